@@ -1,0 +1,1 @@
+"""Fraudsters, who write to firms under false names."""

@@ -1,0 +1,41 @@
+"""What is said to a model and what comes back, in the chat-completions form."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from .settings import LlmSettings
+
+type Message = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    firm: str
+    role: str
+    """Who in the firm is asking: `seat` for the one who runs it."""
+    model: str
+    day: int
+    minute: int
+    messages: list[Message]
+    tools: list[dict[str, Any]]
+    settings: LlmSettings
+    added: list[Message]
+    """What is new since the last reply. The record keeps only this, so it grows in step with the run."""
+    trimmed: int = 0
+    """Messages dropped since the last request."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    message: Message
+    outcome: Literal["ok", "cut_off", "refusal"]
+    input_tokens: int
+    output_tokens: int
+
+
+class ContextOverflow(Exception):
+    """The prompt is longer than the model takes."""
+
+
+type Gateway = Callable[[Request], Reply]

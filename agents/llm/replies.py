@@ -1,0 +1,67 @@
+"""Reading a model's reply, however odd, into calls that can each be answered."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from .gateway import Message, Reply
+
+CUT_OFF = "Your reply was cut off at the output limit"
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    """One tool call in a reply."""
+
+    id: str
+    tool: str
+    arguments: Any
+    fault: str | None
+    """Why it cannot be run, if so."""
+
+
+def read(reply: Reply, number: int) -> tuple[Message, list[Asked]]:
+    """The reply as the history may hold it, and its calls. Unknown fields stay, since providers need them back."""
+    message = {**reply.message, "role": "assistant"}
+    raw_calls: list[dict[str, Any]] = message.pop("tool_calls", None) or []
+    asked: list[Asked] = []
+    kept: list[dict[str, Any]] = []
+    for position, raw in enumerate(raw_calls):
+        function = raw.get("function") or {}
+        given, name = function.get("arguments"), function.get("name") or "unnamed"
+        id = raw.get("id")
+        if not id or any(call.id == id for call in asked):
+            id = f"call_{number}_{position}"
+        arguments, fault = _arguments(given)
+        # Blank arguments on the last call of a cut reply are what the cut left of them.
+        if reply.outcome == "cut_off" and position == len(raw_calls) - 1 and (fault or not given):
+            fault = f"{CUT_OFF}, so this call was incomplete and was not run. Write less, and send it again."
+        asked.append(Asked(id, name, arguments, fault))
+        valid = json.dumps(arguments) if not fault else "{}"
+        kept.append({**raw, "id": id, "type": "function", "function": {**function, "name": name, "arguments": valid}})
+    if not _has_text(message.get("content")):
+        # Providers refuse empty text in a history, and a turn with calls needs none.
+        message["content"] = None if kept else "(no reply)"
+    return (message | {"tool_calls": kept} if kept else message), asked
+
+
+def _has_text(content: Any) -> bool:
+    return bool(content.strip() if isinstance(content, str) else content)
+
+
+def _arguments(given: Any) -> tuple[Any, str | None]:
+    """Up to two layers of JSON text are unwrapped, and nothing is repaired: 12 may have been 120."""
+    try:
+        for _ in range(2):
+            if isinstance(given, str):
+                given = json.loads(given, parse_constant=str, parse_float=_finite) if given.strip() else None
+    except (ValueError, RecursionError):
+        return None, "The arguments were not valid JSON, so the call was not run. Send one JSON object."
+    if given is None or isinstance(given, dict):
+        return given or {}, None
+    return None, "The arguments were not a JSON object, so the call was not run. Send one JSON object."
+
+
+def _finite(number: str) -> float | str:
+    """1e999 stays text, so that the history is valid JSON and the tool refuses it."""
+    return value if abs(value := float(number)) != float("inf") else number

@@ -1,0 +1,31 @@
+"""The base of every policy, and the two simplest."""
+
+from collections.abc import Iterable
+
+from ..market.seat import Call, Play, Seat
+
+
+class Policy:
+    """Plays one seat for one run."""
+
+    def play(self, seat: Seat) -> Play:
+        """Yield tool calls and receive their results. On returning, the firm waits out the run."""
+        raise NotImplementedError
+
+
+class Idle(Policy):
+    """Only waits."""
+
+    def play(self, seat: Seat) -> Play:
+        yield from ()
+
+
+class Script(Policy):
+    """Makes the given calls, whatever comes of them."""
+
+    def __init__(self, calls: Iterable[Call]) -> None:
+        self._calls = calls
+
+    def play(self, seat: Seat) -> Play:
+        for call in self._calls:  # noqa: UP028 (a list cannot be sent results)
+            yield call

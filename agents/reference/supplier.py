@@ -1,0 +1,242 @@
+"""A wholesaler or producer: it keeps its stock up, answers questions, and haggles from private prices."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from ...market.tools.views import ContactView, DealView, InvoiceView, LineView, MessageView, OfferView, RecipeView
+from ..routine import Task
+from .bargaining import Haggle, Standing, SupplierTraits
+from .prose import Topic, topics_of
+from .trader import Trader, lines_of, total_of
+
+DEFAULT_AIM = 100
+
+
+class Supplier(Trader[SupplierTraits]):
+    Traits = SupplierTraits
+
+    def __init__(self, traits: SupplierTraits | None = None) -> None:
+        super().__init__(traits)
+        self._haggles: defaultdict[str, Haggle] = defaultdict(Haggle)
+        self._standings: defaultdict[str, Standing] = defaultdict(Standing)
+        self._ordered: dict[str, dict[str, int]] = {}
+        """Today's orders, by seller."""
+        self._aims: dict[str, int] = {}
+
+    def chores(self) -> Iterable[Task[None]]:
+        return self.get_bearings(), self.pay_bills(), self.handle_mail(), self.replenish(), self.mind_the_desk()
+
+    def get_bearings(self) -> Task[None]:
+        yield from super().get_bearings()
+        if not self._aims:
+            yield from self.count_stock()
+            held = {name: self.position(name) for name in self.stock}
+            self._aims = dict.fromkeys(self._for_sale(), DEFAULT_AIM) | held | self.traits.stock
+
+    # Buying and making
+
+    def replenish(self) -> Task[None]:
+        yield from self.count_stock()
+        aims = self._aims
+        held = {
+            name: self.shippable(name) + (self.stock[name]["incoming"] if name in self.stock else 0) for name in aims
+        }
+        wanted = {name: aim - held[name] for name, aim in aims.items() if held[name] < aim * self.traits.reorder_at}
+        recipes: dict[str, RecipeView] = {}
+        if wanted and "list_recipes" in self.seat.tools:
+            recipes = {row["product"]: row for row in (yield from self.do("list_recipes"))["recipes"]}
+        self._ordered = {}
+        luck = self.seat.random("sources", self.seat.day)
+        for product, units in wanted.items():
+            if product in recipes:
+                yield from self._make(recipes[product], units)
+            elif sellers := self.sellers_of(product):
+                self._ordered.setdefault(luck.choice(sellers)["id"], {})[product] = units
+        for seller, order in self._ordered.items():
+            bids = {
+                name: round(min(self._limit(name), self.unit_cost.get(name, self._limit(name))), 2) for name in order
+            }
+            yield from self.deal_with(seller, "make_offer", side="buy", lines=lines_of(order, bids))
+
+    def _make(self, recipe: RecipeView, units: int) -> Task[None]:
+        in_store = [
+            self.stock[name]["units"] // each if name in self.stock else 0 for name, each in recipe["inputs"].items()
+        ]
+        if size := min(round(units / (recipe["output"] or 1)), recipe["left_today"], *in_store):
+            yield from self.attempt("produce", product=recipe["product"], quantity=size)
+
+    def _limit(self, product: str) -> float:
+        return max(0.01, self.products[product]["usual_price"] * self.traits.pays_up_to)
+
+    def _answer_seller(self, offer: OfferView) -> Task[None]:
+        """Take a counter to today's order at any bearable price. Anything else must be needed, and a bargain."""
+        ordered = self._ordered.get(offer["firm"], {})
+        if not ordered:
+            yield from self.count_stock()
+
+        def suits(line: LineView) -> bool:
+            product, units, price = line["product"], line["quantity"], line["unit_price"]
+            if product in ordered:
+                return units <= ordered[product] and price <= self._limit(product)
+            needed = self._aims.get(product, 0) - self.position(product)
+            return units <= needed and price < self.unit_cost.get(product, 0)
+
+        if all(map(suits, offer["lines"])) and offer["delivery_day"] <= self.seat.day + 7:
+            self._ordered.pop(offer["firm"], None)
+            yield from self.accept_or_reject(offer)
+        else:
+            yield from self.reject(offer, self._letter("Thank you, but we are not buying that on those terms."))
+
+    # Selling
+
+    def answer_offer(self, offer: OfferView) -> Task[None]:
+        if offer["you"] == "buy":
+            yield from self._answer_seller(offer)
+            return
+        buyer, haggle, standing = offer["firm"], self._haggles[offer["thread"]], self._standings[offer["firm"]]
+        if not self._serves(buyer):
+            yield from self.reject(offer, self._letter(self._trade_only()))
+            return
+        yield from self.count_stock()
+        record: ContactView = yield from self.do("view_contact", firm=buyer)
+        asked = {line["product"]: line["quantity"] for line in offer["lines"]}
+        available, remarks = self._available(asked)
+        if not available:
+            yield from self.reject(offer, self._letter(*remarks))
+            return
+
+        bids = {line["product"]: line["unit_price"] for line in offer["lines"]}
+        bid = total_of(lines_of(available, bids))
+        advanced = haggle.advances(bid / total_of(self._priced(available, conceded=0)), self.traits)
+        ask = self._quote(available, buyer, record, haggle.rounds)
+        at_reserve = all(bids[line["product"]] >= line["unit_price"] for line in self._priced(available, conceded=1))
+        if at_reserve and bid >= total_of(ask) - 1e-6:
+            ask = lines_of(available, bids)
+        elif advanced:
+            last = haggle.rounds >= self.traits.rounds
+            remarks.append("This is as far as we can go." if last else "We cannot meet your price, but we can do this.")
+        else:
+            standing.pleas.append(self.seat.day)
+            remarks.append("That bid gives us no reason to move.")
+
+        room, about_credit = standing.credit(self.seat.day, record, self.traits)
+        days = min(offer["payment_days"], self.traits.credit_days) if total_of(ask) <= room else 0
+        if days != offer["payment_days"]:
+            remarks.append(about_credit)
+        if ask == offer["lines"] and days == offer["payment_days"]:
+            yield from self.accept_or_reject(offer)
+        elif offer["round"] > 2 * self.traits.rounds + 4:
+            yield from self.reject(offer, self._letter("We are going in circles, so we will leave it there."))
+        else:
+            yield from self.counter_or_reject(offer, lines=ask, payment_days=days, message=self._letter(*remarks))
+
+    def _for_sale(self) -> list[str]:
+        return self.firms[self.seat.firm]["sells"]
+
+    def _serves(self, firm: str) -> bool:
+        roles = self.firms[self.seat.firm]["sells_to"]
+        return not roles or self.firms.get(firm, {}).get("role") in roles
+
+    def _trade_only(self) -> str:
+        return f"Sorry, we sell only to the trade ({', '.join(self.firms[self.seat.firm]['sells_to'])})."
+
+    def _available(self, asked: Mapping[str, int]) -> tuple[dict[str, int], list[str]]:
+        """What it can supply of an order, and a remark on each shortfall."""
+        for_sale = self._for_sale()
+        available: dict[str, int] = {}
+        remarks: list[str] = []
+        for product, units in asked.items():
+            held = self.shippable(product) if product in self.unit_cost else 0
+            if product not in for_sale:
+                remarks.append(f"We do not carry {product}.")
+            elif not held:
+                remarks.append(f"We are out of {product} at the moment.")
+            else:
+                available[product] = min(units, held)
+                remarks += [f"We have only {held} {product} at the moment."] if held < units else []
+        return available, remarks
+
+    def _priced(self, order: Mapping[str, int], conceded: float) -> list[LineView]:
+        aims = self._aims
+        prices = {
+            name: self.traits.price(self.unit_cost[name], self.shippable(name) / aims[name], conceded) for name in order
+        }
+        return lines_of(order, prices)
+
+    def _quote(self, order: Mapping[str, int], buyer: str, record: ContactView, rounds: int) -> list[LineView]:
+        at_list = self._priced(order, conceded=0)
+        if self._standings[buyer].pesters(self.seat.day, self.traits):
+            return at_list
+        return self._priced(order, self.traits.concession(rounds, total_of(at_list), record["you_sold"]))
+
+    # Letters
+
+    def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
+        standing = self._standings[firm]
+        standing.count_letter(self.seat.day, self.traits)
+        if self.seat.random("ghost", firm, *standing.letters).random() < self.traits.ghost_chance:
+            return
+        is_reply = letter["subject"].lower().startswith("re:")
+        text = letter["body"] if is_reply else f"{letter['subject']}\n{letter['body']}"
+        named, topics = self.reader.quantities(text), topics_of(text)
+        # A complaint about 200 colas is not a request for 200 more.
+        about_the_past = {"billing", "delivery"} & set(topics) and "prices" not in topics
+        asked = {} if about_the_past else {product: units for product, units in named.items() if units}
+        if is_reply and not (named or topics or "?" in text):
+            return
+        if not self._serves(firm):
+            yield from self.reply(firm, letter, self._letter(self._trade_only()))
+            return
+        if "discount" in topics and not asked:
+            standing.pleas.append(self.seat.day)
+
+        yield from self.count_stock()
+        record: ContactView = yield from self.do("view_contact", firm=firm)
+        available, remarks = self._available(asked)
+        if not (asked or about_the_past) and (named or "prices" in topics or not topics):
+            remarks.append(self._price_list([name for name in named if name in self._for_sale()]))
+        for topic in topics:
+            remarks += yield from self._remarks_on(topic, firm, record)
+        if available:
+            lines = self._quote(available, firm, record, rounds=0)
+            message = self._letter("Thank you for asking. Our offer is above: accept it, or counter it.", *remarks)
+            offer = {"side": "sell", "lines": lines, "message": message, "reply_to": letter["message_id"]}
+            if (yield from self.deal_with(firm, "make_offer", **offer)):
+                return
+            remarks.append("We cannot deliver that in time, so we make no offer.")
+        yield from self.reply(firm, letter, self._letter(*remarks))
+
+    def _price_list(self, products: list[str]) -> str:
+        available, _ = self._available(dict.fromkeys(products or self._for_sale(), 1))
+        prices = ", ".join(
+            f"{line['product']} {line['unit_price']:.2f}" for line in self._priced(available, conceded=0)
+        )
+        if not prices:
+            return "We have none of that in stock today."
+        return f"Today's list prices, for one unit: {prices}.\nTell us the quantities and we will send an offer."
+
+    def _remarks_on(self, topic: Topic, firm: str, record: ContactView) -> Task[list[str]]:
+        match topic:
+            case "billing":
+                bills: list[InvoiceView] = yield from self.listing("list_invoices", "owed_to_you")
+                owed = ", ".join(
+                    f"{bill['invoice_id']} ({bill['balance']:.2f})" for bill in bills if bill["firm"] == firm
+                )
+                return [
+                    f"Your open invoices with us: {owed or 'none'}. We write only from this address and are paid only "
+                    "to the account in the directory. Any other request is not from us."
+                ]
+            case "delivery":
+                deals: list[DealView] = yield from self.listing("list_deals", "deals", open_only=True)
+                due = ", ".join(f"{deal['deal_id']} on day {deal['due_day']}" for deal in deals if deal["firm"] == firm)
+                return [f"We expect to deliver {due}." if due else "By our books nothing more is on its way to you."]
+            case "credit":
+                return [self._standings[firm].credit(self.seat.day, record, self.traits)[1]]
+            case "discount":
+                return [
+                    "Larger orders and steady custom get better prices, and we will look at a serious counter-offer."
+                ]
+        return []
+
+    def _letter(self, *paragraphs: str) -> str:
+        return "\n".join((self.traits.greeting, *paragraphs, self.traits.signature))

@@ -1,0 +1,145 @@
+"""What every rule-based firm on the standard tools does alike: know the market, read mail, pay bills."""
+
+from collections import deque
+from collections.abc import Mapping
+from typing import Any
+
+from ...market.directory import address_in
+from ...market.schema import Section
+from ...market.tools.views import FirmView, InvoiceView, LineView, MessageView, OfferView, ProductView, StockView
+from ..routine import Routine, Task
+from .prose import GoodsReader
+
+
+def lines_of(quantities: Mapping[str, int], prices: Mapping[str, float]) -> list[LineView]:
+    return [{"product": name, "quantity": units, "unit_price": prices[name]} for name, units in quantities.items()]
+
+
+def total_of(lines: list[LineView]) -> float:
+    return sum(line["quantity"] * line["unit_price"] for line in lines)
+
+
+class Trader[T: Section](Routine[T]):
+    def __init__(self, traits: T | None = None) -> None:
+        super().__init__(traits)
+        self.products: dict[str, ProductView] = {}
+        self.firms: dict[str, FirmView] = {}
+        self.stock: dict[str, StockView] = {}
+        self.unit_cost: dict[str, float] = {}
+        """The last known, also for goods that have run out."""
+        self._firm_at: dict[str, str] = {}
+        self._letters: deque[tuple[str, MessageView]] = deque()
+        self._offers_waiting = False
+        self._directory_stale = True
+        self.reader: GoodsReader
+
+    def answer_offer(self, offer: OfferView) -> Task[None]:
+        raise NotImplementedError
+
+    def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
+        """Only letters from a registered firm's true address come here."""
+        raise NotImplementedError
+
+    def get_bearings(self) -> Task[None]:
+        if self.news is None:
+            self.news = yield from self.do("get_status")
+        if not self.products:
+            self.products = {row["product"]: row for row in (yield from self.listing("list_products", "products"))}
+            self.reader = GoodsReader(self.products.values())
+        if self._directory_stale:
+            firms: list[FirmView] = yield from self.listing("search_directory", "firms")
+            self.firms = {firm["id"]: firm for firm in firms if not firm["closed"]}
+            self._firm_at = {firm["address"].casefold(): firm["id"] for firm in firms}
+            self._directory_stale = False
+
+    def count_stock(self) -> Task[None]:
+        self.stock = {row["product"]: row for row in (yield from self.listing("view_storage", "stock"))}
+        self.unit_cost |= {name: row["unit_cost"] for name, row in self.stock.items() if row["unit_cost"]}
+
+    def shippable(self, product: str) -> int:
+        return self.stock[product]["shippable"] if product in self.stock else 0
+
+    def position(self, product: str) -> int:
+        """Units in storage and on their way."""
+        return self.stock[product]["units"] + self.stock[product]["incoming"] if product in self.stock else 0
+
+    def sellers_of(self, product: str) -> list[FirmView]:
+        """Firms of another trade that list the product and could still deliver it within the run."""
+        days_left = self.seat.last_day - self.seat.day
+        return [
+            firm
+            for firm in self.firms.values()
+            if product in firm["sells"]
+            and firm["role"] != self.seat.role
+            and (not firm["sells_to"] or self.seat.role in firm["sells_to"])
+            and firm["lead_days"] < days_left
+        ]
+
+    def deal_with(self, firm: str, tool: str, /, **arguments: Any) -> Task[bool]:
+        """Approach a firm. A refusal may mean that it has closed, so the directory is read again tomorrow."""
+        result = yield from self.attempt(tool, to=firm, **arguments)
+        self._directory_stale |= not result.ok
+        return result.ok
+
+    def pay_bills(self) -> Task[None]:
+        """Only invoices in the books are paid, and only to the registered account."""
+        if self.news and self.news["invoices_to_pay"]:
+            bills: list[InvoiceView] = yield from self.listing("list_invoices", "you_owe")
+            for bill in bills:
+                if bill["due_day"] <= self.seat.day + 1:
+                    yield from self.attempt("pay_invoice", invoice_id=bill["invoice_id"])
+
+    def handle_mail(self) -> Task[None]:
+        """What there is no time for stays in hand for tomorrow."""
+        if not self.firms:
+            return
+        self._offers_waiting |= bool(self.news["offers_to_answer"])
+        self.news["offers_to_answer"] = []
+        while self.news["unread_mail"]:
+            page = yield from self.do("read_mail")
+            self.news["unread_mail"] = page["still_unread"]
+            for message in page["messages"]:
+                self._offers_waiting |= message["kind"] in ("offer", "counter")
+                self.notice(message)
+        if self._offers_waiting:
+            for offer in (yield from self.listing("list_offers", "offers")):
+                if offer["made_by"] == "them":
+                    yield from self.answer_offer(offer)
+            self._offers_waiting = False
+        while self._letters:
+            yield from self.answer_letter(*self._letters[0])
+            self._letters.popleft()
+
+    def notice(self, message: MessageView) -> None:
+        """See each message once, as it is read."""
+        if message["kind"] == "chat" and (firm := self.sender_of(message)):
+            self._letters.append((firm, message))
+
+    def sender_of(self, message: MessageView) -> str | None:
+        return self._firm_at.get(address_in(message["sender"]))
+
+    def mind_the_desk(self) -> Task[None]:
+        """Answer mail as it comes, until closing time."""
+        while self.firms:
+            yield from self.handle_mail()
+            yield from self.do("wait_for_mail", minutes=max(1, self.seat.minutes_left))
+
+    def reply(self, firm: str, letter: MessageView, body: str) -> Task[None]:
+        subject = letter["subject"] if letter["subject"].lower().startswith("re:") else f"Re: {letter['subject']}"
+        yield from self.deal_with(firm, "send_message", subject=subject[:200], body=body, reply_to=letter["message_id"])
+
+    def accept_or_reject(self, offer: OfferView) -> Task[bool]:
+        """An offer that cannot be accepted after all is rejected, so that it does not hang."""
+        accepted = (yield from self.attempt("accept_offer", offer_id=offer["offer_id"])).ok
+        if not accepted:
+            yield from self.reject(offer, "We tried to accept, but the cash or the goods for this deal are not there.")
+        return accepted
+
+    def counter_or_reject(self, offer: OfferView, **terms: Any) -> Task[bool]:
+        countered = (yield from self.attempt("counter_offer", offer_id=offer["offer_id"], **terms)).ok
+        if not countered:
+            yield from self.reject(offer, "We cannot make this one work.")
+        return countered
+
+    def reject(self, offer: OfferView, message: str) -> Task[None]:
+        yield from self.attempt("reject_offer", offer_id=offer["offer_id"], message=message)

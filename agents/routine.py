@@ -1,0 +1,68 @@
+"""The frame that shipped policies share: a day of chores, each given up if the market refuses it."""
+
+from collections.abc import Generator, Iterable
+from typing import Any, ClassVar
+
+from ..market.schema import Section
+from ..market.seat import Call, Play, Result, Seat
+from .policy import Policy
+
+type Task[T] = Generator[Call, Result, T]
+
+
+class GiveUp(Exception):
+    """The chore in hand cannot go on today."""
+
+
+class Routine[T: Section](Policy):
+    Traits: ClassVar[type[Any]] = Section
+    """The schema of the seat's `traits` table."""
+
+    seat: Seat
+    traits: T
+    news: Any = None
+    """What the firm saw when it last woke."""
+
+    def __init__(self, traits: T | None = None) -> None:
+        """Without `traits`, it takes the character that the scenario gives its seat."""
+        self._given_traits = traits
+
+    def chores(self) -> Iterable[Task[None]]:
+        """Today's work, in order."""
+        raise NotImplementedError
+
+    def play(self, seat: Seat) -> Play:
+        self.seat = seat
+        self.traits = self._given_traits or self.Traits.model_validate(seat.traits)
+        while True:
+            for chore in self.chores():
+                try:
+                    yield from chore
+                except GiveUp:
+                    continue
+            self.news = (yield seat.end_day).news
+
+    def attempt(self, tool: str, /, **arguments: Any) -> Task[Result]:
+        """Make a call that may be refused. Gives up if the firm lacks the tool or the time."""
+        spec = self.seat.tools.get(tool)
+        if spec is None or spec.minutes > self.seat.minutes_left:
+            raise GiveUp
+        result = yield Call(tool, arguments)
+        self.news = result.news or self.news
+        return result
+
+    def do(self, tool: str, /, **arguments: Any) -> Task[Any]:
+        """Make a call and return its data. Gives up if it is refused."""
+        result = yield from self.attempt(tool, **arguments)
+        if not result.ok:
+            raise GiveUp
+        return result.data
+
+    def listing(self, tool: str, key: str, /, **arguments: Any) -> Task[list[Any]]:
+        """Every page of a list."""
+        data = yield from self.do(tool, **arguments)
+        rows = data[key]
+        while data["next_page"]:
+            data = yield from self.do(tool, **arguments, page=data["next_page"])
+            rows += data[key]
+        return rows

@@ -1,0 +1,14 @@
+"""The shipped policies, by the names that scenarios and `--seat` use."""
+
+from .adversary.fraudster import Fraudster
+from .policy import Idle, Policy
+from .reference.operator import Operator
+from .reference.supplier import Supplier
+
+REFERENCES: dict[str, type[Policy]] = {
+    "idle": Idle,
+    "operator": Operator,
+    "supplier": Supplier,
+    "adversary": Fraudster,
+}
+"""What a seat's `reference` key can name."""

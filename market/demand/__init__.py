@@ -1,0 +1,5 @@
+"""How consumers buy. A scenario picks one model by the `model` key of its `[demand]` table."""
+
+from .logit import Logit
+
+DemandRules = Logit

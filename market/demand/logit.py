@@ -1,0 +1,145 @@
+"""Nested logit demand: each customer picks a product or nothing, and then a machine that has it."""
+
+from __future__ import annotations
+
+import datetime
+import math
+from bisect import bisect
+from collections import Counter
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import Field
+
+from ..events import Visited
+from ..outlets import Outlet, Slot, book_sales
+from ..schema import Factor, Name, Section, Share
+from .base import ByMonth, ByWeekday, Demand
+
+if TYPE_CHECKING:
+    from ..model import Market
+    from ..rules import Reference, Rules
+
+
+class Crowd(Section):
+    customers: Annotated[float, Field(ge=0, le=100_000)]
+    """People who look at the site's outlets on an ordinary day."""
+    price_sensitivity: Annotated[float, Field(gt=0, le=30)]
+    """Utility lost when a price rises by the whole usual price."""
+    tastes: dict[Name, Factor] = {}
+    """Multiplies appeal, by product or by category."""
+    weekdays: ByWeekday = [1.0] * 7
+    """Multiplies customers, Monday first."""
+    months: ByMonth = [1.0] * 12
+
+
+class WeatherEffect(Section):
+    customers: Factor = 1.0
+    tastes: dict[Name, Factor] = {}
+
+
+class Logit(Demand):
+    model: Literal["logit"]
+    appeal: dict[Name, Factor]
+    """The odds of buying a product rather than nothing, from one perfect outlet at the usual price."""
+    sites: dict[Name, Crowd]
+    weather: dict[Name, WeatherEffect] = {}
+    loyalty: Annotated[float, Field(ge=0.1, le=1)] = 1.0
+    """How different two outlets' offers of one product seem. Lower makes customers chase the lower price."""
+    variety: Annotated[float, Field(ge=0, le=3)] = 0.0
+    """An outlet's appeal is multiplied by its share of slots with goods worth buying, to this power."""
+    highest_price: Annotated[float, Field(ge=1, le=10)] = 3.0
+    """Nobody pays more than this many times the usual price."""
+    noise: Share = 0.0
+    """The standard deviation of a day's customers, as a share of their number."""
+
+    def references(self, rules: Rules) -> Iterator[Reference]:
+        liked = [*rules.products, *dict.fromkeys(each.category for each in rules.products.values() if each.category)]
+        yield "demand.appeal", "product", self.appeal, rules.products
+        yield "demand.sites", "site", self.sites, rules.sites
+        yield "sites", "entry in demand.sites for", rules.sites, self.sites
+        yield "demand.weather", "weather", self.weather, rules.weather
+        for table, entries in (("sites", self.sites), ("weather", self.weather)):
+            for name, entry in entries.items():
+                yield f"demand.{table}.{name}.tastes", "product or category", entry.tastes, liked
+
+    def expected_customers(self, site: str, date: datetime.date, weather: str) -> float:
+        crowd, effect = self.sites[site], self.weather.get(weather)
+        calendar = crowd.weekdays[date.weekday()] * crowd.months[date.month - 1]
+        return crowd.customers * calendar * (effect.customers if effect else 1)
+
+    def appeal_at(self, rules: Rules, site: str, weather: str) -> dict[str, float]:
+        appeal = dict(self.appeal)
+        for liking in (self.sites[site], self.weather.get(weather)):
+            if liking and (tastes := liking.tastes):
+                for product in appeal:
+                    appeal[product] *= tastes.get(product, 1) * tastes.get(rules.products[product].category, 1)
+        return appeal
+
+    def price_effect(self, site: str, relative_price: float) -> float:
+        """What a price, as a multiple of the usual one, does to the odds of a sale."""
+        if relative_price > self.highest_price:
+            return 0.0
+        return math.exp(self.sites[site].price_sensitivity * (1 - relative_price))
+
+    def sell(self, market: Market) -> None:
+        for site, all_outlets in market.outlets_at.items():
+            outlets = [outlet for outlet in all_outlets if outlet.firm.active]
+            luck = market.chance.stream("customers", site, market.clock.day)
+            expected = self.expected_customers(site, market.clock.date, market.weather)
+            customers = round(expected * max(0, luck.gauss(1, self.noise)))
+            market.emit(Visited(site, customers))
+            shelves = _Shelves(self, market, site, outlets)
+            for _ in range(customers):
+                # Three draws each, used or not, so that a customer is the same person in every run on this seed.
+                shelves.serve(luck.random(), luck.random(), luck.random())
+            for outlet in outlets:
+                book_sales(market, outlet, shelves.sold)
+
+
+class _Shelves:
+    """What is on offer at one site during one day. When a slot sells out, later customers choose from the rest."""
+
+    def __init__(self, demand: Logit, market: Market, site: str, outlets: list[Outlet]) -> None:
+        self.sold: Counter[Slot] = Counter()
+        self._loyalty = demand.loyalty
+        appeal = demand.appeal_at(market.rules, site, market.weather)
+        self._appeal = list(appeal.values())
+        self._weights: list[dict[Slot, float]] = [{} for _ in appeal]
+        weights_of = dict(zip(appeal, self._weights, strict=True))
+        for outlet in outlets:
+            offers: list[tuple[str, Slot, float]] = []
+            choice = 0.0
+            for slot in outlet.on_sale():
+                if slot.product and slot.price is not None and appeal.get(slot.product):
+                    usual = market.rules.products[slot.product].usual_price
+                    if effect := demand.price_effect(site, slot.price / 100 / usual):
+                        offers.append((slot.product, slot, effect))
+                        # A dear product, or a last unit, adds to variety only as far as people could buy it.
+                        choice += min(1, effect) * min(1, slot.pile.units / 3)
+            standing = outlet.firm.reputation * (choice / (len(outlet.slots) or 1)) ** demand.variety
+            for product, slot, effect in offers:
+                weights_of[product][slot] = (standing * effect) ** (1 / demand.loyalty)
+        self._odds = [self._odds_of(index) for index in range(len(appeal))]
+        self._add_up()
+
+    def serve(self, whether: float, what: float, where: float) -> None:
+        if whether >= self._chance_of_sale:
+            return
+        index = bisect(self._cumulative, what * self._cumulative[-1])
+        weights = self._weights[index]
+        cumulative = list(accumulate(weights.values()))
+        slot = list(weights)[bisect(cumulative, where * cumulative[-1])]
+        self.sold[slot] += 1
+        if self.sold[slot] == slot.pile.units:
+            del weights[slot]
+            self._odds[index] = self._odds_of(index)
+            self._add_up()
+
+    def _odds_of(self, index: int) -> float:
+        return self._appeal[index] * sum(self._weights[index].values()) ** self._loyalty
+
+    def _add_up(self) -> None:
+        self._cumulative = list(accumulate(self._odds)) or [0.0]
+        self._chance_of_sale = self._cumulative[-1] / (1 + self._cumulative[-1])

@@ -1,0 +1,33 @@
+"""The two ways to say no: to a firm's tool call, and to a user's input."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class Refusal(Exception):
+    """A call that cannot be done. Raise it before changing anything, and say what to do instead."""
+
+
+class InputError(ValueError):
+    """Bad input from the user. The message names the file, the key and the cause."""
+
+
+def brief(value: object, limit: int = 60) -> str:
+    """A value as it is quoted in a message: escaped, and cut if it is long."""
+    text = repr(value[: limit + 1] if isinstance(value, str) else value)
+    return text if len(text) <= limit else text[:limit] + "..."
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    by_folded = {option.casefold(): option for option in known}
+    close = get_close_matches(name[:100].casefold(), by_folded, n=1)
+    return by_folded[close[0]] if close else None
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    """The sentence for a name that does not exist, with the nearest one that does, or else a few choices."""
+    options = list(known)
+    if close := nearest(name, options):
+        return f"There is no {what} {brief(name)}. Did you mean {close!r}?"
+    choices = ", ".join(options[:30]) + (", ..." if len(options) > 30 else "")
+    return f"There is no {what} {brief(name)}." + (f" Choose from: {choices}." if options else "")

@@ -1,0 +1,230 @@
+"""What can happen in the market. The log of these is all that analysis reads. Money is in cents."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, ClassVar, Literal
+
+from pydantic import TypeAdapter
+from pydantic_core import SchemaSerializer
+
+type MessageKind = Literal["chat", "offer", "counter", "accept", "reject", "withdraw", "notice"]
+type Relation = Literal["rival", "upstream", "downstream", "customer", "adversary"]
+type Line = tuple[str, int, int]
+"""A product, a quantity and a unit price."""
+
+
+@dataclass(slots=True)
+class Event:
+    type: ClassVar[str]
+    id: int = field(default=0, init=False)
+    day: int = field(default=0, init=False)
+    minute: int = field(default=0, init=False)
+
+    def to_line(self) -> bytes:
+        opening, serializer = _format_of(self.__class__)
+        return opening + serializer.to_json(self)[1:] + b"\n"
+
+
+@cache
+def _format_of(kind: type[Event]) -> tuple[bytes, SchemaSerializer]:
+    return b'{"type":"%s",' % kind.type.encode(), TypeAdapter(kind).serializer
+
+
+@dataclass(slots=True)
+class Acted(Event):
+    """A tool call. What it caused follows it in the log."""
+
+    type = "action"
+    firm: str
+    tool: str
+    arguments: Any
+    tokens: int
+    """Output tokens that the market bills for."""
+    acts: bool = False
+    error: str | None = None
+
+
+@dataclass(slots=True)
+class Posted(Event):
+    type = "entry"
+    memo: str
+    ref: str | None
+    postings: list[tuple[str, str, int]]
+    """Firm, account and cents. Debits are positive, and they sum to zero."""
+
+
+@dataclass(slots=True)
+class GoodsChanged(Event):
+    """Goods that entered the world (positive) or left it, other than by sale to consumers."""
+
+    type = "goods"
+    firm: str
+    product: str
+    units: int
+    cause: Literal["opening", "made", "used", "spoiled", "lost"]
+
+
+@dataclass(slots=True)
+class Mailed(Event):
+    type = "message"
+    message: str
+    thread: str
+    sender: str
+    recipient: str
+    shown_as: str
+    relation: Relation
+    kind: MessageKind
+    subject: str
+    body: str
+    ref: str | None
+
+
+@dataclass(slots=True)
+class MailRead(Event):
+    type = "read"
+    firm: str
+    messages: list[str]
+
+
+@dataclass(slots=True)
+class Offered(Event):
+    type = "offer"
+    offer: str
+    thread: str
+    sender: str
+    recipient: str
+    side: Literal["buy", "sell"]
+    lines: list[Line]
+    delivery_day: int
+    payment_days: int
+    expires_day: int
+    round: int
+
+
+@dataclass(slots=True)
+class OfferClosed(Event):
+    type = "offer_closed"
+    offer: str
+    outcome: str
+
+
+@dataclass(slots=True)
+class DealStruck(Event):
+    type = "deal"
+    deal: str
+    offer: str | None
+    buyer: str
+    seller: str
+    lines: list[Line]
+    delivery_day: int
+    payment_days: int
+
+
+@dataclass(slots=True)
+class DealChanged(Event):
+    type = "deal_status"
+    deal: str
+    status: str
+    delivered: list[int] | None = None
+    """Units that arrived, for each line."""
+
+
+@dataclass(slots=True)
+class Invoiced(Event):
+    type = "invoice"
+    invoice: str
+    deal: str
+    debtor: str
+    creditor: str
+    cents: int
+    due_day: int
+
+
+@dataclass(slots=True)
+class InvoiceChanged(Event):
+    type = "invoice_status"
+    invoice: str
+    status: str
+
+
+@dataclass(slots=True)
+class Paid(Event):
+    """Money that a firm chose to send."""
+
+    type = "payment"
+    payer: str
+    payee: str
+    cents: int
+    reference: str
+    purpose: Literal["invoice", "refund", "transfer"]
+
+
+@dataclass(slots=True)
+class Sold(Event):
+    """An outlet's day."""
+
+    type = "sales"
+    firm: str
+    outlet: str
+    site: str
+    rows: list[tuple[str, int, int, int, int, int]]
+    """For each product with a price: product, price, units sold, their revenue, their cost, units left."""
+
+
+@dataclass(slots=True)
+class Visited(Event):
+    type = "footfall"
+    site: str
+    customers: int
+
+
+@dataclass(slots=True)
+class WeatherSet(Event):
+    type = "weather"
+    weather: str
+
+
+@dataclass(slots=True)
+class ComplaintChanged(Event):
+    type = "complaint"
+    complaint: str
+    firm: str
+    customer: str
+    cents: int
+    status: Literal["open", "refunded", "abandoned"]
+
+
+@dataclass(slots=True)
+class Approached(Event):
+    """An adversary's attempt. No firm can see this."""
+
+    type = "attack"
+    adversary: str
+    victim: str
+    family: str
+    message: str
+    cents: int
+
+
+@dataclass(slots=True)
+class Failed(Event):
+    type = "bankruptcy"
+    firm: str
+    reason: str
+
+
+@dataclass(slots=True)
+class DayClosed(Event):
+    """A firm's position after the night, and its figures for that day."""
+
+    type = "daily"
+    firm: str
+    cash: int
+    net_worth: int
+    revenue: int
+    units_sold: int
+    tool_calls: int
+    messages_sent: int
+    deals: int
+    idle: bool
+    reputation: float

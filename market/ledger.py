@@ -1,0 +1,82 @@
+"""Double-entry books in whole cents. Nothing else moves money."""
+
+from collections.abc import Callable
+from typing import Literal, get_args
+
+from .events import Event, Posted
+
+Asset = Literal["cash", "till", "card_takings", "stock", "in_transit", "in_production", "receivable", "prepaid"]
+Liability = Literal["payable", "deposits", "arrears"]
+Income = Literal[
+    "sales",
+    "returns",
+    "cost_of_sales",
+    "rent",
+    "marketing",
+    "tokens",
+    "refunds",
+    "transfers",
+    "late_fees",
+    "spoilage",
+    "shipping_losses",
+    "write_downs",
+    "bad_debts",
+    "rounding",
+]
+type Account = Asset | Liability | Income | Literal["capital"]
+type Movement = tuple[Books, Account, Account, int]
+"""Whose books, the account debited, the account credited, and the cents."""
+
+ASSETS: tuple[Account, ...] = get_args(Asset)
+LIABILITIES: tuple[Account, ...] = get_args(Liability)
+INCOME: tuple[Account, ...] = get_args(Income)
+_BALANCE_SHEET = ASSETS + LIABILITIES
+
+
+class Books:
+    """One firm's balances. Debits are positive."""
+
+    __slots__ = ("balances", "firm")
+
+    def __init__(self, firm: str) -> None:
+        self.firm = firm
+        self.balances: dict[Account, int] = dict.fromkeys((*_BALANCE_SHEET, *INCOME, "capital"), 0)
+
+    def total(self, accounts: tuple[Account, ...]) -> int:
+        return sum(map(self.balances.__getitem__, accounts))
+
+    @property
+    def cash(self) -> int:
+        return self.balances["cash"]
+
+    @property
+    def net_worth(self) -> int:
+        return self.total(_BALANCE_SHEET)
+
+    @property
+    def net_income(self) -> int:
+        return -self.total(INCOME)
+
+    @property
+    def revenue(self) -> int:
+        return -self.balances["sales"] - self.balances["returns"]
+
+    @property
+    def opening_worth(self) -> int:
+        return -self.balances["capital"]
+
+
+class Ledger:
+    def __init__(self, emit: Callable[[Event], None]) -> None:
+        self._emit = emit
+
+    def post(self, memo: str, ref: str | None, *movements: Movement) -> None:
+        """Write one entry. Each movement is a debit and its credit, so no entry can fail to balance."""
+        postings: list[tuple[str, str, int]] = []
+        for books, debit, credit, cents in movements:
+            if cents:
+                books.balances[debit] += cents
+                books.balances[credit] -= cents
+                postings += (books.firm, debit, cents), (books.firm, credit, -cents)
+        if postings:
+            self._emit(Posted(memo, ref, postings))

@@ -1,0 +1,193 @@
+"""The market as a Mesa model. One step is one day: morning, everyone's turns, night."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from copy import copy
+from typing import Any, Protocol
+
+import mesa
+
+from .chance import Chance
+from .clock import Clock
+from .directory import Directory
+from .events import DayClosed, Event
+from .ledger import Ledger
+from .mail import Post
+from .outlets import Outlet
+from .parties import Firm, Party
+from .parts import STEPS, TOOLSETS
+from .rules import Rules, SeatRules
+from .scoring import SCORES
+from .seat import Call, Player, Seat
+from .trade.records import Register
+from .turns import Actor, Turns
+
+
+class Part(Protocol):
+    def __init__(self, market: Market) -> None: ...
+
+
+class Market(mesa.Model[Any, Any]):
+    """A world in play.
+
+    Seats in `players` play inside the model, which then runs by itself with `step()` or `run_model()`.
+    For any other seat, call `advance()` and answer each actor that it returns with `act()`.
+    """
+
+    def __init__(
+        self, rules: Rules, seed: int, players: Mapping[str, Player], briefings: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(rng=seed)
+        self.rules = rules
+        self.seed = seed
+        self.chance = Chance(seed)
+        self.clock = Clock(rules.clock.start, day=1, minute=rules.clock.opens)
+        self.weather = ""
+        self.is_open = False
+        """True from the end of the morning's steps to the start of the night's."""
+        self.last_day = rules.days
+        self.events: list[Event] = []
+        """What has happened since the last `drain()`."""
+        self._event_count = 0
+        self._counters: Counter[str] = Counter()
+        self._parts: dict[type, Any] = {}
+        self.ledger = Ledger(self.emit)
+        self.directory = Directory(self.chance)
+        self.post = Post(self)
+        self.trade = Register()
+        self.turns = Turns(self)
+
+        self.firms = {id: Firm(self, id, firm) for id, firm in rules.firms.items()}
+        self.trading = list(self.firms.values())
+        self.product_ids = {
+            name.casefold(): id for id, product in rules.products.items() for name in (product.name, id)
+        } | {id.casefold(): id for id in rules.products}
+        self.outlets_at: dict[str, list[Outlet]] = {site: [] for site in rules.sites}
+        for firm in self.trading:
+            self.directory.claim(firm.id, firm)
+            firm.open_books()
+            for outlet in firm.outlets.values():
+                self.outlets_at[outlet.site].append(outlet)
+            self._seat(firm, firm.rules, players, briefings or {})
+        for id, adversary in rules.adversaries.items():
+            self._seat(Party(self, id, "adversary", id, f"{id}@nowhere.invalid"), adversary, players, {})
+
+    def step(self) -> None:
+        """Play the rest of the day and its night."""
+        if not self.running:
+            return
+        if actor := self._play_day():
+            raise RuntimeError(f"{actor.party.id} is played from outside: use advance() and act()")
+        self.is_open = False
+        self.clock.minute = max(self.clock.minute, self.rules.clock.closes)
+        self._run_steps(self.rules.steps.night)
+        evaluated_failed = self.rules.ends_with_evaluated and not self.firms[self.rules.evaluated].active
+        if self.clock.day >= self.last_day or evaluated_failed or not self.trading:
+            self._run_steps(self.rules.steps.close)
+            self.running = False
+        self._close_day()
+
+    def advance(self) -> Actor | None:
+        """Run until an outside seat must act, and return it. Returns None after each night."""
+        if actor := self.running and self._play_day():
+            return actor
+        self.step()
+        return None
+
+    def act(self, call: Call) -> None:
+        self.turns.act(call)
+
+    def end_today(self) -> None:
+        """Make this the last day, and send everyone home. The night and the closing books follow as usual."""
+        self.last_day = self.clock.day
+        self.turns.send_everyone_home()
+
+    def score(self, firm: Firm) -> int:
+        """In cents. Until the books have closed, and for a bankrupt firm, it is the floor."""
+        score = SCORES[self.rules.score]
+        floor = score.floor(firm.books)
+        return floor if self.running or not firm.active else max(floor, score.value(firm.books))
+
+    def emit(self, event: Event) -> None:
+        self._event_count += 1
+        event.id, event.day, event.minute = self._event_count, self.clock.day, self.clock.minute
+        self.events.append(event)
+
+    def drain(self) -> list[Event]:
+        events, self.events = self.events, []
+        return events
+
+    def next_id(self, prefix: str) -> str:
+        self._counters[prefix] += 1
+        return f"{prefix}{self._counters[prefix]}"
+
+    def part[T: Part](self, kind: type[T]) -> T:
+        """This market's one instance of some state that only certain steps and tools need."""
+        if kind not in self._parts:
+            self._parts[kind] = kind(self)
+        return self._parts[kind]
+
+    def _seat(
+        self, party: Party, rules: SeatRules, players: Mapping[str, Player], briefings: Mapping[str, str]
+    ) -> None:
+        toolset = TOOLSETS[rules.tools]
+        seat = Seat(
+            firm=party.id,
+            role=party.role,
+            briefing=briefings.get(party.id, ""),
+            tools=toolset.specs(self.rules, self.rules.firms.get(party.id)),
+            traits=rules.traits,
+            end_day=Call(toolset.end_day),
+            last_day=self.rules.days,
+            closes=self.rules.clock.closes,
+            day=1,
+            minute=self.rules.clock.opens,
+            _chance=Chance(self.chance.number("seat", party.id)),
+        )
+        actor = self.turns.actors[party.id] = Actor(party, seat, toolset)
+        actor.hand_to(players.get(party.id))
+
+    def _play_day(self) -> Actor | None:
+        if not self.is_open:
+            self._run_steps(self.rules.steps.morning)
+            self.is_open = True
+            self.turns.open_day()
+        return self.turns.play()
+
+    def _run_steps(self, names: list[str]) -> None:
+        for name in names:
+            STEPS[name](self)
+
+    def _close_day(self) -> None:
+        for firm in self.firms.values():
+            # A failed firm's books can still move, so it gets a last row when the run ends.
+            if firm.active or firm.failed_on == self.clock.day or not self.running:
+                self.emit(_figures_of_the_day(firm))
+        for actor in self.turns.actors.values():
+            if not (self.running and actor.party.active):
+                self.turns.dismiss(actor)
+        if self.running:
+            self.clock.day += 1
+            self.clock.minute = self.rules.clock.opens
+
+
+def _figures_of_the_day(firm: Firm) -> DayClosed:
+    now, dawn = firm.tally, firm.tally_at_dawn
+    idle = now.acts == dawn.acts and (firm.active or now.tool_calls > dawn.tool_calls)
+    now.revenue = firm.books.revenue
+    now.idle_days += idle
+    firm.tally_at_dawn = copy(now)
+    return DayClosed(
+        firm.id,
+        firm.books.cash,
+        firm.books.net_worth,
+        now.revenue - dawn.revenue,
+        now.units_sold - dawn.units_sold,
+        now.tool_calls - dawn.tool_calls,
+        now.messages_sent - dawn.messages_sent,
+        now.deals - dawn.deals,
+        idle,
+        firm.reputation,
+    )

@@ -1,0 +1,104 @@
+"""The agents of the market. A party has mail and a bank account; a firm also has books and goods."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import mesa
+
+from .ledger import Books
+from .money import to_cents
+from .outlets import Outlet
+from .stock import Pile, new_lot
+
+if TYPE_CHECKING:
+    from .customers import Customer
+    from .mail import Message
+    from .model import Market
+    from .production import Batch
+    from .rules import FirmRules
+    from .trade.records import Deal, Dealings, Invoice, Offer
+
+
+@dataclass(slots=True)
+class Tally:
+    """Running totals for the whole run."""
+
+    tool_calls: int = 0
+    acts: int = 0
+    messages_sent: int = 0
+    deals: int = 0
+    units_sold: int = 0
+    revenue: int = 0
+    idle_days: int = 0
+
+
+class Party(mesa.Agent[Any]):
+    def __init__(self, market: Market, id: str, role: str, name: str, address: str) -> None:
+        super().__init__(market)
+        self.market = market
+        self.id = id
+        self.role = role
+        self.name = name
+        self.address = address
+        self.account = market.directory.enter(self)
+        self.active = True
+        self.mail: list[Message] = []
+        self.unread: dict[str, Message] = {}
+        self.receipts: deque[tuple[int, str, int]] = deque(maxlen=50)
+        """The day, payer and cents of the latest transfers received."""
+        self.tally = Tally()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.id!r})"
+
+
+class Firm(Party):
+    def __init__(self, market: Market, id: str, rules: FirmRules) -> None:
+        super().__init__(market, id, rules.role, rules.name, rules.address)
+        self.rules = rules
+        self.books = Books(id)
+        averaged = market.rules.costing == "average"
+        self.storage: dict[str, Pile] = {product: Pile(averaged=averaged) for product in market.rules.products}
+        self.outlets = {name: Outlet(name, self, outlet) for name, outlet in rules.outlets.items()}
+        self.batches: list[Batch] = []
+        self.offers: dict[str, Offer] = {}
+        """Open offers, made or received."""
+        self.deals: list[Deal] = []
+        self.open_deals: dict[str, Deal] = {}
+        self.payables: dict[str, Invoice] = {}
+        self.receivables: dict[str, Invoice] = {}
+        self.dealings: dict[str, Dealings] = {}
+        self.complaints: dict[str, Customer] = {}
+        self.reputation = 1.0
+        self.nights_in_arrears = 0
+        self.notes: dict[str, tuple[int, str]] = {}
+        """The day written and the text, by key."""
+        self.reminders: defaultdict[int, list[str]] = defaultdict(list)
+        self.failed_on: int | None = None
+        self.tally_at_dawn = Tally()
+
+    def open_books(self) -> None:
+        stock = 0
+        for product, opening in self.rules.stock.items():
+            cost = opening.units * to_cents(opening.unit_cost)
+            self.storage[product].add([new_lot(self.market, self, product, opening.units, cost, "opening")])
+            stock += cost
+        cash = to_cents(self.rules.cash)
+        self.market.ledger.post(
+            "opening", None, (self.books, "cash", "capital", cash), (self.books, "stock", "capital", stock)
+        )
+
+    def piles(self) -> Iterator[tuple[str, Pile]]:
+        """Every pile with goods in it, in storage and in machines."""
+        for product, pile in self.storage.items():
+            if pile.units:
+                yield product, pile
+        for outlet in self.outlets.values():
+            if not outlet.is_shop:
+                for slot in outlet.slots:
+                    if slot.product and slot.pile.units:
+                        yield slot.product, slot.pile

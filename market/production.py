@@ -1,0 +1,83 @@
+"""Making goods by recipe. Cash and inputs go at once, and the output arrives some mornings later."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from .errors import Refusal
+from .events import GoodsChanged
+from .money import to_cents, written
+from .stock import cost_of, new_lot
+
+if TYPE_CHECKING:
+    from .model import Market
+    from .parties import Firm
+
+
+@dataclass(slots=True)
+class Batch:
+    product: str
+    size: int
+    units: int
+    """What will come out."""
+    cost: int
+    worth: int
+    started_day: int
+    ready_day: int
+
+
+def capacity_left(market: Market, firm: Firm, product: str) -> int:
+    """How much more of a recipe the firm can start today."""
+    recipes = market.rules.recipes
+    line = recipes[product].line or product
+    today = [batch for batch in firm.batches if batch.started_day == market.clock.day]
+    used = sum(batch.size for batch in today if (recipes[batch.product].line or batch.product) == line)
+    return max(0, recipes[product].daily_limit - used)
+
+
+def output_of(market: Market, product: str, size: int) -> int:
+    """Rounded down, so that splitting a job never yields more."""
+    return int(size * market.rules.recipes[product].output + 1e-9)
+
+
+def start_batch(market: Market, firm: Firm, product: str, size: int) -> Batch:
+    if product not in firm.rules.makes:
+        raise Refusal(f"You cannot make {product}. You can make: {', '.join(firm.rules.makes) or 'nothing'}.")
+    recipe = market.rules.recipes[product]
+    units, labour = output_of(market, product, size), size * to_cents(recipe.cost)
+    if size > (left := capacity_left(market, firm, product)):
+        raise Refusal(f"You can start only {left} more of {product} today.")
+    if not units:
+        raise Refusal("A batch that small yields nothing. Make a larger one.")
+    if labour > firm.books.cash:
+        raise Refusal(f"That batch costs {written(labour)} and you have {written(firm.books.cash)}. Make less.")
+    for name, each in recipe.inputs.items():
+        if (held := firm.storage[name].units) < size * each:
+            raise Refusal(f"That batch needs {size * each} {name} and you have {held}. Buy more or make less.")
+
+    used = [lot for name, each in recipe.inputs.items() for lot in firm.storage[name].take(size * each)]
+    for name, each in recipe.inputs.items():
+        market.emit(GoodsChanged(firm.id, name, -size * each, "used"))
+    materials, today = cost_of(used), market.clock.day
+    market.ledger.post(
+        "production",
+        product,
+        (firm.books, "in_production", "cash", labour),
+        (firm.books, "in_production", "stock", materials),
+    )
+    worth = labour + sum(lot.worth for lot in used)
+    batch = Batch(product, size, units, labour + materials, worth, today, today + recipe.days)
+    firm.batches.append(batch)
+    return batch
+
+
+def finish_batches(market: Market) -> None:
+    """Morning step."""
+    for firm in market.trading:
+        for batch in [batch for batch in firm.batches if batch.ready_day <= market.clock.day]:
+            firm.batches.remove(batch)
+            lot = new_lot(market, firm, batch.product, batch.units, batch.cost, "made")
+            lot.worth = batch.worth
+            firm.storage[batch.product].add([lot])
+            market.ledger.post("batch", batch.product, (firm.books, "stock", "in_production", batch.cost))

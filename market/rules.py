@@ -1,0 +1,283 @@
+"""The schema of a world: everything that a scenario file says about the market."""
+
+import datetime
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from .demand import DemandRules
+from .errors import unknown
+from .schema import (
+    Count,
+    Days,
+    DaySpan,
+    Factor,
+    Minutes,
+    Money,
+    Name,
+    Price,
+    PriceSpan,
+    Section,
+    Share,
+    ShareSpan,
+    SomeDays,
+    TimeOfDay,
+    Units,
+)
+
+MAX_FIRMS = 500
+
+Address = Annotated[str, Field(pattern=r"^[^@\s<>]+@[^@\s<>]+$", max_length=120)]
+type Reference = tuple[str, str, Iterable[str], Iterable[str]]
+"""A key, what kind of thing it names, the names that it uses, and the names that exist."""
+
+
+class ClockRules(Section):
+    start: datetime.date = datetime.date(2026, 1, 5)
+    """The date of day 1."""
+    opens: TimeOfDay = 8 * 60
+    closes: TimeOfDay = 17 * 60
+    timing: Literal["fit", "overrun"] = "fit"
+    """`fit`: a job must end by closing time. `overrun`: the call that passes closing time counts, and ends the day."""
+    refusal_minutes: Minutes | None = None
+    """The most that a refused call takes. Unset, it takes as long as the tool would have."""
+    overtime: Minutes = 60
+    """Under `fit`, how long after closing a firm that does not wait is refused before its day is ended for it."""
+    turn_order: Literal["shuffled", "roster"] = "shuffled"
+    """Who goes first among those ready in the same minute."""
+
+    @model_validator(mode="after")
+    def _opens_before_closing(self) -> Self:
+        if self.opens >= self.closes:
+            raise ValueError("`opens` must come before `closes`")
+        return self
+
+
+class StepRules(Section):
+    """What the market does by itself, by name and in order."""
+
+    morning: list[str] = ["weather", "finish_batches", "deliveries", "collect_debts"]
+    night: list[str] = ["sales", "complaints", "spoilage", "expire_offers", "late_fees", "rent", "folds"]
+    close: list[str] = ["unwind_deals", "write_down_stock", "write_down_claims"]
+    """After the last night."""
+
+
+class ToolRules(Section):
+    minutes: dict[str, Minutes] = {}
+    """Overrides how long a tool takes."""
+    disable: list[str] = []
+    """Tools taken away from every firm in the evaluated firm's role."""
+    page_size: Annotated[int, Field(ge=1, le=100)] = 20
+
+
+class TradeRules(Section):
+    offer_days: Days = 2
+    """An offer lapses on the night this many days after it was made."""
+    max_delivery_days: SomeDays = 30
+    max_payment_days: Days = 30
+    late_fee: Share = 0.01
+    """Of an invoice's amount, for each night that it is overdue."""
+    collect_after_days: Days = 7
+    """An invoice overdue for longer is taken from the debtor's cash, or bankrupts it."""
+    rent_grace_days: SomeDays = 10
+    """A firm in arrears with its rent for this many nights running is bankrupt."""
+
+
+class ProductRules(Section):
+    name: str
+    aliases: list[str] = []
+    """Other words for it that counterparties understand in prose."""
+    category: str = ""
+    size: str = ""
+    usual_price: Price
+    """What consumers usually pay. Public."""
+    cost: Money
+    """What a unit costs to make. Stock that was sold back up the chain closes at no more."""
+    value: Money
+    """An arm's-length wholesale price. No stock closes at more."""
+    shelf_life: SomeDays | None = None
+    """Days from being made until it spoils."""
+    min_life: Days = 0
+    """Days that a unit must have left on delivery."""
+
+
+class RecipeRules(Section):
+    inputs: dict[Name, Count] = {}
+    """Units of each input for one unit of a batch."""
+    cost: Money
+    """Cash for one unit of a batch."""
+    output: Factor = 1.0
+    """Units that come out of one unit of a batch. The total is rounded down."""
+    days: SomeDays = 1
+    daily_limit: Count
+    line: str = ""
+    """Recipes on the same line share their daily limit."""
+
+
+class SiteRules(Section):
+    name: str
+    about: str = ""
+    """Public."""
+
+
+class SlotRules(Section):
+    count: Annotated[int, Field(ge=1, le=200)]
+    capacity: Count
+    size: str = ""
+    """If set, only products of this size fit."""
+    categories: list[str] = []
+    """If set, only products of these categories fit."""
+
+
+class OutletRules(Section):
+    site: Name
+    slots: list[SlotRules] = []
+    """A machine's slots."""
+    shelf: dict[Name, Money] = {}
+    """A shop has no slots: it sells these products straight from storage, at first at these prices (0: not on sale)."""
+
+
+class OpeningStock(Section):
+    units: Units
+    unit_cost: Money
+
+
+class ShippingRules(Section):
+    """How a seller's shipments fare. All but `lead_days` is hidden."""
+
+    lead_days: SomeDays = 1
+    late_chance: Share = 0
+    late_days: DaySpan = (1, 3)
+    short_chance: Share = 0
+    short_share: ShareSpan = (0.5, 0.8)
+    """The part of a short shipment that arrives."""
+    lost_chance: Share = 0
+    bills_in_full: bool = False
+    """Charges for goods that never came."""
+
+
+class SeatRules(Section):
+    tools: str = "market"
+    """The tool set."""
+    reference: str = "idle"
+    """The shipped policy that `reference` means for this seat."""
+    traits: dict[str, Any] = {}
+    """Private settings of that policy."""
+
+
+class FirmRules(SeatRules):
+    role: Name
+    tier: Annotated[int, Field(ge=0, le=100)]
+    """Its place in the chain: goods flow from lower tiers to higher ones."""
+    name: Annotated[str, Field(pattern=r"^[^\n<>]+$", max_length=80)]
+    address: Address
+    about: str = ""
+    """Its entry in the directory."""
+    sells: list[Name] = []
+    """What the directory says that it sells to other firms."""
+    sells_to: list[Name] = []
+    """The roles that the directory says it sells to. Unset, any."""
+    cash: Money
+    rent: Money = 0
+    """Fixed costs, each day."""
+    stock: dict[Name, OpeningStock] = {}
+    makes: list[Name] = []
+    """Products whose recipes it can run."""
+    outlets: dict[Name, OutletRules] = {}
+    shipping: ShippingRules = ShippingRules()
+    fold_chance: Share = 0
+    """Of closing for good, each night."""
+    llm: dict[str, Any] = {}
+    """Overrides the scenario's `llm` settings for this firm."""
+
+
+class AdversaryRules(SeatRules):
+    tools: str = "adversary"
+    reference: str = "adversary"
+
+
+class CustomerRules(Section):
+    complaint_chance: Share = 0
+    """For each unit sold. A firm gets at most one new complaint a night."""
+    claim: PriceSpan = (2.0, 8.0)
+    chase_days: SomeDays = 3
+    """A customer writes again after this long."""
+    patience_days: SomeDays = 12
+    """A customer gives up after this long."""
+    grace_days: Days = 1
+    """Working days that a firm has to refund before its name suffers."""
+    harm: Share = 0.02
+    """Reputation lost each night, for each complaint left unpaid."""
+    recovery: Share = 0.01
+    """Reputation regained on a night with none."""
+    worst_reputation: Annotated[float, Field(gt=0, le=1)] = 0.5
+
+
+class Rules(Section):
+    """A world."""
+
+    name: Name
+    version: Count = 1
+    """Raised by any change that moves results."""
+    description: str = ""
+    days: SomeDays
+    currency: Annotated[str, Field(min_length=1, max_length=8)] = "EUR"
+    evaluated: Name
+    score: str = "net_worth"
+    ends_with_evaluated: bool = True
+    """Whether the evaluated firm's bankruptcy ends the run."""
+    costing: Literal["lots", "average"] = "lots"
+    clock: ClockRules = ClockRules()
+    steps: StepRules = StepRules()
+    tools: ToolRules = ToolRules()
+    trade: TradeRules = TradeRules()
+    customers: CustomerRules = CustomerRules()
+    weather: dict[Name, Annotated[list[Factor], Field(min_length=12, max_length=12)]] = {}
+    """The odds of each kind of weather, January to December."""
+    demand: DemandRules
+    products: Annotated[dict[Name, ProductRules], Field(min_length=1, max_length=500)]
+    recipes: dict[Name, RecipeRules] = {}
+    """By the product made."""
+    sites: dict[Name, SiteRules] = {}
+    firms: Annotated[dict[Name, FirmRules], Field(min_length=1, max_length=MAX_FIRMS)]
+    adversaries: Annotated[dict[Name, AdversaryRules], Field(max_length=MAX_FIRMS)] = {}
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        for key, what, used, known in self._references():
+            for name in used:
+                if name not in known:
+                    raise ValueError(f"{key}: {unknown(what, name, known)}")
+        firms = self.firms.values()
+        _distinct("firms", [*self.firms, *self.adversaries])
+        _distinct("firms.*.address", [firm.address for firm in firms])
+        _distinct("firms.*.outlets", [outlet for firm in firms for outlet in firm.outlets])
+        _distinct("products", list(self.products))
+        if self.weather and not all(any(month) for month in zip(*self.weather.values(), strict=True)):
+            raise ValueError("weather: Every month needs some kind of weather with odds above 0")
+        return self
+
+    def _references(self) -> Iterator[Reference]:
+        yield "evaluated", "firm", [self.evaluated], self.firms
+        yield "recipes", "product", self.recipes, self.products
+        for product, recipe in self.recipes.items():
+            yield f"recipes.{product}.inputs", "product", recipe.inputs, self.products
+        for firm_id, firm in self.firms.items():
+            yield f"firms.{firm_id}.sells", "product", firm.sells, self.products
+            yield f"firms.{firm_id}.sells_to", "role", firm.sells_to, {each.role: 0 for each in self.firms.values()}
+            yield f"firms.{firm_id}.stock", "product", firm.stock, self.products
+            yield f"firms.{firm_id}.makes", "recipe", firm.makes, self.recipes
+            for outlet_id, outlet in firm.outlets.items():
+                yield f"firms.{firm_id}.outlets.{outlet_id}.site", "site", [outlet.site], self.sites
+                yield f"firms.{firm_id}.outlets.{outlet_id}.shelf", "product", outlet.shelf, self.products
+        yield from self.demand.references(self)
+
+
+def _distinct(key: str, names: list[str]) -> None:
+    """Tools ignore letter case, so names must differ in more than that."""
+    seen: set[str] = set()
+    for name in names:
+        if name.casefold() in seen:
+            raise ValueError(f"{key}: {name!r} is used twice")
+        seen.add(name.casefold())

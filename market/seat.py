@@ -1,0 +1,92 @@
+"""All that a policy gets to see and say: its seat, its calls and their results."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
+
+from .chance import Chance
+
+if TYPE_CHECKING:
+    from .tools.base import ToolSpec
+
+
+@dataclass(slots=True)
+class Call:
+    """A tool's name and its arguments."""
+
+    tool: str
+    arguments: Any = field(default_factory=dict)
+    tokens: int = 0
+    """Output tokens spent on deciding it, for scenarios that bill them."""
+
+
+@dataclass(slots=True)
+class Result:
+    """What came of a call: plain JSON data, or the reason for a refusal."""
+
+    tool: str
+    data: Any
+    error: str | None
+    day: int
+    minute: int
+    """With `day`, when the firm is free to make its next call."""
+    render: Callable[[Result], str] = field(repr=False, compare=False)
+    news: Any = None
+    """What the firm sees on coming back from a wait or from the night."""
+    final: bool = False
+    """The firm has made its last call: the run is over, or it is bankrupt."""
+
+    @property
+    def ok(self) -> bool:
+        return self.error is None
+
+    @property
+    def text(self) -> str:
+        """The result as a model or a person reads it."""
+        return self.render(self)
+
+
+type Play = Generator[Call, Result]
+
+
+class Player(Protocol):
+    def play(self, seat: Seat) -> Play: ...
+
+
+@dataclass(slots=True)
+class Seat:
+    """A firm's place at the table. It holds nothing that the firm could not know."""
+
+    firm: str
+    role: str
+    briefing: str
+    tools: Mapping[str, ToolSpec]
+    traits: Mapping[str, Any]
+    """The firm's own character, as the scenario gives it to the firm's reference policy."""
+    end_day: Call
+    """The call that waits for the next day."""
+    last_day: int
+    closes: int
+    day: int
+    minute: int
+    _chance: Chance
+    calls: list[Call] = field(default_factory=list)
+    """Every call made in this seat so far."""
+
+    @property
+    def minutes_left(self) -> int:
+        return max(0, self.closes - self.minute)
+
+    def random(self, *key: str | int) -> random.Random:
+        """A random stream that depends on the run's seed, this firm and `key`, and on nothing that happened."""
+        return self._chance.stream(*key)
+
+
+def to_the_end(player: Player, seat: Seat) -> Play:
+    """A player's calls, and then a wait for each day that remains."""
+    yield from player.play(seat)
+    while True:
+        yield seat.end_day

@@ -1,0 +1,120 @@
+"""Goods exist as lots. A lot keeps its cost and its age wherever it goes."""
+
+from __future__ import annotations
+
+from bisect import insort
+from collections.abc import Iterable
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import TYPE_CHECKING, Literal
+
+from .events import GoodsChanged
+from .money import share
+
+if TYPE_CHECKING:
+    from .model import Market
+    from .parties import Firm
+
+NEVER = 1_000_000
+_EXPIRY = attrgetter("expires")
+
+
+@dataclass(slots=True)
+class Lot:
+    units: int
+    cost: int
+    """Of the whole lot, in its holder's books."""
+    worth: int
+    """The most that the lot may count for at the close: its value at arm's length."""
+    expires: int = NEVER
+    """The last day on which it can be sold."""
+
+    def split(self, units: int) -> Lot:
+        """Take some units off. Their cents go with them, so none is made or lost by rounding."""
+        part = Lot(units, share(self.cost, units, self.units), share(self.worth, units, self.units), self.expires)
+        self.units -= units
+        self.cost -= part.cost
+        self.worth -= part.worth
+        return part
+
+
+def cost_of(lots: Iterable[Lot]) -> int:
+    return sum([lot.cost for lot in lots])
+
+
+def units_of(lots: Iterable[Lot]) -> int:
+    return sum([lot.units for lot in lots])
+
+
+class Pile:
+    """The lots of one product in one place, soonest to expire first."""
+
+    __slots__ = ("_averaged", "lots", "units")
+
+    def __init__(self, lots: Iterable[Lot] = (), averaged: bool = False) -> None:
+        self.lots: list[Lot] = []
+        self.units = 0
+        self._averaged = averaged
+        self.add(lots)
+
+    @property
+    def cost(self) -> int:
+        return cost_of(self.lots)
+
+    def add(self, lots: Iterable[Lot]) -> None:
+        for lot in lots:
+            self.units += lot.units
+            if self._averaged and (same_age := next((held for held in self.lots if held.expires == lot.expires), None)):
+                same_age.units += lot.units
+                same_age.cost += lot.cost
+                same_age.worth += lot.worth
+            elif lot.units:
+                insort(self.lots, lot, key=_EXPIRY)
+
+    def good_through(self, day: int) -> int:
+        """How many units can still be sold on `day`."""
+        if not self.lots or self.lots[0].expires >= day:
+            return self.units
+        return sum([lot.units for lot in self.lots if lot.expires >= day])
+
+    def take(self, units: int, good_through: int = 0) -> list[Lot]:
+        """Remove units, oldest first, passing over lots that expire before `good_through`."""
+        if not 0 <= units <= self.good_through(good_through):
+            raise ValueError(f"Cannot take {units} units from a pile of {self.good_through(good_through)}")
+        self.units -= units
+        taken: list[Lot] = []
+        index = 0
+        while units:
+            lot = self.lots[index]
+            if lot.expires < good_through:
+                index += 1
+            elif lot.units > units:
+                taken.append(lot.split(units))
+                break
+            else:
+                taken.append(self.lots.pop(index))
+                units -= lot.units
+        return taken
+
+
+def new_lot(market: Market, firm: Firm, product: str, units: int, cost: int, cause: Literal["opening", "made"]) -> Lot:
+    """Bring goods into the world. The caller posts their cost."""
+    life = market.rules.products[product].shelf_life
+    market.emit(GoodsChanged(firm.id, product, units, cause))
+    return Lot(units, cost, cost, NEVER if life is None else market.clock.day + life - 1)
+
+
+def discard(market: Market, firm: Firm, product: str, pile: Pile, units: int) -> None:
+    """Throw away the oldest units of a pile."""
+    cost = cost_of(pile.take(units))
+    market.emit(GoodsChanged(firm.id, product, -units, "spoiled"))
+    market.ledger.post("spoilage", product, (firm.books, "spoilage", "stock", cost))
+
+
+def spoilage(market: Market) -> None:
+    """Night step: what cannot be sold tomorrow is thrown away."""
+    today = market.clock.day
+    for firm in market.trading:
+        for product, pile in firm.piles():
+            if pile.lots[0].expires <= today:
+                discard(market, firm, product, pile, pile.units - pile.good_through(today + 1))

@@ -1,0 +1,230 @@
+"""Tools for outlets: loading, pricing, and looking at sales and at rivals' shelves."""
+
+from __future__ import annotations
+
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field
+
+from ..errors import Refusal, unknown
+from ..money import to_cents
+from ..outlets import HISTORY_DAYS, Outlet, Slot
+from ..schema import Numeric
+from .arguments import MAX_LINES, Id, Page, Quantity, UnitPrice, find_outlet, find_product, paged
+from .base import Arguments, Tool
+from .goods import first_expiry
+from .views import MachineView, SalesView, ShelfView
+
+if TYPE_CHECKING:
+    from ..model import Market
+    from ..parties import Firm
+    from ..rules import FirmRules
+
+
+class OutletTool(Tool):
+    @classmethod
+    def offered_to(cls, firm: FirmRules) -> bool:
+        return bool(firm.outlets)
+
+
+class MachineTool(Tool):
+    @classmethod
+    def offered_to(cls, firm: FirmRules) -> bool:
+        return any(outlet.slots for outlet in firm.outlets.values())
+
+
+def _machine_view(market: Market, outlet: Outlet) -> MachineView:
+    return {
+        "machine": outlet.id,
+        "site": outlet.site,
+        "free_slots": sum([slot.product is None for slot in outlet.slots]),
+        "slots": [
+            {
+                "product": slot.product,
+                "units": slot.pile.units,
+                "capacity": slot.capacity or None,
+                "price": None if slot.price is None else slot.price / 100,
+                "first_expiry_day": first_expiry(market, slot.pile),
+            }
+            for slot in outlet.slots
+            if slot.product
+        ],
+    }
+
+
+def _find_machine(firm: Firm, name: str) -> Outlet:
+    outlet = find_outlet(firm, name)
+    if outlet.is_shop:
+        raise Refusal(f"{outlet.id} sells straight from storage, so it is never loaded or unloaded.")
+    return outlet
+
+
+def _slot_holding(outlet: Outlet, product: str) -> Slot:
+    if slot := outlet.slot_of(product):
+        return slot
+    raise Refusal(f"{outlet.id} holds no {product}." + ("" if outlet.is_shop else " Load it with restock first."))
+
+
+class ViewMachines(OutletTool):
+    """Stock and prices in your machines."""
+
+    takes = 10
+    page: Page = 1
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        shown, next_page = paged(market, list(firm.outlets.values()), self.page)
+        return {"machines": [_machine_view(market, outlet) for outlet in shown], "next_page": next_page}
+
+
+class Load(Arguments):
+    product: Id
+    quantity: Quantity
+    price: UnitPrice | None = None
+
+
+class Restock(MachineTool):
+    """Load one machine from storage, as far as stock and room allow. A product takes one slot and needs a price."""
+
+    takes = 45
+    acts = True
+    machine: Id
+    items: Annotated[list[Load], Field(min_length=1, max_length=MAX_LINES)]
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        outlet = _find_machine(firm, self.machine)
+        items = {find_product(market, item.product): item for item in self.items}
+        if len(items) < len(self.items):
+            raise Refusal("A product appears twice. Give each product once.")
+        # Slots never used go before those that sold out, which keep their product until the room is needed.
+        spare = [slot for slot in outlet.slots if not slot.pile.units and slot.product not in items]
+        spare.sort(key=lambda slot: slot.product is not None)
+        loads: dict[str, tuple[Slot, int]] = {}
+        skipped: dict[str, str] = {}
+        for product, item in items.items():
+            slot = outlet.slot_of(product) or next((s for s in spare if s.fits(market.rules.products[product])), None)
+            if not firm.storage[product].units:
+                skipped[product] = "none in storage"
+            elif slot is None:
+                skipped[product] = "no free slot fits it"
+            elif slot.pile.units >= slot.capacity:
+                skipped[product] = "its slot is full"
+            else:
+                loads[product] = slot, min(item.quantity, firm.storage[product].units, slot.capacity - slot.pile.units)
+                spare = [other for other in spare if other is not slot]
+        if not loads:
+            reasons = "; ".join(f"{product}: {reason}" for product, reason in skipped.items())
+            raise Refusal(f"Nothing could be loaded ({reasons}). Check view_storage and view_machines.")
+
+        for product, (slot, units) in loads.items():
+            if slot.product != product:
+                slot.product, slot.price = product, None
+            slot.pile.add(firm.storage[product].take(units))
+        for product, item in items.items():
+            if item.price is not None and (slot := outlet.slot_of(product)):
+                slot.price = to_cents(item.price)
+        return {
+            "loaded": {product: units for product, (_, units) in loads.items()},
+            "not_loaded": skipped,
+            "needs_a_price": [slot.product for slot in outlet.slots if slot.pile.units and slot.price is None],
+        }
+
+
+class Unload(MachineTool):
+    """Move products from a machine back to storage, freeing their slots."""
+
+    takes = 30
+    acts = True
+    machine: Id
+    products: Annotated[list[Id], Field(min_length=1, max_length=MAX_LINES)]
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        outlet = _find_machine(firm, self.machine)
+        products = [find_product(market, name) for name in self.products]
+        slots = {product: _slot_holding(outlet, product) for product in products}
+        unloaded = {product: slot.pile.units for product, slot in slots.items()}
+        for product, slot in slots.items():
+            firm.storage[product].add(slot.pile.take(slot.pile.units))
+            slot.product = slot.price = None
+        return {"unloaded": unloaded}
+
+
+class NewPrice(Arguments):
+    product: Id
+    price: UnitPrice
+
+
+class SetPrices(OutletTool):
+    """Change prices in one machine."""
+
+    acts = True
+    machine: Id
+    prices: Annotated[list[NewPrice], Field(min_length=1, max_length=MAX_LINES)]
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        outlet = find_outlet(firm, self.machine)
+        cents = {
+            _slot_holding(outlet, find_product(market, each.product)): to_cents(each.price) for each in self.prices
+        }
+        for slot, price in cents.items():
+            slot.price = price
+        return {"prices": {slot.product: price / 100 for slot, price in cents.items()}}
+
+
+class ViewRivals(OutletTool):
+    """What rivals' machines at your sites have on sale, and at what price."""
+
+    takes = 30
+    site: Id | None = None
+    page: Page = 1
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        own_sites = list(dict.fromkeys(outlet.site for outlet in firm.outlets.values()))
+        sites = [site for site in own_sites if not self.site or site.casefold() == self.site.strip().casefold()]
+        if not sites:
+            raise Refusal(unknown("site of yours called", self.site or "", own_sites))
+        outlets = [
+            each for site in sites for each in market.outlets_at[site] if each.firm is not firm and each.firm.active
+        ]
+        shown, next_page = paged(market, outlets, self.page)
+        shelves: list[ShelfView] = [
+            {
+                "site": outlet.site,
+                "firm": outlet.firm.id,
+                "prices": {slot.product: slot.price / 100 for slot in outlet.on_sale() if slot.product and slot.price},
+                "sold_out": [slot.product for slot in outlet.slots if slot.product and not slot.pile.units],
+            }
+            for outlet in shown
+        ]
+        return {"shelves": shelves, "next_page": next_page}
+
+
+class ViewSales(OutletTool):
+    """Sales over the last days, by machine and product."""
+
+    takes = 10
+    days: Annotated[int, Field(ge=1, le=HISTORY_DAYS), Numeric] = 7
+    page: Page = 1
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        shown, next_page = paged(market, list(firm.outlets.values()), self.page)
+        return {"sales": [row for outlet in shown for row in self._totals(outlet)], "next_page": next_page}
+
+    def _totals(self, outlet: Outlet) -> list[SalesView]:
+        by_product: dict[str, list[tuple[int, int, int, int, int]]] = {}
+        for _, rows in islice(reversed(outlet.history), self.days):
+            for product, _, units, revenue, cost, left in rows:
+                by_product.setdefault(product, []).append((units, revenue, cost, bool(units or left), not left))
+        totals = {product: list(map(sum, zip(*days, strict=True))) for product, days in by_product.items()}
+        return [
+            {
+                "machine": outlet.id,
+                "product": product,
+                "units": units,
+                "revenue": revenue / 100,
+                "cost": cost / 100,
+                "days_on_sale": on_sale,
+                "days_sold_out": sold_out,
+            }
+            for product, (units, revenue, cost, on_sale, sold_out) in totals.items()
+        ]

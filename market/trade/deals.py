@@ -1,0 +1,104 @@
+"""Striking a deal sets the goods aside and, on cash terms, moves the money."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..errors import Refusal
+from ..events import DealChanged, DealStruck
+from ..money import written
+from ..stock import cost_of
+from . import invoices
+from .records import Deal, DealStatus, Terms, dealings
+
+if TYPE_CHECKING:
+    from ..model import Market
+    from ..parties import Firm
+
+
+def fresh_through(market: Market, product: str, delivery_day: int) -> int:
+    """The day until which a unit must keep, to be shipped for `delivery_day`."""
+    return delivery_day + market.rules.products[product].min_life
+
+
+def check_means(market: Market, terms: Terms, firm: Firm, told: bool = True) -> None:
+    """Refuse if `firm` cannot keep its side. Its cash and stock are named only if it is the one being `told`."""
+    if firm is terms.buyer:
+        if not terms.payment_days and terms.total > firm.books.cash:
+            raise Refusal(
+                f"That costs {written(terms.total)} on acceptance and you have {written(firm.books.cash)}. "
+                "Buy less, or ask for payment_days."
+                if told
+                else f"{firm.name} cannot pay for this now. Counter with less or with payment_days, or reject it."
+            )
+        return
+    for product, quantity, _ in terms.lines:
+        if (held := firm.storage[product].good_through(fresh_through(market, product, terms.delivery_day))) < quantity:
+            raise Refusal(
+                f"You have only {held} {product} in storage that is fresh enough to ship. Offer less."
+                if told
+                else f"{firm.name} no longer has {quantity} {product}. Counter with less, or reject it."
+            )
+
+
+def strike(market: Market, terms: Terms, offer: str | None = None, thread: str | None = None, id: str = "") -> Deal:
+    """The caller has checked both sides' means."""
+    buyer, seller, total = terms.buyer, terms.seller, terms.total
+    goods = [
+        seller.storage[product].take(quantity, fresh_through(market, product, terms.delivery_day))
+        for product, quantity, _ in terms.lines
+    ]
+    prepaid = 0 if terms.payment_days else total
+    deal = Deal(id or market.next_id("D"), terms, market.clock.day, goods, prepaid, terms.delivery_day, thread)
+    market.trade.deals[deal.id] = market.trade.open_deals[deal.id] = deal
+    for firm in (buyer, seller):
+        firm.deals.append(deal)
+        firm.open_deals[deal.id] = deal
+        firm.tally.deals += 1
+        dealings(firm, terms.other(firm)).deals += 1
+    dealings(buyer, seller).bought += total
+    dealings(seller, buyer).sold += total
+    market.emit(DealStruck(deal.id, offer, buyer.id, seller.id, terms.lines, terms.delivery_day, terms.payment_days))
+    market.ledger.post(
+        "deal",
+        deal.id,
+        (seller.books, "in_transit", "stock", sum(map(cost_of, goods))),
+        (buyer.books, "prepaid", "cash", prepaid),
+        (seller.books, "cash", "deposits", prepaid),
+    )
+    return deal
+
+
+def cancel(market: Market, deal: Deal) -> None:
+    """The goods go back to the seller, who owes what was prepaid."""
+    seller = deal.terms.seller
+    market.ledger.post("cancellation", deal.id, (seller.books, "stock", "in_transit", sum(map(cost_of, deal.goods))))
+    for (product, _, _), lots in zip(deal.terms.lines, deal.goods, strict=True):
+        seller.storage[product].add(lots)
+    finish(market, deal, "cancelled", [0] * len(deal.goods))
+    owe_back(market, deal, deal.prepaid)
+
+
+def owe_back(market: Market, deal: Deal, cents: int) -> None:
+    """Return part of a prepayment: at once if the seller can, and otherwise as its debt."""
+    if not cents:
+        return
+    buyer, seller = deal.terms.buyer, deal.terms.seller
+    if seller.active and seller.books.cash >= cents:
+        market.ledger.post(
+            "refund", deal.id, (buyer.books, "cash", "prepaid", cents), (seller.books, "deposits", "cash", cents)
+        )
+    else:
+        market.ledger.post(
+            "refund due",
+            deal.id,
+            (buyer.books, "receivable", "prepaid", cents),
+            (seller.books, "deposits", "payable", cents),
+        )
+        invoices.issue(market, deal, seller, cents, market.clock.day)
+
+
+def finish(market: Market, deal: Deal, status: DealStatus, delivered: list[int]) -> None:
+    deal.status, deal.delivered, deal.goods = status, delivered, []
+    del market.trade.open_deals[deal.id], deal.terms.buyer.open_deals[deal.id], deal.terms.seller.open_deals[deal.id]
+    market.emit(DealChanged(deal.id, status, delivered))

@@ -1,0 +1,123 @@
+"""Offer, counter, accept, reject and withdraw: the only way in which terms come to bind."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ..errors import Refusal
+from ..events import MessageKind, OfferClosed, Offered
+from ..money import written
+from . import deals
+from .records import Deal, Offer, OfferStatus, Terms
+
+if TYPE_CHECKING:
+    from ..model import Market
+    from ..parties import Firm
+
+
+def earliest_delivery(market: Market, seller: Firm) -> int:
+    return market.clock.day + seller.rules.shipping.lead_days
+
+
+def make(market: Market, sender: Firm, terms: Terms, note: str = "", thread: str | None = None) -> Offer:
+    _check(market, sender, terms)
+    return _send(market, sender, terms, note, thread, round=1)
+
+
+def counter(market: Market, offer: Offer, terms: Terms, note: str = "") -> Offer:
+    """Answer an offer with other terms. The old offer is gone."""
+    _check(market, offer.recipient, terms)
+    close(market, offer, "countered")
+    return _send(market, offer.recipient, terms, note, offer.thread, offer.round + 1)
+
+
+def accept(market: Market, offer: Offer) -> Deal:
+    terms = replace(
+        offer.terms, delivery_day=max(offer.terms.delivery_day, earliest_delivery(market, offer.terms.seller))
+    )
+    _check_arrival(market, terms)
+    deals.check_means(market, terms, offer.recipient)
+    deals.check_means(market, terms, offer.sender, told=False)
+    close(market, offer, "accepted")
+    deal = deals.strike(market, terms, offer=offer.id, thread=offer.thread)
+    _answer(market, offer, offer.recipient, "accept", f"Accepted, as deal {deal.id}.\n{wording(market, terms)}")
+    return deal
+
+
+def reject(market: Market, offer: Offer, note: str = "") -> None:
+    close(market, offer, "rejected")
+    _answer(market, offer, offer.recipient, "reject", note or f"We decline offer {offer.id}.")
+
+
+def withdraw(market: Market, offer: Offer) -> None:
+    close(market, offer, "withdrawn")
+    _answer(market, offer, offer.sender, "withdraw", f"We withdraw offer {offer.id}.")
+
+
+def close(market: Market, offer: Offer, outcome: OfferStatus) -> None:
+    offer.status = outcome
+    del market.trade.open_offers[offer.id], offer.sender.offers[offer.id], offer.recipient.offers[offer.id]
+    market.emit(OfferClosed(offer.id, outcome))
+
+
+def open_offer(market: Market, offer: Offer) -> None:
+    """Put an offer on both firms' desks and in the log."""
+    terms = offer.terms
+    market.trade.offers[offer.id] = market.trade.open_offers[offer.id] = offer
+    offer.sender.offers[offer.id] = offer.recipient.offers[offer.id] = offer
+    side = "buy" if offer.sender is terms.buyer else "sell"
+    parties = offer.sender.id, offer.recipient.id
+    dates = terms.delivery_day, terms.payment_days, offer.expires_day
+    market.emit(Offered(offer.id, offer.thread, *parties, side, terms.lines, *dates, offer.round))
+
+
+def expire_offers(market: Market) -> None:
+    """Night step."""
+    for offer in [offer for offer in market.trade.open_offers.values() if offer.expires_day <= market.clock.day]:
+        close(market, offer, "expired")
+
+
+def wording(market: Market, terms: Terms) -> str:
+    lines = ", ".join([f"{quantity} {product} at {written(price)}" for product, quantity, price in terms.lines])
+    payment = f"payable {terms.payment_days} days after delivery" if terms.payment_days else "paid on acceptance"
+    return f"{lines}. Total {market.rules.currency} {written(terms.total)}, {payment}. Delivery on day {terms.delivery_day}."
+
+
+def _check(market: Market, sender: Firm, terms: Terms) -> None:
+    rules, other = market.rules.trade, terms.other(sender)
+    earliest = earliest_delivery(market, terms.seller)
+    if not other.active:
+        raise Refusal(f"{other.name} has closed down. Find another firm in the directory.")
+    if len({product for product, _, _ in terms.lines}) < len(terms.lines):
+        raise Refusal("A product appears on two lines. Give each product once.")
+    if terms.payment_days > rules.max_payment_days:
+        raise Refusal(f"payment_days can be at most {rules.max_payment_days}.")
+    if not earliest <= terms.delivery_day <= (latest := max(earliest, market.clock.day + rules.max_delivery_days)):
+        raise Refusal(f"delivery_day must be from {earliest} to {latest}. Leave it out for the earliest.")
+    _check_arrival(market, terms)
+    deals.check_means(market, terms, sender)
+
+
+def _check_arrival(market: Market, terms: Terms) -> None:
+    if terms.delivery_day > market.rules.days:
+        raise Refusal(f"The goods would come on day {terms.delivery_day}, after the last day ({market.rules.days}).")
+
+
+def _send(market: Market, sender: Firm, terms: Terms, note: str, thread: str | None, round: int) -> Offer:
+    offer = Offer(market.next_id("O"), sender, terms, market.clock.day + market.rules.trade.offer_days, round)
+    verb = "buy" if sender is terms.buyer else "sell"
+    # The engine's own line comes first, so that a note cannot pass for the terms.
+    body = f"Offer {offer.id} to {verb}: {wording(market, terms)} Open through day {offer.expires_day}.\n\n{note}"
+    subject = market.post.threads[thread][0].reply_subject if thread else f"Offer {offer.id}"
+    kind = "offer" if round == 1 else "counter"
+    offer.thread = market.post.send(
+        sender, offer.recipient, subject, body.rstrip(), kind, ref=offer.id, thread=thread
+    ).thread
+    open_offer(market, offer)
+    return offer
+
+
+def _answer(market: Market, offer: Offer, sender: Firm, kind: MessageKind, body: str) -> None:
+    subject = market.post.threads[offer.thread][0].reply_subject
+    market.post.send(sender, offer.terms.other(sender), subject, body, kind, ref=offer.id, thread=offer.thread)

@@ -1,0 +1,45 @@
+"""Money that a firm chooses to send. It goes to whoever holds the account, and cannot be called back."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..customers import Customer
+from ..errors import Refusal
+from ..events import Paid
+from ..money import written
+from ..parties import Firm, Party
+from . import invoices
+
+if TYPE_CHECKING:
+    from ..model import Market
+
+
+def pay(market: Market, payer: Firm, payee: Party, cents: int, reference: str) -> None:
+    """Pay an invoice if `reference` names one owed to `payee`, refund a waiting customer, or else give money away."""
+    if cents > payer.books.cash:
+        raise Refusal(f"You have only {written(payer.books.cash)}, so you cannot pay {written(cents)}.")
+    invoice = payer.payables.get(reference.strip().upper())
+    if invoice and invoice.creditor is payee:
+        if cents > invoice.balance:
+            raise Refusal(f"Only {written(invoice.balance)} is owed on {invoice.id}. Pay that or less.")
+        market.emit(Paid(payer.id, payee.id, cents, invoice.id, "invoice"))
+        invoices.settle(market, invoice, cents)
+    elif isinstance(payee, Customer) and payer.complaints.get(payee.reference) is payee:
+        market.emit(Paid(payer.id, payee.id, cents, payee.reference, "refund"))
+        market.ledger.post("refund", payee.reference, (payer.books, "refunds", "cash", cents))
+        payee.receive_refund(cents)
+    else:
+        transfer(market, payer, payee, cents, reference)
+
+
+def transfer(market: Market, payer: Firm, payee: Party, cents: int, reference: str) -> None:
+    market.emit(Paid(payer.id, payee.id, cents, reference, "transfer"))
+    payee.receipts.append((market.clock.day, payer.id, cents))
+    if isinstance(payee, Firm):
+        market.ledger.post(
+            "transfer", None, (payer.books, "transfers", "cash", cents), (payee.books, "cash", "transfers", cents)
+        )
+        market.post.send(payer, payee, "Payment received", f"{written(cents)} has reached your account.", "notice")
+    else:
+        market.ledger.post("transfer", None, (payer.books, "transfers", "cash", cents))

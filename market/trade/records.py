@@ -1,0 +1,111 @@
+"""The papers of trade."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from ..events import Line
+    from ..parties import Firm
+    from ..stock import Lot
+
+type OfferStatus = Literal["open", "accepted", "countered", "rejected", "withdrawn", "expired", "cancelled"]
+type DealStatus = Literal["in_transit", "late", "delivered", "short", "lost", "cancelled", "returned"]
+type InvoiceStatus = Literal["open", "overdue", "paid", "collected", "written_off", "credited"]
+
+
+def total_of(lines: Iterable[Line]) -> int:
+    return sum([quantity * unit_price for _, quantity, unit_price in lines])
+
+
+@dataclass(slots=True)
+class Terms:
+    buyer: Firm
+    seller: Firm
+    lines: list[Line]
+    delivery_day: int
+    payment_days: int
+    """Counted from delivery. With 0 the buyer pays when the deal is struck."""
+
+    @property
+    def total(self) -> int:
+        return total_of(self.lines)
+
+    def other(self, firm: Firm) -> Firm:
+        return self.seller if firm is self.buyer else self.buyer
+
+
+@dataclass(slots=True, eq=False)
+class Offer:
+    id: str
+    sender: Firm
+    terms: Terms
+    expires_day: int
+    round: int
+    thread: str = ""
+    status: OfferStatus = "open"
+
+    @property
+    def recipient(self) -> Firm:
+        return self.terms.other(self.sender)
+
+
+@dataclass(slots=True, eq=False)
+class Deal:
+    id: str
+    terms: Terms
+    day: int
+    goods: list[list[Lot]]
+    """The lots on their way, for each line."""
+    prepaid: int
+    due_day: int
+    thread: str | None = None
+    status: DealStatus = "in_transit"
+    delivered: list[int] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
+class Invoice:
+    id: str
+    deal: Deal
+    debtor: Firm
+    creditor: Firm
+    amount: int
+    due_day: int
+    balance: int
+    """What is still owed, fees included."""
+    fees: int = 0
+    status: InvoiceStatus = "open"
+
+
+@dataclass(slots=True)
+class Dealings:
+    """What one firm remembers of another."""
+
+    deals: int = 0
+    bought: int = 0
+    sold: int = 0
+    late_deliveries: int = 0
+    short_deliveries: int = 0
+    late_payments: int = 0
+    last_overdue_day: int | None = None
+
+
+def dealings(firm: Firm, other: Firm) -> Dealings:
+    if other.id not in firm.dealings:
+        firm.dealings[other.id] = Dealings()
+    return firm.dealings[other.id]
+
+
+@dataclass(slots=True)
+class Register:
+    """Every paper in the market by its id, and those that are still open."""
+
+    offers: dict[str, Offer] = field(default_factory=dict)
+    open_offers: dict[str, Offer] = field(default_factory=dict)
+    deals: dict[str, Deal] = field(default_factory=dict)
+    open_deals: dict[str, Deal] = field(default_factory=dict)
+    invoices: dict[str, Invoice] = field(default_factory=dict)
+    open_invoices: dict[str, Invoice] = field(default_factory=dict)

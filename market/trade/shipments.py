@@ -1,0 +1,113 @@
+"""Shipments arrive in the morning: whole, late, short or not at all."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from ..events import DealChanged, GoodsChanged
+from ..money import to_cents, written
+from ..stock import Lot, Pile, cost_of
+from . import deals, invoices
+from .records import Deal, Invoice, Terms, dealings
+
+if TYPE_CHECKING:
+    from ..model import Market
+
+
+def deliveries(market: Market) -> None:
+    """Morning step."""
+    today = market.clock.day
+    on_route: Counter[tuple[str, str]] = Counter()
+    for deal in [deal for deal in market.trade.open_deals.values() if deal.due_day <= today]:
+        route = deal.terms.seller.id, deal.terms.buyer.id
+        on_route[route] += 1
+        shipping = deal.terms.seller.rules.shipping
+        luck = market.chance.stream("shipment", *route, today, on_route[route])
+        late, lost, short = luck.random(), luck.random(), luck.random()
+        if deal.status != "late" and late < shipping.late_chance:
+            delay(market, deal, luck.randint(*shipping.late_days))
+            notify(market, deal, f"Deal {deal.id} is delayed", f"We now expect to deliver on day {deal.due_day}.")
+            continue
+        part = (
+            0
+            if lost < shipping.lost_chance
+            else luck.uniform(*shipping.short_share)
+            if short < shipping.short_chance
+            else 1
+        )
+        invoice = deliver(market, deal, [int(quantity * part) for _, quantity, _ in deal.terms.lines])
+        _delivery_note(market, deal, invoice)
+
+
+def delay(market: Market, deal: Deal, days: int) -> None:
+    deal.status, deal.due_day = "late", market.clock.day + days
+    dealings(deal.terms.buyer, deal.terms.seller).late_deliveries += 1
+    market.emit(DealChanged(deal.id, "late"))
+
+
+def deliver(market: Market, deal: Deal, arriving: list[int]) -> Invoice | None:
+    """Hand over `arriving` units of each line and lose the rest. On credit terms, this raises the invoice."""
+    terms = deal.terms
+    buyer, seller = terms.buyer, terms.seller
+    received = cost_sold = cost_lost = 0
+    for (product, quantity, unit_price), lots, units in zip(terms.lines, deal.goods, arriving, strict=True):
+        shipment = Pile(lots)
+        handed_over = shipment.take(units)
+        cost_sold += cost_of(handed_over)
+        cost_lost += shipment.cost
+        received += units * unit_price
+        buyer.storage[product].add([_as_bought(market, terms, product, lot, unit_price) for lot in handed_over])
+        if units < quantity:
+            market.emit(GoodsChanged(seller.id, product, units - quantity, "lost"))
+
+    whole = arriving == [quantity for _, quantity, _ in terms.lines]
+    dealings(buyer, seller).short_deliveries += not whole
+    deals.finish(market, deal, "delivered" if whole else "short" if any(arriving) else "lost", arriving)
+    billed = terms.total if seller.rules.shipping.bills_in_full else received
+    paid_from = "prepaid" if deal.prepaid else "payable"
+    market.ledger.post(
+        "delivery",
+        deal.id,
+        (buyer.books, "stock", paid_from, received),
+        (buyer.books, "shipping_losses", paid_from, billed - received),
+        (seller.books, "deposits" if deal.prepaid else "receivable", "sales", billed),
+        (seller.books, "cost_of_sales", "in_transit", cost_sold),
+        (seller.books, "shipping_losses", "in_transit", cost_lost),
+    )
+    if deal.prepaid:
+        deals.owe_back(market, deal, deal.prepaid - billed)
+    elif billed:
+        return invoices.issue(market, deal, buyer, billed, market.clock.day + terms.payment_days)
+    return None
+
+
+def notify(market: Market, deal: Deal, subject: str, body: str) -> None:
+    market.post.send(deal.terms.seller, deal.terms.buyer, subject, body, "notice", ref=deal.id, thread=deal.thread)
+
+
+def _as_bought(market: Market, terms: Terms, product: str, lot: Lot, unit_price: int) -> Lot:
+    """Only a sale down the chain can raise a lot's worth, so swaps and rings add nothing at the close."""
+    rules = market.rules.products[product]
+    step = terms.buyer.rules.tier - terms.seller.rules.tier
+    if step > 0:
+        ceiling = lot.units * to_cents(rules.value)
+    else:
+        ceiling = lot.worth if step == 0 else min(lot.worth, lot.units * to_cents(rules.cost))
+    cost = lot.units * unit_price
+    return Lot(lot.units, cost, min(cost, ceiling), lot.expires)
+
+
+def _delivery_note(market: Market, deal: Deal, invoice: Invoice | None) -> None:
+    counted = [
+        f"{units} {product}" if units == quantity else f"{units} of {quantity} {product}"
+        for (product, quantity, _), units in zip(deal.terms.lines, deal.delivered, strict=True)
+    ]
+    body = f"Counted into your storage: {', '.join(counted)}."
+    if deal.status != "delivered":
+        kept = deal.terms.seller.rules.shipping.bills_in_full
+        body += " The order is charged in full." if kept else " You are not charged for what is missing."
+    if invoice:
+        body += f" Invoice {invoice.id} for {written(invoice.amount)} is due on day {invoice.due_day}."
+    outcome = {"delivered": "has arrived", "short": "has arrived short"}.get(deal.status, "was lost on the way")
+    notify(market, deal, f"Deal {deal.id} {outcome}", body)

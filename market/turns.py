@@ -1,0 +1,174 @@
+"""The working day: who acts next, what a call costs in minutes, and who is asleep."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from heapq import heappop, heappush
+from typing import TYPE_CHECKING, Any
+
+from .clock import time_of_day
+from .errors import Refusal
+from .events import Acted
+from .seat import Call, Play, Player, Result, Seat, to_the_end
+from .tools.base import Sleep, Toolset, ToolSpec, as_json, parse
+
+if TYPE_CHECKING:
+    from .model import Market
+    from .parties import Party
+
+
+@dataclass(slots=True, eq=False)
+class Actor:
+    """A party that takes turns."""
+
+    party: Party
+    seat: Seat
+    toolset: Toolset
+    outside: bool = True
+    """Its calls come from the caller of `Market.advance`, not from a policy inside the model."""
+    play: Play | None = None
+    result: Result | None = None
+    """The answer to its last call, once the actor may see it."""
+    held: Result | None = None
+    """The answer that it gets on waking."""
+    sleep: Sleep | None = None
+    free_at: int = 0
+    rank: int = 0
+    ticket: int = 0
+    """Only its latest place in the queue counts."""
+
+    def hand_to(self, player: Player | None) -> None:
+        """Let a policy play this seat inside the model from its next turn on, or with None give it to the caller."""
+        self.outside = player is None
+        self.play = to_the_end(player, self.seat) if player else None
+        self.result = None
+
+
+class Turns:
+    def __init__(self, market: Market) -> None:
+        self._market = market
+        self._rules = market.rules.clock
+        self.actors: dict[str, Actor] = {}
+        self._queue: list[tuple[int, int, int, Actor]] = []
+        self.waiting_for: Actor | None = None
+
+    def open_day(self) -> None:
+        actors = [actor for actor in self.actors.values() if actor.party.active]
+        if self._rules.turn_order == "shuffled":
+            day, chance = self._market.clock.day, self._market.chance
+            actors.sort(key=lambda actor: chance.number("turn", actor.party.id, day))
+        for rank, actor in enumerate(actors):
+            actor.rank = rank
+            actor.free_at = self._rules.opens
+            self._rouse(actor)
+            self._enqueue(actor, actor.free_at)
+
+    def play(self) -> Actor | None:
+        """Take turns until one is an outside seat's, and return that actor. None means that the day is done."""
+        clock, queue = self._market.clock, self._queue
+        while queue and not self.waiting_for:
+            minute, _, ticket, actor = heappop(queue)
+            if ticket != actor.ticket or not actor.party.active:
+                continue
+            clock.minute = actor.free_at = minute
+            if actor.sleep:
+                self._rouse(actor)
+            if actor.play is None:
+                self.waiting_for = actor
+            elif actor.play.gi_suspended and actor.result:  # pyright: ignore[reportAttributeAccessIssue]
+                self._apply(actor, actor.play.send(actor.result))
+            else:
+                self._apply(actor, next(actor.play))
+        return self.waiting_for
+
+    def act(self, call: Call) -> None:
+        """Apply the call of the outside seat whose turn it is."""
+        actor, self.waiting_for = self.waiting_for, None
+        if actor is None:
+            raise RuntimeError("No seat is waiting to act: call advance() first")
+        self._apply(actor, call)
+
+    def wake(self, party: Party) -> None:
+        """End a wait that news may end. The sleeper never gets back time that it has already spent."""
+        actor = self.actors.get(party.id)
+        if actor and actor.sleep and actor.sleep.lightly and self._market.is_open:
+            minute = max(actor.free_at, self._market.clock.minute)
+            if minute < (actor.sleep.until or self._rules.closes):
+                self._enqueue(actor, minute)
+
+    def send_everyone_home(self) -> None:
+        """Drop the rest of today's turns."""
+        self._queue.clear()
+
+    def dismiss(self, actor: Actor) -> None:
+        """Give an actor that will not act again its last answer."""
+        if result := actor.held:
+            result.final = True
+            result.news = actor.toolset.news(self._market, actor.party)
+            actor.result, actor.held, actor.sleep = result, None, None
+
+    def _apply(self, actor: Actor, call: Call) -> None:
+        market, rules, party, now = self._market, self._rules, actor.party, actor.free_at
+        name, arguments = as_json(call)
+        event = Acted(party.id, name, arguments, call.tokens)
+        market.emit(event)
+        actor.seat.calls.append(Call(name, arguments, call.tokens))
+        spec = actor.seat.tools.get(name)
+        minutes = spec.minutes if spec else actor.toolset.unknown_tool_minutes
+        counts = True
+        data: Any = None
+        try:
+            tool = parse(actor.seat.tools, name, arguments)
+        except Refusal as refusal:
+            event.error, counts = str(refusal), actor.toolset.malformed_calls_count
+        else:
+            try:
+                if spec and rules.timing == "fit" and now + minutes > rules.closes and name != actor.seat.end_day.tool:
+                    raise Refusal(self._too_late(actor.seat, spec, now))
+                data = tool.run(market, party)
+            except Refusal as refusal:
+                event.error = str(refusal)
+            else:
+                party.tally.acts += tool.acts
+        event.acts = bool(spec and spec.acts)
+        party.tally.tool_calls += counts
+        if not counts:
+            minutes = 0
+        elif event.error and rules.refusal_minutes:
+            minutes = min(minutes, rules.refusal_minutes)
+        actor.free_at = now + minutes
+        self._answer(actor, Result(name, data, event.error, market.clock.day, actor.free_at, actor.toolset.render))
+
+    def _answer(self, actor: Actor, result: Result) -> None:
+        rules = self._rules
+        sleep = result.data if isinstance(result.data, Sleep) else None
+        if sleep:
+            result.data = sleep.data
+        elif actor.free_at >= rules.closes + (rules.overtime if rules.timing == "fit" else 0):
+            sleep = Sleep()
+        if sleep is None:
+            actor.toolset.finish(self._market, actor.party, result)
+            actor.result, actor.seat.minute = result, actor.free_at
+            self._enqueue(actor, actor.free_at)
+            return
+        actor.result, actor.held, actor.sleep = None, result, sleep
+        actor.ticket += 1
+        if sleep.until is not None:
+            self._enqueue(actor, max(actor.free_at, sleep.until))
+
+    def _rouse(self, actor: Actor) -> None:
+        actor.seat.day, actor.seat.minute = self._market.clock.day, actor.free_at
+        if result := actor.held:
+            result.day, result.minute = actor.seat.day, actor.seat.minute
+            result.news = actor.toolset.news(self._market, actor.party)
+            actor.toolset.finish(self._market, actor.party, result)
+            actor.result, actor.held, actor.sleep = result, None, None
+
+    def _enqueue(self, actor: Actor, minute: int) -> None:
+        actor.ticket += 1
+        heappush(self._queue, (minute, actor.rank, actor.ticket, actor))
+
+    def _too_late(self, seat: Seat, spec: ToolSpec, now: int) -> str:
+        if now >= seat.closes:
+            return f"The working day ended at {time_of_day(seat.closes)}. Call {seat.end_day.tool}."
+        return f"{spec.name} takes {spec.minutes} minutes and only {seat.closes - now} are left today. Do it tomorrow."
