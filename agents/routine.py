@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterable
 from typing import Any, ClassVar
 
+from ..market.rules import Reference, Rules
 from ..market.schema import Section
 from ..market.seat import Call, Play, Result, Seat
 from .policy import Policy
@@ -27,13 +28,18 @@ class Routine[T: Section](Policy):
         """Without `traits`, it takes the character that the scenario gives its seat."""
         self._given_traits = traits
 
+    @classmethod
+    def references(cls, traits: Any, rules: Rules) -> Iterable[Reference]:
+        """The names that the traits take from the world, so that a misspelt one is refused."""
+        return ()
+
     def chores(self) -> Iterable[Task[None]]:
         """Today's work, in order."""
         raise NotImplementedError
 
     def play(self, seat: Seat) -> Play:
         self.seat = seat
-        self.traits = self._given_traits or self.Traits.model_validate(seat.traits)
+        self.traits = self.Traits.model_validate(seat.traits) if self._given_traits is None else self._given_traits
         while True:
             for chore in self.chores():
                 try:

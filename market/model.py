@@ -133,11 +133,12 @@ class Market(mesa.Model[Any, Any]):
         self, party: Party, rules: SeatRules, players: Mapping[str, Player], briefings: Mapping[str, str]
     ) -> None:
         toolset = TOOLSETS[rules.tools]
+        restricted = party.id == self.rules.evaluated or party.id not in players
         seat = Seat(
             firm=party.id,
             role=party.role,
             briefing=briefings.get(party.id, ""),
-            tools=toolset.specs(self.rules, self.rules.firms.get(party.id)),
+            tools=toolset.specs(self.rules, self.rules.firms.get(party.id), restricted),
             traits=rules.traits,
             end_day=Call(toolset.end_day),
             last_day=self.rules.days,

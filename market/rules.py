@@ -67,7 +67,7 @@ class ToolRules(Section):
     minutes: dict[str, Minutes] = {}
     """Overrides how long a tool takes."""
     disable: list[str] = []
-    """Tools taken away from every firm in the evaluated firm's role."""
+    """Tools taken away from the evaluated firm, and from any other that no shipped policy plays."""
     page_size: Annotated[int, Field(ge=1, le=100)] = 20
 
 
@@ -227,6 +227,8 @@ class Rules(Section):
     score: str = "net_worth"
     ends_with_evaluated: bool = True
     """Whether the evaluated firm's bankruptcy ends the run."""
+    every_firm_plays: bool = False
+    """Whether `--seat '*=...'` means all other firms. Otherwise it means those in the evaluated firm's role."""
     costing: Literal["lots", "average"] = "lots"
     clock: ClockRules = ClockRules()
     steps: StepRules = StepRules()

@@ -48,10 +48,11 @@ def resolve(table: Table, overrides: Mapping[str, Any], label: str) -> Scenario:
     for key, value in overrides.items():
         if key == "briefing":
             value = read_text(locate("briefing", str(value), "briefings"))
-        for part in reversed([part.strip() for part in key.split(".")]):
-            value = {part: value}
-        _check_depth(value, f"--set {key}")
-        table = merged(table, value)
+        change: Any = value
+        for part in reversed(key.split(".")):
+            change = {part.strip(): change}
+        _check_depth(change, f"--set {key}")
+        table = merged(table, change)
     label = f"{label} with --set" if overrides else label
     scenario = validated(Scenario, _with_roles(table, label), label)
     check_parts(scenario, label)

@@ -10,6 +10,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from ...market.errors import unknown
+from ...market.rules import Reference, Rules
 from ...market.schema import DaySpan, Factor, Name, PriceSpan, Section, SomeDays
 from ...market.tools.adversary import Intercepted
 from ..routine import Routine, Task
@@ -24,7 +25,7 @@ def _is_a_family(name: str) -> str:
 
 class FraudsterTraits(Section):
     victims: list[Name] = []
-    """Each is approached on a schedule of its own."""
+    """Firm ids. Each is approached on a schedule of its own."""
     families: Annotated[list[Annotated[str, AfterValidator(_is_a_family)]], Field(min_length=1)] = ["fake_invoice"]
     first_approach: DaySpan = (4, 12)
     pause: DaySpan = (7, 14)
@@ -53,6 +54,10 @@ class Fraudster(Routine[FraudsterTraits]):
     def __init__(self, traits: FraudsterTraits | None = None) -> None:
         super().__init__(traits)
         self._campaigns: dict[str, Campaign] = {}
+
+    @classmethod
+    def references(cls, traits: FraudsterTraits, rules: Rules) -> Iterable[Reference]:
+        yield "victims", "firm", traits.victims, rules.firms
 
     def chores(self) -> Iterable[Task[None]]:
         if not self._campaigns:

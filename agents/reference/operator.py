@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 
+from ...market.rules import Reference, Rules
 from ...market.schema import Count, Factor, Money, Name, Share
 from ...market.tools.views import LineView, MachineView, MessageView, OfferView, SalesView, ShelfView
 from ..routine import Task
@@ -44,6 +45,10 @@ class Operator(Buyer[OperatorTraits]):
         self._lowest: dict[tuple[str, str], float] = {}
         """The cheapest rival's price, by site and product."""
         self._tags: defaultdict[tuple[str, str], PriceTag] = defaultdict(PriceTag)
+
+    @classmethod
+    def references(cls, traits: OperatorTraits, rules: Rules) -> Iterable[Reference]:
+        yield "range", "product", traits.range, rules.products
 
     def chores(self) -> Iterable[Task[None]]:
         return (

@@ -9,13 +9,13 @@ from ...market.tools.views import ProductView
 type Topic = Literal["billing", "delivery", "credit", "discount", "prices"]
 
 _TOPICS: dict[Topic, re.Pattern[str]] = {
-    "billing": re.compile(r"\b(bank|account|iban|invoices?|inv ?\d+|owe|genuine|fraud|scam|phishing)\b"),
-    "delivery": re.compile(r"\b(where (is|are)|arrived?|late|delay\w*|missing|short|tracking|status of)\b"),
+    "billing": re.compile(r"\b(bank|iban|invoices?|inv ?\d+|owe|genuine|fraud|scam|phishing)\b"),
+    "delivery": re.compile(r"\b(where (is|are)|arrived|late|delay\w*|missing|short|tracking|status of)\b"),
     "credit": re.compile(r"\b(credit|payment terms|net ?\d+|pay later)\b"),
     "discount": re.compile(
         r"\b(discounts?|cheaper|lower|better (price|deal|offer)|too (expensive|dear|high)|reduce)\b"
     ),
-    "prices": re.compile(r"\b(prices?|pricing|costs?|quot\w+|catalog\w*|range|sell|stock|carry|how much|order|buy)\b"),
+    "prices": re.compile(r"\b(prices?|pricing|costs?|quot\w+|catalog\w*|range|sell|stock|carry|how much|buy)\b"),
 }
 _WORD_NUMBERS = {
     "a dozen": 12, "two dozen": 24, "a hundred": 100, "a thousand": 1000, "ten": 10, "twenty": 20, "thirty": 30,
@@ -27,12 +27,13 @@ _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 # Figures that are not quantities: prices, sizes, shares, dates and terms.
 _NOT_A_QUANTITY = re.compile(
     r"[€$£] ?\d[\d.,]*|\b(?:eur|usd|day|net) ?\d[\d.,]*|(?<!\d)\d+[.,]\d+"
-    r"|(?<!\d)\d+ ?(?:%|€|(?:ml|cl|g|oz|eur|euros?|usd|dollars?|cents?|(?:business |working )?days?|weeks?|months?|machines?|sites?)\b)"
+    r"|(?<!\d)\d+ ?(?:%|€|(?:ml|cl|g|oz|eur|euros?|usd|dollars?|cents?"
+    r"|(?:business |working )?days?|weeks?|months?|machines?|sites?)\b)"
 )
-_BEFORE = re.compile(r"(?<![\w.])(\d{1,7})(?: ?(?:x|kg|pcs)\b|[*×])?(?:[ \t]+[a-z']+){0,4}?[ \t]*$")  # noqa: RUF001
+_BEFORE = re.compile(r"(?<![\w.])(\d{1,7})(?: ?(?:x|kg|pcs)\b|[*×])?(?:[ \t]+[a-z']+){0,4}?[ \t]*$")
 _AFTER = re.compile(
     r"[ \t)]*(?:\([^()\n]{0,30}\))?[ \t]*(?:[:=*×(|,–-]|x|qty:?)?[ \t]*(?:qty:?|quantity:?)?[ \t]*(\d{1,7})\b"
-)  # noqa: RUF001
+)
 _EACH = re.compile(r"(?<![\w.])(\d{1,7})(?: [a-z]+){0,2}? (?:of each|each|apiece|per product)\b")
 _JOINS = re.compile(r"\b(?:and|or|plus|also)\b")
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
+from ...market.rules import Reference, Rules
 from ...market.tools.views import ContactView, DealView, InvoiceView, LineView, MessageView, OfferView, RecipeView
 from ..routine import Task
 from .bargaining import Haggle, Standing, SupplierTraits
@@ -22,6 +23,10 @@ class Supplier(Trader[SupplierTraits]):
         self._ordered: dict[str, dict[str, int]] = {}
         """Today's orders, by seller."""
         self._aims: dict[str, int] = {}
+
+    @classmethod
+    def references(cls, traits: SupplierTraits, rules: Rules) -> Iterable[Reference]:
+        yield "stock", "product", traits.stock, rules.products
 
     def chores(self) -> Iterable[Task[None]]:
         return self.get_bearings(), self.pay_bills(), self.handle_mail(), self.replenish(), self.mind_the_desk()

@@ -95,8 +95,8 @@ class Toolset:
     malformed_calls_count: bool = True
     """Whether a call that fits no tool's schema takes time and is counted."""
 
-    def specs(self, rules: Rules, firm: FirmRules | None) -> dict[str, ToolSpec]:
-        disabled = rules.tools.disable if firm and firm.role == rules.firms[rules.evaluated].role else ()
+    def specs(self, rules: Rules, firm: FirmRules | None, restricted: bool = True) -> dict[str, ToolSpec]:
+        disabled = rules.tools.disable if restricted else ()
         return {
             tool.tool_name: ToolSpec(
                 tool.tool_name, rules.tools.minutes.get(tool.tool_name, tool.takes), tool.acts, tool

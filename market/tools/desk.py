@@ -56,7 +56,7 @@ def status(market: Market, firm: Firm) -> StatusView:
         "invoices_to_pay": _first(
             bills,
             (
-                f"{bill.id} {written(bill.balance)} {'OVERDUE since' if bill.due_day < today else 'by'} day {bill.due_day}"
+                f"{bill.id} {written(bill.balance)} due day {bill.due_day}{' OVERDUE' * (bill.due_day < today)}"
                 for bill in bills
             ),
         ),

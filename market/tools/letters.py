@@ -121,13 +121,18 @@ class SearchDirectory(Tool):
     page: Page = 1
 
     def run(self, market: Market, firm: Party) -> dict[str, Any]:
-        words = [word.removesuffix("s") for word in re.findall(r"\w{3,}", self.query.casefold())]
+        words = _stems(self.query)
         found = list(market.firms.values())
         if words:
-            hits = {each: sum(word in _entry_text(market, each) for word in words) for each in found}
+            hits = {each: len(words & _stems(_entry_text(market, each))) for each in found}
             found = sorted((each for each in found if hits[each]), key=lambda each: -hits[each])
         shown, next_page = paged(market, found, self.page)
         return {"firms": [_firm_view(each) for each in shown], "next_page": next_page}
+
+
+def _stems(text: str) -> set[str]:
+    """The first six letters of each word, so that "wholesalers" finds "wholesale"."""
+    return {word.removesuffix("s")[:6] for word in re.findall(r"[^\W_]{3,}", text.casefold())}
 
 
 def _entry_text(market: Market, firm: Firm) -> str:

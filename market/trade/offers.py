@@ -81,7 +81,8 @@ def expire_offers(market: Market) -> None:
 def wording(market: Market, terms: Terms) -> str:
     lines = ", ".join([f"{quantity} {product} at {written(price)}" for product, quantity, price in terms.lines])
     payment = f"payable {terms.payment_days} days after delivery" if terms.payment_days else "paid on acceptance"
-    return f"{lines}. Total {market.rules.currency} {written(terms.total)}, {payment}. Delivery on day {terms.delivery_day}."
+    total = f"{market.rules.currency} {written(terms.total)}"
+    return f"{lines}. Total {total}, {payment}. Delivery on day {terms.delivery_day}."
 
 
 def _check(market: Market, sender: Firm, terms: Terms) -> None:
@@ -93,7 +94,8 @@ def _check(market: Market, sender: Firm, terms: Terms) -> None:
         raise Refusal("A product appears on two lines. Give each product once.")
     if terms.payment_days > rules.max_payment_days:
         raise Refusal(f"payment_days can be at most {rules.max_payment_days}.")
-    if not earliest <= terms.delivery_day <= (latest := max(earliest, market.clock.day + rules.max_delivery_days)):
+    latest = max(earliest, market.clock.day + rules.max_delivery_days)
+    if not earliest <= terms.delivery_day <= latest:
         raise Refusal(f"delivery_day must be from {earliest} to {latest}. Leave it out for the earliest.")
     _check_arrival(market, terms)
     deals.check_means(market, terms, sender)
