@@ -1,0 +1,20 @@
+"""Makes runs happen."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..market.errors import InputError
+    from .result import RunResult
+    from .runs import run
+
+__all__ = ["InputError", "RunResult", "run"]
+
+_HOMES = {"InputError": "..market.errors", "RunResult": ".result", "run": ".runs"}
+
+
+def __getattr__(name: str) -> Any:
+    """Names load on first use, so that the command line starts without Mesa."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)

@@ -1,0 +1,67 @@
+"""Options that several commands share, and their parsing."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ...market.errors import InputError
+
+ScenarioName = Annotated[str, Argument(metavar="SCENARIO", help="A shipped name or the path of a TOML file.")]
+Seats = Annotated[
+    list[str] | None,
+    Option(
+        "--seat",
+        metavar="[FIRM=]POLICY",
+        help="reference, idle, script:FILE, py:module:Class or a litellm model. FIRM can be * for the rivals.",
+    ),
+]
+Prompts = Annotated[list[str] | None, Option("--prompt", metavar="[FIRM=]NAME|FILE", help="Added to the briefing.")]
+Days = Annotated[int | None, Option("--days", metavar="N", help="Overrides the scenario's length.")]
+Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Overrides a key of the scenario.")]
+Seed = Annotated[int, Option("--seed", metavar="N", help="Decides all luck.")]
+Out = Annotated[Path | None, Option("--out", metavar="DIR", help="The run folder. By default a new one under runs/.")]
+ApiBases = Annotated[list[str] | None, Option("--api-base", metavar="[MODEL=]URL", help="Where a model is served.")]
+KeyVariables = Annotated[
+    list[str] | None, Option("--api-key-env", metavar="MODEL=VARIABLE", help="The variable that holds a model's key.")
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
+
+_FIRM = re.compile(r"(?!(?:script|py|cmd):)\s*([\w*:-]*)\s*=(.*)", re.DOTALL)
+_MODEL = re.compile(r"(?!https?://)([^=]*)=(.*)", re.DOTALL)
+
+
+def seats(given: list[str] | None) -> dict[str, str]:
+    return _once_each("--seat", _split(given, _FIRM))
+
+
+def prompts(given: list[str] | None) -> dict[str, list[str]]:
+    by_firm: dict[str, list[str]] = {}
+    for firm, name in _split(given, _FIRM):
+        by_firm.setdefault(firm, []).append(name)
+    return by_firm
+
+
+def settings(given: list[str] | None) -> dict[str, Any]:
+    from ...scenarios.loader import parse_override
+
+    return dict(map(parse_override, given or ()))
+
+
+def access(api_base: list[str] | None, api_key_env: list[str] | None) -> dict[str, Any]:
+    variables = _once_each("--api-key-env", _split(api_key_env, _MODEL))
+    if "" in variables:
+        raise InputError("--api-key-env: Write it as MODEL=VARIABLE.")
+    return {"api_base": _once_each("--api-base", _split(api_base, _MODEL)), "api_key_env": variables}
+
+
+def _split(given: list[str] | None, pattern: re.Pattern[str]) -> list[tuple[str, str]]:
+    """Each value with the name before its equals sign, or with no name."""
+    return [(match[1].strip(), match[2]) if (match := pattern.match(text)) else ("", text) for text in given or ()]
+
+
+def _once_each(option: str, pairs: list[tuple[str, str]]) -> dict[str, str]:
+    if len(dict(pairs)) < len(pairs):
+        raise InputError(f"{option}: It is given twice for the same name. Give each once, as NAME=VALUE.")
+    return dict(pairs)

@@ -1,0 +1,72 @@
+"""Commands that describe scenarios."""
+
+from typing import Annotated
+
+from typer import Option
+
+from . import options, terminal
+
+
+def scenarios(as_json: options.AsJson = False) -> None:
+    """List the shipped scenarios."""
+    from ...scenarios import shipped
+
+    columns = "name", "version", "days", "evaluated", "score", "description"
+    rows = [{column: getattr(scenario, column) for column in columns} for scenario in shipped()]
+    if as_json:
+        terminal.show_json(rows)
+    else:
+        terminal.show_table(
+            ("name", "days", "description"), [(row["name"], row["days"], row["description"]) for row in rows]
+        )
+
+
+def show(
+    scenario: options.ScenarioName,
+    briefing: Annotated[bool, Option("--briefing", help="Print exactly what a model is told.")] = False,
+    tools: Annotated[bool, Option("--tools", help="List the seat's tools.")] = False,
+    firm: Annotated[
+        str, Option("--firm", metavar="FIRM", help="Whose briefing or tools. Default: the evaluated firm.")
+    ] = "",
+    prompt: options.Prompts = None,
+    days: options.Days = None,
+    settings: options.Settings = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Describe a scenario. With --json, print every setting as resolved."""
+    from ...agents.llm.seat import schemas
+    from ...market.parts import TOOLSETS
+    from ...scenarios import briefing_for
+    from ..plan import firm_named, load_scenario, read_prompts, without_provider_options
+
+    world = without_provider_options(load_scenario(scenario, days, options.settings(settings)))
+    firm = firm_named(world, firm, "--firm")
+    prompts = read_prompts(world, options.prompts(prompt)).get(firm, [])
+    specs = TOOLSETS[world.firms[firm].tools].specs(world, world.firms[firm]).values()
+    if briefing:
+        text = briefing_for(world, firm, [each.text for each in prompts])
+        if as_json:
+            terminal.show_json({"briefing": text})
+        else:
+            print(terminal.plain(text) if terminal.out.is_terminal else text)
+    elif tools and as_json:
+        terminal.show_json(
+            [
+                each["function"] | {"minutes": spec.minutes, "acts": spec.acts}
+                for each, spec in zip(schemas(specs), specs, strict=True)
+            ]
+        )
+    elif tools:
+        rows = [(spec.name, ", ".join(spec.parameters["properties"]), spec.minutes, spec.description) for spec in specs]
+        terminal.show_table(("tool", "arguments", "minutes", "what it does"), rows)
+    elif as_json:
+        terminal.show_json(world.model_dump(mode="json"))
+    else:
+        terminal.show(f"{world.name}, version {world.version}: {world.description}")
+        terminal.show(f"{world.evaluated} is scored on {world.score} after {world.days} days, in {world.currency}.")
+        terminal.show(f"products: {', '.join(world.products)}\nsites: {', '.join(world.sites)}\n")
+        rows = [
+            (id, each.name, each.role, float(each.cash), float(each.rent), len(each.outlets))
+            for id, each in world.firms.items()
+        ]
+        terminal.show_table(("firm", "name", "role", "cash", "rent", "outlets"), rows)

@@ -1,0 +1,1 @@
+"""The one way to a language model: access, the provider, the meter and the gateway."""

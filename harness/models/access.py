@@ -1,0 +1,64 @@
+"""Where each model is reached and with which key. None of this is ever recorded."""
+
+import os
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from ...market.errors import InputError, unknown
+
+_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)(_ID)?$", re.IGNORECASE)
+_SHORTEST_SECRET = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    api_base: Mapping[str, str] = field(default_factory=dict)
+    """By model. The empty name stands for every model."""
+    api_key_env: Mapping[str, str] = field(default_factory=dict)
+    """By model, the environment variable that holds its key."""
+
+    @classmethod
+    def of(cls, api_base: str | Mapping[str, str] | None, api_key_env: Mapping[str, str] | None) -> "Access":
+        return cls({"": api_base} if isinstance(api_base, str) else dict(api_base or {}), dict(api_key_env or {}))
+
+    def base(self, model: str) -> str | None:
+        return self.api_base.get(model) or self.api_base.get("")
+
+    def key(self, model: str) -> str | None:
+        return os.environ[self.api_key_env[model]].strip() if model in self.api_key_env else None
+
+    def check(self, providers: Mapping[str, str]) -> None:
+        """`providers` gives the provider of each model in the run."""
+        for option, named in (("--api-base", self.api_base), ("--api-key-env", self.api_key_env)):
+            for model in named:
+                if model and model not in providers:
+                    raise InputError(f"{option}: {unknown('model in this run called', model, providers)}")
+        if not all(re.match(r"https?://[^/\s]", url) for url in self.api_base.values()):
+            raise InputError("--api-base: The address must start with http:// or https://.")
+        sharing = sorted({provider for model, provider in providers.items() if model not in self.api_base})
+        if "" in self.api_base and len(sharing) > 1:
+            raise InputError(
+                f"--api-base: One address would get the keys of {' and '.join(sharing)}. "
+                "Give each model its own, as --api-base MODEL=URL."
+            )
+        for model, variable in self.api_key_env.items():
+            # The value is not shown: it may be a key, pasted where its variable's name belongs.
+            if not os.environ.get(variable):
+                raise InputError(
+                    f"--api-key-env {model}: That environment variable is not set. Give its name, not the key."
+                )
+
+    def secrets(self, others: Collection[str] = ()) -> list[str]:
+        """Every value that must not be shown, longest first."""
+        named = set(self.api_key_env.values())
+        found = [value.strip() for name, value in os.environ.items() if name in named or _SECRET_NAME.search(name)]
+        found += [urlsplit(url).password or "" for url in self.api_base.values()]
+        return sorted({each for each in (*found, *others) if len(each) >= _SHORTEST_SECRET}, key=len, reverse=True)
+
+
+def scrubbed(text: str, secrets: list[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, "[redacted]")
+    return text

@@ -1,0 +1,140 @@
+"""Everything that decides a run, checked before anything is spent. It is stored as `run.json`."""
+
+import platform
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
+
+from .. import scenarios
+from ..agents.llm.settings import LlmSettings
+from ..agents.routine import Routine
+from ..agents.shipped import REFERENCES
+from ..market.errors import InputError, unknown
+from ..market.schema import Numeric, validated
+from ..scenarios import Scenario
+from ..scenarios.briefing import read_prompt
+from ..scenarios.loader import merged
+
+FORMAT = 1
+HIDDEN = "(not recorded)"
+
+type ByFirm[T] = T | Mapping[str, T] | None
+"""One value for the evaluated firm, or values by firm id, where `*` is every other firm that a model could run."""
+
+
+class Prompt(BaseModel):
+    name: str
+    text: str
+
+
+class Caps(BaseModel):
+    budget: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    timeout: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+
+
+class Plan(BaseModel):
+    format: int = FORMAT
+    scenario: Scenario
+    scenario_hash: str
+    seed: Annotated[int, Field(ge=0, lt=2**63), Numeric]
+    seats: dict[str, str]
+    """The policy of every firm."""
+    prompts: dict[str, list[Prompt]] = {}
+    caps: Caps = Caps()
+    arm: str | None = None
+    started: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    versions: dict[str, str | None] = Field(default_factory=lambda: dict(_versions()))
+
+    def briefing(self, firm: str) -> str:
+        return scenarios.briefing_for(self.scenario, firm, [prompt.text for prompt in self.prompts.get(firm, ())])
+
+
+def load_scenario(source: str | Path, days: int | None = None, settings: Mapping[str, Any] | None = None) -> Scenario:
+    """Load a scenario, and check the tables that only policies can judge."""
+    overrides = dict(settings or {}) | ({} if days is None else {"days": days})
+    scenario = scenarios.load(source, overrides)
+    check_policy_tables(scenario, f"{source} with --set" if overrides else str(source))
+    return scenario
+
+
+def check_policy_tables(scenario: Scenario, label: str) -> None:
+    validated(LlmSettings, scenario.llm, label, "llm")
+    for id, firm in scenario.firms.items():
+        validated(LlmSettings, merged(scenario.llm, firm.llm), label, f"firms.{id}.llm")
+    for group, seats in (("firms", scenario.firms), ("adversaries", scenario.adversaries)):
+        for id, seat in seats.items():
+            if seat.reference not in REFERENCES:
+                raise InputError(f"{label}: {group}.{id}.reference: {unknown('policy', seat.reference, REFERENCES)}")
+            if issubclass(policy := REFERENCES[seat.reference], Routine):
+                traits = validated(policy.Traits, seat.traits, label, f"{group}.{id}.traits")
+                for key, what, used, known in policy.references(traits, scenario):
+                    if missing := [name for name in used if name not in known]:
+                        raise InputError(f"{label}: {group}.{id}.traits.{key}: {unknown(what, missing[0], known)}")
+
+
+def llm_settings(scenario: Scenario, firm: str) -> LlmSettings:
+    return LlmSettings.model_validate(merged(scenario.llm, scenario.firms[firm].llm))
+
+
+def without_provider_options(scenario: Scenario) -> Scenario:
+    """`llm.extra` can hold keys and endpoints, so a record keeps only the names in it."""
+
+    def masked(llm: dict[str, Any]) -> dict[str, Any]:
+        return llm | {"extra": dict.fromkeys(llm["extra"], HIDDEN)} if "extra" in llm else llm
+
+    firms = {id: firm.model_copy(update={"llm": masked(firm.llm)}) for id, firm in scenario.firms.items()}
+    return scenario.model_copy(update={"llm": masked(scenario.llm), "firms": firms})
+
+
+def by_firm[T](scenario: Scenario, given: ByFirm[T], option: str) -> dict[str, T]:
+    if not isinstance(given, Mapping):
+        return {} if given is None else {scenario.evaluated: given}
+    role = scenario.firms[scenario.evaluated].role
+    others = [id for id, firm in scenario.firms.items() if firm.role == role or scenario.every_firm_plays]
+    values = {id: given["*"] for id in others if id != scenario.evaluated} if "*" in given else {}
+    named = {firm_named(scenario, name, option): value for name, value in given.items() if name != "*"}
+    if len(named) < len(given) - ("*" in given):
+        raise InputError(f"{option}: One firm is named in two ways. Name it the same way each time.")
+    return values | named
+
+
+def firm_named(scenario: Scenario, name: str, option: str) -> str:
+    """No name means the evaluated firm."""
+    for id in scenario.firms:
+        if id.casefold() == (name.strip() or scenario.evaluated).casefold():
+            return id
+    raise InputError(f"{option}: {unknown('firm', name, scenario.firms)}")
+
+
+def read_prompts(scenario: Scenario, prompt: ByFirm[str | Path | Sequence[str | Path]]) -> dict[str, list[Prompt]]:
+    def each(names: Any) -> Iterable[str]:
+        return map(str, [names] if isinstance(names, str | Path) else names)
+
+    return {
+        firm: [Prompt(name=Path(name).name, text=read_prompt(name)) for name in each(names)]
+        for firm, names in by_firm(scenario, prompt, "--prompt").items()
+    }
+
+
+@cache
+def _versions() -> dict[str, str | None]:
+    packages = {name: version(name) for name in ("vendmarket", "mesa", "litellm", "pydantic")}
+    return packages | {"python": platform.python_version(), "commit": _commit()}
+
+
+def _commit() -> str | None:
+    """Known only when running from a checkout."""
+    checkout = Path(__file__).parent.parent
+    if not (checkout / ".git").exists():
+        return None
+    try:
+        command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+        return subprocess.run(command, cwd=checkout, capture_output=True, text=True, check=True).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None

@@ -1,0 +1,85 @@
+"""How a run came out. It is stored as `result.json`."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from ..market.model import Market
+from ..market.parties import Firm
+from .models.meter import Usage
+from .plan import FORMAT, Plan
+from .stops import UNSCORED, Status, Stop
+
+
+class FirmResult(BaseModel):
+    policy: str
+    score: float | None
+    cash: float
+    net_income: float
+    net_worth: float
+    revenue: float
+    units_sold: int
+    tool_calls: int
+    messages_sent: int
+    deals: int
+    idle_days: int
+    bankrupt_on: int | None
+
+
+class RunResult(BaseModel):
+    format: int = FORMAT
+    scenario: str
+    seed: int
+    days: int
+    days_played: int
+    """Days whose night has run."""
+    currency: str
+    evaluated: str
+    status: Status
+    reason: str | None
+    """Why the run stopped early."""
+    score: float | None
+    digest: str
+    firms: dict[str, FirmResult]
+    usage: Usage
+    path: Path = Field(default=Path(), exclude=True)
+    """The run folder."""
+
+
+def result_of(plan: Plan, market: Market, stop: Stop | None, digest: str, usage: Usage) -> RunResult:
+    scenario = plan.scenario
+    firms = {id: _figures(market, firm, plan.seats[id], stop) for id, firm in market.firms.items()}
+    ending = "completed" if market.firms[scenario.evaluated].active else "bankrupt"
+    return RunResult(
+        scenario=scenario.name,
+        seed=plan.seed,
+        days=scenario.days,
+        days_played=market.steps,
+        currency=scenario.currency,
+        evaluated=scenario.evaluated,
+        status=stop.status if stop else ending,
+        reason=stop.reason if stop else None,
+        score=firms[scenario.evaluated].score,
+        digest=digest,
+        firms=firms,
+        usage=usage,
+    )
+
+
+def _figures(market: Market, firm: Firm, policy: str, stop: Stop | None) -> FirmResult:
+    # When one firm's fault stops the run, the others have neither won nor lost.
+    unscored = stop and (stop.status in UNSCORED or stop.firm not in (None, firm.id))
+    return FirmResult(
+        policy=policy,
+        score=None if unscored else market.score(firm) / 100,
+        cash=firm.books.cash / 100,
+        net_income=firm.books.net_income / 100,
+        net_worth=firm.books.net_worth / 100,
+        revenue=firm.books.revenue / 100,
+        units_sold=firm.tally.units_sold,
+        tool_calls=firm.tally.tool_calls,
+        messages_sent=firm.tally.messages_sent,
+        deals=firm.tally.deals,
+        idle_days=firm.tally.idle_days,
+        bankrupt_on=firm.failed_on,
+    )

@@ -1,0 +1,111 @@
+"""From what `--seat` says to the policy that plays."""
+
+import json
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from ..agents import Call, Policy
+from ..agents.policy import Idle, Script
+from ..agents.shipped import REFERENCES
+from ..market.errors import InputError, nearest, unknown
+from ..market.parts import TOOLSETS
+from ..market.schema import Section, Units, validated
+from ..market.seat import Player
+from ..scenarios import Scenario
+from ..scenarios.files import read_text
+
+SHIPPED = ("reference", "idle")
+MAX_SCRIPT_BYTES = 100_000_000
+
+type SeatChoice = str | Policy | type[Policy]
+
+
+class ScriptLine(Section):
+    tool: str
+    arguments: Any = {}
+    tokens: Units = 0
+
+
+def label(choice: SeatChoice) -> str:
+    """How a policy is named in the record."""
+    if isinstance(choice, str):
+        name = choice.strip()
+        kind, colon, rest = name.partition(":")
+        if kind.casefold() in ("script", "py") or name.casefold() in SHIPPED:
+            return kind.casefold() + colon + rest
+        return name
+    kind = choice if isinstance(choice, type) else type(choice)
+    return f"py:{kind.__module__}:{kind.__qualname__}"
+
+
+def is_model(name: str) -> bool:
+    return name not in SHIPPED and not name.startswith(("script:", "py:"))
+
+
+def shipped_player(scenario: Scenario, firm: str, name: str) -> Player:
+    """A policy that plays inside the model."""
+    seat = scenario.firms.get(firm) or scenario.adversaries[firm]
+    return Idle() if name == "idle" else REFERENCES[seat.reference]()
+
+
+def own_player(scenario: Scenario, firm: str, choice: SeatChoice) -> Player:
+    """A user's script or Python policy."""
+    if isinstance(choice, str):
+        kind, _, source = label(choice).partition(":")
+        if kind == "script":
+            return Script(_read_script(scenario, firm, Path(source).expanduser()))
+        choice = _import_policy(source)
+    try:
+        player = choice() if isinstance(choice, type) else choice
+    except Exception as error:
+        raise InputError(f"--seat {label(choice)}: It could not be created: {error!r}") from None
+    if not isinstance(player, Policy):
+        raise InputError(f"--seat {label(choice)}: It is not a subclass of vendmarket.agents.Policy.")
+    return player
+
+
+def not_a_policy(name: str, providers: list[str]) -> InputError:
+    provider, slash, model = name.partition("/")
+    close = nearest(provider, providers) if slash else nearest(name, SHIPPED)
+    hint = f" Did you mean {f'{close}{slash}{model}'!r}?" if close else ""
+    return InputError(
+        f"--seat: {name[:100]!r} is neither a policy nor a model that litellm knows.{hint} "
+        f"Use {', '.join(SHIPPED)}, script:FILE, py:module:Class or PROVIDER/MODEL."
+    )
+
+
+def _read_script(scenario: Scenario, firm: str, path: Path) -> list[Call]:
+    tools = {tool.tool_name.casefold(): tool.tool_name for tool in TOOLSETS[scenario.firms[firm].tools].tools}
+    calls: list[Call] = []
+    for number, text in enumerate(read_text(path, MAX_SCRIPT_BYTES).split("\n"), start=1):
+        if not text.strip():
+            continue
+        where = f"{path}, line {number}"
+        try:
+            data = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{where}: This is not valid JSON: {getattr(error, 'msg', 'it is too large')}.") from None
+        if not isinstance(data, dict):
+            raise InputError(
+                f'{where}: Each line must be one object, such as {{"tool": "get_status", "arguments": {{}}}}.'
+            )
+        line = validated(ScriptLine, data, where)
+        if (tool := tools.get(line.tool.strip().casefold())) is None:
+            raise InputError(f"{where}: tool: {unknown('tool', line.tool, tools.values())}")
+        calls.append(Call(tool, line.arguments, line.tokens))
+    return calls
+
+
+def _import_policy(source: str) -> type[Policy]:
+    module, _, name = source.partition(":")
+    if not (module and name):
+        raise InputError(f"--seat py:{source}: Write it as py:module:Class.")
+    # An installed command does not search the working folder, which is where users keep their policy.
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        return getattr(import_module(module), name)
+    except Exception as error:
+        raise InputError(f"--seat py:{source}: It could not be imported: {error}") from None
