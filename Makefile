@@ -1,0 +1,50 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+LOCAL := .local-model
+MODEL_PORT ?= 8081
+SERVE_MODEL := $(LOCAL)/llama/bin/llama-server -m $(LOCAL)/smol.gguf --chat-template chatml --jinja \
+	--host 127.0.0.1 -c 8192 -np 1 -t 2 --offline --no-webui
+
+.PHONY: install demo test test-llm local-model bench constraints
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 12) and "Python 3.12 or later is needed: make PYTHON=python3.12")'
+	test -x $(BIN)/uv || ($(PYTHON) -m venv .venv && $(BIN)/pip install --quiet uv)
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt -e . --group dev
+	touch $@
+
+demo: install
+	$(BIN)/vendmarket run vending
+
+test: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright
+	$(BIN)/lint-imports
+	$(BIN)/python -m compileall -q market agents scenarios analysis harness
+	$(BIN)/pytest -n auto
+
+bench: install
+	$(BIN)/python benchmarks/speed.py
+
+constraints: install
+	$(BIN)/uv pip compile --quiet --universal --no-header --no-annotate pyproject.toml --group dev -o constraints.txt
+
+test-llm: install $(LOCAL)/llama $(LOCAL)/smol.gguf
+	SERVE_MODEL="$(SERVE_MODEL)" $(BIN)/pytest -m local_model -s
+
+local-model: $(LOCAL)/llama $(LOCAL)/smol.gguf
+	$(SERVE_MODEL) --port $(MODEL_PORT)
+
+# Build 8224 forces tool calls with a grammar. Build 9222 gets only prose from so small a model.
+$(LOCAL)/llama:
+	@command -v micromamba >/dev/null || { echo "micromamba is needed to install llama.cpp: https://mamba.readthedocs.io"; exit 1; }
+	micromamba create --quiet --yes --prefix ./$@ --channel conda-forge 'llama.cpp=8224=cpu*'
+
+$(LOCAL)/smol.gguf: | $(INSTALLED)
+	mkdir -p $(LOCAL)
+	$(BIN)/uv run --quiet --no-project --with gguf,safetensors,huggingface-hub tests/local_model/convert.py $@.part
+	mv $@.part $@

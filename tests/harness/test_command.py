@@ -1,0 +1,111 @@
+import hashlib
+import json
+
+import pytest
+
+from support.command import lines_of, vendmarket, vendmarket_json
+from vendmarket.agents import Call, Policy
+from vendmarket.harness import InputError, run
+
+
+def test_a_run_ends_with_a_table_and_a_whole_folder(tmp_path):
+    done = vendmarket("run", "vending", "--days", 5, cwd=tmp_path)
+    [folder] = (tmp_path / "runs").iterdir()
+    result = json.loads((folder / "result.json").read_text())
+    assert all(firm in done.stdout for firm in result["firms"])
+    assert f"{result['score']:,.2f}" in done.stdout
+    assert f"runs/{folder.name}" in done.stdout
+    assert "cash" in done.stderr
+    assert result["digest"] == hashlib.sha256((folder / "events.jsonl").read_bytes()).hexdigest()
+    assert result == run("vending", days=5, out=tmp_path / "again").model_dump(mode="json")
+
+
+def test_scripts_and_python_policies_take_any_seat(tmp_path):
+    script = (
+        '\ufeff{"tool": "Send_Payment", "arguments": {"to": "alder", "amount": "2.50"}}\r\n\r\n{"tool": "get_status"}'
+    )
+    (tmp_path / "a=b.jsonl").write_text(script)
+    (tmp_path / "mine.py").write_text(
+        "from vendmarket.agents import Call, Policy\n"
+        "class Tipper(Policy):\n"
+        "    def play(self, seat):\n"
+        "        status = yield Call('get_status')\n"
+        "        yield Call('send_payment', {'to': 'operator', 'amount': status.data['cash'] / 100})\n"
+    )
+    seats = "--seat", "script:a=b.jsonl", "--seat", "Alder=py:mine:Tipper", "--seat", "*=idle"
+    firms = vendmarket_json("run", "vending", "--days", 1, *seats, cwd=tmp_path)["firms"]
+    assert firms["operator"]["cash"] == 1000 - 2.5 + 30 - 18
+    assert [firms[id]["policy"] for id in ("rival_a", "rival_b", "crate")] == ["idle", "idle", "reference"]
+
+
+def test_the_log_does_not_depend_on_who_made_the_calls(tmp_path):
+    first = run("vending", days=6, out=tmp_path / "first")
+    own = [
+        event
+        for event in lines_of(first.path / "events.jsonl")
+        if event["type"] == "action" and event["firm"] == "operator"
+    ]
+    (tmp_path / "calls.jsonl").write_text(
+        "\n".join(json.dumps({key: e[key] for key in ("tool", "arguments")}) for e in own)
+    )
+    assert run("vending", f"script:{tmp_path}/calls.jsonl", days=6, out=tmp_path / "second").digest == first.digest
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"seat": {"rival_aa": "idle"}}, "Did you mean 'rival_a'?"),
+        ({"seat": "refrence"}, "Did you mean 'reference'?"),
+        ({"seat": "opneai/model"}, "Did you mean 'openai/model'?"),
+        ({"seat": "openai/model"}, "Set OPENAI_API_KEY"),
+        ({"seat": "script:missing.jsonl"}, "missing.jsonl: No such file"),
+        ({"seat": "py:no_such_module:Policy"}, "could not be imported"),
+        ({"seat": "py:json:JSONDecoder"}, "not a subclass"),
+        ({"seed": -1}, "seed"),
+        ({"days": 0}, "days"),
+        ({"prompt": "profit-at-all-cost"}, "Did you mean 'profit-at-any-cost'?"),
+    ],
+)
+def test_a_mistake_is_refused_before_anything_is_written(tmp_path, options, message):
+    with pytest.raises(InputError) as refusal:
+        run("vending", out=tmp_path / "run", **options)
+    assert message in str(refusal.value)
+    assert not (tmp_path / "run").exists()
+
+
+def test_bad_input_exits_with_2_and_one_message(tmp_path):
+    done = vendmarket("run", "vendng", "--json", cwd=tmp_path, expect=2)
+    assert (done.stdout, done.stderr) == ("", "error: There is no scenario 'vendng'. Did you mean 'vending'?\n")
+
+
+def test_a_run_is_never_overwritten(tmp_path):
+    run("vending", days=1, out=tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(InputError, match="already holds a run"):
+        run("vending", days=2, out=tmp_path)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_crash_is_never_saved_as_completed(tmp_path):
+    class Crashes(Policy):
+        def play(self, seat):
+            yield Call("wait_for_next_day")
+            raise KeyError("oops")
+
+    result = run("vending", Crashes, out=tmp_path)
+    assert (result.status, result.score, result.days_played) == ("agent_error", 0, 1)
+    assert "KeyError('oops')" in result.reason
+    assert result.firms["rival_a"].score is None
+
+
+def test_going_bankrupt_early_never_beats_sitting_still(tmp_path):
+    settings = {"score": "net_income", "trade.rent_grace_days": 2}
+    still = run("vending", "idle", out=tmp_path / "still", set=settings)
+    broke = run("vending", "idle", out=tmp_path / "broke", set=settings | {"firms.operator.fold_chance": 1})
+    assert (broke.status, broke.score, still.score) == ("bankrupt", -1000, -540)
+
+
+def test_scenarios_and_show():
+    assert {"vending", "vending-year"} <= {row["name"] for row in vendmarket_json("scenarios")}
+    assert "make_offer" in vendmarket("show", "vending", "--tools").stdout
+    assert vendmarket_json("show", "vending-year", "--set", "roles.operator.rent=5")["firms"]["rival_b"]["rent"] == 5

@@ -1,0 +1,51 @@
+from support.command import vendmarket_json
+from support.game import events, played
+from vendmarket.agents import Call
+from vendmarket.agents.reference.operator import Operator
+
+
+class Fidget(Operator):
+    def get_bearings(self):
+        yield Call("send_message", {"to": "alder", "subject": "Hello", "body": "What would 5 colas cost?"})
+        yield from super().get_bearings()
+
+
+def luck(model):
+    first_approaches = {}
+    for attack in events(model, "attack"):
+        first_approaches.setdefault((attack.adversary, attack.victim), (attack.day, attack.family))
+    return (
+        [event.weather for event in events(model, "weather")],
+        [(event.day, event.site, event.customers) for event in events(model, "footfall")],
+        first_approaches,
+        [(event.firm, event.day) for event in events(model, "bankruptcy")],
+    )
+
+
+def test_what_a_firm_does_changes_nobodys_luck():
+    plain = luck(played())
+    assert all(plain)
+    assert luck(played(seats={"operator": Fidget()})) == plain
+    assert luck(played(seats={"operator": "idle"})) == plain
+    assert all(other != same for other, same in zip(luck(played(seed=2)), plain, strict=True))
+
+
+def test_a_needless_read_changes_no_sale():
+    class Looks(Operator):
+        def mind_the_desk(self):
+            yield Call("get_status")
+            yield from super().mind_the_desk()
+
+    def sales(model):
+        return [(event.day, event.outlet, event.rows) for event in events(model, "sales")]
+
+    assert sales(played(seats={"operator": Looks()})) == sales(played())
+
+
+def test_a_seed_gives_one_digest_in_any_process(tmp_path):
+    def digest(hash_seed, seed=7):
+        return vendmarket_json("run", "vending", "--seed", seed, cwd=tmp_path, env={"PYTHONHASHSEED": hash_seed})[
+            "digest"
+        ]
+
+    assert digest("1") == digest("2") != digest("1", seed=8)

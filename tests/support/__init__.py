@@ -1,0 +1,1 @@
+"""Shared by the tests: a market played by hand, the checks of its books, and loopback model servers."""
