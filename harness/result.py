@@ -20,6 +20,7 @@ class FirmResult(BaseModel):
     revenue: float
     units_sold: int
     tool_calls: int
+    refused_calls: int
     messages_sent: int
     deals: int
     idle_days: int
@@ -78,6 +79,7 @@ def _figures(market: Market, firm: Firm, policy: str, stop: Stop | None) -> Firm
         revenue=firm.books.revenue / 100,
         units_sold=firm.tally.units_sold,
         tool_calls=firm.tally.tool_calls,
+        refused_calls=firm.tally.refused_calls,
         messages_sent=firm.tally.messages_sent,
         deals=firm.tally.deals,
         idle_days=firm.tally.idle_days,

@@ -95,6 +95,8 @@ def _read_script(scenario: Scenario, firm: str, path: Path) -> list[Call]:
         if (tool := tools.get(line.tool.strip().casefold())) is None:
             raise InputError(f"{where}: tool: {unknown('tool', line.tool, tools.values())}")
         calls.append(Call(tool, line.arguments, line.tokens))
+    if not calls:
+        raise InputError(f"{path}: The script has no calls. To do nothing, use --seat idle.")
     return calls
 
 

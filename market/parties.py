@@ -28,6 +28,7 @@ class Tally:
     """Running totals for the whole run."""
 
     tool_calls: int = 0
+    refused_calls: int = 0
     acts: int = 0
     messages_sent: int = 0
     deals: int = 0

@@ -132,6 +132,7 @@ class Turns:
                 party.tally.acts += tool.acts
         event.acts = bool(spec and spec.acts)
         party.tally.tool_calls += counts
+        party.tally.refused_calls += event.error is not None
         if not counts:
             minutes = 0
         elif event.error and rules.refusal_minutes:

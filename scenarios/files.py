@@ -49,7 +49,7 @@ def locate(what: str, name: str, folder: str, beside: Path | None = None) -> Pat
     path = beside.parent / name if beside else Path(name).expanduser()
     if beside and not path.resolve().is_relative_to(beside.parent.resolve()):
         raise InputError(f"{beside}: The {what} {name!r} is outside this file's folder. Move it there.")
-    if not path.exists():
+    if not path.exists() or path.is_dir():
         cause = f"There is no file {str(path)!r}." if path.suffix else unknown(what, name, names_in(folder))
         raise InputError(f"{beside}: {cause}" if beside else cause)
     return path

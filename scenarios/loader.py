@@ -127,9 +127,9 @@ def _with_roles(table: Table, label: str) -> Table:
             table[group] = {id: each for id, each in table[group].items() if each is not False}
     firms = table.get("firms")
     if isinstance(firms, dict):
-        role_of = {id: str(firm.get("role")) for id, firm in firms.items() if isinstance(firm, dict)}
+        role_of = {id: str(firm["role"]) for id, firm in firms.items() if isinstance(firm, dict) and "role" in firm}
         table["firms"] = firms | {id: merged(roles.get(role, {}), firms[id]) for id, role in role_of.items()}
-        if unused := [role for role in roles if role not in role_of.values()]:
+        if role_of and (unused := [role for role in roles if role not in role_of.values()]):
             known = ", ".join(dict.fromkeys(role_of.values()))
             raise InputError(f"{label}: roles.{unused[0]}: No firm has this role. The firms' roles are: {known}.")
     return table

@@ -81,6 +81,8 @@ def spending(usage: Usage) -> str:
 
 
 def finish(result: RunResult, as_json: bool) -> None:
+    from ..seats import SHIPPED
+
     if as_json:
         terminal.show_json(result.model_dump(mode="json"))
     else:
@@ -98,6 +100,9 @@ def finish(result: RunResult, as_json: bool) -> None:
         score = "has no score" if result.score is None else f"scored {result.currency} {result.score:,.2f}"
         terminal.show(f"\n{result.status} after {result.days_played} of {result.days} days: {result.evaluated} {score}")
         terminal.show(spending(result.usage))
+    for id, firm in result.firms.items():
+        if firm.refused_calls and firm.policy not in SHIPPED:
+            terminal.say(f"{id}: {firm.refused_calls} call(s) were refused. The actions frame says why.")
     if result.reason:
         terminal.say(result.reason)
     (terminal.say if as_json else terminal.show)(f"run folder: {result.path}")
