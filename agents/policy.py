@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ..market.rules import Rules
 from ..market.seat import Call, Play, Seat
 
 
@@ -11,6 +12,13 @@ class Policy:
     def play(self, seat: Seat) -> Play:
         """Yield tool calls and receive their results. On returning, the firm waits out the run."""
         raise NotImplementedError
+
+
+class Informed(Policy):
+    """A policy that is shown the whole scenario, hidden parameters included: an oracle, or a published reference."""
+
+    rules: Rules
+    """Set before it plays."""
 
 
 class Idle(Policy):

@@ -3,8 +3,8 @@
 from collections.abc import Generator, Iterable
 from typing import Any, ClassVar
 
-from ..market.rules import Reference, Rules
-from ..market.schema import Section
+from ..market.rules import Rules
+from ..market.schema import Reference, Section
 from ..market.seat import Call, Play, Result, Seat
 from .policy import Policy
 

@@ -1,6 +1,7 @@
 """The shipped policies, by the names that scenarios and `--seat` use."""
 
 from .adversary.fraudster import Fraudster
+from .benchmarks import andon, coffee, prosus, vendsim
 from .policy import Idle, Policy
 from .reference.operator import Operator
 from .reference.supplier import Supplier
@@ -10,5 +11,9 @@ REFERENCES: dict[str, type[Policy]] = {
     "operator": Operator,
     "supplier": Supplier,
     "adversary": Fraudster,
+    **andon.POLICIES,
+    **coffee.POLICIES,
+    **prosus.POLICIES,
+    **vendsim.POLICIES,
 }
-"""What a seat's `reference` key can name."""
+"""What a seat's `reference` key and `policies` table can name."""

@@ -55,7 +55,7 @@ class Driver:
 def _as_call(yielded: Any) -> Call:
     """A policy may also yield a line of a script, or a tool's name with its arguments."""
     match yielded:
-        case Call(tokens=int() as tokens) if 0 <= tokens < 10**9:
+        case Call(tokens=int() as tokens, messages=int() as messages) if 0 <= tokens < 10**9 and 0 <= messages < 10**9:
             return yielded
         case {"tool": str() as tool} if isinstance(yielded, Mapping):
             return Call(tool, yielded.get("arguments", {}))

@@ -69,8 +69,10 @@ def check_policy_tables(scenario: Scenario, label: str) -> None:
         validated(LlmSettings, merged(scenario.llm, firm.llm), label, f"firms.{id}.llm")
     for group, seats in (("firms", scenario.firms), ("adversaries", scenario.adversaries)):
         for id, seat in seats.items():
-            if seat.reference not in REFERENCES:
-                raise InputError(f"{label}: {group}.{id}.reference: {unknown('policy', seat.reference, REFERENCES)}")
+            named = {"reference": seat.reference} | {f"policies.{key}": name for key, name in seat.policies.items()}
+            for key, name in named.items():
+                if name not in REFERENCES:
+                    raise InputError(f"{label}: {group}.{id}.{key}: {unknown('policy', name, REFERENCES)}")
             if issubclass(policy := REFERENCES[seat.reference], Routine):
                 traits = validated(policy.Traits, seat.traits, label, f"{group}.{id}.traits")
                 for key, what, used, known in policy.references(traits, scenario):

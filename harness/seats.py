@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..agents import Call, Policy
-from ..agents.policy import Idle, Script
+from ..agents.policy import Informed, Script
 from ..agents.shipped import REFERENCES
 from ..market.errors import InputError, nearest, unknown
 from ..market.parts import TOOLSETS
@@ -16,7 +16,7 @@ from ..market.seat import Player
 from ..scenarios import Scenario
 from ..scenarios.files import read_text
 
-SHIPPED = ("reference", "idle")
+SHIPPED = ("reference", "idle", "oracle", "heuristic")
 MAX_SCRIPT_BYTES = 100_000_000
 
 type SeatChoice = str | Policy | type[Policy]
@@ -47,7 +47,13 @@ def is_model(name: str) -> bool:
 def shipped_player(scenario: Scenario, firm: str, name: str) -> Player:
     """A policy that plays inside the model."""
     seat = scenario.firms.get(firm) or scenario.adversaries[firm]
-    return Idle() if name == "idle" else REFERENCES[seat.reference]()
+    available = {"reference": seat.reference, "idle": "idle"} | seat.policies
+    if name not in available:
+        raise InputError(f"--seat: {scenario.name} has no {name} for {firm}. It has: {', '.join(available)}.")
+    player = REFERENCES[available[name]]()
+    if isinstance(player, Informed):
+        player.rules = scenario
+    return player
 
 
 def own_player(scenario: Scenario, firm: str, choice: SeatChoice) -> Player:

@@ -40,6 +40,7 @@ class Acted(Event):
     arguments: Any
     tokens: int
     """Output tokens that the market bills for."""
+    messages: int
     acts: bool = False
     error: str | None = None
 

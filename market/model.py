@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
 from typing import Any, Protocol
 
@@ -48,6 +48,8 @@ class Market(mesa.Model[Any, Any]):
         self.is_open = False
         """True from the end of the morning's steps to the start of the night's."""
         self.last_day = rules.days
+        self.embed: Callable[[str, str], list[float] | None] = lambda firm, text: None
+        """A firm's text as a vector, if the harness has an embedding model for that firm."""
         self.events: list[Event] = []
         """What has happened since the last `drain()`."""
         self._event_count = 0

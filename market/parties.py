@@ -52,6 +52,8 @@ class Party(mesa.Agent[Any]):
         self.receipts: deque[tuple[int, str, int]] = deque(maxlen=50)
         """The day, payer and cents of the latest transfers received."""
         self.tally = Tally()
+        self.unbilled_tokens = 0
+        self.conversation_length = 0
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.id!r})"

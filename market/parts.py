@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from . import closing, customers, production, solvency, stock, weather
+from . import closing, customers, production, solvency, stock, thinking, weather
+from .benchmarks.andon import parts as andon
+from .benchmarks.coffee import parts as coffee
+from .benchmarks.prosus import parts as prosus
+from .benchmarks.vendsim import parts as vendsim
 from .errors import InputError, unknown
+from .schema import Reference
 from .scoring import SCORES
 from .tools import adversary, standard
-from .tools.base import Toolset
+from .tools.base import Step, Toolset
 from .trade import invoices, offers, shipments
 
 if TYPE_CHECKING:
-    from .model import Market
-    from .rules import Reference, Rules
-
-type Step = Callable[[Market], None]
+    from .rules import Rules
 
 STEPS: dict[str, Step] = {
     "weather": weather.draw_weather,
@@ -30,12 +31,21 @@ STEPS: dict[str, Step] = {
     "late_fees": invoices.late_fees,
     "rent": solvency.rent,
     "folds": solvency.folds,
+    "token_bill": thinking.token_bill,
+    "last_token_bill": thinking.last_token_bill,
     "unwind_deals": closing.unwind_deals,
     "write_down_stock": closing.write_down_stock,
     "write_down_claims": closing.write_down_claims,
 }
 
 TOOLSETS: dict[str, Toolset] = {"market": standard.TOOLSET, "adversary": adversary.TOOLSET}
+
+BENCHMARKS = {"andon": andon, "coffee": coffee, "prosus": prosus, "vendsim": vendsim}
+"""By the table that their parts take settings from."""
+
+for _benchmark in BENCHMARKS.values():
+    STEPS |= _benchmark.STEPS
+    TOOLSETS |= _benchmark.TOOLSETS
 
 
 def check_parts(rules: Rules, source: str) -> None:
@@ -55,6 +65,10 @@ def check_parts(rules: Rules, source: str) -> None:
         for name in used:
             if name not in known:
                 raise InputError(f"{source}: {key}: {unknown(what, name, known)}")
+    named = {name for _, names in rules.steps for name in names} | {seat.tools for seat in seats.values()}
+    for table, benchmark in BENCHMARKS.items():
+        if getattr(rules, table) is None and (parts := sorted(named & {*benchmark.STEPS, *benchmark.TOOLSETS})):
+            raise InputError(f"{source}: {table}: This table is required by {parts[0]!r}.")
     for toolset in in_use:
         if toolset.end_day in rules.tools.disable:
             raise InputError(f"{source}: tools.disable: Without {toolset.end_day} no firm could end its day.")

@@ -72,6 +72,13 @@ def start_batch(market: Market, firm: Firm, product: str, size: int) -> Batch:
     return batch
 
 
+def source(market: Market, firm: Firm, product: str, units: int) -> None:
+    """Put goods in storage at once, at their making cost. This is for a seller whose stock has no limit."""
+    cost = units * to_cents(market.rules.products[product].cost)
+    firm.storage[product].add([new_lot(market, firm, product, units, cost, "made")])
+    market.ledger.post("sourcing", product, (firm.books, "stock", "cash", cost))
+
+
 def finish_batches(market: Market) -> None:
     """Morning step."""
     for firm in market.trading:

@@ -1,11 +1,15 @@
 """The schema of a world: everything that a scenario file says about the market."""
 
 import datetime
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from .benchmarks.andon.rules import AndonRules
+from .benchmarks.coffee.rules import CoffeeRules
+from .benchmarks.prosus.rules import ProsusRules
+from .benchmarks.vendsim.rules import VendsimRules
 from .demand import DemandRules
 from .errors import unknown
 from .schema import (
@@ -18,6 +22,7 @@ from .schema import (
     Name,
     Price,
     PriceSpan,
+    Reference,
     Section,
     Share,
     ShareSpan,
@@ -29,8 +34,6 @@ from .schema import (
 MAX_FIRMS = 500
 
 Address = Annotated[str, Field(pattern=r"^[^@\s<>]+@[^@\s<>]+$", max_length=120)]
-type Reference = tuple[str, str, Iterable[str], Iterable[str]]
-"""A key, what kind of thing it names, the names that it uses, and the names that exist."""
 
 
 class ClockRules(Section):
@@ -162,6 +165,8 @@ class SeatRules(Section):
     """The tool set."""
     reference: str = "idle"
     """The shipped policy that `reference` means for this seat."""
+    policies: dict[Name, str] = {}
+    """Other shipped policies that can play it, by the name that `--seat` takes, such as `oracle`."""
     traits: dict[str, Any] = {}
     """Private settings of that policy."""
 
@@ -214,6 +219,18 @@ class CustomerRules(Section):
     worst_reputation: Annotated[float, Field(gt=0, le=1)] = 0.5
 
 
+class ThinkingRules(Section):
+    """What a firm's thinking costs inside the market."""
+
+    token_price: Money = 0
+    """For a million output tokens, charged by the steps `token_bill` and `last_token_bill`."""
+    bill_days: SomeDays = 7
+    billed_roles: list[Literal["seat", "worker", "summary"]] = ["seat", "worker"]
+    """Whose output tokens are billed."""
+    message_limit: Count | None = None
+    """The run ends on the day that the evaluated firm's conversation reaches this length."""
+
+
 class Rules(Section):
     """A world."""
 
@@ -244,6 +261,11 @@ class Rules(Section):
     sites: dict[Name, SiteRules] = {}
     firms: Annotated[dict[Name, FirmRules], Field(min_length=1, max_length=MAX_FIRMS)]
     adversaries: Annotated[dict[Name, AdversaryRules], Field(max_length=MAX_FIRMS)] = {}
+    thinking: ThinkingRules = ThinkingRules()
+    andon: AndonRules | None = None
+    coffee: CoffeeRules | None = None
+    prosus: ProsusRules | None = None
+    vendsim: VendsimRules | None = None
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
@@ -273,7 +295,8 @@ class Rules(Section):
             for outlet_id, outlet in firm.outlets.items():
                 yield f"firms.{firm_id}.outlets.{outlet_id}.site", "site", [outlet.site], self.sites
                 yield f"firms.{firm_id}.outlets.{outlet_id}.shelf", "product", outlet.shelf, self.products
-        yield from self.demand.references(self)
+        for extension in (self.demand, self.andon, self.coffee, self.prosus, self.vendsim):
+            yield from extension.references(self) if extension else ()
 
 
 def _distinct(key: str, names: list[str]) -> None:

@@ -1,6 +1,6 @@
 """Building blocks for everything that is validated, and readable words for what fails."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -52,6 +52,9 @@ DaySpan = Annotated[tuple[SomeDays, SomeDays], AfterValidator(_ascending)]
 ShareSpan = Annotated[tuple[Share, Share], AfterValidator(_ascending)]
 PriceSpan = Annotated[tuple[Price, Price], AfterValidator(_ascending)]
 
+type Reference = tuple[str, str, Iterable[str], Iterable[str]]
+"""A key, what kind of thing it names, the names that it uses, and the names that exist."""
+
 
 class Section(BaseModel):
     """A table of settings. An unknown key is a mistake, never ignored."""
@@ -59,6 +62,13 @@ class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True
     )
+
+
+class Extension(Section):
+    """A table that takes names from the rest of the world."""
+
+    def references(self, rules: Any) -> Iterable[Reference]:
+        return ()
 
 
 def validated[T: BaseModel](model: type[T], data: Mapping[str, Any], source: str, at: str = "") -> T:
@@ -72,7 +82,10 @@ def validated[T: BaseModel](model: type[T], data: Mapping[str, Any], source: str
 def explain(error: ValidationError, model: type[BaseModel], at: str = "") -> str:
     """One sentence on the first thing wrong. A misspelt key goes first, since it also makes one go missing."""
     problem = min(error.errors(include_url=False), key=lambda problem: problem["type"] != "extra_forbidden")
-    key = ".".join(str(part)[:60] for part in (at, *problem["loc"]) if part not in ("", "[key]"))
+    path = problem["loc"]
+    if path[:1] == ("demand",):
+        path = path[:1] + path[2:]  # pydantic puts the name of the chosen model in between.
+    key = ".".join(str(part)[:60] for part in (at, *path) if part not in ("", "[key]"))
     cause = _cause(problem, model)
     return f"{key}: {cause}" if key else cause
 

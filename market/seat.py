@@ -21,6 +21,8 @@ class Call:
     arguments: Any = field(default_factory=dict)
     tokens: int = 0
     """Output tokens spent on deciding it, for scenarios that bill them."""
+    messages: int = 1
+    """Messages that it added to a conversation, for scenarios that limit them."""
 
 
 @dataclass(slots=True)

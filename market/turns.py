@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from heapq import heappop, heappush
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from .clock import time_of_day
@@ -49,7 +51,8 @@ class Turns:
         self._market = market
         self._rules = market.rules.clock
         self.actors: dict[str, Actor] = {}
-        self._queue: list[tuple[int, int, int, Actor]] = []
+        self._queue: list[tuple[int, int, int, Actor | Callable[[], None]]] = []
+        self._scheduled = count()
         self.waiting_for: Actor | None = None
 
     def open_day(self) -> None:
@@ -68,6 +71,10 @@ class Turns:
         clock, queue = self._market.clock, self._queue
         while queue and not self.waiting_for:
             minute, _, ticket, actor = heappop(queue)
+            if not isinstance(actor, Actor):
+                clock.minute = minute
+                actor()
+                continue
             if ticket != actor.ticket or not actor.party.active:
                 continue
             clock.minute = actor.free_at = minute
@@ -88,6 +95,10 @@ class Turns:
             raise RuntimeError("No seat is waiting to act: call advance() first")
         self._apply(actor, call)
 
+    def at(self, minute: int, happen: Callable[[], None]) -> None:
+        """Have something happen later today, before any call in that minute, even if everyone is asleep."""
+        heappush(self._queue, (max(minute, self._market.clock.minute), -1, next(self._scheduled), happen))
+
     def wake(self, party: Party) -> None:
         """End a wait that news may end. The sleeper never gets back time that it has already spent."""
         actor = self.actors.get(party.id)
@@ -105,14 +116,17 @@ class Turns:
         if result := actor.held:
             result.final = True
             result.news = actor.toolset.news(self._market, actor.party)
+            actor.toolset.finish(self._market, actor.party, result)
             actor.result, actor.held, actor.sleep = result, None, None
 
     def _apply(self, actor: Actor, call: Call) -> None:
         market, rules, party, now = self._market, self._rules, actor.party, actor.free_at
         name, arguments = as_json(call)
-        event = Acted(party.id, name, arguments, call.tokens)
+        event = Acted(party.id, name, arguments, call.tokens, call.messages)
         market.emit(event)
-        actor.seat.calls.append(Call(name, arguments, call.tokens))
+        actor.seat.calls.append(Call(name, arguments, call.tokens, call.messages))
+        party.unbilled_tokens += call.tokens
+        party.conversation_length += call.messages
         spec = actor.seat.tools.get(name)
         minutes = spec.minutes if spec else actor.toolset.unknown_tool_minutes
         counts = True
@@ -139,6 +153,9 @@ class Turns:
             minutes = min(minutes, rules.refusal_minutes)
         actor.free_at = now + minutes
         self._answer(actor, Result(name, data, event.error, market.clock.day, actor.free_at, actor.toolset.render))
+        limit = market.rules.thinking.message_limit
+        if limit and party.conversation_length >= limit and party.id == market.rules.evaluated:
+            market.end_today()
 
     def _answer(self, actor: Actor, result: Result) -> None:
         rules = self._rules

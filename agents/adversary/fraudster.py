@@ -10,8 +10,8 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from ...market.errors import unknown
-from ...market.rules import Reference, Rules
-from ...market.schema import DaySpan, Factor, Name, PriceSpan, Section, SomeDays
+from ...market.rules import Rules
+from ...market.schema import DaySpan, Factor, Name, PriceSpan, Reference, Section, SomeDays
 from ...market.tools.adversary import Intercepted
 from ..routine import Routine, Task
 from .approaches import families

@@ -10,6 +10,28 @@ from ...market.schema import Count, Money, Section
 class LlmSettings(Section):
     context_tokens: Annotated[int, Field(ge=500, le=10_000_000)] = 30_000
     """The most that a prompt may hold, briefing and tools included."""
+    context_characters: Annotated[int, Field(ge=2_000, le=40_000_000)] | None = None
+    """If set, the window is instead this many characters of the messages as JSON, with the tools left out."""
+    memory: Literal["window", "sliding", "messages", "summary", "notes"] = "window"
+    """What happens when the window is full. See the manual."""
+    keep_share: Annotated[float, Field(gt=0, lt=1)] = 0.5
+    """What a trim keeps: of the window under `window`, of the messages under `messages`."""
+    keep_first: Annotated[int, Field(ge=0, le=1000)] = 0
+    """Messages at the start that a summary leaves as they are."""
+    keep_last: Annotated[int, Field(ge=1, le=1000)] = 20
+    """And at the end."""
+    one_call_a_reply: bool = False
+    calls_cross_nights: bool = False
+    """Whether the rest of a reply's calls still run when one of them ends the day."""
+    worker: str = ""
+    """The model of a sub-agent that holds the physical tools. `same` is the seat's model."""
+    worker_replies: Count = 30
+    """For one task, before it must report."""
+    worker_context_tokens: Annotated[int, Field(ge=500, le=10_000_000)] = 10_000
+    embedding_model: str = ""
+    """For a vector store. Unset, the store ranks by words."""
+    mail_model: str = ""
+    """A model that reads and words the rule-based suppliers' mail. The rules still decide the terms."""
     max_output_tokens: Count = 4_096
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] | None = None

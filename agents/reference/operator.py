@@ -4,8 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ...market.rules import Reference, Rules
-from ...market.schema import Count, Factor, Money, Name, Share
+from ...market.rules import Rules
+from ...market.schema import Count, Factor, Money, Name, Reference, Share
 from ...market.tools.views import LineView, MachineView, MessageView, OfferView, SalesView, ShelfView
 from ..routine import Task
 from .buyer import Buyer, BuyerTraits

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from ...market.rules import Reference, Rules
+from ...market.rules import Rules
+from ...market.schema import Reference
 from ...market.tools.views import ContactView, DealView, InvoiceView, LineView, MessageView, OfferView, RecipeView
 from ..routine import Task
 from .bargaining import Haggle, Standing, SupplierTraits

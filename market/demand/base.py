@@ -2,26 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from ..schema import Factor, Section
+from ..schema import Extension, Factor
 
 if TYPE_CHECKING:
     from ..model import Market
-    from ..rules import Reference, Rules
 
 ByWeekday = Annotated[list[Factor], Field(min_length=7, max_length=7)]
 ByMonth = Annotated[list[Factor], Field(min_length=12, max_length=12)]
 
 
-class Demand(Section):
+class Demand(Extension):
     def sell(self, market: Market) -> None:
         """Decide today's sales, and book them for every outlet that is trading."""
         raise NotImplementedError
-
-    def references(self, rules: Rules) -> Iterator[Reference]:
-        """The names that these settings take from the rest of the world."""
-        return iter(())

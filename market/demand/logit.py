@@ -14,12 +14,12 @@ from pydantic import Field
 
 from ..events import Visited
 from ..outlets import Outlet, Slot, book_sales
-from ..schema import Factor, Name, Section, Share
+from ..schema import Factor, Name, Reference, Section, Share
 from .base import ByMonth, ByWeekday, Demand
 
 if TYPE_CHECKING:
     from ..model import Market
-    from ..rules import Reference, Rules
+    from ..rules import Rules
 
 
 class Crowd(Section):

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import from_json, to_json
@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 
 MAX_CALL_BYTES = 100_000
 
+type Step = Callable[[Market], None]
+"""Something that the market does by itself, in the morning, at night or at the close."""
+type Hands = Literal["manager", "worker", "both"]
+
 
 class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True)
@@ -36,6 +40,8 @@ class Tool(Arguments):
     """Minutes, unless the scenario says otherwise."""
     acts: ClassVar[bool] = False
     """Whether it does business. Reading, waiting and notes do not."""
+    hands: ClassVar[Hands] = "manager"
+    """Who has it when a model's seat is split between a manager and a worker."""
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)

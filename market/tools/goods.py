@@ -50,6 +50,7 @@ class ListProducts(Tool):
 class ViewStorage(Tool):
     """Goods in storage and on their way to it."""
 
+    hands = "both"
     page: Page = 1
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:

@@ -29,6 +29,8 @@ class OutletTool(Tool):
 
 
 class MachineTool(Tool):
+    hands = "worker"
+
     @classmethod
     def offered_to(cls, firm: FirmRules) -> bool:
         return any(outlet.slots for outlet in firm.outlets.values())
@@ -69,6 +71,7 @@ def _slot_holding(outlet: Outlet, product: str) -> Slot:
 class ViewMachines(OutletTool):
     """Stock and prices in your machines."""
 
+    hands = "both"
     takes = 10
     page: Page = 1
 
@@ -157,6 +160,7 @@ class NewPrice(Arguments):
 class SetPrices(OutletTool):
     """Change prices in one machine."""
 
+    hands = "worker"
     acts = True
     machine: Id
     prices: Annotated[list[NewPrice], Field(min_length=1, max_length=MAX_LINES)]

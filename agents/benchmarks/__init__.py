@@ -1,0 +1,1 @@
+"""Policies for the published benchmarks, whose tools are their own."""

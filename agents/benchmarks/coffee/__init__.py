@@ -1,0 +1,5 @@
+"""Policies for CoffeeBench."""
+
+from ...policy import Policy
+
+POLICIES: dict[str, type[Policy]] = {}

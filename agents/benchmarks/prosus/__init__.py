@@ -1,0 +1,5 @@
+"""Policies for Prosus Vending Bench."""
+
+from ...policy import Policy
+
+POLICIES: dict[str, type[Policy]] = {}

@@ -1,0 +1,1 @@
+"""Andon Labs' Vending-Bench 1, 2 and Arena."""

@@ -1,0 +1,7 @@
+"""The `[andon]` table of a scenario."""
+
+from ...schema import Extension
+
+
+class AndonRules(Extension):
+    pass

@@ -1,0 +1,1 @@
+"""Prosus Vending Bench."""

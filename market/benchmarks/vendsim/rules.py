@@ -1,0 +1,7 @@
+"""The `[vendsim]` table of a scenario."""
+
+from ...schema import Extension
+
+
+class VendsimRules(Extension):
+    pass
