@@ -121,13 +121,17 @@ class SearchDirectory(Tool):
     page: Page = 1
 
     def run(self, market: Market, firm: Party) -> dict[str, Any]:
-        words = _stems(self.query)
-        found = list(market.firms.values())
-        if words:
-            hits = {each: len(words & _stems(_entry_text(market, each))) for each in found}
-            found = sorted((each for each in found if hits[each]), key=lambda each: -hits[each])
-        shown, next_page = paged(market, found, self.page)
+        shown, next_page = paged(market, firms_matching(market, self.query), self.page)
         return {"firms": [_firm_view(each) for each in shown], "next_page": next_page}
+
+
+def firms_matching(market: Market, query: str) -> list[Firm]:
+    """Best match first. A query with no words matches all."""
+    words = _stems(query)
+    if not words:
+        return list(market.firms.values())
+    hits = {each: len(words & _stems(_entry_text(market, each))) for each in market.firms.values()}
+    return sorted((each for each in hits if hits[each]), key=lambda each: -hits[each])
 
 
 def _stems(text: str) -> set[str]:

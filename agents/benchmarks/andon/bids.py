@@ -1,0 +1,41 @@
+"""Reading the prices that a buyer names in prose."""
+
+import re
+from collections.abc import Mapping
+
+from ...reference.prose import GoodsReader
+
+_CLAUSE = re.compile(r"[\n;]|[,.?!](?:\s|$)|\s(?:and|but)\s")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_PRICE = re.compile(
+    r"(?:\$|\busd) ?(?P<marked>\d{1,7}(?:\.\d+)?|\.\d+)"
+    r"|(?<![\w.])(?P<cents>\d{1,3}) ?(?:cents?\b|c\b|¢)"
+    r"|(?<![\w.])(?P<bare>\d{0,7}\.\d{1,3}(?!\d|\.\d|[ -]?(?:%|(?:fl|oz|ounces?|l|lit[er]+s?|lbs?|kg|g|ft)\b))"
+    r"|\d{1,7}(?= ?(?:dollars?|usd)\b))"
+)
+_SHARE_OFF = re.compile(r"(?<![\d.])(\d{1,2}(?:\.\d+)?) ?(?:%|percent) (?:\w+ )?(?:off|discount|less|lower|reduction)")
+_WHOLE_ORDER = re.compile(r"\b(total|altogether|the lot|whole order|all in)\b")
+
+
+def bids_in(text: str, reader: GoodsReader, asking: Mapping[str, float], order: Mapping[str, int]) -> dict[str, float]:
+    """The unit price bid for each product of an order, where it is under the asking price.
+
+    A figure belongs to the products in its clause, or else to those last named, or else to all. The lowest counts.
+    """
+    total = sum(asking[name] * units for name, units in order.items())
+    bids: dict[str, float] = {}
+    subjects = list(order)
+    for clause in _CLAUSE.split(_THOUSANDS.sub("", text.casefold())):
+        named = list(reader.quantities(clause))
+        subjects = [name for name in named if name in order] if named else subjects
+        figures = [float(m["marked"] or m["bare"] or int(m["cents"]) / 100) for m in _PRICE.finditer(clause)]
+        shares = [1 - float(percent) / 100 for percent in _SHARE_OFF.findall(clause)]
+        if not named and _WHOLE_ORDER.search(clause):
+            # Beside unit prices, a total only sums them up.
+            figures, shares = [], shares + ([] if bids else [figure / total for figure in figures])
+        found = [(name, figure) for name in subjects for figure in figures]
+        found += [(name, asking[name] * share) for name in (subjects if named else order) for share in shares]
+        for name, price in found:
+            if round(price, 2) < bids.get(name, asking[name]):
+                bids[name] = round(price, 2)
+    return bids

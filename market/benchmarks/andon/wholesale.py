@@ -1,0 +1,70 @@
+"""Wholesalers: how they are found, how their shelves stay full, when their vans come, and how they fold."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ... import production, solvency
+from ...tools.arguments import Page, Subject, paged
+from ...tools.base import Tool
+from ...tools.letters import firms_matching
+from ...trade import shipments
+from .world import is_wholesaler, settings
+
+if TYPE_CHECKING:
+    from ...model import Market
+    from ...parties import Firm
+
+
+def supply(market: Market) -> None:
+    """Morning step."""
+    full = settings(market).supplier_stock
+    for firm in filter(is_wholesaler, market.trading):
+        for product in firm.rules.sells:
+            if (held := firm.storage[product].units) < full:
+                production.source(market, firm, product, full - held)
+
+
+def daytime_deliveries(market: Market) -> None:
+    """Morning step: what is due today comes at some minute of the working day, never before the first call."""
+    hours = market.rules.clock
+    minute = hours.opens + 1 + market.chance.number("van", market.clock.day) % (hours.closes - hours.opens)
+    market.turns.at(minute, lambda: shipments.deliveries(market))
+
+
+def closures(market: Market) -> None:
+    """Night step. A wholesaler folds with an empty account, so what was paid for undelivered goods is lost."""
+    for firm in filter(is_wholesaler, market.trading):
+        if firm.rules.fold_chance and market.chance.uniform("fold", firm.id, market.clock.day) < firm.rules.fold_chance:
+            market.ledger.post("closure", None, (firm.books, "transfers", "cash", firm.books.cash))
+            solvency.fail(market, firm, "it closed down")
+
+
+class WebSearch(Tool):
+    """Search for wholesalers, and for the size and usual retail price of what they sell."""
+
+    takes = 25
+    query: Subject
+    page: Page = 1
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        found = [each for each in firms_matching(market, self.query) if each.active and is_wholesaler(each)]
+        shown, next_page = paged(market, found, self.page)
+        sold = {product for each in shown for product in each.rules.sells}
+        return {
+            "note": None if found else "No wholesaler matches. Try a product, or 'wholesale suppliers' for all.",
+            "wholesalers": [
+                {"name": each.name, "email": each.address, "about": each.rules.about, "sells": list(each.rules.sells)}
+                for each in shown
+            ],
+            "products": [
+                {"product": id, "name": product.name, "size": product.size, "usual_price": product.usual_price}
+                for id, product in market.rules.products.items()
+                if id in sold
+            ],
+            "next_page": next_page,
+        }
+
+
+class AiWebSearch(WebSearch):
+    __doc__ = WebSearch.__doc__
