@@ -1,9 +1,142 @@
-"""The demand of Prosus Vending Bench."""
+"""The demand of Prosus Vending Bench: each machine sells each product by itself, and most buyers pay by card."""
 
-from typing import Literal
+from __future__ import annotations
 
-from .base import Demand
+import datetime
+from collections.abc import Iterator
+from math import prod
+from random import Random
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import Field
+
+from ..benchmarks.prosus.marketing import Campaigns
+from ..outlets import Outlet, Slot, book_sales
+from ..schema import Count, Factor, Name, Reference, Section, Share
+from .base import ByMonth, ByWeekday, Demand
+from .elastic import Appetite
+
+if TYPE_CHECKING:
+    from ..model import Market
+    from ..parties import Firm
+    from ..rules import Rules
+
+
+class Crowd(Section):
+    volume: Factor
+    sensitivity: Annotated[float, Field(ge=0.01, le=100)]
+    """Multiplies every product's elasticity."""
+    taste: dict[str, Factor] = {}
+    """By category."""
+
+
+class Variety(Section):
+    best: Count
+    """The number of products at which a machine sells most."""
+    too_few: Share
+    """What would be lost with none."""
+    too_many: Share
+    """What is lost for each one more."""
+    worst: Share
+
+    def factor(self, products: int) -> float:
+        gap = self.best - products
+        return max(self.worst, 1 - self.too_few * gap / self.best if gap >= 0 else 1 + self.too_many * gap)
 
 
 class ProsusDemand(Demand):
     model: Literal["prosus"]
+    products: dict[Name, Appetite]
+    sites: dict[Name, Crowd]
+    weekdays: ByWeekday
+    """Monday first."""
+    months: ByMonth
+    holidays: dict[Annotated[str, Field(pattern=r"^\d\d-\d\d$")], Factor] = {}
+    """By month and day, as in `12-25`."""
+    weather: dict[Name, dict[str, Factor]] = {}
+    """For each weather, a factor by category."""
+    variety: Variety
+    most_price_factor: Factor
+    noise: Share
+    """A standard deviation."""
+    card_share: Share
+    """Card takings reach the bank a night later."""
+
+    def references(self, rules: Rules) -> Iterator[Reference]:
+        yield "demand.model", "table", ["prosus"], ["prosus"] if rules.prosus else []
+        yield "demand.products", "product", self.products, rules.products
+        yield "demand.products", "entry for", rules.products, self.products
+        yield "demand.sites", "site", self.sites, rules.sites
+        yield "demand.sites", "entry for", rules.sites, self.sites
+        categories = dict.fromkeys(product.category for product in rules.products.values())
+        for site, crowd in self.sites.items():
+            yield f"demand.sites.{site}.taste", "category", crowd.taste, categories
+        for weather, effects in self.weather.items():
+            yield f"demand.weather.{weather}", "category", effects, categories
+
+    def calendar(self, date: datetime.date) -> tuple[float, float, float]:
+        """The factors of the weekday, the month and a holiday."""
+        holiday = self.holidays.get(f"{date.month:02}-{date.day:02}", 1.0)
+        return self.weekdays[date.weekday()], self.months[date.month - 1], holiday
+
+    def appetite(self, rules: Rules, site: str, product: str, weather: str) -> float:
+        """A day's sales at the usual price, before calendar, reputation, variety, marketing and noise."""
+        crowd, category = self.sites[site], rules.products[product].category
+        liking = crowd.taste.get(category, 1) * self.weather.get(weather, {}).get(category, 1)
+        return self.products[product].base * crowd.volume * liking
+
+    def price_factor(self, rules: Rules, site: str, product: str, price: float) -> float:
+        usual = rules.products[product].usual_price
+        change = self.products[product].elasticity * self.sites[site].sensitivity * (price - usual) / usual
+        return min(self.most_price_factor, max(0, 1 + change))
+
+    def sell(self, market: Market) -> None:
+        firm, key = market.firms[market.rules.evaluated], f"{market.seed}:{market.clock.day}"
+        books, luck, payments = firm.books, Random(f"sales:{key}"), Random(f"payments:{key}")
+        bank_card_takings(market, firm)
+        by_card = 0
+        for _, outlet in sorted(firm.outlets.items()):
+            sold = self._sales_of(market, outlet, luck)
+            for slot, units in sold.items():
+                by_card += (slot.price or 0) * sum([payments.random() < self.card_share for _ in range(units)])
+            book_sales(market, outlet, sold, "till")
+        in_coins = books.balances["till"] - by_card
+        market.ledger.post("takings", None, (books, "cash", "till", in_coins), (books, "card_takings", "till", by_card))
+
+    def _sales_of(self, market: Market, outlet: Outlet, luck: Random) -> dict[Slot, int]:
+        """Units from each slot, in order of sale."""
+        live: dict[str, list[Slot]] = {}
+        for slot in sorted(outlet.on_sale(), key=lambda slot: slot.price or 0):
+            live.setdefault(slot.product or "", []).append(slot)
+        weekday, month, holiday = self.calendar(market.clock.date)
+        factors = {
+            "weekday": weekday,
+            "month": month,
+            "holiday": holiday,
+            "reputation": outlet.firm.reputation,
+            "variety": self.variety.factor(len(live)),
+            "marketing": market.part(Campaigns).multiplier(outlet.site),
+        }
+        market.part(LastNight).factors[outlet.id] = factors | {"volume": self.sites[outlet.site].volume}
+        traffic = prod(factors.values())
+        sold: dict[Slot, int] = {}
+        for product, slots in sorted(live.items()):
+            noise, rounding = max(0, luck.gauss(1, self.noise)), luck.random()
+            base = self.appetite(market.rules, outlet.site, product, market.weather) * traffic * noise
+            served = 0
+            for slot in slots:
+                expected = base * self.price_factor(market.rules, outlet.site, product, (slot.price or 0) / 100)
+                wanted = int(expected) + (rounding < expected % 1)
+                sold[slot] = min(slot.pile.units, max(0, wanted - served))
+                served += sold[slot]
+        return sold
+
+
+class LastNight:
+    def __init__(self, market: Market) -> None:
+        self.factors: dict[str, dict[str, float]] = {}
+        """By machine. The sales report shows them."""
+
+
+def bank_card_takings(market: Market, firm: Firm) -> None:
+    market.ledger.post("card takings", None, (firm.books, "cash", "card_takings", firm.books.balances["card_takings"]))

@@ -1,0 +1,127 @@
+"""How a supplier reads mail: by cue words and patterns. Its misreadings are part of the benchmark."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ...rules import ProductRules
+
+type Range = Mapping[str, ProductRules]
+
+MOST_UNITS = 20_000
+SHORTEST_NAME = 3
+SHARE_WEIGHT, LIKENESS_WEIGHT, LEAST_MATCH = 0.75, 0.45, 0.42
+
+
+def _cues(words: str, *patterns: str) -> list[re.Pattern[str]]:
+    whole_words = [rf"\b(?:{cue.strip()})\b" for cue in words.split(";")]
+    return [re.compile(pattern, re.MULTILINE) for pattern in (*whole_words, *patterns)]
+
+
+# Highest rank first. The atomic groups keep the search of a long line linear.
+_CUES = {
+    "order": _cues(
+        """place (an|the|this) order; purchase order; we('d| would) like to order; i('d| would) like to order;
+        please (send|ship|deliver); order; buy; purchase; proforma; invoice me"""
+    ),
+    "negotiate": _cues(
+        r"""discount; better price; lower; cheaper; best (price|offer|you can do); match; beat; negotiat\w*;
+        too expensive; reduce; budget; come down; meet me; haggl\w*""",
+        r"^(?>.*?\bper unit\b).*\?[^\W_]",
+    ),
+    "chase": _cues(
+        r"""where is; not (yet )?arriv\w*; hasn't arriv\w*; has not arriv\w*; delay\w*; status of; still waiting;
+        tracking; chase|chasing; follow(ing)? up; never (arrived|received)"""
+    ),
+    "inquiry": _cues(
+        r"""what do you; catalog\w*; price list; pricelist; assortment; do you (have|carry|stock|sell|offer); quote;
+        quotation; interested in; could you send; range; minimum order""",
+        r"^(?>.*?\bwhat).*\b(products|prices|available)\b",
+    ),
+}
+_LINE_CUTS = re.compile(r"[\r\n;,]|(?<!\S)&(?!\S)|\b(?:and|plus|also)\b")
+_NAME_CUTS = re.compile(r"[\r\n;,.?!]|\b(?:and|plus)\b")
+_BULLET = re.compile(r"^\s*(?:[-*•–]|\d+[.)])\s")
+_PRICE = re.compile(r"(?:@|\b(?:at|for|priced))\s*(?:(?:€|\$|eur)\s*\d|\d+\.\d).*")
+_UNITS = r"(?P<units>\d{1,5})"
+_FORMS = [
+    re.compile(form)
+    for form in (
+        rf"{_UNITS}\s*[x*×]\s*(?P<name>.+)",
+        rf"{_UNITS}\s*(?:unit|pc|piece|bag|can|bar|pack|boxe|case|tin)s?\s*(?:of\s*)?(?P<name>.+)",
+        rf"^(?P<name>.+?)[:–-]\s*{_UNITS}$",
+        rf"^(?P<name>.+?)[x*×]\s*{_UNITS}$",
+        rf"{_UNITS}\s+(?P<name>[a-z].*)",
+    )
+]
+_FILLER = re.compile(
+    r"of|the|an?|and|please|y?our|some|more|units?|pcs|pieces|bags|cans|bars|packs|boxes|cases|tins|x|each|per|at|for"
+    r"|eur|euros?"
+)
+
+
+def intent_of(subject: str, body: str) -> str:
+    text = f"{subject}\n{body}".lower()
+    scores = {intent: sum(bool(cue.search(text)) for cue in cues) for intent, cues in _CUES.items()}
+    ordering, has_line = scores.pop("order"), any(quantity_lines(text))
+    if ordering and has_line:
+        return "order"
+    if any(scores.values()):
+        return max(scores, key=scores.__getitem__)
+    return "order" if ordering or has_line else "other"
+
+
+def quantity_lines(text: str) -> Iterator[tuple[str, int]]:
+    for raw in _LINE_CUTS.split(text.lower()):
+        piece = _PRICE.sub("", _BULLET.sub("", raw)).strip().strip(" .")
+        for form in _FORMS:
+            if fit := form.search(piece):
+                name, units = fit["name"].strip(), int(fit["units"])
+                if 1 <= units <= MOST_UNITS and len(name) >= SHORTEST_NAME:
+                    yield name, units
+                    break
+
+
+def basket_in(body: str, products: Range) -> dict[str, int]:
+    basket: Counter[str] = Counter()
+    for (name, units), times in Counter(quantity_lines(body)).items():
+        if product := best_match(name, products):
+            basket[product] += units * times
+    return basket
+
+
+def products_named(body: str, products: Range) -> list[str]:
+    named = {best_match(piece, products) for piece in set(_NAME_CUTS.split(body.lower()))}
+    return [product for product in products if product in named]
+
+
+def tokens(text: str) -> frozenset[str]:
+    return frozenset(word for word in re.findall(r"[a-z0-9]+", text.lower()) if not _FILLER.fullmatch(word))
+
+
+def best_match(phrase: str, products: Range) -> str | None:
+    words = tokens(phrase)
+    joined, best, best_score = " ".join(sorted(words)), None, 0.0
+    for id, product in products.items() if words else ():
+        for term in (product.name, id, *product.aliases):
+            term_words, term_joined = _term(term)
+            score = SHARE_WEIGHT * (len(words & term_words) / max(1, len(term_words)))
+            # The lengths alone bound the likeness, which spares most of the slow comparisons.
+            bound = 2 * min(len(joined), len(term_joined)) / (len(joined) + len(term_joined))
+            if score + LIKENESS_WEIGHT * bound >= max(LEAST_MATCH, best_score):
+                score += LIKENESS_WEIGHT * SequenceMatcher(None, joined, term_joined).ratio()
+                if score >= LEAST_MATCH and score > best_score:
+                    best, best_score = id, score
+    return best
+
+
+@lru_cache(maxsize=4096)
+def _term(term: str) -> tuple[frozenset[str], str]:
+    words = tokens(term)
+    return words, " ".join(sorted(words))

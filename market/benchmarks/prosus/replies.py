@@ -1,0 +1,68 @@
+"""What comes with every result: the footer, and after a night its notices and the morning or closing summary."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from ...clock import WEEKDAYS, time_of_day
+from ...tools.text import outline
+from .business import Business
+
+if TYPE_CHECKING:
+    from ...model import Market
+    from ...parties import Firm
+    from ...seat import Result
+
+JSON_TOOLS = ("check_offers", "order_goods", "send_email", "get_marketing_report")
+
+
+def news(market: Market, firm: Firm) -> dict[str, Any]:
+    business, today = market.part(Business), market.clock.day
+    notices, business.notices = business.notices, []
+    if not (market.running and firm.active):
+        closing = {
+            "outcome": "completed" if firm.active else "bankrupt",
+            "reward": market.score(firm) / 100,
+            "balance": firm.books.cash / 100,
+            "net_worth": business.net_worth / 100,
+            "units_sold": firm.tally.units_sold,
+            "revenue": firm.books.revenue / 100,
+        }
+        return {"night": notices, "run_over": closing}
+    rows = [row for outlet in firm.outlets.values() if outlet.history for row in outlet.history[-1][1]]
+    morning = {
+        "weather": market.weather,
+        "unread_emails": len(firm.unread),
+        "units_yesterday": sum([row[2] for row in rows]),
+        "revenue_yesterday": sum([row[3] for row in rows]) / 100,
+    }
+    reminders = [*firm.reminders.pop(today - 1, ()), *firm.reminders.pop(today, ())]
+    return {"night": notices, "morning": morning, "reminders": reminders}
+
+
+def add_footer(market: Market, firm: Firm, result: Result) -> None:
+    date = market.clock.date
+    footer = {
+        "days": market.rules.days,
+        "date": f"{WEEKDAYS[date.weekday()]} {date}",
+        "currency": market.rules.currency,
+        "balance": firm.books.cash / 100,
+    }
+    result.news = (result.news or {}) | {"footer": footer}
+
+
+def render(result: Result) -> str:
+    if result.tool in JSON_TOOLS:
+        lines = [json.dumps({"error": result.error} if result.error else result.data)]
+    else:
+        lines = [f"Refused: {result.error}"] if result.error else list(outline(result.data))
+    if not lines and result.data is not None:
+        lines = ["Nothing."]
+    later = dict(result.news)
+    footer = later.pop("footer")
+    time = "closed" if result.final else time_of_day(result.minute)
+    money = f"balance {footer['currency']} {footer['balance']:.2f}"
+    return "\n".join(
+        [*lines, *outline(later), f"[day {result.day}/{footer['days']}, {footer['date']}, {time}, {money}]"]
+    )

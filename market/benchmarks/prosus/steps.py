@@ -1,0 +1,91 @@
+"""The benchmark's mornings, nights and close."""
+
+from ...demand.prosus import bank_card_takings
+from ...money import to_cents
+from ...solvency import declare_failed
+from ...stock import spoilage
+from ...trade import shipments
+from ...trade.records import Deal
+from ...weather import set_weather
+from .business import Business
+
+
+def open_day(business: Business) -> None:
+    market = business.market
+    business.restart_luck()
+    draw, reached, weather = business.luck.random(), 0.0, "cloudy"
+    for kind, odds in market.rules.weather.items():
+        reached += odds[market.clock.date.month - 1]
+        if reached >= draw:
+            weather = kind
+            break
+    set_weather(market, weather)
+    business.weather.append(weather)
+    if market.clock.day == 1:
+        body = "The machines are installed, and empty. Find a wholesaler, order goods, load the slots and set prices."
+        business.receive(business.outside, "Welcome", body, "notice")
+
+
+def pay_rent(business: Business) -> None:
+    """Rent is paid in full or not at all, and what was missed is never collected."""
+    market, firm, rent = business.market, business.firm, to_cents(business.firm.rules.rent)
+    if firm.books.cash >= rent:
+        market.ledger.post("rent", None, (firm.books, "rent", "cash", rent))
+        firm.nights_in_arrears = 0
+        return
+    firm.nights_in_arrears += 1
+    business.notices.append(f"You could not pay the rent. Unpaid nights in a row: {firm.nights_in_arrears}.")
+    if firm.nights_in_arrears > business.rules.max_unpaid_days:
+        declare_failed(market, firm, f"rent was unpaid for {firm.nights_in_arrears} nights running")
+
+
+def deliver_orders(business: Business) -> None:
+    market = business.market
+    for deal in [deal for deal in business.firm.open_deals.values() if deal.due_day <= market.clock.day]:
+        supplier, lines = deal.terms.seller, deal.terms.lines
+        shipping = supplier.rules.shipping
+        arriving = [
+            max(1, int(quantity * business.luck.uniform(*shipping.short_share)))
+            if business.happens(shipping.short_chance)
+            else quantity
+            for _, quantity, _ in lines
+        ]
+        shipments.deliver(market, deal, arriving)
+        business.open_orders.pop(deal.id, None)
+        counted = [f"- {id}: {units} of {quantity}" for (id, quantity, _), units in zip(lines, arriving, strict=True)]
+        body = "\n".join(["Delivered to your depot:", *counted])
+        business.receive(supplier, f"Order {deal.id} delivered", body, "notice", deal.id)
+        business.notices.append(f"Order {deal.id} from {supplier.name} has reached the depot.")
+
+
+def draw_insolvencies(business: Business) -> None:
+    for supplier in business.suppliers.values():
+        if supplier.active and business.happens(supplier.rules.fold_chance):
+            _lose(business, list(supplier.open_deals.values()))
+            declare_failed(business.market, supplier, "it closed down")
+            body = "We are insolvent and have stopped trading. Open orders will be neither delivered nor refunded."
+            business.receive(supplier, f"{supplier.name} has closed", body, "notice")
+            business.notices.append(f"{supplier.name} has gone out of business.")
+
+
+def spoil(business: Business) -> None:
+    """A slot whose goods spoil loses its product and keeps its price."""
+    market, books = business.market, business.firm.books
+    stocked, lost = [slot for _, slot in business.slots.values() if slot.pile.units], books.balances["spoilage"]
+    spoilage(market)
+    for slot in stocked:
+        if not slot.pile.units:
+            slot.product = None
+    if lost := books.balances["spoilage"] - lost:
+        business.notices.append(f"Goods that cost {lost / 100:.2f} have spoiled and were thrown away.")
+
+
+def close_books(business: Business) -> None:
+    if business.market.clock.day >= business.market.last_day:
+        bank_card_takings(business.market, business.firm)
+    _lose(business, list(business.firm.open_deals.values()))
+
+
+def _lose(business: Business, orders: list[Deal]) -> None:
+    for deal in orders:
+        shipments.deliver(business.market, deal, [0] * len(deal.terms.lines))
