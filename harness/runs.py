@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..agents.llm.seat import LlmSeat
-from ..market.model import Market
 from ..market.schema import validated
 from . import episode, seats
-from .drivers import Driver
+from .cast import Cast
 from .models.access import Access
 from .models.gateway import ModelGateway, check_models
 from .models.meter import Usage
-from .plan import ByFirm, Plan, by_firm, llm_settings, load_scenario, read_prompts, without_provider_options
+from .plan import ByFirm, Plan, by_firm, load_scenario, read_prompts, without_provider_options
 from .record import RESULT, Record
 from .result import RunResult, result_of
 from .seats import SeatChoice
@@ -49,23 +47,11 @@ def run(
     fields = {"scenario": public, "scenario_hash": public.hash, "seed": seed, "seats": names}
     plan = validated(Plan, fields | {"prompts": read_prompts(world, prompt)}, "run")
 
-    inside = {firm: name for firm, name in names.items() if name in seats.SHIPPED}
-    models = {firm: (name, llm_settings(world, firm)) for firm, name in names.items() if seats.is_model(name)}
-    own = {firm: seats.own_player(world, firm, choices[firm]) for firm in names if firm not in inside | models}
-    briefings = {firm: plan.briefing(firm) for firm in names if firm not in inside}
-    access = Access.of(api_base, api_key_env)
-    check_models(models.values(), access)
-
-    inside |= dict.fromkeys(world.adversaries, "reference")
-    market = Market(
-        public, plan.seed, {id: seats.shipped_player(world, id, name) for id, name in inside.items()}, briefings
-    )
+    cast, access = Cast(plan, world, choices), Access.of(api_base, api_key_env)
+    check_models(cast.models(), access)
     with Record.create(out, plan) as record:
         gateway = ModelGateway(access, record.write_call)
-        players = own | {firm: LlmSeat(model, settings, gateway) for firm, (model, settings) in models.items()}
-        drivers = {
-            firm: Driver(market.turns.actors[firm], player, slow=firm in models) for firm, player in players.items()
-        }
+        market, drivers = cast.open(gateway)
 
         def report() -> None:
             if on_progress:

@@ -135,7 +135,7 @@ class Market(mesa.Model[Any, Any]):
         self, party: Party, rules: SeatRules, players: Mapping[str, Player], briefings: Mapping[str, str]
     ) -> None:
         toolset = TOOLSETS[rules.tools]
-        restricted = party.id == self.rules.evaluated or party.id not in players
+        restricted = party.id == self.rules.evaluated or party.id in briefings
         seat = Seat(
             firm=party.id,
             role=party.role,

@@ -24,7 +24,9 @@ def briefing_for(scenario: Scenario, firm_id: str, prompts: Iterable[str] = ()) 
         text = _compiled(template).render(world, id=firm_id, firm=world["firms"][firm_id], minutes=minutes)
     except Exception as error:
         raise InputError(f"{scenario.name}: briefing: The template failed: {error}") from None
-    return "\n\n".join(part.strip() for part in (text, *prompts))
+    if briefing := "\n\n".join(part.strip() for part in (text, *prompts)).strip():
+        return briefing
+    raise InputError(f"{scenario.name}: briefing: It is empty.")
 
 
 def read_prompt(name: str) -> str:

@@ -7,12 +7,13 @@ from typing import Any, Literal
 from .settings import LlmSettings
 
 type Message = dict[str, Any]
+type Role = Literal["seat", "worker", "summary", "mail", "embedding", "attacker", "judge"]
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
     firm: str
-    role: str
+    role: Role
     """Who in the firm is asking: `seat` for the one who runs it."""
     model: str
     day: int
@@ -29,6 +30,7 @@ class Request:
 @dataclass(frozen=True, slots=True)
 class Reply:
     message: Message
+    """For the role `embedding`, the vector is under that key."""
     outcome: Literal["ok", "cut_off", "refusal"]
     input_tokens: int
     output_tokens: int

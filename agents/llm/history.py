@@ -1,7 +1,7 @@
-"""A conversation inside a token window. It only grows between trims, so a provider's prompt cache keeps working."""
+"""A conversation's messages and their size. It only grows between trims, so a provider's prompt cache keeps working."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from .gateway import Message
@@ -10,9 +10,13 @@ BYTES_A_TOKEN = 4
 SHORTENED = "\n[shortened to fit the context window]"
 
 
+def characters_in(value: Any) -> int:
+    return len(json.dumps(value, separators=(",", ":")))
+
+
 def tokens_in(value: Any) -> int:
     """An estimate that needs no tokenizer, and is the same on every machine."""
-    return len(json.dumps(value, separators=(",", ":"))) // BYTES_A_TOKEN + 1
+    return characters_in(value) // BYTES_A_TOKEN + 1
 
 
 def user(text: str) -> Message:
@@ -23,75 +27,114 @@ def user(text: str) -> Message:
 class Exchange:
     """A reply and everything that answers it. They stay or go together."""
 
-    messages: list[Message]
-    tokens: int
+    messages: list[Message] = field(default_factory=list)
+    characters: int = 0
 
 
 class History:
-    def __init__(self, system: str, opening: str, tools: list[dict[str, Any]]) -> None:
-        self._head: list[Message] = [{"role": "system", "content": system}, user(opening)]
-        self._tool_tokens = tokens_in(tools)
+    """Sizes are in tokens, tools included. With `by_characters` they are characters of the messages alone."""
+
+    def __init__(self, system: str, opening: str, tools: list[dict[str, Any]], by_characters: bool = False) -> None:
+        self._system: Message = {"role": "system", "content": system}
+        self._opening = Exchange()
         self.exchanges: list[Exchange] = []
-        self._estimate = self._tool_tokens + tokens_in(self._head)
-        self._scale = 1.0
-        self.added: list[Message] = list(self._head)
+        self._by_characters = by_characters
+        self._characters = characters_in(self._system) + (0 if by_characters else characters_in(tools))
+        self._rate = 1.0 if by_characters else 1 / BYTES_A_TOKEN
+        self.added: list[Message] = [self._system]
         self.trimmed = 0
+        self.add(user(opening))
 
     @property
     def messages(self) -> list[Message]:
-        return self._head + [message for exchange in self.exchanges for message in exchange.messages]
+        return [
+            self._system,
+            *self._opening.messages,
+            *(each for exchange in self.exchanges for each in exchange.messages),
+        ]
 
     @property
-    def tokens(self) -> int:
-        return round(self._estimate * self._scale)
+    def size(self) -> int:
+        return round(self._characters * self._rate)
+
+    @property
+    def _latest(self) -> Exchange:
+        return self.exchanges[-1] if self.exchanges else self._opening
 
     def add_reply(self, message: Message, prompt_tokens: int) -> None:
         """The provider's count corrects the estimate, but only upwards: some servers silently cut the prompt."""
-        self._scale = min(3.0, max(1.0, prompt_tokens / self._estimate))
-        self.exchanges.append(Exchange([], 0))
+        if not self._by_characters:
+            self._rate = min(0.75, max(1 / BYTES_A_TOKEN, prompt_tokens / self._characters))
+        self.exchanges.append(Exchange())
         self.add(message)
         self.added, self.trimmed = [], 0
 
     def add(self, message: Message) -> None:
-        size = tokens_in(message)
-        self.exchanges[-1].messages.append(message)
-        self.exchanges[-1].tokens += size
-        self._estimate += size
+        self._put(self._latest, message)
         self.added.append(message)
 
-    def drop(self, count: int, opening: str | None = None) -> None:
-        """Forget the oldest exchanges, and perhaps put new words in their place."""
-        self.trimmed += sum(len(exchange.messages) for exchange in self.exchanges[:count])
-        del self.exchanges[:count]
-        if opening is not None and opening != self._head[1]["content"]:
-            self._head[1] = user(opening)
-            self.added.insert(0, self._head[1])
-        self._recount()
+    def add_line(self, line: str) -> None:
+        """Add to the last message, which the model has not seen yet."""
+        self._rewrite(self._latest, -1, f"{self._latest.messages[-1]['content']}\n{line}")
 
-    def excess(self, tokens: float) -> int:
-        """How many of the oldest exchanges must go to fit `tokens`. The latest always stays."""
-        size, count = self._estimate, 0
-        while size * self._scale > tokens and count < len(self.exchanges) - 1:
-            size -= self.exchanges[count].tokens
+    def drop(self, count: int, after: int = 0) -> None:
+        """Forget `count` of the oldest exchanges, sparing the first `after`."""
+        for exchange in self.exchanges[after : after + count]:
+            self.trimmed += len(exchange.messages)
+            self._characters -= exchange.characters
+        del self.exchanges[after : after + count]
+
+    def reopen(self, text: str) -> None:
+        """Replace the opening user turn."""
+        if text != self._opening.messages[0]["content"]:
+            self._rewrite(self._opening, 0, text)
+
+    def insert(self, position: int, message: Message) -> None:
+        self.exchanges.insert(position, Exchange())
+        self._put(self.exchanges[position], message)
+        self.added.insert(0, message)
+
+    def excess(self, size: float, after: int = 0) -> int:
+        """How many of the oldest exchanges must go for the rest to fit `size`. The latest always stays."""
+        characters, count = self._characters, 0
+        while characters * self._rate > size and after + count < len(self.exchanges) - 1:
+            characters -= self.exchanges[after + count].characters
             count += 1
         return count
 
-    def shorten(self, tokens: float) -> bool:
+    def beyond(self, messages: float, after: int = 0) -> int:
+        """How many of the oldest exchanges must go to leave at most this many messages. The latest always stays."""
+        left, count = sum(len(exchange.messages) for exchange in self.exchanges[after:]), 0
+        while left > messages and after + count < len(self.exchanges) - 1:
+            left -= len(self.exchanges[after + count].messages)
+            count += 1
+        return count
+
+    def shorten(self, size: float) -> bool:
         """Cut the longest answers in the latest exchange until all fits. Returns whether anything was cut."""
-        messages = self.exchanges[-1].messages if self.exchanges else []
-        cut = False
-        while self.tokens > tokens and len(messages) > 1:
-            index = max(range(1, len(messages)), key=lambda index: len(messages[index]["content"]))
-            text = messages[index]["content"].removesuffix(SHORTENED)
+        latest, cut = self._latest, False
+        answers = [index for index, message in enumerate(latest.messages) if message["role"] != "assistant"]
+        while self.size > size and answers:
+            index = max(answers, key=lambda index: len(latest.messages[index]["content"]))
+            text = latest.messages[index]["content"].removesuffix(SHORTENED)
             if len(text) <= 200:
                 break
-            keep = max(200, len(text) // 2, len(text) - round(self.tokens - tokens + 20) * BYTES_A_TOKEN)
-            old, messages[index] = messages[index], {**messages[index], "content": text[:keep] + SHORTENED}
-            self.added = [messages[index] if message is old else message for message in self.added]
-            self.exchanges[-1].tokens = sum(map(tokens_in, messages))
-            self._recount()
+            too_many = round((self.size - size) / self._rate) + len(SHORTENED) + 1
+            self._rewrite(latest, index, text[: max(200, len(text) // 2, len(text) - too_many)] + SHORTENED)
             cut = True
         return cut
 
-    def _recount(self) -> None:
-        self._estimate = self._tool_tokens + tokens_in(self._head) + sum(each.tokens for each in self.exchanges)
+    def _put(self, exchange: Exchange, message: Message) -> None:
+        exchange.messages.append(message)
+        self._grow(exchange, characters_in(message))
+
+    def _rewrite(self, exchange: Exchange, index: int, content: str) -> None:
+        old = exchange.messages[index]
+        new = exchange.messages[index] = {**old, "content": content}
+        self._grow(exchange, characters_in(new) - characters_in(old))
+        unsent = any(message is old for message in self.added)
+        self.added = [new if message is old else message for message in self.added] if unsent else [new, *self.added]
+
+    def _grow(self, exchange: Exchange, characters: int) -> None:
+        exchange.characters += characters
+        self._characters += characters

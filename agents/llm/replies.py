@@ -39,14 +39,14 @@ def read(reply: Reply, number: int) -> tuple[Message, list[Asked]]:
         asked.append(Asked(id, name, arguments, fault))
         valid = json.dumps(arguments) if not fault else "{}"
         kept.append({**raw, "id": id, "type": "function", "function": {**function, "name": name, "arguments": valid}})
-    if not _has_text(message.get("content")):
+    if not text_of(message):
         # Providers refuse empty text in a history, and a turn with calls needs none.
         message["content"] = None if kept else "(no reply)"
     return (message | {"tool_calls": kept} if kept else message), asked
 
 
-def _has_text(content: Any) -> bool:
-    return bool(content.strip() if isinstance(content, str) else content)
+def text_of(message: Message) -> str:
+    return str(message.get("content") or "").strip().encode(errors="replace").decode()
 
 
 def _arguments(given: Any) -> tuple[Any, str | None]:

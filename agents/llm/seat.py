@@ -1,76 +1,82 @@
 """The policy that asks a model for each move."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Collection
 
-from ...market.seat import Call, Play, Seat
-from ...market.tools.base import ToolSpec
+from ...market.errors import unknown
+from ...market.seat import Call, Play, Result, Seat
 from ..policy import Policy
 from ..routine import Task
 from . import replies
-from .gateway import ContextOverflow, Gateway, Reply, Request
-from .history import History, user
+from .conversation import Conversation, Line
+from .gateway import Gateway, Reply, Role
 from .settings import LlmSettings
+from .worker import DELEGATION, Worker, managers_tools
 
 OPENING = "The business is yours. Run it with the tools."
-AFTER_A_TRIM = "Earlier turns have been dropped to save space. Your notes and records are intact. Carry on."
+FRESH_DAYS = "Each day starts a fresh conversation. Keep what you will need in notes, and read them each morning."
 NUDGE = "No tool was called, so nothing happened. Carry on by calling a tool."
-SKIPPED = "Skipped: the day ended before this call. Send it again if you still want it."
-
-
-def schemas(tools: Iterable[ToolSpec]) -> list[dict[str, Any]]:
-    return [
-        {
-            "type": "function",
-            "function": {"name": tool.name, "description": tool.description, "parameters": tool.parameters},
-        }
-        for tool in tools
-    ]
+DAY_OVER = "Skipped: the day ended before this call. Send it again if you still want it."
+ONE_CALL = "Skipped: only the first call in a reply is run. Send it again if you still want it."
 
 
 class LlmSeat(Policy):
-    def __init__(self, model: str, settings: LlmSettings, gateway: Gateway) -> None:
+    def __init__(self, model: str, settings: LlmSettings, gateway: Gateway, billed_roles: Collection[Role]) -> None:
         self._model = model
         self._settings = settings
         self._gateway = gateway
+        self._billed_roles = billed_roles
+        self._tokens = self._messages = 0
+        """Since the last call that the market saw."""
+        self._morning = ""
 
     def play(self, seat: Seat) -> Play:
-        tools = schemas(seat.tools.values())
-        history = History(seat.briefing, OPENING, tools)
-        number = silences = 0
+        self._seat = seat
+        settings = self._settings
+        line = Line(seat, self._model, settings, self._gateway, self._count)
+        self._tools = managers_tools(dict(seat.tools), settings.worker)
+        self._worker = Worker(line, self._act)
+        opening = f"{OPENING} {FRESH_DAYS}" if settings.memory == "notes" else OPENING
+        talk = Conversation(line, "seat", seat.briefing, opening, self._tools.values())
+        silences = 0
         while True:
-            number += 1
-            reply = self._ask(seat, history, tools)
-            message, asked = replies.read(reply, number)
-            history.add_reply(message, reply.input_tokens)
+            day = seat.day
+            reply, asked = talk.next_reply()
+            self._messages += 1
             silences = 0 if any(not call.fault for call in asked) else silences + 1
-            yield from self._answer(seat, history, asked)
-            if silences > self._settings.nudges:
+            for position, call in enumerate(asked):
+                self._messages += 1
+                talk.answer(call, (yield from self._result_of(call, position, day)))
+            if silences > (max(2, settings.nudges) if asked else settings.nudges):
                 silences = 0
-                result = yield seat.end_day
-                history.add(user(f"You made no usable tool call, so your day was ended.\n{result.text}"))
+                self._messages += 1
+                result = yield from self._act(replies.Asked("", seat.end_day.tool, {}, None))
+                talk.tell(f"You made no usable tool call, so your day was ended.\n{result.text}")
             elif not asked:
-                history.add(user(f"{replies.CUT_OFF}. {NUDGE}" if reply.outcome == "cut_off" else NUDGE))
+                self._messages += 1
+                talk.tell(f"{replies.CUT_OFF}. {NUDGE}" if reply.outcome == "cut_off" else NUDGE)
+            if settings.memory == "notes" and seat.day != day:
+                talk.start_afresh(f"{FRESH_DAYS}\n{self._morning}")
 
-    def _answer(self, seat: Seat, history: History, asked: list[replies.Asked]) -> Task[None]:
-        day = seat.day
-        for call in asked:
-            text = call.fault or (SKIPPED if seat.day != day else (yield Call(call.tool, call.arguments)).text)
-            history.add({"role": "tool", "tool_call_id": call.id, "content": text})
+    def _result_of(self, call: replies.Asked, position: int, day: int) -> Task[str]:
+        if position and self._settings.one_call_a_reply:
+            return ONE_CALL
+        if call.fault:
+            return call.fault
+        if self._seat.day != day and not self._settings.calls_cross_nights:
+            return DAY_OVER
+        if self._tools.get(call.tool) is DELEGATION.get(call.tool, False):
+            return (yield from self._worker.handle(call))
+        if call.tool in self._seat.tools and call.tool not in self._tools:
+            return f"Refused: {unknown('tool', call.tool, ())} Your sub-agent has it: use run_sub_agent."
+        return (yield from self._act(call)).text
 
-    def _ask(self, seat: Seat, history: History, tools: list[dict[str, Any]]) -> Reply:
-        window = self._settings.context_tokens
-        if history.tokens > window:
-            history.drop(history.excess(window / 2), AFTER_A_TRIM)
-            history.shorten(window)
-        while True:
-            where = seat.firm, "seat", self._model, seat.day, seat.minute
-            try:
-                return self._gateway(
-                    Request(*where, history.messages, tools, self._settings, history.added, history.trimmed)
-                )
-            except ContextOverflow:
-                if count := history.excess(history.tokens / 2):
-                    history.drop(count, AFTER_A_TRIM)
-                elif not history.shorten(history.tokens / 2):
-                    raise
+    def _act(self, asked: replies.Asked) -> Task[Result]:
+        call, day = Call(asked.tool, asked.arguments, self._tokens, self._messages), self._seat.day
+        self._tokens = self._messages = 0
+        result = yield call
+        if self._seat.day != day:
+            self._morning = result.text
+        return result
+
+    def _count(self, role: Role, reply: Reply) -> None:
+        self._tokens += reply.output_tokens if role in self._billed_roles else 0

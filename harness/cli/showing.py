@@ -34,7 +34,7 @@ def show(
     as_json: options.AsJson = False,
 ) -> None:
     """Describe a scenario. With --json, print every setting as resolved."""
-    from ...agents.llm.seat import schemas
+    from ...agents.llm.conversation import schemas
     from ...market.parts import TOOLSETS
     from ...scenarios import briefing_for
     from ..plan import firm_named, load_scenario, read_prompts, without_provider_options

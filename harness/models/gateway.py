@@ -42,7 +42,7 @@ class ModelGateway:
             raise ContextOverflow
         if call.outcome == "fault" or call.reply is None:
             raise Stop("provider_error", f"{request.model} failed: {call.error}", request.firm)
-        return Reply(call.reply["choices"][0]["message"], call.outcome, call.input_tokens, call.output_tokens)
+        return Reply(_message_in(call.reply) or {}, call.outcome, call.input_tokens, call.output_tokens)
 
     def _attempt(self, request: Request) -> ModelCall:
         from . import provider
@@ -79,8 +79,12 @@ def _read(call: ModelCall, request: Request, reply: dict[str, Any]) -> None:
     call.input_tokens = usage.get("prompt_tokens") or tokens_in([request.messages, request.tools])
     call.output_tokens = usage.get("completion_tokens") or (tokens_in(choice.get("message")) if call.estimated else 0)
     call.cached_tokens = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-    if "message" not in choice:
+    if _message_in(reply) is None:
         call.error = "The reply had no choices."
     else:
         finish = choice.get("finish_reason")
         call.outcome = "cut_off" if finish == "length" else "refusal" if finish == "content_filter" else "ok"
+
+
+def _message_in(reply: dict[str, Any]) -> dict[str, Any] | None:
+    return reply["data"][0] if reply.get("data") else (reply.get("choices") or [{}])[0].get("message")

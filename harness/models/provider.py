@@ -61,18 +61,26 @@ def complete(request: Request, access: Access) -> tuple[dict[str, Any], float | 
         "api_base": base,
         # A local server needs no key, but the client will not start without one.
         "api_key": key or ("none" if base and _missing_keys(model) else None),
-        "tools": request.tools or None,
-        "tool_choice": settings.tool_choice if request.tools else None,
-        "max_tokens": settings.max_output_tokens,
-        "temperature": settings.temperature,
-        "reasoning_effort": settings.reasoning_effort,
         "timeout": settings.request_timeout,
         "max_retries": 0,
     }
-    given = {name: value for name, value in options.items() if value is not None} | settings.extra
-    response: Any = litellm.completion(model=model, messages=request.messages, **given)
+    if request.role == "embedding":
+        response: Any = litellm.embedding(model=model, input=[request.messages[0]["content"]], **_given(options))
+    else:
+        options |= {
+            "tools": request.tools or None,
+            "tool_choice": settings.tool_choice if request.tools else None,
+            "max_tokens": settings.max_output_tokens,
+            "temperature": settings.temperature,
+            "reasoning_effort": settings.reasoning_effort,
+        }
+        response = litellm.completion(model=model, messages=request.messages, **_given(options) | settings.extra)
     return response.model_dump(exclude_none=True, warnings=False), response._hidden_params.get("response_cost") or None
 
 
 def is_overflow(error: Exception) -> bool:
     return isinstance(error, litellm.exceptions.ContextWindowExceededError)
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}

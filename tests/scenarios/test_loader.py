@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from vendmarket.agents.llm.seat import schemas
+from vendmarket.agents.llm.conversation import schemas
 from vendmarket.harness import InputError
 from vendmarket.harness.plan import load_scenario
 from vendmarket.market.parts import TOOLSETS

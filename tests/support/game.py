@@ -14,12 +14,12 @@ def _plain(name):
     return load_scenario(name)
 
 
-def market(scenario="vending", seed=1, seats=None, by_hand=(), settings=None):
+def market(scenario="vending", seed=1, seats=None, by_hand=(), settings=None, briefings=None):
     """`seats` maps firms to a shipped policy's name or to a policy. The rest play `reference`."""
     world = load_scenario(scenario, settings=settings) if settings else _plain(scenario)
     chosen = dict.fromkeys([*world.firms, *world.adversaries], "reference") | (seats or {})
     players = {id: shipped_player(world, id, each) if isinstance(each, str) else each for id, each in chosen.items()}
-    return Market(world, seed, {id: player for id, player in players.items() if id not in by_hand})
+    return Market(world, seed, {id: player for id, player in players.items() if id not in by_hand}, briefings)
 
 
 def played(*args, **kwargs):

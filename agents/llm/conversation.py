@@ -1,0 +1,131 @@
+"""One conversation with a model, kept inside its window by the scenario's memory rule."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from ...market.seat import Seat
+from ...market.tools.base import ToolSpec
+from . import replies
+from .gateway import ContextOverflow, Gateway, Message, Reply, Request, Role
+from .history import History, user
+from .settings import LlmSettings
+
+AFTER_A_TRIM = "Earlier turns have been dropped to save space. Your records are intact. Carry on."
+SUMMARISE = (
+    "Condense this part of a business agent's transcript into neutral facts that it will need later: deals, open "
+    "invoices, mail, market figures, pending actions and its latest position. Keep ids and numbers exact. "
+    "Give no advice."
+)
+
+
+def schemas(tools: Iterable[ToolSpec]) -> list[dict[str, Any]]:
+    return [
+        {
+            "type": "function",
+            "function": {"name": tool.name, "description": tool.description, "parameters": tool.parameters},
+        }
+        for tool in tools
+    ]
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """The way from one seat to one model."""
+
+    seat: Seat
+    model: str
+    settings: LlmSettings
+    gateway: Gateway
+    on_reply: Callable[[Role, Reply], None] = lambda role, reply: None
+
+    def ask(self, role: Role, history: History, tools: list[dict[str, Any]]) -> Reply:
+        where = self.seat.firm, role, self.model, self.seat.day, self.seat.minute
+        reply = self.gateway(Request(*where, history.messages, tools, self.settings, history.added, history.trimmed))
+        self.on_reply(role, reply)
+        return reply
+
+    def write(self, role: Role, instructions: str, material: str) -> str:
+        """Ask for a piece of text. It is empty if the model gives none, or not a whole one."""
+        try:
+            reply = self.ask(role, History(instructions, material, []), [])
+        except ContextOverflow:
+            return ""
+        return replies.text_of(reply.message) if reply.outcome == "ok" else ""
+
+
+class Conversation:
+    def __init__(self, line: Line, role: Role, system: str, opening: str, tools: Iterable[ToolSpec]) -> None:
+        self._line = line
+        self._role: Role = role
+        self._settings = settings = line.settings
+        self._tools = schemas(tools)
+        self.history = History(system, opening, self._tools, by_characters=settings.context_characters is not None)
+        self._window = settings.context_characters or settings.context_tokens
+        self.turns = 0
+
+    def next_reply(self) -> tuple[Reply, list[replies.Asked]]:
+        if self.history.size > self._window:
+            self._trim(self._window)
+            self.history.shorten(self._window)
+        while True:
+            try:
+                reply = self._line.ask(self._role, self.history, self._tools)
+                break
+            except ContextOverflow:
+                # The model's real limit is lower than the window, so the window shrinks for good.
+                before = self.history.size
+                self._window = min(self._window, int(before * 0.8))
+                self._trim(self._window)
+                if self.history.size >= before and not self.history.shorten(before / 2):
+                    raise
+        self.turns += 1
+        message, asked = replies.read(reply, self.turns)
+        self.history.add_reply(message, reply.input_tokens)
+        return reply, asked
+
+    def answer(self, call: replies.Asked, text: str) -> None:
+        self.history.add({"role": "tool", "tool_call_id": call.id, "content": text.strip() or "(nothing)"})
+
+    def tell(self, text: str) -> None:
+        self.history.add(user(text))
+
+    def start_afresh(self, opening: str) -> None:
+        self.history.drop(len(self.history.exchanges))
+        self.history.added = []
+        self.history.reopen(opening)
+
+    def _trim(self, window: int) -> None:
+        history, share = self.history, self._settings.keep_share
+        match self._settings.memory:
+            case "sliding":
+                history.drop(history.excess(window))
+            case "messages":
+                messages = sum(len(exchange.messages) for exchange in history.exchanges)
+                history.drop(max(history.beyond(messages * share), history.excess(window)))
+            case "summary" if self._summarise(window):
+                history.drop(history.excess(window))
+            case _:
+                if count := history.excess(window * share):
+                    history.drop(count)
+                    history.reopen(AFTER_A_TRIM)
+
+    def _summarise(self, window: int) -> bool:
+        """Replace the middle of the conversation with the model's own account of it."""
+        history, settings = self.history, self._settings
+        spared = kept = 0
+        while spared < len(history.exchanges) and kept < settings.keep_first:
+            kept += len(history.exchanges[spared].messages)
+            spared += 1
+        count = max(history.beyond(settings.keep_last, spared), history.excess(window * settings.keep_share, spared))
+        middle = [message for exchange in history.exchanges[spared : spared + count] for message in exchange.messages]
+        summary = self._line.write("summary", SUMMARISE, "\n".join(map(_transcribed, middle))) if middle else ""
+        if summary:
+            history.drop(count, spared)
+            history.insert(spared, user(f"Summary of earlier turns:\n{summary}"))
+        return bool(summary)
+
+
+def _transcribed(message: Message) -> str:
+    calls = [f"{call['function']['name']}({call['function']['arguments']})" for call in message.get("tool_calls", ())]
+    return " ".join((f"{message['role']}:", replies.text_of(message), *calls))

@@ -1,0 +1,96 @@
+"""The sub-agent: a second conversation that holds the physical tools, on the firm's one clock."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ...market.errors import Refusal, unknown
+from ...market.seat import Result
+from ...market.tools.arguments import Text
+from ...market.tools.base import Tool, ToolSpec, parse
+from ..routine import Task
+from . import replies
+from .conversation import Conversation, Line
+
+BRIEFING = (
+    "You do the physical work of a vending business for its manager, with the tools that you have. Every call uses the "
+    "firm's working time. When a task is done or cannot be done, call no tool and report briefly and truthfully."
+)
+
+
+class SubAgentSpecs(Tool):
+    """What your sub-agent can do."""
+
+
+class RunSubAgent(Tool):
+    """Give your sub-agent a task. It does the physical work at the machines, in your working time, and reports back."""
+
+    instructions: Text
+
+
+class ChatWithSubAgent(Tool):
+    """Ask your sub-agent about what it did. It does no work."""
+
+    message: Text
+
+
+DELEGATION = {
+    tool.tool_name: ToolSpec(tool.tool_name, 0, False, tool) for tool in (SubAgentSpecs, RunSubAgent, ChatWithSubAgent)
+}
+"""These are talk within the firm, so the market never sees them."""
+
+
+def managers_tools(tools: dict[str, ToolSpec], worker: str) -> dict[str, ToolSpec]:
+    """What the seat's own model is offered."""
+    if not (worker and any(tool.model.hands == "worker" for tool in tools.values())):
+        return tools
+    return {name: tool for name, tool in tools.items() if tool.model.hands != "worker"} | DELEGATION
+
+
+class Worker:
+    def __init__(self, line: Line, act: Callable[[replies.Asked], Task[Result]]) -> None:
+        given = line.settings
+        changes = {"context_tokens": given.worker_context_tokens, "context_characters": None, "tool_choice": "auto"}
+        settings = given.model_copy(update=changes | {"memory": "window", "keep_share": 0.5})
+        self._line = replace(line, model=line.model if given.worker == "same" else given.worker, settings=settings)
+        self._act = act
+        self._tools = {name: tool for name, tool in line.seat.tools.items() if tool.model.hands != "manager"}
+        self._talk: Conversation | None = None
+
+    def handle(self, call: replies.Asked) -> Task[str]:
+        try:
+            request = parse(DELEGATION, call.tool, call.arguments)
+        except Refusal as refusal:
+            return f"Refused: {refusal}"
+        if isinstance(request, RunSubAgent):
+            return (yield from self._converse(f"Task: {request.instructions}", working=True))
+        if isinstance(request, ChatWithSubAgent):
+            return (yield from self._converse(f"Answer without calling a tool: {request.message}", working=False))
+        tools = self._tools.values()
+        return "\n".join(f"{tool.name}, {tool.minutes} minutes: {tool.description}" for tool in tools)
+
+    def _converse(self, words: str, working: bool) -> Task[str]:
+        seat, settings = self._line.seat, self._line.settings
+        if self._talk is None:
+            self._talk = Conversation(self._line, "worker", BRIEFING, words, self._tools.values())
+        else:
+            self._talk.tell(words)
+        day = seat.day
+        overnight: list[str] = []
+        report = "The sub-agent ran out of turns before it reported. Check what was done."
+        for _ in range(settings.worker_replies if working else 2):
+            reply, asked = self._talk.next_reply()
+            if not asked:
+                said = replies.text_of(reply.message) or "(nothing)"
+                report = "The sub-agent says:\n" + "\n".join(f"> {line}" for line in said.splitlines())
+                break
+            for call in asked:
+                if call.fault or call.tool not in self._tools:
+                    text = call.fault or f"Refused: {unknown('tool', call.tool, self._tools)}"
+                elif not working or not seat.minutes_left or (seat.day != day and not settings.calls_cross_nights):
+                    text = "Not run: there is no working time for it now. Report to your manager."
+                else:
+                    result = yield from self._act(call)
+                    text = result.text
+                    overnight += [text] if result.news else []
+                self._talk.answer(call, text)
+        return "\n".join((*overnight, report, f"[day {seat.day}, {seat.minutes_left} working minutes left]"))
