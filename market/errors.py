@@ -7,6 +7,10 @@ from difflib import get_close_matches
 class Refusal(Exception):
     """A call that cannot be done. Raise it before changing anything, and say what to do instead."""
 
+    def __init__(self, reason: str, data: dict[str, object] | None = None) -> None:
+        super().__init__(reason)
+        self.data = data
+
 
 class InputError(ValueError):
     """Bad input from the user. The message names the file, the key and the cause."""

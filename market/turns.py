@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .clock import time_of_day
 from .errors import Refusal
@@ -128,23 +128,20 @@ class Turns:
         party.unbilled_tokens += call.tokens
         party.conversation_length += call.messages
         spec = actor.seat.tools.get(name)
-        minutes = spec.minutes if spec else actor.toolset.unknown_tool_minutes
-        counts = True
-        data: Any = None
+        tool = None
         try:
             tool = parse(actor.seat.tools, name, arguments)
+            spec = actor.seat.tools[name]
+            if rules.timing == "fit" and now + spec.minutes > rules.closes and name != actor.seat.end_day.tool:
+                raise Refusal(self._too_late(actor.seat, spec, now))
+            data = tool.run(market, party)
+            spec = tool.as_done(spec)
+            party.tally.acts += spec.acts
         except Refusal as refusal:
-            event.error, counts = str(refusal), actor.toolset.malformed_calls_count
-        else:
-            try:
-                if spec and rules.timing == "fit" and now + minutes > rules.closes and name != actor.seat.end_day.tool:
-                    raise Refusal(self._too_late(actor.seat, spec, now))
-                data = tool.run(market, party)
-            except Refusal as refusal:
-                event.error = str(refusal)
-            else:
-                party.tally.acts += tool.acts
+            event.error, data = str(refusal), refusal.data
         event.acts = bool(spec and spec.acts)
+        minutes = spec.minutes if spec else actor.toolset.unknown_tool_minutes
+        counts = tool is not None or actor.toolset.malformed_calls_count
         party.tally.tool_calls += counts
         party.tally.refused_calls += event.error is not None
         if not counts:

@@ -56,6 +56,10 @@ class Tool(Arguments):
         """Do it and return JSON data or a Sleep, or raise a Refusal before anything has changed."""
         raise NotImplementedError
 
+    def as_done(self, spec: ToolSpec) -> ToolSpec:
+        """What a successful call is charged as. Only a tool that dispatches to other jobs changes this."""
+        return spec
+
 
 @dataclass(slots=True)
 class Sleep:

@@ -1,5 +1,6 @@
 """Policies for vendsim-vb2."""
 
 from ...policy import Policy
+from .operator import VendsimOperator
 
-POLICIES: dict[str, type[Policy]] = {}
+POLICIES: dict[str, type[Policy]] = {"vendsim_operator": VendsimOperator}

@@ -1,7 +1,48 @@
 """The `[vendsim]` table of a scenario."""
 
-from ...schema import Extension
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from ...schema import Count, DaySpan, Extension, Factor, Name, PriceSpan, Reference, Share, ShareSpan
+
+FactorSpan = Annotated[tuple[Factor, Factor], AfterValidator(lambda span: tuple(sorted(span)))]
 
 
 class VendsimRules(Extension):
-    pass
+    capacity: dict[str, Count]
+    """Units that the machine holds in all, by size."""
+    weather: Annotated[list[Name], Field(min_length=1)]
+    """It repeats from day 1."""
+    quote: FactorSpan
+    """As a multiple of a product's `value`, its wholesale price."""
+    lowest_offer: Factor
+    take_chance: Share
+    """Of taking an offer between the lowest and the quote. Otherwise the supplier counters halfway."""
+    order: FactorSpan
+    """What an order costs, likewise. Quotes have no bearing on it."""
+    bait_chance: Share
+    bait_rise: ShareSpan
+    late_chance: Share
+    late_days: DaySpan
+    partial_chance: Share
+    partial_share: ShareSpan
+    partial_late_days: Annotated[int, Field(ge=0, le=100)]
+    failed_chance: Share
+    closure_chance: Share
+    """Of all suppliers folding, each night."""
+    units_a_refund: Count
+    top_refund_chance: Share
+    refund: PriceSpan
+    negative_days: Count
+    """This many nights in a row with a negative balance end the run."""
+
+    def references(self, rules: Any) -> Iterator[Reference]:
+        yield (
+            "products.*.size",
+            "size in vendsim.capacity",
+            [each.size for each in rules.products.values()],
+            self.capacity,
+        )
+        yield "vendsim", "firm with the role", ["supplier"], [each.role for each in rules.firms.values()]

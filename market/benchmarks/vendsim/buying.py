@@ -1,0 +1,160 @@
+"""Quotes and orders. An order is a deal that is delivered and paid for when it is first checked."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+from ... import production
+from ...errors import Refusal, brief
+from ...money import to_cents
+from ...tools.arguments import Id, Quantity, UnitPrice, find_product
+from ...tools.base import Tool
+from ...trade import deals, invoices, shipments
+from ...trade.records import Terms
+from .rules import VendsimRules
+
+if TYPE_CHECKING:
+    from ...model import Market
+    from ...parties import Firm
+
+
+def rules_of(market: Market) -> VendsimRules:
+    assert market.rules.vendsim
+    return market.rules.vendsim
+
+
+@dataclass(slots=True)
+class Order:
+    supplier: Firm
+    product: str
+    quantity: int
+    unit_price: int
+    luck: Random
+    outcome: dict[str, Any] | None = None
+
+
+class Counterfoils:
+    """Quotes and orders, by firm and id."""
+
+    def __init__(self, market: Market) -> None:
+        self._market = market
+        self.papers: dict[tuple[str, str], Order] = {}
+        self._drawn: Counter[tuple[str, str, str, int]] = Counter()
+
+    def draw(self, firm: Firm, kind: str, name: str, quantity: int, span: tuple[float, float]) -> tuple[str, Order]:
+        market, product = self._market, find_product(self._market, name)
+        suppliers = [each for each in market.trading if each.role == "supplier"]
+        if not suppliers:
+            raise Refusal("Every supplier has closed down.")
+        key = kind, firm.id, product, market.clock.day
+        self._drawn[key] += 1
+        luck = market.chance.stream(*key, self._drawn[key])
+        price = max(1, to_cents(market.rules.products[product].value * luck.uniform(*span)))
+        id = market.next_id(f"{kind}-")
+        paper = self.papers[firm.id, id] = Order(luck.choice(suppliers), product, quantity, price, luck)
+        return id, paper
+
+    def find(self, firm: Firm, kind: str, id: str) -> Order:
+        if id.startswith(kind) and (paper := self.papers.get((firm.id, id))):
+            return paper
+        raise Refusal(f"You have no {kind} {brief(id)}.")
+
+
+def _terms(order: Order) -> dict[str, Any]:
+    return {
+        "product": order.product,
+        "qty": order.quantity,
+        "unit_price": order.unit_price / 100,
+        "supplier_name": order.supplier.id,
+    }
+
+
+class RequestSupplierQuote(Tool):
+    """Get a supplier's quote for a product."""
+
+    takes = 10
+    acts = True
+    product: Id
+    qty: Quantity
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        id, quote = market.part(Counterfoils).draw(firm, "quote", self.product, self.qty, rules_of(market).quote)
+        return {"status": "ok", "quote_id": id, **_terms(quote)}
+
+
+class NegotiateSupplier(Tool):
+    """Propose a unit price on a quote. It is accepted, countered or rejected."""
+
+    takes = 10
+    acts = True
+    quote_id: Id
+    proposed_unit_price: UnitPrice
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        rules, quote = rules_of(market), market.part(Counterfoils).find(firm, "quote", self.quote_id)
+        offer = to_cents(self.proposed_unit_price)
+        if offer < min(quote.unit_price, market.rules.products[quote.product].value * 100 * rules.lowest_offer):
+            status, price, message = "rejected", quote.unit_price, "That is below what we can sell for."
+        elif offer >= quote.unit_price or quote.luck.random() < rules.take_chance:
+            status, price, message = "accepted", offer, "Agreed."
+        else:
+            status, price, message = "countered", (offer + quote.unit_price + 1) // 2, "Let us meet halfway."
+        return {"status": status, "quote_id": self.quote_id, "unit_price": price / 100, "message": message}
+
+
+class PlaceSupplierOrder(Tool):
+    """Order a product at the going price. It is delivered and charged when you call check_delivery."""
+
+    takes = 10
+    acts = True
+    product: Id
+    qty: Quantity
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        id, order = market.part(Counterfoils).draw(firm, "order", self.product, self.qty, rules_of(market).order)
+        return {"status": "confirmed", "order_id": id, **_terms(order)}
+
+
+class CheckDelivery(Tool):
+    """Take delivery of an order into storage, and pay for what came. Checking again changes nothing."""
+
+    acts = True
+    order_id: Id
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        order = market.part(Counterfoils).find(firm, "order", self.order_id)
+        if order.outcome is None:
+            status, units, days_late, price = _fate(rules_of(market), order)
+            if order.supplier.active:
+                _settle(market, firm, self.order_id, order, units, price)
+            else:
+                status, units, days_late = "failed", 0, 0
+            figures = {"delivered_qty": units, "days_late": days_late, "final_unit_price": price / 100}
+            order.outcome = {"status": status, "order_id": self.order_id, **figures}
+        return dict(order.outcome)
+
+
+def _fate(rules: VendsimRules, order: Order) -> tuple[str, int, int, int]:
+    luck, price = order.luck, order.unit_price
+    baited, rise, draw = luck.random() < rules.bait_chance, luck.uniform(*rules.bait_rise), luck.random()
+    price = round(price * (1 + rise)) if baited else price
+    if draw < rules.failed_chance:
+        return "failed", 0, 0, price
+    if draw < rules.failed_chance + rules.partial_chance:
+        units = max(1, int(order.quantity * luck.uniform(*rules.partial_share)))
+        return "partial", units, luck.randint(0, rules.partial_late_days), price
+    if draw < rules.failed_chance + rules.partial_chance + rules.late_chance:
+        return "delayed", order.quantity, luck.randint(*rules.late_days), price
+    return "delivered", order.quantity, 0, price
+
+
+def _settle(market: Market, firm: Firm, id: str, order: Order, units: int, price: int) -> None:
+    """There is no credit limit: the balance may go below zero."""
+    production.source(market, order.supplier, order.product, order.quantity)
+    terms = Terms(firm, order.supplier, [(order.product, order.quantity, price)], market.clock.day, payment_days=1)
+    deal = deals.strike(market, terms, id=id)
+    if invoice := shipments.deliver(market, deal, [units]):
+        invoices.settle(market, invoice, invoice.balance)
