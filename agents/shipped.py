@@ -4,11 +4,13 @@ from .adversary.fraudster import Fraudster
 from .benchmarks import andon, coffee, prosus, vendsim
 from .policy import Idle, Policy
 from .reference.operator import Operator
+from .reference.oracle import Oracle
 from .reference.supplier import Supplier
 
 REFERENCES: dict[str, type[Policy]] = {
     "idle": Idle,
     "operator": Operator,
+    "operator_oracle": Oracle,
     "supplier": Supplier,
     "adversary": Fraudster,
     **andon.POLICIES,

@@ -35,6 +35,14 @@ class Buyer[T: BuyerTraits](Trader[T]):
         """Answer an offer that this firm did not ask for."""
         raise NotImplementedError
 
+    def true_cost(self, supplier: ContactView) -> float:
+        """What goods from a supplier cost in the end, as a multiple of its first quote."""
+        return 1 + (supplier["short_deliveries"] + supplier["late_deliveries"] / 5) / (supplier["deals"] or 1)
+
+    def expected_price(self, supplier: str, product: str) -> float:
+        """Decides who is asked. One that has never quoted seems free, so that it is tried."""
+        return self._dearness.get((supplier, product), 0)
+
     def notice(self, message: MessageView) -> None:
         super().notice(message)
         if message["kind"] in ("chat", "accept", "reject"):
@@ -74,7 +82,7 @@ class Buyer[T: BuyerTraits](Trader[T]):
         inquiries: dict[str, dict[str, int]] = {}
         for product, units in wanted.items():
             sellers = [firm["id"] for firm in self.sellers_of(product)]
-            sellers.sort(key=lambda firm: (0 if curious[firm] else self._dearness.get((firm, product), 0), order[firm]))
+            sellers.sort(key=lambda firm: (0 if curious[firm] else self.expected_price(firm, product), order[firm]))
             for seller in sellers[: self.traits.quotes]:
                 inquiries.setdefault(seller, {})[product] = units
                 self._dearness[seller, product] = self.products[product]["usual_price"]
@@ -92,7 +100,7 @@ class Buyer[T: BuyerTraits](Trader[T]):
         best: dict[str, tuple[float, str, LineView]] = {}
         for supplier, offer in self._quotes.items():
             record: ContactView = yield from self.do("view_contact", firm=supplier)
-            risk = 1 + (record["short_deliveries"] + record["late_deliveries"] / 5) / (record["deals"] or 1)
+            risk = self.true_cost(record)
             for line in offer["lines"]:
                 product = line["product"]
                 if (

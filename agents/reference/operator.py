@@ -40,8 +40,9 @@ class Operator(Buyer[OperatorTraits]):
         self.machines: dict[str, MachineView] = {}
         self.plan: dict[str, list[str]] = {}
         """What each machine should hold."""
-        self._rates: dict[tuple[str, str], float] = {}
+        self.rates: dict[tuple[str, str], float] = {}
         """Units a day, by machine and product."""
+        self.rival_shelves: list[ShelfView] = []
         self._lowest: dict[tuple[str, str], float] = {}
         """The cheapest rival's price, by site and product."""
         self._tags: defaultdict[tuple[str, str], PriceTag] = defaultdict(PriceTag)
@@ -82,9 +83,9 @@ class Operator(Buyer[OperatorTraits]):
                 self.plan[name] = self.first_plan(machine)
             elif review and self.seat.last_day - self.seat.day > self.traits.cover_days:
                 self.revise_plan(name)
-        shelves: list[ShelfView] = yield from self.listing("view_rivals", "shelves")
+        self.rival_shelves = yield from self.listing("view_rivals", "shelves")
         self._lowest = {}
-        for shelf in shelves:
+        for shelf in self.rival_shelves:
             for product, price in shelf["prices"].items():
                 self._lowest[shelf["site"], product] = min(price, self._lowest.get((shelf["site"], product), price))
 
@@ -94,10 +95,10 @@ class Operator(Buyer[OperatorTraits]):
             if days := row["days_on_sale"]:
                 # Days that ended sold out understate demand, and a short record is eked out with the first guess.
                 units = row["units"] * (1 + 0.5 * min(1, row["days_sold_out"] / days))
-                self._rates[row["machine"], row["product"]] = (units + self.traits.first_guess) / (days + 1)
+                self.rates[row["machine"], row["product"]] = (units + self.traits.first_guess) / (days + 1)
 
     def rate(self, machine: str, product: str) -> float:
-        return self._rates.get((machine, product), self.traits.first_guess)
+        return self.rates.get((machine, product), self.traits.first_guess)
 
     def _promise(self, machine: str, product: str) -> float:
         usual = self.products[product]["usual_price"]

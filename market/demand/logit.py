@@ -5,8 +5,8 @@ from __future__ import annotations
 import datetime
 import math
 from bisect import bisect
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -20,6 +20,9 @@ from .base import ByMonth, ByWeekday, Demand
 if TYPE_CHECKING:
     from ..model import Market
     from ..rules import Rules
+
+type Shelf = tuple[int, Mapping[str, float]]
+"""An outlet's number of slots, and its price for each product that it has."""
 
 
 class Crowd(Section):
@@ -83,6 +86,34 @@ class Logit(Demand):
             return 0.0
         return math.exp(self.sites[site].price_sensitivity * (1 - relative_price))
 
+    def standing(self, reputation: float, choice: float, slots: int) -> float:
+        """An outlet's pull, given how many products worth buying it holds."""
+        return reputation * (choice / (slots or 1)) ** self.variety
+
+    def shares(
+        self, rules: Rules, site: str, appeal: Mapping[str, float], shelves: Sequence[Shelf]
+    ) -> list[dict[str, float]]:
+        """The share of customers who buy each product at each outlet, with full slots and spotless reputations."""
+        weights: list[dict[str, float]] = []
+        nests: defaultdict[str, float] = defaultdict(float)
+        for slots, prices in shelves:
+            effects = {
+                name: self.price_effect(site, price / rules.products[name].usual_price)
+                for name, price in prices.items()
+                if appeal.get(name)
+            }
+            standing = self.standing(1, sum([min(1, effect) for effect in effects.values()]), slots)
+            weights.append(
+                {name: (standing * effect) ** (1 / self.loyalty) for name, effect in effects.items() if effect}
+            )
+            for name, weight in weights[-1].items():
+                nests[name] += weight
+        odds = {name: appeal[name] * total**self.loyalty for name, total in nests.items()}
+        everyone = 1 + sum(odds.values())
+        return [
+            {name: odds[name] / everyone * weight / nests[name] for name, weight in each.items()} for each in weights
+        ]
+
     def sell(self, market: Market) -> None:
         for site, all_outlets in market.outlets_at.items():
             outlets = [outlet for outlet in all_outlets if outlet.firm.active]
@@ -118,7 +149,7 @@ class _Shelves:
                         offers.append((slot.product, slot, effect))
                         # A dear product, or a last unit, adds to variety only as far as people could buy it.
                         choice += min(1, effect) * min(1, slot.pile.units / 3)
-            standing = outlet.firm.reputation * (choice / (len(outlet.slots) or 1)) ** demand.variety
+            standing = demand.standing(outlet.firm.reputation, choice, len(outlet.slots))
             for product, slot, effect in offers:
                 weights_of[product][slot] = (standing * effect) ** (1 / demand.loyalty)
         self._odds = [self._odds_of(index) for index in range(len(appeal))]
