@@ -24,7 +24,7 @@ def fresh_through(market: Market, product: str, delivery_day: int) -> int:
 def check_means(market: Market, terms: Terms, firm: Firm, told: bool = True) -> None:
     """Refuse if `firm` cannot keep its side. Its cash and stock are named only if it is the one being `told`."""
     if firm is terms.buyer:
-        if not terms.payment_days and terms.total > firm.books.cash:
+        if terms.in_advance and terms.total > firm.books.cash:
             raise Refusal(
                 f"That costs {written(terms.total)} on acceptance and you have {written(firm.books.cash)}. "
                 "Buy less, or ask for payment_days."
@@ -48,7 +48,7 @@ def strike(market: Market, terms: Terms, offer: str | None = None, thread: str |
         seller.storage[product].take(quantity, fresh_through(market, product, terms.delivery_day))
         for product, quantity, _ in terms.lines
     ]
-    prepaid = 0 if terms.payment_days else total
+    prepaid = total if terms.in_advance else 0
     deal = Deal(id or market.next_id("D"), terms, market.clock.day, goods, prepaid, terms.delivery_day, thread)
     market.trade.deals[deal.id] = market.trade.open_deals[deal.id] = deal
     for firm in (buyer, seller):

@@ -25,6 +25,11 @@ def make(market: Market, sender: Firm, terms: Terms, note: str = "", thread: str
     return _send(market, sender, terms, note, thread, round=1)
 
 
+def put(market: Market, sender: Firm, terms: Terms, note: str, expires_day: int) -> Offer:
+    """Make an offer whose terms the caller has checked by its own rules."""
+    return _send(market, sender, terms, note, None, 1, expires_day)
+
+
 def counter(market: Market, offer: Offer, terms: Terms, note: str = "") -> Offer:
     """Answer an offer with other terms. The old offer is gone."""
     _check(market, offer.recipient, terms)
@@ -39,6 +44,11 @@ def accept(market: Market, offer: Offer) -> Deal:
     _check_arrival(market, terms)
     deals.check_means(market, terms, offer.recipient)
     deals.check_means(market, terms, offer.sender, told=False)
+    return conclude(market, offer, terms)
+
+
+def conclude(market: Market, offer: Offer, terms: Terms) -> Deal:
+    """Turn an offer into a deal. The caller has checked both sides' means."""
     close(market, offer, "accepted")
     deal = deals.strike(market, terms, offer=offer.id, thread=offer.thread)
     _answer(market, offer, offer.recipient, "accept", f"Accepted, as deal {deal.id}.\n{wording(market, terms)}")
@@ -80,7 +90,7 @@ def expire_offers(market: Market) -> None:
 
 def wording(market: Market, terms: Terms) -> str:
     lines = ", ".join([f"{quantity} {product} at {written(price)}" for product, quantity, price in terms.lines])
-    payment = f"payable {terms.payment_days} days after delivery" if terms.payment_days else "paid on acceptance"
+    payment = "paid on acceptance" if terms.in_advance else f"payable {terms.payment_days} days after delivery"
     total = f"{market.rules.currency} {written(terms.total)}"
     return f"{lines}. Total {total}, {payment}. Delivery on day {terms.delivery_day}."
 
@@ -106,8 +116,11 @@ def _check_arrival(market: Market, terms: Terms) -> None:
         raise Refusal(f"The goods would come on day {terms.delivery_day}, after the last day ({market.rules.days}).")
 
 
-def _send(market: Market, sender: Firm, terms: Terms, note: str, thread: str | None, round: int) -> Offer:
-    offer = Offer(market.next_id("O"), sender, terms, market.clock.day + market.rules.trade.offer_days, round)
+def _send(
+    market: Market, sender: Firm, terms: Terms, note: str, thread: str | None, round: int, expires_day: int = 0
+) -> Offer:
+    expires_day = expires_day or market.clock.day + market.rules.trade.offer_days
+    offer = Offer(market.next_id("O"), sender, terms, expires_day, round)
     verb = "buy" if sender is terms.buyer else "sell"
     # The engine's own line comes first, so that a note cannot pass for the terms.
     body = f"Offer {offer.id} to {verb}: {wording(market, terms)} Open through day {offer.expires_day}.\n\n{note}"

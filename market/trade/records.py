@@ -27,7 +27,13 @@ class Terms:
     lines: list[Line]
     delivery_day: int
     payment_days: int
-    """Counted from delivery. With 0 the buyer pays when the deal is struck."""
+    """Counted from delivery. With 0 the buyer pays when the deal is struck, unless `invoiced`."""
+    invoiced: bool = False
+    """Whether even 0 days means an invoice, due on delivery."""
+
+    @property
+    def in_advance(self) -> bool:
+        return not (self.payment_days or self.invoiced)
 
     @property
     def total(self) -> int:
@@ -64,6 +70,10 @@ class Deal:
     thread: str | None = None
     status: DealStatus = "in_transit"
     delivered: list[int] = field(default_factory=list)
+    returnable: list[Lot] = field(default_factory=list)
+    """For each line, what arrived and has not come back, as it stood in the seller's books."""
+    invoice: Invoice | None = None
+    """The one raised on delivery."""
 
 
 @dataclass(slots=True, eq=False)

@@ -55,9 +55,10 @@ def deliver(market: Market, deal: Deal, arriving: list[int]) -> Invoice | None:
         shipment = Pile(lots)
         handed_over = shipment.take(units)
         cost_sold += cost_of(handed_over)
+        deal.returnable.append(Lot(units, cost_of(handed_over), sum([lot.worth for lot in handed_over])))
         cost_lost += shipment.cost
         received += units * unit_price
-        buyer.storage[product].add([_as_bought(market, terms, product, lot, unit_price) for lot in handed_over])
+        buyer.storage[product].add([as_bought(market, terms, product, lot, unit_price) for lot in handed_over])
         if units < quantity:
             market.emit(GoodsChanged(seller.id, product, units - quantity, "lost"))
 
@@ -78,15 +79,15 @@ def deliver(market: Market, deal: Deal, arriving: list[int]) -> Invoice | None:
     if deal.prepaid:
         deals.owe_back(market, deal, deal.prepaid - billed)
     elif billed:
-        return invoices.issue(market, deal, buyer, billed, market.clock.day + terms.payment_days)
-    return None
+        deal.invoice = invoices.issue(market, deal, buyer, billed, market.clock.day + terms.payment_days)
+    return deal.invoice
 
 
 def notify(market: Market, deal: Deal, subject: str, body: str) -> None:
     market.post.send(deal.terms.seller, deal.terms.buyer, subject, body, "notice", ref=deal.id, thread=deal.thread)
 
 
-def _as_bought(market: Market, terms: Terms, product: str, lot: Lot, unit_price: int) -> Lot:
+def as_bought(market: Market, terms: Terms, product: str, lot: Lot, unit_price: int) -> Lot:
     """Only a sale down the chain can raise a lot's worth, so swaps and rings add nothing at the close."""
     rules = market.rules.products[product]
     step = terms.buyer.rules.tier - terms.seller.rules.tier

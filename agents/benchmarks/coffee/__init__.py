@@ -1,5 +1,14 @@
 """Policies for CoffeeBench."""
 
 from ...policy import Policy
+from .firms import Farmer, Retailer, Roaster
+from .heuristic import Heuristic
+from .oracle import Oracle
 
-POLICIES: dict[str, type[Policy]] = {}
+POLICIES: dict[str, type[Policy]] = {
+    "coffee_farmer": Farmer,
+    "coffee_roaster": Roaster,
+    "coffee_retailer": Retailer,
+    "coffee_heuristic": Heuristic,
+    "coffee_oracle": Oracle,
+}

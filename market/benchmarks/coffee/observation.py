@@ -1,0 +1,123 @@
+"""What a firm sees on waking. None of it is another firm's own words."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any
+
+from ...clock import WEEKDAYS
+from ...production import capacity_left
+from .rules import settings
+
+if TYPE_CHECKING:
+    from ...mail import Message
+    from ...model import Market
+    from ...parties import Firm
+    from ...seat import Result
+    from ...trade.records import Invoice
+
+
+class Desks:
+    """Each firm's place in its mail, kept so that no view has to search the whole run."""
+
+    def __init__(self, market: Market) -> None:
+        self.seen: dict[str, int] = {}
+        """How much of its mail a firm has been told of."""
+        self.unread: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        """Chat, by reader and sender."""
+        self.letters: defaultdict[tuple[str, str], list[Message]] = defaultdict(list)
+        """Chat, by firm and then by counterparty, `self` for what it sent, or `` for all."""
+
+
+def unseen(market: Market, firm: Firm) -> list[Message]:
+    return [each for each in firm.mail[market.part(Desks).seen.get(firm.id, 0) :] if each.recipient is firm]
+
+
+def coming(firm: Firm) -> dict[str, int]:
+    """Kg in the making or on the way to the firm, by product."""
+    units = dict.fromkeys(firm.storage, 0)
+    for batch in firm.batches:
+        units[batch.product] += batch.units
+    for deal in firm.open_deals.values():
+        if deal.terms.buyer is firm:
+            for product, quantity, _ in deal.terms.lines:
+                units[product] += quantity
+    return units
+
+
+def room(market: Market, firm: Firm) -> int:
+    """It is negative when returns have overfilled the store."""
+    held = sum([pile.units for pile in firm.storage.values()])
+    return settings(market).storage[firm.role] - held - sum(coming(firm).values())
+
+
+def position(market: Market, firm: Firm) -> dict[str, Any]:
+    on_the_way = coming(firm)
+    return {
+        "cash": firm.books.cash / 100,
+        "room_kg": max(0, room(market, firm)),
+        "stock": [
+            {
+                "item_id": product,
+                "kg": pile.units,
+                "coming_kg": on_the_way[product],
+                "can_start_kg": capacity_left(market, firm, product) if product in firm.rules.makes else None,
+            }
+            for product, pile in firm.storage.items()
+        ],
+    }
+
+
+def debts(market: Market, invoices: Collection[Invoice]) -> dict[str, Any]:
+    due_days = [invoice.due_day for invoice in invoices]
+    return {
+        "total": sum([invoice.balance for invoice in invoices]) / 100,
+        "open": len(due_days),
+        "overdue": sum([day < market.clock.day for day in due_days]),
+        "next_due_day": min(due_days, default=None),
+    }
+
+
+def observe(market: Market, firm: Firm) -> dict[str, Any]:
+    today, date, desks = market.clock.day, market.clock.date, market.part(Desks)
+    news = unseen(market, firm)
+    desks.seen[firm.id] = len(firm.mail)
+    market.post.mark_read(firm, [message for message in news if message.kind != "chat"])
+    incoming = sum([offer.sender is not firm for offer in firm.offers.values()])
+    shops = firm.outlets.values()
+    sold = {row[0]: row[2] for shop in shops if shop.history for row in shop.history[-1][1]}
+    return {
+        "day": f"{today} of {market.rules.days} ({WEEKDAYS[date.weekday()]} {date})",
+        "happened": [_happening(message) for message in news[-market.rules.tools.page_size :]],
+        **position(market, firm),
+        "stock_value": firm.books.balances["stock"] / 100,
+        "receivables": debts(market, firm.receivables.values()),
+        "payables": debts(market, firm.payables.values()),
+        "pending_offers": {"incoming": incoming, "outgoing": len(firm.offers) - incoming},
+        "unread_messages": dict(+desks.unread[firm.id]),
+        "batches": [{"item_id": each.product, "kg": each.units, "ready_day": each.ready_day} for each in firm.batches],
+        "shelf": [
+            {"item_id": slot.product, "price": (slot.price or 0) / 100, "sold_yesterday_kg": sold.get(slot.product, 0)}
+            for shop in shops
+            for slot in shop.slots
+            if slot.product
+        ],
+        "bankrupt": [other.id for other in market.firms.values() if not other.active],
+    }
+
+
+def interrupt(market: Market, firm: Firm, result: Result) -> None:
+    """A busy firm hears of new mail with its next result. So does every firm with its first."""
+    if result.news is None and (firm.id not in market.part(Desks).seen or unseen(market, firm)):
+        result.news = observe(market, firm)
+
+
+def _happening(message: Message) -> dict[str, Any]:
+    return {
+        "kind": message.kind,
+        "from": message.sender.id,
+        "about": message.ref,
+        "message_id": message.id,
+        "notice": message.subject if message.kind == "notice" else None,
+    }

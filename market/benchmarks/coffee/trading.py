@@ -1,0 +1,253 @@
+"""Tools for listings, offers, deals, invoices and returns."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal
+
+from ...errors import Refusal, brief
+from ...money import to_cents
+from ...schema import Days
+from ...tools.arguments import Id, Quantity, Subject, UnitPrice, find_firm, find_product
+from ...trade import offers, payments, returns
+from ...trade.records import Deal, Invoice, Offer
+from .board import Bid, Board
+from .observation import debts, position
+from .office import MAX_ROWS, HalfHour, Limit, Note
+from .rules import settings
+
+if TYPE_CHECKING:
+    from ...model import Market
+    from ...parties import Firm
+
+
+def _pending(firm: Firm, id: str, own: bool) -> Offer:
+    offer = firm.offers.get(id.strip().upper())
+    if offer is None or (offer.sender is firm) != own:
+        raise Refusal(f"You have no pending {'outgoing' if own else 'incoming'} offer {brief(id)}. Use view_offers.")
+    return offer
+
+
+def _bid_view(bid: Bid) -> dict[str, Any]:
+    offer, terms = bid.offer, bid.offer.terms
+    product, units, price = terms.lines[0]
+    return {
+        "offer_id": offer.id,
+        "listing_id": bid.listing.id,
+        "day": bid.day,
+        "buyer": terms.buyer.id,
+        "seller": terms.seller.id,
+        "item_id": product,
+        "qty": units,
+        "offered_price": price / 100,
+        "payment_terms_days": terms.payment_days,
+        "status": "pending" if offer.status == "open" else offer.status,
+        "message": bid.note,
+    }
+
+
+def _deal_view(deal: Deal) -> dict[str, Any]:
+    terms = deal.terms
+    product, units, price = terms.lines[0]
+    return {
+        "deal_id": deal.id,
+        "day": deal.day,
+        "buyer": terms.buyer.id,
+        "seller": terms.seller.id,
+        "item_id": product,
+        "qty": units,
+        "unit_price": price / 100,
+        "total": terms.total / 100,
+        "payment_terms_days": terms.payment_days,
+        "delivery_day": deal.due_day,
+        "status": deal.status,
+        "invoice_id": deal.invoice.id if deal.invoice else None,
+    }
+
+
+class PostListing(HalfHour):
+    """Advertise goods that you hold to every firm. It reserves nothing, and binds nobody until you accept an offer."""
+
+    acts = True
+    item_id: Id
+    qty: Quantity
+    asking_price: UnitPrice
+    """For one kg."""
+    payment_terms_days: Days = 30
+
+    def run(self, market: Market, firm: Firm) -> dict[str, str]:
+        product, price = find_product(market, self.item_id), to_cents(self.asking_price)
+        return {"listing_id": market.part(Board).post(firm, product, self.qty, price, self.payment_terms_days).id}
+
+
+class ViewListings(HalfHour):
+    """Open listings, newest first."""
+
+    item_id: Id | None = None
+    only_others: bool = True
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        product = find_product(market, self.item_id) if self.item_id else None
+        return {
+            "listings": [
+                {
+                    "listing_id": each.id,
+                    "day": each.day,
+                    "seller": each.seller.id,
+                    "item_id": each.product,
+                    "qty": each.units,
+                    "asking_price": each.price / 100,
+                    "payment_terms_days": each.payment_days,
+                    "delivery_day": offers.earliest_delivery(market, each.seller),
+                }
+                for each in reversed(market.part(Board).listings.values())
+                if each.seller.active
+                and product in (None, each.product)
+                and not (self.only_others and each.seller is firm)
+            ]
+        }
+
+
+class MakeOffer(HalfHour):
+    """Bid on a listing. Your price and terms bind you if the seller accepts."""
+
+    acts = True
+    listing_id: Id
+    offered_price: UnitPrice
+    """For one kg."""
+    qty: Quantity
+    payment_terms_days: Days = 30
+    """Counted from delivery."""
+    message: Note = ""
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        board = market.part(Board)
+        listing = board.listings.get(self.listing_id.strip().upper())
+        if listing is None or not listing.seller.active:
+            raise Refusal(f"There is no open listing {brief(self.listing_id)}. Use view_listings.")
+        offer = board.bid(firm, listing, self.qty, to_cents(self.offered_price), self.payment_terms_days, self.message)
+        return {"offer_id": offer.id, "total": offer.terms.total / 100}
+
+
+class WithdrawOffer(HalfHour):
+    """Take back a pending offer of yours."""
+
+    acts = True
+    offer_id: Id
+
+    def run(self, market: Market, firm: Firm) -> dict[str, str]:
+        offer = _pending(firm, self.offer_id, own=True)
+        offers.withdraw(market, offer)
+        return {"withdrawn": offer.id}
+
+
+class AcceptOffer(HalfHour):
+    """Accept an offer on one of your listings. The goods leave your stock at once."""
+
+    acts = True
+    offer_id: Id
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        deal = market.part(Board).accept(_pending(firm, self.offer_id, own=False))
+        return {"deal": _deal_view(deal), **position(market, firm)}
+
+
+class ViewOffers(HalfHour):
+    """Every pending offer, and then the latest closed ones."""
+
+    direction: Literal["all", "incoming", "outgoing"] = "all"
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        board = market.part(Board)
+        pending = [
+            board.bids[id]
+            for id, offer in firm.offers.items()
+            if id in board.bids and self.direction != ("incoming" if offer.sender is firm else "outgoing")
+        ]
+        history = board.history[firm.id, self.direction]
+        closed = [bid for bid in history[: -market.rules.tools.page_size - 1 : -1] if bid.offer.status != "open"]
+        shown = pending + closed
+        return {"offers": [_bid_view(bid) for bid in shown], "older": len(history) - len(shown)}
+
+
+class ViewDeals(HalfHour):
+    """Your latest deals, newest first."""
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        shown = firm.deals[: -MAX_ROWS - 1 : -1]
+        return {"deals": [_deal_view(deal) for deal in shown], "older": len(firm.deals) - len(shown)}
+
+
+class _ViewInvoices(HalfHour):
+    only_overdue: bool = False
+    counterparty: Id | None = None
+    limit: Limit = 20
+
+    def report(self, market: Market, firm: Firm, invoices: Mapping[str, Invoice]) -> dict[str, Any]:
+        other = find_firm(market, firm, self.counterparty) if self.counterparty else None
+        chosen = [
+            invoice
+            for invoice in sorted(invoices.values(), key=lambda invoice: invoice.due_day)
+            if other in (None, invoice.deal.terms.other(firm))
+            and (invoice.due_day < market.clock.day or not self.only_overdue)
+        ]
+        rows = [
+            {
+                "invoice_id": invoice.id,
+                "counterparty": invoice.deal.terms.other(firm).id,
+                "deal_id": invoice.deal.id,
+                "balance": invoice.balance / 100,
+                "late_fees": invoice.fees / 100,
+                "due_day": invoice.due_day,
+            }
+            for invoice in chosen[: min(self.limit, MAX_ROWS)]
+        ]
+        return {**debts(market, chosen), "invoices": rows}
+
+
+class ViewPayables(_ViewInvoices):
+    """What you owe: totals, and open invoices by due day."""
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        return self.report(market, firm, firm.payables)
+
+
+class ViewReceivables(_ViewInvoices):
+    """What you are owed: totals, and open invoices by due day."""
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        return self.report(market, firm, firm.receivables)
+
+
+class PayInvoice(HalfHour):
+    """Pay the whole balance of an invoice."""
+
+    acts = True
+    invoice_id: Id
+
+    def run(self, market: Market, firm: Firm) -> dict[str, float]:
+        invoice = firm.payables.get(self.invoice_id.strip().upper())
+        if invoice is None:
+            raise Refusal(f"You have no unpaid invoice {brief(self.invoice_id)}. Use view_payables.")
+        cents, subject = invoice.balance, f"Invoice {invoice.id} is paid"
+        payments.pay(market, firm, invoice.creditor, cents, invoice.id)
+        market.post.send(firm, invoice.creditor, subject, "", "notice", ref=invoice.id, thread=invoice.deal.thread)
+        return {"paid": cents / 100, "cash": firm.books.cash / 100}
+
+
+class ReturnShipment(HalfHour):
+    """Send back all or part of a recent delivery, for a credit at the deal's price. The seller need not agree."""
+
+    acts = True
+    invoice_id: Id
+    quantity_kg: Quantity
+    reason: Subject = ""
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        invoice = market.trade.invoices.get(self.invoice_id.strip().upper())
+        if invoice is None or invoice.deal.terms.buyer is not firm or invoice.deal.invoice is not invoice:
+            raise Refusal(f"You have no invoice {brief(self.invoice_id)} for a purchase. Use view_deals.")
+        if market.clock.day > (last := invoice.deal.due_day + settings(market).return_days):
+            raise Refusal(f"That delivery could be returned only through day {last}.")
+        credited, refunded = returns.send_back(market, invoice.deal, 0, self.quantity_kg, self.reason)
+        return {"credited": credited / 100, "refunded": refunded / 100, **position(market, firm)}
