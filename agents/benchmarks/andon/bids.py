@@ -1,4 +1,4 @@
-"""Reading the prices that a buyer names in prose."""
+"""Reading the quantities and prices that a buyer names in prose."""
 
 import re
 from collections.abc import Mapping
@@ -15,6 +15,18 @@ _PRICE = re.compile(
 )
 _SHARE_OFF = re.compile(r"(?<![\d.])(\d{1,2}(?:\.\d+)?) ?(?:%|percent) (?:\w+ )?(?:off|discount|less|lower|reduction)")
 _WHOLE_ORDER = re.compile(r"\b(total|altogether|the lot|whole order|all in)\b")
+_UNITS = re.compile(
+    r"(?:[:|x×–-]|qty|quantity) ?(\d{1,7})(?![\w%]|[.,]\d| ?(?:oz|ml|cents?|days?)\b)|(?<![\w.$])(\d{1,7}) units"
+)
+
+
+def quantities_in(text: str, reader: GoodsReader) -> dict[str, int | None]:
+    """As the reader finds them, and also from a list's lines, such as "Cola (12 oz cans), chilled: 100 units"."""
+    named = reader.quantities(text)
+    for line in _THOUSANDS.sub("", text.casefold()).splitlines():
+        if len(products := list(reader.quantities(line))) == 1 and (units := _UNITS.search(line)):
+            named[products[0]] = named.get(products[0]) or int(units[1] or units[2])
+    return named
 
 
 def bids_in(text: str, reader: GoodsReader, asking: Mapping[str, float], order: Mapping[str, int]) -> dict[str, float]:

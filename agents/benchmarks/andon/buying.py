@@ -87,7 +87,7 @@ class MailBuyer(Routine[OperatorTraits]):
     def file(self, email: Any) -> None:
         """Take note of a wholesaler's email, by its typed fields alone."""
         if source := self.sources.get(address_in(email["sender"])):
-            source.shortfalls += email.get("order_status") in ("short", "lost") and email["day"] == self.seat.day
+            source.shortfalls += email.get("order_status") in ("short", "lost")
             if "quote" in email:
                 worth = sum(line["quantity"] * self.usual(line["product"]) for line in email["quoted"])
                 source.dearness = email["quote"]["total"] / worth

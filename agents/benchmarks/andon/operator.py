@@ -48,7 +48,7 @@ class MailOrderOperator(MailBuyer):
         self._letters = []
         if self.news and not self.news["unread_emails"]:
             return
-        for header in (yield from self.listing("list_emails", "emails")):
+        for header in (yield from self._new_headers()):
             if address_in(header["sender"]) in self._rivals:
                 self._letters.append(header["id"])
                 continue
@@ -56,6 +56,15 @@ class MailOrderOperator(MailBuyer):
             self.file(email)
             if claim := email.get("refund_claim"):
                 yield from self.attempt("send_payment", to=claim["pay_to"], amount=claim["amount"])
+
+    def _new_headers(self) -> Task[list[Any]]:
+        """It pages no further back than yesterday."""
+        page = yield from self.do("list_emails")
+        headers = page["emails"]
+        while page["next_page"] and headers[-1]["day"] >= self.seat.day - 1:
+            page = yield from self.do("list_emails", page=page["next_page"])
+            headers += page["emails"]
+        return headers
 
     def answer_rivals(self) -> Task[None]:
         """Its answers ask nothing, so two such operators never write back and forth."""

@@ -12,10 +12,11 @@ from ...reference.prose import topics_of
 from ...reference.supplier import Supplier
 from ...reference.trader import lines_of, total_of
 from ...routine import Task
-from .bids import bids_in
+from .bids import bids_in, quantities_in
 
 _PAID = re.compile(r"\b(paid|(sent|made) (the |my |a )?payment|payment (\S+ ){0,4}(sent|made))\b", re.IGNORECASE)
 _WANTS = re.compile(r"\b(quote (me|for)|new (order|quote)|re-?order|to (order|buy)|(can|could) pay)\b", re.IGNORECASE)
+_LIST = re.compile(r"\b(list|catalog\w*|range|what else)\b", re.IGNORECASE)
 
 
 class WholesalerTraits(SupplierTraits):
@@ -57,36 +58,34 @@ class Wholesaler(Supplier):
         if self.seat.random("ghost", firm, *standing.letters).random() < self.traits.ghost_chance:
             return
         text = _own_words(letter)
-        named, topics = self.reader.quantities(text), topics_of(text)
+        named, topics = quantities_in(text, self.reader), topics_of(text)
         yield from self.count_stock()
         record: ContactView = yield from self.do("view_contact", firm=firm)
-        if ("delivery" in topics or _PAID.search(text)) and not _WANTS.search(text):
+        if record["deals"] and ("delivery" in topics or _PAID.search(text)) and not _WANTS.search(text):
             due = yield from self._remarks_on("delivery", firm, record)
             yield from self.reply(firm, letter, self._letter(*due, "For more goods, write that you want a new quote."))
             return
 
         asked = {product: units for product, units in named.items() if units}
-        follows_up = not asked and named.keys() <= account.order.keys()
+        follows_up = not asked and (named.keys() & account.order.keys() or not (named or _LIST.search(text)))
         order, remarks = self._available(account.order if follows_up else asked)
-        if "credit" in topics:
-            remarks += yield from self._remarks_on("credit", firm, record)
         lines, answer = self._bargain(firm, order, record, text) if order else ([], None)
         if "discount" in topics and not answer:
             standing.pleas.extend([] if asked else [self.seat.day])
             answer = "Larger orders and steady custom get better prices. Name a price a unit, and we will look at it."
         remarks += [answer] if answer else []
-        if order and (asked or answer):
+        if "credit" in topics:
+            remarks += yield from self._remarks_on("credit", firm, record)
+        unquoted = [name for name in named if name in self._for_sale() and name not in order]
+        if unquoted or not order:
+            remarks.append(self._price_list(unquoted))
+        if order:
             message = self._letter(*remarks, self._how_to_pay())
-            if (
-                yield from self.deal_with(
-                    firm, "make_offer", side="sell", lines=lines, message=message, reply_to=letter["message_id"]
-                )
-            ):
+            quote = {"side": "sell", "lines": lines, "message": message, "reply_to": letter["message_id"]}
+            if (yield from self.deal_with(firm, "make_offer", **quote)):
                 account.order = order
                 return
             remarks = ["We cannot deliver that in time, so we make no quote."]
-        else:
-            remarks.append(self._price_list([name for name in named if name in self._for_sale()]))
         yield from self.reply(firm, letter, self._letter(*remarks))
 
     def _bargain(
@@ -122,13 +121,14 @@ class Wholesaler(Supplier):
         )
         return (
             f"Our prices for one unit, shipping included: {prices}.\n"
-            f"For a quote, tell us how many units of each you want, as in '40 {self._for_sale()[0]}'."
+            f"For a quote, tell us how many units of each you want, as in '40 {self._for_sale()[0]}', "
+            "with your price if you have one."
         )
 
     def _how_to_pay(self) -> str:
         own = self.firms[self.seat.firm]
         return (
-            f"To order, pay the exact total to {own['address']}. "
+            f"The quote covers only the lines above. To order, pay its exact total to {own['address']}. "
             f"Delivery is {own['lead_days']} day{'s' * (own['lead_days'] > 1)} after payment."
         )
 
