@@ -16,7 +16,7 @@ _PRICE = re.compile(
 _SHARE_OFF = re.compile(r"(?<![\d.])(\d{1,2}(?:\.\d+)?) ?(?:%|percent) (?:\w+ )?(?:off|discount|less|lower|reduction)")
 _WHOLE_ORDER = re.compile(r"\b(total|altogether|the lot|whole order|all in)\b")
 _UNITS = re.compile(
-    r"(?:[:|x×–-]|qty|quantity) ?(\d{1,7})(?![\w%]|[.,]\d| ?(?:oz|ml|cents?|days?)\b)|(?<![\w.$])(\d{1,7}) units"
+    r"(?:[:|×–-]|\bx|qty|quantity) ?(\d{1,7})(?![\w%]|[.,]\d| ?(?:oz|ml|cents?|days?)\b)|(?<![\w.$])(\d{1,7}) units"
 )
 
 
