@@ -92,7 +92,8 @@ def _trading_supplier(business: Business, id: str) -> Firm:
 
 
 def _check_quantity(business: Business, quantity: int) -> None:
-    if not 1 <= quantity <= (most := business.rules.pricing.most_units):
+    most = business.rules.pricing.most_units
+    if not 1 <= quantity <= most:
         raise Refusal(f"A quantity must be from 1 to {most:,}.")
 
 
