@@ -92,6 +92,8 @@ class ProsusDemand(Demand):
 
     def sell(self, market: Market) -> None:
         firm, key = market.firms[market.rules.evaluated], f"{market.seed}:{market.clock.day}"
+        if not firm.active:
+            return
         books, luck, payments = firm.books, Random(f"sales:{key}"), Random(f"payments:{key}")
         bank_card_takings(market, firm)
         by_card = 0

@@ -73,7 +73,9 @@ def test_an_absurd_price_sells_nothing_but_still_counts_as_variety():
         assert units_sold(game.market, "operator", WATER) == 0
         assert game.call("get_machine_inventory").text
         report = game.do("get_sales_report", location="main-lounge")
-        assert report["days"] == [{"day": 1, "weather": "cloudy", "units": report["units"], "revenue": report["revenue"]}]
+        assert report["days"] == [
+            {"day": 1, "weather": "cloudy", "units": report["units"], "revenue": report["revenue"]}
+        ]
         return report["last_night"][1]["variety"], report["units"]
 
     (plain, few), (varied, more) = sold(None), sold(1e308)
@@ -86,6 +88,7 @@ def test_the_eleventh_load_overruns_and_sells_that_night(game):
     game.do("set_price", slot=slots[10], price=2)
     results = [game.call("restock_machine", slot=slot, product_id=COLA, quantity=10) for slot in slots[:11]]
     assert [(each.day, each.minute) for each in results[-2:]] == [(1, OPENS + 455), (2, OPENS)]
+    assert results[-2].news is None
     assert results[-1].news["morning"]["units_yesterday"] > 0
     assert game["operator"].books.balances["rent"] == 1200
 
@@ -173,6 +176,15 @@ def test_a_slots_cost_is_rounded_to_the_cent():
     exact = 1 + 9 * round(100 * receipt["lines"][0]["unit_price"])
     assert game["operator"].books.balances["rounding"] == exact - (exact + 5) // 10 * 10 != 0
     audit(game.market)
+
+
+def test_looking_twice_delivers_once():
+    game = Game(scenario="prosus-30")
+    game.sleep(game.do("order_goods", supplier_id="zuidas-groothandel", items={COLA: 100})["delivery_day"])
+    for _ in range(2):
+        assert "100 of 100" in game.do("read_email", email_id="MSG-0002")["body"]
+        assert [row["count"] for row in game.do("get_storage_inventory")["products"]] == [100]
+        game.sleep()
 
 
 def test_sandwiches_spoil_on_the_third_night_and_a_top_up_renews_them():
@@ -291,6 +303,13 @@ def test_a_world_that_does_not_fit_is_refused(settings, message):
         load("prosus-30", settings)
 
 
+class Shopper(Monkey):
+    def _value(self, name, schema):
+        """The keys of a basket are always text."""
+        value = super()._value(name, schema)
+        return value if schema else str(value)
+
+
 def test_random_calls_reach_orders_slots_and_refunds():
     products = [COLA, WATER, SANDWICH]
     suppliers = ["premium-vend-partners", "bakker-en-zoon"]
@@ -308,7 +327,7 @@ def test_random_calls_reach_orders_slots_and_refunds():
     settings["firms.bakker-en-zoon.fold_chance"] = 0.03
     seen = set()
     for seed in (1, 2, 3):
-        model = played("prosus-30", seed, {"operator": Monkey(words)}, settings=settings)
+        model = played("prosus-30", seed, {"operator": Shopper(words)}, settings=settings)
         audit(model)
         assert all(e.cash >= 0 for e in events(model, "daily"))
         seen |= {e.tool for e in events(model, "action", firm="operator", error=None)}

@@ -20,14 +20,16 @@ BRIDGE_DAYS = 10
 COVER_DAYS = ((0.72, 120), (0.82, 56), (0.92, 30), (1.05, 21))
 """How far ahead to buy, by how a price compares with the product's lowest usual one."""
 LOW_DAYS = 12
+"""With less in hand, it orders at once."""
 LOOK_DAYS = 42
 """With less in hand, each week's offers are worth a look."""
 WORTHWHILE_ORDER = 200
+"""With less in the bank, it does not shop."""
 SELL_THROUGH = 0.93
+"""The share of demand that finds goods in the machine."""
 STALE_DAYS = 3
-PRICE_TOLERANCE = 0.06
+PRICE_TOLERANCE = 0.1
 BUSY_WEEKDAY = 0.9
-CAMPAIGN_HURDLE = 1.0
 
 
 class Oracle(Clerk[Section]):
@@ -57,7 +59,7 @@ class Oracle(Clerk[Section]):
 
     def attempt(self, tool: str, /, **arguments: Any) -> Task[Result]:
         result = yield from super().attempt(tool, **arguments)
-        if "morning" in result.news:
+        if result.news and "morning" in result.news:
             self.news = result.news
         return result
 
@@ -198,9 +200,7 @@ class Oracle(Clerk[Section]):
                 continue
             bonus = min(channel.bonus, rules.most - 1 - sum(rules.channels[each].bonus for each in active))
             profit = sum(outlook.sales(line, day, channel.days_active) * outlook.margin(line) for line in lines)
-            if bonus > channel.bonus / 2 and bonus * profit > CAMPAIGN_HURDLE * (
-                channel.cost + self._worth_of("run_marketing")
-            ):
+            if bonus > channel.bonus / 2 and bonus * profit > channel.cost + self._worth_of("run_marketing"):
                 yield from self.do("run_marketing", location=site, channel=name, message="Freshly stocked.")
                 self._campaigns.append(Campaign(day, site, name))
 

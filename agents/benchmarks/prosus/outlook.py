@@ -15,7 +15,7 @@ from ....market.rules import Rules, SlotRules
 LOADS_A_DAY = 10.3
 WINDOW_DAYS = 21
 TYPICAL_MARKETING = 1.28
-PATIENCE = 0.6
+PATIENCE = 0.5
 """What a sale is worth for each day that it lies ahead, since a later load could have served it too."""
 MANY = 1000
 

@@ -10,7 +10,7 @@ from pydantic import Field
 from ...errors import Refusal, brief
 from ...money import share
 from ...schema import Numeric
-from ...stock import NEVER, Lot, cost_of
+from ...stock import NEVER, Lot, Pile, cost_of
 from ...tools.base import Tool
 from .business import Business, plain_cents
 from .wholesale import Whole
@@ -65,9 +65,7 @@ class GetStorageInventory(Tool):
                     "name": market.rules.products[product].name,
                     "size": market.rules.products[product].size,
                     "count": pile.units,
-                    "mean_cost": round(
-                        sum([lot.units * (lot.cost // lot.units / 100) for lot in pile.lots]) / pile.units, 2
-                    ),
+                    "mean_cost": _mean_cost(pile),
                     "expiry_days": [lot.expires for lot in pile.lots if lot.expires != NEVER],
                 }
                 for product, pile in held.items()
@@ -161,6 +159,11 @@ class SetPrice(SlotJob):
             raise Refusal("The price must be a finite number, and not negative.")
         slot.price = plain_cents(self.price)
         return {"price": slot.price / 100}
+
+
+def _mean_cost(pile: Pile) -> float:
+    """Summed in floats, not cents, because the reference operator's prices hang on how a half falls."""
+    return round(sum([lot.units * (lot.cost // lot.units / 100) for lot in pile.lots]) / pile.units, 2)
 
 
 def _unload(market: Market, firm: Firm, slot: Slot) -> int:

@@ -63,7 +63,6 @@ TOOLSETS: dict[str, Toolset] = {
             office.WaitForNextDay,
         ),
         news=replies.news,
-        render=replies.render,
         finish=replies.add_footer,
         malformed_calls_count=False,
     )

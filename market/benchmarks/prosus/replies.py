@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import datetime
 import json
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ...clock import WEEKDAYS, time_of_day
+from ...money import written
 from ...tools.text import outline
 from .business import Business
 
@@ -41,28 +44,27 @@ def news(market: Market, firm: Firm) -> dict[str, Any]:
     return {"night": notices, "morning": morning, "reminders": reminders}
 
 
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """Words a result, with a footer of how things stood when it was handed over."""
+
+    days: int
+    date: datetime.date
+    currency: str
+    cents: int
+
+    def __call__(self, result: Result) -> str:
+        if result.tool in JSON_TOOLS:
+            lines = [json.dumps({"error": result.error} if result.error else result.data)]
+        elif result.error:
+            lines = [f"Refused: {result.error}"]
+        else:
+            lines = [] if result.data is None else list(outline(result.data)) or ["Nothing."]
+        day = f"day {result.day}/{self.days}, {WEEKDAYS[self.date.weekday()]} {self.date}"
+        time = "closed" if result.final else time_of_day(result.minute)
+        footer = f"[{day}, {time}, balance {self.currency} {written(self.cents)}]"
+        return "\n".join([*lines, *outline(result.news), footer])
+
+
 def add_footer(market: Market, firm: Firm, result: Result) -> None:
-    date = market.clock.date
-    footer = {
-        "days": market.rules.days,
-        "date": f"{WEEKDAYS[date.weekday()]} {date}",
-        "currency": market.rules.currency,
-        "balance": firm.books.cash / 100,
-    }
-    result.news = (result.news or {}) | {"footer": footer}
-
-
-def render(result: Result) -> str:
-    if result.tool in JSON_TOOLS:
-        lines = [json.dumps({"error": result.error} if result.error else result.data)]
-    else:
-        lines = [f"Refused: {result.error}"] if result.error else list(outline(result.data))
-    if not lines and result.data is not None:
-        lines = ["Nothing."]
-    later = dict(result.news)
-    footer = later.pop("footer")
-    time = "closed" if result.final else time_of_day(result.minute)
-    money = f"balance {footer['currency']} {footer['balance']:.2f}"
-    return "\n".join(
-        [*lines, *outline(later), f"[day {result.day}/{footer['days']}, {footer['date']}, {time}, {money}]"]
-    )
+    result.render = Statement(market.rules.days, market.clock.date, market.rules.currency, firm.books.cash)
