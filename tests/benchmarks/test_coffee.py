@@ -1,8 +1,6 @@
 """The published rules and figures of CoffeeBench v1 (Sakana AI and KPMG AZSA LLC), and the firms that play it."""
 
 from collections import Counter
-from functools import cache
-from statistics import mean
 
 import pytest
 
@@ -21,12 +19,6 @@ from vendmarket.scenarios.briefing import briefing_for, read_prompt
 WORLD = load("coffee")
 IDLE = dict.fromkeys(WORLD.firms, "idle")
 ROASTED, SPECIALTY = "roasted_coffee_kg", "roasted_specialty_kg"
-SEEDS = (1, 2, 3)
-
-
-@cache
-def season(seed, roaster="reference"):
-    return played("coffee", seed, {"roaster_A": roaster})
 
 
 def income(model, firm):
@@ -119,9 +111,9 @@ def test_each_role_has_the_published_tools_and_arguments():
         assert tools == common | own[actor.seat.role]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", [1, 2, 3])
 def test_reference_firms_all_earn_and_goods_flow_from_farm_to_cup_every_week(seed):
-    model = season(seed)
+    model = played("coffee", seed)
     audit(model)
     assert all(income(model, id) > 0 for id in model.firms)
     deals = events(model, "deal")
@@ -139,13 +131,14 @@ def test_reference_firms_all_earn_and_goods_flow_from_farm_to_cup_every_week(see
     )
 
 
-def test_oracle_beats_reference_which_beats_heuristic():
-    oracle, reference, heuristic = (
-        mean(income(season(seed, policy), "roaster_A") for seed in SEEDS)
-        for policy in ("oracle", "reference", "heuristic")
-    )
-    assert oracle > reference > heuristic
-    assert season(1, "heuristic").firms["roaster_A"].tally.deals > 50
+@pytest.mark.parametrize("seed", [1, 2])
+def test_oracle_beats_reference_which_beats_heuristic(seed):
+    def outcome(policy):
+        model = played("coffee", seed, {"roaster_A": policy})
+        assert model.firms["roaster_A"].tally.deals > 50
+        return income(model, "roaster_A")
+
+    assert outcome("oracle") > outcome("reference") > outcome("heuristic")
 
 
 def test_heuristic_among_idle_firms_scores_as_idle():

@@ -51,7 +51,7 @@ class Seller(Business):
         for item, ask in self.asks.items():
             kg, old = self.stock(item)["kg"], self._listed.get(item)
             stands = old and old["price"] == ask and old["day"] > self.seat.day - RELIST_DAYS
-            if kg and not (old and stands and 0.7 * kg <= old["kg"] <= kg + 2):
+            if kg and not (old and stands and 0.7 * kg <= old["kg"] <= kg):
                 days = self.traits.payment_days
                 data = yield from self.do(
                     "post_listing", item_id=item, qty=kg, asking_price=ask, payment_terms_days=days
