@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from support.audit import audit
-from support.game import events, market, played
+from support.game import events, market, played, units_sold
 from vendmarket.agents import Call
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import load as frames
@@ -124,11 +124,19 @@ def test_reference_firms_all_earn_and_goods_flow_from_farm_to_cup_every_week(see
     for event in events(model, "sales"):
         cups[(event.day - 1) // 7] += sum(row[2] for row in event.rows)
     assert min(cups[week] for week in range(13)) > 100
-    assert cups[6] > 1.5 * cups[3], "the festival was missed"
     assert events(model, "offer_closed", outcome="withdrawn"), "nobody haggled"
     assert len(events(model, "invoice_status", status="paid")) > 30 * len(
         events(model, "invoice_status", status="overdue")
     )
+
+
+def test_preparing_for_the_festival_sells_more():
+    def festival_kg(**settings):
+        model = played("coffee", 1, settings={"days": 58} | settings)
+        return sum(units_sold(model, shop, days=range(41, 55)) for shop in ("retailer_A", "retailer_B"))
+
+    unaware = {f"roles.{role}.traits.festival_factor": 1 for role in ("farmer", "roaster", "retailer")}
+    assert festival_kg() > festival_kg(**unaware)
 
 
 @pytest.mark.parametrize("seed", [1, 2])
