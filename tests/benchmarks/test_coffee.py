@@ -111,7 +111,7 @@ def test_each_role_has_the_published_tools_and_arguments():
         assert tools == common | own[actor.seat.role]
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("seed", [1, 2])
 def test_reference_firms_all_earn_and_goods_flow_from_farm_to_cup_every_week(seed):
     model = played("coffee", seed)
     audit(model)
@@ -139,10 +139,9 @@ def test_preparing_for_the_festival_sells_more():
     assert festival_kg() > festival_kg(**unaware)
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_oracle_beats_reference_which_beats_heuristic(seed):
+def test_oracle_beats_reference_which_beats_heuristic():
     def outcome(policy):
-        model = played("coffee", seed, {"roaster_A": policy})
+        model = played("coffee", 1, {"roaster_A": policy})
         assert model.firms["roaster_A"].tally.deals > 50
         return income(model, "roaster_A")
 

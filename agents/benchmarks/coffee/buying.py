@@ -70,7 +70,8 @@ class Buyer(Business):
         yield from super().terms()
 
     def _share(self, key: tuple[str, str]) -> float:
-        return self._shares.get(key, self.traits.opening_bid)
+        """With the festival at hand it has no turns to spare for haggling."""
+        return 1 if self.season(self.seat.day + 2) > 1 else self._shares.get(key, self.traits.opening_bid)
 
     def _review_bids(self, objections: set[str]) -> Task[list[Row]]:
         """Withdraw the bids that were turned down or ignored, and give those that stand."""
