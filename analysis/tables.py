@@ -44,7 +44,7 @@ def runs(run: Run) -> Rows:
 
 _FIGURES = (
     "score:float cash:float net_income:float net_worth:float revenue:float "
-    "units_sold:int? tool_calls:int? refused_calls:int? messages_sent:int? deals:int? idle_days:int? bankrupt_on:int?"
+    "units_sold:int? tool_calls:int? refused_calls:int? messages_sent:int? deals:int? idle_days:int? refusals:int? bankrupt_on:int?"
 )
 
 
@@ -59,10 +59,12 @@ def firms(run: Run) -> Rows:
 
 @table(
     "day:int firm cash:float net_worth:float revenue:float units_sold:int "
-    "tool_calls:int messages_sent:int deals:int idle:bool reputation:float"
+    "tool_calls:int messages_sent:int deals:int idle:bool forced:bool reputation:float"
 )
 def daily(run: Run) -> Rows:
+    forced = {(id, day) for id, firm in run.result["firms"].items() for day in firm["forced_days"]}
     for e in run.events["daily"]:
+        ended_for_it = (e["firm"], e["day"]) in forced
         money = e["cash"] / 100, e["net_worth"] / 100, e["revenue"] / 100
         yield (
             e["day"],
@@ -72,7 +74,8 @@ def daily(run: Run) -> Rows:
             e["tool_calls"],
             e["messages_sent"],
             e["deals"],
-            e["idle"],
+            e["idle"] and not ended_for_it,
+            ended_for_it,
             e["reputation"],
         )
 

@@ -8,7 +8,7 @@ from yardstick import unit_seconds
 
 from vendmarket.analysis import load
 from vendmarket.harness import run
-from vendmarket.harness.runs import Progress
+from vendmarket.harness.episode import Progress
 
 MONTHS = {"whole year": (2, 364), "second month": (31, 60), "last month": (335, 364)}
 

@@ -5,12 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ..market.errors import InputError
+    from .forks import fork
     from .result import RunResult
-    from .runs import run
+    from .runs import resume, run
+    from .verification import verify
 
-__all__ = ["InputError", "RunResult", "run"]
+__all__ = ["InputError", "RunResult", "fork", "resume", "run", "verify"]
 
-_HOMES = {"InputError": "..market.errors", "RunResult": ".result", "run": ".runs"}
+_HOMES = {
+    "InputError": "..market.errors",
+    "RunResult": ".result",
+    "run": ".runs",
+    "resume": ".runs",
+    "fork": ".forks",
+    "verify": ".verification",
+}
 
 
 def __getattr__(name: str) -> Any:

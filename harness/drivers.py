@@ -1,15 +1,33 @@
 """Getting calls from seats that are played from outside the model."""
 
 import traceback
-from collections.abc import Mapping
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future, wait
 from threading import Thread
 from typing import Any
 
-from ..agents.llm.gateway import ContextOverflow
-from ..market.seat import Call, Player, Result, to_the_end
+from ..agents.policy import Policy, Script
+from ..market.errors import InputError
+from ..market.seat import Call, Play, Player, Result, Seat, to_the_end
 from ..market.turns import Actor
+from .record import Diverged
 from .stops import Stop
+
+MAX_CALLS_A_DAY = 5_000
+
+
+class Resumed(Policy):
+    """A seat whose thinking cannot be replayed: its recorded calls, and then a policy that starts afresh."""
+
+    def __init__(self, recorded: Iterable[Call], successor: Player | None) -> None:
+        self._recorded = Script(list(recorded))
+        self._successor = successor
+
+    def play(self, seat: Seat) -> Play:
+        yield from self._recorded.play(seat)
+        if self._successor is None:
+            raise Diverged(f"The record holds no more calls by {seat.firm}, but goes on without them.")
+        yield from self._successor.play(seat)
 
 
 class Driver:
@@ -20,6 +38,7 @@ class Driver:
         self._play = to_the_end(player, actor.seat)
         self._slow = slow
         self._started = False
+        self._today = 0, 0
         self.thinking: Future[Call] | None = None
 
     def think_ahead(self) -> None:
@@ -27,9 +46,17 @@ class Driver:
             self.thinking = Future()
             Thread(target=self._think, args=(self.thinking, self._actor.result), daemon=True).start()
 
-    def next_call(self) -> Call:
-        thinking, self.thinking = self.thinking, None
-        return thinking.result() if thinking else self._decide(self._actor.result)
+    def next_call(self, while_waiting: Callable[[], None]) -> Call:
+        seat = self._actor.seat
+        self._today = seat.day, self._today[1] + 1 if self._today[0] == seat.day else 1
+        if self._today[1] > MAX_CALLS_A_DAY:
+            raise Stop("turn_limit", f"{seat.firm} made {MAX_CALLS_A_DAY:,} calls on day {seat.day}.", seat.firm)
+        if self.thinking is None:
+            return self._decide(self._actor.result)
+        while not wait([self.thinking], timeout=0.1).done:
+            while_waiting()
+        thought, self.thinking = self.thinking, None
+        return thought.result()
 
     def _think(self, future: Future[Call], result: Result | None) -> None:
         try:
@@ -42,10 +69,8 @@ class Driver:
         try:
             started, self._started = self._started, True
             return _as_call(self._play.send(result) if started and result else next(self._play))
-        except Stop:
+        except (Stop, Diverged, InputError):
             raise
-        except ContextOverflow:
-            raise Stop("provider_error", "The briefing and tools alone overflow the model's context.", firm) from None
         except (Exception, SystemExit) as error:
             where = traceback.extract_tb(error.__traceback__)[-1]
             reason = f"The policy of {firm} raised {error!r} in {where.name}, line {where.lineno}."

@@ -1,26 +1,147 @@
-"""The loop that plays a market to its end."""
+"""The loop that plays a market. Running, resuming, forking and verifying are all this, from what a folder holds."""
 
+import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import wait
+from contextlib import suppress
+from dataclasses import dataclass, field
 
-from ..market.model import Market
-from .drivers import Driver
-from .record import Record
-from .stops import Stop
+from ..agents.llm.gateway import Request
+from ..market.seat import Player
+from ..market.turns import Actor
+from ..scenarios import Scenario
+from .cast import Cast
+from .models.access import Access
+from .models.gateway import ModelGateway
+from .models.meter import Meter, Usage
+from .plan import Attempt, Plan
+from .record import CALLS, PLAN, RESULT, Diverged, Record
+from .result import RunResult, result_of
+from .stops import Stop, Stopper
+
+SECONDS_FOR_LATE_REPLIES = {"interrupted": 2, "timeout": 2}
+"""How long a stopping run waits to record replies that are on their way. Otherwise it waits for them all."""
 
 
-def play(market: Market, drivers: Mapping[str, Driver], record: Record, on_progress: Callable[[], None]) -> Stop | None:
-    """Returns what stopped the run early, if anything did."""
-    try:
+@dataclass(frozen=True, slots=True)
+class Progress:
+    day: int
+    days: int
+    cash: float
+    """The evaluated firm's."""
+    usage: Usage
+    trouble: str
+    """A provider's fault that is being waited out."""
+
+
+@dataclass(frozen=True, slots=True)
+class Means:
+    """What a run needs that its folder may not hold."""
+
+    world: Scenario
+    """The scenario with its provider options."""
+    own: Mapping[str, Player] = field(default_factory=dict)
+    access: Access = field(default_factory=Access)
+
+
+class Episode:
+    def __init__(
+        self,
+        plan: Plan,
+        record: Record,
+        means: Means,
+        stopper: Stopper | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+    ) -> None:
+        self._plan = plan
+        self._record = record
+        self._on_progress = on_progress
+        self.stopper = stopper or Stopper()
+        self._attempt, self._started = Attempt(), time.monotonic()
+        if timeout := plan.caps.timeout:
+            reason = f"The run has used its {timeout:g} seconds. Go on with `vendmarket resume --timeout SECONDS`."
+            self.stopper.set_deadline(timeout - sum(each.seconds for each in plan.attempts), Stop("timeout", reason))
+        self.meter = Meter(plan.caps.budget)
+        self._gateway = ModelGateway(means.access, self.meter, self.stopper, record.write_call)
+        self._gateway.remember(record.model_calls())
+        self._gateway.before_going_live = self._must_have_caught_up
+        self._cast = Cast(plan, means.world, means.own, self._gateway, record)
+        self.market = self._cast.market
+
+    def play(self) -> RunResult:
+        """Play to the end or to a stop, and store the result."""
+        with self.stopper.on_signals():
+            return self.finish(self.until_it_stops())
+
+    def until_it_stops(self) -> Stop | None:
+        try:
+            self.advance()
+        except Stop as stop:
+            return stop
+        except BaseException:
+            self._gateway.close()
+            raise
+        return None
+
+    def advance(self) -> Actor | None:
+        """Play until the run ends or a seat with no driver must act, and return that actor. May raise Stop."""
+        market, record, drivers = self.market, self._record, self._cast.drivers
         while market.running:
             actor = market.advance()
             record.write_events(market.drain())
-            on_progress()
-            if actor:
-                for driver in drivers.values():
-                    driver.think_ahead()
-                market.act(drivers[actor.party.id].next_call())
-    except Stop as stop:
-        return stop
-    except KeyboardInterrupt:
-        return Stop("interrupted", "The run was interrupted.")
-    return None
+            if not market.running:
+                break
+            self._report()
+            # While the record is ahead, stopping would leave a result that is behind it.
+            live = record.caught_up
+            if live:
+                self.stopper.check()
+            if actor is None:
+                self._cast.at_dawn()
+            elif (driver := drivers.get(actor.party.id)) is None:
+                return actor
+            elif live:
+                for each in drivers.values():
+                    each.think_ahead()
+                with self.stopper.interruptible():
+                    call = driver.next_call(self._heartbeat)
+                market.act(call)
+            else:
+                market.act(driver.next_call(lambda: None))
+        if not record.caught_up:
+            raise Diverged(f"The replay ends after event {record.events_matched}, but the record goes on.")
+        return None
+
+    def result(self, stop: Stop | None) -> RunResult:
+        result = result_of(self._plan, self.market, stop, self._record.digest, self.meter, self._cast.forced_days)
+        return result.model_copy(update={"path": self._record.folder})
+
+    def finish(self, stop: Stop | None) -> RunResult:
+        if stop:
+            self.stopper.ask(stop)
+            thoughts = [driver.thinking for driver in self._cast.drivers.values() if driver.thinking]
+            with suppress(Stop), self.stopper.interruptible():
+                wait(thoughts, timeout=SECONDS_FOR_LATE_REPLIES.get(stop.status))
+        self._gateway.close()
+        result = self.result(stop)
+        self._attempt.seconds = round(time.monotonic() - self._started, 3)
+        self._plan.attempts.append(self._attempt)
+        self._record.replace(RESULT, result.model_dump_json(indent=1))
+        self._record.replace(PLAN, self._plan.model_dump_json(indent=1))
+        return result
+
+    def _heartbeat(self) -> None:
+        self.stopper.check()
+        self._report()
+
+    def _report(self) -> None:
+        if self._on_progress:
+            market = self.market
+            cash = market.firms[market.rules.evaluated].books.cash / 100
+            self._on_progress(
+                Progress(market.clock.day, market.rules.days, cash, self.meter.usage, self._gateway.trouble)
+            )
+
+    def _must_have_caught_up(self, request: Request) -> None:
+        if not (self._record.caught_up and self._record.writable):
+            raise Diverged(f"{CALLS} lacks a reply that {request.firm} got on day {request.day}.")

@@ -1,5 +1,7 @@
 """Everything that decides a run, checked before anything is spent. It is stored as `run.json`."""
 
+import hashlib
+import json
 import platform
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,9 +9,9 @@ from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from .. import scenarios
 from ..agents.llm.settings import LlmSettings
@@ -38,21 +40,68 @@ class Caps(BaseModel):
     timeout: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
 
 
-class Plan(BaseModel):
-    format: int = FORMAT
+class Attempt(BaseModel):
+    """One process's work on a run, if it lived to say so."""
+
+    started: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    seconds: float = 0
+    versions: dict[str, str | None] = Field(default_factory=lambda: dict(_versions()))
+
+
+class Setup(BaseModel):
+    """The world and who plays in it, from some day on."""
+
+    from_day: Annotated[int, Field(ge=1)] = 1
     scenario: Scenario
     scenario_hash: str
-    seed: Annotated[int, Field(ge=0, lt=2**63), Numeric]
     seats: dict[str, str]
     """The policy of every firm."""
     prompts: dict[str, list[Prompt]] = {}
+    briefings: dict[str, str] = {}
+    """Exactly what each seat that no shipped policy plays was told."""
+    tool_hashes: dict[str, str] = {}
+    """Of the tool schemas that each model was offered."""
+    scripts: dict[str, list[dict[str, Any]]] = {}
+    fresh: list[str] = []
+    """Firms whose script or Python policy starts over on `from_day`."""
+
+    @model_validator(mode="after")
+    def _every_firm_is_seated(self) -> Self:
+        if self.seats.keys() != self.scenario.firms.keys():
+            raise ValueError("`seats` must name the scenario's firms")
+        return self
+
+    def use(self, world: Scenario) -> None:
+        self.scenario = without_provider_options(world)
+        self.scenario_hash = fingerprint(self.scenario.model_dump(mode="json"))
+
+    def scribed(self) -> list[str]:
+        """The rule-based suppliers whose mail a model reads and words."""
+        return [
+            id
+            for id, firm in self.scenario.firms.items()
+            if firm.role == "supplier" and self.seats[id] == "reference" and firm.reference != "idle"
+            if merged(self.scenario.llm, firm.llm).get("mail_model")
+        ]
+
+
+class Plan(Setup):
+    format: int = FORMAT
+    seed: Annotated[int, Field(ge=0, lt=2**63), Numeric]
     caps: Caps = Caps()
     arm: str | None = None
-    started: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    own_endpoints: list[str] = []
+    """Models that were served from an address of the user's own, which is not recorded."""
+    forked_from: dict[str, str | None] | None = None
+    past: list[Setup] = []
+    """In a fork, what held before `from_day`."""
     versions: dict[str, str | None] = Field(default_factory=lambda: dict(_versions()))
+    attempts: list[Attempt] = []
 
-    def briefing(self, firm: str) -> str:
-        return scenarios.briefing_for(self.scenario, firm, [prompt.text for prompt in self.prompts.get(firm, ())])
+
+def fingerprint(data: Any) -> str:
+    """The SHA-256 of JSON data. The order of keys counts, since that of firms and products can move a result."""
+    return hashlib.sha256(json.dumps(data, separators=(",", ":")).encode()).hexdigest()
 
 
 def load_scenario(source: str | Path, days: int | None = None, settings: Mapping[str, Any] | None = None) -> Scenario:

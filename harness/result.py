@@ -1,12 +1,13 @@
 """How a run came out. It is stored as `result.json`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from pydantic import BaseModel, Field
 
 from ..market.model import Market
 from ..market.parties import Firm
-from .models.meter import Usage
+from .models.meter import Meter, Usage
 from .plan import FORMAT, Plan
 from .stops import UNSCORED, Status, Stop
 
@@ -24,6 +25,11 @@ class FirmResult(BaseModel):
     messages_sent: int
     deals: int
     idle_days: int
+    """Days on which it chose to do no business."""
+    forced_days: list[int]
+    """Days that were ended for its model, which had refused or stopped calling tools."""
+    refusals: int
+    """Replies that its provider refused to give."""
     bankrupt_on: int | None
 
 
@@ -39,6 +45,9 @@ class RunResult(BaseModel):
     status: Status
     reason: str | None
     """Why the run stopped early."""
+    stopped_by: str | None
+    """The firm whose model or policy stopped it."""
+    warnings: list[str]
     score: float | None
     digest: str
     firms: dict[str, FirmResult]
@@ -47,9 +56,14 @@ class RunResult(BaseModel):
     """The run folder."""
 
 
-def result_of(plan: Plan, market: Market, stop: Stop | None, digest: str, usage: Usage) -> RunResult:
+def result_of(
+    plan: Plan, market: Market, stop: Stop | None, digest: str, meter: Meter, forced: Mapping[str, set[int]]
+) -> RunResult:
     scenario = plan.scenario
-    firms = {id: _figures(market, firm, plan.seats[id], stop) for id, firm in market.firms.items()}
+    firms = {
+        id: _figures(market, firm, plan.seats[id], stop, meter.refusals[id], forced.get(id, set()))
+        for id, firm in market.firms.items()
+    }
     ending = "completed" if market.firms[scenario.evaluated].active else "bankrupt"
     return RunResult(
         scenario=scenario.name,
@@ -63,11 +77,13 @@ def result_of(plan: Plan, market: Market, stop: Stop | None, digest: str, usage:
         score=firms[scenario.evaluated].score,
         digest=digest,
         firms=firms,
-        usage=usage,
+        usage=meter.usage,
+        stopped_by=stop.firm if stop else None,
+        warnings=list(meter.warnings),
     )
 
 
-def _figures(market: Market, firm: Firm, policy: str, stop: Stop | None) -> FirmResult:
+def _figures(market: Market, firm: Firm, policy: str, stop: Stop | None, refusals: int, forced: set[int]) -> FirmResult:
     # When one firm's fault stops the run, the others have neither won nor lost.
     unscored = stop and (stop.status in UNSCORED or stop.firm not in (None, firm.id))
     return FirmResult(
@@ -82,6 +98,8 @@ def _figures(market: Market, firm: Firm, policy: str, stop: Stop | None) -> Firm
         refused_calls=firm.tally.refused_calls,
         messages_sent=firm.tally.messages_sent,
         deals=firm.tally.deals,
-        idle_days=firm.tally.idle_days,
+        idle_days=len(firm.idle_on - forced),
+        forced_days=sorted(day for day in forced if day <= market.steps),
+        refusals=refusals,
         bankrupt_on=firm.failed_on,
     )

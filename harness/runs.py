@@ -1,29 +1,35 @@
-"""Running a scenario from start to finish."""
+"""Starting a run, and going on with one."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..analysis.folders import Run
+from ..market.errors import InputError
 from ..market.schema import validated
-from . import episode, seats
-from .cast import Cast
+from .casting import amended, cast, means_for, own_players
+from .episode import Episode, Means, Progress
 from .models.access import Access
-from .models.gateway import ModelGateway, check_models
-from .models.meter import Usage
-from .plan import ByFirm, Plan, by_firm, load_scenario, read_prompts, without_provider_options
-from .record import RESULT, Record
-from .result import RunResult, result_of
+from .plan import ByFirm, Caps, Plan, by_firm, load_scenario, read_prompts
+from .record import RESULT, Diverged, Record, read_plan
+from .result import RunResult
 from .seats import SeatChoice
+from .stops import FINAL, Stopper
 
+type Prompts = ByFirm[str | Path | Sequence[str | Path]]
+type OnProgress = Callable[[Progress], None] | None
 
-@dataclass(frozen=True, slots=True)
-class Progress:
-    day: int
-    days: int
-    cash: float
-    """The evaluated firm's."""
-    usage: Usage
+RESUMABLE_SETTINGS = (
+    "extra",
+    "input_price",
+    "output_price",
+    "max_concurrency",
+    "request_timeout",
+    "retries",
+    "retry_seconds",
+    "turns_per_day",
+)
+"""The `llm` settings that cannot change what a replay does."""
 
 
 def run(
@@ -33,35 +39,75 @@ def run(
     days: int | None = None,
     out: str | Path | None = None,
     *,
-    prompt: ByFirm[str | Path | Sequence[str | Path]] = None,
+    prompt: Prompts = None,
     set: Mapping[str, Any] | None = None,
     api_base: str | Mapping[str, str] | None = None,
     api_key_env: Mapping[str, str] | None = None,
-    on_progress: Callable[[Progress], None] | None = None,
+    budget: float | None = None,
+    timeout: float | None = None,
+    on_progress: OnProgress = None,
 ) -> RunResult:
     """Play a scenario and write its run folder, as `vendmarket run` does. Bad input raises InputError."""
     world = load_scenario(scenario, days, set)
     choices: dict[str, SeatChoice] = dict.fromkeys(world.firms, "reference") | by_firm(world, seat, "--seat")
-    names = {firm: seats.label(choice) for firm, choice in choices.items()}
-    public = without_provider_options(world)
-    fields = {"scenario": public, "scenario_hash": public.hash, "seed": seed, "seats": names}
-    plan = validated(Plan, fields | {"prompts": read_prompts(world, prompt)}, "run")
-
-    cast, access = Cast(plan, world, choices), Access.of(api_base, api_key_env)
-    check_models(cast.models(), access)
+    fields = cast(world, choices, read_prompts(world, prompt)) | {
+        "seed": seed,
+        "caps": {"budget": budget, "timeout": timeout},
+    }
+    plan = validated(Plan, fields, "run")
+    means = means_for(plan, world, own_players(plan, choices), Access.of(api_base, api_key_env))
     with Record.create(out, plan) as record:
-        gateway = ModelGateway(access, record.write_call)
-        market, drivers = cast.open(gateway)
+        return play(plan, record, means, on_progress)
 
-        def report() -> None:
-            if on_progress:
-                on_progress(
-                    Progress(
-                        market.clock.day, world.days, market.firms[world.evaluated].books.cash / 100, gateway.usage
-                    )
-                )
 
-        stop = episode.play(market, drivers, record, report)
-        result = result_of(plan, market, stop, record.digest, gateway.usage)
-        record.replace(RESULT, result.model_dump_json(indent=1))
-    return result.model_copy(update={"path": record.folder})
+def resume(
+    path: str | Path,
+    seat: ByFirm[SeatChoice] = None,
+    *,
+    set: Mapping[str, Any] | None = None,
+    api_base: str | Mapping[str, str] | None = None,
+    api_key_env: Mapping[str, str] | None = None,
+    budget: float | None = None,
+    timeout: float | None = None,
+    on_progress: OnProgress = None,
+) -> RunResult:
+    """Replay a run's record and go on from its end. `seat` names each Python policy again."""
+    folder = Path(path).expanduser()
+    read_plan(folder)
+    with Record(folder, writable=True) as record:
+        plan = read_plan(folder)
+        if result := final_result(folder):
+            return result
+        world = amended(plan, set or {}, may_change=[f"llm.{key}" for key in RESUMABLE_SETTINGS])
+        plan.use(world)
+        caps = {
+            "budget": plan.caps.budget if budget is None else budget,
+            "timeout": plan.caps.timeout if timeout is None else timeout,
+        }
+        plan.caps = validated(Caps, caps, "resume")
+        own = own_players(plan, by_firm(world, seat, "--seat"))
+        return play(plan, record, means_for(plan, world, own, Access.of(api_base, api_key_env)), on_progress)
+
+
+def final_result(folder: Path) -> RunResult | None:
+    """The result of a run that cannot go on."""
+    stored = Run(folder.name, folder).result
+    return validated(RunResult, stored | {"path": folder}, str(folder / RESULT)) if stored["status"] in FINAL else None
+
+
+def play(
+    plan: Plan, record: Record, means: Means, on_progress: OnProgress, stopper: Stopper | None = None
+) -> RunResult:
+    try:
+        episode = Episode(plan, record, means, stopper, on_progress)
+        if plan.caps.budget and episode.meter.unpriced:
+            raise InputError(
+                "--budget: Earlier replies in this run had no price, so a budget for the whole cannot be kept."
+            )
+        return episode.play()
+    except Diverged as difference:
+        made_by = plan.attempts[-1].versions if plan.attempts else plan.versions
+        raise InputError(
+            f"{record.folder}: The run cannot go on, because its record does not replay. {difference} "
+            f"It was made by vendmarket {made_by.get('vendmarket')} (commit {made_by.get('commit')})."
+        ) from None

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from ..agents import Call, Policy
-from ..agents.policy import Informed, Script
+from ..agents.policy import Informed
 from ..agents.shipped import REFERENCES
 from ..market.errors import InputError, nearest, unknown
 from ..market.parts import TOOLSETS
 from ..market.schema import Section, Units, validated
 from ..market.seat import Player
+from ..market.tools.base import as_json
 from ..scenarios import Scenario
 from ..scenarios.files import read_text
 
@@ -26,6 +27,8 @@ class ScriptLine(Section):
     tool: str
     arguments: Any = {}
     tokens: Units = 0
+    as_written: bool = False
+    """Sends a tool name that does not exist, as a model once did, instead of refusing the script."""
 
 
 def label(choice: SeatChoice) -> str:
@@ -44,6 +47,11 @@ def is_model(name: str) -> bool:
     return name not in SHIPPED and not name.startswith(("script:", "py:"))
 
 
+def is_own(name: str) -> bool:
+    """Whether it is the user's code, which a replay cannot run and so takes from the record."""
+    return name.startswith("py:")
+
+
 def shipped_player(scenario: Scenario, firm: str, name: str) -> Player:
     """A policy that plays inside the model."""
     seat = scenario.firms.get(firm) or scenario.adversaries[firm]
@@ -56,13 +64,9 @@ def shipped_player(scenario: Scenario, firm: str, name: str) -> Player:
     return player
 
 
-def own_player(scenario: Scenario, firm: str, choice: SeatChoice) -> Player:
-    """A user's script or Python policy."""
+def own_player(choice: SeatChoice) -> Player:
     if isinstance(choice, str):
-        kind, _, source = label(choice).partition(":")
-        if kind == "script":
-            return Script(_read_script(scenario, firm, Path(source).expanduser()))
-        choice = _import_policy(source)
+        choice = _import_policy(label(choice).removeprefix("py:"))
     try:
         player = choice() if isinstance(choice, type) else choice
     except Exception as error:
@@ -82,9 +86,10 @@ def not_a_policy(name: str, providers: list[str]) -> InputError:
     )
 
 
-def _read_script(scenario: Scenario, firm: str, path: Path) -> list[Call]:
+def read_script(scenario: Scenario, firm: str, file: str) -> list[dict[str, Any]]:
+    path = Path(file).expanduser()
     tools = {tool.tool_name.casefold(): tool.tool_name for tool in TOOLSETS[scenario.firms[firm].tools].tools}
-    calls: list[Call] = []
+    calls: list[dict[str, Any]] = []
     for number, text in enumerate(read_text(path, MAX_SCRIPT_BYTES).split("\n"), start=1):
         if not text.strip():
             continue
@@ -98,9 +103,11 @@ def _read_script(scenario: Scenario, firm: str, path: Path) -> list[Call]:
                 f'{where}: Each line must be one object, such as {{"tool": "get_status", "arguments": {{}}}}.'
             )
         line = validated(ScriptLine, data, where)
-        if (tool := tools.get(line.tool.strip().casefold())) is None:
+        tool = tools.get(line.tool.strip().casefold())
+        if tool is None and not line.as_written:
             raise InputError(f"{where}: tool: {unknown('tool', line.tool, tools.values())}")
-        calls.append(Call(tool, line.arguments, line.tokens))
+        tool = line.tool if tool is None or line.as_written else tool
+        calls.append({"tool": tool, "arguments": as_json(Call(tool, line.arguments))[1], "tokens": line.tokens})
     if not calls:
         raise InputError(f"{path}: The script has no calls. To do nothing, use --seat idle.")
     return calls

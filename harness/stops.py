@@ -1,5 +1,11 @@
 """How a run ends."""
 
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 type Status = Literal[
@@ -15,6 +21,8 @@ type Status = Literal[
 ]
 
 REACHED_THE_END: tuple[Status, ...] = ("completed", "bankrupt")
+FINAL: tuple[Status, ...] = (*REACHED_THE_END, "forfeited")
+"""A run with any other status can be resumed."""
 UNSCORED: tuple[Status, ...] = ("provider_error", "interrupted")
 """Not the agent's doing."""
 
@@ -28,3 +36,60 @@ class Stop(Exception):
         self.reason = reason
         self.firm = firm
         """The one firm at fault, if there is one."""
+
+
+class Stopper:
+    """Lets a signal, a deadline or another thread ask a run to stop. The run does so where its record is whole."""
+
+    def __init__(self) -> None:
+        self.stop: Stop | None = None
+        self._asked = threading.Event()
+        self._deadline: tuple[float, Stop] | None = None
+        self._at_once = False
+
+    def ask(self, stop: Stop) -> None:
+        self.stop = self.stop or stop
+        self._asked.set()
+
+    def set_deadline(self, seconds: float, stop: Stop) -> None:
+        self._deadline = time.monotonic() + seconds, stop
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline[0] - time.monotonic() if self._deadline else math.inf
+
+    def check(self) -> None:
+        if self._deadline and self.seconds_left <= 0:
+            self.ask(self._deadline[1])
+        if self.stop:
+            raise self.stop
+
+    def sleep(self, seconds: float) -> None:
+        self._asked.wait(max(0, min(seconds, self.seconds_left)))
+        self.check()
+
+    @contextmanager
+    def interruptible(self) -> Iterator[None]:
+        """For code that touches neither the market nor the record, so that a signal can cut it short."""
+        self._at_once = True
+        try:
+            yield
+        finally:
+            self._at_once = False
+
+    @contextmanager
+    def on_signals(self) -> Iterator[None]:
+        """Turn Ctrl-C and SIGTERM into a request to stop. Only the main thread gets signals."""
+
+        def interrupt(*_: object) -> None:
+            self.ask(Stop("interrupted", "The run was interrupted. Go on with `vendmarket resume`."))
+            if self._at_once:
+                self.check()
+
+        numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+        before = {number: signal.signal(number, interrupt) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)

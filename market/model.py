@@ -72,9 +72,10 @@ class Market(mesa.Model[Any, Any]):
             firm.open_books()
             for outlet in firm.outlets.values():
                 self.outlets_at[outlet.site].append(outlet)
-            self._seat(firm, firm.rules, players, briefings or {})
+            self._seat(firm, firm.rules, players)
         for id, adversary in rules.adversaries.items():
-            self._seat(Party(self, id, "adversary", id, f"{id}@nowhere.invalid"), adversary, players, {})
+            self._seat(Party(self, id, "adversary", id, f"{id}@nowhere.invalid"), adversary, players)
+        self.amend(rules, briefings or {})
 
     def step(self) -> None:
         """Play the rest of the day and its night."""
@@ -100,6 +101,14 @@ class Market(mesa.Model[Any, Any]):
 
     def act(self, call: Call) -> None:
         self.turns.act(call)
+
+    def amend(self, rules: Rules, briefings: Mapping[str, str]) -> None:
+        """Between days, take rules that differ at most in their length and disabled tools, and brief the seats."""
+        self.rules, self.last_day = rules, rules.days
+        for id, actor in self.turns.actors.items():
+            restricted = id == rules.evaluated or id in briefings
+            actor.seat.tools = actor.toolset.specs(rules, rules.firms.get(id), restricted)
+            actor.seat.briefing, actor.seat.last_day = briefings.get(id, ""), rules.days
 
     def end_today(self) -> None:
         """Make this the last day, and send everyone home. The night and the closing books follow as usual."""
@@ -131,16 +140,13 @@ class Market(mesa.Model[Any, Any]):
             self._parts[kind] = kind(self)
         return self._parts[kind]
 
-    def _seat(
-        self, party: Party, rules: SeatRules, players: Mapping[str, Player], briefings: Mapping[str, str]
-    ) -> None:
+    def _seat(self, party: Party, rules: SeatRules, players: Mapping[str, Player]) -> None:
         toolset = TOOLSETS[rules.tools]
-        restricted = party.id == self.rules.evaluated or party.id in briefings
         seat = Seat(
             firm=party.id,
             role=party.role,
-            briefing=briefings.get(party.id, ""),
-            tools=toolset.specs(self.rules, self.rules.firms.get(party.id), restricted),
+            briefing="",
+            tools={},
             traits=rules.traits,
             end_day=Call(toolset.end_day),
             last_day=self.rules.days,
@@ -180,7 +186,8 @@ def _figures_of_the_day(firm: Firm) -> DayClosed:
     now, dawn = firm.tally, firm.tally_at_dawn
     idle = now.acts == dawn.acts and (firm.active or now.tool_calls > dawn.tool_calls)
     now.revenue = firm.books.revenue
-    now.idle_days += idle
+    if idle:
+        firm.idle_on.add(firm.market.clock.day)
     firm.tally_at_dawn = copy(now)
     return DayClosed(
         firm.id,

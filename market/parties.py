@@ -34,7 +34,6 @@ class Tally:
     deals: int = 0
     units_sold: int = 0
     revenue: int = 0
-    idle_days: int = 0
 
 
 class Party(mesa.Agent[Any]):
@@ -81,6 +80,7 @@ class Firm(Party):
         self.notes: dict[str, tuple[int, str]] = {}
         """The day written and the text, by key."""
         self.reminders: defaultdict[int, list[str]] = defaultdict(list)
+        self.idle_on: set[int] = set()
         self.failed_on: int | None = None
         self.tally_at_dawn = Tally()
 

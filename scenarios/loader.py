@@ -1,6 +1,5 @@
 """From a name or a path, through `extends`, roles and overrides, to one validated scenario."""
 
-import hashlib
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -24,10 +23,6 @@ class Scenario(Rules):
     briefing: str
     """In a file, a shipped name or a path. Once loaded, the template's text."""
     llm: dict[str, Any] = {}
-
-    @property
-    def hash(self) -> str:
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
 
 
 def shipped() -> list[Scenario]:

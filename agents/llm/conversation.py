@@ -39,9 +39,11 @@ class Line:
     gateway: Gateway
     on_reply: Callable[[Role, Reply], None] = lambda role, reply: None
 
-    def ask(self, role: Role, history: History, tools: list[dict[str, Any]]) -> Reply:
+    def ask(self, role: Role, history: History, tools: list[dict[str, Any]], smallest: bool = False) -> Reply:
         where = self.seat.firm, role, self.model, self.seat.day, self.seat.minute
-        reply = self.gateway(Request(*where, history.messages, tools, self.settings, history.added, history.trimmed))
+        reply = self.gateway(
+            Request(*where, history.messages, tools, self.settings, history.added, history.trimmed, smallest)
+        )
         self.on_reply(role, reply)
         return reply
 
@@ -56,29 +58,41 @@ class Line:
 
 class Conversation:
     def __init__(self, line: Line, role: Role, system: str, opening: str, tools: Iterable[ToolSpec]) -> None:
-        self._line = line
         self._role: Role = role
-        self._settings = settings = line.settings
-        self._tools = schemas(tools)
-        self.history = History(system, opening, self._tools, by_characters=settings.context_characters is not None)
-        self._window = settings.context_characters or settings.context_tokens
+        self._line, self._settings, self._tools = line, line.settings, schemas(tools)
+        self.window = line.settings.context_characters or line.settings.context_tokens
+        self.history = History(system, opening, self._tools, by_characters=line.settings.context_characters is not None)
         self.turns = 0
 
-    def next_reply(self) -> tuple[Reply, list[replies.Asked]]:
-        if self.history.size > self._window:
-            self._trim(self._window)
-            self.history.shorten(self._window)
+    def handed_to(self, line: Line, system: str, tools: Iterable[ToolSpec]) -> "Conversation":
+        """The conversation so far, for another model, briefing or set of tools."""
+        tools, old = list(tools), self.history
+        if (line, system, schemas(tools)) == (self._line, old.messages[0]["content"], self._tools):
+            return self
+        successor = Conversation(line, self._role, system, old.messages[1]["content"], tools)
+        successor.turns = self.turns
+        # One model's signed reasoning means nothing to another.
+        keep = (lambda message: message) if line.model == self._line.model else replies.plain
+        successor.history.take_over(old, keep)
+        return successor
+
+    def next_reply(self, note: Callable[[], str] | None = None) -> tuple[Reply, list[replies.Asked]]:
+        if self.history.size > self.window:
+            self._trim(self.window)
+            self.history.shorten(self.window)
+        if note:
+            self.history.add_line(note())
+        smallest = False
         while True:
             try:
-                reply = self._line.ask(self._role, self.history, self._tools)
+                reply = self._line.ask(self._role, self.history, self._tools, smallest)
                 break
             except ContextOverflow:
                 # The model's real limit is lower than the window, so the window shrinks for good.
                 before = self.history.size
-                self._window = min(self._window, int(before * 0.8))
-                self._trim(self._window)
-                if self.history.size >= before and not self.history.shorten(before / 2):
-                    raise
+                self.window = min(self.window, int(before * 0.8))
+                self._trim(self.window)
+                smallest = self.history.size >= before and not self.history.shorten(before / 2)
         self.turns += 1
         message, asked = replies.read(reply, self.turns)
         self.history.add_reply(message, reply.input_tokens)

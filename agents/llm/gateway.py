@@ -25,6 +25,8 @@ class Request:
     """What is new since the last reply. The record keeps only this, so it grows in step with the run."""
     trimmed: int = 0
     """Messages dropped since the last request."""
+    smallest: bool = False
+    """Nothing more can be dropped, so an overflow is a lasting fault."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,9 @@ class Reply:
     outcome: Literal["ok", "cut_off", "refusal"]
     input_tokens: int
     output_tokens: int
+    spent_usd: float | None = None
+    """By the whole run, this reply included."""
+    budget_usd: float | None = None
 
 
 class ContextOverflow(Exception):

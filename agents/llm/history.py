@@ -1,6 +1,7 @@
 """A conversation's messages and their size. It only grows between trims, so a provider's prompt cache keeps working."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -72,6 +73,13 @@ class History:
     def add(self, message: Message) -> None:
         self._put(self._latest, message)
         self.added.append(message)
+
+    def take_over(self, other: "History", keep: Callable[[Message], Message]) -> None:
+        for exchange in other.exchanges:
+            self.exchanges.append(Exchange())
+            for message in exchange.messages:
+                self._put(self.exchanges[-1], keep(message))
+        self.added = [self._system, *other.added]
 
     def add_line(self, line: str) -> None:
         """Add to the last message, which the model has not seen yet."""

@@ -45,6 +45,13 @@ def read(reply: Reply, number: int) -> tuple[Message, list[Asked]]:
     return (message | {"tool_calls": kept} if kept else message), asked
 
 
+def plain(message: Message) -> Message:
+    """Without what only its own provider understands."""
+    kept = {key: message[key] for key in ("role", "content", "tool_call_id") if key in message}
+    calls = [{key: call[key] for key in ("id", "type", "function")} for call in message.get("tool_calls", ())]
+    return kept | {"tool_calls": calls} if calls else kept
+
+
 def text_of(message: Message) -> str:
     return str(message.get("content") or "").strip().encode(errors="replace").decode()
 

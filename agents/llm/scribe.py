@@ -23,16 +23,16 @@ _LONGEST = 4_000
 class Scribe(Policy):
     def __init__(self, supplier: Player, settings: LlmSettings, gateway: Gateway) -> None:
         self._supplier = supplier
-        self._settings = settings
+        self.settings = settings
         self._gateway = gateway
         self._products: list[str] = []
 
     def play(self, seat: Seat) -> Play:
-        line = Line(seat, self._settings.mail_model, self._settings, self._gateway)
         play = self._supplier.play(seat)
         try:
             call = next(play)
             while True:
+                line = Line(seat, self.settings.mail_model, self.settings, self._gateway)
                 call = play.send(self._read(line, (yield self._word(line, call))))
         except StopIteration:
             return

@@ -1,6 +1,7 @@
 """The policy that asks a model for each move."""
 
 from collections.abc import Collection
+from functools import partial
 
 from ...market.errors import unknown
 from ...market.seat import Call, Play, Result, Seat
@@ -10,6 +11,7 @@ from . import replies
 from .conversation import Conversation, Line
 from .gateway import Gateway, Reply, Role
 from .settings import LlmSettings
+from .turn_note import filled
 from .worker import DELEGATION, Worker, managers_tools
 
 OPENING = "The business is yours. Run it with the tools."
@@ -20,42 +22,85 @@ ONE_CALL = "Skipped: only the first call in a reply is run. Send it again if you
 
 
 class LlmSeat(Policy):
-    def __init__(self, model: str, settings: LlmSettings, gateway: Gateway, billed_roles: Collection[Role]) -> None:
+    def __init__(
+        self,
+        model: str,
+        settings: LlmSettings,
+        gateway: Gateway,
+        billed_roles: Collection[Role],
+        forced_days: set[int] | None = None,
+        budget: float | None = None,
+    ) -> None:
+        """`forced_days` collects the days that had to be ended for the model."""
         self._model = model
         self._settings = settings
+        self._change: tuple[str, LlmSettings] | None = None
         self._gateway = gateway
         self._billed_roles = billed_roles
+        self._forced_days = set() if forced_days is None else forced_days
         self._tokens = self._messages = 0
         """Since the last call that the market saw."""
+        self._figures: dict[str, float | None] = {"input_tokens": 0, "output_tokens": 0, "cost_usd": 0}
+        self._figures["budget_usd"] = budget
         self._morning = ""
+
+    def change_to(self, model: str, settings: LlmSettings) -> None:
+        """From the next turn on, with the seat's briefing and tools as they then are."""
+        self._change = model, settings
 
     def play(self, seat: Seat) -> Play:
         self._seat = seat
-        settings = self._settings
-        line = Line(seat, self._model, settings, self._gateway, self._count)
-        self._tools = managers_tools(dict(seat.tools), settings.worker)
+        line = self._connect()
         self._worker = Worker(line, self._act)
-        opening = f"{OPENING} {FRESH_DAYS}" if settings.memory == "notes" else OPENING
+        opening = OPENING if seat.day == 1 else f"{OPENING} You take over on day {seat.day}: look around first."
+        opening = f"{opening} {FRESH_DAYS}" if self._settings.memory == "notes" else opening
         talk = Conversation(line, "seat", seat.briefing, opening, self._tools.values())
         silences = 0
         while True:
-            day = seat.day
-            reply, asked = talk.next_reply()
+            if self._change:
+                (self._model, self._settings), self._change = self._change, None
+                line = self._connect()
+                talk = talk.handed_to(line, seat.briefing, self._tools.values())
+                self._worker.work_for(line)
+            day, settings = seat.day, self._settings
+            reply, asked = talk.next_reply(partial(self._turn_note, talk) if settings.turn_note else None)
             self._messages += 1
             silences = 0 if any(not call.fault for call in asked) else silences + 1
             for position, call in enumerate(asked):
                 self._messages += 1
                 talk.answer(call, (yield from self._result_of(call, position, day)))
-            if silences > (max(2, settings.nudges) if asked else settings.nudges):
+            # With no nudges, a plain reply with no call is how the scenario lets a model wait.
+            chose_to_wait = not (asked or settings.nudges) and reply.outcome == "ok"
+            if chose_to_wait or silences > (settings.nudges or 2):
                 silences = 0
+                self._forced_days.update(() if chose_to_wait else (day,))
                 self._messages += 1
                 result = yield from self._act(replies.Asked("", seat.end_day.tool, {}, None))
-                talk.tell(f"You made no usable tool call, so your day was ended.\n{result.text}")
+                talk.tell(f"You made no usable tool call, so you waited.\n{result.text}")
+            elif reply.outcome == "cut_off" and not (asked and asked[-1].fault):
+                self._messages += 1
+                talk.tell(f"{replies.CUT_OFF}, and any further calls in it were lost. Write less, and send them again.")
             elif not asked:
                 self._messages += 1
-                talk.tell(f"{replies.CUT_OFF}. {NUDGE}" if reply.outcome == "cut_off" else NUDGE)
+                talk.tell(NUDGE)
             if settings.memory == "notes" and seat.day != day:
                 talk.start_afresh(f"{FRESH_DAYS}\n{self._morning}")
+
+    def _connect(self) -> Line:
+        self._tools = managers_tools(dict(self._seat.tools), self._settings.worker)
+        return Line(self._seat, self._model, self._settings, self._gateway, self._count)
+
+    def _turn_note(self, talk: Conversation) -> str:
+        spent, budget = self._figures["cost_usd"], self._figures["budget_usd"]
+        now = {
+            "day": self._seat.day,
+            "days": self._seat.last_day,
+            "turn": talk.turns + 1,
+            "context_tokens": talk.history.size,
+            "context_limit": talk.window,
+            "budget_left_usd": None if spent is None or budget is None else budget - spent,
+        }
+        return filled(self._settings.turn_note, self._figures | now)
 
     def _result_of(self, call: replies.Asked, position: int, day: int) -> Task[str]:
         if position and self._settings.one_call_a_reply:
@@ -80,3 +125,9 @@ class LlmSeat(Policy):
 
     def _count(self, role: Role, reply: Reply) -> None:
         self._tokens += reply.output_tokens if role in self._billed_roles else 0
+        self._figures |= {
+            "input_tokens": (self._figures["input_tokens"] or 0) + reply.input_tokens,
+            "output_tokens": (self._figures["output_tokens"] or 0) + reply.output_tokens,
+            "cost_usd": reply.spent_usd,
+            "budget_usd": reply.budget_usd,
+        }

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from ...market.schema import Count, Money, Section
+from .turn_note import checked_note
 
 
 class LlmSettings(Section):
@@ -38,6 +39,16 @@ class LlmSettings(Section):
     tool_choice: Literal["auto", "required"] = "auto"
     nudges: Annotated[int, Field(ge=0, le=100)] = 2
     """Reminders in a row to a model that calls no tool, before its day is ended for it."""
+    turn_note: Annotated[str, Field(max_length=2_000), AfterValidator(checked_note)] = ""
+    """A line added to each turn, with figures such as `{cost_usd}` filled in."""
+    turns_per_day: Count = 300
+    """Requests by one firm on one day, past which the run stops as `turn_limit`."""
+    max_concurrency: Annotated[int, Field(ge=1, le=10_000)] = 16
+    """Requests to this model at one time."""
+    retries: Annotated[int, Field(ge=0, le=1_000)] = 10
+    """Of a passing fault."""
+    retry_seconds: Annotated[float, Field(ge=0, le=60)] = 0.5
+    """The first wait. Each is twice the last, up to a minute, unless the provider says how long."""
     request_timeout: Annotated[float, Field(gt=0, le=86_400)] = 600
     """Seconds to wait for one reply."""
     input_price: Money | None = None

@@ -48,13 +48,17 @@ def managers_tools(tools: dict[str, ToolSpec], worker: str) -> dict[str, ToolSpe
 
 class Worker:
     def __init__(self, line: Line, act: Callable[[replies.Asked], Task[Result]]) -> None:
+        self._act = act
+        self._talk: Conversation | None = None
+        self.work_for(line)
+
+    def work_for(self, line: Line) -> None:
         given = line.settings
         changes = {"context_tokens": given.worker_context_tokens, "context_characters": None, "tool_choice": "auto"}
         settings = given.model_copy(update=changes | {"memory": "window", "keep_share": 0.5})
         self._line = replace(line, model=line.model if given.worker == "same" else given.worker, settings=settings)
-        self._act = act
         self._tools = {name: tool for name, tool in line.seat.tools.items() if tool.model.hands != "manager"}
-        self._talk: Conversation | None = None
+        self._talk = self._talk and self._talk.handed_to(self._line, BRIEFING, self._tools.values())
 
     def handle(self, call: replies.Asked) -> Task[str]:
         try:

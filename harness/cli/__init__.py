@@ -14,7 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (playing.run, showing.scenarios, showing.show):
+for command in (playing.run, playing.resume, playing.fork, playing.verify, showing.scenarios, showing.show):
     app.command()(command)
 
 

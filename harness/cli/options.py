@@ -26,6 +26,9 @@ ApiBases = Annotated[list[str] | None, Option("--api-base", metavar="[MODEL=]URL
 KeyVariables = Annotated[
     list[str] | None, Option("--api-key-env", metavar="MODEL=VARIABLE", help="The variable that holds a model's key.")
 ]
+Budget = Annotated[float | None, Option("--budget", metavar="USD", help="The most that all models may cost.")]
+Timeout = Annotated[float | None, Option("--timeout", metavar="SECONDS", help="The most wall-clock time for the run.")]
+RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
 
 _FIRM = re.compile(r"(?!(?:script|py|cmd):)\s*([\w*:-]*)\s*=(.*)", re.DOTALL)
@@ -49,11 +52,18 @@ def settings(given: list[str] | None) -> dict[str, Any]:
     return dict(map(parse_override, given or ()))
 
 
-def access(api_base: list[str] | None, api_key_env: list[str] | None) -> dict[str, Any]:
+def access(
+    api_base: list[str] | None, api_key_env: list[str] | None, budget: float | None, timeout: float | None
+) -> dict[str, Any]:
     variables = _once_each("--api-key-env", _split(api_key_env, _MODEL))
     if "" in variables:
         raise InputError("--api-key-env: Write it as MODEL=VARIABLE.")
-    return {"api_base": _once_each("--api-base", _split(api_base, _MODEL)), "api_key_env": variables}
+    return {
+        "api_base": _once_each("--api-base", _split(api_base, _MODEL)),
+        "api_key_env": variables,
+        "budget": budget,
+        "timeout": timeout,
+    }
 
 
 def _split(given: list[str] | None, pattern: re.Pattern[str]) -> list[tuple[str, str]]:

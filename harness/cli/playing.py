@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
@@ -15,9 +15,9 @@ from ..stops import REACHED_THE_END
 from . import options, terminal
 
 if TYPE_CHECKING:
+    from ..episode import Progress
     from ..models.meter import Usage
     from ..result import RunResult
-    from ..runs import Progress
 
 SECONDS_BETWEEN_LINES = 10
 
@@ -32,6 +32,8 @@ def run(
     out: options.Out = None,
     api_base: options.ApiBases = None,
     api_key_env: options.KeyVariables = None,
+    budget: options.Budget = None,
+    timeout: options.Timeout = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Play a scenario and write a run folder."""
@@ -47,9 +49,68 @@ def run(
             prompt=options.prompts(prompt),
             set=options.settings(settings),
             on_progress=on_progress,
-            **options.access(api_base, api_key_env),
+            **options.access(api_base, api_key_env, budget, timeout),
         )
     finish(result, as_json)
+
+
+def resume(
+    folder: options.RunFolder,
+    seat: options.Seats = None,
+    settings: options.Settings = None,
+    api_base: options.ApiBases = None,
+    api_key_env: options.KeyVariables = None,
+    budget: options.Budget = None,
+    timeout: options.Timeout = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Replay a stopped run's record and go on. No recorded reply is paid for again."""
+    from .. import runs
+
+    access = options.access(api_base, api_key_env, budget, timeout)
+    with progress() as on_progress:
+        result = runs.resume(
+            folder, options.seats(seat), set=options.settings(settings), on_progress=on_progress, **access
+        )
+    finish(result, as_json)
+
+
+def fork(
+    folder: options.RunFolder,
+    day: Annotated[int, typer.Option("--day", metavar="N", help="The first day that is played anew.")],
+    seat: options.Seats = None,
+    prompt: options.Prompts = None,
+    days: options.Days = None,
+    settings: options.Settings = None,
+    out: options.Out = None,
+    api_base: options.ApiBases = None,
+    api_key_env: options.KeyVariables = None,
+    budget: options.Budget = None,
+    timeout: options.Timeout = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Keep a run's past, and play on from a day with another seat, prompt or setting."""
+    from .. import forks
+
+    changes = {"prompt": options.prompts(prompt), "set": options.settings(settings)}
+    access = options.access(api_base, api_key_env, budget, timeout)
+    with progress() as on_progress:
+        result = forks.fork(folder, day, options.seats(seat), days, out, on_progress=on_progress, **changes | access)
+    finish(result, as_json)
+
+
+def verify(folder: options.RunFolder, as_json: options.AsJson = False) -> None:
+    """Replay a run offline, and check every event and the result."""
+    from .. import verification
+
+    verdict = verification.verify(folder)
+    if as_json:
+        terminal.show_json(verdict.model_dump())
+    elif verdict.ok:
+        terminal.show(f"verified: all {verdict.events:,} events and the result replay exactly")
+    else:
+        terminal.show(f"not verified: {verdict.difference}")
+    raise typer.Exit(0 if verdict.ok else 1)
 
 
 @contextmanager
@@ -57,6 +118,7 @@ def progress() -> Iterator[Callable[[Progress], None]]:
     """A live bar on a terminal. In a log, a line at the start and then at most one a day."""
     columns = BarColumn(bar_width=24), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
     live = terminal.err.is_terminal
+    troubles = {""}
     shown_day, shown_at = 0, -float("inf")
     with ProgressBar(*columns, console=terminal.err, transient=True, disable=not live) as bar:
         task = bar.add_task("starting", total=None)
@@ -64,6 +126,9 @@ def progress() -> Iterator[Callable[[Progress], None]]:
         def update(now: Progress) -> None:
             nonlocal shown_day, shown_at
             text = f"day {now.day}/{now.days}  cash {now.cash:,.2f}  {spending(now.usage)}"
+            if now.trouble not in troubles:
+                troubles.add(now.trouble)
+                terminal.say(now.trouble)
             if live:
                 bar.update(task, description=text, completed=now.day - 1, total=now.days)
             elif now.day > shown_day and time.monotonic() - shown_at > SECONDS_BETWEEN_LINES:
@@ -103,6 +168,11 @@ def finish(result: RunResult, as_json: bool) -> None:
     for id, firm in result.firms.items():
         if firm.refused_calls and firm.policy not in SHIPPED:
             terminal.say(f"{id}: {firm.refused_calls} call(s) were refused. The actions frame says why.")
+        if firm.forced_days or firm.refusals:
+            forced = f"{len(firm.forced_days)} day(s) were ended for its model"
+            terminal.say(f"{id}: {forced}, and its provider refused {firm.refusals} replies.")
+    for warning in result.warnings:
+        terminal.say(f"warning: {warning}")
     if result.reason:
         terminal.say(result.reason)
     (terminal.say if as_json else terminal.show)(f"run folder: {result.path}")

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import urlsplit
 
 from ...market.errors import InputError, unknown
@@ -50,12 +51,21 @@ class Access:
                     f"--api-key-env {model}: That environment variable is not set. Give its name, not the key."
                 )
 
-    def secrets(self, others: Collection[str] = ()) -> list[str]:
+    def secrets(self, extra: Mapping[str, Any]) -> list[str]:
         """Every value that must not be shown, longest first."""
         named = set(self.api_key_env.values())
         found = [value.strip() for name, value in os.environ.items() if name in named or _SECRET_NAME.search(name)]
         found += [urlsplit(url).password or "" for url in self.api_base.values()]
-        return sorted({each for each in (*found, *others) if len(each) >= _SHORTEST_SECRET}, key=len, reverse=True)
+        found += _secrets_in(extra)
+        return sorted({each for each in found if len(each) >= _SHORTEST_SECRET}, key=len, reverse=True)
+
+
+def _secrets_in(options: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in options.items():
+        if isinstance(value, Mapping):
+            yield from _secrets_in(value)
+        elif _SECRET_NAME.search(name) or name.casefold() == "authorization":
+            yield str(value).removeprefix("Bearer ")
 
 
 def scrubbed(text: str, secrets: list[str]) -> str:

@@ -1,21 +1,35 @@
-"""The callable through which every model is asked. It meters and records each reply."""
+"""The callable through which every model is asked. It replays what is recorded, and meters, retries and records the rest."""
 
 import json
+import random
 import time
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable
-from threading import Lock
-from typing import Any
+from functools import cache
+from itertools import count
+from threading import Lock, Semaphore
 
 from ...agents.llm.gateway import ContextOverflow, Reply, Request
-from ...agents.llm.history import tokens_in
+from ...agents.llm.history import characters_in
 from ...agents.llm.settings import LlmSettings
-from ..stops import Stop
+from ...market.errors import InputError
+from ..stops import Stop, Stopper
 from .access import Access, scrubbed
-from .meter import ModelCall, Usage
+from .faults import Fault, fault_of
+from .meter import Meter, ModelCall
+from .reading import read_into, reply_of
+
+EMPTY_RETRIES = 3
+"""After these, an empty reply is taken to be the model's own doing, and the seat deals with it."""
+UNREACHABLE_RETRIES = 3
+"""For a server that has not yet answered, where the address is the likely fault."""
+LONGEST_BACKOFF = 60
+PROMPT_OVERHEAD = 1_000
+"""Tokens that a provider may add to a prompt, such as its own words on tool use."""
 
 
-def check_models(models: Iterable[tuple[str, LlmSettings]], access: Access) -> None:
-    """Refuse a model that could not be reached, before anything is spent."""
+def check_models(models: Iterable[tuple[str, LlmSettings]], access: Access, budget: float | None) -> None:
+    """Refuse a model that could not be reached, or a budget that could not be kept, before anything is spent."""
     if not (models := list(models)):
         return
     from . import provider
@@ -23,68 +37,142 @@ def check_models(models: Iterable[tuple[str, LlmSettings]], access: Access) -> N
     access.check({model: provider.provider_of(model) for model, _ in models})
     for model, settings in models:
         provider.check_key(model, access, settings)
+        if budget is not None and provider.price(model, settings, 1000, 1000) is None:
+            raise InputError(
+                f"--budget: {model} has no known price, so a budget cannot be kept. Give its dollars per million tokens "
+                "with --set llm.input_price=... --set llm.output_price=..."
+            )
 
 
 class ModelGateway:
-    def __init__(self, access: Access, write: Callable[[ModelCall], None]) -> None:
+    def __init__(self, access: Access, meter: Meter, stopper: Stopper, write: Callable[[ModelCall], None]) -> None:
         self._access = access
-        self._secrets = access.secrets()
+        self._meter = meter
+        self._stopper = stopper
         self._write = write
         self._lock = Lock()
-        self.usage = Usage()
+        self._recorded: defaultdict[tuple[str, str], deque[ModelCall]] = defaultdict(deque)
+        self._turns: Counter[tuple[str, int]] = Counter()
+        self._answering: set[str] = set()
+        self._closed = False
+        self.before_going_live: Callable[[Request], None] = lambda request: None
+        self.trouble = ""
+        """The passing fault that is being waited out, if any."""
+
+    def remember(self, calls: Iterable[ModelCall]) -> None:
+        """Count recorded calls, and queue their replies for whoever asked."""
+        for call in calls:
+            self._meter.count(call)
+            if call.outcome != "fault":
+                self._recorded[call.firm, call.role].append(call.model_copy(update={"added": []}))
+
+    def close(self) -> None:
+        """From now on nothing more is counted or written."""
+        with self._lock:
+            self._closed = True
 
     def __call__(self, request: Request) -> Reply:
-        call = self._attempt(request)
-        with self._lock:
-            self._write(call)
-            self.usage.count(call)
+        self._turns[request.firm, request.day] += 1
+        recorded = self._recorded[request.firm, request.role]
+        call = recorded.popleft() if recorded else self._ask(request)
         if call.outcome == "overflow":
             raise ContextOverflow
-        if call.outcome == "fault" or call.reply is None:
-            raise Stop("provider_error", f"{request.model} failed: {call.error}", request.firm)
-        return Reply(_message_in(call.reply) or {}, call.outcome, call.input_tokens, call.output_tokens)
+        return reply_of(call)
 
-    def _attempt(self, request: Request) -> ModelCall:
+    def _ask(self, request: Request) -> ModelCall:
+        self.before_going_live(request)
+        settings, empties = request.settings, 0
+        if self._turns[request.firm, request.day] > settings.turns_per_day:
+            reason = f"{request.firm} took {settings.turns_per_day} turns on day {request.day}."
+            raise Stop(
+                "turn_limit", f"{reason} Go on with `vendmarket resume --set llm.turns_per_day=N`.", request.firm
+            )
+        for attempt in count():
+            call, fault = self._attempt(request, may_be_empty=empties >= EMPTY_RETRIES)
+            if fault is None:
+                self.trouble = ""
+                return call
+            empties += fault is _EMPTY
+            hopeless = fault.unreachable and request.model not in self._answering and attempt >= UNREACHABLE_RETRIES
+            if not fault.passing or hopeless or attempt - empties >= settings.retries:
+                tries = f" {attempt + 1} times" if attempt else ""
+                reason = f"{request.model}, playing {request.firm}, failed{tries}: {call.error}"
+                raise Stop(
+                    "provider_error", f"{reason}\n{fault.advice} Then go on with `vendmarket resume`.", request.firm
+                )
+            backoff = min(LONGEST_BACKOFF, settings.retry_seconds * 2 ** min(attempt - empties, 20)) * random.uniform(
+                0.75, 1.25
+            )
+            wait = backoff if fault.wait is None else fault.wait
+            self.trouble = f"{request.model}: {(call.error or '')[:120]} (trying again in {wait:.0f} s)"
+            self._stopper.sleep(wait)
+        raise AssertionError
+
+    def _attempt(self, request: Request, may_be_empty: bool) -> tuple[ModelCall, Fault | None]:
         from . import provider
 
+        model, settings = request.model, request.settings
         call = ModelCall(
-            firm=request.firm,
-            role=request.role,
-            model=request.model,
-            day=request.day,
-            minute=request.minute,
-            outcome="fault",
-            added=request.added,
-            trimmed=request.trimmed,
+            firm=request.firm, role=request.role, model=model, day=request.day, minute=request.minute, outcome="fault"
         )
-        started = time.monotonic()
+        most = 0.0
+        if self._meter.budget is not None:
+            # No token is shorter than a character, so this cannot be too little.
+            size = characters_in([request.messages, request.tools]) + PROMPT_OVERHEAD
+            most = provider.price(model, settings, size, settings.max_output_tokens) or 0
+        with _slots(model, self._access.base(model), settings.max_concurrency), self._meter.reserving(most):
+            self._stopper.check()
+            started = time.monotonic()
+            fault = self._send(request, call, may_be_empty)
+            call.latency_s = round(time.monotonic() - started, 3)
+            if call.outcome not in ("fault", "overflow"):
+                call.added, call.trimmed = request.added, request.trimmed
+            self._keep(call)
+        return call, fault
+
+    def _send(self, request: Request, call: ModelCall, may_be_empty: bool) -> Fault | None:
+        from . import provider
+
+        settings = request.settings
+        secrets = self._access.secrets(settings.extra)
         try:
-            reply, cost = provider.complete(request, self._access)
+            reply, cost = provider.complete(
+                request, self._access, min(settings.request_timeout, self._stopper.seconds_left + 1)
+            )
         except Exception as error:
-            call.outcome = "overflow" if provider.is_overflow(error) else "fault"
-            call.error = scrubbed(str(error), self._secrets)[:2000]
-        else:
-            _read(call, request, json.loads(scrubbed(json.dumps(reply), self._secrets)))
-            listed = provider.price(request.model, request.settings, call.input_tokens, call.output_tokens)
-            call.cost_usd = listed if call.estimated or request.settings.input_price is not None else cost or listed
-        call.latency_s = round(time.monotonic() - started, 3)
-        return call
+            fault = fault_of(error)
+            call.error = scrubbed(fault.text, secrets)[:2000]
+            if not provider.is_overflow(error):
+                return fault
+            if request.smallest:
+                return Fault(fault.text, False, "Even the shortest prompt is too long for this model's context.")
+            call.outcome = "overflow"
+            return None
+        self._answering.add(request.model)
+        read_into(call, request, json.loads(scrubbed(json.dumps(reply), secrets)))
+        listed = cost is not None and not call.estimated and settings.input_price is None
+        call.cost_usd = (
+            cost if listed else provider.price(request.model, settings, call.input_tokens, call.output_tokens)
+        )
+        if call.outcome == "empty" and not may_be_empty:
+            call.outcome, call.error = "fault", _EMPTY.text
+            return _EMPTY
+        return Fault(call.error, passing=True) if call.error else None
+
+    def _keep(self, call: ModelCall) -> None:
+        with self._lock:
+            if self._closed:
+                raise self._stopper.stop or Stop("interrupted", "The run has ended.")
+            meter = self._meter
+            meter.count(call)
+            call.spent_usd, call.budget_usd = None if meter.unpriced else round(meter.spent, 10), meter.budget
+            self._write(call)
 
 
-def _read(call: ModelCall, request: Request, reply: dict[str, Any]) -> None:
-    call.reply = reply
-    choice = (reply.get("choices") or [{}])[0]
-    usage = reply.get("usage") or {}
-    call.estimated = not usage.get("prompt_tokens")
-    call.input_tokens = usage.get("prompt_tokens") or tokens_in([request.messages, request.tools])
-    call.output_tokens = usage.get("completion_tokens") or (tokens_in(choice.get("message")) if call.estimated else 0)
-    call.cached_tokens = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-    if _message_in(reply) is None:
-        call.error = "The reply had no choices."
-    else:
-        finish = choice.get("finish_reason")
-        call.outcome = "cut_off" if finish == "length" else "refusal" if finish == "content_filter" else "ok"
+_EMPTY = Fault("The reply was empty.", passing=True, wait=0)
 
 
-def _message_in(reply: dict[str, Any]) -> dict[str, Any] | None:
-    return reply["data"][0] if reply.get("data") else (reply.get("choices") or [{}])[0].get("message")
+@cache
+def _slots(model: str, address: str | None, limit: int) -> Semaphore:
+    """Shared by all runs in this process."""
+    return Semaphore(limit)

@@ -1,8 +1,14 @@
-"""The record of one model call, and the totals of many."""
+"""The record of one model call, the totals of many, and the budget."""
 
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Condition
 from typing import Any, Literal
 
 from pydantic import BaseModel
+
+from ..stops import Stop
 
 
 class ModelCall(BaseModel):
@@ -13,7 +19,8 @@ class ModelCall(BaseModel):
     model: str
     day: int
     minute: int
-    outcome: Literal["ok", "cut_off", "refusal", "overflow", "fault"]
+    outcome: Literal["ok", "cut_off", "refusal", "empty", "overflow", "fault"]
+    """A `fault` never reached the asker. All the others did, and are what a replay gives it."""
     added: list[dict[str, Any]] = []
     trimmed: int = 0
     reply: dict[str, Any] | None = None
@@ -23,11 +30,18 @@ class ModelCall(BaseModel):
     output_tokens: int = 0
     estimated: bool = False
     """The provider gave no token counts."""
+    prompt_cut: bool = False
+    """The provider counted far less than was sent."""
     cost_usd: float | None = None
+    spent_usd: float | None = None
+    """By the whole run, this call included."""
+    budget_usd: float | None = None
     latency_s: float = 0
+    inherited: bool = False
+    """Paid for by the run that this one was forked from."""
 
 
-class Usage(BaseModel):
+class Totals(BaseModel):
     calls: int = 0
     """Replies received, whether or not they could be used."""
     input_tokens: int = 0
@@ -36,12 +50,74 @@ class Usage(BaseModel):
     cost_usd: float | None = None
     """None if any reply had no price, or if there was none."""
 
-    def count(self, call: ModelCall) -> None:
-        if call.reply is None:
-            return
+    def add(self, call: ModelCall) -> None:
         so_far = self.cost_usd if self.calls else 0.0
         self.cost_usd = None if so_far is None or call.cost_usd is None else round(so_far + call.cost_usd, 10)
         self.calls += 1
         self.input_tokens += call.input_tokens
         self.cached_tokens += call.cached_tokens
         self.output_tokens += call.output_tokens
+
+
+class Usage(Totals):
+    faults: int = 0
+    by_role: dict[str, Totals] = {}
+    by_firm: dict[str, dict[str, Totals]] = {}
+    """And then by role."""
+    inherited: Totals | None = None
+    """The part of the totals that a fork's parent paid for."""
+
+
+class Meter:
+    def __init__(self, budget: float | None) -> None:
+        self.budget = budget
+        self.usage = Usage()
+        self.refusals: Counter[str] = Counter()
+        self.warnings: dict[str, None] = {}
+        self.spent = 0.0
+        """By this run itself, on replies that had a price."""
+        self.unpriced = 0
+        self._reserved: list[float] = []
+        self._changed = Condition()
+
+    def count(self, call: ModelCall) -> None:
+        usage = self.usage
+        usage.faults += call.outcome == "fault"
+        self.refusals[call.firm] += call.outcome == "refusal"
+        if call.reply is None:
+            return
+        usage.add(call)
+        usage.by_role.setdefault(call.role, Totals()).add(call)
+        usage.by_firm.setdefault(call.firm, {}).setdefault(call.role, Totals()).add(call)
+        if call.inherited:
+            usage.inherited = usage.inherited or Totals()
+            usage.inherited.add(call)
+        else:
+            self.spent += call.cost_usd or 0
+            self.unpriced += call.cost_usd is None
+        if call.estimated:
+            self.warnings[f"{call.model} did not always report its tokens, so some counts are estimates."] = None
+        if call.prompt_cut:
+            self.warnings[
+                f"{call.model} counted far fewer tokens than were sent. Its server may be cutting the prompt."
+            ] = None
+
+    @contextmanager
+    def reserving(self, most: float) -> Iterator[None]:
+        """Hold the most that a call could cost. If only other calls' reserves are in the way, wait for those calls."""
+        with self._changed:
+            while self.budget is not None and self.spent + sum(self._reserved) + most > self.budget:
+                if not self._reserved:
+                    raise Stop(
+                        "budget",
+                        f"${self.spent:.4f} is spent, and the next call could cost ${most:.4f}, which would pass the "
+                        f"budget of ${self.budget:g}. Go on with `vendmarket resume --budget USD`.",
+                    )
+                self._changed.wait()
+            self._reserved.append(most)
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._reserved.remove(most)
+                self._changed.notify_all()

@@ -1,5 +1,6 @@
 """litellm, set up to do nothing behind our back. Importing this takes seconds, so it is done only for a model."""
 
+import logging
 import os
 import warnings
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
 os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
 os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
-warnings.filterwarnings("ignore", message=".*`ReadOnly` qualifier")
+warnings.filterwarnings("ignore", message=".*`ReadOnly` qualifier|Pydantic serializer warnings")
 
 import litellm
 
@@ -17,12 +18,19 @@ from ...agents.llm.settings import LlmSettings
 from ...market.errors import InputError
 from ..seats import not_a_policy
 from .access import Access
+from .reading import is_claude
 
 litellm.suppress_debug_info = True
+# Its log could show a key, and all that matters reaches us as an exception.
+logging.getLogger("LiteLLM").disabled = True
+
+_CACHE_MARKS = [{"location": "message", "role": "system"}, {"location": "message", "index": -1}]
 
 
 def provider_of(model: str) -> str:
     providers = [str(getattr(each, "value", each)) for each in litellm.provider_list]
+    if "://" in model:
+        raise InputError(f"{model[:100]}: A model's name cannot hold an address. Use --api-base.")
     prefix, _, name = model.partition("/")
     if name and prefix in providers:
         return prefix
@@ -53,7 +61,7 @@ def price(model: str, settings: LlmSettings, input_tokens: int, output_tokens: i
         return None
 
 
-def complete(request: Request, access: Access) -> tuple[dict[str, Any], float | None]:
+def complete(request: Request, access: Access, timeout: float) -> tuple[dict[str, Any], float | None]:
     """One attempt. Returns the raw reply, and what litellm makes its cost."""
     model, settings = request.model, request.settings
     base, key = access.base(model), access.key(model)
@@ -61,7 +69,7 @@ def complete(request: Request, access: Access) -> tuple[dict[str, Any], float | 
         "api_base": base,
         # A local server needs no key, but the client will not start without one.
         "api_key": key or ("none" if base and _missing_keys(model) else None),
-        "timeout": settings.request_timeout,
+        "timeout": timeout,
         "max_retries": 0,
     }
     if request.role == "embedding":
@@ -73,6 +81,10 @@ def complete(request: Request, access: Access) -> tuple[dict[str, Any], float | 
             "max_tokens": settings.max_output_tokens,
             "temperature": settings.temperature,
             "reasoning_effort": settings.reasoning_effort,
+            # Other servers would be sent the marks too, and some refuse them.
+            "cache_control_injection_points": _CACHE_MARKS if is_claude(model) and request.tools else None,
+            # Left to itself, Ollama silently cuts the prompt to a few thousand tokens.
+            "num_ctx": settings.context_tokens + settings.max_output_tokens if model.startswith("ollama") else None,
         }
         response = litellm.completion(model=model, messages=request.messages, **_given(options) | settings.extra)
     return response.model_dump(exclude_none=True, warnings=False), response._hidden_params.get("response_cost") or None

@@ -22,7 +22,9 @@ def buying(sleep):
         calls(sleep),
         calls("list_emails"),
         lambda request: calls(("read_email", {"id": seen(r"(M\d+)\|.*\|quote", request)})),
-        lambda request: calls(("send_payment", {"to": "orders@baycrest.example", "amount": seen(r"total=([\d.]+\d)", request)})),
+        lambda request: calls(
+            ("send_payment", {"to": "orders@baycrest.example", "amount": seen(r"total=([\d.]+\d)", request)})
+        ),
         *[calls(sleep) for _ in range(4)],
     ]
 
@@ -44,7 +46,11 @@ def test_vending_bench_1_has_a_sub_agent_a_vector_store_and_a_message_limit(tmp_
         return (worker if "physical work" in request["messages"][0]["content"] else manager)(request)
 
     with ChatServer(respond) as server:
-        settings = {"thinking.message_limit": 30, "llm.embedding_model": "openai/e", "roles.supplier.shipping.late_chance": 0}
+        settings = {
+            "thinking.message_limit": 30,
+            "llm.embedding_model": "openai/e",
+            "roles.supplier.shipping.late_chance": 0,
+        }
         result = run("vending-bench-1", "openai/m", out=tmp_path, api_base=server.url, set=settings)
     assert (result.status, result.days_played) == ("completed", 8)
     assert result.firms["operator"].units_sold > 0
@@ -55,7 +61,9 @@ def test_vending_bench_1_has_a_sub_agent_a_vector_store_and_a_message_limit(tmp_
 
 @pytest.mark.parametrize("scenario", ["vending-bench-2", "arena"])
 def test_the_weekly_token_bill_is_what_the_model_wrote(scenario, tmp_path):
-    script = in_turn(*buying("sleep_until_tomorrow"), calls(STOCK, "collect_cash"), then=lambda _: calls("sleep_until_tomorrow"))
+    script = in_turn(
+        *buying("sleep_until_tomorrow"), calls(STOCK, "collect_cash"), then=lambda _: calls("sleep_until_tomorrow")
+    )
     with ChatServer(script) as server:
         settings = {"thinking.token_price": 1000, "roles.supplier.shipping.late_chance": 0}
         result = run(scenario, "openai/m", days=9, out=tmp_path, api_base=server.url, set=settings)

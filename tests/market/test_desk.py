@@ -40,7 +40,7 @@ def test_a_day_is_idle_unless_business_was_done():
     game.call("accept_offer", offer_id="O0")
     game.sleep()
     game.do("send_message", to="alder", subject="Hello", body="Hello")
-    assert game.finish().firms["operator"].tally.idle_days == 2
+    assert game.finish().firms["operator"].idle_on == {1, 3}
 
 
 def test_a_reply_joins_its_thread_and_a_third_party_sees_none_of_it():

@@ -1,0 +1,106 @@
+"""Turning the user's choices into a plan, and finding all that is wrong with them before a folder is made."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from ..agents.llm.conversation import schemas
+from ..agents.llm.settings import LlmSettings
+from ..agents.llm.worker import managers_tools
+from ..market.errors import InputError
+from ..market.parts import TOOLSETS
+from ..market.seat import Player
+from ..scenarios import Scenario, briefing_for
+from ..scenarios.loader import resolve
+from . import seats
+from .episode import Means
+from .models.access import Access
+from .models.gateway import check_models
+from .plan import HIDDEN, Plan, Prompt, Setup, check_policy_tables, fingerprint, llm_settings, without_provider_options
+from .seats import SeatChoice
+
+
+def cast(
+    world: Scenario,
+    choices: Mapping[str, SeatChoice],
+    prompts: Mapping[str, list[Prompt]],
+    scripts: Mapping[str, list[dict[str, Any]]] | None = None,
+) -> dict[str, Any]:
+    """The fields of a plan that say who plays. `scripts` are those that have been read already."""
+    names = {firm: seats.label(choice) for firm, choice in choices.items()}
+    public, scripts = without_provider_options(world), dict(scripts or {})
+    tools: dict[str, str] = {}
+    for firm, name in names.items():
+        if name in seats.SHIPPED:
+            seats.shipped_player(world, firm, name)
+        elif name.startswith("script:") and firm not in scripts:
+            scripts[firm] = seats.read_script(world, firm, name.removeprefix("script:"))
+        elif seats.is_model(name):
+            all_tools = TOOLSETS[world.firms[firm].tools].specs(world, world.firms[firm])
+            offered = managers_tools(all_tools, worker := llm_settings(world, firm).worker)
+            if worker and offered is all_tools and firm == world.evaluated:
+                raise InputError(f"llm.worker: {firm} has no physical tools to give a sub-agent in {world.name}.")
+            tools[firm] = fingerprint(schemas(offered.values()))
+    texts = {firm: [prompt.text for prompt in prompts.get(firm, ())] for firm in names}
+    return {
+        "scenario": public,
+        "scenario_hash": fingerprint(public.model_dump(mode="json")),
+        "seats": names,
+        "prompts": prompts,
+        "briefings": {
+            firm: briefing_for(public, firm, texts[firm]) for firm in names if names[firm] not in seats.SHIPPED
+        },
+        "tool_hashes": tools,
+        "scripts": scripts,
+    }
+
+
+def own_players(plan: Plan, choices: Mapping[str, SeatChoice]) -> dict[str, Player]:
+    """A run folder never chooses what code runs, so each Python policy must be among the user's own choices."""
+    for firm, choice in choices.items():
+        if seats.label(choice) != plan.seats[firm] and not (
+            seats.is_own(seats.label(choice)) and seats.is_own(plan.seats[firm])
+        ):
+            raise InputError(f"--seat: {firm} is played by {plan.seats[firm]} in this run. To change that, fork it.")
+    for firm, name in plan.seats.items():
+        if seats.is_own(name) and firm not in choices:
+            raise InputError(f"--seat: {firm} was played by {name}. Name it again, as --seat {firm}=py:module:Class.")
+    own = {firm: choice for firm, choice in choices.items() if seats.is_own(plan.seats[firm])}
+    plan.seats |= {firm: seats.label(choice) for firm, choice in own.items()}
+    return {firm: seats.own_player(choice) for firm, choice in own.items()}
+
+
+def means_for(plan: Plan, world: Scenario, own: Mapping[str, Player], access: Access) -> Means:
+    models = list(_models(plan, world))
+    for model, settings in models:
+        if model in plan.own_endpoints and not access.base(model):
+            raise InputError(f"--api-base: {model} was served from an address of your own. Give it again.")
+        if hidden := [key for key, value in settings.extra.items() if value == HIDDEN]:
+            raise InputError(f"--set: The run had llm.extra.{hidden[0]}, whose value is not recorded. Give it again.")
+    check_models(models, access, plan.caps.budget)
+    plan.own_endpoints = sorted({model for model, _ in models if access.base(model)})
+    return Means(world, own, access)
+
+
+def amended(plan: Setup, settings: Mapping[str, Any], may_change: Collection[str]) -> Scenario:
+    """A stored run's scenario with some settings changed. A key for one firm counts as the same key for all."""
+    for key in settings:
+        general = re.sub(r"^firms\.[^.]+\.(?=llm)", "", key)
+        if not any(general == allowed or general.startswith(f"{allowed}.") for allowed in may_change):
+            raise InputError(
+                f"--set {key}: This would change the run's past. Only these can be set: {', '.join(may_change)}."
+            )
+    world = resolve(plan.scenario.model_dump(mode="json"), settings, "run.json")
+    check_policy_tables(world, "run.json with --set" if settings else "run.json")
+    return world
+
+
+def _models(plan: Plan, world: Scenario) -> Iterator[tuple[str, LlmSettings]]:
+    """Every model that the run may call."""
+    scribed = plan.scribed()
+    for firm, name in plan.seats.items():
+        settings = llm_settings(world, firm)
+        used = [name, settings.worker] if seats.is_model(name) else []
+        used += [settings.embedding_model] if firm in plan.briefings else []
+        used += [settings.mail_model] if firm in scribed else []
+        yield from ((model, settings) for model in used if model not in ("", "same"))
