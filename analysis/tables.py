@@ -44,7 +44,8 @@ def runs(run: Run) -> Rows:
 
 _FIGURES = (
     "score:float cash:float net_income:float net_worth:float revenue:float "
-    "units_sold:int? tool_calls:int? refused_calls:int? messages_sent:int? deals:int? idle_days:int? refusals:int? bankrupt_on:int?"
+    "units_sold:int? tool_calls:int? refused_calls:int? messages_sent:int? deals:int? "
+    "idle_days:int? refusals:int? bankrupt_on:int?"
 )
 
 

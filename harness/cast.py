@@ -22,7 +22,7 @@ class Cast:
     def __init__(
         self, plan: Plan, world: Scenario, own: Mapping[str, Player], gateway: Gateway, record: Record
     ) -> None:
-        """`world` is the plan's scenario with its provider options, and `own` has the players that only the user can give."""
+        """`world` is the plan's scenario with its provider options, and `own` has the user's Python policies."""
         self._gateway = gateway
         self._own = own
         self._budget = plan.caps.budget

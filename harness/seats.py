@@ -27,8 +27,6 @@ class ScriptLine(Section):
     tool: str
     arguments: Any = {}
     tokens: Units = 0
-    as_written: bool = False
-    """Sends a tool name that does not exist, as a model once did, instead of refusing the script."""
 
 
 def label(choice: SeatChoice) -> str:
@@ -88,7 +86,8 @@ def not_a_policy(name: str, providers: list[str]) -> InputError:
 
 def read_script(scenario: Scenario, firm: str, file: str) -> list[dict[str, Any]]:
     path = Path(file).expanduser()
-    tools = {tool.tool_name.casefold(): tool.tool_name for tool in TOOLSETS[scenario.firms[firm].tools].tools}
+    toolset = TOOLSETS[scenario.firms[firm].tools]
+    tools = {tool.tool_name.casefold(): tool.tool_name for tool in toolset.tools}
     calls: list[dict[str, Any]] = []
     for number, text in enumerate(read_text(path, MAX_SCRIPT_BYTES).split("\n"), start=1):
         if not text.strip():
@@ -103,10 +102,10 @@ def read_script(scenario: Scenario, firm: str, file: str) -> list[dict[str, Any]
                 f'{where}: Each line must be one object, such as {{"tool": "get_status", "arguments": {{}}}}.'
             )
         line = validated(ScriptLine, data, where)
-        tool = tools.get(line.tool.strip().casefold())
-        if tool is None and not line.as_written:
+        # Where an unknown tool costs nothing, a model's recorded calls must replay as they were, mistakes and all.
+        tool = tools.get(line.tool.strip().casefold()) if toolset.malformed_calls_count else line.tool
+        if tool is None:
             raise InputError(f"{where}: tool: {unknown('tool', line.tool, tools.values())}")
-        tool = line.tool if tool is None or line.as_written else tool
         calls.append({"tool": tool, "arguments": as_json(Call(tool, line.arguments))[1], "tokens": line.tokens})
     if not calls:
         raise InputError(f"{path}: The script has no calls. To do nothing, use --seat idle.")

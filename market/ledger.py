@@ -68,7 +68,7 @@ class Books:
 
 class Ledger:
     def __init__(self, emit: Callable[[Event], None]) -> None:
-        self._emit = emit
+        self.listeners: list[Callable[[Posted], None]] = [emit]
 
     def post(self, memo: str, ref: str | None, *movements: Movement) -> None:
         """Write one entry. Each movement is a debit and its credit, so no entry can fail to balance."""
@@ -79,4 +79,6 @@ class Ledger:
                 books.balances[credit] -= cents
                 postings += (books.firm, debit, cents), (books.firm, credit, -cents)
         if postings:
-            self._emit(Posted(memo, ref, postings))
+            entry = Posted(memo, ref, postings)
+            for listener in self.listeners:
+                listener(entry)

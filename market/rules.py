@@ -227,8 +227,8 @@ class ThinkingRules(Section):
     bill_days: SomeDays = 7
     billed_roles: list[Literal["seat", "worker", "summary"]] = ["seat", "worker"]
     """Whose output tokens are billed."""
-    message_limit: Count | None = None
-    """The run ends on the day that the evaluated firm's conversation reaches this length."""
+    message_limit: Units = 0
+    """The run ends on the day that the evaluated firm's conversation reaches this length. 0 is no limit."""
 
 
 class Rules(Section):

@@ -1,4 +1,4 @@
-"""The callable through which every model is asked. It replays what is recorded, and meters, retries and records the rest."""
+"""Every model is asked through this. It replays what is recorded, and meters, retries and records the rest."""
 
 import json
 import random
@@ -39,8 +39,8 @@ def check_models(models: Iterable[tuple[str, LlmSettings]], access: Access, budg
         provider.check_key(model, access, settings)
         if budget is not None and provider.price(model, settings, 1000, 1000) is None:
             raise InputError(
-                f"--budget: {model} has no known price, so a budget cannot be kept. Give its dollars per million tokens "
-                "with --set llm.input_price=... --set llm.output_price=..."
+                f"--budget: {model} has no known price, so a budget cannot be kept. Give its dollars per million "
+                "tokens with --set llm.input_price=... --set llm.output_price=..."
             )
 
 

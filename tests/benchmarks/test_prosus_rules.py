@@ -303,13 +303,6 @@ def test_a_world_that_does_not_fit_is_refused(settings, message):
         load("prosus-30", settings)
 
 
-class Shopper(Monkey):
-    def _value(self, name, schema):
-        """The keys of a basket are always text."""
-        value = super()._value(name, schema)
-        return value if schema else str(value)
-
-
 def test_random_calls_reach_orders_slots_and_refunds():
     products = [COLA, WATER, SANDWICH]
     suppliers = ["premium-vend-partners", "bakker-en-zoon"]
@@ -327,7 +320,7 @@ def test_random_calls_reach_orders_slots_and_refunds():
     settings["firms.bakker-en-zoon.fold_chance"] = 0.03
     seen = set()
     for seed in (1, 2, 3):
-        model = played("prosus-30", seed, {"operator": Shopper(words)}, settings=settings)
+        model = played("prosus-30", seed, {"operator": Monkey(words)}, settings=settings)
         audit(model)
         assert all(e.cash >= 0 for e in events(model, "daily"))
         seen |= {e.tool for e in events(model, "action", firm="operator", error=None)}

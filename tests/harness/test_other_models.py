@@ -2,15 +2,11 @@
 
 import re
 
-from support.chat import ChatServer, calls, in_turn
+from support.chat import ChatServer, calls, in_turn, said
 from vendmarket.agents import Call
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import load
 from vendmarket.harness import run
-
-
-def said(text):
-    return {"role": "assistant", "content": text}
 
 
 def tools_in(request):

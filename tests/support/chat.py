@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
@@ -9,7 +10,7 @@ from threading import Thread
 
 @dataclass
 class Raw:
-    """An HTTP answer exactly as given."""
+    """An HTTP answer exactly as given. With no status, the connection is dropped."""
 
     status: int
     body: dict
@@ -27,6 +28,16 @@ def calls(*named):
         "content": None,
         "tool_calls": [{"type": "function", "function": each} for each in functions],
     }
+
+
+def said(text):
+    return {"role": "assistant", "content": text}
+
+
+def error(status, message="trouble", **headers):
+    return Raw(
+        status, {"error": {"message": message}}, {name.replace("_", "-"): value for name, value in headers.items()}
+    )
 
 
 def completion(request, message, finish=None, **usage):
@@ -91,6 +102,11 @@ class ChatServer(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
+    def handle_error(self, request, client_address):
+        """A client that timed out or was killed has gone, which some tests intend."""
+        if not isinstance(sys.exception(), ConnectionError | json.JSONDecodeError):
+            super().handle_error(request, client_address)
+
     def answer(self, path, request):
         if "messages" in request and (fault := fault_in(request["messages"])):
             return Raw(400, {"error": {"message": fault, "type": "invalid_request_error"}})
@@ -109,6 +125,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         self.server.headers_seen.append(dict(self.headers))
         answer = self.server.answer(self.path, request)
+        if answer.status is None:
+            self.close_connection = True
+            return
         body = json.dumps(answer.body).encode()
         self.send_response(answer.status)
         for name, value in {"Content-Type": "application/json", "Content-Length": len(body), **answer.headers}.items():

@@ -43,7 +43,9 @@ class Monkey(Policy):
                 return {key: self._value(key, schema["properties"][key]) for key in wanted}
             case "object":
                 each = schema.get("additionalProperties", {})
-                return {self._value("product", {}): self._value("quantity", each) for _ in range(luck.randint(0, 3))}
+                return {
+                    str(self._value("product", {})): self._value("quantity", each) for _ in range(luck.randint(0, 3))
+                }
             case "array":
                 return [self._value(name, schema["items"]) for _ in range(luck.randint(1, 2))]
             case "integer":

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field
 
 from ...errors import Refusal
-from ...events import Event, Paid, Posted
-from ...ledger import Ledger
+from ...events import Paid, Posted
 from ...money import to_cents, written
 from ...schema import Numeric, Price
 from ...tools.arguments import Id, Subject
@@ -35,11 +34,9 @@ class Statements:
     def __init__(self, market: Market) -> None:
         self._market = market
         self.lines = {firm.id: deque[dict[str, Any]](maxlen=STATEMENT_LINES) for firm in operators(market)}
-        market.ledger = Ledger(self._copy)
+        market.ledger.listeners.append(self._copy)
 
-    def _copy(self, entry: Event) -> None:
-        self._market.emit(entry)
-        assert isinstance(entry, Posted)
+    def _copy(self, entry: Posted) -> None:
         for id, account, cents in entry.postings:
             if account == "cash" and id in self.lines:
                 other = next((self._market.firms[each].name for each, _, _ in entry.postings if each != id), None)
