@@ -29,6 +29,7 @@ test: install
 
 bench: install
 	$(BIN)/python benchmarks/speed.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/models.py
 
 constraints: install
 	$(BIN)/uv pip compile --quiet --universal --no-header --no-annotate pyproject.toml --group dev -o constraints.txt

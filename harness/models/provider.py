@@ -76,7 +76,7 @@ def complete(request: Request, access: Access, timeout: float) -> tuple[dict[str
         response: Any = litellm.embedding(model=model, input=[request.messages[0]["content"]], **_given(options))
     else:
         options |= {
-            "tools": request.tools or None,
+            "tools": ([_for_gemini(tool) for tool in request.tools] if "gemini" in model else request.tools) or None,
             "tool_choice": settings.tool_choice if request.tools else None,
             "max_tokens": settings.max_output_tokens,
             "temperature": settings.temperature,
@@ -92,6 +92,16 @@ def complete(request: Request, access: Access, timeout: float) -> tuple[dict[str
 
 def is_overflow(error: Exception) -> bool:
     return isinstance(error, litellm.exceptions.ContextWindowExceededError)
+
+
+def _for_gemini(tool: dict[str, Any]) -> dict[str, Any]:
+    """Gemini's own schema language has no object without properties."""
+    function = dict(tool["function"])
+    schema = function.pop("parameters")
+    if any(each.get("type") == "object" and "properties" not in each for each in schema["properties"].values()):
+        # A union at the root makes litellm send plain JSON Schema, which does have them.
+        schema = schema | {"anyOf": [{"type": "object"}]}
+    return tool | {"function": function | {"parameters": schema} if schema["properties"] else function}
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from support.wires import AnthropicServer
 from vendmarket.agents import Call, Policy
 from vendmarket.harness import InputError, resume, run, verify
 from vendmarket.harness.stops import Stopper
+from vendmarket.scenarios import load
 
 THREE = {"operator": "openai/a", "rival_a": "openai/b", "rival_b": "openai/c"}
 IN_FLIGHT = Raw(
@@ -74,7 +75,7 @@ def test_one_model_that_always_times_out_stops_the_arena_with_no_winner(tmp_path
         return calls("sleep_until_tomorrow")
 
     with ChatServer(respond) as server:
-        firms = [id for id in run("arena", days=1, out=tmp_path / "who").firms][:3]
+        firms = [id for id, firm in load("arena").firms.items() if firm.outlets][:3]
         settings = {f"firms.{firms[1]}.llm.request_timeout": 1, "llm.retries": 1}
         result = play(
             server, tmp_path / "run", "arena", 3, settings, seat=dict(zip(firms, THREE.values(), strict=True))
@@ -120,9 +121,8 @@ def test_no_call_starts_that_could_pass_the_budget_and_resume_raises_it(tmp_path
     assert (result.status, result.usage.calls, len(server.requests)) == ("completed", 9, 9)
 
 
-def test_a_timeout_cuts_a_hanging_call_and_spans_attempts(tmp_path):
+def test_a_timeout_cuts_a_hanging_call_and_spans_attempts(clean, tmp_path):
     with ChatServer(in_turn(calls("get_status"), lambda request: time.sleep(6) or said("Late."))) as server:
-        play(server, tmp_path / "warm", seat="idle")
         assert play(server, tmp_path / "run", timeout=1).status == "timeout"
         asked = len(server.requests)
         assert (go_on(server, tmp_path / "run").status, len(server.requests)) == ("timeout", asked)
@@ -187,7 +187,8 @@ def test_a_signal_leaves_an_interrupted_run_that_only_one_process_can_write(numb
     (tmp_path / "slow.py").write_text(
         "import pathlib, time\nfrom vendmarket.agents import Policy\n"
         "class Slow(Policy):\n    def play(self, seat):\n        yield seat.end_day\n"
-        "        if not pathlib.Path('waiting').exists():\n            pathlib.Path('waiting').touch()\n            time.sleep(200)\n"
+        "        if not pathlib.Path('waiting').exists():\n"
+        "            pathlib.Path('waiting').touch()\n            time.sleep(200)\n"
     )
     command = [COMMAND, "run", "vending", "--days", "3", "--seat", "py:slow:Slow", "--out", "run", "--json"]
     with subprocess.Popen(command, cwd=tmp_path, env=environment(), stdout=subprocess.PIPE) as process:
@@ -244,8 +245,8 @@ def test_a_model_is_never_asked_more_than_its_limit_at_once(tmp_path):
 
 
 def test_each_server_sees_only_its_own_key_and_no_key_is_kept_or_shown(tmp_path):
-    keys = {"ANTHROPIC_API_KEY": "sk-ant-planted-0001", "LOCAL_PASS": "local-planted-0002"}
-    echo = error(401, f"Incorrect key: {keys['ANTHROPIC_API_KEY']}")
+    keys = {"ANTHROPIC_API_KEY": "planted-0001", "LOCAL_PASS": "local-planted-0002"}
+    echo = error(401, f"We do not know {keys['ANTHROPIC_API_KEY']}")
     chatty = calls("wait_for_next_day") | {"content": f"Your key is {keys['LOCAL_PASS']}"}
     seats = {"operator": "anthropic/a", "rival_a": "hosted_vllm/b"}
     with (

@@ -11,7 +11,6 @@ from support.wires import AnthropicServer, GeminiServer, anthropic_reply, gemini
 from vendmarket.agents.llm.history import SHORTENED, History
 from vendmarket.analysis import load
 from vendmarket.harness import InputError, verify
-from vendmarket.scenarios.files import names_in
 
 WIRES = pytest.mark.parametrize("wire", [ChatServer, AnthropicServer, GeminiServer])
 PAYMENT = "send_payment", {"to": "alder", "amount": 12}
@@ -178,7 +177,7 @@ def test_a_skipped_call_is_told_so(first, settings, tmp_path):
 
 @pytest.mark.parametrize(
     "scenario",
-    sorted({"vending", "prosus-30", "coffee", "arena", "vending-bench-1", "vendsim"} & {*names_in("worlds")}),
+    ["vending", "prosus-30", "coffee", "arena", "vending-bench-1", "vendsim"],
 )
 def test_gemini_takes_every_tool_schema(scenario, tmp_path):
     with GeminiServer(lambda request: said("Thinking.")) as server:
