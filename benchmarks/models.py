@@ -36,7 +36,7 @@ def repeated_share() -> tuple[int, float]:
     with ChatServer(busy_shopkeeper) as server:
         play(server, "vending-year", {"operator": "openai/m"})
     prompts = [json.dumps([request["tools"], request["messages"]]) for request in server.requests]
-    repeated = sum(len(os.path.commonprefix(pair)) for pair in pairwise(prompts))
+    repeated = sum(len(os.path.commonprefix(pair)) for pair in pairwise(prompts))  # noqa: RUF071
     return len(prompts), repeated / sum(map(len, prompts))
 
 

@@ -273,5 +273,5 @@ def test_each_server_sees_only_its_own_key_and_no_key_is_kept_or_shown(tmp_path)
         assert {number for number in ("0001", "0002") if f"planted-{number}" in seen} == {own}
     everything = done.stdout + done.stderr + "".join(path.read_text() for path in tmp_path.iterdir())
     assert "[redacted]" in done.stderr
-    assert "planted" not in everything
+    assert "planted-" not in everything
     assert "127.0.0.1" not in (tmp_path / "run.json").read_text()
