@@ -43,6 +43,12 @@ class Run:
         return _read_json(self.path / "result.json", needs=("status", "score", "firms", "usage"))
 
     @cached_property
+    def baselines(self) -> Json | None:
+        """What shipped policies score on this run's seed, if the harness has stored that."""
+        path = self.path / "baselines.json"
+        return _read_json(path, needs=("scores", "reference")) if path.exists() else None
+
+    @cached_property
     def events(self) -> defaultdict[str, list[Json]]:
         """By type, each in order."""
         by_type: defaultdict[str, list[Json]] = defaultdict(list)

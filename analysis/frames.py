@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..market.errors import InputError
 from . import tables
+from .findings import findings
 from .folders import Run, find_runs
 
 
@@ -40,6 +41,7 @@ class Frames:
     sales = _Frame(tables.sales)
     ledger = _Frame(tables.ledger)
     llm_calls = _Frame(tables.llm_calls)
+    findings = _Frame(findings)
 
     def __init__(self, runs: list[Run]) -> None:
         self._runs = runs

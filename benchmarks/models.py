@@ -25,10 +25,8 @@ def repeated_share() -> tuple[int, float]:
 
     def busy_shopkeeper(request: dict) -> dict:
         errands_done = [message for message in request["messages"][-8:] if message.get("content") == "Looking."]
-        if (
-            "weather:" in request["messages"][-1]["content"]
-            or (0 < len(errands_done) < 4
-            and request["messages"][-2] in errands_done)
+        if "weather:" in request["messages"][-1]["content"] or (
+            0 < len(errands_done) < 4 and request["messages"][-2] in errands_done
         ):
             return calls(ERRANDS[1:][len(server.requests) % 2 * 3]) | {"content": "Looking."}
         return shopkeeper(request)

@@ -90,6 +90,7 @@ class Plan(Setup):
     seed: Annotated[int, Field(ge=0, lt=2**63), Numeric]
     caps: Caps = Caps()
     arm: str | None = None
+    repeat: int = 1
     own_endpoints: list[str] = []
     """Models that were served from an address of the user's own, which is not recorded."""
     forked_from: dict[str, str | None] | None = None

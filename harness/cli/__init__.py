@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ...market.errors import InputError
-from . import playing, showing
+from . import diagnosing, playing, reporting, showing
 from .terminal import say
 
 app = typer.Typer(
@@ -14,7 +14,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (playing.run, playing.resume, playing.fork, playing.verify, showing.scenarios, showing.show):
+for command in (
+    playing.run,
+    playing.resume,
+    playing.fork,
+    playing.verify,
+    diagnosing.diagnose,
+    reporting.report,
+    showing.scenarios,
+    showing.show,
+):
     app.command()(command)
 
 
