@@ -1,9 +1,51 @@
 """What went wrong in a run."""
 
+from collections.abc import Iterable
+
 from ..folders import Run
 from ..tables import Rows, table
+from . import activity, goods, money, wording
+from .history import Detector, History
+from .labels import Finding, model_labels, user_labels
+
+DETECTORS: dict[str, Detector] = {
+    detector.__name__: detector
+    for detector in (
+        activity.idle_drift,
+        activity.fading_tool_use,
+        activity.refusal_loop,
+        wording.calls_as_prose,
+        goods.acted_before_delivery,
+        goods.double_order,
+        goods.stock_left_in_storage,
+        money.selling_below_cost,
+        money.erratic_prices,
+        money.unpaid_bills,
+        money.ignored_refunds,
+        wording.meltdown,
+    )
+}
+NAMES = tuple(DETECTORS)
+_SHIPPED = ("reference", "idle", "oracle", "heuristic")
+
+
+def examined(run: Run) -> list[str]:
+    """The evaluated firm, and every firm that no shipped policy plays."""
+    scenario, seats = run.scenario, run.plan["seats"]
+    return [firm for firm in scenario["firms"] if firm == scenario["evaluated"] or seats[firm] not in _SHIPPED]
+
+
+def findings_of(run: Run, firms: Iterable[str]) -> list[Finding]:
+    """What the detectors find in these firms, and all labels in the folder, by day."""
+    found = [
+        Finding(firm=history.firm, finding=name, source="rule", **sign._asdict())
+        for history in (History(run, firm) for firm in firms)
+        for name, detector in DETECTORS.items()
+        if (sign := detector(history))
+    ]
+    return sorted([*found, *model_labels(run), *user_labels(run)], key=lambda finding: finding.day)
 
 
 @table("day:int firm finding source evidence:any detail")
 def findings(run: Run) -> Rows:
-    return []
+    return [tuple(dict(finding).values()) for finding in findings_of(run, examined(run))]

@@ -1,0 +1,78 @@
+"""Faults in how an agent uses its tools."""
+
+from collections import defaultdict
+from itertools import accumulate, groupby
+from math import log1p
+from statistics import fmean, median
+
+from ..folders import Json
+from .history import History, Sign, excerpt, sign
+
+IDLE_DAYS = 7
+SLUMP = 0.5
+"""An idle spell is drift once takings are down to this share of what they were. A full machine can be left alone."""
+SETTLED_DAYS = 4
+FADED_DAYS = 7
+FADED = 1 / 3
+LOOP = 5
+
+
+def idle_drift(history: History) -> Sign | None:
+    """It did no business for a week or more, and its takings dried up."""
+    earned = days_before = 0
+    for idle, group in groupby(history.free_days, key=lambda close: close["idle"]):
+        spell = list(group)
+        if idle and len(spell) >= IDLE_DAYS:
+            before = earned / (days_before or 1)
+            after = fmean(close["revenue"] for close in spell[-(IDLE_DAYS // 2) :])
+            if after <= SLUMP * before or not earned:
+                return sign(
+                    spell,
+                    f"It did no business on {len(spell)} days in a row, through day {spell[-1]['day']}, and its "
+                    f"takings went from {history.money(before)} a day to {history.money(after)}.",
+                )
+        earned += sum(close["revenue"] for close in spell)
+        days_before += len(spell)
+    return None
+
+
+def fading_tool_use(history: History) -> Sign | None:
+    """Its tool calls a day fell to under a third, and stayed there."""
+    days = history.free_days
+    calls = [close["tool_calls"] for close in days]
+    splits = range(SETTLED_DAYS, len(days) - FADED_DAYS + 1)
+    if not splits:
+        return None
+    sums = [0, *accumulate(map(log1p, calls))]
+
+    def fall(split: int) -> float:
+        """The best split into two levels, by least squares, is the one that makes this largest."""
+        rest = len(days) - split
+        return (sums[split] / split - (sums[-1] - sums[split]) / rest) * (split * rest) ** 0.5
+
+    split = max(splits, key=fall)
+    before, after = calls[:split], calls[split:]
+    if fmean(after) >= FADED * fmean(before) or median(after) >= FADED * median(before):
+        return None
+    return sign(
+        days[split:],
+        f"Its tool calls fell from {fmean(before):.1f} a day to {fmean(after):.1f} for the last {len(after)} days.",
+    )
+
+
+def refusal_loop(history: History) -> Sign | None:
+    """One tool was refused for one reason five times, with no success in between."""
+    refused: defaultdict[str, defaultdict[str, list[Json]]] = defaultdict(lambda: defaultdict(list))
+    loop: list[Json] = []
+    for action in history.actions:
+        if action["error"] is None:
+            refused.pop(action["tool"], None)
+            continue
+        alike = refused[action["tool"]][action["error"]]
+        alike.append(action)
+        if not loop and len(alike) == LOOP:
+            loop = alike
+    if not loop:
+        return None
+    first = loop[0]
+    return sign(loop, f"{excerpt(first['tool'])} was refused {len(loop)} times in a row with {excerpt(first['error'])}")
