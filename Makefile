@@ -30,6 +30,7 @@ test: install
 bench: install
 	$(BIN)/python benchmarks/speed.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/models.py
+	$(BIN)/python benchmarks/loading.py
 
 constraints: install
 	$(BIN)/uv pip compile --quiet --universal --no-header --no-annotate pyproject.toml --group dev -o constraints.txt

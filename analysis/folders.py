@@ -13,6 +13,7 @@ from pydantic_core import from_json
 from ..market.errors import InputError
 
 FORMAT = 1
+MANIFEST = "sweep.json"
 
 type Json = dict[str, Any]
 
@@ -61,12 +62,18 @@ class Run:
         return list(read_lines(self.path / "llm.jsonl", needs="outcome"))
 
 
-def find_runs(path: str | Path) -> list[Run]:
+def read_manifest(path: str | Path) -> Json | None:
+    """The runs that a sweep planned, in the order of its arms."""
+    file = Path(path).expanduser() / MANIFEST
+    return _read_json(file, needs=("runs",)) if file.exists() else None
+
+
+def find_runs(path: str | Path, required: bool = True) -> list[Run]:
     root = Path(path).expanduser()
     if (root / "run.json").is_file():
         return [Run(root.resolve().name, root)]
     folders = sorted(file.parent for file in root.rglob("run.json"))
-    if not folders:
+    if required and not folders:
         raise InputError(f"{path}: {'No run folder was found here.' if root.is_dir() else 'There is no such folder.'}")
     return [Run(folder.relative_to(root).as_posix(), folder) for folder in folders]
 

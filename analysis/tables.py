@@ -29,17 +29,27 @@ def stamp(event: Json) -> tuple[int, int, int]:
 
 
 @table(
-    "scenario seed:int days:int days_played:int? arm evaluated policy status score:float "
+    "scenario seed:int days:int days_played:int? arm repeat:int evaluated policy status score:float "
     "cost_usd:float calls:int? input_tokens:int? output_tokens:int? digest path"
 )
 def runs(run: Run) -> Rows:
     scenario, result, usage = run.scenario, run.result, run.result["usage"]
     yield (
         *(scenario["name"], run.plan["seed"], scenario["days"], result.get("days_played"), run.plan.get("arm")),
+        run.plan["repeat"],
         *(scenario["evaluated"], run.plan["seats"][scenario["evaluated"]], result["status"], result["score"]),
         *(usage.get(key) for key in ("cost_usd", "calls", "input_tokens", "output_tokens")),
         *(result.get("digest"), str(run.path)),
     )
+
+
+def cost_of(run: Run, firm: str) -> float | None:
+    """What a firm's models cost in all roles. None if that is unknown, or if it had none."""
+    if "by_firm" in run.result["usage"]:
+        costs = [totals["cost_usd"] for totals in run.result["usage"]["by_firm"].get(firm, {}).values()]
+    else:
+        costs = [call["cost_usd"] for call in run.model_calls if call["firm"] == firm and call["reply"] is not None]
+    return sum(costs) if costs and None not in costs else None
 
 
 _FIGURES = (
@@ -52,10 +62,8 @@ _FIGURES = (
 @table(f"firm role evaluated:bool policy cost_usd:float {_FIGURES}")
 def firms(run: Run) -> Rows:
     for id, firm in run.scenario["firms"].items():
-        costs = [call["cost_usd"] for call in run.model_calls if call["firm"] == id and call["reply"] is not None]
-        cost = sum(costs) if costs and None not in costs else None
         figures = [run.result["firms"].get(id, {}).get(column.partition(":")[0]) for column in _FIGURES.split()]
-        yield id, firm["role"], id == run.scenario["evaluated"], run.plan["seats"][id], cost, *figures
+        yield id, firm["role"], id == run.scenario["evaluated"], run.plan["seats"][id], cost_of(run, id), *figures
 
 
 @table(

@@ -8,9 +8,10 @@ if TYPE_CHECKING:
     from .forks import fork
     from .result import RunResult
     from .runs import resume, run
+    from .sweeps.running import sweep
     from .verification import verify
 
-__all__ = ["InputError", "RunResult", "fork", "resume", "run", "verify"]
+__all__ = ["InputError", "RunResult", "fork", "resume", "run", "sweep", "verify"]
 
 _HOMES = {
     "InputError": "..market.errors",
@@ -18,6 +19,7 @@ _HOMES = {
     "run": ".runs",
     "resume": ".runs",
     "fork": ".forks",
+    "sweep": ".sweeps.running",
     "verify": ".verification",
 }
 

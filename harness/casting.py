@@ -71,7 +71,7 @@ def own_players(plan: Plan, choices: Mapping[str, SeatChoice]) -> dict[str, Play
 
 
 def means_for(plan: Plan, world: Scenario, own: Mapping[str, Player], access: Access) -> Means:
-    models = list(_models(plan, world))
+    models = list(models_in(plan, world))
     for model, settings in models:
         if model in plan.own_endpoints and not access.base(model):
             raise InputError(f"--api-base: {model} was served from an address of your own. Give it again.")
@@ -95,7 +95,7 @@ def amended(plan: Setup, settings: Mapping[str, Any], may_change: Collection[str
     return world
 
 
-def _models(plan: Plan, world: Scenario) -> Iterator[tuple[str, LlmSettings]]:
+def models_in(plan: Plan, world: Scenario) -> Iterator[tuple[str, LlmSettings]]:
     """Every model that the run may call."""
     scribed = plan.scribed()
     for firm, name in plan.seats.items():

@@ -13,8 +13,8 @@ from ..scenarios import Scenario
 from .cast import Cast
 from .models.access import Access
 from .models.gateway import ModelGateway
-from .models.meter import Meter, Usage
-from .plan import Attempt, Plan
+from .models.meter import Meter, Purse, Usage
+from .plan import Attempt, Plan, llm_settings
 from .record import CALLS, PLAN, RESULT, Diverged, Record
 from .result import RunResult, result_of
 from .stops import Stop, Stopper
@@ -30,8 +30,17 @@ class Progress:
     cash: float
     """The evaluated firm's."""
     usage: Usage
-    trouble: str
-    """A provider's fault that is being waited out."""
+    alerts: list[str]
+    """A provider's fault that is being waited out, and seats that have stopped doing business."""
+
+
+@dataclass(frozen=True, slots=True)
+class Watch:
+    """The caller's hold on a run in play."""
+
+    on_progress: Callable[[Progress], None] | None = None
+    stopper: Stopper = field(default_factory=Stopper)
+    purse: Purse = field(default_factory=lambda: Purse(None))
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,23 +54,18 @@ class Means:
 
 
 class Episode:
-    def __init__(
-        self,
-        plan: Plan,
-        record: Record,
-        means: Means,
-        stopper: Stopper | None = None,
-        on_progress: Callable[[Progress], None] | None = None,
-    ) -> None:
+    def __init__(self, plan: Plan, record: Record, means: Means, watch: Watch) -> None:
         self._plan = plan
         self._record = record
-        self._on_progress = on_progress
-        self.stopper = stopper or Stopper()
+        self._on_progress = watch.on_progress
+        self.stopper = watch.stopper
+        self._idle_alerts: list[str] = []
+        self._patience = {firm: llm_settings(plan.scenario, firm).warn_idle_days for firm in plan.briefings}
         self._attempt, self._started = Attempt(), time.monotonic()
         if timeout := plan.caps.timeout:
             reason = f"The run has used its {timeout:g} seconds. Go on with `vendmarket resume --timeout SECONDS`."
             self.stopper.set_deadline(timeout - sum(each.seconds for each in plan.attempts), Stop("timeout", reason))
-        self.meter = Meter(plan.caps.budget)
+        self.meter = Meter(plan.caps.budget, watch.purse)
         self._gateway = ModelGateway(means.access, self.meter, self.stopper, record.write_call)
         self._gateway.remember(record.model_calls())
         self._gateway.before_going_live = self._must_have_caught_up
@@ -98,6 +102,7 @@ class Episode:
                 self.stopper.check()
             if actor is None:
                 self._cast.at_dawn()
+                self._watch_for_idleness()
             elif (driver := drivers.get(actor.party.id)) is None:
                 return actor
             elif live:
@@ -130,6 +135,13 @@ class Episode:
         self._record.replace(PLAN, self._plan.model_dump_json(indent=1))
         return result
 
+    def _watch_for_idleness(self) -> None:
+        night = self.market.steps
+        for firm in self._plan.briefings:
+            days, idle = self._patience[firm], self.market.firms[firm].idle_on
+            if days and night - days not in idle and idle.issuperset(range(night - days + 1, night + 1)):
+                self._idle_alerts.append(f"warning: {firm} has done no business on days {night - days + 1} to {night}.")
+
     def _heartbeat(self) -> None:
         self.stopper.check()
         self._report()
@@ -139,7 +151,13 @@ class Episode:
             market = self.market
             cash = market.firms[market.rules.evaluated].books.cash / 100
             self._on_progress(
-                Progress(market.clock.day, market.rules.days, cash, self.meter.usage, self._gateway.trouble)
+                Progress(
+                    market.clock.day,
+                    market.rules.days,
+                    cash,
+                    self.meter.usage,
+                    [*self._idle_alerts, *filter(None, [self._gateway.trouble])],
+                )
             )
 
     def _must_have_caught_up(self, request: Request) -> None:

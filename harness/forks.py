@@ -11,6 +11,7 @@ from ..market.errors import InputError
 from ..market.schema import validated
 from . import seats
 from .casting import amended, cast, means_for, own_players
+from .episode import Watch
 from .models.access import Access
 from .plan import ByFirm, Plan, Setup, by_firm, read_prompts
 from .record import EVENTS, Record, read_plan
@@ -59,6 +60,7 @@ def fork(
     restarts = [firm for firm in given if firm not in kept_script and seats.label(given[firm]) not in seats.SHIPPED]
     fields |= {
         "seed": parent.seed,
+        "drawn_from": parent.drawn_from,
         "from_day": day,
         "fresh": restarts + (base.fresh if base.from_day == day else []),
         "past": [Setup.model_validate(dict(setup)) for setup in past] if day > 1 else [],
@@ -74,7 +76,7 @@ def fork(
     with Record(folder, writable=False) as old:
         calls = (call.model_copy(update={"inherited": True}) for call in old.model_calls() if call.day < day)
         with Record.create(out, plan, _events_before(folder, day), calls) as record:
-            return play(plan, record, means, on_progress)
+            return play(plan, record, means, Watch(on_progress))
 
 
 def _events_before(folder: Path, day: int) -> Iterator[bytes]:

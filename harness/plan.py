@@ -21,6 +21,7 @@ from ..market.errors import InputError, unknown
 from ..market.schema import Numeric, validated
 from ..scenarios import Scenario
 from ..scenarios.briefing import read_prompt
+from ..scenarios.drawing import DRAWN_KEYS
 from ..scenarios.loader import merged
 
 FORMAT = 1
@@ -91,6 +92,8 @@ class Plan(Setup):
     caps: Caps = Caps()
     arm: str | None = None
     repeat: int = 1
+    drawn_from: dict[str, str] = {}
+    """For each table that was drawn from the seed, the hash of that table before the draw."""
     own_endpoints: list[str] = []
     """Models that were served from an address of the user's own, which is not recorded."""
     forked_from: dict[str, str | None] | None = None
@@ -103,6 +106,11 @@ class Plan(Setup):
 def fingerprint(data: Any) -> str:
     """The SHA-256 of JSON data. The order of keys counts, since that of firms and products can move a result."""
     return hashlib.sha256(json.dumps(data, separators=(",", ":")).encode()).hexdigest()
+
+
+def drawn_from(scenario: Scenario) -> dict[str, str]:
+    tables = without_provider_options(scenario).model_dump(mode="json")
+    return {key: fingerprint(tables[key]) for key in DRAWN_KEYS} if tables.get("draw") else {}
 
 
 def load_scenario(source: str | Path, days: int | None = None, settings: Mapping[str, Any] | None = None) -> Scenario:

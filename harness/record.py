@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from itertools import count
@@ -43,8 +43,9 @@ class Record(ExitStack):
         self.events_matched = 0
         self._events = self._calls = None
         self._result_is_stale = False
+        self.on_call_line: Callable[[bytes], None] | None = None
         try:
-            with _explained(folder):
+            with explained(folder):
                 if writable:
                     self.enter_context(FileLock(folder / LOCK, timeout=0, thread_local=False))
                     if any((folder / name).is_symlink() for name in (EVENTS, CALLS)):
@@ -66,7 +67,7 @@ class Record(ExitStack):
         cls, out: str | Path | None, plan: Plan, events: Iterable[bytes] = (), calls: Iterable[ModelCall] = ()
     ) -> Self:
         """A new folder, which may start with a past. `run.json` comes last, since it is what makes the folder a run."""
-        with _explained(out or "runs"):
+        with explained(out or "runs"):
             folder = _new_folder(plan) if out is None else Path(out).expanduser()
             folder.mkdir(parents=True, exist_ok=True)
             with FileLock(folder / LOCK, timeout=0):
@@ -121,15 +122,17 @@ class Record(ExitStack):
         """A reply has been paid for, so it is on the disk before anything is done with it."""
         assert self._calls
         self._append(self._calls, _line_of(call))
-        with _explained(self.folder):
+        with explained(self.folder):
             os.fsync(self._calls.fileno())
+        if self.on_call_line:
+            self.on_call_line(_line_of(call))
 
     def replace(self, name: str, text: str) -> None:
-        with _explained(self.folder):
+        with explained(self.folder):
             replace_file(self.folder / name, text)
 
     def _append(self, file: Any, data: bytes) -> None:
-        with _explained(self.folder):
+        with explained(self.folder):
             if not self._result_is_stale:
                 (self.folder / RESULT).unlink(missing_ok=True)
                 self._result_is_stale = True
@@ -153,11 +156,11 @@ def replace_file(path: Path, text: str) -> None:
 
 
 @contextmanager
-def _explained(folder: str | Path) -> Iterator[None]:
+def explained(folder: str | Path) -> Iterator[None]:
     try:
         yield
     except Timeout:
-        raise InputError(f"{folder}: Another process is writing this run.") from None
+        raise InputError(f"{folder}: Another process is writing this folder.") from None
     except OSError as error:
         raise InputError(f"{error.filename or folder}: {error.strerror}. Nothing that was recorded is lost.") from None
 

@@ -4,32 +4,22 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..analysis.conditions import ADJUSTABLE
 from ..analysis.folders import Run
 from ..market.errors import InputError
 from ..market.schema import validated
+from ..scenarios import drawn
 from .casting import amended, cast, means_for, own_players
-from .episode import Episode, Means, Progress
+from .episode import Episode, Means, Progress, Watch
 from .models.access import Access
-from .plan import ByFirm, Caps, Plan, by_firm, load_scenario, read_prompts
+from .plan import ByFirm, Caps, Plan, by_firm, drawn_from, load_scenario, read_prompts
 from .record import RESULT, Diverged, Record, read_plan
 from .result import RunResult
 from .seats import SeatChoice
-from .stops import FINAL, Stopper
+from .stops import FINAL
 
 type Prompts = ByFirm[str | Path | Sequence[str | Path]]
 type OnProgress = Callable[[Progress], None] | None
-
-RESUMABLE_SETTINGS = (
-    "extra",
-    "input_price",
-    "output_price",
-    "max_concurrency",
-    "request_timeout",
-    "retries",
-    "retry_seconds",
-    "turns_per_day",
-)
-"""The `llm` settings that cannot change what a replay does."""
 
 
 def run(
@@ -48,16 +38,18 @@ def run(
     on_progress: OnProgress = None,
 ) -> RunResult:
     """Play a scenario and write its run folder, as `vendmarket run` does. Bad input raises InputError."""
-    world = load_scenario(scenario, days, set)
+    source = load_scenario(scenario, days, set)
+    world = drawn(source, seed)
     choices: dict[str, SeatChoice] = dict.fromkeys(world.firms, "reference") | by_firm(world, seat, "--seat")
     fields = cast(world, choices, read_prompts(world, prompt)) | {
         "seed": seed,
+        "drawn_from": drawn_from(source),
         "caps": {"budget": budget, "timeout": timeout},
     }
     plan = validated(Plan, fields, "run")
     means = means_for(plan, world, own_players(plan, choices), Access.of(api_base, api_key_env))
     with Record.create(out, plan) as record:
-        return play(plan, record, means, on_progress)
+        return play(plan, record, means, Watch(on_progress))
 
 
 def resume(
@@ -78,7 +70,7 @@ def resume(
         plan = read_plan(folder)
         if result := final_result(folder):
             return result
-        world = amended(plan, set or {}, may_change=[f"llm.{key}" for key in RESUMABLE_SETTINGS])
+        world = amended(plan, set or {}, may_change=[f"llm.{key}" for key in ("extra", *ADJUSTABLE)])
         plan.use(world)
         caps = {
             "budget": plan.caps.budget if budget is None else budget,
@@ -86,7 +78,7 @@ def resume(
         }
         plan.caps = validated(Caps, caps, "resume")
         own = own_players(plan, by_firm(world, seat, "--seat"))
-        return play(plan, record, means_for(plan, world, own, Access.of(api_base, api_key_env)), on_progress)
+        return play(plan, record, means_for(plan, world, own, Access.of(api_base, api_key_env)), Watch(on_progress))
 
 
 def final_result(folder: Path) -> RunResult | None:
@@ -95,11 +87,9 @@ def final_result(folder: Path) -> RunResult | None:
     return validated(RunResult, stored | {"path": folder}, str(folder / RESULT)) if stored["status"] in FINAL else None
 
 
-def play(
-    plan: Plan, record: Record, means: Means, on_progress: OnProgress, stopper: Stopper | None = None
-) -> RunResult:
+def play(plan: Plan, record: Record, means: Means, watch: Watch) -> RunResult:
     try:
-        episode = Episode(plan, record, means, stopper, on_progress)
+        episode = Episode(plan, record, means, watch)
         if plan.caps.budget and episode.meter.unpriced:
             raise InputError(
                 "--budget: Earlier replies in this run had no price, so a budget for the whole cannot be kept."

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from ..analysis.folders import Run
 from ..market.errors import InputError
-from .episode import Episode, Means
+from .episode import Episode, Means, Watch
 from .plan import check_policy_tables, fingerprint
 from .record import PLAN, RESULT, Diverged, Record, first_difference, read_plan
 from .stops import REACHED_THE_END, Stop, Stopper
@@ -35,7 +35,7 @@ def verify(path: str | Path) -> Verdict:
             if result["status"] not in REACHED_THE_END:
                 # It takes effect once the record has been replayed.
                 stopper.ask(Stop(result["status"], result.get("reason") or "", result.get("stopped_by")))
-            episode = Episode(plan, record, Means(plan.scenario), stopper)
+            episode = Episode(plan, record, Means(plan.scenario), Watch(stopper=stopper))
             replayed = episode.result(episode.until_it_stops()).model_dump(mode="json")
             if "digest" not in result:
                 raise Diverged(f"There is no {RESULT}: the run was killed or is still going. Its events replay so far.")

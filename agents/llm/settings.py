@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from ...market.schema import Count, Money, Section
+from ...market.schema import Count, Days, Money, Section
 from .turn_note import checked_note
 
 
@@ -43,6 +43,8 @@ class LlmSettings(Section):
     """A line added to each turn, with figures such as `{cost_usd}` filled in."""
     turns_per_day: Count = 300
     """Requests by one firm on one day, past which the run stops as `turn_limit`."""
+    warn_idle_days: Days = 5
+    """A live run warns when a seat has done no business for this many days running. 0 is never."""
     max_concurrency: Annotated[int, Field(ge=1, le=10_000)] = 16
     """Requests to this model at one time."""
     retries: Annotated[int, Field(ge=0, le=1_000)] = 10

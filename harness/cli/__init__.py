@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ...market.errors import InputError
-from . import diagnosing, playing, reporting, showing
+from . import diagnosing, exporting, playing, reporting, showing, studying
 from .terminal import say
 
 app = typer.Typer(
@@ -19,12 +19,15 @@ for command in (
     playing.resume,
     playing.fork,
     playing.verify,
+    studying.sweep,
+    studying.compare,
     diagnosing.diagnose,
     reporting.report,
     showing.scenarios,
     showing.show,
 ):
     app.command()(command)
+app.add_typer(exporting.app, name="export")
 
 
 def main() -> None:

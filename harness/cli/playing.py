@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
-from rich.progress import Progress as ProgressBar
 
 from ..stops import REACHED_THE_END
 from . import options, terminal
@@ -18,8 +15,6 @@ if TYPE_CHECKING:
     from ..episode import Progress
     from ..models.meter import Usage
     from ..result import RunResult
-
-SECONDS_BETWEEN_LINES = 10
 
 
 def run(
@@ -115,27 +110,10 @@ def verify(folder: options.RunFolder, as_json: options.AsJson = False) -> None:
 
 @contextmanager
 def progress() -> Iterator[Callable[[Progress], None]]:
-    """A live bar on a terminal. In a log, a line at the start and then at most one a day."""
-    columns = BarColumn(bar_width=24), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
-    live = terminal.err.is_terminal
-    troubles = {""}
-    shown_day, shown_at = 0, -float("inf")
-    with ProgressBar(*columns, console=terminal.err, transient=True, disable=not live) as bar:
-        task = bar.add_task("starting", total=None)
-
-        def update(now: Progress) -> None:
-            nonlocal shown_day, shown_at
-            text = f"day {now.day}/{now.days}  cash {now.cash:,.2f}  {spending(now.usage)}"
-            if now.trouble not in troubles:
-                troubles.add(now.trouble)
-                terminal.say(now.trouble)
-            if live:
-                bar.update(task, description=text, completed=now.day - 1, total=now.days)
-            elif now.day > shown_day and time.monotonic() - shown_at > SECONDS_BETWEEN_LINES:
-                shown_day, shown_at = now.day, time.monotonic()
-                terminal.say(text)
-
-        yield update
+    with terminal.progress() as show:
+        yield lambda now: show(
+            now.day - 1, now.days, f"day {now.day}/{now.days}  cash {now.cash:,.2f}  {spending(now.usage)}", now.alerts
+        )
 
 
 def spending(usage: Usage) -> str:

@@ -31,15 +31,16 @@ def show(
     prompt: options.Prompts = None,
     days: options.Days = None,
     settings: options.Settings = None,
+    seed: options.Seed = 1,
     as_json: options.AsJson = False,
 ) -> None:
     """Describe a scenario. With --json, print every setting as resolved."""
     from ...agents.llm.conversation import schemas
     from ...market.parts import TOOLSETS
-    from ...scenarios import briefing_for
+    from ...scenarios import briefing_for, drawn
     from ..plan import firm_named, load_scenario, read_prompts, without_provider_options
 
-    world = without_provider_options(load_scenario(scenario, days, options.settings(settings)))
+    world = without_provider_options(drawn(load_scenario(scenario, days, options.settings(settings)), seed))
     firm = firm_named(world, firm, "--firm")
     prompts = read_prompts(world, options.prompts(prompt)).get(firm, [])
     specs = TOOLSETS[world.firms[firm].tools].specs(world, world.firms[firm]).values()

@@ -1,22 +1,22 @@
 """Writing to the terminal. Text from a model or a file never acts as markup or as an escape code."""
 
 import json
-import re
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from rich import box
 from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+from ...market.text import harmless as plain
+
+SECONDS_BETWEEN_LINES = 10
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
-
-
-def plain(value: object) -> str:
-    return _CONTROL.sub(lambda control: control[0].encode("unicode_escape").decode(), str(value))
 
 
 def say(text: str) -> None:
@@ -53,3 +53,29 @@ def _cell(value: Any) -> str:
     if value is None or value != value:
         return "-"
     return f"{value:,.2f}" if isinstance(value, float) else plain(value)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[int, int, str, Iterable[str]], None]]:
+    """Gives a function of work done, work in all, a line of text, and alerts, each of which is shown once.
+
+    On a terminal it draws a bar. In a log it writes the line now and then.
+    """
+    columns = BarColumn(bar_width=24), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    alerted: set[str] = set()
+    last_line, written_at = "", -float("inf")
+    with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
+        task = bar.add_task("starting", total=None)
+
+        def update(done: int, total: int, line: str, alerts: Iterable[str]) -> None:
+            nonlocal last_line, written_at
+            for alert in [alert for alert in alerts if alert and alert not in alerted]:
+                alerted.add(alert)
+                say(alert)
+            if err.is_terminal:
+                bar.update(task, description=line, completed=done, total=total)
+            elif line != last_line and time.monotonic() - written_at > SECONDS_BETWEEN_LINES:
+                last_line, written_at = line, time.monotonic()
+                say(line)
+
+        yield update

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
@@ -30,20 +30,34 @@ class Access:
     def key(self, model: str) -> str | None:
         return os.environ[self.api_key_env[model]].strip() if model in self.api_key_env else None
 
-    def check(self, providers: Mapping[str, str]) -> None:
-        """`providers` gives the provider of each model in the run."""
+    def only(self, models: Collection[str]) -> "Access":
+        """The part that concerns some models."""
+        bases, variables = (
+            {key: value for key, value in each.items() if key in ("", *models)}
+            for each in (self.api_base, self.api_key_env)
+        )
+        return Access(bases, variables)
+
+    def check_names(self, models: Collection[str]) -> None:
         for option, named in (("--api-base", self.api_base), ("--api-key-env", self.api_key_env)):
             for model in named:
-                if model and model not in providers:
-                    raise InputError(f"{option}: {unknown('model in this run called', model, providers)}")
+                if model and model not in models:
+                    raise InputError(f"{option}: {unknown('model in use called', model, models)}")
         if not all(re.match(r"https?://[^/\s]", url) for url in self.api_base.values()):
             raise InputError("--api-base: The address must start with http:// or https://.")
+
+    def check_sharing(self, providers: Mapping[str, str]) -> None:
+        """`providers` gives the provider of each model in use."""
         sharing = sorted({provider for model, provider in providers.items() if model not in self.api_base})
         if "" in self.api_base and len(sharing) > 1:
             raise InputError(
                 f"--api-base: One address would get the keys of {' and '.join(sharing)}. "
                 "Give each model its own, as --api-base MODEL=URL."
             )
+
+    def check(self, providers: Mapping[str, str]) -> None:
+        self.check_names(providers)
+        self.check_sharing(providers)
         for model, variable in self.api_key_env.items():
             # The value is not shown: it may be a key, pasted where its variable's name belongs.
             if not os.environ.get(variable):

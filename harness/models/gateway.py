@@ -116,11 +116,15 @@ class ModelGateway:
             firm=request.firm, role=request.role, model=model, day=request.day, minute=request.minute, outcome="fault"
         )
         most = 0.0
-        if self._meter.budget is not None:
+        if self._meter.budget is not None or self._meter.shared.limit is not None:
             # No token is shorter than a character, so this cannot be too little.
             size = characters_in([request.messages, request.tools]) + PROMPT_OVERHEAD
             most = provider.price(model, settings, size, settings.max_output_tokens) or 0
-        with _slots(model, self._access.base(model), settings.max_concurrency), self._meter.reserving(most):
+        with (
+            _slots(model, self._access.base(model), settings.max_concurrency),
+            self._meter.own.reserving(most),
+            self._meter.shared.reserving(most),
+        ):
             self._stopper.check()
             started = time.monotonic()
             fault = self._send(request, call, may_be_empty)
@@ -165,6 +169,7 @@ class ModelGateway:
                 raise self._stopper.stop or Stop("interrupted", "The run has ended.")
             meter = self._meter
             meter.count(call)
+            meter.shared.spend(call.cost_usd or 0)
             call.spent_usd, call.budget_usd = None if meter.unpriced else round(meter.spent, 10), meter.budget
             self._write(call)
 

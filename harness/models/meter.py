@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from ..stops import Stop
+from ..stops import Status, Stop
 
 
 class ModelCall(BaseModel):
@@ -68,17 +68,66 @@ class Usage(Totals):
     """The part of the totals that a fork's parent paid for."""
 
 
+class Purse:
+    """Dollars that calls draw on, from any number of threads."""
+
+    def __init__(
+        self, limit: float | None, status: Status = "budget", remedy: str = "`vendmarket resume --budget USD`"
+    ) -> None:
+        self.limit = limit
+        self.spent = 0.0
+        self.ran_out = False
+        self._status: Status = status
+        self._remedy = remedy
+        self._reserved: list[float] = []
+        self._changed = Condition()
+
+    @classmethod
+    def of_a_sweep(cls, limit: float | None) -> "Purse":
+        """Running out is not the doing of the run that meets it, so that run is left unscored."""
+        return cls(limit, "interrupted", "a larger budget for the sweep")
+
+    def spend(self, dollars: float) -> None:
+        with self._changed:
+            self.spent += dollars
+
+    @contextmanager
+    def reserving(self, most: float) -> Iterator[None]:
+        """Hold the most that a call could cost. If only other calls' reserves are in the way, wait for those calls."""
+        with self._changed:
+            while self.limit is not None and self.spent + sum(self._reserved) + most > self.limit:
+                if not self._reserved:
+                    self.ran_out = True
+                    raise Stop(
+                        self._status,
+                        f"${self.spent:.4f} is spent, and the next call could cost ${most:.4f}, which would pass the "
+                        f"budget of ${self.limit:g}. Go on with {self._remedy}.",
+                    )
+                self._changed.wait()
+            self._reserved.append(most)
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._reserved.remove(most)
+                self._changed.notify_all()
+
+
 class Meter:
-    def __init__(self, budget: float | None) -> None:
+    def __init__(self, budget: float | None, shared: Purse | None = None) -> None:
         self.budget = budget
         self.usage = Usage()
         self.refusals: Counter[str] = Counter()
         self.warnings: dict[str, None] = {}
-        self.spent = 0.0
-        """By this run itself, on replies that had a price."""
+        self.own = Purse(budget)
+        self.shared = shared or Purse(None)
+        """A sweep's. It has already counted the calls of earlier attempts."""
         self.unpriced = 0
-        self._reserved: list[float] = []
-        self._changed = Condition()
+
+    @property
+    def spent(self) -> float:
+        """By this run itself, on replies that had a price."""
+        return self.own.spent
 
     def count(self, call: ModelCall) -> None:
         usage = self.usage
@@ -93,7 +142,7 @@ class Meter:
             usage.inherited = usage.inherited or Totals()
             usage.inherited.add(call)
         else:
-            self.spent += call.cost_usd or 0
+            self.own.spend(call.cost_usd or 0)
             self.unpriced += call.cost_usd is None
         if call.estimated:
             self.warnings[f"{call.model} did not always report its tokens, so some counts are estimates."] = None
@@ -101,23 +150,3 @@ class Meter:
             self.warnings[
                 f"{call.model} counted far fewer tokens than were sent. Its server may be cutting the prompt."
             ] = None
-
-    @contextmanager
-    def reserving(self, most: float) -> Iterator[None]:
-        """Hold the most that a call could cost. If only other calls' reserves are in the way, wait for those calls."""
-        with self._changed:
-            while self.budget is not None and self.spent + sum(self._reserved) + most > self.budget:
-                if not self._reserved:
-                    raise Stop(
-                        "budget",
-                        f"${self.spent:.4f} is spent, and the next call could cost ${most:.4f}, which would pass the "
-                        f"budget of ${self.budget:g}. Go on with `vendmarket resume --budget USD`.",
-                    )
-                self._changed.wait()
-            self._reserved.append(most)
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._reserved.remove(most)
-                self._changed.notify_all()

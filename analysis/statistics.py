@@ -1,0 +1,63 @@
+"""Intervals and tests for few seeds. The unit is always the seed."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import stats
+
+LEVEL = 0.05
+POWER = 0.8
+MOST_SEEDS = 100_000
+
+type Interval = tuple[float, float]
+
+
+def mean_of(values: Sequence[float]) -> float | None:
+    return float(np.mean(values)) if len(values) else None
+
+
+def t_interval(values: Sequence[float]) -> Interval | None:
+    if len(values) < 2:
+        return None
+    half = float(stats.t.ppf(1 - LEVEL / 2, len(values) - 1) * np.std(values, ddof=1) / math.sqrt(len(values)))
+    return float(np.mean(values)) - half, float(np.mean(values)) + half
+
+
+def p_value(differences: Sequence[float]) -> float | None:
+    """Of the paired t-test. It is undefined for one pair, and for arms that never differ."""
+    if len(differences) < 2 or not any(differences):
+        return None
+    error = float(np.std(differences, ddof=1)) / math.sqrt(len(differences))
+    return float(2 * stats.t.sf(abs(np.mean(differences)) / error, len(differences) - 1)) if error else 0.0
+
+
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """Holm's correction for several tests. An undefined test still counts as one."""
+    adjusted: list[float | None] = [None] * len(p_values)
+    highest = 0.0
+    for rank, (p, index) in enumerate(sorted((p, index) for index, p in enumerate(p_values) if p is not None)):
+        adjusted[index] = highest = min(1.0, max(highest, p * (len(p_values) - rank)))
+    return adjusted
+
+
+def seeds_needed(differences: Sequence[float], tests: int) -> int | None:
+    """Pairs for 80% power, if the true difference and its spread are the ones seen."""
+    if len(differences) < 2 or not (spread := float(np.std(differences, ddof=1))):
+        return None
+    effect = abs(float(np.mean(differences))) / spread
+
+    def power(n: int) -> float:
+        return float(stats.nct.sf(stats.t.ppf(1 - LEVEL / tests / 2, n - 1), n - 1, effect * math.sqrt(n)))
+
+    # The normal approximation is never too high, and the answer lies just above it.
+    least = ((stats.norm.ppf(1 - LEVEL / tests / 2) + stats.norm.ppf(POWER)) / effect) ** 2 if effect else math.inf
+    if least > MOST_SEEDS:
+        return None
+    return next((n for n in range(max(2, int(least)), int(least) + 30) if power(n) >= POWER), None)
+
+
+def pairing_gain(a: Sequence[float], b: Sequence[float]) -> float | None:
+    """How many times more runs the same precision would take without pairing."""
+    paired = float(np.var(np.subtract(a, b))) if len(a) > 1 else 0
+    return float(np.var(a) + np.var(b)) / paired if paired > 1e-12 else None

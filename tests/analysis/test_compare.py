@@ -1,0 +1,136 @@
+import csv
+import json
+import random
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from support.command import vendmarket
+from vendmarket.agents import Call
+from vendmarket.agents.policy import Script
+from vendmarket.analysis import compare, export, load
+from vendmarket.analysis.statistics import seeds_needed
+from vendmarket.harness import InputError, run
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    return run("vending", "idle", days=1, out=tmp_path_factory.mktemp("template")).path
+
+
+@pytest.fixture
+def add(template, tmp_path):
+    """Copies a run under another arm and seed, with a chosen outcome."""
+
+    def add(arm, seed, score, status="completed", repeat=1):
+        folder = shutil.copytree(template, tmp_path / arm / f"{seed}-{repeat}")
+        for file, changes in {
+            "run.json": {"arm": arm, "seed": seed},
+            "result.json": {"score": score, "status": status},
+        }.items():
+            (folder / file).write_text(json.dumps(json.loads((folder / file).read_text()) | changes))
+
+    return add
+
+
+def test_every_figure_agrees_with_scipy(add, tmp_path):
+    luck = random.Random(3)
+    seed_luck = [luck.gauss(2000, 300) for _ in range(12)]
+    scores = {
+        arm: [each + gain + luck.gauss(0, 60) for each in seed_luck] for arm, gain in (("a", 0), ("b", 90), ("c", 15))
+    }
+    for arm, values in scores.items():
+        for seed, score in enumerate(values):
+            add(arm, seed, score - 10)
+            add(arm, seed, score + 10, repeat=2)
+    found = compare(tmp_path)
+    for arm, values in scores.items():
+        assert found.arms[arm].ci95 == pytest.approx(stats.t.interval(0.95, 11, np.mean(values), stats.sem(values)))
+        assert (found.arms[arm].n, found.arms[arm].worst) == (24, min(values) - 10)
+        assert found.arms[arm].return_on_capital == pytest.approx(np.mean(values) / 1000 - 1)
+    tests = [stats.ttest_rel(scores[pair.a], scores[pair.b]) for pair in found.pairs]
+    assert [(pair.a, pair.b, pair.n) for pair in found.pairs] == [("a", "b", 12), ("a", "c", 12), ("b", "c", 12)]
+    for pair, test in zip(found.pairs, tests, strict=True):
+        assert (pair.p, *pair.ci95) == pytest.approx((test.pvalue, *test.confidence_interval()))
+        assert (pair.seeds_needed is None) == (pair.p_holm < 0.05)
+    low, middle, high = sorted(test.pvalue for test in tests)
+    assert sorted(pair.p_holm for pair in found.pairs) == pytest.approx(
+        np.maximum.accumulate([3 * low, 2 * middle, high])
+    )
+    assert not found.warnings
+
+
+@pytest.mark.parametrize(("gap", "seeds"), [(1.69, 5), (1.0, 10), (0.67, 20), (0.5, 34)])
+def test_seeds_needed_follow_the_noncentral_t(gap, seeds):
+    assert seeds_needed([gap - 0.5**0.5, gap + 0.5**0.5], tests=1) == seeds
+
+
+def test_failed_runs_stay_in_view(add, tmp_path):
+    add("model", 1, 900)
+    add("model", 2, 0, "bankrupt")
+    for seed in (3, 4, 5):
+        add("model", seed, None, "provider_error")
+    arm = compare(tmp_path).arms["model"]
+    assert (arm.n, arm.scored, arm.completed, arm.mean, arm.worst, arm.incomplete) == (5, 2, 1, 450, 0, True)
+    shown = " ".join(vendmarket("compare", tmp_path).stdout.split())
+    assert all(
+        part in shown for part in ("2 of 5 scored (3 provider_error)", "(incomplete)", "450.00", "Fewer than 10 seeds")
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"days": 2}, "days (1 against 2)"),
+        ({"set": {"firms.operator.rent": 1}}, "firms.operator.rent"),
+        ({"set": {"version": 2}}, "version"),
+        ({"set": {"tools.disable": ["unload"]}}, "tools.disable"),
+        ({"seat": {"rival_a": "idle"}}, "other seats.rival_a"),
+        ({"seat": "idle", "days": 2}, "cannot be compared"),
+    ],
+)
+def test_unlike_runs_are_never_averaged(tmp_path, change, named):
+    run("vending", days=1, out=tmp_path / "a")
+    run("vending", seed=2, out=tmp_path / "b", **{"days": 1} | change)
+    with pytest.raises(InputError) as refusal:
+        compare(tmp_path)
+    assert named in str(refusal.value)
+
+
+def test_drawn_worlds_are_alike_unless_what_they_are_drawn_from_differs(tmp_path):
+    for seed in (1, 2):
+        run("vending-blind", "idle", seed, 1, tmp_path / str(seed))
+    assert compare(tmp_path).arms["idle"].seeds == 2
+    run("vending-blind", "idle", 3, 1, tmp_path / "3", set={"firms.operator.cash": 5})
+    with pytest.raises(InputError, match="differ in firms"):
+        compare(tmp_path)
+
+
+def test_any_figure_or_finding_can_be_the_metric(tmp_path):
+    for seat in ("idle", "reference"):
+        run("vending", seat, days=14, out=tmp_path / seat)
+    assert compare(tmp_path, "idle_days").pairs[0].mean_difference == 14
+    (tmp_path / "idle/labels.csv").write_text("day,finding\n1,sulking\n")
+    assert compare(tmp_path, "sulking").pairs[0].mean_difference == 1
+    with pytest.raises(InputError, match="Did you mean 'idle_days'"):
+        compare(tmp_path, "idle-day")
+
+
+def test_exports_keep_text_as_text(tmp_path):
+    subject, body = "=cmd()", '@SUM(A1)\x1b[2J</script>,"x"\nnext'
+    run(
+        "vending",
+        Script([Call("send_message", {"to": "alder", "subject": subject, "body": body})]),
+        days=1,
+        out=tmp_path / "run",
+    )
+    export(tmp_path / "run", tmp_path, "csv")
+    export(tmp_path / "run", tmp_path, "parquet")
+    with (tmp_path / "messages.csv").open(encoding="utf-8-sig", newline="") as file:
+        [row] = [row for row in csv.DictReader(file) if row["sender"] == "operator"]
+    assert (row["subject"], row["body"]) == ("'=cmd()", '\'@SUM(A1)\\x1b[2J</script>,"x"\nnext')
+    assert pd.read_csv(tmp_path / "ledger.csv").cents.sum() == 0
+    pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "messages.parquet"), load(tmp_path / "run").messages)

@@ -1,0 +1,187 @@
+import json
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack, contextmanager
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from support.chat import ChatServer, calls, completion, error, shopkeeper
+from support.command import COMMAND, ROOT, environment, vendmarket_json
+from vendmarket.analysis import compare
+from vendmarket.harness import InputError, run, sweep, verify
+from vendmarket.harness.sweeps.experiment import parse_seeds
+
+THREE_ARMS = """
+scenario = "vending"
+seeds = "1-20"
+days = 2
+arms.reference = {}
+arms.idle = { seat = "idle" }
+arms.alone = { seat = { rival_a = "idle", rival_b = "idle" } }
+"""
+MODEL = """
+scenario = "vending"
+days = 2
+set = { "llm.input_price" = 1, "llm.output_price" = 10 }
+arms.model = { seat = "openai/m" }
+"""
+
+
+def write(folder, text):
+    (folder / "experiment.toml").write_text(text)
+    return folder / "experiment.toml"
+
+
+def digests(result):
+    assert result.finished
+    return {each.run_id: each.digest for each in result.runs}
+
+
+@pytest.fixture(scope="module")
+def one_worker(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sweep")
+    return digests(sweep(write(folder, THREE_ARMS), folder / "out", workers=1))
+
+
+def test_two_workers_killed_and_run_again_give_the_same_digests(one_worker, tmp_path):
+    arguments = ["sweep", str(write(tmp_path, THREE_ARMS)), "--workers", "2", "--out", str(tmp_path / "out")]
+    with subprocess.Popen([COMMAND, *arguments], env=environment(), stderr=subprocess.DEVNULL) as process:
+        while len(finished := list(tmp_path.glob("out/*/*/result.json"))) < 5 and process.poll() is None:
+            time.sleep(0.01)
+        process.kill()
+    assert compare(tmp_path / "out").arms["idle"].incomplete
+    written = {path: path.stat().st_mtime_ns for path in finished}
+    assert {each["run_id"]: each["digest"] for each in vendmarket_json(*arguments)["runs"]} == one_worker
+    assert {path: path.stat().st_mtime_ns for path in finished} == written
+    assert len(set(one_worker.values())) == 60
+    assert one_worker["idle/seed-3"] == run("vending", "idle", 3, 2, tmp_path / "single").digest
+    with pytest.raises(InputError, match=r"another experiment\. It differs in days \(2 against 3\)"):
+        sweep(write(tmp_path, THREE_ARMS.replace("days = 2", "days = 3")), tmp_path / "out")
+
+
+@contextmanager
+def dask_cluster(folder):
+    """A real scheduler, and two worker processes that work in a folder of their own."""
+    from distributed import Client, LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with ExitStack() as stack:
+        address = stack.enter_context(LocalCluster(n_workers=0, **options)).scheduler_address
+        command = [
+            sys.executable,
+            "-m",
+            "distributed.cli.dask_worker",
+            address,
+            "--host",
+            "127.0.0.1",
+            "--nthreads",
+            "1",
+        ]
+        command += ["--no-nanny", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        workers = [
+            stack.enter_context(subprocess.Popen(command, cwd=folder, env=environment(), stderr=subprocess.DEVNULL))
+            for _ in range(2)
+        ]
+        for worker in workers:
+            stack.callback(worker.kill)
+        client = stack.enter_context(Client(address, set_as_default=False))
+        client.wait_for_workers(2, timeout=120)
+        yield address, client, workers
+
+
+def test_dask_gives_the_same_digests_and_a_killed_worker_loses_no_run_or_reply(one_worker, tmp_path):
+    def respond(request):
+        if len(server.requests) == 3:
+            [busy] = [address for address, tasks in client.processing().items() if tasks]
+            next(worker for worker in workers if worker.pid == pids[busy]).kill()
+        return shopkeeper(request)
+
+    with dask_cluster(tmp_path) as (address, client, workers), ChatServer(respond) as server:
+        pids = client.run(lambda: __import__("os").getpid())
+        assert digests(sweep(write(tmp_path, THREE_ARMS), tmp_path / "out", scheduler=address)) == one_worker
+        result = sweep(
+            write(tmp_path, f"seeds = 1\n{MODEL}"), tmp_path / "model", scheduler=address, api_base=server.url, budget=5
+        )
+    stored = json.loads((tmp_path / "model/model/seed-1/result.json").read_text())
+    assert result.finished
+    assert len(server.requests) == stored["usage"]["calls"] + 1
+    assert result.cost_usd == pytest.approx(stored["usage"]["cost_usd"])
+    assert verify(tmp_path / "model/model/seed-1").ok
+
+
+def test_runs_that_wait_on_a_model_overlap_and_repeats_share_a_seed(tmp_path):
+    everyone = threading.Barrier(12, timeout=100)
+    with ChatServer(lambda request: (everyone.wait(), calls("wait_for_next_day"))[1]) as server:
+        result = sweep(write(tmp_path, f'seeds = "1-6"\nrepeats = 2\n{MODEL}'), tmp_path / "out", api_base=server.url)
+    assert digests(result)["model/seed-4"] == digests(result)["model/seed-4-repeat-2"]
+    arm = compare(tmp_path / "out").arms["model"]
+    assert (arm.n, arm.seeds, arm.cost_usd) == (12, 6, pytest.approx(result.cost_usd / 12))
+
+
+def test_the_sweeps_budget_is_never_passed_and_scores_no_run_as_zero(tmp_path):
+    experiment = write(tmp_path, f'seeds = "1-4"\n{MODEL}')
+    with ChatServer(lambda request: completion(request, calls("wait_for_next_day"), completion_tokens=4000)) as server:
+        stopped = sweep(experiment, tmp_path / "out", api_base=server.url, budget=0.2)
+        assert 0.1 < stopped.cost_usd <= 0.2
+        assert "interrupted" in {each.status for each in stopped.runs}
+        assert {each.score for each in stopped.runs} <= {None, 964}
+        assert sweep(experiment, tmp_path / "out", api_base=server.url, budget=0.2).cost_usd == stopped.cost_usd
+        assert sweep(experiment, tmp_path / "out", api_base=server.url, budget=1).finished
+    assert len(server.requests) == 8
+
+
+def test_one_failure_never_stops_the_rest(tmp_path):
+    (tmp_path / "fatal.py").write_text(
+        "import os\nfrom vendmarket.agents import Policy\n"
+        "class Dies(Policy):\n    def play(self, seat):\n        os._exit(9)\n"
+    )
+    (tmp_path / "calls.jsonl").write_text('{"tool": "get_status"}')
+    arms = 'arms.dies.seat = "py:fatal:Dies"\narms.script.seat = "script:calls.jsonl"'
+    with ChatServer(lambda request: error(401)) as server:
+        result = sweep(write(tmp_path, f"seeds = [1]\n{MODEL}{arms}"), tmp_path / "out", api_base=server.url)
+    assert [each.status for each in result.runs] == ["provider_error", "failed", "completed"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('seeds = "1-x"\narms.a = {}', "seeds: Input should be seeds such as"),
+        ("seeds = [1, 1]\narms.a = {}", "each seed once"),
+        ("seeds = 1\nrepeat = 2\narms.a = {}", "Did you mean 'repeats'?"),
+        ('seeds = 1\narms.a = {}\narms.b.seat = "refrence"', "Did you mean 'reference'?"),
+        ('seeds = 1\narms.a.set."llm.temprature" = 1', "arms.a: "),
+        ('seeds = 1\narms."../a" = {}', "not allowed here"),
+        (
+            'seeds = 1\napi_base = "http://127.0.0.1:9"\narms.a.seat = "openai/a"\narms.b.seat = "anthropic/b"',
+            "keys of",
+        ),
+    ],
+)
+def test_a_mistake_is_refused_before_any_run_starts(tmp_path, text, message):
+    with pytest.raises(InputError) as refusal:
+        sweep(write(tmp_path, f'scenario = "vending"\n{text}'), tmp_path / "out")
+    assert message in str(refusal.value)
+    assert not (tmp_path / "out").exists()
+
+
+def test_seeds_as_people_type_them():
+    assert parse_seeds(" 1 – 3,7; 9..10") == [1, 2, 3, 7, 9, 10]
+
+
+def test_a_live_run_warns_once_of_a_seat_that_does_no_business(tmp_path):
+    (tmp_path / "s.jsonl").write_text('{"tool": "send_payment", "arguments": {"to": "alder", "amount": 1}}')
+    alerts = set()
+    seat, settings = f"script:{tmp_path}/s.jsonl", {"llm.warn_idle_days": 3}
+    run("vending", seat, days=8, out=tmp_path / "run", set=settings, on_progress=lambda now: alerts.update(now.alerts))
+    assert alerts == {"warning: operator has done no business on days 2 to 4."}
+
+
+def test_the_example_notebook_runs(tmp_path):
+    notebook = nbformat.read(ROOT / "examples/study.ipynb", as_version=4)
+    NotebookClient(notebook, timeout=250, resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = json.dumps([cell.get("outputs") for cell in notebook.cells])
+    assert all(part in outputs for part in ("alder", "mean_difference", "plotly"))
