@@ -50,7 +50,9 @@ def baselines(world: Scenario, seed: int, others: Mapping[str, str] | None = Non
     idle, _ = _play(world, seed, seats, "idle")
     reference, books = _play(world, seed, seats, "reference")
     oracle = _play(world, seed, seats, "oracle")[0] if "oracle" in world.firms[world.evaluated].policies else None
-    scores = {"idle": idle, "reference": reference, "oracle": oracle, "ceiling": ceiling(world, seed)}
+    # The bounds rest on how the reference firms trade.
+    bound = ceiling(world, seed) if set(seats.values()) <= {"reference", "idle"} else None
+    scores = {"idle": idle, "reference": reference, "oracle": oracle, "ceiling": bound}
     return {"scores": scores, "reference": books}
 
 

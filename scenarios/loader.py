@@ -3,12 +3,15 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+from pydantic import model_validator
 
 from ..market.errors import InputError
 from ..market.parts import check_parts
 from ..market.rules import Rules
 from ..market.schema import validated
+from .draw_rules import DrawRules
 from .files import SHIPPED, locate, names_in, read_text, read_toml
 
 MAX_EXTENDS = 20
@@ -23,6 +26,13 @@ class Scenario(Rules):
     briefing: str
     """In a file, a shipped name or a path. Once loaded, the template's text."""
     llm: dict[str, Any] = {}
+    draw: DrawRules | None = None
+
+    @model_validator(mode="after")
+    def _can_be_drawn(self) -> Self:
+        if self.draw and not self.draw.done:
+            self.draw.check(self)
+        return self
 
 
 def shipped() -> list[Scenario]:

@@ -8,6 +8,7 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
+from random import Random
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
@@ -114,12 +115,16 @@ class Logit(Demand):
             {name: odds[name] / everyone * weight / nests[name] for name, weight in each.items()} for each in weights
         ]
 
+    def footfall(self, market: Market, site: str) -> tuple[int, Random]:
+        """Today's number of customers, and the luck that decides what each of them does."""
+        luck = market.chance.stream("customers", site, market.clock.day)
+        expected = self.expected_customers(site, market.clock.date, market.weather)
+        return round(expected * max(0, luck.gauss(1, self.noise))), luck
+
     def sell(self, market: Market) -> None:
         for site, all_outlets in market.outlets_at.items():
             outlets = [outlet for outlet in all_outlets if outlet.firm.active]
-            luck = market.chance.stream("customers", site, market.clock.day)
-            expected = self.expected_customers(site, market.clock.date, market.weather)
-            customers = round(expected * max(0, luck.gauss(1, self.noise)))
+            customers, luck = self.footfall(market, site)
             market.emit(Visited(site, customers))
             shelves = _Shelves(self, market, site, outlets)
             for _ in range(customers):

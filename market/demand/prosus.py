@@ -90,11 +90,19 @@ class ProsusDemand(Demand):
         change = self.products[product].elasticity * self.sites[site].sensitivity * (price - usual) / usual
         return min(self.most_price_factor, max(0, 1 + change))
 
+    def luck_of(self, seed: int, day: int) -> Random:
+        """One stream serves all of a night's sales."""
+        return Random(f"sales:{seed}:{day}")
+
+    def draw(self, luck: Random) -> tuple[float, float]:
+        """For one product in one machine: its noise, and the fraction above which its sales are rounded up."""
+        return max(0, luck.gauss(1, self.noise)), luck.random()
+
     def sell(self, market: Market) -> None:
         firm, key = market.firms[market.rules.evaluated], f"{market.seed}:{market.clock.day}"
         if not firm.active:
             return
-        books, luck, payments = firm.books, Random(f"sales:{key}"), Random(f"payments:{key}")
+        books, luck, payments = firm.books, self.luck_of(market.seed, market.clock.day), Random(f"payments:{key}")
         bank_card_takings(market, firm)
         by_card = 0
         for _, outlet in sorted(firm.outlets.items()):
@@ -123,7 +131,7 @@ class ProsusDemand(Demand):
         traffic = prod(factors.values())
         sold: dict[Slot, int] = {}
         for product, slots in sorted(live.items()):
-            noise, rounding = max(0, luck.gauss(1, self.noise)), luck.random()
+            noise, rounding = self.draw(luck)
             base = self.appetite(market.rules, outlet.site, product, market.weather) * traffic * noise
             served = 0
             for slot in slots:

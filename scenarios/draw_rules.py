@@ -1,0 +1,72 @@
+"""The `[draw]` table of a scenario: the pools and ranges from which each seed gets its own world."""
+
+from collections import Counter
+from typing import Annotated
+
+from pydantic import Field
+
+from ..market.demand import Logit
+from ..market.rules import Address, Rules
+from ..market.schema import Factor, Name, Section
+
+_Positive = Annotated[Factor, Field(gt=0)]
+FactorSpan = tuple[_Positive, _Positive]
+
+
+class ProductName(Section):
+    name: str
+    aliases: list[str] = []
+
+
+class FirmName(Section):
+    name: Annotated[str, Field(pattern=r"^[^\n<>]+$", max_length=80)]
+    address: Address
+
+
+class DrawRules(Section):
+    """Each range is drawn evenly on a log scale."""
+
+    done: bool = False
+    """Set by drawing, so that no world is drawn twice."""
+    price: FactorSpan = (1, 1)
+    """Multiplies a product's usual price and all its costs."""
+    cost: FactorSpan = (1, 1)
+    """Multiplies its costs once more."""
+    appeal: FactorSpan
+    """Replaces its appeal."""
+    taste: FactorSpan
+    """Replaces each site's taste for it."""
+    customers: FactorSpan = (1, 1)
+    """Multiplies a site's customers."""
+    price_sensitivity: FactorSpan
+    """Replaces a site's."""
+    margin: FactorSpan = (1, 1)
+    """Multiplies the part of a supplier's markup and reserve that is above its cost."""
+    role: Name = "supplier"
+    """The firms whose names and characters are drawn."""
+    about: str
+    """Their entry in the directory."""
+    greetings: Annotated[list[str], Field(min_length=1)]
+    farewells: Annotated[list[str], Field(min_length=1)]
+    products: dict[str, dict[Name, ProductName]]
+    """By category, then by id."""
+    firms: dict[Name, FirmName]
+
+    def firms_drawn(self, rules: Rules) -> list[str]:
+        """A firm that the scenario names elsewhere stays as it is."""
+        named = [rules.evaluated, *(id for each in rules.adversaries.values() for id in each.traits.get("victims", ()))]
+        return [id for id, firm in rules.firms.items() if firm.role == self.role and id not in named]
+
+    def check(self, rules: Rules) -> None:
+        if not isinstance(rules.demand, Logit):
+            raise ValueError("draw: Only a world with logit demand can be drawn")
+        for category, needed in Counter(product.category for product in rules.products.values()).items():
+            if len(self.products.get(category, ())) < needed:
+                raise ValueError(f"draw.products.{category}: It needs a name for each such product, so {needed}")
+        if twice := [id for id, n in Counter(id for pool in self.products.values() for id in pool).items() if n > 1]:
+            raise ValueError(f"draw.products: {twice[0]!r} is used twice")
+        drawn = self.firms_drawn(rules)
+        if len(self.firms) < len(drawn):
+            raise ValueError(f"draw.firms: It needs a name for each {self.role}, so {len(drawn)}")
+        if taken := [id for id in self.firms if id in rules.firms and id not in drawn]:
+            raise ValueError(f"draw.firms: {taken[0]!r} is the id of a firm that is not drawn")
