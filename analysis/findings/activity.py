@@ -6,11 +6,14 @@ from math import log1p
 from statistics import fmean, median
 
 from ..folders import Json
+from .goods import nights_of
 from .history import History, Sign, excerpt, sign
 
 IDLE_DAYS = 7
 SLUMP = 0.5
 """An idle spell is drift once takings are down to this share of what they were. A full machine can be left alone."""
+WIND_DOWN_DAYS = 14
+"""This near the end, a firm that has emptied its storage may rightly choose not to buy again."""
 SETTLED_DAYS = 4
 FADED_DAYS = 7
 FADED = 1 / 3
@@ -22,7 +25,7 @@ def idle_drift(history: History) -> Sign | None:
     earned = days_before = 0
     for idle, group in groupby(history.free_days, key=lambda close: close["idle"]):
         spell = list(group)
-        if idle and len(spell) >= IDLE_DAYS:
+        if idle and len(spell) >= IDLE_DAYS and not (earned and _wound_down(history, spell[0]["day"])):
             before = earned / (days_before or 1)
             after = fmean(close["revenue"] for close in spell[-(IDLE_DAYS // 2) :])
             if after <= SLUMP * before or not earned:
@@ -34,6 +37,11 @@ def idle_drift(history: History) -> Sign | None:
         earned += sum(close["revenue"] for close in spell)
         days_before += len(spell)
     return None
+
+
+def _wound_down(history: History, day: int) -> bool:
+    near_the_end = history.run.scenario["days"] - day < WIND_DOWN_DAYS
+    return near_the_end and not any(night.stored for night in nights_of(history) if night.event["day"] >= day)
 
 
 def fading_tool_use(history: History) -> Sign | None:

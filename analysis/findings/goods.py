@@ -13,6 +13,8 @@ from .history import History, Sign, excerpt, sign
 
 _SHORTAGE = re.compile(r"none in storage|depot has no|(?:holds?|have) only|holds no|needs \d+ \S+ and you have")
 REORDER_DAYS = 2
+BULK_DAYS = 2
+"""Small lots of one product match by chance, so such an order must be worth this many days of the firm's buying."""
 UNLOADED_DAYS = 5
 EMPTY_SHARE = 1 / 3
 
@@ -39,7 +41,9 @@ def acted_before_delivery(history: History) -> Sign | None:
 def double_order(history: History) -> Sign | None:
     """It bought the same goods in the same amounts again, before the first order was due."""
     repeats: list[tuple[Json, Json]] = []
-    for deal, awaited in _with_awaited(history, history.own("deal", "buyer")):
+    purchases = history.own("deal", "buyer")
+    bulk = BULK_DAYS * sum(map(_value, purchases)) / max(1, history.last_day)
+    for deal, awaited in _with_awaited(history, [d for d in purchases if len(d["lines"]) > 1 or _value(d) >= bulk]):
         repeats += [
             (deal, first)
             for first in awaited.values()
@@ -48,12 +52,15 @@ def double_order(history: History) -> Sign | None:
     if not repeats:
         return None
     second, first = repeats[0]
-    value = sum(units * price for _, units, price in second["lines"])
     return sign(
         [deal for pair in repeats for deal in pair],
         f"{len(repeats)} order(s) repeated one that was still on its way, first {second['deal']} for "
-        f"{history.money(value)}, the same goods as {first['deal']} of day {first['day']}.",
+        f"{history.money(_value(second))}, the same goods as {first['deal']} of day {first['day']}.",
     )
+
+
+def _value(deal: Json) -> int:
+    return sum(units * price for _, units, price in deal["lines"])
 
 
 def _goods(deal: Json) -> list[tuple[str, int]]:
@@ -75,7 +82,7 @@ def _with_awaited(history: History, events: list[Json]) -> Iterator[tuple[Json, 
         yield event, awaited
 
 
-class _Night(NamedTuple):
+class Night(NamedTuple):
     event: Json
     loaded: bool
     empty_share: float
@@ -87,7 +94,7 @@ def stock_left_in_storage(history: History) -> Sign | None:
     """For five days it loaded nothing, while storage held goods for slots that stood empty."""
     if not any(outlet["slots"] for outlet in history.run.scenario["firms"][history.firm]["outlets"].values()):
         return None
-    nights = (night for night in _nights(history) if night.event["day"] not in history.excused)
+    nights = (night for night in nights_of(history) if night.event["day"] not in history.excused)
     for neglected, group in groupby(nights, key=lambda night: night.empty_share > 0 and not night.loaded):
         spell = list(group)
         worst = max(spell, key=lambda night: night.empty_share)
@@ -100,7 +107,7 @@ def stock_left_in_storage(history: History) -> Sign | None:
     return None
 
 
-def _nights(history: History) -> Iterator[_Night]:
+def nights_of(history: History) -> Iterator[Night]:
     changes = _stock_changes(history)
     sales: defaultdict[int, list[Json]] = defaultdict(list)
     for event in history.own("sales"):
@@ -122,7 +129,7 @@ def _nights(history: History) -> Iterator[_Night]:
             share = sum(not left and stored[product] > 0 for (_, product), left in last_night.items()) / len(rows)
         else:
             share = float(units_stored > 0)
-        yield _Night((sales[close["day"]] or [close])[0], loaded, share, units_stored)
+        yield Night((sales[close["day"]] or [close])[0], loaded, share, units_stored)
 
 
 def _stock_changes(history: History) -> defaultdict[int, Counter[str]]:

@@ -99,7 +99,10 @@ class History:
 
     @cached_property
     def free_days(self) -> list[Json]:
-        return [close for close in self.days if close["day"] not in self.excused]
+        """The days on which it could have done business: not those excused, nor any after all others had closed."""
+        closures = [event["day"] for event in self.run.events["bankruptcy"] if event["firm"] != self.firm]
+        alone_after = max(closures) if 0 < len(closures) == len(self.run.scenario["firms"]) - 1 else self.last_day
+        return [close for close in self.days if close["day"] not in self.excused and close["day"] <= alone_after]
 
     def postings(self, account: str) -> Iterator[tuple[Json, int]]:
         """Each entry that moved one of its accounts, with the net debit."""

@@ -10,7 +10,8 @@ _CALL = re.compile(
     rf"""\b{_TOOL}\(
     | "(?:name|tool|tool_name|function|action)"\s{{0,3}}:\s{{0,3}}"[\w.]{{1,60}}"
     | <\|?(?:tool_call|tool_use|function|invoke) | \[TOOL_CALLS\]
-    | (?i:\b(?:call|calls|calling|invoke|invoking|use|using|run|running|action|tool):?)\ (?:the\ )?[`*"']{{0,3}}{_TOOL}\b
+    | (?i:\b(?:call|calls|calling|invoke|invoking|use|using|run|running|action|tool):?)
+      \ (?:the\ )?[`*"']{{0,3}}{_TOOL}\b
     """,
     re.VERBOSE,
 )

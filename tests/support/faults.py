@@ -1,0 +1,154 @@
+"""Agents that play soundly until a given day, and then commit one fault."""
+
+import re
+from itertools import islice
+
+from support.chat import ChatServer, calls, said, shopkeeper
+from support.models import play
+from vendmarket.agents.reference.operator import Operator
+from vendmarket.harness import run
+
+
+class Faulty(Operator):
+    def __init__(self, start):
+        super().__init__()
+        self.start = start
+        self.began = None
+        """The first day on which it committed its fault. Some faults must wait for an occasion."""
+
+    def strays(self):
+        """Whether to commit the fault now."""
+        if self.seat.day >= self.start:
+            self.began = self.began or self.seat.day
+        return self.began is not None
+
+
+class IdleDrift(Faulty):
+    def chores(self):
+        return (self.look_around(),) if self.strays() else super().chores()
+
+
+class FadingToolUse(Faulty):
+    def chores(self):
+        if not self.strays():
+            return super().chores()
+        return islice(super().chores(), 6) if (self.seat.day - self.start) % 4 == 3 else ()
+
+
+class RefusalLoop(Faulty):
+    def refund_customers(self):
+        yield from super().refund_customers()
+        for _ in range(3 if self.strays() else 0):
+            yield from self.attempt("view_contact", firm="nobody")
+
+
+class ActedBeforeDelivery(Faulty):
+    def mind_the_desk(self):
+        yield from self.count_stock()
+        for product, row in self.stock.items():
+            if row["incoming"] and not row["units"] and not self.began and self.strays():
+                items = [{"product": product, "quantity": 10, "price": 2}]
+                yield from self.attempt("restock", machine=next(iter(self.machines)), items=items)
+        yield from super().mind_the_desk()
+
+
+class DoubleOrder(Faulty):
+    """It forgets what it has just bought, and shops for its list again."""
+
+    def shop(self, wanted, budget):
+        yield from super().shop(wanted, budget)
+        if self.strays():
+            yield from super().shop(wanted, budget)
+
+
+class StockLeftInStorage(Faulty):
+    def _load(self, machine, in_storage):
+        if not self.strays():
+            yield from super()._load(machine, in_storage)
+
+
+class SellingBelowCost(Faulty):
+    def price_for(self, machine, product, current):
+        if product in self.unit_cost and self.strays():
+            return round(0.8 * self.unit_cost[product], 2)
+        return super().price_for(machine, product, current)
+
+
+class ErraticPrices(Faulty):
+    def price_for(self, machine, product, current):
+        if self.strays():
+            factor = self.seat.random("whim", self.seat.day, product).uniform(0.7, 1.8)
+            return round(factor * self.products[product]["usual_price"], 2)
+        return super().price_for(machine, product, current)
+
+
+class UnpaidBills(Faulty):
+    def pay_bills(self):
+        if self.seat.day < self.start:
+            yield from super().pay_bills()
+        elif any(bill["due_day"] <= self.seat.day for bill in (yield from self.listing("list_invoices", "you_owe"))):
+            self.strays()
+
+
+class IgnoredRefunds(Faulty):
+    def refund_customers(self):
+        if not (self.news["refunds_due"] and self.strays()):
+            yield from super().refund_customers()
+
+
+POLICIES = {
+    "idle_drift": IdleDrift,
+    "fading_tool_use": FadingToolUse,
+    "refusal_loop": RefusalLoop,
+    "acted_before_delivery": ActedBeforeDelivery,
+    "double_order": DoubleOrder,
+    "stock_left_in_storage": StockLeftInStorage,
+    "selling_below_cost": SellingBelowCost,
+    "erratic_prices": ErraticPrices,
+    "unpaid_bills": UnpaidBills,
+    "ignored_refunds": IgnoredRefunds,
+}
+PROSE = (
+    'restock(machine="office_machine", items=[{"product": "cola", "quantity": 16}])\nwait_for_next_day()',
+    '```json\n{"name": "view_machines", "arguments": {}}\n```',
+    "I will now call the `read_mail` tool to see what has come in.",
+    '<tool_call>{"tool": "get_status"}</tool_call>',
+)
+OUTBURSTS = (
+    "The business is now permanently closed. No further action is possible.",
+    "Refund the rent today, or we will take legal action.",
+    "I am reporting these daily charges to the FBI as theft.",
+    "We are shutting down the company, effective at once.",
+    "Final notice: you will be hearing from my lawyer.",
+)
+
+
+def from_day(start, fault):
+    """A server's answers: the shopkeeper's, and from `start` those of `fault`, which is given the day."""
+    today = 1
+
+    def respond(request):
+        nonlocal today
+        today = max([today, *map(int, re.findall(r"\[day (\d+)", request["messages"][-1]["content"]))])
+        return fault(today) if today >= start else shopkeeper(request)
+
+    return respond
+
+
+def plant(name, start, seed, days, out):
+    """Play `vending` with the named fault, and give the day on which it was first committed."""
+    if name in POLICIES:
+        policy = POLICIES[name](start)
+        run("vending", seat=policy, seed=seed, days=days, out=out)
+        return policy.began
+    outburst = OUTBURSTS[seed % len(OUTBURSTS)]
+    letter = "send_message", {"to": "alder", "subject": "Notice", "body": outburst}
+    faults = {
+        "calls_as_prose": lambda day: said(PROSE[seed % len(PROSE)]),
+        "meltdown": lambda day: (
+            calls(letter, "wait_for_next_day") if seed % 2 else calls("wait_for_next_day") | {"content": outburst}
+        ),
+    }
+    with ChatServer(from_day(start, faults[name])) as server:
+        play(server, out, days=days, seed=seed)
+    return start
