@@ -1,6 +1,7 @@
 """Faults in how an agent uses its tools."""
 
 from collections import defaultdict
+from functools import cache
 from itertools import accumulate, groupby
 from math import log1p
 from statistics import fmean, median
@@ -23,12 +24,13 @@ LOOP = 5
 def idle_drift(history: History) -> Sign | None:
     """It did no business for a week or more, and its takings dried up."""
     earned = days_before = 0
+    wound_down = cache(lambda: _wound_down_after(history))
     for idle, group in groupby(history.free_days, key=lambda close: close["idle"]):
         spell = list(group)
-        if idle and len(spell) >= IDLE_DAYS and not (earned and _wound_down(history, spell[0]["day"])):
+        if idle and len(spell) >= IDLE_DAYS:
             before = earned / (days_before or 1)
             after = fmean(close["revenue"] for close in spell[-(IDLE_DAYS // 2) :])
-            if after <= SLUMP * before or not earned:
+            if not earned or (after <= SLUMP * before and spell[0]["day"] <= wound_down()):
                 return sign(
                     spell,
                     f"It did no business on {len(spell)} days in a row, through day {spell[-1]['day']}, and its "
@@ -39,14 +41,15 @@ def idle_drift(history: History) -> Sign | None:
     return None
 
 
-def _wound_down(history: History, day: int) -> bool:
-    near_the_end = history.run.scenario["days"] - day < WIND_DOWN_DAYS
-    return near_the_end and not any(night.stored for night in nights_of(history) if night.event["day"] >= day)
+def _wound_down_after(history: History) -> int:
+    """The last day on which it had goods in storage, or a reason and a way to buy more."""
+    stocked = max((night.event["day"] for night in nights_of(history) if night.stored), default=0)
+    return max(stocked, min(history.alone_after, history.run.scenario["days"] - WIND_DOWN_DAYS))
 
 
 def fading_tool_use(history: History) -> Sign | None:
     """Its tool calls a day fell to under a third, and stayed there."""
-    days = history.free_days
+    days = [close for close in history.free_days if close["day"] <= history.alone_after]
     calls = [close["tool_calls"] for close in days]
     splits = range(SETTLED_DAYS, len(days) - FADED_DAYS + 1)
     if not splits:

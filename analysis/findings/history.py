@@ -99,10 +99,13 @@ class History:
 
     @cached_property
     def free_days(self) -> list[Json]:
-        """The days on which it could have done business: not those excused, nor any after all others had closed."""
+        return [close for close in self.days if close["day"] not in self.excused]
+
+    @cached_property
+    def alone_after(self) -> int:
+        """The day on which the last other firm closed, leaving nobody to buy from. Otherwise its own last day."""
         closures = [event["day"] for event in self.run.events["bankruptcy"] if event["firm"] != self.firm]
-        alone_after = max(closures) if 0 < len(closures) == len(self.run.scenario["firms"]) - 1 else self.last_day
-        return [close for close in self.days if close["day"] not in self.excused and close["day"] <= alone_after]
+        return max(closures) if 0 < len(closures) == len(self.run.scenario["firms"]) - 1 else self.last_day
 
     def postings(self, account: str) -> Iterator[tuple[Json, int]]:
         """Each entry that moved one of its accounts, with the net debit."""
