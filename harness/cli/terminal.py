@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
@@ -36,7 +35,7 @@ def show_json(data: Any) -> None:
 def show_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Numbers are never cut or wrapped: a table too wide for the terminal runs over its edge instead."""
     rows = list(rows)
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    table = Table(box=None, padding=(0, 2, 0, 0), pad_edge=False, header_style="bold underline")
     least = 0
     for index, name in enumerate(columns):
         numeric = all(not isinstance(row[index], str) for row in rows)
@@ -46,7 +45,7 @@ def show_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         least += width + 2
     for row in rows:
         table.add_row(*map(_cell, row))
-    Console(markup=False, highlight=False, emoji=False, width=max(out.width, least)).print(table)
+    Console(markup=False, highlight=False, emoji=False, width=max(out.width, least)).print(table, crop=False)
 
 
 def _cell(value: Any) -> str:
