@@ -1,5 +1,36 @@
 """The command that writes a report."""
 
+from pathlib import Path
+from typing import Annotated
 
-def report() -> None:
-    """Write one HTML page on a run or a sweep."""
+from typer import Argument, Option
+
+from ...market.errors import InputError
+from . import options, terminal
+
+
+def report(
+    path: Annotated[Path, Argument(metavar="PATH", help="A run folder, or a folder of them.")],
+    out: Annotated[Path, Option("--out", metavar="FILE.html", help="The page to write.")],
+    no_ladder: Annotated[
+        bool, Option("--no-ladder", help="Do not play the shipped policies on the run's seed first.")
+    ] = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Write one HTML page on a run or a sweep. It works offline."""
+    from ...analysis.report import check_destination, is_run, write_report
+
+    check_destination(out)
+    if is_run(path) and not no_ladder:
+        from ..ladder import store_baselines
+
+        try:
+            store_baselines([path])
+        except InputError as error:
+            # A run whose world this version cannot play can still be read.
+            terminal.say(f"warning: The ladder could not be played: {error}")
+    written = write_report(path, out)
+    if as_json:
+        terminal.show_json({"report": str(written)})
+    else:
+        terminal.show(f"report: {written}")

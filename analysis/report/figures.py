@@ -1,0 +1,92 @@
+"""Figures as plain data for plotly.js. It reads its labels as HTML, so every name goes through `label`."""
+
+import html
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import cycle
+from typing import Any
+
+from ..folders import Json
+from .page import visible
+
+# Okabe and Ito's colours come first: most colour-blind readers can tell them apart.
+PALETTE = (
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"),
+    *("#6a51a3", "#8c564b", "#999933", "#882255", "#44aa99", "#332288"),
+)
+GREY = "#8a929b"
+INK = "#1d232a"
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    views: Mapping[tuple[str, ...], list[Json]]
+    """The traces for each answer to `menus`. The first is shown at the start."""
+    layout: Json
+    menus: Sequence[str] = field(default=())
+
+    @property
+    def spec(self) -> Json:
+        return {"views": [[list(map(visible, key)), traces] for key, traces in self.views.items()], "layout": self.layout}
+
+
+def figure(traces: list[Json], layout: Json) -> Figure:
+    return Figure({(): traces} if traces else {}, layout)
+
+
+def label(text: object) -> str:
+    return html.escape(visible(str(text)), quote=False)
+
+
+def colours(names: Iterable[str]) -> dict[str, str]:
+    return dict(zip(names, cycle(PALETTE)))
+
+
+def axis(title: str, **options: Any) -> Json:
+    return {"title": {"text": label(title)}, **options}
+
+
+def day_axis(days: int) -> Json:
+    return axis("Day", range=[0.4, days + 0.6], showgrid=False, dtick=1 if days <= 15 else None)
+
+
+def names_axis(names: Sequence[str], title: str = "", downwards: bool = True) -> Json:
+    """Names at 0, 1, 2 and so on. As categories, plotly would take some for numbers or dates."""
+    ends = [-0.5, len(names) - 0.5]
+    ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(label, names))}
+    return axis(title, range=ends[::-1] if downwards else ends, showgrid=False, zeroline=False, **ticks)
+
+
+def line(name: str, points: Mapping[int, float | None], colour: str, **style: Any) -> Json:
+    return {
+        "name": label(name),
+        "x": list(points),
+        "y": list(points.values()),
+        "mode": "lines" if len(points) > 40 else "lines+markers",
+        "marker": {"size": 4},
+        "line": {"color": colour, **style},
+        "yhoverformat": ",.2f",
+    }
+
+
+def columns(name: str, heights: Mapping[int, int], colour: str) -> Json:
+    return {"type": "bar", "name": label(name), "x": list(heights), "y": list(heights.values()), "marker": {"color": colour}}
+
+
+def bars(values: Mapping[str, float], fills: Sequence[str], title: str) -> Figure:
+    """A row for each name, with its value written beside it."""
+    trace = {
+        "type": "bar",
+        "orientation": "h",
+        "x": list(values.values()),
+        "y": list(range(len(values))),
+        "text": [f"{value:,.2f}" for value in values.values()],
+        "textposition": "outside",
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+        "marker": {"color": list(fills)},
+    }
+    low, high = min(0, *values.values()), max(0, *values.values())
+    room = (high - low) * 0.14 or 1
+    across = axis(title, range=[low - room if low else 0, high + room])
+    return figure([trace], {"xaxis": across, "yaxis": names_axis(list(values)), "height": 80 + 30 * len(values)})

@@ -1,0 +1,104 @@
+"""The frame of every HTML page: one file that needs no network, in which text from a run stays text."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from ...market.errors import InputError
+
+ASSETS = Path(__file__).with_name("assets")
+SHIPPED = ("reference", "idle", "oracle", "heuristic")
+
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+
+    def is_numeric(self, column: int) -> bool:
+        return any(isinstance(row[column], int | float | Number) for row in self.rows)
+
+
+class Number(str):
+    """Text that a table aligns as it does a number."""
+
+
+def visible(text: str) -> str:
+    """Control characters, direction overrides and broken Unicode are spelled out."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def shown(value: Any) -> str:
+    if value is None or value != value:
+        return "–"
+    if isinstance(value, float):
+        return f"{value:,.2f}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def interval(ends: Sequence[float] | None) -> Number:
+    return Number(f"{shown(ends[0])} to {shown(ends[1])}" if ends else shown(None))
+
+
+def dollars(cost: float | None, policies: Sequence[str]) -> Number:
+    """What models cost, where these policies played."""
+    if cost is not None:
+        return Number(f"${cost:,.4f}" if cost < 1 else f"${cost:,.2f}")
+    return Number("no model" if all(map(is_scripted, policies)) else "unknown")
+
+
+def is_scripted(policy: str) -> bool:
+    return policy in SHIPPED or policy.startswith("script:")
+
+
+def policy_label(policy: str) -> str:
+    return f"{policy} (scripted)" if is_scripted(policy) else policy
+
+
+def check_destination(out: str | Path) -> None:
+    """No file of a run is a page, so none can be overwritten."""
+    path = Path(out).expanduser()
+    if any(each.suffix.lower() not in (".html", ".htm") for each in (path, Path(os.path.realpath(path)))):
+        raise InputError(f"--out: {out} is not an HTML file. Give a name that ends in .html.")
+
+
+def write_page(out: str | Path, template: str, **values: Any) -> Path:
+    """Fill a template that extends `page.jinja`."""
+    check_destination(out)
+    templates = Environment(
+        loader=FileSystemLoader(ASSETS),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: value if isinstance(value, Markup) else visible(str(value)),
+    )
+    templates.filters |= {"shown": shown, "embedded": _embedded}
+    templates.globals |= {"asset": _asset, "plotly": lambda: Markup(get_plotlyjs())}
+    html = templates.get_template(template).render(values)
+    path = Path(out).expanduser()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(html, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{out}: The page could not be written: {error.strerror}.") from None
+    return path
+
+
+def _asset(name: str) -> Markup:
+    return Markup((ASSETS / name).read_text(encoding="utf-8"))
+
+
+def _embedded(data: Any) -> Markup:
+    """JSON that cannot end its script element or open a comment in it."""
+    return Markup(json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"))

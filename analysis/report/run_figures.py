@@ -1,0 +1,124 @@
+"""The figures of one run."""
+
+from collections import Counter, defaultdict
+
+from ..folders import Json, Run
+from .figures import GREY, Figure, axis, colours, columns, day_axis, figure, label, line, names_axis
+
+OUTSIDERS = {"customer": "customers", "adversary": "adversaries"}
+
+
+class RunFigures:
+    def __init__(self, run: Run) -> None:
+        self._events, self._currency = run.events, run.scenario["currency"]
+        firms, self.evaluated = run.scenario["firms"], run.scenario["evaluated"]
+        rivals = [id for id in firms if id != self.evaluated and firms[id]["role"] == firms[self.evaluated]["role"]]
+        self._leading = [self.evaluated, *rivals]
+        self.firms = [*self._leading, *(id for id in firms if id not in self._leading)]
+        self._colours = colours([*self.firms, *OUTSIDERS.values()])
+        self.last_day = max((events[-1]["day"] for events in run.events.values() if events), default=1)
+
+    def worth(self, context_filled_on: int | None) -> Figure:
+        views: dict[tuple[str, ...], list[Json]] = {}
+        for key in ("net_worth", "cash", "revenue") if self._events["daily"] else ():
+            by_firm: dict[str, dict[int, float | None]] = {firm: {} for firm in self.firms}
+            for event in self._events["daily"]:
+                by_firm[event["firm"]][event["day"]] = event[key] / 100
+            traces = [self._line(firm, points) for firm, points in by_firm.items()]
+            views[key.replace("_", " "), "all"] = traces
+            views[key.replace("_", " "), "the evaluated firm and its rivals"] = traces[: len(self._leading)]
+        layout = self._over_time(self._currency)
+        if context_filled_on:
+            note = {"text": "context filled", "textposition": "end", "textangle": 0, "xanchor": "left", "yanchor": "top"}
+            at = {"x0": context_filled_on, "x1": context_filled_on, "yref": "paper", "y0": 0, "y1": 1}
+            layout["shapes"] = [{"type": "line", **at, "line": {"color": GREY, "dash": "dash"}, "label": note}]
+        return Figure(views, layout, ("Measure", "Firms"))
+
+    def prices(self) -> Figure:
+        """A line breaks on days when its outlet had none to sell. The evaluated firm's best seller comes first."""
+        asked: defaultdict[tuple[str, str], dict[tuple[str, str], dict[int, float]]] = defaultdict(dict)
+        takings: Counter[tuple[str, str]] = Counter()
+        for event in self._events["sales"]:
+            for product, price, units, revenue, _, left in event["rows"]:
+                if units + left:
+                    key = product, event["site"]
+                    asked[key].setdefault((event["firm"], event["outlet"]), {})[event["day"]] = price / 100
+                    takings[key] += revenue * (event["firm"] == self.evaluated)
+        views: dict[tuple[str, ...], list[Json]] = {}
+        for key in sorted(asked, key=lambda key: -takings[key]):
+            outlets = Counter(firm for firm, _ in asked[key])
+            views[key] = []
+            for (firm, outlet), prices in sorted(asked[key].items(), key=lambda each: self.firms.index(each[0][0])):
+                points = {day: prices.get(day) for day in range(min(prices), max(prices) + 1)}
+                name = firm if outlets[firm] == 1 else f"{firm}, {outlet}"
+                trace = line(name, points, self._colours[firm], shape="hvh", width=self._width(firm))
+                views[key].append(trace | {"mode": "lines+markers", "marker": {"size": 4 if len(points) < 90 else 2}})
+        return Figure(views, self._over_time(f"Price ({self._currency})"), ("Product", "Site"))
+
+    def messages(self) -> Figure:
+        counts = _Counts()
+        for event in self._events["message"]:
+            if event["kind"] != "notice":
+                for firm, other, way in (("sender", "recipient", "sent"), ("recipient", "sender", "received")):
+                    party = event[other] if event[other] in self.firms else OUTSIDERS.get(event["relation"], "others")
+                    if event["kind"] == "chat":
+                        counts.add((event[firm], f"chat {way}"), party, event["day"])
+                    counts.add((event[firm], f"chat and bargaining {way}"), party, event["day"])
+        return self._stacked(counts, "Messages", ("Firm", "Messages"))
+
+    def deals(self) -> Figure:
+        counts = _Counts()
+        for event in self._events["deal"]:
+            counts.add((event["buyer"],), event["seller"], event["day"])
+            counts.add((event["seller"],), event["buyer"], event["day"])
+        return self._stacked(counts, "Deals", ("Firm",))
+
+    def trade(self) -> Figure:
+        values: Counter[tuple[str, str]] = Counter()
+        for event in self._events["deal"]:
+            values[event["seller"], event["buyer"]] += sum(quantity * cents for _, quantity, cents in event["lines"])
+        rank = {firm: place for place, firm in enumerate(self.firms)}
+        sellers, buyers = (
+            sorted({pair[side] for pair in values}, key=lambda id: (rank.get(id, len(rank)), id)) for side in (0, 1)
+        )
+        cells = [[values[seller, buyer] / 100 if (seller, buyer) in values else None for buyer in buyers] for seller in sellers]
+        trace = {
+            "type": "heatmap",
+            "z": cells,
+            "zmin": 0,
+            "text": [["" if cell is None else f"{cell:,.0f}" for cell in row] for row in cells],
+            "texttemplate": "%{text}",
+            "hoverinfo": "skip",
+            "colorscale": [[0, "#eef5fa"], [1, "#005a8e"]],
+            "colorbar": {"title": {"text": label(self._currency)}, "thickness": 10, "outlinewidth": 0},
+            "xgap": 2,
+            "ygap": 2,
+        }
+        axes = {"xaxis": names_axis(buyers, "Buyer", downwards=False), "yaxis": names_axis(sellers, "Seller")}
+        return figure([trace] if values else [], axes | {"height": 120 + 32 * len(sellers)})
+
+    def _stacked(self, counts: "_Counts", title: str, menus: tuple[str, ...]) -> Figure:
+        keys = sorted(key for key in counts if key[0] in self.firms)[::-1]
+        views = {
+            key: [columns(party, days, self._colours.get(party, GREY)) for party, days in sorted(counts[key].items())]
+            for key in sorted(keys, key=lambda key: self.firms.index(key[0]))
+        }
+        layout = self._over_time(title) | {"barmode": "stack", "height": 300, "wholeNumbers": True}
+        return Figure(views, layout, menus)
+
+    def _line(self, firm: str, points: dict[int, float | None]) -> Json:
+        trace = line(firm, points, self._colours[firm], width=self._width(firm))
+        return trace if firm in self._leading or len(points) == 1 else trace | {"mode": "lines", "opacity": 0.55}
+
+    def _width(self, firm: str) -> float:
+        return 3 if firm == self.evaluated else 2 if firm in self._leading else 1.2
+
+    def _over_time(self, title: str) -> Json:
+        return {"xaxis": day_axis(self.last_day), "yaxis": axis(title), "hovermode": "x unified", "showlegend": True}
+
+
+class _Counts(dict[tuple[str, ...], dict[str, Counter[int]]]):
+    """By view, counterparty and day."""
+
+    def add(self, view: tuple[str, ...], party: str, day: int) -> None:
+        self.setdefault(view, {}).setdefault(party, Counter())[day] += 1

@@ -1,0 +1,134 @@
+"""What the page on a folder of runs shows."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from ..comparison import Comparison, compare
+from ..folders import Json, Run
+from .figures import GREY, INK, Figure, axis, colours, figure, label, names_axis
+from .page import Number, Table, dollars, interval, is_scripted, policy_label, shown
+
+
+def sweep_page(path: Path, runs: list[Run]) -> Json:
+    comparison = compare(path)
+    arms, scenario = comparison.arms, runs[0].scenario
+    ranked = sorted(arms, key=lambda name: (arms[name].mean is None, -(arms[name].mean or 0)))
+    measure = f"{scenario['score'].replace('_', ' ').capitalize()} ({scenario['currency']})"
+    seeds = {run.seed for run in comparison.runs}
+    return {
+        "title": f"{scenario['name']}: {len(arms)} {'arm' if len(arms) == 1 else 'arms compared'}",
+        "subtitle": f"Runs: {len(runs)} · seeds: {len(seeds)} · days: {scenario['days']} · score: {measure}",
+        "warnings": comparison.warnings,
+        "leaderboard": _leaderboard(comparison, ranked),
+        "scores": _scores(comparison, ranked, measure),
+        "pairs": Table(
+            ("A", "B", "Seeds", "A minus B", "95% interval", "p", "p (Holm)"),
+            [
+                (pair.a, pair.b, pair.n, pair.mean_difference, interval(pair.ci95), _p(pair.p), _p(pair.p_holm))
+                for pair in comparison.pairs
+            ],
+        ),
+        "differences": _differences(comparison, scenario["currency"]),
+        "costs": _costs(comparison, measure),
+        "unpriced": sorted(
+            {
+                f"{run.arm} ({'no model' if is_scripted(arms[run.arm].policy) else 'cost unknown'})"
+                for run in comparison.runs
+                if run.cost_usd is None
+            }
+        ),
+        "runs": Table(
+            ("Run", "Arm", "Seed", "Status", "Score", "Model cost"),
+            [
+                (run.run_id, run.arm, Number(run.seed), run.status, run.value, dollars(run.cost_usd, [arms[run.arm].policy]))
+                for run in comparison.runs
+            ],
+        ),
+    }
+
+
+def _leaderboard(comparison: Comparison, ranked: list[str]) -> Table:
+    columns = "Arm", "Policy", "Mean", "95% interval", "Worst", "Scored", "Completed", "Model cost a run"
+    rows = [
+        (
+            *(name, policy_label(arm.policy), arm.mean, interval(arm.ci95), arm.worst),
+            *(Number(f"{arm.scored} of {arm.n}"), arm.completed, dollars(arm.cost_usd, [arm.policy])),
+        )
+        for name in ranked
+        for arm in [comparison.arms[name]]
+    ]
+    return Table(columns, rows)
+
+
+def _scores(comparison: Comparison, ranked: list[str], measure: str) -> Figure:
+    fills = colours(comparison.arms)
+    traces: list[Json] = []
+    for row, name in enumerate(ranked):
+        arm = comparison.arms[name]
+        runs = [run for run in comparison.runs if run.arm == name and run.value is not None]
+        if arm.mean is not None:
+            points = {
+                "x": [run.value for run in runs],
+                "y": [row + 0.1 + 0.04 * (place % 5) for place in range(len(runs))],
+                "hovertext": [label(f"{run.run_id} ({run.status}): {shown(run.value)}") for run in runs],
+            }
+            symbols = ["circle" if run.status == "completed" else "x" for run in runs]
+            traces += [_dots(points, fills[name], symbol=symbols), _estimate(row - 0.12, arm.mean, arm.ci95)]
+    names = [_arm_label(comparison, name) for name in ranked]
+    return figure(traces, {"xaxis": axis(measure), "yaxis": names_axis(names), "height": 90 + 60 * len(ranked)})
+
+
+def _differences(comparison: Comparison, currency: str) -> Figure:
+    pairs = comparison.pairs
+    traces = [
+        _estimate(row, pair.mean_difference, pair.ci95)
+        for row, pair in enumerate(pairs)
+        if pair.mean_difference is not None
+    ]
+    across = axis(f"Difference in score ({currency})", rangemode="tozero", zerolinecolor=GREY, zerolinewidth=2)
+    down = names_axis([f"{pair.a} minus {pair.b}" for pair in pairs])
+    return figure(traces, {"xaxis": across, "yaxis": down, "height": 90 + 32 * len(pairs)})
+
+
+def _costs(comparison: Comparison, measure: str) -> Figure:
+    """A run with no known cost has no place on the axis. An arm of such runs is a level line."""
+    traces: list[Json] = []
+    levels: list[Json] = []
+    priced = defaultdict(list)
+    for run in comparison.runs:
+        if run.value is not None and run.cost_usd is not None:
+            priced[run.arm].append(run)
+    for name, fill in colours(comparison.arms).items():
+        arm, runs = comparison.arms[name], priced[name]
+        if runs:
+            points = {
+                "name": label(_arm_label(comparison, name)),
+                "x": [run.cost_usd for run in runs],
+                "y": [run.value for run in runs],
+                "hovertext": [label(f"{run.run_id}: {shown(run.value)} for {dollars(run.cost_usd, [])}") for run in runs],
+            }
+            traces.append(_dots(points, fill))
+        elif arm.mean is not None:
+            across = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": arm.mean, "y1": arm.mean}
+            named = {"name": label(f"{name} ({dollars(None, [arm.policy])})"), "showlegend": True}
+            levels.append(across | named | {"line": {"color": fill, "dash": "dash", "width": 1.5}})
+    axes = {"xaxis": axis("Model cost of a run (USD)", rangemode="tozero"), "yaxis": axis(measure)}
+    return figure(traces, axes | {"shapes": levels, "showlegend": True})
+
+
+def _dots(points: Json, fill: str, **marker: object) -> Json:
+    return points | {"mode": "markers", "hoverinfo": "text", "marker": {"color": fill, "size": 8, "opacity": 0.7, **marker}}
+
+
+def _estimate(row: float, mean: float, ends: tuple[float, float] | None) -> Json:
+    point = {"x": [mean], "y": [row], "hovertext": [f"mean {shown(mean)}, interval {interval(ends)}"]}
+    whiskers = {"error_x": {"array": [ends[1] - mean], "arrayminus": [mean - ends[0]], "color": INK}} if ends else {}
+    return _dots(point | whiskers, INK, symbol="diamond", size=10, opacity=1)
+
+
+def _arm_label(comparison: Comparison, name: str) -> str:
+    return f"{name} (scripted)" if is_scripted(comparison.arms[name].policy) else name
+
+
+def _p(value: float | None) -> Number:
+    return Number(shown(None) if value is None else "< 0.001" if value < 0.001 else f"{value:.3f}")
