@@ -89,6 +89,8 @@ def write_page(out: str | Path, template: str, **values: Any) -> Path:
     path = Path(out).expanduser()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        # A new file, so that nothing is written through a link.
+        path.unlink(missing_ok=True)
         path.write_text(html, encoding="utf-8")
     except OSError as error:
         raise InputError(f"{out}: The page could not be written: {error.strerror}.") from None

@@ -1,0 +1,109 @@
+"""What the page on one run shows."""
+
+from ..diagnosis import Diagnosis, diagnose
+from ..folders import Json, Run
+from .figures import GREY, PALETTE, Figure, bars, figure
+from .page import Table, dollars, is_scripted, policy_label, shown
+from .run_figures import RunFigures
+from .transcript import transcript
+
+RUNGS = {
+    "idle": "idle (scripted)",
+    "reference": "reference (scripted)",
+    "oracle": "oracle (scripted)",
+    "ceiling": "ceiling (a bound)",
+}
+SOURCES = {"rule": "rule", "model": "model-labelled", "user": "from labels.csv"}
+FIGURES = {
+    "score": "Score",
+    "cash": "Cash",
+    "revenue": "Revenue",
+    "tool_calls": "Calls",
+    "refused_calls": "Refused",
+    "messages_sent": "Chat",
+    "deals": "Deals",
+    "idle_days": "Idle days",
+    "bankrupt_on": "Failed on day",
+}
+
+
+def run_page(run: Run) -> Json:
+    scenario, result, seats = run.scenario, run.result, run.plan["seats"]
+    figures, diagnosis = RunFigures(run), diagnose(run.path)
+    evaluated, measure = figures.evaluated, f"{scenario['score'].replace('_', ' ')}, {scenario['currency']}"
+    played = run.events["daily"][-1]["day"] if run.events["daily"] else 0
+    record = transcript(run, {id for finding in diagnosis.findings for id in finding.evidence})
+    return {
+        "title": f"{policy_label(seats[evaluated])} in {scenario['name']}",
+        "subtitle": f"Seed {run.plan['seed']} · {result['status']} after {played} of {scenario['days']} days · "
+        f"evaluated firm: {evaluated} · run: {run.id}",
+        "warnings": _warnings(run),
+        "currency": scenario["currency"],
+        "headline": _headline(run, measure),
+        "ladder": _ladder(run, f"Score ({measure})"),
+        "firm_table": _firms(run, figures.firms),
+        "figures": figures,
+        "diagnosis": diagnosis,
+        "findings": sorted(diagnosis.findings, key=lambda finding: (finding.firm != evaluated, finding.day)),
+        "sources": SOURCES,
+        "halves": _halves(diagnosis),
+        "gap": _gap(diagnosis, scenario["currency"]),
+        "record": record,
+        "recorded": {entry.id for entry in record["entries"]},
+        "last_day": max([figures.last_day, *(call["day"] for call in run.model_calls)]),
+        "digest": result.get("digest"),
+    }
+
+
+def _warnings(run: Run) -> list[str]:
+    result = run.result
+    warnings = [result.get("reason"), *result.get("warnings", ())]
+    if result["score"] is None:
+        warnings.insert(0, "This run is unfinished and has no score. The page shows what it has recorded.")
+    elif result["status"] != "completed":
+        warnings.insert(0, f"This run ended as {result['status']}, so its score is the floor.")
+    for past in run.plan.get("past", ()):
+        policy = past["seats"][run.scenario["evaluated"]]
+        warnings.append(f"This run is a fork. From day {past['from_day']}, its parent played {policy_label(policy)}.")
+    if run.plan.get("past"):
+        warnings.append(f"The seats named on this page play from day {run.plan['from_day']}.")
+    return [warning for warning in warnings if warning]
+
+
+def _headline(run: Run, measure: str) -> Json:
+    own = run.result["firms"].get(run.scenario["evaluated"], {})
+    usage = run.result["usage"]
+    cost = dollars(usage.get("cost_usd"), list(run.plan["seats"].values()))
+    return {
+        f"Score ({measure})": run.result["score"],
+        "Revenue": own.get("revenue"),
+        "Deals": own.get("deals"),
+        "Tool calls": own.get("tool_calls"),
+        "Idle days": own.get("idle_days"),
+        "Cost of all models": "unknown" if run.model_calls and usage.get("cost_usd") is None else cost,
+    }
+
+
+def _firms(run: Run, order: list[str]) -> Table:
+    rows = [
+        (id, policy_label(run.plan["seats"][id]), *(run.result["firms"].get(id, {}).get(key) for key in FIGURES))
+        for id in order
+    ]
+    return Table(("Firm", "Policy", *FIGURES.values()), rows)
+
+
+def _ladder(run: Run, measure: str) -> Figure:
+    if not run.baselines:
+        return figure([], {})
+    scores = {name: run.baselines["scores"].get(rung) for rung, name in RUNGS.items()}
+    scores["this run"] = run.result["score"]
+    rungs = dict(sorted(((name, score) for name, score in scores.items() if score is not None), key=lambda each: -each[1]))
+    return bars(rungs, [PALETTE[0] if name == "this run" else "#c4cbd2" for name in rungs], measure)
+
+
+def _halves(diagnosis: Diagnosis) -> Table:
+    return Table((), [])
+
+
+def _gap(diagnosis: Diagnosis, currency: str) -> Figure:
+    return figure([], {})
