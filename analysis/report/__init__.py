@@ -8,7 +8,7 @@ from .page import check_destination, write_page
 from .run_page import run_page
 from .sweep_page import sweep_page
 
-__all__ = ["write_report"]
+__all__ = ["check_destination", "is_run", "write_report"]
 
 
 def write_report(path: str | Path, out: str | Path) -> Path:

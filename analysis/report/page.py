@@ -50,18 +50,18 @@ def interval(ends: Sequence[float] | None) -> Number:
     return Number(f"{shown(ends[0])} to {shown(ends[1])}" if ends else shown(None))
 
 
-def dollars(cost: float | None, policies: Sequence[str]) -> Number:
+def dollars(cost: float | None, policies: Sequence[str | None]) -> Number:
     """What models cost, where these policies played."""
     if cost is not None:
         return Number(f"${cost:,.4f}" if cost < 1 else f"${cost:,.2f}")
     return Number("no model" if all(map(is_scripted, policies)) else "unknown")
 
 
-def is_scripted(policy: str) -> bool:
-    return policy in SHIPPED or policy.startswith("script:")
+def is_scripted(policy: str | None) -> bool:
+    return policy is not None and (policy in SHIPPED or policy.startswith("script:"))
 
 
-def policy_label(policy: str) -> str:
+def policy_label(policy: str | None) -> str | None:
     return f"{policy} (scripted)" if is_scripted(policy) else policy
 
 

@@ -2,8 +2,8 @@
 
 from ..diagnosis import Diagnosis, diagnose
 from ..folders import Json, Run
-from .figures import GREY, PALETTE, Figure, bars, figure
-from .page import Table, dollars, is_scripted, policy_label, shown
+from .figures import INK, PALETTE, Figure, bars, figure
+from .page import Table, dollars, policy_label
 from .run_figures import RunFigures
 from .transcript import transcript
 
@@ -29,7 +29,7 @@ FIGURES = {
 
 def run_page(run: Run) -> Json:
     scenario, result, seats = run.scenario, run.result, run.plan["seats"]
-    figures, diagnosis = RunFigures(run), diagnose(run.path)
+    figures, diagnosis = RunFigures(run), diagnose(run)
     evaluated, measure = figures.evaluated, f"{scenario['score'].replace('_', ' ')}, {scenario['currency']}"
     played = run.events["daily"][-1]["day"] if run.events["daily"] else 0
     record = transcript(run, {id for finding in diagnosis.findings for id in finding.evidence})
@@ -102,8 +102,13 @@ def _ladder(run: Run, measure: str) -> Figure:
 
 
 def _halves(diagnosis: Diagnosis) -> Table:
-    return Table((), [])
+    rows = [(name.replace("_", " "), *means, means[1] - means[0]) for name, means in diagnosis.halves.items()]
+    return Table(("Daily mean", "First half", "Second half", "Change"), rows)
 
 
 def _gap(diagnosis: Diagnosis, currency: str) -> Figure:
-    return figure([], {})
+    if not diagnosis.gap:
+        return figure([], {})
+    parts = {name.replace("_", " "): amount for name, amount in diagnosis.gap.items() if name != "total"}
+    fills = [PALETTE[1] if amount > 0 else PALETTE[2] for amount in parts.values()]
+    return bars(parts | {"total": diagnosis.gap["total"]}, [*fills, INK], f"Reference minus this run ({currency})")

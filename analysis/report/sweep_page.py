@@ -1,9 +1,10 @@
 """What the page on a folder of runs shows."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
-from ..comparison import Comparison, compare
+from ..comparison import Comparison, Point, compare
 from ..folders import Json, Run
 from .figures import GREY, INK, Figure, axis, colours, figure, label, names_axis
 from .page import Number, Table, dollars, interval, is_scripted, policy_label, shown
@@ -17,7 +18,7 @@ def sweep_page(path: Path, runs: list[Run]) -> Json:
     seeds = {run.seed for run in comparison.runs}
     return {
         "title": f"{scenario['name']}: {len(arms)} {'arm' if len(arms) == 1 else 'arms compared'}",
-        "subtitle": f"Runs: {len(runs)} · seeds: {len(seeds)} · days: {scenario['days']} · score: {measure}",
+        "subtitle": f"Runs: {len(comparison.runs)} · seeds: {len(seeds)} · days: {scenario['days']} · score: {measure}",
         "warnings": comparison.warnings,
         "leaderboard": _leaderboard(comparison, ranked),
         "scores": _scores(comparison, ranked, measure),
@@ -94,7 +95,7 @@ def _costs(comparison: Comparison, measure: str) -> Figure:
     """A run with no known cost has no place on the axis. An arm of such runs is a level line."""
     traces: list[Json] = []
     levels: list[Json] = []
-    priced = defaultdict(list)
+    priced: defaultdict[str, list[Point]] = defaultdict(list)
     for run in comparison.runs:
         if run.value is not None and run.cost_usd is not None:
             priced[run.arm].append(run)
@@ -120,7 +121,7 @@ def _dots(points: Json, fill: str, **marker: object) -> Json:
     return points | {"mode": "markers", "hoverinfo": "text", "marker": {"color": fill, "size": 8, "opacity": 0.7, **marker}}
 
 
-def _estimate(row: float, mean: float, ends: tuple[float, float] | None) -> Json:
+def _estimate(row: float, mean: float, ends: Sequence[float] | None) -> Json:
     point = {"x": [mean], "y": [row], "hovertext": [f"mean {shown(mean)}, interval {interval(ends)}"]}
     whiskers = {"error_x": {"array": [ends[1] - mean], "arrayminus": [mean - ends[0]], "color": INK}} if ends else {}
     return _dots(point | whiskers, INK, symbol="diamond", size=10, opacity=1)
