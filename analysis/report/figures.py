@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
 
@@ -23,11 +23,14 @@ class Figure:
     views: Mapping[tuple[str, ...], list[Json]]
     """The traces for each answer to `menus`. The first is shown at the start."""
     layout: Json
-    menus: Sequence[str] = field(default=())
+    menus: Sequence[str] = ()
 
     @property
     def spec(self) -> Json:
-        return {"views": [[list(map(visible, key)), traces] for key, traces in self.views.items()], "layout": self.layout}
+        return {
+            "views": [[list(map(visible, key)), traces] for key, traces in self.views.items()],
+            "layout": self.layout,
+        }
 
 
 def figure(traces: list[Json], layout: Json) -> Figure:
@@ -70,7 +73,14 @@ def line(name: str, points: Mapping[int, float | None], colour: str, **style: An
 
 
 def columns(name: str, heights: Mapping[int, int], colour: str) -> Json:
-    return {"type": "bar", "name": label(name), "x": list(heights), "y": list(heights.values()), "marker": {"color": colour}}
+    return {
+        "type": "bar",
+        "width": 0.8,
+        "name": label(name),
+        "x": list(heights),
+        "y": list(heights.values()),
+        "marker": {"color": colour},
+    }
 
 
 def bars(values: Mapping[str, float], fills: Sequence[str], title: str) -> Figure:

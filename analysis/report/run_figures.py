@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 
 from ..folders import Json, Run
-from .figures import GREY, Figure, axis, colours, columns, day_axis, figure, label, line, names_axis
+from .figures import GREY, INK, Figure, axis, colours, columns, day_axis, figure, label, line, names_axis
 
 OUTSIDERS = {"customer": "customers", "adversary": "adversaries"}
+STROKES = ((5, "solid"), (2.5, "solid"), (2.5, "4px,4px"), (1.5, "2px,4px"))
 
 
 class RunFigures:
@@ -15,7 +16,7 @@ class RunFigures:
         rivals = [id for id in firms if id != self.evaluated and firms[id]["role"] == firms[self.evaluated]["role"]]
         self._leading = [self.evaluated, *rivals]
         self.firms = [*self._leading, *(id for id in firms if id not in self._leading)]
-        self._colours = colours([*self.firms, *OUTSIDERS.values()])
+        self._colours = colours(self.firms) | {"adversaries": INK}
         self.last_day = max((events[-1]["day"] for events in run.events.values() if events), default=1)
 
     def worth(self, context_filled_on: int | None) -> Figure:
@@ -27,9 +28,15 @@ class RunFigures:
             traces = [self._line(firm, points) for firm, points in by_firm.items()]
             views[key.replace("_", " "), "all"] = traces
             views[key.replace("_", " "), "the evaluated firm and its rivals"] = traces[: len(self._leading)]
-        layout = self._over_time(self._currency)
+        layout = self._over_time(self._currency, rangemode="tozero") | {"measureInMenu": True}
         if context_filled_on:
-            note = {"text": "context filled", "textposition": "end", "textangle": 0, "xanchor": "left", "yanchor": "top"}
+            note = {
+                "text": "context filled",
+                "textposition": "end",
+                "textangle": 0,
+                "xanchor": "left",
+                "yanchor": "top",
+            }
             at = {"x0": context_filled_on, "x1": context_filled_on, "yref": "paper", "y0": 0, "y1": 1}
             layout["shapes"] = [{"type": "line", **at, "line": {"color": GREY, "dash": "dash"}, "label": note}]
         return Figure(views, layout, ("Measure", "Firms"))
@@ -51,9 +58,11 @@ class RunFigures:
             for (firm, outlet), prices in sorted(asked[key].items(), key=lambda each: self.firms.index(each[0][0])):
                 points = {day: prices.get(day) for day in range(min(prices), max(prices) + 1)}
                 name = firm if outlets[firm] == 1 else f"{firm}, {outlet}"
-                trace = line(name, points, self._colours[firm], shape="hvh", width=self._width(firm))
-                views[key].append(trace | {"mode": "lines+markers", "marker": {"size": 4 if len(points) < 90 else 2}})
-        return Figure(views, self._over_time(f"Price ({self._currency})"), ("Product", "Site"))
+                # Rivals often ask the same price, so each line must show through those drawn after it.
+                width, dash = STROKES[min(len(views[key]), len(STROKES) - 1)]
+                trace = line(name, points, self._colours[firm], shape="hvh", width=width, dash=dash)
+                views[key].append(trace | {"mode": "lines+markers", "marker": {"size": width + 2}})
+        return Figure(views, self._over_time(f"Price ({self._currency})", tickformat=",.2f"), ("Product", "Site"))
 
     def messages(self) -> Figure:
         counts = _Counts()
@@ -81,7 +90,10 @@ class RunFigures:
         sellers, buyers = (
             sorted({pair[side] for pair in values}, key=lambda id: (rank.get(id, len(rank)), id)) for side in (0, 1)
         )
-        cells = [[values[seller, buyer] / 100 if (seller, buyer) in values else None for buyer in buyers] for seller in sellers]
+        cells = [
+            [values[seller, buyer] / 100 if (seller, buyer) in values else None for buyer in buyers]
+            for seller in sellers
+        ]
         trace = {
             "type": "heatmap",
             "z": cells,
@@ -113,8 +125,13 @@ class RunFigures:
     def _width(self, firm: str) -> float:
         return 3 if firm == self.evaluated else 2 if firm in self._leading else 1.2
 
-    def _over_time(self, title: str) -> Json:
-        return {"xaxis": day_axis(self.last_day), "yaxis": axis(title), "hovermode": "x unified", "showlegend": True}
+    def _over_time(self, title: str, **options: str) -> Json:
+        return {
+            "xaxis": day_axis(self.last_day),
+            "yaxis": axis(title, **options),
+            "hovermode": "x unified",
+            "showlegend": True,
+        }
 
 
 class _Counts(dict[tuple[str, ...], dict[str, Counter[int]]]):

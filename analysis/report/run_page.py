@@ -97,7 +97,9 @@ def _ladder(run: Run, measure: str) -> Figure:
         return figure([], {})
     scores = {name: run.baselines["scores"].get(rung) for rung, name in RUNGS.items()}
     scores["this run"] = run.result["score"]
-    rungs = dict(sorted(((name, score) for name, score in scores.items() if score is not None), key=lambda each: -each[1]))
+    rungs = dict(
+        sorted(((name, score) for name, score in scores.items() if score is not None), key=lambda each: -each[1])
+    )
     return bars(rungs, [PALETTE[0] if name == "this run" else "#c4cbd2" for name in rungs], measure)
 
 
@@ -107,7 +109,7 @@ def _halves(diagnosis: Diagnosis) -> Table:
 
 
 def _gap(diagnosis: Diagnosis, currency: str) -> Figure:
-    if not diagnosis.gap:
+    if not diagnosis.gap or not any(diagnosis.gap.values()):
         return figure([], {})
     parts = {name.replace("_", " "): amount for name, amount in diagnosis.gap.items() if name != "total"}
     fills = [PALETTE[1] if amount > 0 else PALETTE[2] for amount in parts.values()]

@@ -41,7 +41,14 @@ def sweep_page(path: Path, runs: list[Run]) -> Json:
         "runs": Table(
             ("Run", "Arm", "Seed", "Status", "Score", "Model cost"),
             [
-                (run.run_id, run.arm, Number(run.seed), run.status, run.value, dollars(run.cost_usd, [arms[run.arm].policy]))
+                (
+                    run.run_id,
+                    run.arm,
+                    Number(run.seed),
+                    run.status,
+                    run.value,
+                    dollars(run.cost_usd, [arms[run.arm].policy]),
+                )
                 for run in comparison.runs
             ],
         ),
@@ -106,7 +113,9 @@ def _costs(comparison: Comparison, measure: str) -> Figure:
                 "name": label(_arm_label(comparison, name)),
                 "x": [run.cost_usd for run in runs],
                 "y": [run.value for run in runs],
-                "hovertext": [label(f"{run.run_id}: {shown(run.value)} for {dollars(run.cost_usd, [])}") for run in runs],
+                "hovertext": [
+                    label(f"{run.run_id}: {shown(run.value)} for {dollars(run.cost_usd, [])}") for run in runs
+                ],
             }
             traces.append(_dots(points, fill))
         elif arm.mean is not None:
@@ -118,7 +127,11 @@ def _costs(comparison: Comparison, measure: str) -> Figure:
 
 
 def _dots(points: Json, fill: str, **marker: object) -> Json:
-    return points | {"mode": "markers", "hoverinfo": "text", "marker": {"color": fill, "size": 8, "opacity": 0.7, **marker}}
+    return points | {
+        "mode": "markers",
+        "hoverinfo": "text",
+        "marker": {"color": fill, "size": 8, "opacity": 0.7, **marker},
+    }
 
 
 def _estimate(row: float, mean: float, ends: Sequence[float] | None) -> Json:

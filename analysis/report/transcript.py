@@ -32,7 +32,9 @@ def transcript(run: Run, cited: Collection[int]) -> Json:
     events = [event for kind, all in run.events.items() for event in all if kind in TOLD or event["id"] in cited]
     events.sort(key=lambda event: event["id"])
     entries = [
-        entry._replace(head=visible(entry.head), parts=[(visible(name), visible(text)) for name, text in entry.parts if text])
+        entry._replace(
+            head=visible(entry.head), parts=[(visible(name), visible(text)) for name, text in entry.parts if text]
+        )
         for entry in _with_replies([_entry(event, deals) for event in events], run.model_calls)
     ]
     return {"entries": entries, "threads": _threads(run)}

@@ -47,8 +47,14 @@ def test_a_runs_page_agrees_with_its_frames(browser, week, tmp_path):
 
         page.locator("#prices select").first.select_option("cola")
         site = page.locator("#prices select").last.input_value()
-        asked = frames.prices[frames.prices.in_stock].query("product == 'cola' and site == @site", local_dict={"site": site})
-        drawn = {(each["name"], *point) for each in traces(page, "prices") for point in zip(each["x"], each["y"], strict=True)}
+        asked = frames.prices[frames.prices.in_stock].query(
+            "product == 'cola' and site == @site", local_dict={"site": site}
+        )
+        drawn = {
+            (each["name"], *point)
+            for each in traces(page, "prices")
+            for point in zip(each["x"], each["y"], strict=True)
+        }
         assert {each for each in drawn if each[2]} == set(zip(asked.firm, asked.day, asked.price, strict=True))
 
         sent = frames.messages.query("sender == 'operator' and kind == 'chat'").groupby("recipient").size()

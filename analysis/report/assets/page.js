@@ -26,9 +26,10 @@ function showPaged(list, items, render, reach = 0) {
   extend(reach + PAGE);
 }
 
-function styled({ wholeNumbers, ...layout }, traces) {
+function styled({ wholeNumbers, measureInMenu, ...layout }, [[measure], traces]) {
   const axis = { automargin: true, gridcolor: "#eceff2", linecolor: "#8a929b", zerolinecolor: "#c4cbd2", exponentformat: "none", separatethousands: true };
   const yaxis = { ...axis, ...layout.yaxis, ticklabelstandoff: 6, title: { ...layout.yaxis.title, standoff: 12 } };
+  if (measureInMenu) yaxis.title.text = `${measure[0].toUpperCase()}${measure.slice(1)} (${yaxis.title.text})`;
   if (wholeNumbers) {
     const totals = new Map();
     for (const { x, y } of traces) x.forEach((day, at) => totals.set(day, (totals.get(day) ?? 0) + y[at]));
@@ -42,7 +43,7 @@ function styled({ wholeNumbers, ...layout }, traces) {
     legend: { traceorder: "normal" },
     showlegend: false,
     ...layout,
-    xaxis: { ...axis, showline: true, ...layout.xaxis },
+    xaxis: { ...axis, showline: true, ...layout.xaxis, title: { ...layout.xaxis.title, standoff: 8 } },
     yaxis,
   };
 }
@@ -65,8 +66,8 @@ function setUpFigure(figure) {
       menu.replaceChildren(...options.map((option) => new Option(option, option, false, option === chosen)));
       left = left.filter(([key]) => key[place] === chosen);
     });
-    const traces = left[0][1];
-    return Plotly.react(figure.querySelector(".plot"), traces, styled(structuredClone(layout), traces), config);
+    const [view] = left;
+    return Plotly.react(figure.querySelector(".plot"), view[1], styled(structuredClone(layout), view), config);
   };
   for (const menu of menus) menu.onchange = draw;
   return draw();
