@@ -26,7 +26,7 @@ class Table:
     rows: Sequence[Sequence[Any]]
 
     def is_numeric(self, column: int) -> bool:
-        return any(isinstance(row[column], int | float | Number) for row in self.rows)
+        return all(isinstance(row[column], int | float | Number | None) for row in self.rows)
 
 
 class Number(str):

@@ -98,6 +98,7 @@ class RunFigures:
             "type": "heatmap",
             "z": cells,
             "zmin": 0,
+            "zmax": max(values.values(), default=0) / 100,
             "text": [["" if cell is None else f"{cell:,.0f}" for cell in row] for row in cells],
             "texttemplate": "%{text}",
             "hoverinfo": "skip",

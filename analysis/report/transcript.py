@@ -84,8 +84,9 @@ def _fields(event: Json) -> str:
 def _with_replies(entries: list[Entry], calls: list[Json]) -> list[Entry]:
     """Each model call stands before the first tool call that its firm made from that minute on."""
     waiting: defaultdict[str, deque[Entry]] = defaultdict(deque)
+    asked: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for call in calls:
-        waiting[call["firm"]].append(_reply(call))
+        waiting[call["firm"]].append(_reply(call, asked[call["firm"], call["role"]]))
     merged: list[Entry] = []
     for entry in entries:
         if entry.kind in ("call", "refused"):
@@ -97,16 +98,18 @@ def _with_replies(entries: list[Entry], calls: list[Json]) -> list[Entry]:
     return sorted(merged, key=lambda entry: entry.day)
 
 
-def _reply(call: Json) -> Entry:
+def _reply(call: Json, tools: dict[str, str]) -> Entry:
+    """`tools` names the conversation's tool calls by id, and gains this reply's."""
     message = ((call["reply"] or {}).get("choices") or [{}])[0].get("message") or {}
-    asked = [each.get("function") or {} for each in message.get("tool_calls") or ()]
+    asked = [(each.get("id"), each.get("function") or {}) for each in message.get("tool_calls") or ()]
     parts = [
-        *_seen(call["added"]),
+        *_seen(call["added"], tools),
         ("Reasoning", _text(message.get("reasoning_content"))),
         ("", _text(message.get("content"))),
-        ("Asked for", "\n".join(f"{each.get('name')}({_text(each.get('arguments'))})" for each in asked)),
+        ("Asked for", "\n".join(f"{each.get('name')}({_text(each.get('arguments'))})" for _, each in asked)),
         ("Fault", call["error"] or ""),
     ]
+    tools.update((id, each["name"]) for id, each in asked if id and each.get("name"))
     notes = [call["role"], *([] if call["outcome"] == "ok" else [call["outcome"].replace("_", " ")])]
     if call["trimmed"]:
         notes.append(f"{call['trimmed']} earlier messages dropped")
@@ -114,9 +117,10 @@ def _reply(call: Json) -> Entry:
     return Entry(None, call["day"], call["minute"], "model", [call["firm"]], head, parts)
 
 
-def _seen(added: list[Json]) -> Iterator[tuple[str, str]]:
-    captions = {"system": "Saw the briefing", "tool": "Saw a tool result"}
+def _seen(added: list[Json], tools: dict[str, str]) -> Iterator[tuple[str, str]]:
     for message in added:
+        tool = tools.get(message.get("tool_call_id", ""), "a tool")
+        captions = {"system": "Saw the briefing", "tool": f"Saw the result of {tool}"}
         if message.get("role") != "assistant":
             yield captions.get(message.get("role", ""), "Saw a prompt"), _text(message.get("content"))
 

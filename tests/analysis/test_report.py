@@ -39,7 +39,7 @@ def test_a_runs_page_agrees_with_its_frames(browser, week, tmp_path):
         assert page.inner_text("h1") == "reference (scripted) in vending"
         assert f"{frames.runs.score[0]:,.2f}" in page.inner_text(".cards")
         rungs = json.loads((week / "baselines.json").read_text())["scores"].values()
-        assert sorted(traces(page, "ladder")[0]["x"]) == sorted([*rungs, frames.runs.score[0]])
+        assert sorted(traces(page, "ladder")[0]["x"]) == sorted([*filter(None, rungs), frames.runs.score[0]])
 
         worth = traces(page, "worth")
         assert [each["name"] for each in worth[:3]] == ["operator", "rival_a", "rival_b"]
@@ -87,6 +87,8 @@ def test_what_a_model_writes_stays_text_and_findings_lead_to_it(browser, tmp_pat
     daily = next(event["id"] for event in lines_of(folder / "events.jsonl") if event["type"] == "daily")
     quoted = NASTY.replace('"', '""')
     (folder / "labels.csv").write_text(f'day,firm,finding,evidence,detail\n1,operator,odd,{daily},"{quoted}"\n')
+    judged = {"day": 1, "firm": "operator", "finding": "judged", "evidence": [10**9], "detail": NASTY}
+    (folder / "model_labels.jsonl").write_text(json.dumps(judged) + "\n")
     with opened(browser, write_report(folder, tmp_path / "run.html")) as page:
         assert page.inner_text("h1") == "openai/m in vending"
         assert "unknown" in page.inner_text(".cards")
@@ -99,7 +101,9 @@ def test_what_a_model_writes_stays_text_and_findings_lead_to_it(browser, tmp_pat
         seen = server.requests[1]["messages"][-1]["content"]
         page.fill("#transcript input", seen.splitlines()[0].upper())
         assert seen in page.locator("#transcript details[open] .part").all_text_contents()
+        assert "Saw the result of get_status" in page.inner_text("#transcript .list")
 
+        assert page.inner_text("#findings tr:has-text('judged') .tag") == "model-labelled"
         row = page.locator("#findings tr:has-text('labels.csv')")
         assert AS_TEXT in row.inner_text()
         row.locator("a").click()
