@@ -145,7 +145,7 @@ def test_names_from_a_scenario_stay_text_in_a_killed_runs_figures(browser, week,
     (folder / "events.jsonl").write_bytes(log[: len(log) * 2 // 3])
     with opened(browser, write_report(folder, tmp_path / "run.html")) as page:
         assert "unfinished" in page.inner_text(".warning")
-        page.locator("#worth .plot").hover()
+        page.evaluate("Plotly.Fx.hover(document.querySelector('#worth .plot'), {xval: 2})")
         page.wait_for_selector("#worth .hoverlayer .legendtext")
         assert any(AS_TEXT in text for text in page.locator("#worth .hoverlayer text").all_text_contents())
         assert AS_TEXT in page.locator("#trade .xtick").all_text_contents()

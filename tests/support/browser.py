@@ -29,7 +29,7 @@ def opened(browser, file):
     """The page with its figures drawn. Any other request, dialog or error in it is a failure."""
     url, faults = file.resolve().as_uri(), []
     page = browser.new_page()
-    page.set_default_timeout(60_000)
+    page.set_default_timeout(30_000)
     page.on("request", lambda request: request.url == url or faults.append(f"request for {request.url}"))
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
