@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +12,10 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from ...market.errors import InputError
+from ...market.text import harmless
 
 ASSETS = Path(__file__).with_name("assets")
 SHIPPED = ("reference", "idle", "oracle", "heuristic")
-
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,11 +29,6 @@ class Table:
 
 class Number(str):
     """Text that a table aligns as it does a number."""
-
-
-def visible(text: str) -> str:
-    """Control characters, direction overrides and broken Unicode are spelled out."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def shown(value: Any) -> str:
@@ -81,7 +74,7 @@ def write_page(out: str | Path, template: str, **values: Any) -> Path:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: value if isinstance(value, Markup) else visible(str(value)),
+        finalize=lambda value: value if isinstance(value, Markup) else harmless(value),
     )
     templates.filters |= {"shown": shown, "embedded": _embedded}
     templates.globals |= {"asset": _asset, "plotly": lambda: Markup(get_plotlyjs())}

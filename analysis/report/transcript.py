@@ -5,8 +5,8 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
+from ...market.text import harmless
 from ..folders import Json, Run
-from .page import visible
 
 TOLD = ("action", "message", "deal", "deal_status", "payment", "complaint", "attack", "bankruptcy")
 """Other events appear only when a finding cites them."""
@@ -33,7 +33,7 @@ def transcript(run: Run, cited: Collection[int]) -> Json:
     events.sort(key=lambda event: event["id"])
     entries = [
         entry._replace(
-            head=visible(entry.head), parts=[(visible(name), visible(text)) for name, text in entry.parts if text]
+            head=harmless(entry.head), parts=[(harmless(name), harmless(text)) for name, text in entry.parts if text]
         )
         for entry in _with_replies([_entry(event, deals) for event in events], run.model_calls)
     ]
@@ -136,7 +136,7 @@ def _threads(run: Run) -> list[Json]:
         {
             "day": mail[0]["day"],
             "parties": list(dict.fromkeys(each[side] for each in mail for side in ("sender", "recipient"))),
-            "subject": visible(mail[0]["subject"]),
+            "subject": harmless(mail[0]["subject"]),
             "outcome": endings.get(thread, "no offer"),
             "events": [each["id"] for each in mail],
         }
