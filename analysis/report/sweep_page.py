@@ -122,7 +122,11 @@ def _costs(comparison: Comparison, measure: str) -> Figure:
             across = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": arm.mean, "y1": arm.mean}
             named = {"name": label(f"{name} ({dollars(None, [arm.policy])})"), "showlegend": True}
             levels.append(across | named | {"line": {"color": fill, "dash": "dash", "width": 1.5}})
-    axes = {"xaxis": axis("Model cost of a run (USD)", rangemode="tozero"), "yaxis": axis(measure)}
+    # Plotly leaves no room around a level line.
+    heights = [*(y for trace in traces for y in trace["y"]), *(level["y0"] for level in levels)] or [0]
+    room = (max(heights) - min(heights)) * 0.08 or 1
+    up = axis(measure, range=[min(heights) - room, max(heights) + room])
+    axes = {"xaxis": axis("Model cost of a run (USD)", rangemode="tozero"), "yaxis": up}
     return figure(traces, axes | {"shapes": levels, "showlegend": True})
 
 
