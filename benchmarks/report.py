@@ -19,14 +19,19 @@ if __name__ == "__main__":
         start = time.perf_counter()
         file = write_report(year, Path(folder, "year.html"))
         print(f"written in {time.perf_counter() - start:.1f} s, {file.stat().st_size / 1e6:.1f} MB")
-        opening, searching = [], []
+        opening, working, searching = [], [], []
         for _ in range(5):
             start = time.perf_counter()
             with opened(browser, file) as page:
                 opening.append(time.perf_counter() - start)
+                session = browser.new_cdp_session(page)
+                session.send("Performance.enable")
+                metrics = {each["name"]: each["value"] for each in session.send("Performance.getMetrics")["metrics"]}
+                working.append(metrics["ProcessTime"])
                 page.select_option("#transcript select[name=firm]", "")
                 start = time.perf_counter()
                 page.fill("#transcript input", "refund")
                 searching.append(time.perf_counter() - start)
         print(f"opened, with every figure drawn: median {statistics.median(opening):.1f} s, worst {max(opening):.1f} s")
+        print(f"CPU time of the page's process until then: median {statistics.median(working):.1f} s")
         print(f"first search of all firms and days: median {statistics.median(searching):.2f} s")
