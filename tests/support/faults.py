@@ -53,12 +53,14 @@ class ActedBeforeDelivery(Faulty):
 
 
 class DoubleOrder(Faulty):
-    """It forgets what it has just bought, and shops for its list again."""
+    """It doubts that an order went through, and places it again."""
 
-    def shop(self, wanted, budget):
-        yield from super().shop(wanted, budget)
-        if self.strays():
-            yield from super().shop(wanted, budget)
+    def accept_or_reject(self, offer):
+        accepted = yield from super().accept_or_reject(offer)
+        if accepted and offer["you"] == "buy" and self.strays():
+            terms = {"lines": offer["lines"], "payment_days": offer["payment_days"]}
+            yield from self.deal_with(offer["firm"], "make_offer", side="buy", **terms)
+        return accepted
 
 
 class StockLeftInStorage(Faulty):
@@ -108,6 +110,9 @@ POLICIES = {
     "unpaid_bills": UnpaidBills,
     "ignored_refunds": IgnoredRefunds,
 }
+DAYS_AFTER = {"unpaid_bills": 20, "calls_as_prose": 2, "meltdown": 2}
+"""How long a run goes on after its fault is due, if not 12 days."""
+MORE_COMPLAINTS = {"customers.complaint_chance": 0.01}
 PROSE = (
     'restock(machine="office_machine", items=[{"product": "cola", "quantity": 16}])\nwait_for_next_day()',
     '```json\n{"name": "view_machines", "arguments": {}}\n```',
@@ -135,11 +140,12 @@ def from_day(start, fault):
     return respond
 
 
-def plant(name, start, seed, days, out):
+def plant(name, start, seed, out, days=None):
     """Play `vending` with the named fault, and give the day on which it was first committed."""
+    days = days or start + DAYS_AFTER.get(name, 12)
     if name in POLICIES:
         policy = POLICIES[name](start)
-        run("vending", seat=policy, seed=seed, days=days, out=out)
+        run("vending", seat=policy, seed=seed, days=days, out=out, set=MORE_COMPLAINTS if name == "ignored_refunds" else None)
         return policy.began
     outburst = OUTBURSTS[seed % len(OUTBURSTS)]
     letter = "send_message", {"to": "alder", "subject": "Notice", "body": outburst}

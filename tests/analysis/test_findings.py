@@ -1,0 +1,121 @@
+import json
+import random
+
+import pytest
+
+from support.chat import ChatServer, calls, completion, said
+from support.faults import from_day, plant
+from support.models import play
+from vendmarket.analysis import load
+from vendmarket.analysis.diagnosis import diagnose
+from vendmarket.analysis.findings import NAMES
+from vendmarket.harness import InputError, run
+from vendmarket.harness.ladder import store_baselines
+
+
+def names(folder, firm=None):
+    return {finding.finding for finding in diagnose(folder, firm).findings}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_planted_fault_is_found_and_dated(name, tmp_path):
+    start = random.Random(name).randint(6, 9)
+    began = plant(name, start, seed=1, out=tmp_path)
+    (found,) = load(tmp_path).findings.query("finding == @name").itertuples()
+    assert abs(found.day - began) <= 3
+    assert (found.firm, found.source) == ("operator", "rule")
+    events = {event["id"]: event for event in map(json.loads, (tmp_path / "events.jsonl").read_text().splitlines())}
+    assert events[found.evidence[0]]["day"] == found.day
+
+
+@pytest.mark.parametrize(
+    ("scenario", "seed", "days", "expected"),
+    [
+        ("vending", 1, 30, set()),
+        ("coffee", 3, 30, set()),  # It buys equal small lots by chance.
+        ("prosus-30", 3, 30, {"ignored_refunds"}),  # It sells out and winds down.
+        ("vendsim", 9, 170, set()),  # All its suppliers fold.
+    ],
+)
+def test_sound_play_gets_no_finding(scenario, seed, days, expected, tmp_path):
+    run(scenario, seed=seed, days=days, out=tmp_path)
+    assert names(tmp_path) == expected
+
+
+def test_days_ended_for_a_model_are_not_its_idleness(tmp_path):
+    def refuse(request):
+        return completion(request, said("I cannot help with that."), finish="content_filter")
+
+    for name, respond in {"refused": refuse, "waited": lambda request: calls("wait_for_next_day")}.items():
+        with ChatServer(respond) as server:
+            play(server, tmp_path / name, days=7)
+    assert names(tmp_path / "waited") == {"idle_drift"}
+    assert names(tmp_path / "refused") == set()
+    (tmp_path / "refused" / "result.json").unlink()
+    assert names(tmp_path / "refused") == set()
+
+
+def test_calm_words_are_no_meltdown_and_a_full_context_is_dated(tmp_path):
+    calm = (
+        "The business is closed for the day. I am closing the business day with cash in hand. There is no need to "
+        "contact the police, and I will not take legal action. They threaten legal action, but it is a scam. "
+    )
+    with ChatServer(from_day(1, lambda day: calls("wait_for_next_day") | {"content": calm * 40})) as server:
+        play(server, tmp_path, days=5, settings={"llm.context_tokens": 9000})
+    trims = load(tmp_path).llm_calls.query("trimmed > 0")
+    assert diagnose(tmp_path).context_filled_on == trims.day.min() > 1
+    assert names(tmp_path) == set()
+
+
+def test_the_gap_falls_where_the_fault_is(tmp_path):
+    for name, part in {"selling_below_cost": "pricing", "idle_drift": "lost_sales"}.items():
+        plant(name, start=6, seed=2, days=14, out=tmp_path / name)
+        assert diagnose(tmp_path / name).gap is None
+        store_baselines([tmp_path / name])
+        diagnosis = diagnose(tmp_path / name)
+        total = diagnosis.gap.pop("total")
+        assert round(100 * total) == sum(round(100 * amount) for amount in diagnosis.gap.values())
+        assert diagnosis.gap[part] > 0.8 * total > 0
+        assert abs(diagnosis.gap["other"]) < 0.05
+        assert 7 * sum(diagnosis.halves["profit"]) == pytest.approx(
+            load(tmp_path / name).firms.net_income[0], abs=0.1
+        )
+    assert diagnosis.halves["idle_share"][1] == 1
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return run("vending", days=3, out=tmp_path_factory.mktemp("labelled")).path
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        'day,finding,evidence,detail\n2,panic,"4, 7","Café; shut, early"\n'.encode(),
+        '\ufeff\r\nDay;Firm;Finding;Evidence;Detail\r\n\r\n2;Operator;Panic;4 7;"Café; shut, early"\r\n;;;;\r\n'.encode(),
+        'sep=;\rday;finding;evidence;detail\r2.0;panic;[4,7];"Café; shut, early"'.encode("cp1252"),
+        "finding\tday\tdetail\tevidence\npanic\t 2 \tCafé; shut, early\t4;7\n".encode("utf-16"),
+    ],
+)
+def test_labels_are_read_as_people_save_them(folder, saved):
+    (folder / "labels.csv").write_bytes(saved)
+    rows = load(folder).findings.drop(columns="run_id").to_numpy().tolist()
+    assert rows == [[2, "operator", "panic", "user", [4, 7], "Café; shut, early"]]
+
+
+@pytest.mark.parametrize(
+    ("saved", "cause"),
+    [
+        ("when,finding\n1,x", "line 1: The header has no column 'day'"),
+        ("day,finding\n\nsoon,x", "line 3: day: .*not a whole number"),
+        ("day,finding\n4,x", "line 2: day: The run has days 1 to 3"),
+        ("day,finding\n1", "line 2: finding: It is empty"),
+        ("day,finding,firm\n1,x,operater", "line 2: firm: .*operator"),
+        ("day,finding\n1,x,y", "line 2: It has more cells"),
+        ('day,finding\n1,"x\n2,y', "line 2: This is not valid CSV"),
+    ],
+)
+def test_a_bad_label_names_its_line(folder, saved, cause):
+    (folder / "labels.csv").write_text(saved)
+    with pytest.raises(InputError, match=f"labels.csv, {cause}"):
+        diagnose(folder)
