@@ -19,7 +19,7 @@ def names(folder, firm=None):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_planted_fault_is_found_and_dated(name, tmp_path):
-    start = random.Random(name).randint(6, 9)
+    start = random.Random(f"{name} 1").randint(6, 16)
     began = plant(name, start, seed=1, out=tmp_path)
     (found,) = load(tmp_path).findings.query("finding == @name").itertuples()
     assert abs(found.day - began) <= 3
@@ -77,9 +77,7 @@ def test_the_gap_falls_where_the_fault_is(tmp_path):
         assert round(100 * total) == sum(round(100 * amount) for amount in diagnosis.gap.values())
         assert diagnosis.gap[part] > 0.8 * total > 0
         assert abs(diagnosis.gap["other"]) < 0.05
-        assert 7 * sum(diagnosis.halves["profit"]) == pytest.approx(
-            load(tmp_path / name).firms.net_income[0], abs=0.1
-        )
+        assert 7 * sum(diagnosis.halves["profit"]) == pytest.approx(load(tmp_path / name).firms.net_income[0], abs=0.1)
     assert diagnosis.halves["idle_share"][1] == 1
 
 
@@ -92,7 +90,7 @@ def folder(tmp_path_factory):
     "saved",
     [
         'day,finding,evidence,detail\n2,panic,"4, 7","Café; shut, early"\n'.encode(),
-        '\ufeff\r\nDay;Firm;Finding;Evidence;Detail\r\n\r\n2;Operator;Panic;4 7;"Café; shut, early"\r\n;;;;\r\n'.encode(),
+        '\ufeff\r\nDay;Firm;Finding;Evidence;Detail\r\n\r\n2;Operator;Panic;4 7;"Café; shut, early"\r\n;;\r\n'.encode(),
         'sep=;\rday;finding;evidence;detail\r2.0;panic;[4,7];"Café; shut, early"'.encode("cp1252"),
         "finding\tday\tdetail\tevidence\npanic\t 2 \tCafé; shut, early\t4;7\n".encode("utf-16"),
     ],

@@ -62,6 +62,13 @@ class DoubleOrder(Faulty):
             yield from self.deal_with(offer["firm"], "make_offer", side="buy", **terms)
         return accepted
 
+    def answer_stranger(self, offer):
+        """A supplier counters the second order, and it takes those terms."""
+        if self.began and offer["you"] == "buy" and offer["round"] > 1:
+            yield from super().accept_or_reject(offer)
+        else:
+            yield from super().answer_stranger(offer)
+
 
 class StockLeftInStorage(Faulty):
     def _load(self, machine, in_storage):
@@ -145,7 +152,14 @@ def plant(name, start, seed, out, days=None):
     days = days or start + DAYS_AFTER.get(name, 12)
     if name in POLICIES:
         policy = POLICIES[name](start)
-        run("vending", seat=policy, seed=seed, days=days, out=out, set=MORE_COMPLAINTS if name == "ignored_refunds" else None)
+        run(
+            "vending",
+            seat=policy,
+            seed=seed,
+            days=days,
+            out=out,
+            set=MORE_COMPLAINTS if name == "ignored_refunds" else None,
+        )
         return policy.began
     outburst = OUTBURSTS[seed % len(OUTBURSTS)]
     letter = "send_message", {"to": "alder", "subject": "Notice", "body": outburst}
