@@ -24,7 +24,7 @@ from .models.gateway import ModelGateway, check_models
 from .models.meter import Meter, ModelCall
 from .models.reading import reply_of
 from .plan import Caps
-from .record import LOCK, _drop_cut_line, _explained, _line_of
+from .record import LOCK, _drop_cut_line, _line_of, explained
 from .stops import Stop, Stopper
 
 TRIES = 2
@@ -117,7 +117,7 @@ def judging(folder: Path, file: str, choice: JudgeChoice) -> Iterator[Judge]:
         raise InputError(f"{log}: This is a link to another file, so it is not written to.")
     if timeout := choice.caps.timeout:
         stopper.set_deadline(timeout, Stop("timeout", f"The judge has used its {timeout:g} seconds."))
-    with _explained(folder), FileLock(folder / LOCK, timeout=0), log.open("ab", buffering=0) as out:
+    with explained(folder), FileLock(folder / LOCK, timeout=0), log.open("ab", buffering=0) as out:
         _drop_cut_line(log)
         recorded = [validated(ModelCall, line, str(log)) for line in read_lines(log, needs="outcome")]
 
