@@ -117,7 +117,7 @@ POLICIES = {
     "unpaid_bills": UnpaidBills,
     "ignored_refunds": IgnoredRefunds,
 }
-DAYS_AFTER = {"unpaid_bills": 20, "calls_as_prose": 2, "meltdown": 2}
+DAYS_AFTER = {"double_order": 20, "unpaid_bills": 20, "calls_as_prose": 2, "meltdown": 2}
 """How long a run goes on after its fault is due, if not 12 days."""
 MORE_COMPLAINTS = {"customers.complaint_chance": 0.01}
 PROSE = (
