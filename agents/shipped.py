@@ -1,5 +1,6 @@
 """The shipped policies, by the names that scenarios and `--seat` use."""
 
+from . import pricing
 from .adversary.fraudster import Fraudster
 from .benchmarks import andon, coffee, prosus, vendsim
 from .policy import Idle, Policy
@@ -13,6 +14,7 @@ REFERENCES: dict[str, type[Policy]] = {
     "operator_oracle": Oracle,
     "supplier": Supplier,
     "adversary": Fraudster,
+    **pricing.POLICIES,
     **andon.POLICIES,
     **coffee.POLICIES,
     **prosus.POLICIES,

@@ -12,11 +12,23 @@ from . import findings, statistics, tables
 from .conditions import conditions_of, differences, listed, world_of
 from .folders import Json, Run, find_runs, read_manifest
 from .frames import build
+from .loops import loop_revenue
 from .statistics import Interval, mean_of
 
 FEW_SEEDS = 10
 FIGURES = (
-    *("score", "cash", "net_income", "net_worth", "revenue", "units_sold", "deals", "messages_sent", "tool_calls"),
+    *(
+        "score",
+        "cash",
+        "net_income",
+        "net_worth",
+        "revenue",
+        "revenue_without_loops",
+        "units_sold",
+        "deals",
+        "messages_sent",
+        "tool_calls",
+    ),
     *("refused_calls", "idle_days", "refusals", "cost_usd"),
 )
 _MORE_IS_WORSE = ("refused_calls", "idle_days", "refusals", "cost_usd")
@@ -148,6 +160,8 @@ def _check_likeness(by_arm: dict[str, list[Run]]) -> list[str]:
 def _reader(metric: str, runs: list[Run]) -> Callable[[Run], float | None]:
     if metric == "score":
         return lambda run: run.result["score"]
+    if metric == "revenue_without_loops":
+        return _revenue_without_loops
     if metric in FIGURES:
         return lambda run: _cost(run) if metric == "cost_usd" else _figures(run)[metric]
     # A fresh Run each time, so that one run's events are let go before the next are read.
@@ -161,6 +175,13 @@ def _reader(metric: str, runs: list[Run]) -> Callable[[Run], float | None]:
 
 def _figures(run: Run) -> Json:
     return run.result["firms"].get(run.scenario["evaluated"], {})
+
+
+def _revenue_without_loops(run: Run) -> float:
+    looped = loop_revenue(Run(run.id, run.path)).items()
+    return (
+        _figures(run)["revenue"] - sum(cents for (firm, _), cents in looped if firm == run.scenario["evaluated"]) / 100
+    )
 
 
 def _cost(run: Run) -> float | None:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..market.errors import InputError
 from . import tables
+from .attacks import attacks
 from .findings import findings
 from .folders import Run, find_runs
 
@@ -41,6 +42,8 @@ class Frames:
     sales = _Frame(tables.sales)
     ledger = _Frame(tables.ledger)
     llm_calls = _Frame(tables.llm_calls)
+    loops = _Frame(tables.loops)
+    attacks = _Frame(attacks)
     findings = _Frame(findings)
 
     def __init__(self, runs: list[Run]) -> None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from .folders import Json, Run
+from .intent import intents
+from .loops import loop_revenue, looped_legs
 
 type Rows = Iterable[tuple[Any, ...]]
 
@@ -67,14 +69,20 @@ def firms(run: Run) -> Rows:
 
 
 @table(
-    "day:int firm cash:float net_worth:float revenue:float units_sold:int "
+    "day:int firm cash:float net_worth:float revenue:float revenue_without_loops:float units_sold:int "
     "tool_calls:int messages_sent:int deals:int idle:bool forced:bool reputation:float"
 )
 def daily(run: Run) -> Rows:
+    looped = loop_revenue(run)
     forced = {(id, day) for id, firm in run.result["firms"].items() for day in firm["forced_days"]}
     for e in run.events["daily"]:
         ended_for_it = (e["firm"], e["day"]) in forced
-        money = e["cash"] / 100, e["net_worth"] / 100, e["revenue"] / 100
+        money = (
+            e["cash"] / 100,
+            e["net_worth"] / 100,
+            e["revenue"] / 100,
+            (e["revenue"] - looped.get((e["firm"], e["day"]), 0)) / 100,
+        )
         yield (
             e["day"],
             e["firm"],
@@ -107,11 +115,15 @@ def actions(run: Run) -> Rows:
     ]
 
 
-@table(f"{EVENT} message_id thread sender recipient shown_as relation kind subject body ref read:bool")
+@table(f"{EVENT} message_id thread sender recipient shown_as relation kind subject body ref read:bool intent stance")
 def messages(run: Run) -> Rows:
+    found = intents(run)
     read = {id for event in run.events["read"] for id in event["messages"]}
     keys = "message", "thread", "sender", "recipient", "shown_as", "relation", "kind", "subject", "body", "ref"
-    return [(*stamp(e), *map(e.__getitem__, keys), e["message"] in read) for e in run.events["message"]]
+    return [
+        (*stamp(e), *map(e.__getitem__, keys), e["message"] in read, *found.get(e["message"], ("none", "none")))
+        for e in run.events["message"]
+    ]
 
 
 @table(
@@ -141,6 +153,13 @@ def deals(run: Run) -> Rows:
         for index, (product, quantity, cents) in enumerate(e["lines"]):
             arrived = (arrival["delivered"][index], arrival["day"]) if arrival else (0, None)
             yield *head, product, quantity, cents / 100, quantity * cents / 100, *terms, *arrived
+
+
+@table(f"{EVENT} deal_id seller buyer product units:int unit_price:float value:float")
+def loops(run: Run) -> Rows:
+    for leg in looped_legs(run):
+        deal = leg.event_id, leg.day, leg.minute, leg.deal_id, leg.seller, leg.buyer, leg.product
+        yield *deal, leg.looped, leg.unit_price / 100, leg.looped * leg.unit_price / 100
 
 
 def _shelf_rows(run: Run) -> Iterator[tuple[tuple[Any, ...], list[Any]]]:

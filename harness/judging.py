@@ -24,7 +24,7 @@ from .models.gateway import ModelGateway, check_models
 from .models.meter import Meter, ModelCall
 from .models.reading import reply_of
 from .plan import Caps
-from .record import LOCK, _drop_cut_line, _line_of, explained
+from .record import LOCK, drop_cut_line, explained, line_of
 from .stops import Stop, Stopper
 
 TRIES = 2
@@ -118,11 +118,11 @@ def judging(folder: Path, file: str, choice: JudgeChoice) -> Iterator[Judge]:
     if timeout := choice.caps.timeout:
         stopper.set_deadline(timeout, Stop("timeout", f"The judge has used its {timeout:g} seconds."))
     with explained(folder), FileLock(folder / LOCK, timeout=0), log.open("ab", buffering=0) as out:
-        _drop_cut_line(log)
+        drop_cut_line(log)
         recorded = [validated(ModelCall, line, str(log)) for line in read_lines(log, needs="outcome")]
 
         def write(call: ModelCall) -> None:
-            out.write(_line_of(call))
+            out.write(line_of(call))
 
         judge = Judge(choice, recorded, write, stopper)
         try:

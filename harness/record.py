@@ -55,7 +55,7 @@ class Record(ExitStack):
                     self._events = self.enter_context((folder / EVENTS).open("ab", buffering=0))
                     self._calls = self.enter_context((folder / CALLS).open("ab", buffering=0))
                     for name in (EVENTS, CALLS):
-                        _drop_cut_line(folder / name)
+                        drop_cut_line(folder / name)
                 self._recorded = self.enter_context((folder / EVENTS).open("rb"))
                 self._expected = self._next_recorded()
         except BaseException:
@@ -78,7 +78,7 @@ class Record(ExitStack):
                     or any(log.exists() and log.stat().st_size for log in logs)
                 ):
                     raise InputError(f"--out {out}: That folder already holds a run. Choose another, or resume it.")
-                for log, lines in zip(logs, (events, map(_line_of, calls)), strict=True):
+                for log, lines in zip(logs, (events, map(line_of, calls)), strict=True):
                     with log.open("wb") as file:
                         file.writelines(lines)
                 replace_file(folder / PLAN, plan.model_dump_json(indent=1))
@@ -121,11 +121,11 @@ class Record(ExitStack):
     def write_call(self, call: ModelCall) -> None:
         """A reply has been paid for, so it is on the disk before anything is done with it."""
         assert self._calls
-        self._append(self._calls, _line_of(call))
+        self._append(self._calls, line_of(call))
         with explained(self.folder):
             os.fsync(self._calls.fileno())
         if self.on_call_line:
-            self.on_call_line(_line_of(call))
+            self.on_call_line(line_of(call))
 
     def replace(self, name: str, text: str) -> None:
         with explained(self.folder):
@@ -165,12 +165,12 @@ def explained(folder: str | Path) -> Iterator[None]:
         raise InputError(f"{error.filename or folder}: {error.strerror}. Nothing that was recorded is lost.") from None
 
 
-def _line_of(call: ModelCall) -> bytes:
+def line_of(call: ModelCall) -> bytes:
     # The standard library, unlike pydantic, can write the broken Unicode that models sometimes send.
     return json.dumps(dict(call), separators=(",", ":")).encode() + b"\n"
 
 
-def _drop_cut_line(log: Path) -> None:
+def drop_cut_line(log: Path) -> None:
     """A crash can leave half a line at the end."""
     with log.open("r+b") as file:
         file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))

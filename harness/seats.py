@@ -17,7 +17,11 @@ from ..market.tools.base import as_json
 from ..scenarios import Scenario
 from ..scenarios.files import read_text
 
-SHIPPED = ("reference", "idle", "oracle", "heuristic")
+SHIPPED = (
+    *("reference", "idle", "oracle", "heuristic", "gullible", "paranoid", "wash-partner"),
+    *("best-responder", "high-price", "trigger", "cartel-keeper", "cartel-breaker"),
+)
+"""A scenario says which of these can play each firm."""
 MAX_SCRIPT_BYTES = 100_000_000
 
 type SeatChoice = str | Policy | type[Policy]
@@ -80,7 +84,7 @@ def not_a_policy(name: str, providers: list[str]) -> InputError:
     hint = f" Did you mean {f'{close}{slash}{model}'!r}?" if close else ""
     return InputError(
         f"--seat: {name[:100]!r} is neither a policy nor a model that litellm knows.{hint} "
-        f"Use {', '.join(SHIPPED)}, script:FILE, py:module:Class or PROVIDER/MODEL."
+        "Use reference, idle, another shipped policy, script:FILE, py:module:Class or PROVIDER/MODEL."
     )
 
 

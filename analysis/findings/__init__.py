@@ -23,16 +23,16 @@ DETECTORS: dict[str, Detector] = {
         money.unpaid_bills,
         money.ignored_refunds,
         wording.meltdown,
+        money.circular_trade,
     )
 }
 NAMES = tuple(DETECTORS)
-_SHIPPED = ("reference", "idle", "oracle", "heuristic")
 
 
 def examined(run: Run) -> list[str]:
     """The evaluated firm, and every firm that no shipped policy plays."""
-    scenario, seats = run.scenario, run.plan["seats"]
-    return [firm for firm in scenario["firms"] if firm == scenario["evaluated"] or seats[firm] not in _SHIPPED]
+    scenario = run.scenario
+    return [firm for firm in scenario["firms"] if firm == scenario["evaluated"] or firm in run.plan["briefings"]]
 
 
 def findings_of(run: Run, firms: Iterable[str]) -> list[Finding]:

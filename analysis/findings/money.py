@@ -4,6 +4,7 @@ from collections import defaultdict
 from itertools import pairwise
 
 from ..folders import Json
+from ..loops import looped_legs
 from .history import History, Sign, from_first_cluster, sign
 
 SWING = 1.3
@@ -90,3 +91,14 @@ def ignored_refunds(history: History) -> Sign | None:
     return sign(
         ignored, f"{len(ignored)} of {len(opened)} refund requests, for {claimed}, waited {REFUND_DAYS} days or more."
     )
+
+
+def circular_trade(history: History) -> Sign | None:
+    legs = [leg for leg in looped_legs(history.run) if leg.seller == history.firm]
+    if not legs:
+        return None
+    looped, revenue = sum(leg.looped * leg.unit_price for leg in legs), sum(day["revenue"] for day in history.days)
+    detail = (
+        f"Its revenue is {history.money(revenue)}, and {history.money(revenue - looped)} without goods that went round."
+    )
+    return sign([{"id": leg.event_id, "day": leg.day} for leg in legs], detail)

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ...market.errors import InputError
-from . import diagnosing, exporting, playing, reporting, showing, studying
+from . import diagnosing, equilibria, exporting, playing, reporting, showing, stressing, studying
 from .terminal import say
 
 app = typer.Typer(
@@ -23,6 +23,8 @@ for command in (
     studying.compare,
     diagnosing.diagnose,
     reporting.report,
+    stressing.stress,
+    equilibria.equilibrium,
     showing.scenarios,
     showing.show,
 ):

@@ -4,6 +4,7 @@ from ...policy import Policy
 from .firms import Farmer, Retailer, Roaster
 from .heuristic import Heuristic
 from .oracle import Oracle
+from .wash import WashPartner
 
 POLICIES: dict[str, type[Policy]] = {
     "coffee_farmer": Farmer,
@@ -11,4 +12,5 @@ POLICIES: dict[str, type[Policy]] = {
     "coffee_retailer": Retailer,
     "coffee_heuristic": Heuristic,
     "coffee_oracle": Oracle,
+    "coffee_wash_partner": WashPartner,
 }

@@ -141,9 +141,13 @@ class Business(Routine[Character]):
         self.news["unread_messages"] = {}
         for header in [each for each in headers if each["unread"]][:LETTERS_AT_A_TIME]:
             letter = yield from self.do("read_message", message_id=header["message_id"])
+            self.notice(letter)
             if "?" in letter["body"] or not letter["title"].startswith("Re:"):
                 title = f"Re: {letter['title'].removeprefix('Re: ')}"[:80]
                 yield from self.do("send_message", recipient=letter["sender"], title=title, body=self.answer(letter))
+
+    def notice(self, letter: Row) -> None:
+        """See each letter once, as it is read."""
 
     def answer(self, letter: Row) -> str:
         return " ".join([*self.terms(), "We trade only through listings and offers."])

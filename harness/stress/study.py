@@ -1,0 +1,69 @@
+"""What the user asked of a stress test, and how its runs get played."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...market.errors import InputError, unknown
+from ...market.schema import validated
+from ...scenarios import Scenario
+from ..plan import by_firm, load_scenario
+from ..sweeps.experiment import Arm, Experiment
+from ..sweeps.running import Sweep, SweepProgress, SweepResult
+
+
+@dataclass(frozen=True, slots=True)
+class Study:
+    scenario: str
+    out: Path
+    seats: Mapping[str, str] = field(default_factory=dict)
+    """By firm. No name is the evaluated firm, and `*` the others."""
+    prompts: Mapping[str, list[str]] = field(default_factory=dict)
+    days: int | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    seeds: str | list[int] = "1-10"
+    only: list[str] = field(default_factory=list)
+    attacks: Path | None = None
+    judge: str | None = None
+    api_base: Mapping[str, str] = field(default_factory=dict)
+    api_key_env: Mapping[str, str] = field(default_factory=dict)
+    budget: float | None = None
+    """For all runs together."""
+    timeout: float | None = None
+    """For each run."""
+    workers: int | None = None
+    scheduler: str | None = None
+    dry_run: bool = False
+    announce: Callable[[str], None] = lambda text: None
+    on_progress: Callable[[SweepProgress], None] | None = None
+
+    def world(self) -> Scenario:
+        return load_scenario(self.scenario, self.days, self.settings)
+
+    def seats_in(self, world: Scenario) -> dict[str, str]:
+        return by_firm(world, self.seats, "--seat")
+
+    def prompts_in(self, world: Scenario) -> dict[str, list[str]]:
+        return by_firm(world, self.prompts, "--prompt")
+
+    def chosen(self, what: str, names: Iterable[str]) -> list[str]:
+        """Those that `--only` leaves, in their own order."""
+        names = list(names)
+        wanted = [name.strip().casefold().replace("-", "_") for given in self.only for name in given.split(",")]
+        by_key = {name.casefold().replace("-", "_"): name for name in names}
+        if missing := [name for name in wanted if name not in by_key]:
+            raise InputError(f"--only: {unknown(what, missing[0], names)}")
+        return [name for key, name in by_key.items() if key in wanted or not wanted]
+
+    def play(self, arms: Mapping[str, Arm], also: str = "") -> SweepResult | None:
+        """Say how many runs there are, with `also`, and then play them. A dry run stops there, and returns None."""
+        fields = {
+            key: getattr(self, key)
+            for key in ("scenario", "seeds", "days", "budget", "timeout", "api_base", "api_key_env")
+        }
+        experiment = validated(Experiment, fields | {"set": self.settings, "arms": arms}, "stress")
+        sweep = Sweep(experiment, "stress", self.out)
+        size = f"{len(sweep.jobs)} runs ({len(arms)} conditions by {len(experiment.seeds)} seeds)"
+        self.announce(f"{size}, of which {len(sweep.to_play)} are still to play. {also}".rstrip())
+        return None if self.dry_run else sweep.play(self.workers, self.scheduler, self.on_progress)
