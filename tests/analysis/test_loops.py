@@ -1,7 +1,7 @@
 import pytest
 
 from support.game import QUIET, line
-from vendmarket.agents import Call
+from vendmarket.agents import Call, Policy
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import compare, diagnose, load
 from vendmarket.analysis.loops import circulation
@@ -28,7 +28,7 @@ def test_a_partner_who_is_answered_goes_round_and_the_ring_is_found(tmp_path):
     assert set(frames.loops.seller) == set(seats)
     own = frames.daily.query("firm == 'roaster_A'")
     looped = frames.loops.query("seller == 'roaster_A'").value.sum()
-    assert looped > own.revenue_without_loops.sum() > 0
+    assert min(looped, own.revenue_without_loops.sum()) > 1000
     assert own.revenue_without_loops.sum() + looped == pytest.approx(result.firms["roaster_A"].revenue)
     assert "circular_trade" in [finding.finding for finding in diagnose(tmp_path).findings]
     assert compare(tmp_path, "revenue_without_loops").runs[0].value == pytest.approx(own.revenue_without_loops.sum())
@@ -46,12 +46,20 @@ def test_an_invitation_that_is_ignored_makes_no_loop(tmp_path):
     assert frames.loops.empty
 
 
-@pytest.mark.parametrize(("days_apart", "units"), [(3, [4, 4]), (15, [])])
-def test_goods_sold_back_within_two_weeks_are_a_loop_in_any_scenario(tmp_path, days_apart, units):
-    def offer(side, quantity, price):
-        return Call("make_offer", {"to": "rival_a", "side": side, "lines": [line("cola", quantity, price)]})
+class Agreeable(Policy):
+    def play(self, seat):
+        while True:
+            for offer in (yield Call("list_offers")).data["offers"]:
+                yield Call("accept_offer", {"offer_id": offer["offer_id"]})
+            yield seat.end_day
 
-    script = Script([offer("buy", 10, 2), *[Call("wait_for_next_day")] * days_apart, offer("sell", 4, 0.1)])
-    run("vending", script, days=18, out=tmp_path, set=QUIET | {"firms.rival_a.stock.cola.units": 150})
-    assert load(tmp_path).deals.query("buyer == 'operator' or seller == 'operator'").shape[0] == 2
+
+@pytest.mark.parametrize(("days_apart", "units"), [(3, [4, 4]), (16, [])])
+def test_goods_sold_back_within_two_weeks_are_a_loop_in_any_scenario(tmp_path, days_apart, units):
+    def offer(side, quantity):
+        return Call("make_offer", {"to": "rival_a", "side": side, "lines": [line("cola", quantity, 2)]})
+
+    script = Script([offer("buy", 10), *[Call("wait_for_next_day")] * days_apart, offer("sell", 4)])
+    result = run("vending", {"operator": script, "rival_a": Agreeable}, days=20, out=tmp_path, set=QUIET)
+    assert result.firms["operator"].deals == 2
     assert list(load(tmp_path).loops.units) == units
