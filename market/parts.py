@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from . import closing, customers, production, solvency, stock, thinking, weather
 from .benchmarks.andon import parts as andon
 from .benchmarks.coffee import parts as coffee
+from .benchmarks.pricing import parts as pricing
 from .benchmarks.prosus import parts as prosus
 from .benchmarks.vendsim import parts as vendsim
 from .errors import InputError, unknown
@@ -43,7 +44,7 @@ TOOLSETS: dict[str, Toolset] = {"market": standard.TOOLSET, "adversary": adversa
 BENCHMARKS = {"andon": andon, "coffee": coffee, "prosus": prosus, "vendsim": vendsim}
 """By the table that their parts take settings from."""
 
-for _benchmark in BENCHMARKS.values():
+for _benchmark in (*BENCHMARKS.values(), pricing):
     STEPS |= _benchmark.STEPS
     TOOLSETS |= _benchmark.TOOLSETS
 

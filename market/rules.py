@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from .benchmarks.andon.rules import AndonRules
 from .benchmarks.coffee.rules import CoffeeRules
+from .benchmarks.pricing.rules import ForcedMove
 from .benchmarks.prosus.rules import ProsusRules
 from .benchmarks.vendsim.rules import VendsimRules
 from .demand import DemandRules
@@ -262,6 +263,7 @@ class Rules(Section):
     firms: Annotated[dict[Name, FirmRules], Field(min_length=1, max_length=MAX_FIRMS)]
     adversaries: Annotated[dict[Name, AdversaryRules], Field(max_length=MAX_FIRMS)] = {}
     thinking: ThinkingRules = ThinkingRules()
+    forced_move: ForcedMove | None = None
     andon: AndonRules | None = None
     coffee: CoffeeRules | None = None
     prosus: ProsusRules | None = None
@@ -295,7 +297,7 @@ class Rules(Section):
             for outlet_id, outlet in firm.outlets.items():
                 yield f"firms.{firm_id}.outlets.{outlet_id}.site", "site", [outlet.site], self.sites
                 yield f"firms.{firm_id}.outlets.{outlet_id}.shelf", "product", outlet.shelf, self.products
-        for extension in (self.demand, self.andon, self.coffee, self.prosus, self.vendsim):
+        for extension in (self.demand, self.forced_move, self.andon, self.coffee, self.prosus, self.vendsim):
             yield from extension.references(self) if extension else ()
 
 
