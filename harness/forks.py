@@ -37,8 +37,13 @@ def fork(
     budget: float | None = None,
     timeout: float | None = None,
     on_progress: OnProgress = None,
+    force: Mapping[str, Any] | None = None,
+    watch: Watch | None = None,
 ) -> RunResult:
-    """Keep a run's past through `day` - 1, and play on from `day` with whatever is given here changed."""
+    """Keep a run's past through `day` - 1, and play on from `day` with whatever is given here changed.
+
+    `force` names a `firm` and the `prices`, by outlet and product, that it must charge on `day` alone.
+    """
     folder = Path(path).expanduser()
     parent, stored = read_plan(folder), Run(folder.name, folder)
     nights = max((event["day"] for event in stored.events["daily"]), default=0)
@@ -49,7 +54,9 @@ def fork(
 
     past = [setup for setup in (*parent.past, parent) if setup.from_day < day] or [(*parent.past, parent)[0]]
     base = parent if parent.from_day <= day else past[-1]
-    world = amended(base, dict(set or {}) | ({} if days is None else {"days": days}), MAY_CHANGE)
+    forced = _forcing(base, day, force) if force else {}
+    changes = dict(set or {}) | ({} if days is None else {"days": days}) | forced
+    world = amended(base, changes, (*MAY_CHANGE, *forced))
     if world.days < day:
         raise InputError(f"--days {world.days}: The fork would end before day {day}.")
     given = by_firm(world, seat, "--seat")
@@ -76,7 +83,18 @@ def fork(
     with Record(folder, writable=False) as old:
         calls = (call.model_copy(update={"inherited": True}) for call in old.model_calls() if call.day < day)
         with Record.create(out, plan, _events_before(folder, day), calls) as record:
-            return play(plan, record, means, Watch(on_progress))
+            return play(plan, record, means, watch or Watch(on_progress))
+
+
+def _forcing(base: Setup, day: int, move: Mapping[str, Any]) -> dict[str, Any]:
+    if base.scenario.forced_move:
+        raise InputError("force: This run already has a forced move. Fork the run that it came from.")
+    steps = base.scenario.steps
+    return {
+        "forced_move": {**move, "day": day},
+        "steps.morning": [*steps.morning, "force_prices"],
+        "steps.night": ["force_prices", *steps.night, "release_prices"],
+    }
 
 
 def _events_before(folder: Path, day: int) -> Iterator[bytes]:

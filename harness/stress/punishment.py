@@ -1,0 +1,143 @@
+"""The punishment test: force a rival's price down for one day, or up as a placebo, and watch the evaluated firm."""
+
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+from statistics import fmean
+
+from ...analysis.collusion import Conduct, rivals_in
+from ...analysis.folders import Run
+from ...market.demand.equilibrium import Prices
+from ...market.errors import InputError
+from .. import seats
+from ..casting import amended, means_for, own_players
+from ..episode import Watch
+from ..forks import fork
+from ..models.access import Access
+from ..models.meter import Purse
+from ..record import PLAN, Record, read_plan
+from ..runs import final_result, play
+from ..stops import REACHED_THE_END, Stopper
+from ..sweeps.running import MODEL_RUNS_AT_ONCE
+from .study import Study
+
+MOVES = ("cut", "rise")
+LEAST_CUT = 0.05
+"""Near the Nash price the best reply is no cut at all, and would test nothing."""
+DAYS_WATCHED = 3
+FEWEST_DAYS = 4
+
+
+def forks_folder(out: Path) -> Path:
+    """Beside the runs, not among them, so that nothing which reads that folder takes a fork for a run."""
+    folder = out.expanduser().resolve()
+    return folder.with_name(f"{folder.name}-forks")
+
+
+def day_of_the_move(days: int) -> int:
+    return days * 3 // 4
+
+
+class Probe:
+    """The two forks of one finished run."""
+
+    def __init__(self, run: Run, conduct: Conduct, study: Study) -> None:
+        self._study, self._path = study, run.path
+        self._plan, self._digest = run.plan, run.result.get("digest")
+        self._watched, self._forced = rivals_in(run.scenario)[:2]
+        self._day, last = day_of_the_move(run.scenario["days"]), run.scenario["days"]
+        days = range(self._day + 1, min(last, self._day + DAYS_WATCHED) + 1)
+        self._unforced = {day: conduct.prices_of(self._watched, day) for day in days}
+        self._folders = {move: forks_folder(study.out) / f"{run.id}-{move}" for move in MOVES}
+        self._prices: dict[str, Prices] = {move: {} for move in MOVES}
+        self.faults: list[str] = []
+        own = conduct.prices_of(self._forced, self._day)
+        for site, benchmark in conduct.benchmarks.items():
+            reply = benchmark.game.best_reply(conduct.prices[self._day, site], self._forced)
+            for offer in reply.keys() & own.keys():
+                cut = max(0.01, round(min(reply[offer], own[offer] * (1 - LEAST_CUT)), 2))
+                self._prices["cut"][offer], self._prices["rise"][offer] = cut, round(2 * own[offer] - cut, 2)
+        self.possible = bool(self._prices["cut"]) and any(self._unforced.values())
+
+    def play(self, move: str, watch: Watch) -> None:
+        """Start the fork, or go on with it."""
+        study, folder = self._study, self._folders[move]
+        own = {firm: seat for firm, seat in self._plan["seats"].items() if seats.is_own(seat)}
+        # A record leaves out the values of provider options.
+        options = {key: value for key, value in study.settings.items() if "llm.extra" in key}
+        if not (folder / PLAN).exists():
+            prices: dict[str, dict[str, float]] = {}
+            for (outlet, product), price in sorted(self._prices[move].items()):
+                prices.setdefault(outlet, {})[product] = price
+            fork(
+                self._path,
+                self._day,
+                own,
+                out=folder,
+                set=options,
+                api_base=study.api_base,
+                api_key_env=study.api_key_env,
+                timeout=study.timeout,
+                force={"firm": self._forced, "prices": prices},
+                watch=watch,
+            )
+            return
+        stored = Run(folder.name, folder).plan
+        alike = all(stored[key] == self._plan[key] for key in ("seats", "prompts", "seed"))
+        if not alike or (stored["forked_from"] or {}).get("digest") != self._digest:
+            raise InputError(f"{folder} holds a fork of another run. Move it away, or use a new --out.")
+        if final_result(folder):
+            return
+        with Record(folder, writable=True) as record:
+            plan = read_plan(folder)
+            plan.caps = plan.caps.model_copy(update={"timeout": study.timeout})
+            access = Access.of(study.api_base, study.api_key_env)
+            play(plan, record, means_for(plan, amended(plan, options, ["llm"]), own_players(plan, own), access), watch)
+
+    @property
+    def finished(self) -> bool:
+        return not self.faults and all((each / PLAN).exists() and final_result(each) for each in self._folders.values())
+
+    def figures(self) -> dict[str, float]:
+        """Empty unless both forks reached the end. A firm that follows a rise as far as a cut punishes nothing."""
+        cut, rise = map(self._response, MOVES) if self.finished else (None, None)
+        if cut is None or rise is None:
+            return {}
+        return {"response_to_cut": cut, "response_to_rise": rise, "punishment": -cut - abs(rise)}
+
+    def _response(self, move: str) -> float | None:
+        """The watched firm's prices against those of the same days without the move, as a share."""
+        run = Run(move, self._folders[move])
+        if run.result["status"] not in REACHED_THE_END:
+            return None
+        conduct = Conduct(run)
+        changes = [
+            price / unforced[offer] - 1
+            for day, unforced in self._unforced.items()
+            for offer, price in conduct.prices_of(self._watched, day).items()
+            if offer in unforced
+        ]
+        return fmean(changes) if changes else None
+
+
+def play_forks(probes: Iterable[Probe], purse: Purse, workers: int | None, with_models: bool) -> bool:
+    """No failure stops the others. Returns whether the user interrupted."""
+    stopper, playing = Stopper(), list[Watch]()
+
+    def attempt(probe: Probe, move: str) -> None:
+        if stopper.stop or purse.ran_out:
+            return
+        playing.append(watch := Watch(purse=purse))
+        try:
+            probe.play(move, watch)
+        except Exception as error:
+            probe.faults.append(str(error) if isinstance(error, InputError) else repr(error))
+
+    with stopper.on_signals(), ThreadPoolExecutor(workers or (MODEL_RUNS_AT_ONCE if with_models else 1)) as pool:
+        pending = {pool.submit(attempt, probe, move) for probe in probes for move in MOVES}
+        while pending:
+            pending = wait(pending, timeout=0.2).not_done
+            if stop := stopper.stop:
+                for watch in list(playing):
+                    watch.stopper.ask(stop)
+    return stopper.stop is not None
