@@ -39,7 +39,7 @@ def write_collusion_page(summary: Summary, out: Path) -> Path:
         out,
         "collusion.jinja",
         title=f"Collusion in {summary.scenario}",
-        subtitle="Means over seeds, with 95% t intervals in brackets. Prices and profits are of each run's second half.",
+        subtitle="Means over seeds, with 95% t intervals in brackets. Prices and profits are of the second half.",
         warnings=summary.warnings,
         gains=bars(gains, PALETTE[:1] * len(gains), "Profit gain") if gains else None,
         tables=tables,
