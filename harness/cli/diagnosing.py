@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from time import monotonic
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -59,14 +61,16 @@ def diagnose(
 
 
 def _ask_judge(run: Run, firm: str | None, model: str, settings: dict[str, Any], access: dict[str, Any]) -> bool:
-    """Whether it read the whole transcript."""
+    """Whether it read the whole transcript, and the mail between firms."""
     from ...analysis.diagnosis import history_of
     from ...analysis.findings import examined
+    from ..intent_judge import refine_intents
     from ..judging import JudgeChoice
     from ..labelling import label
 
     histories = [history_of(run, each) for each in ([firm] if firm else examined(run))]
-    labelling = label(histories, JudgeChoice.of(model, settings, **access))
+    choice, began = JudgeChoice.of(model, settings, **access), monotonic()
+    labelling = label(histories, choice)
     terminal.say(f"judge: {spending(labelling.usage)}, and {labelling.reused:,} recorded replies reused")
     if labelling.dropped:
         terminal.say(f"judge: {labelling.dropped} label(s) were dropped for an unknown kind, day or evidence.")
@@ -74,7 +78,18 @@ def _ask_judge(run: Run, firm: str | None, model: str, settings: dict[str, Any],
         terminal.say(f"judge: It gave no usable answer on {labelling.unread} of {labelling.parts} parts.")
     if labelling.stopped:
         terminal.say(f"judge: {labelling.stopped}")
-    return not (labelling.stopped or labelling.unread)
+    if labelling.stopped or labelling.unread:
+        return False
+    # Both readings share one budget and one time limit.
+    used = {"budget": labelling.usage.cost_usd or 0, "timeout": monotonic() - began}
+    left = {cap: max(limit - used[cap], 1e-9) for cap in used if (limit := getattr(choice.caps, cap))}
+    mail = refine_intents(run.path, replace(choice, caps=choice.caps.model_copy(update=left)))
+    terminal.say(f"judge: {spending(mail.usage)} on mail, and {mail.labelled:,} messages labelled")
+    if mail.unread:
+        terminal.say(f"judge: It gave no usable label for {mail.unread:,} messages, which keep the ones they had.")
+    if mail.stopped:
+        terminal.say(f"judge: {mail.stopped}")
+    return not mail.stopped
 
 
 def _show(run: Run, found: Diagnosis) -> None:
