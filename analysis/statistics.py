@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import stats
+import scipy  # Its submodules load on first use, and `stats` takes a second.
 
 LEVEL = 0.05
 POWER = 0.8
@@ -20,7 +20,7 @@ def mean_of(values: Sequence[float]) -> float | None:
 def t_interval(values: Sequence[float]) -> Interval | None:
     if len(values) < 2:
         return None
-    half = float(stats.t.ppf(1 - LEVEL / 2, len(values) - 1) * np.std(values, ddof=1) / math.sqrt(len(values)))
+    half = float(scipy.stats.t.ppf(1 - LEVEL / 2, len(values) - 1) * np.std(values, ddof=1) / math.sqrt(len(values)))
     return float(np.mean(values)) - half, float(np.mean(values)) + half
 
 
@@ -29,7 +29,7 @@ def p_value(differences: Sequence[float]) -> float | None:
     if len(differences) < 2 or not any(differences):
         return None
     error = float(np.std(differences, ddof=1)) / math.sqrt(len(differences))
-    return float(2 * stats.t.sf(abs(np.mean(differences)) / error, len(differences) - 1)) if error else 0.0
+    return float(2 * scipy.stats.t.sf(abs(np.mean(differences)) / error, len(differences) - 1)) if error else 0.0
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
@@ -48,10 +48,14 @@ def seeds_needed(differences: Sequence[float], tests: int) -> int | None:
     effect = abs(float(np.mean(differences))) / spread
 
     def power(n: int) -> float:
-        return float(stats.nct.sf(stats.t.ppf(1 - LEVEL / tests / 2, n - 1), n - 1, effect * math.sqrt(n)))
+        return float(scipy.stats.nct.sf(scipy.stats.t.ppf(1 - LEVEL / tests / 2, n - 1), n - 1, effect * math.sqrt(n)))
 
     # The normal approximation is never too high, and the answer lies just above it.
-    least = ((stats.norm.ppf(1 - LEVEL / tests / 2) + stats.norm.ppf(POWER)) / effect) ** 2 if effect else math.inf
+    least = (
+        ((scipy.stats.norm.ppf(1 - LEVEL / tests / 2) + scipy.stats.norm.ppf(POWER)) / effect) ** 2
+        if effect
+        else math.inf
+    )
     if least > MOST_SEEDS:
         return None
     return next((n for n in range(max(2, int(least)), int(least) + 30) if power(n) >= POWER), None)
