@@ -143,7 +143,7 @@ def _spent(study: Study) -> float:
 
 def _logs_in(folder: Path) -> list[Path]:
     """Of the players' calls, and the intent judge's."""
-    return [folder / CALLS, *folder.glob("*intent*.jsonl")]
+    return [folder / CALLS, folder / "intent_judge.jsonl"]
 
 
 def _cost_of(logs: Iterable[Path]) -> float:
