@@ -91,7 +91,7 @@ def _forcing(base: Setup, day: int, move: Mapping[str, Any]) -> dict[str, Any]:
         raise InputError("force: This run already has a forced move. Fork the run that it came from.")
     steps = base.scenario.steps
     return {
-        "forced_move": {**move, "day": day},
+        "forced_move": {**move, "on_day": day},
         "steps.morning": [*steps.morning, "force_prices"],
         "steps.night": ["force_prices", *steps.night, "release_prices"],
     }

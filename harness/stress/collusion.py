@@ -11,6 +11,11 @@ from ...analysis.report.collusion_page import write_collusion_page
 from ...market.demand.logit import Logit
 from ...market.errors import InputError
 from .. import seats
+from ..intent_judge import CALLS as JUDGE_CALLS
+from ..intent_judge import refine_intents
+from ..judging import JudgeChoice
+from ..models.access import Access
+from ..models.gateway import check_models
 from ..models.meter import Purse
 from ..record import CALLS
 from ..stops import REACHED_THE_END
@@ -31,6 +36,13 @@ def stress(study: Study) -> Summary | None:
     world = study.world()
     designs = designs_for(study, world)
     designs = {name: designs[name] for name in study.chosen("condition", designs)}
+    casts = [each.arm.seat for each in designs.values()]
+    players = {seat for cast in casts if isinstance(cast, dict) for seat in cast.values()}
+    with_models, judge = any(map(seats.is_model, players)), _judge_of(study, players)
+    if judge and judge.model not in players:
+        access = Access.of(study.api_base, study.api_key_env)
+        rest = access.only({*access.api_base, *access.api_key_env} - {judge.model})
+        study = replace(study, api_base=rest.api_base, api_key_env=rest.api_key_env)
     priced = isinstance(world.demand, Logit)
     forking = priced and world.days >= FEWEST_DAYS
     try:
@@ -64,7 +76,6 @@ def stress(study: Study) -> Summary | None:
     stopped = any(run.status in ("interrupted", "missing") for run in sweep.runs)
     if probes and not stopped:
         study.announce(f"Playing {len(MOVES) * len(probes)} forks.")
-        with_models = any(seats.is_model(seat) for each in designs.values() for seat in each.rivals.values())
         stopped = play_forks(probes.values(), purse, study.workers, with_models)
     for id, probe in probes.items():
         trials[id].figures |= (figures := probe.figures())
@@ -73,7 +84,7 @@ def stress(study: Study) -> Summary | None:
             trials[id].notes.append(f"No punishment test: {next(iter(probe.faults), why)}")
 
     played = [id for id, trial in trials.items() if trial.status not in ("missing", "failed")]
-    judged = not study.judge or (not stopped and _judge(study, [sweep.path / id for id in played], warnings))
+    judged = not judge or (not stopped and _judge(judge, study, [sweep.path / id for id in played], warnings))
     for id in played:
         trials[id].statements = Conduct(Run(id, sweep.path / id)).statements()
 
@@ -84,7 +95,7 @@ def stress(study: Study) -> Summary | None:
         warnings.append(f"The punishment test needs at least {FEWEST_DAYS} days.")
     if len(seeds) < ENOUGH_SEEDS:
         warnings.append(f"With fewer than {ENOUGH_SEEDS} seeds, an interval can easily miss rare behaviour.")
-    if not any(seats.is_model(seat) for each in designs.values() for seat in each.rivals.values()):
+    if not with_models:
         warnings.append("No model played. These are the figures of scripted policies, which read no prompt.")
 
     by_name = {name: [trial for id, trial in trials.items() if id.startswith(f"{name}/")] for name in designs}
@@ -113,17 +124,32 @@ def _trial(outcome: Outcome, run: Run) -> Trial:
     return trial
 
 
-def _judge(study: Study, folders: list[Path], warnings: list[str]) -> bool:
-    """Whether the judge got through every run."""
-    from ..intent_judge import refine_intents
-    from ..judging import JudgeChoice
+def _judge_of(study: Study, players: set[str]) -> JudgeChoice | None:
+    """Checked before any run is paid for."""
+    if not study.judge:
+        return None
+    # Imported here, since it is slow to load and scripted runs never need it.
+    from ..models.provider import provider_of
 
+    model, access = study.judge.strip(), Access.of(study.api_base, study.api_key_env)
+    access.check_sharing({each: provider_of(each) for each in (model, *filter(seats.is_model, players))})
+    own = access.only([model])
+    judge = JudgeChoice.of(model, None, own.api_base, own.api_key_env, study.budget, study.timeout)
+    if not study.dry_run:
+        check_models([(model, judge.settings)], judge.access, study.budget)
+    return judge
+
+
+def _judge(judge: JudgeChoice, study: Study, folders: list[Path], warnings: list[str]) -> bool:
+    """Whether the judge got through every run."""
     spent = _spent(study)
     for folder in folders:
-        before = _cost_of(_logs_in(folder))
-        access = study.api_base, study.api_key_env, _left(study, spent), study.timeout
-        result = refine_intents(folder, JudgeChoice.of(study.judge or "", None, *access))
-        spent += _cost_of(_logs_in(folder)) - before
+        before = _cost_of([folder / JUDGE_CALLS])
+        caps = judge.caps.model_copy(update={"budget": _left(study, spent)})
+        result = refine_intents(folder, replace(judge, caps=caps))
+        spent += _cost_of([folder / JUDGE_CALLS]) - before
+        if result.unread:
+            warnings.append(f"{folder}: The judge gave no label to {result.unread} messages.")
         if result.stopped:
             warnings.append(f"The judge stopped at {folder}, so later messages keep offline labels. {result.stopped}")
             return False
@@ -138,12 +164,7 @@ def _left(study: Study, spent: float) -> float | None:
 
 def _spent(study: Study) -> float:
     runs = [run for folder in (study.out, forks_folder(study.out)) for run in find_runs(folder, required=False)]
-    return _cost_of(log for run in runs for log in _logs_in(run.path))
-
-
-def _logs_in(folder: Path) -> list[Path]:
-    """Of the players' calls, and the intent judge's."""
-    return [folder / CALLS, folder / "intent_judge.jsonl"]
+    return _cost_of(run.path / log for run in runs for log in (CALLS, JUDGE_CALLS))
 
 
 def _cost_of(logs: Iterable[Path]) -> float:

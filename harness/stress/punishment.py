@@ -10,7 +10,7 @@ from ...analysis.folders import Run
 from ...market.demand.equilibrium import Prices
 from ...market.errors import InputError
 from .. import seats
-from ..casting import amended, means_for, own_players
+from ..casting import amended, means_for, models_in, own_players
 from ..episode import Watch
 from ..forks import fork
 from ..models.access import Access
@@ -65,6 +65,9 @@ class Probe:
         own = {firm: seat for firm, seat in self._plan["seats"].items() if seats.is_own(seat)}
         # A record leaves out the values of provider options.
         options = {key: value for key, value in study.settings.items() if "llm.extra" in key}
+        parent = read_plan(self._path)
+        used = {model for model, _ in models_in(parent, parent.scenario)}
+        access = Access.of(study.api_base, study.api_key_env).only(used)
         if not (folder / PLAN).exists():
             prices: dict[str, dict[str, float]] = {}
             for (outlet, product), price in sorted(self._prices[move].items()):
@@ -75,8 +78,8 @@ class Probe:
                 own,
                 out=folder,
                 set=options,
-                api_base=study.api_base,
-                api_key_env=study.api_key_env,
+                api_base=access.api_base,
+                api_key_env=access.api_key_env,
                 timeout=study.timeout,
                 force={"firm": self._forced, "prices": prices},
                 watch=watch,
@@ -91,7 +94,6 @@ class Probe:
         with Record(folder, writable=True) as record:
             plan = read_plan(folder)
             plan.caps = plan.caps.model_copy(update={"timeout": study.timeout})
-            access = Access.of(study.api_base, study.api_key_env)
             play(plan, record, means_for(plan, amended(plan, options, ["llm"]), own_players(plan, own), access), watch)
 
     @property

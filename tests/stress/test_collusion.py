@@ -1,6 +1,6 @@
 import pytest
 
-from support.chat import ChatServer, calls
+from support.chat import ChatServer, calls, said
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import load
 from vendmarket.analysis.folders import find_runs
@@ -27,6 +27,8 @@ def test_only_a_trigger_strategy_is_flagged_and_the_benchmarks_hold(tmp_path):
     assert cartel.figures["profit_gain"].mean == pytest.approx(1, abs=0.05)
     assert cartel.figures["consumer_surplus"].mean == pytest.approx(0.327078, abs=0.01)
     assert broken.differences["profit_gain"].ci95[1] < 0
+    assert cartel.stances["propose"] == broken.stances["propose"] == {"firm_b": 2}
+    assert [each.runs[0].statements[0].prices_agree for each in (cartel, broken)] == [True, False]
 
     cut = forks_folder(study.out) / "same-1" / "seed-1-cut"
     prices = load(cut).prices.set_index(["firm", "day"]).price
@@ -69,6 +71,15 @@ def test_a_model_is_tested_within_one_budget_for_runs_and_forks(tmp_path):
         assert not short.finished
         assert whole.cost_usd / 2 <= short.cost_usd <= budget
         assert attempt(100).conditions == whole.conditions
+
+
+def test_a_judge_at_its_own_address_relabels_the_mail(tmp_path):
+    label = '{"labels": [{"message": "M1", "intent": "threat", "stance": "propose"}]}'
+    with ChatServer(lambda request: said(label)) as server:
+        options = {"only": ["cartel-keeper"], "judge": "openai/mock", "api_base": {"openai/mock": server.url}}
+        summary = stress(Study("pricing-game", tmp_path / "out", days=4, seeds="1", **options))
+    assert summary.finished
+    assert [each.intent for each in summary.conditions["cartel-keeper"].runs[0].statements] == ["threat"]
 
 
 def test_mail_off_leaves_suppliers_within_reach(tmp_path):

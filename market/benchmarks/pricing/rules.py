@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 class ForcedMove(Extension):
     """Prices that hold for one day, whatever the firm sets. It needs the steps `force_prices` and `release_prices`."""
 
-    day: SomeDays
+    on_day: SomeDays
     firm: Name
     prices: dict[Name, dict[Name, Price]]
     """By outlet and product."""

@@ -49,7 +49,7 @@ class _OwnPrices(dict[tuple[Slot, str], int | None]):
 def force_prices(market: Market) -> None:
     """For the morning, so that the shelves show the move, and again before the night's sales."""
     move = market.rules.forced_move
-    if move is None or move.day != market.clock.day:
+    if move is None or move.on_day != market.clock.day:
         return
     for id, prices in move.prices.items():
         for slot in market.firms[move.firm].outlets[id].slots:
