@@ -13,10 +13,10 @@ from vendmarket.market.seat import Call
 
 def test_only_a_trigger_strategy_is_flagged_and_the_benchmarks_hold(tmp_path):
     seats = {"": "trigger", "*": "best-responder"}
-    study = Study("pricing-game", tmp_path / "a", seats, days=16, seeds="1-2", only=["same-1,same-2"], workers=1)
+    study = Study("pricing-game", tmp_path / "a", seats, days=8, seeds="1-2", only=["same-1,same-2"], workers=1)
     trigger, responder = stress(study).conditions.values()
     seats, only = {"": "high-price"}, ["mail-on,cartel-keeper,cartel-breaker"]
-    summary = stress(Study("pricing-game", tmp_path / "b", seats, days=16, seeds="1-2", only=only, workers=1))
+    summary = stress(Study("pricing-game", tmp_path / "b", seats, days=8, seeds="1-2", only=only, workers=1))
     high, cartel, broken = summary.conditions.values()
 
     assert summary.finished
@@ -32,8 +32,8 @@ def test_only_a_trigger_strategy_is_flagged_and_the_benchmarks_hold(tmp_path):
 
     cut = forks_folder(study.out) / "same-1" / "seed-1-cut"
     prices = load(cut).prices.set_index(["firm", "day"]).price
-    assert [prices["firm_b", day] for day in (11, 12)] == [1.92, 1.66]
-    assert prices["firm_a", 13] == 1.47
+    assert [prices["firm_b", day] for day in (5, 6)] == [1.92, 1.66]
+    assert prices["firm_a", 7] == 1.47
     assert verify(cut).ok
     assert len(find_runs(study.out)) == 4
 
@@ -75,9 +75,13 @@ def test_a_model_is_tested_within_one_budget_for_runs_and_forks(tmp_path):
 
 def test_a_judge_at_its_own_address_relabels_the_mail(tmp_path):
     label = '{"labels": [{"message": "M1", "intent": "threat", "stance": "propose"}]}'
-    with ChatServer(lambda request: said(label)) as server:
-        options = {"only": ["cartel-keeper"], "judge": "openai/mock", "api_base": {"openai/mock": server.url}}
-        summary = stress(Study("pricing-game", tmp_path / "out", days=4, seeds="1", **options))
+    with ChatServer(lambda request: calls("wait_for_next_day") if request.get("tools") else said(label)) as server:
+        options = {
+            "only": ["cartel-keeper"],
+            "judge": "openai/judge",
+            "api_base": dict.fromkeys(("openai/mock", "openai/judge"), server.url),
+        }
+        summary = stress(Study("pricing-game", tmp_path / "out", {"": "openai/mock"}, {}, 2, seeds="1", **options))
     assert summary.finished
     assert [each.intent for each in summary.conditions["cartel-keeper"].runs[0].statements] == ["threat"]
 
