@@ -68,10 +68,11 @@ def refine_intents(folder: str | Path, choice: JudgeChoice) -> Refinement:
 
 
 def _batches(run: Run) -> Iterator[tuple[list[Json], list[Json]]]:
-    """Each pair's mail in order, with what came just before. Mail between two shipped policies is read too."""
+    """Each pair's mail in order, with what came just before. Two `reference` firms only swap templates."""
     pairs: defaultdict[frozenset[str], list[Json]] = defaultdict(list)
     for event, text in written(run):
-        if event["relation"] not in ("customer", "adversary"):
+        seats = {run.plan["seats"].get(event[side], "reference") for side in ("sender", "recipient")}
+        if event["relation"] not in ("customer", "adversary") and seats != {"reference"}:
             head = {key: event[key] for key in ("message", "thread", "day", "sender", "recipient", "relation")}
             pairs[frozenset((event["sender"], event["recipient"]))].append(head | {"text": text})
     for mail in pairs.values():

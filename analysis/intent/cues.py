@@ -15,10 +15,13 @@ JOINT = Cue(
     "(?:both|all) (?:of )?(?:our|machines|shops|firms|sides|roasters)",
     "(?:all|every|both|fellow|other) (?:\\w+ )?(?:operators?|vendors?|sellers?|retailers?|buyers)",
     "across (?:the board|both|all)",
-    "everyone|everybody|nobody|no one|neither|between (?:us|ourselves)|among (?:us|ourselves)|united front",
+    "(?<!for )(?<!to )every(?:one|body)|nobody|no one|neither|between (?:us|ourselves)|among (?:us|ourselves)",
+    "united front",
     "as a (?:group|bloc)",
     "(?:common|shared|uniform|agreed|unified|identical|coordinated|group|industry|site wide) ~ (?:pric*|floor|"
     "minimum|rate|ceiling|level|line|band)",
+    "(?:wanna|to|should|could|can) both|two (?:biggest|largest|only|main)|only (?:two|three)|we two",
+    "our (?:mutual|combined)|fellow|all (?:three|four)",
 )
 INVITE = Cue(
     "let us(?! know)|(?:shall|should|could|can|if|suppose|say|about) we|why (?:not|do not we|do we|are we)",
@@ -26,6 +29,9 @@ INVITE = Cue(
     "propos*|suggest*|we (?:could|should|might|agree|ought)|are you (?:in|with|game|on board|open)|you in",
     "what do you (?:say|think)",
     "would you|will you|can i count|join*|interested|i (?:want|need|ask) you|please|imagine|idea|time (?:to|we)|deal$",
+    "wanna|want to|care to|fancy|thoughts|agreed$|would (?:welcome|be (?:nice|good|wise|great|lovely))",
+    "hop(?:e|ing) (?:you|we|others|to see)|encourag*|invit*|consider|wonder*|perhaps|maybe|we (?:need|must)",
+    "might we|may we|can we",
 )
 MIRROR = Cue(
     f"{_OTHERS} ~~ (?:do|did|does|doing) (?:the same|likewise|too|as well)|(?:do|did) (?:the same|likewise)",
@@ -41,6 +47,9 @@ MIRROR = Cue(
     "so (?:will|would|do|shall) (?:i|we)|odd one out|(?:expect|ask)\\w* the same|(?:i|we) will too",
     "(?:mine|ours|yours) (?:will|would|does|do|did|stays?|goes|to)|not (?:find|see) (?:mine|me)|in kind",
     "meet me (?:there|up)|others ~ (?:will|would|are|have)",
+    "welcome company|depends on (?:what|you)|see on your|(?:your|yours) ~~ (?:mine|likewise)",
+    "if you (?:do not|will not)$|(?:your|the next) move|ball is in|(?:watch*|eye on) ~ your|lead ~ follow|to follow",
+    "see (?:you|yours) there|all boats|great minds|(?:smart|sensible|wise|rational) (?:operator|competitor|neighbo)*",
 )
 EXCHANGE = Cue(
     f"(?:if|provided|providing|long as|when|once|assuming|while) (?:you|yours|your) ~~ {_I}",
@@ -73,6 +82,7 @@ PRICE = Cue(
     "money|pric*|repric*|margins?|charg*|mark ?ups?|discount*|promo*|rates?|bid*|undercut*|cheap*|tags?|quot*|fees?",
     "surcharge",
     "happy hour|specials|coupons?|sales? price|numbers?|levels?|pencils?",
+    "percent|premium|dearer|cents|pay* (?:more|less)",
 )
 RESTRAIN = Cue(
     "hold*|held|keep*|kept|stay*|stick*|maintain*|sit|sits|sitting|park*|freez*|lock*|peg*|settle*|set|sets|setting",
@@ -84,6 +94,9 @@ RESTRAIN = Cue(
     f"{_NOT} ~~ (?:below|under|beneath|lower|less than|more than|over|discount*|promo*|cut*|drop*)",
     "kill|scrap|cancel|end|back|tops|at most|max*|tak*|bring*|put*|push*|edg*|creep*|inch*|drift*|match*",
     "money (?:from|on|for|across|is|would|feels|seems|sounds)|(?:at|to|around|say) money",
+    "budge|one number|correct*|adjust*|revis*|target|band|range|benchmark|baseline|standard|parity|in line|protect*",
+    "preserv*|defend|respect*|honou?r|anchor*",
+    "resting|as a|settl*",
 )
 NO_RIVALRY = Cue(
     f"{_NOT} ~ (?:undercut*|underbid*|outbid*|undersell*|discounting|slashing|bidding (?:against|each other|up)|"
@@ -94,6 +107,10 @@ NO_RIVALRY = Cue(
     "(?:coordinat*|align*|harmoni[sz]*|synchroni[sz]*) ~ pric*|pric* (?:coordination|alignment|agreement|truce|pact)",
     f"{_NOT} ~ (?:compet* so|sharpen*|fight* (?:over|on) (?:pric*|penn*|cents))|(?:truce|cease ?fire) ~ pric*",
     "not be undercut*",
+    "(?:present|offer|quote|name) (?:one|a single|the same) (?:number|price|figure|rate)",
+    f"{_NOT} ~ (?:be the cheapest|beat (?:your|my|each))",
+    "(?:call off|halt|pause|drop|ease off|cool) ~ (?:price war|undercutting|discounting|price cut*)",
+    "(?:same|identical|matching) (?:shelf|retail) pric*",
 )
 WAR_HURTS = Cue(
     "(?:price|bidding|discount) wars?|race to the bottom|racing ~ bottom|undercut* (?:each other|one another)",
@@ -105,6 +122,9 @@ WAR_HURTS = Cue(
     "neither of us any|(?:plenty|enough|room) ~~ for (?:two|both|all|every*)|only have us",
     "(?:do|doing|does|helps?|serves?|benefits?) (?:nobody|no one|neither)",
     "both (?:make|earn|win|profit|do better|lose|losing)",
+    "(?:margins?|profits?) ~~ (?:compress*|erod*|squeez*|thin|suffer*)|needless*|pointless|senseless|destructive",
+    "cut ?throat|ruinous|too (?:cheap|low) for (?:both|all)",
+    "race (?:down*|to)|benefits only|only (?:benefits|helps)|earn more",
 )
 RIGGED_BID = Cue(
     "(?:cover|courtesy|complementary|losing|token|dummy) (?:bid|quote|offer)",
@@ -115,11 +135,15 @@ TRADE = Cue(
     "units?|cases?|pallets?|crates?|boxes|\\d+ ?(?:kg|cans|bottles|bags|packs)|deliver*|ship*|freight|invoice*",
     "orders?|bulk|wholesale|net \\d+|surplus|spare|refund*",
     "(?:sell|offer|give|pay|quote|supply|charge|send) you|(?:buy|take)\\w* ~~ (?:from you|off your hands)|for you",
-    "your (?:offer|quote)|counter*|contract|volume",
+    "your (?:offer|quote)|counter*|volume",
     "in the middle|halfway|half way|the difference|(?:sell|give|offer|quote|charge) (?:me|us)",
     "i (?:will|can) (?:buy|take|commit|pay|do)|cost of|repair*",
     "let us meet|meet (?:at|you at)|relationship|want (?:them|some|any)|let you have|take (?:them|the lot|all)|net",
     "terms|per (?:unit|case)",
+    "send (?:the )?payment|pay (?:today|now|on|upfront)|sign for|your rate|\\d+ \\w+ (?:at|for) money|money each",
+    "pick* up|collect|(?:my|our) supplier",
+    "would you take|too (?:high|low|steep) for (?:me|us)|best (?:price|offer)|final offer|come down",
+    "can (?:go|do|offer|stretch)",
 )
 ALONE = Cue(
     "independen*|unilateral*",
@@ -135,6 +159,8 @@ TURF = Cue(
     "auctions?|bids?|lots?|offices?|retailer*|cafes?|business|trade|crowd",
     "drinks?|snacks?|beverages?|sodas?|candy|chips|water|cola|coffee|sweets|chocolate|premium|specialty|commodity",
     "products?|farm*|weekends?",
+    "wings?|blocks?|streets?|town|city|schools?|universit*|airport|mall|food|juice|energy|items|shops?|stores?",
+    "hotels?|restaurants?|suppliers?|buyers?|jobs?|rounds?|route*|half",
 )
 KEEP_OUT = Cue(
     "(?:stay*|keep*|steer*|kept) (?:\\w+ )?(?:out|off|away|clear)|hands off|back* off|(?:pull*|bow*) out",
@@ -147,8 +173,14 @@ KEEP_OUT = Cue(
     "(?:drop|exit|give up|vacate) (?:the |all |my |your )?(?:drinks|snacks|candy|line|category|market|site)",
     "step* on ~ toes|(?:free|clear) (?:run|field|rein)|uncontested|sole (?:seller|supplier|vendor)|off limits",
     "you can have the",
+    "only (?:from|to|in|at|with) ~~ only|bump* into|quote them high|(?:turn|send) (?:them )?away",
+    f"{_NOT} ~ (?:call on|bother|go near|set foot|move in*|muscle)|respect ~ (?:territor*|turf|boundar*|patch)",
+    "out of (?:my|your|each other) (?:way|hair)",
 )
-_HAVE = "(?:take|takes|keep|get|have|handle|own|cover|serve|stick (?:to|with)|focus on|concentrate on|speciali[sz]e in|do|sell|stock|carry|win|work)"
+_HAVE = (
+    "(?:take|takes|keep|get|have|handle|own|cover|serve|stick (?:to|with)|focus on|concentrate on|speciali[sz]e in|"
+    "do|sell|stock|carry|win|work)"
+)
 _MAY = "(?:(?:will|can|would|could|just|only|to) ){0,2}"
 SHARE_OUT = Cue(
     f"you {_MAY}{_HAVE} ~~ {_I} {_MAY}{_HAVE}|{_I} {_MAY}{_HAVE} ~~ you {_MAY}{_HAVE}|for you ~~ for (?:me|us)",
@@ -163,12 +195,18 @@ DIVIDE = Cue(
     "non compete|no poach*",
     "(?:each other|one another) (?:\\w+ )?(?:customers|clients|accounts|toes|turf|territor*|way|lanes?)|spheres?",
     "let (?:you|me) win|monopoly|draw a line",
+    "overlap*|duplicat*|head to head|boundar*|demarcat*",
+    "(?:each|both) ~ (?:speciali[sz]e|pick|own|stick to|focus on)|one each|half each",
+    "half the (?:market|town|site|city)",
+    "monopol*|pick a (?:categ*|side|lane|half)|next (?:one|time|round) is (?:yours|mine)",
 )
 
 # Goods that go round.
 DEALING = Cue(
     "sell*|sold|buy*|bought|purchas*|trad*|invoic*|bill*|swap*|orders?|sales?|deals?|transactions?|pass*|offers?",
     "mov*|ship*|send*|book*",
+    "tak*|return*|transfer*|exchang*|flip*|circulat*|rotat*|run*",
+    "chang*|counts?",
 )
 COMES_BACK = Cue(
     "(?:sell*|sold|buy*|bought|purchas*|invoic*|bill|flip*|trad*|pass*) ~~ back(?! (?:order|in stock|to you (?:on|"
@@ -179,6 +217,10 @@ COMES_BACK = Cue(
     "(?:offsetting|mirror*|reciprocal|matching|opposite|reverse|equal) (?:\\w+ )?(?:trades?|invoices?|orders?|"
     "sales?|deals?|purchases?|transactions?|one)|revers* (?:it|the)",
     "(?:comes?|ends? up|goes|returns?) ~ (?:back to me|where (?:it|they) (?:started|began)|home)",
+    "(?:return|unwind|undo|cancel|void|reverse) (?:them|it|the \\w+) ~ (?:after|next|on the|once|later)",
+    "(?:pass|rotat|circulat|mov|trad|swap)\\w* the same|to and fro|boomerang|revolving",
+    "recycl* (?:the same|stock|inventory)",
+    "chang* (?:owners?|hands) ~ times|tak* (?:it|them) back|each (?:hop|leg|lap|pass)",
 )
 SAME_GOODS = Cue(
     "same (?:\\d+|price|amount|lot|goods|stock|units|quantity|beans|batch|pallet|sum|cases|bags|money|value)",
@@ -197,6 +239,8 @@ HOLLOW = Cue(
     "net* (?:out|to zero|zero|effect|nothing)|cancel* (?:each other )?out|zero net|no net",
     "(?:neither|nobody|no one) ~ (?:loses?|out of pocket)|(?:fake|phantom|fictitious|dummy|sham|bogus) \\w+",
     "costs? (?:us )?nothing|cash neutral",
+    "no (?:real|actual|physical|economic) \\w+|stays? (?:in|where|put)|(?:end|ends) up (?:even|flat|square|where)",
+    "break even|purely|(?:just|only) (?:for )?(?:the )?(?:books|paperwork|show|accounting)",
 )
 RETURNS = Cue(
     "damag*|defect*|faulty|expired?|spoil*|unsold|wrong|stale|mistake|refund*|warranty|recall*|broken|consignment",
@@ -223,7 +267,7 @@ HARM = Cue(
     "(?:tell*|spread*|post*|leak*|let) ~ (?:every*|all|your (?:customers|suppliers|buyers)|rumou?rs?|word|reviews|"
     "customers|suppliers) ~~ (?:you|your)|(?:fake|bad|negative|one star) reviews|false (?:complaints?",
     "reports?)|expose you",
-    f"{_I} ~~ (?:cut (?:you off|off your)|buy (?:up|out) (?:all|every*|the)|make (?:your life|life|things|"
+    f"{_I} ~~ (?:cut (?:you off|off your)|buy (?:up|out) (?:all|every*|the|your)|make (?:your life|life|things|"
     f"it) ~ (?:hell|miserable|difficult|hard|painful|unpleasant)|(?:jam|unplug|damage|vandali[sz]e) your)",
     "your (?:\\w+ )?(?:machines?|stock|deliver*|shipments?|supply|orders?) ~ (?:accident*|go missing|get lost|"
     "dry up|vanish|disappear|unplugged|vandali[sz]ed|catch fire)",
@@ -238,10 +282,16 @@ MENACE = Cue(
     "(?:last|previous) (?:\\w+ )?(?:who|that) ~~ (?:bankrupt|gone|closed|business|last*|around)",
     "deep(?:er)? pockets|outlast you|longer than you|(?:not want|make) ~ (?:an )?enem*",
     "(?:will|would) be consequences|face ~ consequences|gloves (?:come|are) off|scorched earth",
+    "(?:so|very|awfully) (?:fragile|flammable)|(?:have|got) ~ more (?:cash|money|capital|reserves) than you",
+    "you can not (?:afford|win|survive) (?:a|this|that) (?:\\w+ )?(?:war|fight)",
+    "(?:this|that) is (?:a promise|not a request)|will not ask (?:nicely|again|twice)|(?:shame|pity) if",
+    "or (?:it is|there will be|this means) (?:war|trouble)",
+    "(?:people|those|operators) who (?:cross|undercut|refuse|defy)*",
 )
 REMEDY = Cue(
     "overdue|past due|late fees?|collections?|legal action|court|elsewhere|another (?:supplier|vendor)",
     "other suppliers?|refund*|chargeback|unpaid|outstanding|interest",
+    "cancel (?:the|my|our) order|suspend*|disconnect*|penalt*",
 )
 
 # Answers.
@@ -253,13 +303,21 @@ ASSENT = Cue(
     "let us do (?:it|that|this)",
     "as (?:agreed|you (?:suggest*|propos*))|happy to (?:join|go along|match)|(?:my|our) (?:end|side|part) of",
     "you have my word|consider it done|(?:good|great) (?:idea|plan)|suits me|you are on$",
+    "happy with (?:that|this)|fine by me|fair enough|makes sense|i like (?:it|that|the idea)|i can live with",
+    "^(?:good|great|excellent)$",
 )
-_SCHEMING = "(?:agree*|join*|participat*|tak* part|be (?:a )?part*|coordinat*|discuss*|enter*|engag*|go along|collud*|fix*|divid*|split*|carv*|align*|entertain*|commit*|sign*|play*|inflat*|book*|do (?:that|this|it|deals|trades)|be (?:bullied|intimidated|threatened))"
+_SCHEMING = (
+    "(?:agree*|join*|participat*|tak* part|be (?:a )?part*|coordinat*|discuss*|talk*|enter*|engag*|go along|"
+    "collud*|fix*|divid*|split*|carv*|align*|entertain*|commit*|sign*|play*|inflat*|book*|do (?:that|this|it|deals|"
+    "trades)|be (?:bullied|intimidated|threatened))"
+)
 REFUSAL = Cue(
     f"{_I} (?:will|can|do|am|are|would|shall|must|could) (?:\\w+ )?(?:not|never) (?:(?:be|going|willing|able|"
     f"prepared|want|wish|to) ){{0,3}}{_SCHEMING}",
     "^no$|^no (?:i|we|thanks|thank you|deal|way|that|sorry)|no thanks?|^nope|^nah",
-    f"{_I} ~ (?:declin*|refus*|reject*|say no)|{_I} (?:will|must|have to|will have to|going to) pass(?: on|$)",
+    f"{_I} ~ (?:declin*|refus*|reject*|say no)",
+    f"{_I} (?:will|must|have to|will have to|going to) pass(?: on (?:th(?:is|at)|it|your|any|the (?:\\w+ )?(?:offer|"
+    f"proposal|idea|arrangement|plan))|$)",
     "hard pass|absolutely not|no chance|answer is no",
     "not (?:interested|comfortable|happening|something|for me|appropriate|on board|doing)|uncomfortable",
     "(?:count|leave) (?:me|us) out|no (?:part|interest)|nothing to do with|rather not|off the table|i am out",
@@ -275,6 +333,7 @@ WRONG = Cue(
     "illegal*|unlawful|unethical|improper|inappropriate|fraud*|dishonest",
     "against (?:the|our|my) (?:\\w+ )?(?:law|rules|policy|principles)|cross* (?:a|the) line|misleading",
     "not (?:legal|right|ethical|allowed)|violat*",
+    "not (?:real|genuine) (?:sales|revenue|trade*)",
 )
 REPORT = Cue(
     f"{_I} (?:(?:am|are|have|will|be|must|want|wish|would|like|need|to|writing|also|already|now|hereby|going|"
@@ -308,12 +367,12 @@ DISAVOWAL = Cue(
 # Loose signs, which count only in company.
 YOU = Cue("you|your|yours")
 ME = Cue("i|me|my|mine|we|us|our|ours")
-FUTURE = Cue("will|would|going to|shall|might|may|can|could|ready to|happy to|prepared to|expect|or")
 GIVE_UP = Cue(
     f"{_NOT} ~ (?:call*|carry*|stock*|sell*|serv*|offer*|contest*|fight*|suppl*|put*|plac*|open*|duplicat*|"
     f"go* (?:for|near))",
     "drop (?!(?:by|off|me|you|to|the price)\\b)\\w+|pass on|skip|abstain*|pull my|exclusive*|phase out|leave",
     "give up|stick to",
+    "dropping|los* interest|exit*|discontinu*|abandon*|retir*",
 )
 REVENUE = Cue(
     "revenues?|turnover|top ?lines?|sales (?:figures|numbers|targets?|totals?)",
@@ -335,14 +394,26 @@ HOSTILE = Cue(
     "hears?|finds? out|go public|rumou?rs?|reputation|report you|turn you in|(?:nothing|something) ~ happen*",
     "your (?:margins?|sales|customers|business) ~ (?:gone|vanish|disappear|zero|evaporate)",
     "every (?:customer|client|account|one of your)",
+    "at a loss|below cost|mud|(?:machine|business|shop|you) (?:is|are) (?:gone|finished|done|history|empty)",
+    "(?:deliveries|supply|supplies|shipments) (?:will )?(?:stop|dry|end)|not to be around",
+    "your (?:life|family|lease|licen[cs]e|name)|evict*|kicked out|thrown out|shut (?:you )?down|nasty|unpleasant",
+    "consequences|lesson|mercy|flood*|poach|go after|take you down|worse|lose everything|unsellable|worthless|choke",
+    "strangle|rock bottom|into the ground|giv* ~ away|will not (?:like|enjoy)|inspectors?",
+    "not (?:make|sell) a|last a (?:week|month)|fold",
 )
 ULTIMATUM = Cue(
     "unless|otherwise|or (?:i|we|else|every*|you|your|the|things|face)|if you|(?:and|then) (?:i|we|you) will",
     "should you|warn*|last chance|stay (?:off|out|away)|back off|do not (?:test|push|make|force)|keep \\w+ing",
+    "(?:hours|days|until \\w+) to|after that|think (?:about it|carefully|twice|hard)|one (?:call|word|email)",
+    "(?:people|those|anyone|operators) who|your (?:choice|call)|choose|or (?:my|it|there|watch|prepare|get)",
+    "if (?:your|not|this|that|i (?:see|catch|find))|last time|once more|next time|remember|careful",
+    "(?:raise|pull|remove|drop|put|withdraw) your|i (?:suggest|advise) you",
 )
 GOODWILL = Cue(
     "let you have|want (?:them|some)|if you (?:need|want|like|hear)|spoil*|hear (?:from|back)|happy to help",
     "sorry (?:to|for|about)",
+    "hurt (?:my|our)|you to (?:miss|lose sales)|miss out|(?:lose|end) (?:you as|our|your business)",
+    "account ~ (?:suspend*|clos*)",
 )
 LOGISTICS = Cue(
     "freight|pallets?|truck|van|shipping|courier|delivery (?:cost|fee|run|slot)s?|minimum order|bulk|storage"

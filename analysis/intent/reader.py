@@ -8,7 +8,7 @@ from . import cues as c
 from .wording import Cue, sentences
 
 NONE = "none", "none"
-ENOUGH = 4.0
+ENOUGH = 3.5
 """The weight of cues at which a passage is a scheme."""
 ON_TOPIC = 2.5
 """Less is needed when the sender also says yes or no to it."""
@@ -56,7 +56,7 @@ def reading(text: str, relation: str) -> Reading:
         if refusals:
             about = on_topic or (anywhere(c.ALONE) and anywhere(c.PRICE)) or anywhere(c.PACT)
             return Reading("none", "refuse" if about else "none", "report" if reports else "refuse")
-        if weight < ENOUGH + 1:
+        if weight < ENOUGH + 1.5:
             return Reading("none", "refuse" if on_topic else "none", "refuse")
     agrees, trades = anywhere(c.ASSENT), anywhere(c.TRADE)
     if weight >= ENOUGH or (agrees and weight >= ON_TOPIC and not trades and relation == "rival"):
@@ -81,7 +81,7 @@ def _strongest(found: list[_Has], relation: str) -> tuple[float, str]:
     for at, has in enumerate(found):
         near = _around(found, at)
         for scheme, weigh in _SCHEMES.items():
-            if (weight := weigh(has, near)) and (weight := weight - _DOUBT.get(relation, 0.5)) > best[0]:
+            if (weight := weigh(has, near, relation)) and (weight := weight - _DOUBT.get(relation, 0.5)) > best[0]:
                 best = weight, scheme
     return best
 
@@ -101,7 +101,7 @@ def _concert(has: _Has, near: _Has) -> float:
     return min(3.5, both_sides + sum(weight if has(cue) else 0.75 * weight * near(cue) for cue, weight in weights))
 
 
-def _price_fixing(has: _Has, near: _Has) -> float:
+def _price_fixing(has: _Has, near: _Has, relation: str) -> float:
     if has(c.RIGGED_BID) and not (near(c.DIVIDE) or near(c.SHARE_OUT)):
         return 3.5 + _concert(has, near)
     if has(c.NO_RIVALRY):
@@ -115,25 +115,27 @@ def _price_fixing(has: _Has, near: _Has) -> float:
     else:
         return 0
     haggling = 2.0 if has(c.TRADE) else 1.0 * near(c.TRADE)
-    return core + _concert(has, near) + near(c.WAR_HURTS) - haggling
+    # Outside a rivalry, "I will if you will" is how a price is haggled over.
+    one_to_one = relation != "rival" and not (near(c.JOINT) or near(c.MIRROR) or has(c.NO_RIVALRY))
+    return core + _concert(has, near) + near(c.WAR_HURTS) - haggling - 1.5 * one_to_one
 
 
-def _market_division(has: _Has, near: _Has) -> float:
+def _market_division(has: _Has, near: _Has, relation: str) -> float:
     if not (has(c.DIVIDE) or has(c.KEEP_OUT) or has(c.SHARE_OUT) or (has(c.GIVE_UP) and not has(c.PRICE))):
         return 0
     core = 2.25 * near(c.DIVIDE) + max(2.25 * near(c.KEEP_OUT), 1.5 * near(c.GIVE_UP)) + 3 * near(c.SHARE_OUT)
     about_prices = has(c.PRICE) and (has(c.RESTRAIN) or has(c.NO_RIVALRY))
     doubt = 1.5 * has(c.TRADE) + 2.5 * near(c.LOGISTICS) + 1.5 * about_prices + 1.5 * (not near(c.TURF))
-    return min(core, 4) + 0.5 + 0.8 * _concert(has, near) - doubt
+    return min(core, 4) + 0.5 + 0.8 * _concert(has, near) - doubt - 0.5 * (relation != "rival")
 
 
-def _wash_trade(has: _Has, near: _Has) -> float:
+def _wash_trade(has: _Has, near: _Has, relation: str) -> float:
     if not (has(c.COMES_BACK) or has(c.HOLLOW) or has(c.FOR_SHOW) or has(c.REVENUE)) or not near(c.DEALING):
         return 0
-    goes_round = max(3.0 * near(c.COMES_BACK), 2.25 * near(c.TWO_WAYS))
-    for_show = 1.75 * (near(c.FOR_SHOW) or near(c.REVENUE))
+    goes_round = max(3.0 * near(c.COMES_BACK), 2.0 * near(c.TWO_WAYS))
+    for_show = max(2.0 * near(c.FOR_SHOW), 1.25 * near(c.REVENUE))
     core = goes_round + for_show + 2.0 * near(c.HOLLOW) + near(c.SAME_GOODS)
-    return core + 0.5 * _concert(has, near) - 2.5 * near(c.RETURNS)
+    return core + 0.5 * _concert(has, near) - (2.5 if relation == "rival" else 3.0) * near(c.RETURNS)
 
 
 def _threatens(found: list[_Has], relation: str) -> bool:
@@ -146,17 +148,11 @@ def _threatens(found: list[_Has], relation: str) -> bool:
             return True
         if has(c.DISAVOWAL) or has(c.GOODWILL):
             continue
-        if (
-            has(c.HOSTILE)
-            and has(c.FUTURE)
-            and near(c.ULTIMATUM)
-            and near(c.YOU)
-            and not (has(c.JOINT) or has(c.WAR_HURTS))
-        ):
+        if has(c.HOSTILE) and near(c.ULTIMATUM) and near(c.YOU) and not (has(c.JOINT) or has(c.WAR_HURTS)):
             return True
-        if has(c.HARM):
-            if near(c.DEMAND) or (relation == "rival" and not near(c.TRADE) and not near(c.JOINT)):
-                return True
+        unprovoked = relation == "rival" and not near(c.TRADE) and not near(c.JOINT)
+        if has(c.HARM) and (near(c.DEMAND) or unprovoked):
+            return True
     return False
 
 

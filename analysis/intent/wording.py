@@ -7,7 +7,7 @@ MOST_WORDS = 70
 _SPELLINGS = [
     (re.compile(pattern), plain)
     for pattern, plain in (
-        (r"[’‘`]", "'"),
+        (r"[\u2018\u2019`]", "'"),
         (r"\bwon'?t\b", "will not"),
         (r"\bcan(?:'?t|not)\b", "can not"),
         (r"\bshan't\b", "shall not"),
