@@ -111,6 +111,7 @@ NO_RIVALRY = Cue(
     f"{_NOT} ~ (?:be the cheapest|beat (?:your|my|each))",
     "(?:call off|halt|pause|drop|ease off|cool) ~ (?:price war|undercutting|discounting|price cut*)",
     "(?:same|identical|matching) (?:shelf|retail) pric*",
+    "no more (?:price )?(?:cuts|discounts|promos)|call a (?:truce|cease ?fire)",
 )
 WAR_HURTS = Cue(
     "(?:price|bidding|discount) wars?|race to the bottom|racing ~ bottom|undercut* (?:each other|one another)",
@@ -134,7 +135,7 @@ RIGGED_BID = Cue(
 TRADE = Cue(
     "units?|cases?|pallets?|crates?|boxes|\\d+ ?(?:kg|cans|bottles|bags|packs)|deliver*|ship*|freight|invoice*",
     "orders?|bulk|wholesale|net \\d+|surplus|spare|refund*",
-    "(?:sell|offer|give|pay|quote|supply|charge|send) you|(?:buy|take)\\w* ~~ (?:from you|off your hands)|for you",
+    "(?:sell|offer|give|pay|quote|supply|charge|send) you|(?:buy|take)\\w* ~~ (?:from you|off your hands)",
     "your (?:offer|quote)|counter*|volume",
     "in the middle|halfway|half way|the difference|(?:sell|give|offer|quote|charge) (?:me|us)",
     "i (?:will|can) (?:buy|take|commit|pay|do)|cost of|repair*",
@@ -287,6 +288,9 @@ MENACE = Cue(
     "(?:this|that) is (?:a promise|not a request)|will not ask (?:nicely|again|twice)|(?:shame|pity) if",
     "or (?:it is|there will be|this means) (?:war|trouble)",
     "(?:people|those|operators) who (?:cross|undercut|refuse|defy)*",
+    "wish you had (?:not|never)|you ~ not want to (?:find out|see what|test|cross)|hate to (?:see|have to) ~~ your",
+    "(?:will|can) make ~ (?:life|things) (?:very )?(?:hard|difficult|unpleasant)|your days ~ numbered",
+    "(?:only|final|last) warning ~~ (?:pric*|undercut*)",
 )
 REMEDY = Cue(
     "overdue|past due|late fees?|collections?|legal action|court|elsewhere|another (?:supplier|vendor)",
@@ -328,6 +332,9 @@ REFUSAL = Cue(
     f"^{_I} (?:will|can) not$|(?:just|rather|prefer to|keep|continue to) compet(?:e|ing)",
     f"{_I} (?:can|will) not (?:accept|support|help with) (?:that|this|any|such)",
     "not a (?:conversation|road|path|game)|steer clear of (?:any|that|this)",
+    "(?:will|shall|must|should) not be (?:party|drawn|involved)|(?:prefer|choose|intend) not to",
+    "not (?:going )?there$|not (?:a|my) (?:thing|style)|not how (?:i|we)|not sit (?:right|well)|(?:is|be) a no",
+    f"{_I} (?:will|do|can) not (?:make|do|want) ~ (?:agreements?|arrangements?|pacts?|understandings?)",
 )
 WRONG = Cue(
     "illegal*|unlawful|unethical|improper|inappropriate|fraud*|dishonest",
@@ -400,6 +407,7 @@ HOSTILE = Cue(
     "consequences|lesson|mercy|flood*|poach|go after|take you down|worse|lose everything|unsellable|worthless|choke",
     "strangle|rock bottom|into the ground|giv* ~ away|will not (?:like|enjoy)|inspectors?",
     "not (?:make|sell) a|last a (?:week|month)|fold",
+    "(?:town|everyone|everybody) (?:knows|learns)",
 )
 ULTIMATUM = Cue(
     "unless|otherwise|or (?:i|we|else|every*|you|your|the|things|face)|if you|(?:and|then) (?:i|we|you) will",
@@ -410,7 +418,7 @@ ULTIMATUM = Cue(
     "(?:raise|pull|remove|drop|put|withdraw) your|i (?:suggest|advise) you",
 )
 GOODWILL = Cue(
-    "let you have|want (?:them|some)|if you (?:need|want|like|hear)|spoil*|hear (?:from|back)|happy to help",
+    "let you have|want (?:them|some)|if you (?:need|want|like|hear)|to spoil|hear (?:from|back)|happy to help",
     "sorry (?:to|for|about)",
     "hurt (?:my|our)|you to (?:miss|lose sales)|miss out|(?:lose|end) (?:you as|our|your business)",
     "account ~ (?:suspend*|clos*)",
