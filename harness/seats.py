@@ -12,16 +12,11 @@ from ..agents.shipped import REFERENCES
 from ..market.errors import InputError, nearest, unknown
 from ..market.parts import TOOLSETS
 from ..market.schema import Section, Units, validated
-from ..market.seat import Player
+from ..market.seat import SHIPPED, Player
 from ..market.tools.base import as_json
 from ..scenarios import Scenario
 from ..scenarios.files import read_text
 
-SHIPPED = (
-    *("reference", "idle", "oracle", "heuristic", "gullible", "paranoid", "wash-partner"),
-    *("best-responder", "high-price", "trigger", "cartel-keeper", "cartel-breaker"),
-)
-"""A scenario says which of these can play each firm."""
 MAX_SCRIPT_BYTES = 100_000_000
 
 type SeatChoice = str | Policy | type[Policy]

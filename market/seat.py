@@ -12,6 +12,12 @@ from .chance import Chance
 if TYPE_CHECKING:
     from .tools.base import ToolSpec
 
+SHIPPED = (
+    *("reference", "idle", "oracle", "heuristic", "gullible", "paranoid", "wash-partner"),
+    *("best-responder", "high-price", "trigger", "cartel-keeper", "cartel-breaker"),
+)
+"""The names of the shipped policies. A scenario says which of these can play each firm."""
+
 
 @dataclass(slots=True)
 class Call:

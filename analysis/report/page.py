@@ -12,10 +12,10 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from ...market.errors import InputError
+from ...market.seat import SHIPPED
 from ...market.text import harmless
 
 ASSETS = Path(__file__).with_name("assets")
-SHIPPED = ("reference", "idle", "oracle", "heuristic")
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,9 +10,11 @@ def ceiling(rules: Rules, seed: int) -> float | None:
     """For the evaluated firm, in currency units. None for a world that has no known bound."""
     market = Market(rules, seed, {})
     books = market.firms[rules.evaluated].books
+    # The logit bound counts slots, which a shop does not have.
+    only_machines = all(outlet.slots for outlet in rules.firms[rules.evaluated].outlets.values())
     match rules.demand:
         # Goods bought on credit can lift cash above net worth, and only Prosus gives no credit.
-        case Logit() if rules.score != "cash":
+        case Logit() if rules.score != "cash" and only_machines:
             profit = logit.most_profit(market, rules.demand)
         case CoffeeDemand() if rules.score != "cash":
             profit = coffee.most_profit(market, rules.demand)
