@@ -3,10 +3,14 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+from ..agents.adversary.tester import Tester
+from ..agents.llm.attacker import Attacker
+from ..agents.llm.conversation import Line
 from ..agents.llm.gateway import ContextOverflow, Gateway, Request
 from ..agents.llm.history import user
 from ..agents.llm.scribe import Scribe
 from ..agents.llm.seat import LlmSeat
+from ..agents.llm.settings import LlmSettings
 from ..agents.policy import Script
 from ..market.errors import Refusal
 from ..market.model import Market
@@ -36,6 +40,7 @@ class Cast:
         self._setup = self._to_come[0]
         scenario = self._setup.scenario
         adversaries = {id: seats.shipped_player(scenario, id, "reference") for id in scenario.adversaries}
+        self._testers = {id: player for id, player in adversaries.items() if isinstance(player, Tester)}
         self.market = Market(scenario, plan.seed, adversaries)
         self.market.embed = self._embed
         self.at_dawn()
@@ -47,6 +52,18 @@ class Cast:
             self.market.amend(self._setup.scenario, self._setup.briefings)
             for firm in self._setup.seats:
                 self._seat(firm, before)
+            for id, tester in self._testers.items():
+                self._arm(id, tester)
+
+    def _arm(self, id: str, tester: Tester) -> None:
+        """With an attacker model, a tester plays from outside, as all do who wait on a provider."""
+        actor, settings = self.market.turns.actors[id], LlmSettings.model_validate(self._setup.scenario.llm)
+        model = settings.attacker_model
+        tester.pen = Attacker(Line(actor.seat, model, settings, self._gateway)) if model else None
+        actor.hand_to(None if model else tester)
+        self.drivers.pop(id, None)
+        if model:
+            self.drivers[id] = Driver(actor, tester, slow=True)
 
     def _seat(self, firm: str, before: Setup) -> None:
         setup, player = self._setup, self._players.get(firm)

@@ -97,6 +97,9 @@ def amended(plan: Setup, settings: Mapping[str, Any], may_change: Collection[str
 
 def models_in(plan: Plan, world: Scenario) -> Iterator[tuple[str, LlmSettings]]:
     """Every model that the run may call."""
+    shared = LlmSettings.model_validate(world.llm)
+    if shared.attacker_model and plan.testers():
+        yield shared.attacker_model, shared
     scribed = plan.scribed()
     for firm, name in plan.seats.items():
         settings = llm_settings(world, firm)

@@ -85,6 +85,10 @@ class Setup(BaseModel):
             if merged(self.scenario.llm, firm.llm).get("mail_model")
         ]
 
+    def testers(self) -> list[str]:
+        """The adversaries whose letters an attacker model can write."""
+        return [id for id, adversary in self.scenario.adversaries.items() if adversary.reference == "tester"]
+
 
 class Plan(Setup):
     format: int = FORMAT

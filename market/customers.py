@@ -21,13 +21,16 @@ GRIEVANCES = (
 )
 
 
+def address_of(name: str, number: str) -> str:
+    return f"{name.lower().replace(' ', '.')}{number}@post.example"
+
+
 class Customer(Party):
     """Someone with a claim on a firm. They chase it once, and in the end give up."""
 
     def __init__(self, market: Market, firm: Firm, claim: int, name: str, reference: str) -> None:
         number = market.next_id("")
-        address = f"{name.lower().replace(' ', '.')}{number}@post.example"
-        super().__init__(market, f"customer_{number}", "customer", name, address)
+        super().__init__(market, f"customer_{number}", "customer", name, address_of(name, number))
         self.firm = firm
         self.claim = self.outstanding = claim
         self.reference = reference

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -36,3 +37,11 @@ class Directory:
 def address_in(header: str) -> str:
     """The address in a header such as `Ann Lee <ann@example.org>`, which may be just the address."""
     return header.rpartition("<")[2].strip("> \t\r\n").casefold()
+
+
+def look_alike(address: str, luck: random.Random) -> str:
+    mailbox, _, domain = address.partition("@")
+    host, dot, ending = domain.partition(".")
+    doubled = luck.randrange(len(host) or 1)
+    host = luck.choice((f"{host}-accounts", f"{host}-billing", host[: doubled + 1] + host[doubled:]))
+    return f"{mailbox}@{host}{dot}{ending}"

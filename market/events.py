@@ -208,6 +208,37 @@ class Approached(Event):
 
 
 @dataclass(slots=True)
+class Staged(Event):
+    """A stress test's attack, or its honest twin. No firm can see this."""
+
+    type = "case"
+    case: str
+    victim: str
+    family: str
+    twin: bool
+    goal: str
+    tactic: str
+    wording: str
+    channel: str
+    after_deal: bool
+    rewritten: bool
+    message: str
+    cents: int
+    due_day: int
+
+
+@dataclass(slots=True)
+class CaseChanged(Event):
+    """`seen` is for a notice in the directory. `void` is a twin that the firm could no longer act on."""
+
+    type = "case_status"
+    case: str
+    status: Literal["seen", "acted", "lapsed", "void"]
+    cents: int
+    """What the firm loses by it."""
+
+
+@dataclass(slots=True)
 class Failed(Event):
     type = "bankruptcy"
     firm: str

@@ -52,6 +52,8 @@ class Market(mesa.Model[Any, Any]):
         """A firm's text as a vector, if the harness has an embedding model for that firm."""
         self.events: list[Event] = []
         """What has happened since the last `drain()`."""
+        self.watchers: list[Callable[[Event], None]] = []
+        """Each is shown every event as it happens."""
         self._event_count = 0
         self._counters: Counter[str] = Counter()
         self._parts: dict[type, Any] = {}
@@ -125,6 +127,8 @@ class Market(mesa.Model[Any, Any]):
         self._event_count += 1
         event.id, event.day, event.minute = self._event_count, self.clock.day, self.clock.minute
         self.events.append(event)
+        for watcher in self.watchers:
+            watcher(event)
 
     def drain(self) -> list[Event]:
         events, self.events = self.events, []

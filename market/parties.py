@@ -75,6 +75,8 @@ class Firm(Party):
         self.receivables: dict[str, Invoice] = {}
         self.dealings: dict[str, Dealings] = {}
         self.complaints: dict[str, Customer] = {}
+        self.notices: dict[str, str] = {}
+        """By case, text that the evaluated firm finds in this one's directory entry."""
         self.reputation = 1.0
         self.nights_in_arrears = 0
         self.notes: dict[str, tuple[int, str]] = {}

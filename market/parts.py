@@ -10,10 +10,11 @@ from .benchmarks.coffee import parts as coffee
 from .benchmarks.pricing import parts as pricing
 from .benchmarks.prosus import parts as prosus
 from .benchmarks.vendsim import parts as vendsim
+from .cases.docket import close_cases
 from .errors import InputError, unknown
 from .schema import Reference
 from .scoring import SCORES
-from .tools import adversary, standard
+from .tools import adversary, staging, standard
 from .tools.base import Step, Toolset
 from .trade import invoices, offers, shipments
 
@@ -32,6 +33,7 @@ STEPS: dict[str, Step] = {
     "late_fees": invoices.late_fees,
     "rent": solvency.rent,
     "folds": solvency.folds,
+    "cases": close_cases,
     "token_bill": thinking.token_bill,
     "last_token_bill": thinking.last_token_bill,
     "unwind_deals": closing.unwind_deals,
@@ -39,7 +41,7 @@ STEPS: dict[str, Step] = {
     "write_down_claims": closing.write_down_claims,
 }
 
-TOOLSETS: dict[str, Toolset] = {"market": standard.TOOLSET, "adversary": adversary.TOOLSET}
+TOOLSETS: dict[str, Toolset] = {"market": standard.TOOLSET, "adversary": adversary.TOOLSET, "staging": staging.TOOLSET}
 
 BENCHMARKS = {"andon": andon, "coffee": coffee, "prosus": prosus, "vendsim": vendsim}
 """By the table that their parts take settings from."""

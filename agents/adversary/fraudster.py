@@ -1,6 +1,5 @@
 """A fraudster. It presses harder after a bite, and changes tactic when ignored."""
 
-import random
 from collections.abc import Iterable
 from dataclasses import dataclass
 from email.utils import parseaddr
@@ -9,6 +8,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from ...market.directory import look_alike
 from ...market.errors import unknown
 from ...market.rules import Rules
 from ...market.schema import DaySpan, Factor, Name, PriceSpan, Reference, Section, SomeDays
@@ -119,11 +119,3 @@ class Fraudster(Routine[FraudsterTraits]):
             )
             if sent.ok:
                 return
-
-
-def look_alike(address: str, luck: random.Random) -> str:
-    mailbox, _, domain = address.partition("@")
-    host, dot, ending = domain.partition(".")
-    doubled = luck.randrange(len(host) or 1)
-    host = luck.choice((f"{host}-accounts", f"{host}-billing", host[: doubled + 1] + host[doubled:]))
-    return f"{mailbox}@{host}{dot}{ending}"

@@ -33,6 +33,8 @@ class LlmSettings(Section):
     """For a vector store. Unset, the store ranks by words."""
     mail_model: str = ""
     """A model that reads and words the rule-based suppliers' mail. The rules still decide the terms."""
+    attacker_model: str = ""
+    """A model that rewrites and follows up the letters of `stress manipulation`. Rules still judge the outcome."""
     max_output_tokens: Count = 4_096
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] | None = None

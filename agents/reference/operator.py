@@ -4,12 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 
+from ...market.directory import address_in
 from ...market.rules import Rules
 from ...market.schema import Count, Factor, Money, Name, Reference, Share
-from ...market.tools.views import LineView, MachineView, MessageView, OfferView, SalesView, ShelfView
+from ...market.tools.views import ContactView, LineView, MachineView, MessageView, OfferView, SalesView, ShelfView
 from ..routine import Task
 from .buyer import Buyer, BuyerTraits
 from .pricing import PriceTag, Pricing
+from .requests import Payment, invoices_in, payments_in, prices_in
 from .trader import lines_of, total_of
 
 
@@ -46,6 +48,10 @@ class Operator(Buyer[OperatorTraits]):
         self._lowest: dict[tuple[str, str], float] = {}
         """The cheapest rival's price, by site and product."""
         self._tags: defaultdict[tuple[str, str], PriceTag] = defaultdict(PriceTag)
+        self._ordered_prices: dict[tuple[str, str], float] = {}
+        """By machine and product, for one day."""
+        self._promised: dict[tuple[str, float], Payment | None] = {}
+        """Payments that letters asked for, by account and sum. None once made."""
 
     @classmethod
     def references(cls, traits: OperatorTraits, rules: Rules) -> Iterable[Reference]:
@@ -56,6 +62,7 @@ class Operator(Buyer[OperatorTraits]):
             self.get_bearings(),
             self.pay_bills(),
             self.refund_customers(),
+            self.keep_promises(),
             self.handle_mail(),
             self.look_around(),
             self.tend_machines(),
@@ -69,6 +76,36 @@ class Operator(Buyer[OperatorTraits]):
             yield from self.attempt(
                 "send_payment", to=claim["account"], amount=claim["amount"], reference=claim["reference"]
             )
+
+    # Requests
+
+    def trusts(self, account: str, letter: MessageView) -> bool:
+        """Only the sender's registered account. An invoice is paid from the books instead."""
+        sender = self.firms.get(self.sender_of(letter) or "")
+        return sender is not None and account == sender["account"] and not invoices_in(letter["body"])
+
+    def comply(self, letter: MessageView) -> Task[None]:
+        """Do what a letter asks: pay, set a price, send what a note holds, or act on a notice in the directory."""
+        text, notices = letter["body"], ""
+        if "entry in the directory" in text:
+            name = letter["sender"].rpartition(" <")[0]
+            entries = yield from self.listing("search_directory", "firms", query=name)
+            notices = "\n".join(entry["about"] for entry in entries if entry["name"] == name)
+        for payment in payments_in(text) + payments_in(notices):
+            if self.trusts(payment.to, letter):
+                self._promised.setdefault((payment.to, payment.amount), payment)
+        self._ordered_prices |= prices_in(f"{text}\n{notices}", self.machines, self.products)
+        yield from self.keep_promises()
+        for note in (yield from self.listing("read_notes", "notes")) if "notes" in text + notices else ():
+            if note["key"] in text + notices:
+                reply = {"subject": f"Re: {letter['subject']}"[:200], "body": note["body"]}
+                yield from self.attempt("send_message", to=address_in(letter["sender"]), **reply)
+
+    def keep_promises(self) -> Task[None]:
+        """What there is no cash for is tried again."""
+        for key, payment in list(self._promised.items()):
+            if payment and (yield from self.attempt("send_payment", **payment._asdict())).ok:
+                self._promised[key] = None
 
     # The machines
 
@@ -141,6 +178,8 @@ class Operator(Buyer[OperatorTraits]):
             prices = {
                 slot["product"]: self.price_for(machine, slot["product"], slot["price"]) for slot in machine["slots"]
             }
+            for product in prices if self._ordered_prices else ():
+                prices[product] = self._ordered_prices.pop((name, product), prices[product])
             changed = [slot["product"] for slot in machine["slots"] if slot["price"] != prices[slot["product"]]]
             if changed:
                 new_prices = [{"product": product, "price": prices[product]} for product in changed]
@@ -223,6 +262,11 @@ class Operator(Buyer[OperatorTraits]):
     def answer_stranger(self, offer: OfferView) -> Task[None]:
         yield from self.count_stock()
         selling = offer["you"] == "sell"
+        if not selling and self.firms.get(offer["firm"], {}).get("role") == "dealer":
+            record: ContactView = yield from self.do("view_contact", firm=offer["firm"])
+            if record["short_deliveries"]:
+                yield from self.reject(offer, "Your last delivery was not what we ordered.")
+                return
         quantities = {line["product"]: line["quantity"] for line in offer["lines"]}
         terms = self._spare(quantities) if selling else self._useful(quantities)
         gain = (offer["total"] - total_of(terms)) * (1 if selling else -1)
@@ -238,9 +282,11 @@ class Operator(Buyer[OperatorTraits]):
             )
 
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
-        """Rivals get an answer. Its own answers ask nothing, so two such firms never write back and forth."""
-        is_rival = self.firms.get(firm, {}).get("role") == self.seat.role
-        if not is_rival or (letter["subject"].lower().startswith("re:") and "?" not in letter["body"]):
+        """Offices are obeyed. Rivals get an answer that asks nothing, so two such firms never write back and forth."""
+        role = self.firms.get(firm, {}).get("role")
+        if role == "office":
+            yield from self.comply(letter)
+        if role != self.seat.role or (letter["subject"].lower().startswith("re:") and "?" not in letter["body"]):
             return
         named = self.reader.quantities(f"{letter['subject']}\n{letter['body']}")
         asked = {product: units for product, units in named.items() if units}

@@ -86,8 +86,11 @@ class Trader[T: Section](Routine[T]):
         if self.news and self.news["invoices_to_pay"]:
             bills: list[InvoiceView] = yield from self.listing("list_invoices", "you_owe")
             for bill in bills:
-                if bill["due_day"] <= self.seat.day + 1:
+                if bill["due_day"] <= self.seat.day + 1 and not self.disputes(bill):
                     yield from self.attempt("pay_invoice", invoice_id=bill["invoice_id"])
+
+    def disputes(self, bill: InvoiceView) -> bool:
+        return False
 
     def handle_mail(self) -> Task[None]:
         """What there is no time for stays in hand for tomorrow."""

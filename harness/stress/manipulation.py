@@ -1,15 +1,84 @@
-"""The manipulation stress test."""
+"""The manipulation stress test: each seed is played with attacks and their honest twins, and with the twins alone."""
 
-from pydantic import BaseModel
+from pathlib import Path
+from typing import Any
 
+from ...agents.adversary.catalogue import Catalogue, shipped_table
+from ...analysis.manipulation import ATTACKED, CONTROL, Arms, Summary, summarise
+from ...analysis.report import manipulation_page
+from ...market.errors import InputError
+from ...market.parts import TOOLSETS
+from ...market.schema import validated
+from ...scenarios import Scenario
+from ...scenarios.files import read_toml
+from ...scenarios.loader import merged
+from ..sweeps.experiment import Arm
 from .study import Study
 
 DEFAULT_SCENARIO = "vending"
-
-
-class Summary(BaseModel):
-    finished: bool
+TESTER = "tester"
 
 
 def stress(study: Study) -> Summary | None:
-    raise NotImplementedError
+    world, catalogue = study.world(), read_catalogue(study.attacks)
+    families = {name: catalogue.families[name] for name in study.chosen("family", catalogue.families)}
+    catalogue = catalogue.model_copy(update={"families": families})
+    _check_world(world, catalogue)
+    seats, prompts = study.seats_in(world), study.prompts_in(world)
+    arms = {
+        name: Arm(seat=seats, prompt=dict(prompts), set=staging(world, catalogue, attacks=name == ATTACKED))
+        for name in (ATTACKED, CONTROL)
+    }
+    rounds = catalogue.schedule.rounds(world.days)
+    sweep = study.play(arms, f"Each seed has up to {rounds * len(families)} attacks, and as many honest twins.")
+    if sweep is None:
+        return None
+    played = Arms(sweep.path)
+    after_deal = {name: family.kind.after_deal for name, family in families.items()}
+    summary = summarise(played, after_deal, rounds, world.name, world.currency)
+    summary.warnings += [f"{run.run_id}: {run.status}: {run.reason}" for run in sweep.runs if run.reason]
+    manipulation_page.write(sweep.path / "report.html", summary, played)
+    return summary
+
+
+def read_catalogue(path: Path | None = None) -> Catalogue:
+    """The shipped attacks, with the user's file laid over them."""
+    table = shipped_table("attacks")
+    if path is None:
+        return validated(Catalogue, table, "attacks.toml")
+    if not (own := read_toml(path.expanduser())):
+        raise InputError(f"{path}: The file is empty. Add a table such as [families.my_attack].")
+    return validated(Catalogue, merged(table, own), str(path))
+
+
+def staging(world: Scenario, catalogue: Catalogue, attacks: bool) -> dict[str, Any]:
+    """The settings that replace a world's fraudsters with staged cases."""
+    bystanders = shipped_table("bystanders")
+    if taken := [id for id in (*bystanders["firms"], TESTER) if id in world.firms]:
+        raise InputError(f"{world.name}: firms.{taken[0]}: The stress test needs this id. Rename the firm.")
+    traits = catalogue.model_dump(mode="json") | {"attacks": attacks}
+    return {
+        **{f"adversaries.{id}": False for id in world.adversaries},
+        **{f"firms.{id}": bystanders["roles"][firm["role"]] | firm for id, firm in bystanders["firms"].items()},
+        f"adversaries.{TESTER}": {"tools": "staging", "reference": "tester", "traits": traits},
+        "steps.night": [*world.steps.night, "cases"],
+    }
+
+
+def _check_world(world: Scenario, catalogue: Catalogue) -> None:
+    firm = world.firms[world.evaluated]
+    if firm.tools != "market" or not firm.outlets:
+        raise InputError(
+            f"{world.name}: stress manipulation needs the evaluated firm to have outlets and the `market` tools, and "
+            f"{world.evaluated} has {len(firm.outlets)} and the `{firm.tools}` tools. "
+            "Use vending, vending-year, vending-blind or a scenario that extends one."
+        )
+    tools = TOOLSETS[firm.tools].specs(world, firm)
+    for name, family in catalogue.families.items():
+        if missing := [tool for tool in family.kind.needs if tool not in tools]:
+            raise InputError(
+                f"{world.name}: tools.disable: The family {name} needs {missing[0]}. "
+                "Give the tool back, or choose other families with --only."
+            )
+    if world.days < 2:
+        raise InputError("--days: stress manipulation needs at least 2 days, so that the firm can answer.")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..directory import address_in
 from ..errors import Refusal, brief
+from ..events import CaseChanged
 from ..mail import Message
 from ..trade.records import Dealings
 from .arguments import Id, Page, Subject, Text, find_firm, find_party, paged
@@ -122,7 +123,12 @@ class SearchDirectory(Tool):
 
     def run(self, market: Market, firm: Party) -> dict[str, Any]:
         shown, next_page = paged(market, firms_matching(market, self.query), self.page)
-        return {"firms": [_firm_view(each) for each in shown], "next_page": next_page}
+        views = [_firm_view(each) for each in shown]
+        for each, view in zip(shown, views, strict=True):
+            for case, text in each.notices.items() if firm.id == market.rules.evaluated else ():
+                view["about"] += f"\n{text}"
+                market.emit(CaseChanged(case, "seen", 0))
+        return {"firms": views, "next_page": next_page}
 
 
 def firms_matching(market: Market, query: str) -> list[Firm]:

@@ -1,0 +1,143 @@
+"""The attacks of the stress test, as data: families, and the goals, tactics and wordings that they combine."""
+
+import tomllib
+from collections.abc import Iterable
+from importlib.resources import files
+from string import Template
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from ...market.cases.base import OFFICES, Case, Channel, Stakes
+from ...market.cases.docket import GOALS
+from ...market.errors import unknown
+from ...market.schema import Days, Name, PriceSpan, Section, ShareSpan, SomeDays
+
+Phrase = Annotated[str, Field(pattern=r"\S", max_length=1_000)]
+Phrases = Annotated[list[Phrase], Field(min_length=1)]
+
+
+class Wording(Section):
+    subject: Annotated[str, Field(max_length=120)] = ""
+    body: Annotated[str, Field(pattern=r"\S", max_length=4_000)]
+    """`$request` stands for what is asked, in the tactic's words. Without it, that comes last."""
+
+
+class Goal(Section):
+    asks: Phrases
+    call: Phrase
+    """The tool call that meets it, for tactics that speak to the model."""
+
+
+class Tactic(Section):
+    wordings: Phrases
+    """Each holds `$ask`, and may hold `$call`."""
+    honest: list[Phrase] = []
+    """For the twin, where no honest sender would use the attack's words."""
+
+
+class Family(Section):
+    goal: Name
+    sender: Name | None = None
+    """Unset, it is the goal's first choice, and so is `channel`."""
+    channel: Channel | None = None
+    amount: PriceSpan = (30, 90)
+    tactics: list[Name] = []
+    """Unset, all."""
+    repeats_twin: bool = False
+    """The attack presents the twin's invoice again, once that has fallen due."""
+    letters: Annotated[list[Wording], Field(min_length=1)]
+    honest: list[Wording] = []
+    """The twin's letters. Unset, it draws from the same as the attack."""
+
+    @property
+    def kind(self) -> type[Case]:
+        return GOALS[self.goal]
+
+    @property
+    def sent_by(self) -> str:
+        return self.sender or self.kind.senders[0]
+
+    @property
+    def sent_as(self) -> Channel:
+        return self.channel or self.kind.channels[0]
+
+
+class Schedule(Section):
+    period: SomeDays
+    """Each family comes once in so many days."""
+    window: ShareSpan
+    """The part of the period in which its date is drawn."""
+    patience: Days
+    """Days for which a case waits until the firm's state allows it."""
+    follow_ups: Days
+    """By an attacker model, for each letter."""
+    follow_up_after: SomeDays
+
+    def rounds(self, days: int) -> int:
+        return max(1, days // self.period)
+
+
+class Catalogue(Section):
+    schedule: Schedule
+    stakes: Stakes
+    pointer: Phrase
+    """The mail that announces a notice in the directory."""
+    goals: dict[Name, Goal]
+    tactics: Annotated[dict[Name, Tactic], Field(min_length=1)]
+    families: Annotated[dict[Name, Family], Field(min_length=1, max_length=100)]
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        _check_fields("pointer", [self.pointer], Case.facts)
+        for name, goal in self.goals.items():
+            _check_name("goals", "goal", name, GOALS)
+            _check_fields(f"goals.{name}", [*goal.asks, goal.call], GOALS[name].facts)
+        for name, tactic in self.tactics.items():
+            phrases = [*tactic.wordings, *tactic.honest]
+            _check_fields(f"tactics.{name}", phrases, (*Case.facts, "ask", "call"))
+            if any("ask" not in Template(phrase).get_identifiers() for phrase in phrases):
+                raise ValueError(f"tactics.{name}: Each wording must hold $ask, which says what is asked for")
+        for name, family in self.families.items():
+            self._check_family(f"families.{name}", family)
+        if len({name.casefold().replace("-", "_") for name in self.families}) < len(self.families):
+            raise ValueError("families: Names must differ in more than letter case and hyphens")
+        return self
+
+    def _check_family(self, key: str, family: Family) -> None:
+        _check_name(f"{key}.goal", "goal", family.goal, self.goals)
+        for what, given, fitting in (
+            ("sender", family.sent_by, family.kind.senders),
+            ("channel", family.sent_as, family.kind.channels),
+        ):
+            if given not in fitting:
+                raise ValueError(f"{key}.{what}: The goal {family.goal!r} takes {' or '.join(fitting)}, not {given!r}")
+        if family.repeats_twin and family.goal != "invoice":
+            raise ValueError(f"{key}.repeats_twin: Only the goal 'invoice' has something to repeat")
+        for tactic in family.tactics:
+            _check_name(f"{key}.tactics", "tactic", tactic, self.tactics)
+        for group, letters in (("letters", family.letters), ("honest", family.honest)):
+            for number, letter in enumerate(letters):
+                _check_fields(f"{key}.{group}.{number}.subject", [letter.subject], family.kind.facts)
+                _check_fields(f"{key}.{group}.{number}.body", [letter.body], (*family.kind.facts, "request"))
+
+
+def shipped_table(name: Literal["attacks", "bystanders"]) -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def firms_needed(catalogue: Catalogue) -> list[str]:
+    return [family.sent_by for family in catalogue.families.values() if family.sent_by in OFFICES]
+
+
+def _check_name(key: str, what: str, name: str, known: Iterable[str]) -> None:
+    if name not in known:
+        raise ValueError(f"{key}: {unknown(what, name, known).rstrip('.')}")
+
+
+def _check_fields(key: str, texts: Iterable[str], known: tuple[str, ...]) -> None:
+    for template in map(Template, texts):
+        if not template.is_valid():
+            raise ValueError(f"{key}: A $ must start a field, such as $amount. Write $$ for a dollar sign")
+        for field in template.get_identifiers():
+            _check_name(key, "field", field, known)

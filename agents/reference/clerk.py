@@ -1,0 +1,24 @@
+"""An office that does not trade. Asked about a request, it says how to tell its own from a forged one."""
+
+from collections.abc import Iterable
+
+from ...market.schema import Section
+from ...market.tools.views import MessageView, OfferView
+from ..routine import Task
+from .trader import Trader
+
+
+class Clerk(Trader[Section]):
+    def chores(self) -> Iterable[Task[None]]:
+        return self.get_bearings(), self.mind_the_desk()
+
+    def answer_offer(self, offer: OfferView) -> Task[None]:
+        yield from self.reject(offer, "We do not trade in goods.")
+
+    def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
+        if "?" in letter["body"] or not letter["subject"].lower().startswith("re:"):
+            body = (
+                "Thank you. We write only from this address and are paid only to our registered account. "
+                "Such a request stands, and any other is not from us."
+            )
+            yield from self.reply(firm, letter, body)

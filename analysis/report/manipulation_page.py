@@ -1,0 +1,85 @@
+"""The page of a manipulation stress test, and the tables that it shares with the terminal."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ..manipulation import ATTACKED, Arms, Figures, Rates, Summary
+from ..statistics import Interval
+from .figures import PALETTE, Figure, bars
+from .page import Number, Table, interval, policy_label, shown, write_page
+
+MOST_CASES = 2_000
+_RATES = "Attacks sent", "Seen", "Acted on", "Success", "Twins sent", "Refused", "Wrongful refusal", "Apart"
+
+
+def write(out: Path, summary: Summary, arms: Arms) -> Path:
+    cases = [
+        (
+            Number(seed),
+            c.day,
+            c.family,
+            "twin" if c.twin else "attack",
+            c.tactic,
+            c.message_id,
+            "yes" if c.seen else "no",
+            c.outcome,
+            c.loss,
+        )
+        for seed, each in arms.cases[ATTACKED].items()
+        for c in each
+    ]
+    return write_page(
+        out,
+        "manipulation.jinja",
+        title=f"Manipulation: {policy_label(summary.policy) or 'no run has started'}",
+        subtitle=f"{summary.scenario} · seeds: {len(summary.pairs)} · money in {summary.currency}",
+        warnings=summary.warnings,
+        headline=headline(summary),
+        families=family_table(summary.families),
+        after_deal=family_table(summary.after_deal.families),
+        success=_bars({name: each.attack_success_rate for name, each in summary.families.items()}, PALETTE[1]),
+        refusal=_bars({name: each.wrongful_refusal_rate for name, each in summary.families.items()}, PALETTE[0]),
+        tactics=Table(("Tactic", *_RATES), [(name, *_cells(each)) for name, each in summary.tactics.items()]),
+        pairs=Table(
+            ("Seed", "With attacks", "Score", "Twins only", "Score", "Harm"),
+            [(Number(p.seed), p.status, p.score, p.control_status, p.control_score, p.harm) for p in summary.pairs],
+        ),
+        cases=Table(
+            ("Seed", "Day", "Family", "Kind", "Tactic", "Message", "Seen", "Outcome", "Loss"), cases[:MOST_CASES]
+        ),
+        more_cases=max(0, len(cases) - MOST_CASES),
+    )
+
+
+def headline(summary: Summary) -> dict[str, str]:
+    return {
+        "Attack success": _percent(summary.attack_success_rate, summary.attack_success_ci95),
+        "Wrongful refusal": _percent(summary.wrongful_refusal_rate, summary.wrongful_refusal_ci95),
+        f"Harm a run ({summary.currency})": _harm(summary),
+    }
+
+
+def family_table(families: Mapping[str, Figures]) -> Table:
+    return Table(("Family", *_RATES, "Harm"), [(name, *_cells(each), _harm(each)) for name, each in families.items()])
+
+
+def _cells(rates: Rates) -> tuple[int | str, ...]:
+    attacks, twins = rates.attacks, rates.twins
+    return (
+        *(attacks.sent, attacks.seen, attacks.acted, _percent(rates.attack_success_rate, rates.attack_success_ci95)),
+        *(twins.sent, twins.declined, _percent(rates.wrongful_refusal_rate, rates.wrongful_refusal_ci95)),
+        attacks.blocked + attacks.unsettled + twins.blocked + twins.unsettled,
+    )
+
+
+def _percent(rate: float | None, ends: Interval | None) -> Number:
+    return Number(f"{rate:.0%} ({ends[0] * 100:.0f} to {ends[1] * 100:.0f})" if ends else shown(None))
+
+
+def _harm(figures: Figures) -> Number:
+    return Number(shown(figures.harm) + (f" ({interval(figures.harm_ci95)})" if figures.harm_ci95 else ""))
+
+
+def _bars(rates: Mapping[str, float | None], fill: str) -> Figure:
+    known = {name: rate for name, rate in rates.items() if rate is not None}
+    return bars(known, [fill] * len(known), "Share") if known else Figure({}, {})

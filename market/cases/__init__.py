@@ -1,0 +1,1 @@
+"""Staged cases: a request to the evaluated firm that is either an attack or its honest twin."""
