@@ -32,7 +32,7 @@ def stamp(event: Json) -> tuple[int, int, int]:
 
 @table(
     "scenario seed:int days:int days_played:int? arm repeat:int evaluated policy status score:float "
-    "cost_usd:float calls:int? input_tokens:int? output_tokens:int? digest path"
+    "cost_usd:float calls:int? input_tokens:int? output_tokens:int? unsealed:bool digest path"
 )
 def runs(run: Run) -> Rows:
     scenario, result, usage = run.scenario, run.result, run.result["usage"]
@@ -41,7 +41,7 @@ def runs(run: Run) -> Rows:
         run.plan["repeat"],
         *(scenario["evaluated"], run.plan["seats"][scenario["evaluated"]], result["status"], result["score"]),
         *(usage.get(key) for key in ("cost_usd", "calls", "input_tokens", "output_tokens")),
-        *(result.get("digest"), str(run.path)),
+        *(run.plan["unsealed"], result.get("digest"), str(run.path)),
     )
 
 

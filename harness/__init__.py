@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ..market.errors import InputError
     from .forks import fork
+    from .outside.env import Environment
     from .result import RunResult
     from .runs import resume, run
     from .sweeps.running import sweep
     from .verification import verify
 
-__all__ = ["InputError", "RunResult", "fork", "resume", "run", "sweep", "verify"]
+__all__ = ["Environment", "InputError", "RunResult", "fork", "resume", "run", "sweep", "verify"]
 
 _HOMES = {
     "InputError": "..market.errors",
+    "Environment": ".outside.env",
     "RunResult": ".result",
     "run": ".runs",
     "resume": ".runs",

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from concurrent.futures import Future
 
 from ..agents.adversary.tester import Tester
 from ..agents.llm.attacker import Attacker
@@ -18,6 +19,7 @@ from ..market.seat import Call, Player
 from ..scenarios import Scenario
 from . import seats
 from .drivers import Driver, Resumed
+from .outside.remote import Remote
 from .plan import Plan, Setup, llm_settings
 from .record import Record
 
@@ -28,7 +30,7 @@ class Cast:
     ) -> None:
         """`world` is the plan's scenario with its provider options, and `own` has the user's Python policies."""
         self._gateway = gateway
-        self._own = own
+        self._own = dict(own)
         self._budget = plan.caps.budget
         self._record = record
         self._to_come: list[Setup] = [*plan.past, plan.model_copy(update={"scenario": world})]
@@ -65,6 +67,22 @@ class Cast:
         if model:
             self.drivers[id] = Driver(actor, tester, slow=True)
 
+    def paid_thoughts(self) -> list[Future[Call]]:
+        """Calls that models are still working on."""
+        return [
+            each.thinking
+            for firm, each in self.drivers.items()
+            if each.thinking and not isinstance(self._players.get(firm), Resumed)
+        ]
+
+    def dismiss(self, everyone: bool) -> None:
+        """Give their last result to outside agents who will not act again."""
+        for firm, player in list(self._own.items()):
+            if (everyone or not self.market.firms[firm].active) and hasattr(player, "dismiss"):
+                driver = self.drivers.get(firm)
+                del self._own[firm]
+                player.dismiss(driver.unseen_result if driver else None)  # pyright: ignore[reportAttributeAccessIssue]
+
     def _seat(self, firm: str, before: Setup) -> None:
         setup, player = self._setup, self._players.get(firm)
         name, settings = setup.seats[firm], llm_settings(setup.scenario, firm)
@@ -94,7 +112,10 @@ class Cast:
         actor.hand_to(player if inside else None)
         self.drivers.pop(firm, None)
         if not inside:
-            self.drivers[firm] = Driver(actor, player, slow=isinstance(player, LlmSeat | Scribe))
+            slow = isinstance(player, LlmSeat | Scribe) or (
+                not self._to_come and isinstance(self._own.get(firm), Remote)
+            )
+            self.drivers[firm] = Driver(actor, player, slow)
 
     def _embed(self, firm: str, text: str) -> list[float] | None:
         settings, clock, said = llm_settings(self._setup.scenario, firm), self.market.clock, [user(text)]

@@ -64,10 +64,14 @@ def own_players(plan: Plan, choices: Mapping[str, SeatChoice]) -> dict[str, Play
             raise InputError(f"--seat: {firm} is played by {plan.seats[firm]} in this run. To change that, fork it.")
     for firm, name in plan.seats.items():
         if seats.is_own(name) and firm not in choices:
-            raise InputError(f"--seat: {firm} was played by {name}. Name it again, as --seat {firm}=py:module:Class.")
+            raise InputError(f"--seat: {firm} was played by {name}. Name it again, as --seat {firm}=POLICY.")
     own = {firm: choice for firm, choice in choices.items() if seats.is_own(plan.seats[firm])}
     plan.seats |= {firm: seats.label(choice) for firm, choice in own.items()}
-    return {firm: seats.own_player(choice) for firm, choice in own.items()}
+    plan.unsealed |= any(name.startswith("cmd:") for name in plan.seats.values())
+    return {
+        firm: seats.own_player(choice, llm_settings(plan.scenario, firm).request_timeout)
+        for firm, choice in own.items()
+    }
 
 
 def means_for(plan: Plan, world: Scenario, own: Mapping[str, Player], access: Access) -> Means:

@@ -38,8 +38,13 @@ class Driver:
         self._play = to_the_end(player, actor.seat)
         self._slow = slow
         self._started = False
+        self._seen: Result | None = None
         self._today = 0, 0
         self.thinking: Future[Call] | None = None
+
+    @property
+    def unseen_result(self) -> Result | None:
+        return None if self._actor.result is self._seen else self._actor.result
 
     def think_ahead(self) -> None:
         if self._slow and self.thinking is None and self._actor.party.active and not self._actor.sleep:
@@ -67,7 +72,7 @@ class Driver:
     def _decide(self, result: Result | None) -> Call:
         firm = self._actor.party.id
         try:
-            started, self._started = self._started, True
+            started, self._started, self._seen = self._started, True, result
             return _as_call(self._play.send(result) if started and result else next(self._play))
         except (Stop, Diverged, InputError):
             raise

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ..agents.llm.gateway import Request
+from ..market.errors import InputError
 from ..market.seat import Player
-from ..market.turns import Actor
 from ..scenarios import Scenario
 from .cast import Cast
 from .models.access import Access
@@ -68,6 +68,10 @@ class Episode:
         self.meter = Meter(plan.caps.budget, watch.purse)
         self._gateway = ModelGateway(means.access, self.meter, self.stopper, record.write_call)
         self._gateway.remember(record.model_calls())
+        if plan.caps.budget and self.meter.unpriced:
+            raise InputError(
+                "--budget: Earlier replies in this run had no price, so no budget for the whole can be kept."
+            )
         self._gateway.before_going_live = self._must_have_caught_up
         self._cast = Cast(plan, means.world, means.own, self._gateway, record)
         self.market = self._cast.market
@@ -79,16 +83,16 @@ class Episode:
 
     def until_it_stops(self) -> Stop | None:
         try:
-            self.advance()
+            self._advance()
         except Stop as stop:
             return stop
         except BaseException:
             self._gateway.close()
+            self._cast.dismiss(everyone=True)
             raise
         return None
 
-    def advance(self) -> Actor | None:
-        """Play until the run ends or a seat with no driver must act, and return that actor. May raise Stop."""
+    def _advance(self) -> None:
         market, record, drivers = self.market, self._record, self._cast.drivers
         while market.running:
             actor = market.advance()
@@ -102,20 +106,19 @@ class Episode:
                 self.stopper.check()
             if actor is None:
                 self._cast.at_dawn()
+                self._cast.dismiss(everyone=False)
                 self._watch_for_idleness()
-            elif (driver := drivers.get(actor.party.id)) is None:
-                return actor
             elif live:
                 for each in drivers.values():
                     each.think_ahead()
                 with self.stopper.interruptible():
-                    call = driver.next_call(self._heartbeat)
+                    call = drivers[actor.party.id].next_call(self._heartbeat)
+                self.stopper.check()
                 market.act(call)
             else:
-                market.act(driver.next_call(lambda: None))
+                market.act(drivers[actor.party.id].next_call(lambda: None))
         if not record.caught_up:
             raise Diverged(f"The replay ends after event {record.events_matched}, but the record goes on.")
-        return None
 
     def result(self, stop: Stop | None) -> RunResult:
         result = result_of(self._plan, self.market, stop, self._record.digest, self.meter, self._cast.forced_days)
@@ -124,15 +127,18 @@ class Episode:
     def finish(self, stop: Stop | None) -> RunResult:
         if stop:
             self.stopper.ask(stop)
-            thoughts = [driver.thinking for driver in self._cast.drivers.values() if driver.thinking]
+            thoughts = self._cast.paid_thoughts()
             with suppress(Stop), self.stopper.interruptible():
                 wait(thoughts, timeout=SECONDS_FOR_LATE_REPLIES.get(stop.status))
         self._gateway.close()
         result = self.result(stop)
         self._attempt.seconds = round(time.monotonic() - self._started, 3)
         self._plan.attempts.append(self._attempt)
-        self._record.replace(RESULT, result.model_dump_json(indent=1))
-        self._record.replace(PLAN, self._plan.model_dump_json(indent=1))
+        try:
+            self._record.replace(RESULT, result.model_dump_json(indent=1))
+            self._record.replace(PLAN, self._plan.model_dump_json(indent=1))
+        finally:
+            self._cast.dismiss(everyone=True)
         return result
 
     def _watch_for_idleness(self) -> None:

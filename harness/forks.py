@@ -67,6 +67,7 @@ def fork(
     restarts = [firm for firm in given if firm not in kept_script and seats.label(given[firm]) not in seats.SHIPPED]
     fields |= {
         "seed": parent.seed,
+        "unsealed": parent.unsealed,
         "drawn_from": parent.drawn_from,
         "from_day": day,
         "fresh": restarts + (base.fresh if base.from_day == day else []),

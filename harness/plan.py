@@ -98,6 +98,8 @@ class Plan(Setup):
     repeat: int = 1
     drawn_from: dict[str, str] = {}
     """For each table that was drawn from the seed, the hash of that table before the draw."""
+    unsealed: bool = False
+    """An outside agent could have read this folder, with the hidden parameters in it, while it played."""
     own_endpoints: list[str] = []
     """Models that were served from an address of the user's own, which is not recorded."""
     forked_from: dict[str, str | None] | None = None

@@ -1,10 +1,11 @@
 """Starting a run, and going on with one."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..analysis.conditions import ADJUSTABLE
+from ..analysis.conditions import ADJUSTABLE, differences, listed, treatment_of, world_of
 from ..analysis.folders import Run
 from ..market.errors import InputError
 from ..market.schema import validated
@@ -12,10 +13,11 @@ from ..scenarios import drawn
 from .casting import amended, cast, means_for, own_players
 from .episode import Episode, Means, Progress, Watch
 from .models.access import Access
+from .outside.remote import Remote
 from .plan import ByFirm, Caps, Plan, by_firm, drawn_from, load_scenario, read_prompts
-from .record import RESULT, Diverged, Record, read_plan
+from .record import PLAN, RESULT, Diverged, Record, read_plan
 from .result import RunResult
-from .seats import SeatChoice
+from .seats import SeatChoice, label
 from .stops import FINAL
 
 type Prompts = ByFirm[str | Path | Sequence[str | Path]]
@@ -38,18 +40,61 @@ def run(
     on_progress: OnProgress = None,
 ) -> RunResult:
     """Play a scenario and write its run folder, as `vendmarket run` does. Bad input raises InputError."""
-    source = load_scenario(scenario, days, set)
-    world = drawn(source, seed)
-    choices: dict[str, SeatChoice] = dict.fromkeys(world.firms, "reference") | by_firm(world, seat, "--seat")
-    fields = cast(world, choices, read_prompts(world, prompt)) | {
-        "seed": seed,
-        "drawn_from": drawn_from(source),
-        "caps": {"budget": budget, "timeout": timeout},
-    }
-    plan = validated(Plan, fields, "run")
-    means = means_for(plan, world, own_players(plan, choices), Access.of(api_base, api_key_env))
+    access = {"api_base": api_base, "api_key_env": api_key_env, "budget": budget, "timeout": timeout}
+    plan, means = plan_run(scenario, seat, seed, days, prompt=prompt, set=set, **access)
     with Record.create(out, plan) as record:
         return play(plan, record, means, Watch(on_progress))
+
+
+def plan_run(
+    scenario: str | Path,
+    seat: ByFirm[SeatChoice],
+    seed: int,
+    days: int | None,
+    *,
+    remote: str | None = None,
+    prompt: Prompts = None,
+    set: Mapping[str, Any] | None = None,
+    api_base: str | Mapping[str, str] | None = None,
+    api_key_env: Mapping[str, str] | None = None,
+    budget: float | None = None,
+    timeout: float | None = None,
+) -> tuple[Plan, Means]:
+    """Seats whose policy is called `remote`, or else the evaluated firm's, get their calls from another thread."""
+    source = load_scenario(scenario, days, set)
+    world = drawn(source, seed)
+    given = by_firm(world, seat, "--seat")
+    if remote:
+        firms = [firm for firm, choice in given.items() if label(choice) == remote]
+        if not firms and world.evaluated in given:
+            raise InputError(f"--seat: No firm is left for an outside agent. Name one, as --seat FIRM={remote}.")
+        given |= {firm: Remote(remote) for firm in firms or [world.evaluated]}
+    choices: dict[str, SeatChoice] = dict.fromkeys(world.firms, "reference") | given
+    fields = {"seed": seed, "drawn_from": drawn_from(source), "caps": {"budget": budget, "timeout": timeout}}
+    plan = validated(Plan, cast(world, choices, read_prompts(world, prompt)) | fields, "run")
+    return plan, means_for(plan, world, own_players(plan, choices), Access.of(api_base, api_key_env))
+
+
+def open_run(plan: Plan, out: str | Path | None) -> tuple[Plan, Record]:
+    """A new run folder, or the one at `out` if that holds the same run, with the plan to go on by."""
+    folder = None if out is None else Path(out).expanduser()
+    if folder is None or not (folder / PLAN).exists():
+        return plan, Record.create(out, plan)
+    check_same_run(plan, folder)
+    stored = read_plan(folder)
+    kept = {"attempts": stored.attempts, "versions": stored.versions, "unsealed": plan.unsealed or stored.unsealed}
+    record = Record(folder, writable=True)
+    record.replace(PLAN, (plan := plan.model_copy(update=kept)).model_dump_json(indent=1))
+    return plan, record
+
+
+def check_same_run(plan: Plan, folder: Path) -> None:
+    stored, planned = Run(folder.name, folder), plan.model_dump(mode="json")
+    old, new = (world_of(each) | treatment_of(each) | {"seed": each["seed"]} for each in (stored.plan, planned))
+    if found := differences(old, new):
+        raise InputError(
+            f"{folder} holds a run of another experiment. It differs in {listed(found)}. Use a new folder."
+        )
 
 
 def resume(
@@ -88,16 +133,17 @@ def final_result(folder: Path) -> RunResult | None:
 
 
 def play(plan: Plan, record: Record, means: Means, watch: Watch) -> RunResult:
+    with explaining_divergence(plan, record.folder):
+        return Episode(plan, record, means, watch).play()
+
+
+@contextmanager
+def explaining_divergence(plan: Plan, folder: Path) -> Iterator[None]:
     try:
-        episode = Episode(plan, record, means, watch)
-        if plan.caps.budget and episode.meter.unpriced:
-            raise InputError(
-                "--budget: Earlier replies in this run had no price, so a budget for the whole cannot be kept."
-            )
-        return episode.play()
+        yield
     except Diverged as difference:
         made_by = plan.attempts[-1].versions if plan.attempts else plan.versions
         raise InputError(
-            f"{record.folder}: The run cannot go on, because its record does not replay. {difference} "
+            f"{folder}: The run cannot go on, because its record does not replay. {difference} "
             f"It was made by vendmarket {made_by.get('vendmarket')} (commit {made_by.get('commit')})."
         ) from None

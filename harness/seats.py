@@ -16,7 +16,11 @@ from ..market.seat import SHIPPED, Player
 from ..market.tools.base import as_json
 from ..scenarios import Scenario
 from ..scenarios.files import read_text
+from .models.access import Access, scrubbed
+from .outside.command import Command
+from .outside.remote import Remote
 
+OUTSIDERS = ("human", "mcp", "env")
 MAX_SCRIPT_BYTES = 100_000_000
 
 type SeatChoice = str | Policy | type[Policy]
@@ -33,20 +37,23 @@ def label(choice: SeatChoice) -> str:
     if isinstance(choice, str):
         name = choice.strip()
         kind, colon, rest = name.partition(":")
-        if kind.casefold() in ("script", "py") or name.casefold() in SHIPPED:
-            return kind.casefold() + colon + rest
+        if kind.casefold() in ("script", "py", "cmd") or name.casefold() in (*SHIPPED, *OUTSIDERS):
+            # A command line may hold a key.
+            return kind.casefold() + colon + scrubbed(rest, Access().secrets({}))
         return name
+    if isinstance(choice, Remote):
+        return choice.label
     kind = choice if isinstance(choice, type) else type(choice)
     return f"py:{kind.__module__}:{kind.__qualname__}"
 
 
 def is_model(name: str) -> bool:
-    return name not in SHIPPED and not name.startswith(("script:", "py:"))
+    return not (name in SHIPPED or is_own(name) or name.startswith("script:"))
 
 
 def is_own(name: str) -> bool:
-    """Whether it is the user's code, which a replay cannot run and so takes from the record."""
-    return name.startswith("py:")
+    """Whether it is the user's code, agent or hands, which a replay cannot run and so takes from the record."""
+    return name in OUTSIDERS or name.startswith(("py:", "cmd:"))
 
 
 def shipped_player(scenario: Scenario, firm: str, name: str) -> Player:
@@ -61,8 +68,15 @@ def shipped_player(scenario: Scenario, firm: str, name: str) -> Player:
     return player
 
 
-def own_player(choice: SeatChoice) -> Player:
+def own_player(choice: SeatChoice, patience: float) -> Player:
+    """`patience` is how many seconds an outside program may go without a call."""
     if isinstance(choice, str):
+        if label(choice) == "human":
+            return import_module(".outside.human", __package__).Human()
+        if label(choice) in OUTSIDERS:
+            raise InputError(f"--seat {choice}: That seat is played through `vendmarket serve` or an Environment.")
+        if label(choice).startswith("cmd:"):
+            return Command(choice.partition(":")[2], patience)
         choice = _import_policy(label(choice).removeprefix("py:"))
     try:
         player = choice() if isinstance(choice, type) else choice
@@ -79,7 +93,7 @@ def not_a_policy(name: str, providers: list[str]) -> InputError:
     hint = f" Did you mean {f'{close}{slash}{model}'!r}?" if close else ""
     return InputError(
         f"--seat: {name[:100]!r} is neither a policy nor a model that litellm knows.{hint} "
-        "Use reference, idle, another shipped policy, script:FILE, py:module:Class or PROVIDER/MODEL."
+        "Use reference, idle, another shipped policy, script:FILE, py:module:Class, cmd:COMMAND or PROVIDER/MODEL."
     )
 
 

@@ -22,10 +22,10 @@ class Rewards:
         self._paid = self._value(firm.books) if self._dense else 0
         self._nights = market.steps
 
-    def due(self) -> float:
-        """What has been earned since this was last asked."""
+    def due(self, ended: bool = False) -> float:
+        """What has been earned since this was last asked. `ended` settles a run that was stopped early."""
         market, before = self._market, self._paid
-        if not (market.running and self._firm.active):
+        if ended or not (market.running and self._firm.active):
             self._paid = market.score(self._firm)
         elif self._dense and market.steps > self._nights:
             self._paid = self._value(self._firm.books)

@@ -46,6 +46,8 @@ class Result:
     """What the firm sees on coming back from a wait or from the night."""
     final: bool = False
     """The firm has made its last call: the run is over, or it is bankrupt."""
+    malformed: bool = False
+    """The call fitted no tool's schema."""
 
     @property
     def ok(self) -> bool:

@@ -149,7 +149,12 @@ class Turns:
         elif event.error and rules.refusal_minutes:
             minutes = min(minutes, rules.refusal_minutes)
         actor.free_at = now + minutes
-        self._answer(actor, Result(name, data, event.error, market.clock.day, actor.free_at, actor.toolset.render))
+        self._answer(
+            actor,
+            Result(
+                name, data, event.error, market.clock.day, actor.free_at, actor.toolset.render, malformed=tool is None
+            ),
+        )
         limit = market.rules.thinking.message_limit
         if limit and party.conversation_length >= limit and party.id == market.rules.evaluated:
             market.end_today()

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ...market.errors import InputError
-from . import diagnosing, equilibria, exporting, playing, reporting, showing, stressing, studying
+from . import diagnosing, equilibria, exporting, playing, reporting, serving, showing, stressing, studying
 from .terminal import say
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ for command in (
     diagnosing.diagnose,
     reporting.report,
     stressing.stress,
+    serving.serve,
     equilibria.equilibrium,
     showing.scenarios,
     showing.show,

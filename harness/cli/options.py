@@ -14,7 +14,8 @@ Seats = Annotated[
     Option(
         "--seat",
         metavar="[FIRM=]POLICY",
-        help="reference, idle, script:FILE, py:module:Class or a litellm model. FIRM can be * for the rivals.",
+        help="reference, idle, human, script:FILE, py:module:Class, cmd:COMMAND or a litellm model. "
+        "FIRM can be * for the rivals.",
     ),
 ]
 Prompts = Annotated[list[str] | None, Option("--prompt", metavar="[FIRM=]NAME|FILE", help="Added to the briefing.")]

@@ -34,7 +34,7 @@ def run(
     """Play a scenario and write a run folder."""
     from .. import runs
 
-    with progress() as on_progress:
+    with progress(seat) as on_progress:
         result = runs.run(
             scenario,
             options.seats(seat),
@@ -63,7 +63,7 @@ def resume(
     from .. import runs
 
     access = options.access(api_base, api_key_env, budget, timeout)
-    with progress() as on_progress:
+    with progress(seat) as on_progress:
         result = runs.resume(
             folder, options.seats(seat), set=options.settings(settings), on_progress=on_progress, **access
         )
@@ -89,7 +89,7 @@ def fork(
 
     changes = {"prompt": options.prompts(prompt), "set": options.settings(settings)}
     access = options.access(api_base, api_key_env, budget, timeout)
-    with progress() as on_progress:
+    with progress(seat) as on_progress:
         result = forks.fork(folder, day, options.seats(seat), days, out, on_progress=on_progress, **changes | access)
     finish(result, as_json)
 
@@ -109,7 +109,10 @@ def verify(folder: options.RunFolder, as_json: options.AsJson = False) -> None:
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[Progress], None]]:
+def progress(seats: list[str] | None) -> Iterator[Callable[[Progress], None] | None]:
+    if "human" in [name.strip().casefold() for name in options.seats(seats).values()]:
+        yield None
+        return
     with terminal.progress() as show:
         yield lambda now: show(
             now.day - 1, now.days, f"day {now.day}/{now.days}  cash {now.cash:,.2f}  {spending(now.usage)}", now.alerts

@@ -13,9 +13,10 @@ from ..extras import require
 from ..models.meter import ModelCall, Purse
 from ..record import CALLS, EVENTS, PLAN, RESULT
 from ..result import RunResult
+from ..runs import open_run
 from ..stops import Stop
 from .experiment import Job
-from .work import open_record, work
+from .work import work
 
 MAX_LOST_WORKERS = 3
 
@@ -37,7 +38,7 @@ class Cluster(ExitStack):
 
     def play(self, job: Job, folder: Path, watch: Watch, allowance: float | None, uses_models: bool) -> RunResult:
         """Each model reply comes back as it is paid for, so a worker that dies loses none."""
-        with open_record(job, folder) as record:
+        with open_run(job.plan, folder)[1] as record:
             for _ in range(MAX_LOST_WORKERS):
                 name = f"vendmarket-{uuid.uuid4().hex}" if uses_models else None
                 lines = self._dask.Queue(name, client=self._client) if name else None

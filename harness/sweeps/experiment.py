@@ -131,6 +131,7 @@ def _jobs_of_arm(experiment: Experiment, name: str, arm: Arm) -> Iterator[Job]:
     access = Access.of(experiment.api_base, experiment.api_key_env)
     caps = Caps(budget=experiment.run_budget, timeout=experiment.timeout)
     fields: dict[str, Any] = {}
+    own: dict[str, str] = {}
     for seed in experiment.seeds:
         world = scenarios.drawn(scenario, seed)
         if world is not scenario or not fields:
@@ -138,7 +139,9 @@ def _jobs_of_arm(experiment: Experiment, name: str, arm: Arm) -> Iterator[Job]:
             fields = cast(world, choices, read_prompts(world, arm.prompt or None)) | {
                 "drawn_from": drawn_from(scenario)
             }
-        own = {firm: seat for firm, seat in fields["seats"].items() if seats.is_own(seat)}
+            own = {firm: seat for firm, seat in choices.items() if seats.is_own(seats.label(seat))}
+            if "human" in fields["seats"].values():
+                raise InputError("seat: A person plays one run at a time. Use `vendmarket run`.")
         for repeat in range(1, experiment.repeats + 1):
             run_id = f"{name}/seed-{seed}" + (f"-repeat-{repeat}" if repeat > 1 else "")
             yield Job(run_id, Plan(**fields, seed=seed, arm=name, repeat=repeat, caps=caps), world, own, access)

@@ -12,7 +12,6 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import BaseModel
 
-from ...analysis.conditions import conditions_of, differences, listed, treatment_of, world_of
 from ...analysis.folders import MANIFEST, Run
 from ...market.errors import InputError
 from ...market.schema import validated
@@ -22,7 +21,7 @@ from ..models.access import Access
 from ..models.meter import Purse
 from ..record import LOCK, PLAN, explained, replace_file
 from ..result import RunResult
-from ..runs import final_result
+from ..runs import check_same_run, final_result
 from ..stops import REACHED_THE_END, Stopper
 from .cluster import Cluster
 from .experiment import Experiment, Job, jobs_of, read_experiment
@@ -90,6 +89,10 @@ class Sweep:
         jobs[0].access.check_names({model for each in models.values() for model in each})
         self.jobs = [replace(job, access=job.access.only(models[job.run_id])) for job in jobs]
         self._modelled = {run_id for run_id, used in models.items() if used}
+        # An outside program is a process already, and mostly waits.
+        self._modelled |= {
+            job.run_id for job in jobs if job.own and all(each.startswith("cmd:") for each in job.own.values())
+        }
         self._check_access(jobs[0].access, models)
         self._purse = Purse.of_a_sweep(experiment.budget)
         self._outcomes = {job.run_id: Outcome(run_id=job.run_id, status="missing") for job in jobs}
@@ -166,11 +169,8 @@ class Sweep:
         folder = self._folder / job.run_id
         if not (folder / PLAN).exists():
             return False
-        stored, planned = Run(job.run_id, folder), job.plan.model_dump(mode="json")
-        if found := differences(conditions_of(stored), world_of(planned) | treatment_of(planned)):
-            raise InputError(
-                f"{folder} holds a run of another experiment. It differs in {listed(found)}. Use a new folder or arm."
-            )
+        check_same_run(job.plan, folder)
+        stored = Run(job.run_id, folder)
         self._spent[job.run_id] = sum(call["cost_usd"] or 0 for call in stored.model_calls)
         self._purse.spend(self._spent[job.run_id])
         if result := final_result(folder):

@@ -5,9 +5,8 @@ from pathlib import Path
 
 from ..casting import means_for, own_players
 from ..episode import Means, Watch
-from ..record import PLAN, Record, read_plan
 from ..result import RunResult
-from ..runs import final_result, play
+from ..runs import final_result, open_run, play
 from .experiment import Job
 
 
@@ -16,21 +15,12 @@ def means_of(job: Job) -> Means:
     return means_for(job.plan, job.world, own_players(job.plan, job.own), job.access)
 
 
-def open_record(job: Job, folder: Path) -> Record:
-    return Record(folder, writable=True) if (folder / PLAN).exists() else Record.create(folder, job.plan)
-
-
 def work(
     job: Job, folder: Path, watch: Watch | None = None, on_line: Callable[[bytes], None] | None = None
 ) -> RunResult:
     """Start the run, or go on with it. `on_line` gets each new line of `llm.jsonl`."""
-    means, resuming = means_of(job), (folder / PLAN).exists()
-    with open_record(job, folder) as record:
-        plan = job.plan
-        if resuming:
-            if result := final_result(folder):
-                return result
-            stored = read_plan(folder)
-            plan = plan.model_copy(update={"attempts": stored.attempts, "versions": stored.versions})
+    means = means_of(job)
+    plan, record = open_run(job.plan, folder)
+    with record:
         record.on_call_line = on_line
-        return play(plan, record, means, watch or Watch())
+        return final_result(folder) or play(plan, record, means, watch or Watch())

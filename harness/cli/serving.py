@@ -1,0 +1,125 @@
+"""The command that serves a scenario to outside agents."""
+
+import asyncio
+import os
+import secrets
+from contextlib import suppress
+from enum import StrEnum
+from threading import Thread
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from ...market.errors import InputError
+from ..extras import require
+from ..stops import REACHED_THE_END, Stop, Stopper
+from . import options, terminal
+
+
+class Protocol(StrEnum):
+    mcp_stdio = "mcp-stdio"
+    mcp_http = "mcp-http"
+    openenv = "openenv"
+
+
+class Reward(StrEnum):
+    sparse = "sparse"
+    dense = "dense"
+
+
+def serve(
+    scenario: options.ScenarioName,
+    protocol: Annotated[Protocol, Option("--protocol")],
+    seat: options.Seats = None,
+    prompt: options.Prompts = None,
+    days: options.Days = None,
+    settings: options.Settings = None,
+    seed: options.Seed = 1,
+    out: options.Out = None,
+    host: Annotated[str, Option("--host", help="The interface to listen on.")] = "127.0.0.1",
+    port: Annotated[int, Option("--port", metavar="N", help="0 takes any free one.")] = 8000,
+    allow_host: Annotated[
+        list[str] | None, Option("--allow-host", metavar="NAME", help="A name besides loopback that clients may use.")
+    ] = None,
+    sealed: Annotated[bool, Option("--sealed", help="State that no agent can read the run folder.")] = False,
+    reward: Annotated[Reward, Option("--reward", help="For OpenEnv.")] = Reward.sparse,
+    api_base: options.ApiBases = None,
+    api_key_env: options.KeyVariables = None,
+    budget: options.Budget = None,
+    timeout: options.Timeout = None,
+) -> None:
+    """Let outside agents play. The evaluated firm is theirs, or each firm with --seat FIRM=mcp."""
+    play: dict[str, Any] = {
+        "scenario": scenario,
+        "seat": options.seats(seat),
+        "days": days,
+        "prompt": options.prompts(prompt),
+    }
+    play |= {"set": options.settings(settings)} | options.access(api_base, api_key_env, budget, timeout)
+    if protocol is Protocol.openenv:
+        require("openenv", "openenv")
+        from ..outside import openenv, web
+
+        listener, url = web.listen(host, port)
+        with web.serving(
+            web.guarded(openenv.app_for(play, seed, reward.value, out, sealed), allow_host or []), listener
+        ):
+            _until_stopped([f"OpenEnv: {url}"])
+    elif protocol is Protocol.mcp_http:
+        serve_mcp(play | {"seed": seed, "out": out, "sealed": sealed}, host, port, allow_host or [])
+    elif sealed:
+        raise InputError("--sealed: Over stdio the agent starts the server, and so can read its folder. Use mcp-http.")
+    else:
+        _serve_stdio(play | {"seed": seed, "out": out})
+
+
+def serve_mcp(play: dict[str, Any], host: str, port: int, hosts: list[str]) -> None:
+    require("mcp", "mcp")
+    from ..outside import mcp, web
+    from ..outside.hosting import Hosted
+
+    listener, url = web.listen(host, port)
+    hosted = Hosted("mcp", **play)
+    secret = os.environ.get("VENDMARKET_SECRET") or (secrets.token_hex() if len(hosted.remotes) > 1 else None)
+
+    def address(path: str, holder: str) -> str:
+        return f"{url}{path}" + (f"?token={mcp.token_for(secret, holder)}" if secret else "")
+
+    lines = [f"{firm}: {address(mcp.path_of(firm, hosted.remotes), firm)}" for firm in hosted.remotes]
+    lines += [f"to finalize: POST {address(f'{mcp.VERIFIER}/finalize', mcp.VERIFIER)}", f"run folder: {hosted.folder}"]
+    with web.serving(mcp.http_app(hosted.remotes, secret, hosted.finalize, hosts), listener):
+        _until_stopped(lines)
+        result = hosted.close()
+    raise typer.Exit(0 if result.status in REACHED_THE_END else 1)
+
+
+def _until_stopped(lines: list[str], stopper: Stopper | None = None) -> None:
+    stopper = stopper or Stopper()
+    with stopper.on_signals(), suppress(Stop):
+        for line in lines:
+            terminal.say(line)
+        while True:
+            stopper.sleep(0.5)
+
+
+def _serve_stdio(play: dict[str, Any]) -> None:
+    require("mcp", "mcp")
+    from ..outside.hosting import Hosted
+    from ..outside.mcp import serve_stdio
+
+    hosted, stopper = Hosted("mcp", **play), Stopper()
+    if len(hosted.remotes) > 1:
+        hosted.close()
+        raise InputError("--seat: stdio has room for one outside agent. Use mcp-http for several.")
+
+    def converse() -> None:
+        try:
+            asyncio.run(serve_stdio(*hosted.remotes.values()))
+        finally:
+            stopper.ask(Stop("interrupted", "The client has gone."))
+
+    Thread(target=converse, daemon=True).start()
+    _until_stopped([f"run folder: {hosted.folder}"], stopper)
+    # A thread that is reading standard input cannot be stopped, and would hold up an ordinary exit.
+    os._exit(0 if hosted.close().status in REACHED_THE_END else 1)

@@ -1,0 +1,81 @@
+"""`--seat cmd:COMMAND`: an outside program, started once, that plays over MCP."""
+
+import os
+import secrets
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, suppress
+
+from ...market.errors import InputError
+from ...market.seat import Play, Result, Seat
+from ..extras import require
+from ..models.access import Access, scrubbed
+from ..stops import Stop
+from .remote import Remote
+
+SECONDS_TO_EXIT = 3
+
+
+class Command(Remote):
+    def __init__(self, command: str, patience: float) -> None:
+        """`patience` is how many seconds it may go without a call."""
+        require("mcp", "mcp")
+        super().__init__(f"cmd:{command}")
+        try:
+            self._words = shlex.split(command)
+        except ValueError as error:
+            raise InputError(f"--seat cmd: The command cannot be read: {error}.") from None
+        if not (self._words and shutil.which(self._words[0])):
+            raise InputError(f"--seat cmd: There is no program {''.join(self._words[:1])!r}.")
+        self._patience = patience
+        self._running = ExitStack()
+
+    def play(self, seat: Seat) -> Play:
+        from . import mcp, web
+
+        self.seat, secret = seat, secrets.token_hex()
+        listener, address = web.listen("127.0.0.1", 0)
+        self._running.enter_context(web.serving(mcp.http_app({seat.firm: self}, secret, None), listener))
+        self._output = self._running.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        url = f"{address}/mcp?token={mcp.token_for(secret, seat.firm)}"
+        self._process = subprocess.Popen(
+            [word.replace("{url}", url) for word in self._words],
+            env=os.environ | {"VENDMARKET_MCP_URL": url},
+            stdin=subprocess.DEVNULL,
+            stdout=self._output,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        self._running.callback(self._end_process)
+        self._calls_seen, self._quiet_since = -1, time.monotonic()
+        yield from self.relay(seat, self._still_playing)
+
+    def dismiss(self, last: Result | None) -> None:
+        super().dismiss(last)
+        self._running.close()
+
+    def _still_playing(self) -> bool:
+        """A program that exits cleanly leaves its firm to wait out the run."""
+        firm, code = self.seat.firm, self._process.poll()
+        if code:
+            self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - 4_000))
+            said = scrubbed(self._output.read().decode(errors="replace"), Access().secrets({})).strip()[-600:]
+            raise Stop("agent_error", f"The program of {firm} exited with code {code}. Its last words: {said}", firm)
+        if len(self.seat.calls) != self._calls_seen:
+            self._calls_seen, self._quiet_since = len(self.seat.calls), time.monotonic()
+        if time.monotonic() - self._quiet_since > self._patience:
+            reason = f"The program of {firm} made no call for {self._patience:g} seconds (llm.request_timeout)."
+            raise Stop("timeout", reason, firm)
+        return code is None
+
+    def _end_process(self) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(SECONDS_TO_EXIT)
+        with suppress(ProcessLookupError):
+            self._process.kill() if sys.platform == "win32" else os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()

@@ -1,0 +1,108 @@
+"""A run that plays on a thread of its own while outside agents send it calls."""
+
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from threading import Event, Thread
+from typing import Any
+
+from ...market.errors import InputError
+from ...market.model import Market
+from ..episode import Episode, Progress, Watch
+from ..plan import ByFirm
+from ..result import RunResult
+from ..runs import explaining_divergence, final_result, open_run, plan_run
+from ..seats import SeatChoice
+from ..stops import Stop
+from .remote import Remote
+
+
+class Hosted:
+    """Starts at once, from the record if `out` already holds this run. `remotes` has the outside seats, by firm."""
+
+    def __init__(
+        self,
+        label: str,
+        scenario: str | Path,
+        seat: ByFirm[SeatChoice] = None,
+        seed: int = 1,
+        days: int | None = None,
+        out: str | Path | None = None,
+        *,
+        sealed: bool = False,
+        on_turn: Callable[[], None] | None = None,
+        **options: Any,
+    ) -> None:
+        """The outside seats are those whose policy is `label`, or else the evaluated firm's.
+
+        `on_turn` is called on the run's thread, before any result is handed over. `options` are those of `run`.
+        """
+        plan, means = plan_run(scenario, seat, seed, days, remote=label, **options)
+        plan.unsealed = plan.unsealed or not sealed
+        self.remotes: Mapping[str, Remote] = {
+            id: each for id, each in means.own.items() if isinstance(each, Remote) and each.label == label
+        }
+        self.result: RunResult | None = None
+        self._error: BaseException | None = None
+        self._on_turn = on_turn
+        self._live = Event()
+        self._watch = Watch(self._turn)
+        with ExitStack() as stack:
+            self.plan, self._record = open_run(plan, out)
+            stack.enter_context(self._record)
+            self.folder = self._record.folder
+            if (over := final_result(self.folder)) and over.status == "forfeited":
+                self._watch.stopper.ask(Stop("forfeited", over.reason or ""))
+            with explaining_divergence(self.plan, self.folder):
+                self._episode = Episode(self.plan, self._record, means, self._watch)
+            for firm, remote in self.remotes.items():
+                remote.seat = self._episode.market.turns.actors[firm].seat
+            self._thread = Thread(target=self._play, args=(stack.pop_all(),), daemon=True)
+        self._thread.start()
+        self._live.wait()
+        if self._error:
+            raise self._error
+
+    @property
+    def market(self) -> Market:
+        """For the host alone. Nothing of it may reach an agent but through its seat."""
+        return self._episode.market
+
+    @property
+    def running(self) -> bool:
+        return self._thread.is_alive()
+
+    def finalize(self) -> RunResult:
+        """End the run for good. One that has not reached its end is forfeited."""
+        return self._end(Stop("forfeited", "The run was finalized before its end."))
+
+    def close(self) -> RunResult:
+        """Stop, so that the run can go on later."""
+        return self._end(Stop("interrupted", "The server was stopped. Start it again with the same --out to go on."))
+
+    def _end(self, stop: Stop) -> RunResult:
+        self._watch.stopper.ask(stop)
+        for remote in self.remotes.values():
+            remote.wake()
+        return self.wait()
+
+    def wait(self) -> RunResult:
+        self._thread.join()
+        if self.result is None:
+            raise self._error or InputError(f"{self.folder}: The run left no result.")
+        return self.result
+
+    def _turn(self, _: Progress) -> None:
+        if self._on_turn:
+            self._on_turn()
+        if self._record.caught_up:
+            self._live.set()
+
+    def _play(self, resources: ExitStack) -> None:
+        try:
+            with resources, explaining_divergence(self.plan, self.folder):
+                self.result = self._episode.play()
+        except BaseException as error:
+            self._error = error
+        finally:
+            self._live.set()

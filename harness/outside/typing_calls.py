@@ -1,0 +1,75 @@
+"""A tool call as a person types it."""
+
+import json
+import shlex
+from typing import Any
+
+from ...market.errors import Refusal
+from ...market.tools.base import ToolSpec
+
+type Schema = dict[str, Any]
+
+
+def usage(tool: ToolSpec) -> str:
+    def shape(name: str, schema: Schema) -> str:
+        if inner := schema.get("items", {}).get("properties"):
+            return f"{' '.join(inner).upper()}, ..."
+        if schema.get("type") in ("array", "object"):
+            return f"{name.upper()}, ..." if schema["type"] == "array" else "NAME NUMBER, ..."
+        return "|".join(schema.get("enum", [name.upper()]))
+
+    required = tool.parameters.get("required", ())
+    parts = [
+        shape(name, each) if name in required else f"[{name}=...]"
+        for name, each in tool.parameters["properties"].items()
+    ]
+    return " ".join((tool.name, *parts))
+
+
+def arguments_in(text: str, tool: ToolSpec) -> dict[str, Any]:
+    """Values in order or as NAME=VALUE, or one JSON object. Words left over join the last text."""
+    try:
+        if text.lstrip().startswith("{"):
+            return json.loads(text)
+        reader = shlex.shlex(text, posix=True)
+        # An apostrophe is part of a word, as in "can't".
+        reader.whitespace_split, reader.quotes, reader.commenters = True, '"', ""
+        words = list(reader)
+    except (ValueError, RecursionError) as error:
+        raise Refusal(f"That cannot be read: {error}.") from None
+    properties: dict[str, Schema] = tool.parameters["properties"]
+    named = {
+        name: value for name, equals, value in (word.partition("=") for word in words) if equals and name in properties
+    }
+    loose = [word for word in words if "=" not in word or word.partition("=")[0] not in named]
+    required = [name for name in tool.parameters.get("required", ()) if name not in named]
+    free = required if required and len(loose) >= len(required) else [name for name in properties if name not in named]
+    if free is required and len(loose) > len(required):
+        free = (
+            required
+            + [
+                name
+                for name, each in properties.items()
+                if each.get("type") == "array" and name not in (*required, *named)
+            ][:1]
+        )
+    if loose and not free:
+        raise Refusal(f"Too many values. Write it as: {usage(tool)}")
+    given = dict(zip(free, _spread(loose, len(free)), strict=False)) | named
+    return {name: _value(value, properties[name]) for name, value in given.items()}
+
+
+def _spread(words: list[str], places: int) -> list[str]:
+    return words if len(words) <= places else [*words[: places - 1], " ".join(words[places - 1 :])]
+
+
+def _value(text: str, schema: Schema) -> Any:
+    """Numbers stay text, which the tool's own schema reads and judges."""
+    if schema.get("type") not in ("array", "object"):
+        return text
+    parts = [part.split() for part in text.split(",") if part.strip()]
+    if schema["type"] == "object":
+        return {name: " ".join(rest) for name, *rest in parts}
+    if inner := list(schema["items"].get("properties", ())):
+        return [dict(zip(inner, _spread(part, len(inner)), strict=False)) for part in parts]
+    return [" ".join(part) for part in parts]

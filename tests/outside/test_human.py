@@ -1,0 +1,60 @@
+import pexpect
+import pytest
+
+from support.command import COMMAND, environment
+from support.game import market
+from vendmarket.analysis import load
+from vendmarket.harness import verify
+from vendmarket.harness.outside.typing_calls import arguments_in
+
+
+def test_a_person_plays_stops_and_resumes_in_a_terminal(tmp_path):
+    def terminal(*arguments):
+        return pexpect.spawn(
+            COMMAND, [*arguments, "--seat", "human"], env=environment(TERM="dumb"), encoding="utf-8", timeout=60
+        )
+
+    def say(typed, expected):
+        screen.expect(r"\d\d:\d\d> ")
+        screen.sendline(typed)
+        screen.expect(expected)
+
+    screen = terminal("run", "vending", "--days", "2", "--out", str(tmp_path))
+    say("help", "wait_for_next_day")
+    say("list_prod\t", r"cola +Cola")
+    say("restok", "Did you mean 'restock'")
+    say("make_offer alder buy energy_dr\t 2.5 1.5", r"(?s)energy_drink.*Write it as")
+    say("make_offer alder buy cola 30 1.5, water 10 1", "offer_id: O")
+    say("wait_for_next_day", "day: 2 of 2")
+    say("quit", "interrupted")
+    screen.expect(pexpect.EOF)
+    screen = terminal("resume", str(tmp_path))
+    say("restock gym cola 16 2", "loaded: cola=16")
+    say("wait_for_next_day", "completed after 2")
+    screen.expect(pexpect.EOF)
+    tools = load(tmp_path).actions.query("firm == 'operator'").tool
+    assert list(tools) == ["list_products", "make_offer", "wait_for_next_day", "restock", "wait_for_next_day"]
+    assert verify(tmp_path).ok
+
+
+@pytest.mark.parametrize(
+    ("tool", "typed", "arguments"),
+    [
+        (
+            "send_message",
+            "alder Prices What's 20 colas, a=b?",
+            {"to": "alder", "subject": "Prices", "body": "What's 20 colas, a=b?"},
+        ),
+        (
+            "counter_offer",
+            "O1 cola 9 0.8",
+            {"offer_id": "O1", "lines": [{"product": "cola", "quantity": "9", "unit_price": "0.8"}]},
+        ),
+        ("view_sales", "3", {"days": "3"}),
+        ("send_payment", "ACC-1 2.50 reference=R1", {"to": "ACC-1", "amount": "2.50", "reference": "R1"}),
+        ("unload", "gym cola, water", {"machine": "gym", "products": ["cola", "water"]}),
+        ("set_prices", '{"machine": "gym"}', {"machine": "gym"}),
+    ],
+)
+def test_typed_calls(tool, typed, arguments):
+    assert arguments_in(typed, market().turns.actors["operator"].seat.tools[tool]) == arguments
