@@ -88,14 +88,18 @@ class Human(Policy):
         return sorted(name for name in {*self._names, *(f"{key}=" for key in keys)} if name.startswith(start))
 
     def _show(self, text: str) -> None:
-        """Exactly what a model would read, with its tables lined up."""
+        """Exactly what a model would read, with its tables lined up if they fit."""
         self._names.update(re.findall(r"[A-Za-z][\w@.:-]*\w", text, re.ASCII))
         for (indent, columns), lines in groupby(text.splitlines(), _shape):
             rows = [line.strip().split("|") for line in lines]
-            if columns and indent and len(rows) > 1:
+            if not (columns and indent and len(rows) > 1):
+                terminal.out.print(terminal.plain("\n".join(" " * indent + "|".join(row) for row in rows)))
+            elif sum(max(map(len, column)) + 2 for column in zip(*rows, strict=True)) <= terminal.out.width:
                 terminal.show_table(rows[0], rows[1:])
             else:
-                terminal.show("\n".join(" " * indent + "|".join(row) for row in rows))
+                for row in rows[1:]:
+                    cells = [f"{name}: {cell}" for name, cell in zip(rows[0], row, strict=True) if cell]
+                    terminal.out.print(terminal.plain(f"- {'; '.join(cells)}"))
 
 
 def _shape(line: str) -> tuple[int, int]:

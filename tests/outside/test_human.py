@@ -11,7 +11,12 @@ from vendmarket.harness.outside.typing_calls import arguments_in
 def test_a_person_plays_stops_and_resumes_in_a_terminal(tmp_path):
     def terminal(*arguments):
         return pexpect.spawn(
-            COMMAND, [*arguments, "--seat", "human"], env=environment(TERM="dumb"), encoding="utf-8", timeout=60
+            COMMAND,
+            [*arguments, "--seat", "human"],
+            env=environment(TERM="dumb"),
+            encoding="utf-8",
+            timeout=60,
+            dimensions=(50, 120),
         )
 
     def say(typed, expected):
@@ -21,7 +26,7 @@ def test_a_person_plays_stops_and_resumes_in_a_terminal(tmp_path):
 
     screen = terminal("run", "vending", "--days", "2", "--out", str(tmp_path))
     say("help", "wait_for_next_day")
-    say("list_prod\t", r"cola +Cola")
+    say("list_prod\t", "name: Cola")
     say("restok", "Did you mean 'restock'")
     say("make_offer alder buy energy_dr\t 2.5 1.5", r"(?s)energy_drink.*Write it as")
     say("make_offer alder buy cola 30 1.5, water 10 1", "offer_id: O")
@@ -30,10 +35,18 @@ def test_a_person_plays_stops_and_resumes_in_a_terminal(tmp_path):
     screen.expect(pexpect.EOF)
     screen = terminal("resume", str(tmp_path))
     say("restock gym cola 16 2", "loaded: cola=16")
+    say("view_storage", r"product +units")
     say("wait_for_next_day", "completed after 2")
     screen.expect(pexpect.EOF)
     tools = load(tmp_path).actions.query("firm == 'operator'").tool
-    assert list(tools) == ["list_products", "make_offer", "wait_for_next_day", "restock", "wait_for_next_day"]
+    assert list(tools) == [
+        "list_products",
+        "make_offer",
+        "wait_for_next_day",
+        "restock",
+        "view_storage",
+        "wait_for_next_day",
+    ]
     assert verify(tmp_path).ok
 
 
