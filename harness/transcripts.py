@@ -1,0 +1,201 @@
+"""Runs as chat transcripts for fine-tuning. They are overheard in a replay, so they hold what each seat really saw."""
+
+import json
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ..agents.llm import replies
+from ..agents.llm.conversation import AFTER_A_TRIM, schemas
+from ..agents.llm.gateway import Message, Reply, Request
+from ..agents.llm.history import History
+from ..agents.llm.seat import OPENING
+from ..analysis.folders import Run, find_runs
+from ..market.errors import InputError
+from ..market.model import Market
+from ..market.parties import Party
+from ..market.seat import Call, Result, Seat
+from ..scenarios.briefing import briefing_for
+from . import seats
+from .cast import Cast
+from .episode import Episode, Means, Watch
+from .plan import Plan, Setup, firm_named, llm_settings
+from .record import CALLS, EVENTS, PLAN, RESULT, Diverged, Record, explained, read_plan
+from .stops import REACHED_THE_END, Stop
+from .verification import verify
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    policy: str
+    messages: list[Message]
+    tools: list[dict[str, Any]]
+    new_from: int
+    """Replies before this position are context, which an earlier transcript has already given."""
+
+
+type Keep = Callable[[Transcript], None]
+
+
+def export_chat(path: str | Path, out: str | Path, firm: str | None = None, min_score: float | None = None) -> int:
+    """Write one firm's transcripts, by default the evaluated one's, from each run under `path`. Returns how many."""
+    target, count = Path(out).expanduser(), 0
+    if min_score is not None and math.isnan(min_score):
+        raise InputError("--min-score: It must be a number.")
+    if target.is_dir():
+        raise InputError(f"--out {out}: That is a folder. Name a file, such as chat.jsonl.")
+    if target.name in (PLAN, EVENTS, CALLS, RESULT) and target.with_name(PLAN).exists():
+        raise InputError(f"--out {out}: That file is part of a run. Choose another name.")
+    runs, draft = find_runs(path), target.with_name(f".{target.name}.part")
+    with explained(out):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("w", encoding="utf-8") as file:
+                for run in runs:
+                    count += _export_run(run, firm, min_score, file.write)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    return count
+
+
+def _export_run(run: Run, name: str | None, min_score: float | None, write: Callable[[str], Any]) -> int:
+    plan, count = read_plan(run.path), 0
+    firm = firm_named(plan.scenario, name or "", f"{run.path}: --firm")
+    score, status = run.result["firms"].get(firm, {}).get("score"), run.result["status"]
+    if min_score is not None and (score is None or score < min_score):
+        return 0
+
+    def keep(each: Transcript) -> None:
+        nonlocal count
+        count += 1
+        about = {"run_id": run.id, "firm": firm, "seed": plan.seed, "score": score, "status": status}
+        chat = {"policy": each.policy, "new_from": each.new_from, "messages": each.messages, "tools": each.tools}
+        write(json.dumps(about | chat, separators=(",", ":")) + "\n")
+
+    plan.caps.timeout, watch = None, Watch()
+    if status not in REACHED_THE_END:
+        watch.stopper.ask(Stop(status, ""))
+    try:
+        if not (verdict := verify(run.path)).ok:
+            raise Diverged(verdict.difference)
+        with Record(run.path, writable=False) as record:
+            _Overheard(plan, record, watch, firm, keep).to_the_end()
+    except Diverged as difference:
+        raise InputError(f"{run.path}: This run does not replay, so nothing was exported. {difference}") from None
+    return count
+
+
+class _Overheard(Episode):
+    """A replay that listens to one firm: to its requests while a model plays it, and otherwise to its results."""
+
+    def __init__(self, plan: Plan, record: Record, watch: Watch, firm: str, keep: Keep) -> None:
+        super().__init__(plan, record, Means(plan.scenario), watch)
+        self._firm, self._keep = firm, keep
+        self._cast = Cast(plan, plan.scenario, {}, self._ask, record)
+        self.market = self._cast.market
+        actor = self.market.turns.actors[firm]
+        self._seat, self._finish = actor.seat, actor.toolset.finish
+        actor.toolset = replace(actor.toolset, finish=self._hear)
+        self._asked = _Asked(keep)
+        self._setup: Setup | None = None
+        self._retold: _Retold | None = None
+        self._follow_forks()
+
+    def to_the_end(self) -> None:
+        self.until_it_stops()
+        self._asked.flush()
+        if self._retold:
+            self._retold.flush()
+
+    def _ask(self, request: Request) -> Reply:
+        reply = self._gateway(request)
+        if (request.firm, request.role) == (self._firm, "seat"):
+            self._asked.add(request, reply)
+        return reply
+
+    def _hear(self, market: Market, party: Party, result: Result) -> None:
+        """Every result passes here once, as it is handed to the seat."""
+        self._finish(market, party, result)
+        if self._retold:
+            self._retold.add(self._seat.calls[-1], result)
+        self._follow_forks()
+
+    def _follow_forks(self) -> None:
+        setups = (*self._plan.past, self._plan)
+        setup = next(each for each in reversed(setups) if each.from_day <= self._seat.day)
+        if setup is self._setup:
+            return
+        self._setup = setup
+        if self._retold:
+            self._retold.flush()
+        self._retold = None
+        if not seats.is_model(setup.seats[self._firm]):
+            self._asked.flush()
+            self._retold = _Retold(setup, self._seat, self._keep)
+
+
+class _Asked:
+    """A model's conversations: each is its last request before the prefix broke, and the reply to that."""
+
+    def __init__(self, keep: Keep) -> None:
+        self._keep = keep
+        self._open: Transcript | None = None
+        self._turns = 0
+
+    def add(self, request: Request, reply: Reply) -> None:
+        if self._open and not self._goes_on(self._open, request):
+            self.flush()
+        self._turns += 1
+        messages = [*request.messages, replies.read(reply, self._turns)[0]]
+        new_from = self._open.new_from if self._open else len(request.messages)
+        self._open = Transcript(request.model, messages, request.tools, new_from)
+
+    def flush(self) -> None:
+        if self._open:
+            self._keep(self._open)
+        self._open = None
+
+    @staticmethod
+    def _goes_on(so_far: Transcript, request: Request) -> bool:
+        same_seat = (request.model, request.tools) == (so_far.policy, so_far.tools)
+        return same_seat and not request.trimmed and request.messages[: len(so_far.messages)] == so_far.messages
+
+
+class _Retold:
+    """Any other seat's calls, as the conversation of a model that made them one at a time under `window` memory."""
+
+    def __init__(self, setup: Setup, seat: Seat, keep: Keep) -> None:
+        firm, self._keep = seat.firm, keep
+        self._policy, self._tools = setup.seats[firm], schemas(seat.tools.values())
+        settings = llm_settings(setup.scenario, firm)
+        self._window, self._share = settings.context_characters or settings.context_tokens, settings.keep_share
+        briefing = seat.briefing or briefing_for(setup.scenario, firm, [])
+        opening = OPENING if seat.day == 1 else AFTER_A_TRIM
+        self._history = History(briefing, opening, self._tools, settings.context_characters is not None)
+        self._calls = self._unwritten = 0
+
+    def add(self, call: Call, result: Result) -> None:
+        history, id = self._history, f"call_{self._calls + 1}"
+        function = {"name": call.tool, "arguments": json.dumps(call.arguments)}
+        calls = [{"id": id, "type": "function", "function": function}]
+        history.add_reply({"role": "assistant", "content": None, "tool_calls": calls}, prompt_tokens=0)
+        history.add({"role": "tool", "tool_call_id": id, "content": result.text.strip() or "(nothing)"})
+        if history.size > self._window:
+            self._write(history.messages[:-2])
+            if count := history.excess(self._window * self._share):
+                history.drop(count)
+                history.reopen(AFTER_A_TRIM)
+            history.shorten(self._window)
+        self._calls += 1
+        self._unwritten += 2
+
+    def flush(self) -> None:
+        self._write(self._history.messages)
+
+    def _write(self, messages: list[Message]) -> None:
+        if self._unwritten:
+            self._keep(Transcript(self._policy, messages, self._tools, len(messages) - self._unwritten))
+        self._unwritten = 0
