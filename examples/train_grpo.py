@@ -68,7 +68,7 @@ def train(env: Environment, options: argparse.Namespace, scratch: str) -> None:
             shuffle_dataset=False,
             use_cpu=not torch.cuda.is_available(),
             bf16=False,
-            gradient_checkpointing=False,
+            activation_checkpointing=False,
             save_strategy="no",
             report_to="none",
             disable_tqdm=True,
