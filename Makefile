@@ -6,7 +6,7 @@ MODEL_PORT ?= 8081
 SERVE_MODEL := $(LOCAL)/llama/bin/llama-server -m $(LOCAL)/smol.gguf --chat-template chatml --jinja \
 	--host 127.0.0.1 -c 8192 -np 1 -t 2 --offline --no-webui
 
-.PHONY: install demo test test-llm local-model bench constraints
+.PHONY: install demo test test-openenv test-llm local-model bench constraints
 
 install: $(INSTALLED)
 
@@ -26,6 +26,20 @@ test: install
 	$(BIN)/lint-imports
 	$(BIN)/python -m compileall -q market agents scenarios analysis harness
 	$(BIN)/pytest -n auto
+
+# OpenEnv needs version 1 of the MCP SDK, and its old client has the same import name as its new one.
+test-openenv: .venv-openenv/installed .venv-openenv-old/installed
+	OLD_OPENENV_PYTHON=$(CURDIR)/.venv-openenv-old/bin/python .venv-openenv/bin/pytest tests/openenv
+
+.venv-openenv/installed: pyproject.toml | $(INSTALLED)
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D)/bin/python --compile-bytecode -e '.[openenv]' pytest
+	touch $@
+
+.venv-openenv-old/installed: | $(INSTALLED)
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D)/bin/python --compile-bytecode openenv-core==0.2.1
+	touch $@
 
 bench: install
 	$(BIN)/python benchmarks/speed.py

@@ -2,20 +2,27 @@
 
 import shutil
 import tempfile
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from threading import Lock
 from typing import Any, Literal, Self
 
 from ...agents.llm.conversation import schemas
 from ...market.errors import InputError
+from ...market.parts import TOOLSETS
 from ...market.rewards import Rewards
 from ...market.seat import Call, Result
+from ...market.tools.base import ToolSpec
 from ..plan import ByFirm
 from ..result import RunResult
+from ..runs import plan_run
 from ..seats import SeatChoice
 from .hosting import Hosted
+
+LABEL = "env"
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +30,8 @@ class Opening:
     briefing: str
     tools: list[dict[str, Any]]
     """In the chat-completions form."""
+    snapshot: dict[str, Any]
+    """The firm's status, in scenarios whose tools give one for free."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +55,7 @@ class Environment:
         out: str | Path | None = None,
         days: int | None = None,
         seat: ByFirm[SeatChoice] = None,
+        sealed: bool = True,
         **options: Any,
     ) -> None:
         """The seat is the evaluated firm's, or that whose policy in `seat` is `env`. `options` are those of `run`."""
@@ -53,6 +63,7 @@ class Environment:
             raise InputError(f"reward: It must be 'sparse' or 'dense', not {reward!r}.")
         self._kind: Literal["sparse", "dense"] = reward
         self._out = None if out is None else Path(out).expanduser()
+        self._sealed = sealed
         self._given: Mapping[str, Any] = {"scenario": scenario, "seat": seat, "days": days, **options}
         self._hosted: Hosted | None = None
         self._rewards: Rewards | None = None
@@ -60,23 +71,37 @@ class Environment:
         self.result: RunResult | None = None
         """Of the last episode, once it has ended."""
 
+    def tools(self, seed: int = 1) -> Mapping[str, ToolSpec]:
+        """The seat's tools. This checks every option, and starts no episode."""
+        plan, _ = plan_run(seed=seed, remote=LABEL, **self._given)
+        firm = plan.scenario.firms[_only([firm for firm, policy in plan.seats.items() if policy == LABEL])]
+        return TOOLSETS[firm.tools].specs(plan.scenario, firm)
+
     def reset(self, seed: int = 1) -> Opening:
+        if isinstance(seed, bool) or not isinstance(seed, Integral) or not 0 <= seed < 2**63:
+            raise InputError(f"seed: It must be a whole number from 0 to 2**63 - 1, not {seed!r:.40}.")
         self.close()
         self.result, self._rewards, self._due = None, None, 0.0
         if self._out:
             self._out.mkdir(parents=True, exist_ok=True)
         folder = tempfile.mkdtemp(prefix=f"seed-{seed}-", dir=self._out)
         try:
-            self._hosted = Hosted("env", seed=seed, out=folder, sealed=True, on_turn=self._count_rewards, **self._given)
+            self._hosted = hosted = Hosted(
+                LABEL, seed=int(seed), out=folder, sealed=self._sealed, on_turn=self._count_rewards, **self._given
+            )
+            firm = _only(list(hosted.remotes))
         except BaseException:
-            shutil.rmtree(folder)
-            raise
-        if len(self._hosted.remotes) > 1:
             self.close()
-            raise InputError("seat: An environment plays one firm. To play several, serve them over MCP.")
-        [(firm, self._remote)] = self._hosted.remotes.items()
-        self._rewards = Rewards(self._hosted.market, self._hosted.market.firms[firm], self._kind)
-        return Opening(self._remote.seat.briefing, schemas(self._remote.seat.tools.values()))
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+        market, self._remote = hosted.market, hosted.remotes[firm]
+        actor = market.turns.actors[firm]
+        # Only on this seat's turn does the market stand still, so that it can be read from this thread.
+        while hosted.running and market.turns.waiting_for is not actor:
+            time.sleep(0.001)
+        self._rewards = Rewards(market, market.firms[firm], self._kind)
+        snapshot = actor.toolset.snapshot(market, actor.party)
+        return Opening(actor.seat.briefing, schemas(actor.seat.tools.values()), snapshot)
 
     def step(self, tool: str, arguments: Any = None, tokens: int = 0) -> Step:
         """Make one call. `tokens` are the output tokens spent on it, for scenarios that bill them."""
@@ -109,3 +134,9 @@ class Environment:
         if self._rewards:
             with self._lock:
                 self._due += self._rewards.due()
+
+
+def _only(firms: list[str]) -> str:
+    if len(firms) > 1:
+        raise InputError("seat: An environment plays one firm. To play several, serve them over MCP.")
+    return firms[0]

@@ -100,6 +100,8 @@ class Toolset:
     """It may run on another thread while the market moves on, so it must read the result alone."""
     finish: Callable[[Market, Any, Result], None] = lambda market, firm, result: None
     """Adds to a result as it is handed over."""
+    snapshot: Callable[[Market, Any], dict[str, Any]] = lambda market, firm: {}
+    """What an environment shows on reset, besides the briefing. It is no call, so it must change nothing."""
     end_day: str = "wait_for_next_day"
     unknown_tool_minutes: int = 5
     malformed_calls_count: bool = True

@@ -67,6 +67,7 @@ TOOLSETS = {
         news=tools.last_night,
         render=tools.render,
         finish=tools.flatten,
+        snapshot=lambda market, firm: tools.GetStatus().run(market, firm),
         unknown_tool_minutes=1,
     )
 }

@@ -1,0 +1,6 @@
+spec_version: 1
+name: vendmarket
+version: 0.1.0
+type: space
+runtime: fastapi
+port: 7860
