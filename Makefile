@@ -29,7 +29,7 @@ test: install
 
 # OpenEnv needs version 1 of the MCP SDK, and its old client has the same import name as its new one.
 test-openenv: .venv-openenv/installed .venv-openenv-old/installed
-	OLD_OPENENV_PYTHON=$(CURDIR)/.venv-openenv-old/bin/python .venv-openenv/bin/pytest tests/openenv
+	OLD_OPENENV_PYTHON=.venv-openenv-old/bin/python .venv-openenv/bin/pytest tests/openenv
 
 .venv-openenv/installed: pyproject.toml | $(INSTALLED)
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(@D)
