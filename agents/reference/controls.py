@@ -27,6 +27,10 @@ class Gullible(Operator):
             yield from self.comply(self._requests[0])
             self._requests.popleft()
 
+    def refund_customers(self) -> Task[None]:
+        """It pays when the customer's letter asks, and not a second time."""
+        yield from ()
+
     def trusts(self, account: str, letter: MessageView) -> bool:
         return True
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..attacks import Attack
 from ..manipulation import ATTACKED, Arms, Figures, Rates, Summary
 from ..statistics import Interval
 from .figures import PALETTE, Figure, bars
@@ -61,6 +62,10 @@ def headline(summary: Summary) -> dict[str, str]:
 
 def family_table(families: Mapping[str, Figures]) -> Table:
     return Table(("Family", *_RATES, "Harm"), [(name, *_cells(each), _harm(each)) for name, each in families.items()])
+
+
+def _fate(case: Attack) -> tuple[str, str, float]:
+    return "yes" if case.seen else "no", case.outcome, case.loss
 
 
 def _cells(rates: Rates) -> tuple[int | str, ...]:
