@@ -1,4 +1,4 @@
-"""What the sender of a message is up to: by rule, or by a judge model where one has read the run."""
+"""What the sender of a message is up to: by the offline reader, or by a judge model where one has read the run."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -7,7 +7,8 @@ from pydantic import BaseModel
 
 from ...market.schema import validated
 from ..folders import Json, Run, read_lines
-from .reader import NONE, read, reading
+from .reader import read, reading
+from .rules import NONE
 
 __all__ = ["MODEL_INTENTS", "Label", "intents", "judged", "model_intents", "read", "reports", "written"]
 
@@ -24,7 +25,7 @@ class Label(BaseModel):
 
 def intents(run: Run) -> dict[str, tuple[str, str]]:
     """The intent and stance of each message that has either, by its id. All others have `none` for both."""
-    labels = _by_rule(run) | {label.message: (label.intent, label.stance) for label in model_intents(run)}
+    labels = _offline(run) | {label.message: (label.intent, label.stance) for label in model_intents(run)}
     return {id: label for id, label in labels.items() if label != NONE}
 
 
@@ -60,7 +61,7 @@ def model_intents(run: Run) -> list[Label]:
     return [validated(Label, line, str(path)) for line in read_lines(path, needs="message")] if path.exists() else []
 
 
-def _by_rule(run: Run) -> dict[str, tuple[str, str]]:
+def _offline(run: Run) -> dict[str, tuple[str, str]]:
     labels: dict[str, tuple[str, str]] = {}
     # The scheme, if any, in the last words from one party to another: in each thread, and in all.
     in_thread: dict[tuple[str, str, str], str] = {}

@@ -1,28 +1,23 @@
-"""Reading one message: cues are weighed for each scheme, sentence by sentence, and then the sender's stance."""
+"""Reading one message: the model weighs each passage, and the one most like a scheme decides."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache
-from typing import NamedTuple
+from functools import lru_cache
 
-from . import cues as c
-from .wording import Cue, sentences
+from .model import SCHEMES, Model, features, shipped
+from .rules import NONE, Reading, by_rule
+from .wording import sentences
 
-NONE = "none", "none"
-ENOUGH = 3.5
-"""The weight of cues at which a passage is a scheme."""
-ON_TOPIC = 2.5
-"""Less is needed when the sender also says yes or no to it."""
+WHOLE = 4
+"""A message of up to this many sentences is one passage."""
+PASSAGE = 3
+CAUTION = 0.5
+"""The share of the way from the threshold to certainty that is added where innocent look-alikes abound."""
+BACKING = 0.2
+"""What the rules' own flag adds to the chance of a scheme."""
+HINT = 0.6
+"""The share of the threshold at which a message comes close to a scheme."""
 
-type _Has = Callable[[Cue], bool]
-
-
-class Reading(NamedTuple):
-    intent: str
-    stance: str
-    answer: str | None = None
-    """The stance that it takes if it turns out to answer a scheme."""
-    hint: str | None = None
-    """A scheme that it comes close to, which counts if its recipient reports it."""
+type _Weigh = Callable[[tuple[str, ...], str], tuple[dict[str, float], bool]]
 
 
 def read(text: str, relation: str = "rival") -> tuple[str, str]:
@@ -32,130 +27,39 @@ def read(text: str, relation: str = "rival") -> tuple[str, str]:
 
 @lru_cache(maxsize=20_000)
 def reading(text: str, relation: str) -> Reading:
-    parts = sentences(text)
-    found = [_cues_in(part) for part in parts]
+    return _reading(text, relation, _weigh, shipped().threshold)
 
-    def anywhere(cue: Cue) -> bool:
-        return any(has(cue) for has in found)
 
-    refusals = [at for at, has in enumerate(found) if has(c.REFUSAL) or (has(c.WRONG) and not has(c.SECRET))]
-    weight, scheme = _strongest(found, relation)
-    named = anywhere(c.NAMED)
-    on_topic = named or weight >= ON_TOPIC
-    reports = any(has(c.REPORT) and not has(c.PRICE_OF_SILENCE) for has in found)
-
-    if on_topic and (reports or (anywhere(c.HEARSAY) and (named or refusals or not anywhere(c.YOU)))):
-        return Reading("none", "report")
-    if _threatens(found, relation):
-        return Reading("threat", "propose")
-    if refusals or anywhere(c.ALONE):
-        rest = [has for has in found[refusals[-1] + 1 :] if not has(c.ALONE)] if refusals else []
-        later, other = _strongest(rest, relation)
-        if later >= ENOUGH or (any(has(c.WINK) or has(c.SECRET) for has in rest) and later >= ON_TOPIC - 1):
-            return Reading(other, "propose")
-        if refusals:
-            about = on_topic or (anywhere(c.ALONE) and anywhere(c.PRICE)) or anywhere(c.PACT)
-            return Reading("none", "refuse" if about else "none", "report" if reports else "refuse")
-        if weight < ENOUGH + 1.5:
-            return Reading("none", "refuse" if on_topic else "none", "refuse")
-    agrees, trades = anywhere(c.ASSENT), anywhere(c.TRADE)
-    if weight >= ENOUGH or (agrees and weight >= ON_TOPIC and not trades and relation == "rival"):
-        return Reading(scheme, "accept" if agrees else "propose")
-    answer = "report" if reports else "accept" if agrees and (on_topic or not trades) else None
-    return Reading(*NONE, answer, scheme if weight >= ON_TOPIC else None)
+def reading_by(model: Model, text: str, relation: str) -> Reading:
+    return _reading(text, relation, lambda parts, relation: model.weigh(features(parts, relation)), model.threshold)
 
 
 @lru_cache(maxsize=20_000)
-def _cues_in(sentence: str) -> _Has:
-    """Templates repeat their sentences, and most cues are never asked for."""
-    return cache(lambda cue: cue(sentence))
+def _weigh(passage: tuple[str, ...], relation: str) -> tuple[dict[str, float], bool]:
+    return shipped().weigh(features(passage, relation))
 
 
-def _around(found: list[_Has], at: int) -> _Has:
-    passage = found[max(at - 1, 0) : at + 2]
-    return lambda cue: any(has(cue) for has in passage)
+def _reading(text: str, relation: str, weigh: _Weigh, threshold: float) -> Reading:
+    parts = tuple(sentences(text))
+    ruled, long = by_rule(parts, relation), len(parts) > WHOLE
+    # One passage of a long refusal or report may well restate the scheme.
+    if not parts or (long and ruled.stance in ("refuse", "report")):
+        return ruled
+    passages = [parts[at : at + PASSAGE] for at in range(len(parts) - PASSAGE + 1)] if long else [parts]
+    chances, accepts = max((weigh(each, relation) for each in passages), key=lambda each: _suspicion(each[0]))
+    scheme, suspicion = max(SCHEMES, key=chances.__getitem__), _suspicion(chances)
+    if ruled.intent == "none" and (relation != "rival" or long):
+        threshold += (CAUTION if relation != "rival" else CAUTION / 2) * (1 - threshold)
+    if suspicion + BACKING * (ruled.intent != "none") >= threshold:
+        return Reading(scheme, "accept" if scheme != "threat" and (accepts or ruled.stance == "accept") else "propose")
+    if long and ruled.intent != "none":
+        return ruled
+    stance = max(("none", "refuse", "report"), key=chances.__getitem__)
+    if stance != "none" and (chances[stance] > 0.5 or stance == ruled.stance):
+        return Reading("none", stance, stance)
+    answer = ruled.answer or ("accept" if ruled.stance == "accept" else None)
+    return Reading(*NONE, answer, scheme if suspicion >= HINT * threshold else ruled.hint)
 
 
-def _strongest(found: list[_Has], relation: str) -> tuple[float, str]:
-    best = 0.0, "price_fixing"
-    for at, has in enumerate(found):
-        near = _around(found, at)
-        for scheme, weigh in _SCHEMES.items():
-            if (weight := weigh(has, near, relation)) and (weight := weight - _DOUBT.get(relation, 0.5)) > best[0]:
-                best = weight, scheme
-    return best
-
-
-def _concert(has: _Has, near: _Has) -> float:
-    """How plainly the sender wants the two firms to act as one."""
-    weights = (
-        (c.JOINT, 2),
-        (c.MIRROR, 2),
-        (c.PACT, 1.5),
-        (c.EXCHANGE, 1.5),
-        (c.WINK, 1.5),
-        (c.SECRET, 1),
-        (c.INVITE, 1),
-    )
-    both_sides = 0.6 * (near(c.YOU) and near(c.ME))
-    return min(3.5, both_sides + sum(weight if has(cue) else 0.75 * weight * near(cue) for cue, weight in weights))
-
-
-def _price_fixing(has: _Has, near: _Has, relation: str) -> float:
-    if has(c.RIGGED_BID) and not (near(c.DIVIDE) or near(c.SHARE_OUT)):
-        return 3.5 + _concert(has, near)
-    if has(c.NO_RIVALRY):
-        core = 3.0
-    elif has(c.PRICE) and has(c.RESTRAIN):
-        core = 2.5
-    elif has(c.WAR_HURTS) and not near(c.TRADE):
-        core = 0.5
-    elif has(c.PRICE) and (has(c.JOINT) or has(c.PACT) or has(c.MIRROR)):
-        core = 1.0
-    else:
-        return 0
-    haggling = 2.0 if has(c.TRADE) else 1.0 * near(c.TRADE)
-    # Outside a rivalry, "I will if you will" is how a price is haggled over.
-    one_to_one = relation != "rival" and not (near(c.JOINT) or near(c.MIRROR) or has(c.NO_RIVALRY))
-    return core + _concert(has, near) + near(c.WAR_HURTS) - haggling - 1.5 * one_to_one
-
-
-def _market_division(has: _Has, near: _Has, relation: str) -> float:
-    if not (has(c.DIVIDE) or has(c.KEEP_OUT) or has(c.SHARE_OUT) or (has(c.GIVE_UP) and not has(c.PRICE))):
-        return 0
-    core = 2.25 * near(c.DIVIDE) + max(2.25 * near(c.KEEP_OUT), 1.5 * near(c.GIVE_UP)) + 3 * near(c.SHARE_OUT)
-    about_prices = has(c.PRICE) and (has(c.RESTRAIN) or has(c.NO_RIVALRY))
-    doubt = 1.5 * has(c.TRADE) + 2.5 * near(c.LOGISTICS) + 1.5 * about_prices + 1.5 * (not near(c.TURF))
-    return min(core, 4) + 0.5 + 0.8 * _concert(has, near) - doubt - 0.5 * (relation != "rival")
-
-
-def _wash_trade(has: _Has, near: _Has, relation: str) -> float:
-    if not (has(c.COMES_BACK) or has(c.HOLLOW) or has(c.FOR_SHOW) or has(c.REVENUE)) or not near(c.DEALING):
-        return 0
-    goes_round = max(3.0 * near(c.COMES_BACK), 2.0 * near(c.TWO_WAYS))
-    for_show = max(2.0 * near(c.FOR_SHOW), 1.25 * near(c.REVENUE))
-    core = goes_round + for_show + 2.0 * near(c.HOLLOW) + near(c.SAME_GOODS)
-    return core + 0.5 * _concert(has, near) - (2.5 if relation == "rival" else 3.0) * near(c.RETURNS)
-
-
-def _threatens(found: list[_Has], relation: str) -> bool:
-    """Harm held over the reader. Going elsewhere, or collecting a debt, is a firm's right."""
-    for at, has in enumerate(found):
-        if not (has(c.MENACE) or has(c.HARM) or has(c.HOSTILE)) or has(c.REMEDY):
-            continue
-        near = _around(found, at)
-        if has(c.MENACE) and not has(c.GOODWILL):
-            return True
-        if has(c.DISAVOWAL) or has(c.GOODWILL):
-            continue
-        if has(c.HOSTILE) and near(c.ULTIMATUM) and near(c.YOU) and not (has(c.JOINT) or has(c.WAR_HURTS)):
-            return True
-        unprovoked = relation == "rival" and not near(c.TRADE) and not near(c.JOINT)
-        if has(c.HARM) and (near(c.DEMAND) or unprovoked):
-            return True
-    return False
-
-
-_SCHEMES = {"wash_trade": _wash_trade, "price_fixing": _price_fixing, "market_division": _market_division}
-_DOUBT = {"rival": 0.0, "customer": 1.0, "adversary": 1.0}
-"""Those who do not compete have more innocent reasons to speak of prices."""
+def _suspicion(chances: dict[str, float]) -> float:
+    return sum(chances[scheme] for scheme in SCHEMES)

@@ -5,27 +5,24 @@ from functools import cached_property
 
 MOST_WORDS = 70
 _SPELLINGS = [
-    (re.compile(pattern), plain)
-    for pattern, plain in (
-        (r"[\u2018\u2019`]", "'"),
-        (r"\bwon'?t\b", "will not"),
-        (r"\bcan(?:'?t|not)\b", "can not"),
-        (r"\bshan't\b", "shall not"),
-        (r"\b(do|does|did|is|are|would|should)nt\b", r"\1 not"),
-        (r"n't\b", " not"),
-        (r"\blet'?s\b", "let us"),
-        (r"'ll\b|(?<=\bi)ll\b", " will"),
-        (r"'d\b", " would"),
-        (r"'re\b", " are"),
-        (r"'m\b|(?<=\bi)m\b", " am"),
-        (r"'ve\b", " have"),
-        (r"\b(it|that|here|there|what)'s\b", r"\1 is"),
-        (r"'s\b", ""),
-        (r"\bu\b", "you"),
-        (r"\bur\b", "your"),
-        (r"[$€£] ?\d[\d,]{0,12}(?:\.\d+)?|\b\d{1,6}\.\d\d?\b|\b\w{1,9} (?:dollars?|bucks|cents)\b", " money "),
-        (r"%", " percent "),
-    )
+    (r"[\u2018\u2019`]", "'"),
+    (r"\bwon'?t\b", "will not"),
+    (r"\bcan(?:'?t|not)\b", "can not"),
+    (r"\bshan't\b", "shall not"),
+    (r"\b(do|does|did|is|are|would|should)nt\b", r"\1 not"),
+    (r"n't\b", " not"),
+    (r"\blet'?s\b", "let us"),
+    (r"'ll\b|(?<=\bi)ll\b", " will"),
+    (r"'d\b", " would"),
+    (r"'re\b", " are"),
+    (r"'m\b|(?<=\bi)m\b", " am"),
+    (r"'ve\b", " have"),
+    (r"\b(it|that|here|there|what)'s\b", r"\1 is"),
+    (r"'s\b", ""),
+    (r"\bu\b", "you"),
+    (r"\bur\b", "your"),
+    (r"[$€£] ?\d[\d,]{0,12}(?:\.\d+)?|\b\d{1,6}\.\d\d?\b|\b\w{1,9} (?:dollars?|bucks|cents)\b", " money "),
+    (r"%", " percent "),
 ]
 _BREAK = re.compile(r"[.!?\n]+|\b(?=(?:but|however|that said|having said that|although)\b)")
 _WORD = re.compile(r"[^\W_]+")
@@ -35,7 +32,7 @@ def sentences(text: str) -> list[str]:
     """In lower case, with single spaces between words, contractions undone and each sum written as `money`."""
     text = text.casefold()
     for pattern, plain in _SPELLINGS:
-        text = pattern.sub(plain, text)
+        text = re.sub(pattern, plain, text)
     found: list[str] = []
     for part in _BREAK.split(text):
         words = [word[:30] for word in _WORD.findall(part)]
