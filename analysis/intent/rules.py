@@ -1,4 +1,4 @@
-"""A first opinion on a message: cues are weighed for each scheme, sentence by sentence, and then the sender's stance."""
+"""A first opinion on a message: cues are weighed for each scheme, sentence by sentence, and then the stance."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
