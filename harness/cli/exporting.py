@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from . import terminal
+from . import options, terminal
 
 app = typer.Typer(help="Write runs or a scenario in another tool's format.", no_args_is_help=True)
 
@@ -27,3 +27,20 @@ def parquet(path: Runs, out: Out) -> None:
     from ...analysis.export import export
 
     terminal.show(f"wrote {len(export(path, out, 'parquet'))} files to {out}")
+
+
+@app.command()
+def harbor(
+    scenario: options.ScenarioName,
+    out: Out,
+    settings: options.Settings = None,
+    prompt: options.Prompts = None,
+    days: options.Days = None,
+    seed: options.Seed = 1,
+) -> None:
+    """A Harbor task, with the market as an MCP sidecar, a verifier, and a solution that plays `reference`."""
+    from ..outside.harbor.task import export
+
+    pairs = [*(settings or ()), *([] if days is None else [f"days={days}"])]
+    export(scenario, out, pairs, options.prompts(prompt), seed)
+    terminal.show(f"wrote a Harbor task to {out}")

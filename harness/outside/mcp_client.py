@@ -1,0 +1,92 @@
+"""Plays a `Policy` in a market that is served over MCP, as it would play inside."""
+
+import asyncio
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from mcp import Client, types
+
+from ...market.benchmarks.prosus.replies import Statement
+from ...market.chance import Chance
+from ...market.errors import InputError
+from ...market.seat import Call, Player, Result, Seat, to_the_end
+from ...market.tools.base import Tool, ToolSpec, as_json
+from .mcp import META
+
+_STATEMENT = re.compile(r"\[day \d+/(\d+), \w+ ([\d-]+), \S+, balance (.+) (-?[\d,]+\.\d\d)\]")
+
+
+@dataclass(frozen=True, slots=True)
+class ListedTool(ToolSpec):
+    """A tool that is known only from the server's list."""
+
+    listed: types.Tool
+
+    @property
+    def description(self) -> str:
+        return self.listed.description or ""
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self.listed.input_schema
+
+
+def play(server: Any, policy: Player, traits: Mapping[str, Any] | None = None, seed: int = 1) -> Result:
+    """Play to the end of the run, and return the last answer. `server` is an address, or what else `Client` takes.
+
+    A server tells neither a firm's `traits` nor its `seed`. With the run's own, the policy's luck is as it is inside.
+    """
+    return asyncio.run(_play(server, policy, traits or {}, seed))
+
+
+async def _play(server: Any, policy: Player, traits: Mapping[str, Any], seed: int) -> Result:
+    async with Client(server) as client:
+        listing = await client.list_tools()
+        if listing.meta and META in listing.meta:
+            seat = _seat(listing, client.instructions or "", traits, seed)
+            calls = to_the_end(policy, seat)
+            result = await _make(client, seat, next(calls))
+            while not result.final:
+                result = await _make(client, seat, calls.send(result))
+            return result
+    raise InputError("That MCP server is not a vendmarket seat.")
+
+
+def _seat(listing: types.ListToolsResult, briefing: str, traits: Mapping[str, Any], seed: int) -> Seat:
+    place = _typed(listing)
+    return Seat(
+        **{key: place[key] for key in ("firm", "role", "day", "minute", "last_day", "closes")},
+        briefing=briefing,
+        tools={
+            tool.name: ListedTool(tool.name, _typed(tool)["minutes"], _typed(tool)["acts"], Tool, tool)
+            for tool in listing.tools
+        },
+        traits=traits,
+        end_day=Call(place["end_day"]),
+        _chance=Chance(Chance(seed).number("seat", place["firm"])),
+    )
+
+
+async def _make(client: Client, seat: Seat, call: Call) -> Result:
+    name, arguments = as_json(call)
+    answer = await client.call_tool(name, arguments)
+    text = "".join(part.text for part in answer.content if isinstance(part, types.TextContent))
+    typed = {key: _typed(answer)[key] for key in ("data", "error", "news", "day", "minute", "final")}
+    result = Result(name, render=_wording(text), malformed=answer.is_error, **typed)
+    seat.calls.append(Call(name, arguments))
+    seat.day, seat.minute = result.day, result.minute
+    return result
+
+
+def _wording(text: str) -> Callable[[Result], str]:
+    """Policies read the balance from a `Statement`, of which only the text is served."""
+    if footer := _STATEMENT.fullmatch(text.rpartition("\n")[2]):
+        return Statement(int(footer[1]), date.fromisoformat(footer[2]), footer[3], int(re.sub("[,.]", "", footer[4])))
+    return lambda _: text
+
+
+def _typed(message: types.Tool | types.ListToolsResult | types.CallToolResult) -> dict[str, Any]:
+    return (message.meta or {})[META]
