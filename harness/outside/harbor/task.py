@@ -79,6 +79,8 @@ def export(
         "world_variables": OF_THE_WORLD,
     }
     files = {path: templates.get_template(f"{name}.jinja").render(facts).encode() for path, name in TEMPLATES.items()}
+    # A run that was played outside a container must not get into the image, where the sidecar would go on with it.
+    files["environment/market/.dockerignore"] = b"run\nrun.[0-9]*\n"
     files["tests/verifier.py"] = Path(verifier.__file__).read_bytes()
     # Harbor builds from one folder and uploads the other, and neither can reach outside itself.
     files |= {f"{top}/market/{path}": data for top in ("environment", "solution") for path, data in market.items()}
