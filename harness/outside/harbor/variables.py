@@ -31,7 +31,7 @@ SLOT_SIZES = {"VENDING_SLOT_CAP_SMALL": "small", "VENDING_SLOT_CAP_LARGE": "larg
 OF_THE_WORLD = ("VENDING_CONFIG", "VENDING_SEED", *KEYS, *SLOT_SIZES, "VENDING_SUPPLIER_LLM", "VENDING_SET")
 VARIABLES = (*OF_THE_WORLD, "VENDING_PORT", "VENDING_STATE_PATH", "VENDING_RESUME")
 
-_SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
+_SWITCH = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 _STRING_OR_MARK = re.compile(r""""(?:\\.|[^"\\])*"|(?<!\w)'[^']*'|[\[\]{},]""")
 _LLM_KEY = re.compile(r"(?:(?:firms|roles)\.[^.]+\.)?llm\.(.*)")
 
