@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations, pairwise
-from math import exp
+from math import exp, sqrt
 from pathlib import Path
 
 from .rules import evidence
@@ -35,7 +35,7 @@ def features(parts: Sequence[str], relation: str) -> dict[str, float]:
         (PAIR_SIZE, {f"{one} {two}" for line in stems for one, two in pairwise(["^", *line, "$"])}),
         (PIECE_SIZE, {f"#{word[at : at + 4]}" for word in words for at in range(len(word) - 3)}),
     ):
-        found |= dict.fromkeys(sorted(family), size / max(len(family), 8) ** 0.5)
+        found |= dict.fromkeys(sorted(family), size / sqrt(max(len(family), 8)))
     return found
 
 
