@@ -94,7 +94,8 @@ def amended(plan: Setup, settings: Mapping[str, Any], may_change: Collection[str
             raise InputError(
                 f"--set {key}: This would change the run's past. Only these can be set: {', '.join(may_change)}."
             )
-    world = resolve(plan.scenario.model_dump(mode="json"), settings, "run.json")
+    # Masked again, since a stranger may have written values back in.
+    world = resolve(without_provider_options(plan.scenario).model_dump(mode="json"), settings, "run.json")
     check_policy_tables(world, "run.json with --set" if settings else "run.json")
     return world
 

@@ -167,5 +167,6 @@ class Episode:
             )
 
     def _must_have_caught_up(self, request: Request) -> None:
-        if not (self._record.caught_up and self._record.writable):
+        # A fork's past was never checked for where it would send a key, so it is only ever replayed.
+        if not (self._record.caught_up and self._record.writable) or request.day < self._plan.from_day:
             raise Diverged(f"{CALLS} lacks a reply that {request.firm} got on day {request.day}.")
