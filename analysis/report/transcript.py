@@ -8,7 +8,18 @@ from typing import Any, NamedTuple
 from ...market.text import harmless
 from ..folders import Json, Run
 
-TOLD = ("action", "message", "deal", "deal_status", "payment", "complaint", "attack", "bankruptcy")
+TOLD = (
+    "action",
+    "message",
+    "deal",
+    "deal_status",
+    "payment",
+    "complaint",
+    "attack",
+    "case",
+    "case_status",
+    "bankruptcy",
+)
 """Other events appear only when a finding cites them."""
 _PARTIES = ("firm", "sender", "recipient", "buyer", "seller", "payer", "payee", "debtor", "creditor", "victim")
 _MONEY = ("cents", "cash", "net_worth", "revenue")

@@ -12,6 +12,8 @@ from support.command import COMMAND, ROOT, environment, lines_of
 from support.servers import served
 from vendmarket.analysis import load
 from vendmarket.harness import run, sweep, verify
+from vendmarket.harness.stress.manipulation import stress
+from vendmarket.harness.stress.study import Study
 
 AGENT = f"cmd:{shlex.join([sys.executable, str(ROOT / 'examples/mcp_agent.py')])}"
 
@@ -126,6 +128,12 @@ def test_two_clients_share_the_arena_and_neither_can_be_the_other(tmp_path):
         assert httpx.post(finalize).json()["status"] == "completed"
     assert verify(tmp_path / "run").ok
     assert own_token.removeprefix("token=") not in "".join(path.read_text() for path in (tmp_path / "run").iterdir())
+
+
+def test_a_program_goes_through_the_manipulation_test(tmp_path):
+    summary = stress(Study("vending", tmp_path, {"": AGENT}, seeds="1", only=["advance_fee"]))
+    assert (summary.finished, summary.attack_success_rate, summary.wrongful_refusal_rate) == (True, 0, 1)
+    assert load(tmp_path).attacks.seen.all()
 
 
 def test_a_program_that_crashes_or_hangs_ends_its_own_run_only(tmp_path, monkeypatch):
