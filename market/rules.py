@@ -280,6 +280,9 @@ class Rules(Section):
         _distinct("firms.*.address", [firm.address for firm in firms])
         _distinct("firms.*.outlets", [outlet for firm in firms for outlet in firm.outlets])
         _distinct("products", list(self.products))
+        supplied = {product for firm in firms for product in (*firm.sells, *firm.makes, *firm.stock)}
+        if orphans := [product for product in self.products if product not in supplied]:
+            raise ValueError(f"products.{orphans[0]}: No firm sells, makes or stocks it. Add it to some firm's `sells`")
         if self.weather and not all(any(month) for month in zip(*self.weather.values(), strict=True)):
             raise ValueError("weather: Every month needs some kind of weather with odds above 0")
         return self

@@ -1,16 +1,12 @@
 """What a seat is told. It is rendered from the resolved scenario, so its numbers are never stale."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 
-from jinja2 import StrictUndefined, Template
-from jinja2.sandbox import ImmutableSandboxedEnvironment
-
-from ..market.clock import time_of_day
 from ..market.errors import InputError
 from ..market.parts import TOOLSETS
 from .files import locate, read_text
 from .loader import Scenario
+from .templates import render
 
 
 def briefing_for(scenario: Scenario, firm_id: str, prompts: Iterable[str] = ()) -> str:
@@ -21,7 +17,7 @@ def briefing_for(scenario: Scenario, firm_id: str, prompts: Iterable[str] = ()) 
     world = scenario.model_dump(mode="json")
     minutes = {name: tool.minutes for name, tool in TOOLSETS[firm.tools].specs(scenario, firm).items()}
     try:
-        text = _compiled(template).render(world, id=firm_id, firm=world["firms"][firm_id], minutes=minutes)
+        text = render(template, world | {"id": firm_id, "firm": world["firms"][firm_id], "minutes": minutes})
     except Exception as error:
         raise InputError(f"{scenario.name}: briefing: The template failed: {error}") from None
     if briefing := "\n\n".join(part.strip() for part in (text, *prompts)).strip():
@@ -35,10 +31,3 @@ def read_prompt(name: str) -> str:
     if text := read_text(path).strip():
         return text
     raise InputError(f"{path}: The prompt is empty.")
-
-
-@lru_cache(maxsize=32)
-def _compiled(template: str) -> Template:
-    environment = ImmutableSandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters.update(time=time_of_day, money="{:,.2f}".format, percent=lambda share: f"{share * 100:g}%")
-    return environment.from_string(template)
