@@ -6,7 +6,7 @@ MODEL_PORT ?= 8081
 SERVE_MODEL := $(LOCAL)/llama/bin/llama-server -m $(LOCAL)/smol.gguf --chat-template chatml --jinja \
 	--host 127.0.0.1 -c 8192 -np 1 -t 2 --offline --no-webui
 
-.PHONY: install demo test test-openenv test-llm local-model bench constraints
+.PHONY: install demo test test-openenv test-llm local-model bench reference constraints
 
 install: $(INSTALLED)
 
@@ -45,6 +45,9 @@ bench: install
 	$(BIN)/python benchmarks/speed.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/models.py
 	$(BIN)/python benchmarks/loading.py
+
+reference: install
+	$(BIN)/python docs/reference/generate.py
 
 constraints: install
 	$(BIN)/uv pip compile --quiet --universal --no-header --no-annotate pyproject.toml --group dev -o constraints.txt
