@@ -19,6 +19,7 @@ from ..market.seat import Call, Player
 from ..scenarios import Scenario
 from . import seats
 from .drivers import Driver, Resumed
+from .outside.command import Command
 from .outside.remote import Remote
 from .plan import Plan, Setup, llm_settings
 from .record import Record
@@ -32,6 +33,9 @@ class Cast:
         self._gateway = gateway
         self._own = dict(own)
         self._budget = plan.caps.budget
+        # A lone hosted seat can wait for calls on the run's own thread, since its host wakes it to stop.
+        hosted_alone = len(own) == 1 and not any(isinstance(each, Command) for each in own.values())
+        self._remotes_think_apart = not hosted_alone or plan.caps.timeout is not None
         self._record = record
         self._to_come: list[Setup] = [*plan.past, plan.model_copy(update={"scenario": world})]
         self._players: dict[str, Player] = {}
@@ -113,7 +117,7 @@ class Cast:
         self.drivers.pop(firm, None)
         if not inside:
             slow = isinstance(player, LlmSeat | Scribe) or (
-                not self._to_come and isinstance(self._own.get(firm), Remote)
+                self._remotes_think_apart and not self._to_come and isinstance(self._own.get(firm), Remote)
             )
             self.drivers[firm] = Driver(actor, player, slow)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from . import options, terminal
+from . import options, terminal, transcripts
 
 app = typer.Typer(help="Write runs or a scenario in another tool's format.", no_args_is_help=True)
 
@@ -44,3 +44,6 @@ def harbor(
     pairs = [*(settings or ()), *([] if days is None else [f"days={days}"])]
     export(scenario, out, pairs, options.prompts(prompt), seed)
     terminal.show(f"wrote a Harbor task to {out}")
+
+
+app.command()(transcripts.chat)
