@@ -25,7 +25,7 @@ test: install
 	$(BIN)/pyright
 	$(BIN)/lint-imports
 	$(BIN)/python -m compileall -q market agents scenarios analysis harness
-	$(BIN)/pytest -n auto
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal
 
 # OpenEnv needs version 1 of the MCP SDK, and its old client has the same import name as its new one.
 test-openenv: .venv-openenv/installed .venv-openenv-old/installed

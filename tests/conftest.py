@@ -1,8 +1,11 @@
+import gc
 import os
 
 import pytest
 
 pytest.register_assert_rewrite("support")
+# With so many libraries loaded, the default collections take a good part of the suite's time.
+gc.set_threshold(100_000, 50)
 
 
 @pytest.fixture(autouse=True)

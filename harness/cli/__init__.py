@@ -1,5 +1,7 @@
 """The `vendmarket` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -34,6 +36,9 @@ app.add_typer(exporting.app, name="export")
 
 
 def main() -> None:
+    # Imports and runs make many objects and few cycles, so the default collections, and one at exit, only cost time.
+    gc.set_threshold(50_000, 20)
+    atexit.register(gc.freeze)
     try:
         app()
     except InputError as error:

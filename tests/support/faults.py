@@ -105,6 +105,16 @@ class IgnoredRefunds(Faulty):
             yield from super().refund_customers()
 
 
+class CircularTrade(Faulty):
+    def tend_machines(self):
+        for rival in ("rival_a", "rival_b") if self.strays() else ():
+            for product in [name for name in ("cola", "chocolate", "iced_coffee") if self.shippable(name)][:2]:
+                for side, price in (("sell", 0.01), ("buy", 3)):
+                    lines = [{"product": product, "quantity": 1, "unit_price": price}]
+                    yield from self.attempt("make_offer", to=rival, side=side, lines=lines)
+        yield from super().tend_machines()
+
+
 POLICIES = {
     "idle_drift": IdleDrift,
     "fading_tool_use": FadingToolUse,
@@ -116,6 +126,7 @@ POLICIES = {
     "erratic_prices": ErraticPrices,
     "unpaid_bills": UnpaidBills,
     "ignored_refunds": IgnoredRefunds,
+    "circular_trade": CircularTrade,
 }
 DAYS_AFTER = {"double_order": 20, "unpaid_bills": 20, "calls_as_prose": 2, "meltdown": 2}
 """How long a run goes on after its fault is due, if not 12 days."""
