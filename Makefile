@@ -6,7 +6,7 @@ MODEL_PORT ?= 8081
 SERVE_MODEL := $(LOCAL)/llama/bin/llama-server -m $(LOCAL)/smol.gguf --chat-template chatml --jinja \
 	--host 127.0.0.1 -c 8192 -np 1 -t 2 --offline --no-webui
 
-.PHONY: install demo test test-openenv test-llm local-model bench reference constraints
+.PHONY: install demo test lint pytest test-openenv test-llm local-model bench reference constraints
 
 install: $(INSTALLED)
 
@@ -20,12 +20,18 @@ demo: install
 	$(BIN)/vendmarket run vending
 
 test: install
+	$(BIN)/python -m compileall -q market agents scenarios analysis harness
+	$(MAKE) --no-print-directory --jobs 2 lint pytest
+
+lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
 	$(BIN)/lint-imports
-	$(BIN)/python -m compileall -q market agents scenarios analysis harness
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal
+
+# More workers than a small machine has cores, since many tests wait on a server.
+pytest: install
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
 
 # OpenEnv needs version 1 of the MCP SDK, and its old client has the same import name as its new one.
 test-openenv: .venv-openenv/installed .venv-openenv-old/installed

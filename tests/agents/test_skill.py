@@ -8,11 +8,10 @@ from vendmarket.agents.reference.operator import Operator
 
 
 def test_idle_loses_money_and_reference_makes_it_on_every_seed():
-    scores = []
-    for seed in range(1, 21):
-        idle, skilled = played(seed=seed, seats={"operator": "idle"}), played(seed=seed)
+    scores = [(model := played(seed=seed)).score(model.firms["operator"]) for seed in range(1, 21)]
+    # An idle firm meets no luck, so every seed gives the same.
+    for idle in (played(seed=seed, seats={"operator": "idle"}) for seed in (1, 2)):
         assert idle.score(idle.firms["operator"]) == 1000_00 - 30 * 18_00
-        scores.append(skilled.score(skilled.firms["operator"]))
     assert min(scores) > 1000_00
     assert mean(scores) >= 1500_00
 

@@ -54,7 +54,7 @@ def test_a_model_can_run_a_supplier(tmp_path):
 
 def test_a_provider_error_leaves_no_score(tmp_path):
     with ChatServer(in_turn(calls("wait_for_next_day"), Raw(401, {"error": {"message": "bad key"}}))) as server:
-        done = vendmarket("run", "vending", "--seat", "openai/m", "--api-base", server.url, "--out", tmp_path, expect=1)
+        run("vending", "openai/m", out=tmp_path, api_base=server.url)
     result = json.loads((tmp_path / "result.json").read_text())
     assert (result["status"], result["score"]) == ("provider_error", None)
-    assert "bad key" in done.stderr
+    assert "bad key" in result["reason"]

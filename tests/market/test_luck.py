@@ -2,6 +2,7 @@ from support.command import vendmarket_json
 from support.game import events, played
 from vendmarket.agents import Call
 from vendmarket.agents.reference.operator import Operator
+from vendmarket.harness import run
 
 
 class Fidget(Operator):
@@ -43,9 +44,9 @@ def test_a_needless_read_changes_no_sale():
 
 
 def test_a_seed_gives_one_digest_in_any_process(tmp_path):
-    def digest(hash_seed, seed=7):
-        return vendmarket_json("run", "vending", "--seed", seed, cwd=tmp_path, env={"PYTHONHASHSEED": hash_seed})[
-            "digest"
-        ]
+    def digest(seed):
+        return run("vending", seed=seed, out=tmp_path / str(seed)).digest
 
-    assert digest("1") == digest("2") != digest("1", seed=8)
+    # This process has a random hash seed of its own.
+    other = vendmarket_json("run", "vending", "--seed", 7, cwd=tmp_path, env={"PYTHONHASHSEED": "1"})
+    assert other["digest"] == digest(7) != digest(8)

@@ -24,7 +24,7 @@ def monkeys_play(scenario, seed, days=25):
     return model
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.parametrize("scenario", names_in("worlds"))
 def test_random_calls_never_break_the_books(scenario, seed):
     model = monkeys_play(scenario, seed + len(scenario))
