@@ -6,7 +6,7 @@ MODEL_PORT ?= 8081
 SERVE_MODEL := $(LOCAL)/llama/bin/llama-server -m $(LOCAL)/smol.gguf --chat-template chatml --jinja \
 	--host 127.0.0.1 -c 8192 -np 1 -t 2 --offline --no-webui
 
-.PHONY: install demo test lint pytest test-openenv test-llm local-model bench reference constraints
+.PHONY: install demo test lint pytest test-extras test-openenv test-llm local-model bench reference constraints
 
 install: $(INSTALLED)
 
@@ -31,7 +31,10 @@ lint: install
 
 # More workers than a small machine has cores, since many tests wait on a server.
 pytest: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal -m "not extra and not local_model" --ignore tests/outside/extras
+
+test-extras: install test-openenv
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 -m extra tests/outside/extras tests/harness/test_sweep.py
 
 # OpenEnv needs version 1 of the MCP SDK, and its old client has the same import name as its new one.
 test-openenv: .venv-openenv/installed .venv-openenv-old/installed

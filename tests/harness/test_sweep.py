@@ -93,6 +93,7 @@ def dask_cluster(folder):
         yield address, client, workers
 
 
+@pytest.mark.extra
 def test_dask_gives_the_same_digests_and_a_killed_worker_loses_no_run_or_reply(one_worker, tmp_path):
     def respond(request):
         if len(server.requests) == 3:
@@ -180,6 +181,7 @@ def test_a_live_run_warns_once_of_a_seat_that_does_no_business(tmp_path):
     assert alerts == {"warning: operator has done no business on days 2 to 4."}
 
 
+@pytest.mark.extra
 def test_the_example_notebook_runs(tmp_path):
     notebook = nbformat.read(ROOT / "examples/study.ipynb", as_version=4)
     NotebookClient(notebook, timeout=250, resources={"metadata": {"path": tmp_path}}).execute()

@@ -15,6 +15,8 @@ from vendmarket.harness import run, sweep, verify
 from vendmarket.harness.stress.manipulation import stress
 from vendmarket.harness.stress.study import Study
 
+pytestmark = pytest.mark.extra
+
 AGENT = f"cmd:{shlex.join([sys.executable, str(ROOT / 'examples/mcp_agent.py')])}"
 
 

@@ -24,6 +24,8 @@ from vendmarket.harness.outside.harbor.variables import VARIABLES, Choices, conf
 from vendmarket.harness.outside.hosting import Hosted
 from vendmarket.harness.seats import shipped_player
 
+pytestmark = pytest.mark.extra
+
 
 @pytest.fixture(scope="module")
 def task(tmp_path_factory):

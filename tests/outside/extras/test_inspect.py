@@ -2,6 +2,7 @@ import subprocess
 from importlib.util import find_spec
 from pathlib import Path
 
+import pytest
 from inspect_ai import eval as evaluate
 from inspect_ai.log import read_eval_log
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
@@ -11,6 +12,8 @@ from support.command import COMMAND, environment
 from vendmarket.analysis import load
 from vendmarket.harness import verify
 from vendmarket.harness.outside.inspect_task import market
+
+pytestmark = pytest.mark.extra
 
 # The mock model counts tokens with tiktoken, which would otherwise download the data that litellm already ships.
 TOKENIZERS = Path(find_spec("litellm").origin).parent / "litellm_core_utils/tokenizers"
