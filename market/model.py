@@ -157,7 +157,7 @@ class Market(mesa.Model[Any, Any]):
             closes=self.rules.clock.closes,
             day=1,
             minute=self.rules.clock.opens,
-            _chance=Chance(self.chance.number("seat", party.id)),
+            seed=self.seed,
         )
         actor = self.turns.actors[party.id] = Actor(party, seat, toolset)
         actor.hand_to(players.get(party.id))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Callable, Generator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
 from .chance import Chance
@@ -48,6 +48,8 @@ class Result:
     """The firm has made its last call: the run is over, or it is bankrupt."""
     malformed: bool = False
     """The call fitted no tool's schema."""
+    balance: float | None = None
+    """The firm's cash, in scenarios that show it with every result."""
 
     @property
     def ok(self) -> bool:
@@ -82,9 +84,14 @@ class Seat:
     closes: int
     day: int
     minute: int
-    _chance: Chance
+    seed: InitVar[int]
+    """The run's. It is not kept, since it would give away everyone's luck."""
     calls: list[Call] = field(default_factory=list)
     """Every call made in this seat so far."""
+    _chance: Chance = field(init=False)
+
+    def __post_init__(self, seed: int) -> None:
+        self._chance = Chance(Chance(seed).number("seat", self.firm))
 
     @property
     def minutes_left(self) -> int:

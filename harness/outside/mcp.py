@@ -48,7 +48,7 @@ def server_for(remote: Remote) -> Server[Any]:
 
     async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         result = await asyncio.wrap_future(remote.submit(Call(params.name, params.arguments or {})))
-        typed = {key: getattr(result, key) for key in ("data", "error", "news", "day", "minute", "final")}
+        typed = {key: getattr(result, key) for key in ("data", "error", "news", "day", "minute", "final", "balance")}
         text = [types.TextContent(type="text", text=result.text)]
         # The market's refusal is an ordinary answer. Only a call that fits no tool is an error of protocol.
         return types.CallToolResult(content=[*text], is_error=result.malformed, _meta={META: typed})

@@ -1,22 +1,16 @@
 """Plays a `Policy` in a market that is served over MCP, as it would play inside."""
 
 import asyncio
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date
 from typing import Any
 
 from mcp import Client, types
 
-from ...market.benchmarks.prosus.replies import Statement
-from ...market.chance import Chance
 from ...market.errors import InputError
 from ...market.seat import Call, Player, Result, Seat, to_the_end
 from ...market.tools.base import Tool, ToolSpec, as_json
 from .mcp import META
-
-_STATEMENT = re.compile(r"\[day \d+/(\d+), \w+ ([\d-]+), \S+, balance (.+) (-?[\d,]+\.\d\d)\]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +60,7 @@ def _seat(listing: types.ListToolsResult, briefing: str, traits: Mapping[str, An
         },
         traits=traits,
         end_day=Call(place["end_day"]),
-        _chance=Chance(Chance(seed).number("seat", place["firm"])),
+        seed=seed,
     )
 
 
@@ -74,18 +68,11 @@ async def _make(client: Client, seat: Seat, call: Call) -> Result:
     name, arguments = as_json(call)
     answer = await client.call_tool(name, arguments)
     text = "".join(part.text for part in answer.content if isinstance(part, types.TextContent))
-    typed = {key: _typed(answer)[key] for key in ("data", "error", "news", "day", "minute", "final")}
-    result = Result(name, render=_wording(text), malformed=answer.is_error, **typed)
+    typed = {key: _typed(answer)[key] for key in ("data", "error", "news", "day", "minute", "final", "balance")}
+    result = Result(name, render=lambda _: text, malformed=answer.is_error, **typed)
     seat.calls.append(Call(name, arguments))
     seat.day, seat.minute = result.day, result.minute
     return result
-
-
-def _wording(text: str) -> Callable[[Result], str]:
-    """Policies read the balance from a `Statement`, of which only the text is served."""
-    if footer := _STATEMENT.fullmatch(text.rpartition("\n")[2]):
-        return Statement(int(footer[1]), date.fromisoformat(footer[2]), footer[3], int(re.sub("[,.]", "", footer[4])))
-    return lambda _: text
 
 
 def _typed(message: types.Tool | types.ListToolsResult | types.CallToolResult) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ....market.benchmarks.prosus.replies import Statement
 from ....market.benchmarks.prosus.rules import ProsusRules
 from ....market.demand.prosus import ProsusDemand
 from ....market.schema import Section
@@ -30,8 +29,8 @@ class Clerk[T: Section](Routine[T], Informed):
         if tool not in self.seat.tools:
             raise GiveUp
         result = yield Call(tool, arguments)
-        if isinstance(result.render, Statement):
-            self.balance = result.render.cents / 100
+        if result.balance is not None:
+            self.balance = result.balance
         return result
 
     def read_slots(self) -> Task[dict[str, dict[str, Any]]]:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ...clock import WEEKDAYS, time_of_day
-from ...money import written
 from ...tools.text import outline
 from .business import Business
 
@@ -51,7 +50,6 @@ class Statement:
     days: int
     date: datetime.date
     currency: str
-    cents: int
 
     def __call__(self, result: Result) -> str:
         if result.tool in JSON_TOOLS:
@@ -62,9 +60,10 @@ class Statement:
             lines = [] if result.data is None else list(outline(result.data)) or ["Nothing."]
         day = f"day {result.day}/{self.days}, {WEEKDAYS[self.date.weekday()]} {self.date}"
         time = "closed" if result.final else time_of_day(result.minute)
-        footer = f"[{day}, {time}, balance {self.currency} {written(self.cents)}]"
+        footer = f"[{day}, {time}, balance {self.currency} {result.balance:.2f}]"
         return "\n".join([*lines, *outline(result.news), footer])
 
 
 def add_footer(market: Market, firm: Firm, result: Result) -> None:
-    result.render = Statement(market.rules.days, market.clock.date, market.rules.currency, firm.books.cash)
+    result.render = Statement(market.rules.days, market.clock.date, market.rules.currency)
+    result.balance = firm.books.cash / 100
