@@ -2,6 +2,7 @@
 
 import datetime
 from dataclasses import dataclass
+from functools import cache
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
@@ -12,12 +13,18 @@ class Clock:
     day: int
     minute: int
 
-    def date_of(self, day: int) -> datetime.date:
-        return self.start + datetime.timedelta(days=day - 1)
-
     @property
     def date(self) -> datetime.date:
-        return self.date_of(self.day)
+        return datetime.date.fromordinal(self.start.toordinal() + self.day - 1)
+
+    @property
+    def written_date(self) -> str:
+        return _with_weekday(self.date)
+
+
+@cache
+def _with_weekday(date: datetime.date) -> str:
+    return f"{WEEKDAYS[date.weekday()]} {date}"
 
 
 def time_of_day(minute: int) -> str:

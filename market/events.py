@@ -22,7 +22,7 @@ class Event:
 
     def to_line(self) -> bytes:
         opening, serializer = _format_of(self.__class__)
-        return opening + serializer.to_json(self)[1:] + b"\n"
+        return b"%s%s\n" % (opening, serializer.to_json(self)[1:])
 
 
 @cache

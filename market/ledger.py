@@ -1,6 +1,7 @@
 """Double-entry books in whole cents. Nothing else moves money."""
 
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Literal, get_args
 
 from .events import Event, Posted
@@ -30,7 +31,7 @@ type Movement = tuple[Books, Account, Account, int]
 ASSETS: tuple[Account, ...] = get_args(Asset)
 LIABILITIES: tuple[Account, ...] = get_args(Liability)
 INCOME: tuple[Account, ...] = get_args(Income)
-_BALANCE_SHEET = ASSETS + LIABILITIES
+_balance_sheet = itemgetter(*ASSETS, *LIABILITIES)
 
 
 class Books:
@@ -40,7 +41,7 @@ class Books:
 
     def __init__(self, firm: str) -> None:
         self.firm = firm
-        self.balances: dict[Account, int] = dict.fromkeys((*_BALANCE_SHEET, *INCOME, "capital"), 0)
+        self.balances: dict[Account, int] = dict.fromkeys((*ASSETS, *LIABILITIES, *INCOME, "capital"), 0)
 
     def total(self, accounts: tuple[Account, ...]) -> int:
         return sum(map(self.balances.__getitem__, accounts))
@@ -51,7 +52,7 @@ class Books:
 
     @property
     def net_worth(self) -> int:
-        return self.total(_BALANCE_SHEET)
+        return sum(_balance_sheet(self.balances))
 
     @property
     def net_income(self) -> int:

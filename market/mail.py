@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _REPLY_MARKS = re.compile(r"^(?:(?:re|fwd?): ?)+", re.IGNORECASE)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Message:
     id: str
     thread: str
@@ -67,7 +67,8 @@ class Post:
         sent_to = sent_to or recipient.address
         topic = _REPLY_MARKS.sub("", subject)
         # By address, not by party, so that threading cannot reveal who is behind two addresses.
-        key = frozenset((address_in(shown_as), sent_to.casefold())), topic.casefold()
+        origin, destination = address_in(shown_as), sent_to.casefold()
+        key = frozenset((origin, destination)), topic.casefold()
         thread = thread or (topic != subject and self._thread_by_subject.get(key)) or id
         self._thread_by_subject[key] = thread
 
@@ -76,7 +77,9 @@ class Post:
         self.messages[id] = recipient.unread[id] = message
         self.threads.setdefault(thread, []).append(message)
         sender.mail.append(message)
+        sender.mail_with[destination].append(message)
         recipient.mail.append(message)
+        recipient.mail_with[origin].append(message)
         sender.tally.messages_sent += kind == "chat"
         relation = _relation(sender, recipient)
         market.emit(Mailed(id, thread, sender.id, recipient.id, shown_as, relation, kind, subject, body, ref))

@@ -31,10 +31,10 @@ class Slot:
     """It stays when the slot sells out."""
     price: int | None = None
     pile: Pile = field(default_factory=Pile)
+    capacity: int = field(init=False)
 
-    @property
-    def capacity(self) -> int:
-        return self.rules.capacity if self.rules else 0
+    def __post_init__(self) -> None:
+        self.capacity = self.rules.capacity if self.rules else 0
 
     def fits(self, product: ProductRules) -> bool:
         rules = self.rules
@@ -80,10 +80,10 @@ def book_sales(market: Market, outlet: Outlet, sold: Mapping[Slot, int], takings
         revenue += units * slot.price
         cost += slot_cost
         outlet.firm.tally.units_sold += units
-    outlet.history.append((market.clock.day, list(rows.values())))
-    if rows:
+    outlet.history.append((market.clock.day, day := list(rows.values())))
+    if day:
         books = outlet.firm.books
-        market.emit(Sold(outlet.firm.id, outlet.id, outlet.site, list(rows.values())))
+        market.emit(Sold(outlet.firm.id, outlet.id, outlet.site, day))
         market.ledger.post(
             "sales", outlet.id, (books, takings, "sales", revenue), (books, "cost_of_sales", "stock", cost)
         )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,7 @@ import mesa
 from .ledger import Books
 from .money import to_cents
 from .outlets import Outlet
-from .stock import Pile, new_lot
+from .stock import NEVER, Pile, new_lot
 
 if TYPE_CHECKING:
     from .customers import Customer
@@ -47,6 +46,8 @@ class Party(mesa.Agent[Any]):
         self.account = market.directory.enter(self)
         self.active = True
         self.mail: list[Message] = []
+        self.mail_with: defaultdict[str, list[Message]] = defaultdict(list)
+        """The same, by the other side's address in lower case."""
         self.unread: dict[str, Message] = {}
         self.receipts: deque[tuple[int, str, int]] = deque(maxlen=50)
         """The day, payer and cents of the latest transfers received."""
@@ -66,6 +67,7 @@ class Firm(Party):
         averaged = market.rules.costing == "average"
         self.storage: dict[str, Pile] = {product: Pile(averaged=averaged) for product in market.rules.products}
         self.outlets = {name: Outlet(name, self, outlet) for name, outlet in rules.outlets.items()}
+        self._machine_slots = [slot for each in self.outlets.values() if not each.is_shop for slot in each.slots]
         self.batches: list[Batch] = []
         self.offers: dict[str, Offer] = {}
         """Open offers, made or received."""
@@ -97,13 +99,12 @@ class Firm(Party):
             "opening", None, (self.books, "cash", "capital", cash), (self.books, "stock", "capital", stock)
         )
 
-    def piles(self) -> Iterator[tuple[str, Pile]]:
-        """Every pile with goods in it, in storage and in machines."""
-        for product, pile in self.storage.items():
-            if pile.units:
-                yield product, pile
-        for outlet in self.outlets.values():
-            if not outlet.is_shop:
-                for slot in outlet.slots:
-                    if slot.product and slot.pile.units:
-                        yield slot.product, slot.pile
+    def piles(self, expiring_by: int = NEVER) -> list[tuple[str, Pile]]:
+        """The piles with goods in them, in storage and in machines."""
+        piles = [
+            (name, pile) for name, pile in self.storage.items() if pile.lots and pile.lots[0].expires <= expiring_by
+        ]
+        for slot in self._machine_slots:
+            if (lots := slot.pile.lots) and lots[0].expires <= expiring_by and slot.product:
+                piles.append((slot.product, slot.pile))
+        return piles

@@ -39,7 +39,10 @@ class Lot:
 
 
 def cost_of(lots: Iterable[Lot]) -> int:
-    return sum([lot.cost for lot in lots])
+    cost = 0
+    for lot in lots:
+        cost += lot.cost
+    return cost
 
 
 def units_of(lots: Iterable[Lot]) -> int:
@@ -115,6 +118,5 @@ def spoilage(market: Market) -> None:
     """Night step: what cannot be sold tomorrow is thrown away."""
     today = market.clock.day
     for firm in market.trading:
-        for product, pile in firm.piles():
-            if pile.lots[0].expires <= today:
-                discard(market, firm, product, pile, pile.units - pile.good_through(today + 1))
+        for product, pile in firm.piles(expiring_by=today):
+            discard(market, firm, product, pile, pile.units - pile.good_through(today + 1))

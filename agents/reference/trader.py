@@ -16,7 +16,7 @@ def lines_of(quantities: Mapping[str, int], prices: Mapping[str, float]) -> list
 
 
 def total_of(lines: list[LineView]) -> float:
-    return sum(line["quantity"] * line["unit_price"] for line in lines)
+    return sum([line["quantity"] * line["unit_price"] for line in lines])
 
 
 class Trader[T: Section](Routine[T]):
@@ -28,6 +28,8 @@ class Trader[T: Section](Routine[T]):
         self.unit_cost: dict[str, float] = {}
         """The last known, also for goods that have run out."""
         self._firm_at: dict[str, str] = {}
+        self._sellers: dict[str, list[FirmView]] = {}
+        """By product."""
         self._letters: deque[tuple[str, MessageView]] = deque()
         self._offers_waiting = False
         self._directory_stale = True
@@ -50,6 +52,10 @@ class Trader[T: Section](Routine[T]):
             firms: list[FirmView] = yield from self.listing("search_directory", "firms")
             self.firms = {firm["id"]: firm for firm in firms if not firm["closed"]}
             self._firm_at = {firm["address"].casefold(): firm["id"] for firm in firms}
+            self._sellers = {}
+            for firm in filter(self._sells_to_us, self.firms.values()):
+                for product in dict.fromkeys(firm["sells"]):
+                    self._sellers.setdefault(product, []).append(firm)
             self._directory_stale = False
 
     def count_stock(self) -> Task[None]:
@@ -66,14 +72,10 @@ class Trader[T: Section](Routine[T]):
     def sellers_of(self, product: str) -> list[FirmView]:
         """Firms of another trade that list the product and could still deliver it within the run."""
         days_left = self.seat.last_day - self.seat.day
-        return [
-            firm
-            for firm in self.firms.values()
-            if product in firm["sells"]
-            and firm["role"] != self.seat.role
-            and (not firm["sells_to"] or self.seat.role in firm["sells_to"])
-            and firm["lead_days"] < days_left
-        ]
+        return [firm for firm in self._sellers.get(product, ()) if firm["lead_days"] < days_left]
+
+    def _sells_to_us(self, firm: FirmView) -> bool:
+        return firm["role"] != self.seat.role and (not firm["sells_to"] or self.seat.role in firm["sells_to"])
 
     def deal_with(self, firm: str, tool: str, /, **arguments: Any) -> Task[bool]:
         """Approach a firm. A refusal may mean that it has closed, so the directory is read again tomorrow."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 import math
 from bisect import bisect
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from random import Random
@@ -127,9 +127,12 @@ class Logit(Demand):
             customers, luck = self.footfall(market, site)
             market.emit(Visited(site, customers))
             shelves = _Shelves(self, market, site, outlets)
+            draw = luck.random
             for _ in range(customers):
                 # Three draws each, used or not, so that a customer is the same person in every run on this seed.
-                shelves.serve(luck.random(), luck.random(), luck.random())
+                whether, what, where = draw(), draw(), draw()
+                if whether < shelves.chance_of_sale:
+                    shelves.serve(what, where)
             for outlet in outlets:
                 book_sales(market, outlet, shelves.sold)
 
@@ -138,7 +141,7 @@ class _Shelves:
     """What is on offer at one site during one day. When a slot sells out, later customers choose from the rest."""
 
     def __init__(self, demand: Logit, market: Market, site: str, outlets: list[Outlet]) -> None:
-        self.sold: Counter[Slot] = Counter()
+        self.sold: dict[Slot, int] = {}
         self._loyalty = demand.loyalty
         appeal = demand.appeal_at(market.rules, site, market.weather)
         self._appeal = list(appeal.values())
@@ -160,15 +163,13 @@ class _Shelves:
         self._odds = [self._odds_of(index) for index in range(len(appeal))]
         self._add_up()
 
-    def serve(self, whether: float, what: float, where: float) -> None:
-        if whether >= self._chance_of_sale:
-            return
+    def serve(self, what: float, where: float) -> None:
         index = bisect(self._cumulative, what * self._cumulative[-1])
         weights = self._weights[index]
         cumulative = list(accumulate(weights.values()))
         slot = list(weights)[bisect(cumulative, where * cumulative[-1])]
-        self.sold[slot] += 1
-        if self.sold[slot] == slot.pile.units:
+        self.sold[slot] = sold = self.sold.get(slot, 0) + 1
+        if sold == slot.pile.units:
             del weights[slot]
             self._odds[index] = self._odds_of(index)
             self._add_up()
@@ -178,4 +179,4 @@ class _Shelves:
 
     def _add_up(self) -> None:
         self._cumulative = list(accumulate(self._odds)) or [0.0]
-        self._chance_of_sale = self._cumulative[-1] / (1 + self._cumulative[-1])
+        self.chance_of_sale = self._cumulative[-1] / (1 + self._cumulative[-1])

@@ -121,6 +121,8 @@ class Toolset:
 def as_json(call: Call) -> tuple[str, Any]:
     """A call exactly as the log will hold it, so that a replay meets the same call. Unusable arguments become null."""
     name = str(call.tool)[:100].encode(errors="replace").decode()
+    if type(call.arguments) is dict and not call.arguments:
+        return name, {}
     try:
         # In a list, because the log nests the arguments one level down.
         encoded = to_json([call.arguments], inf_nan_mode="strings")
@@ -136,7 +138,7 @@ def parse(tools: Mapping[str, ToolSpec], name: str, arguments: Any) -> Tool:
         raise Refusal(f"The arguments must be one valid JSON object of at most {MAX_CALL_BYTES:,} bytes.")
     model = tools[name].model
     try:
-        return model.model_validate(arguments)
+        return model.__pydantic_validator__.validate_python(arguments)
     except ValidationError as error:
         raise Refusal(explain(error, model)) from None
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
 from itertools import islice
+from operator import attrgetter
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from ..clock import WEEKDAYS
 from ..errors import Refusal, unknown
 from ..money import written
 from ..schema import MAX_DAYS, Minutes, Numeric
@@ -24,42 +23,43 @@ if TYPE_CHECKING:
 MAX_NOTES = 200
 MAX_REMINDERS_A_DAY = 10
 SHOWN = 6
+_DUE_DAY = attrgetter("due_day")
 
 Key = Annotated[str, Field(min_length=1, max_length=60)]
 
 
 def status(market: Market, firm: Firm) -> StatusView:
-    today, date, books = market.clock.day, market.clock.date, firm.books
-    offers = [offer for offer in firm.offers.values() if offer.sender is not firm]
-    incoming = [deal for deal in firm.open_deals.values() if deal.terms.buyer is firm]
-    bills = sorted(firm.payables.values(), key=lambda invoice: invoice.due_day)
-    expiring = [(product, pile.lots[0]) for product, pile in firm.piles() if pile.lots[0].expires <= today + 1]
-    nights_left = market.rules.trade.rent_grace_days - firm.nights_in_arrears
-    arrears = -books.balances["arrears"]
+    today, books = market.clock.day, firm.books
+    offers = [
+        f"{offer.id} from {offer.sender.id} through day {offer.expires_day}"
+        for offer in firm.offers.values()
+        if offer.sender is not firm
+    ]
+    incoming = [
+        f"{deal.id} from {deal.terms.seller.id} on day {deal.due_day}"
+        for deal in firm.open_deals.values()
+        if deal.terms.buyer is firm
+    ]
+    bills = [
+        f"{bill.id} {written(bill.balance)} due day {bill.due_day}{' OVERDUE' * (bill.due_day < today)}"
+        for bill in sorted(firm.payables.values(), key=_DUE_DAY)
+    ]
+    expiring = [
+        f"{pile.lots[0].units} {product} after day {pile.lots[0].expires}"
+        for product, pile in firm.piles(expiring_by=today + 1)
+    ]
     return {
-        "day": f"{today} of {market.rules.days} ({WEEKDAYS[date.weekday()]} {date})",
+        "day": f"{today} of {market.rules.days} ({market.clock.written_date})",
         "weather": market.weather,
         "cash": books.cash / 100,
         "net_worth": books.net_worth / 100,
-        "rent_arrears": f"{written(arrears)} (bankrupt in {nights_left} nights unless cash covers it)"
-        if arrears
-        else None,
-        "yesterday": _last_sales(firm),
+        "rent_arrears": _arrears(market, firm) if books.balances["arrears"] else None,
+        "yesterday": _last_sales(firm) if firm.outlets else None,
         "reputation": firm.reputation if firm.reputation < 1 else None,
         "unread_mail": len(firm.unread),
-        "offers_to_answer": _first(
-            offers, (f"{each.id} from {each.sender.id} through day {each.expires_day}" for each in offers)
-        ),
-        "deliveries_due": _first(
-            incoming, (f"{each.id} from {each.terms.seller.id} on day {each.due_day}" for each in incoming)
-        ),
-        "invoices_to_pay": _first(
-            bills,
-            (
-                f"{bill.id} {written(bill.balance)} due day {bill.due_day}{' OVERDUE' * (bill.due_day < today)}"
-                for bill in bills
-            ),
-        ),
+        "offers_to_answer": _first(offers),
+        "deliveries_due": _first(incoming),
+        "invoices_to_pay": _first(bills),
         "refunds_due": [
             {
                 "reference": each.reference,
@@ -70,16 +70,19 @@ def status(market: Market, firm: Firm) -> StatusView:
             for each in islice(firm.complaints.values(), SHOWN)
         ],
         "machines": [line for outlet in firm.outlets.values() if (line := _needs_of(outlet))],
-        "expiring": _first(expiring, (f"{lot.units} {product} after day {lot.expires}" for product, lot in expiring)),
+        "expiring": _first(expiring),
         "reminders": list(firm.reminders.get(today, ())),
-        "notes": _first(firm.notes, firm.notes),
+        "notes": _first(list(firm.notes)),
     }
 
 
-def _first(items: Collection[object], lines: Iterable[str]) -> list[str]:
-    if not items:
-        return []
-    return [*islice(lines, SHOWN), *([f"and {len(items) - SHOWN} more"] if len(items) > SHOWN else [])]
+def _first(lines: list[str]) -> list[str]:
+    return lines if len(lines) <= SHOWN else [*lines[:SHOWN], f"and {len(lines) - SHOWN} more"]
+
+
+def _arrears(market: Market, firm: Firm) -> str:
+    nights_left = market.rules.trade.rent_grace_days - firm.nights_in_arrears
+    return f"{written(-firm.books.balances['arrears'])} (bankrupt in {nights_left} nights unless cash covers it)"
 
 
 def _last_sales(firm: Firm) -> str | None:
@@ -90,9 +93,11 @@ def _last_sales(firm: Firm) -> str | None:
 def _needs_of(outlet: Outlet) -> str | None:
     empty = low = unpriced = 0
     for slot in outlet.slots:
-        empty += not slot.pile.units
-        low += 0 < slot.pile.units <= slot.capacity // 4
-        unpriced += slot.pile.units > 0 and slot.price is None
+        if units := slot.pile.units:
+            low += units <= slot.capacity // 4
+            unpriced += slot.price is None
+        else:
+            empty += 1
     needs = [f"{count} {what}" for count, what in ((empty, "empty"), (low, "low"), (unpriced, "unpriced")) if count]
     return f"{outlet.id}: {' and '.join(needs)} of {len(outlet.slots)} slots" if needs else None
 

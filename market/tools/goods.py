@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 from .. import production
-from ..stock import NEVER, Pile
+from ..stock import NEVER, Pile, cost_of
 from ..trade.deals import fresh_through
 from ..trade.offers import earliest_delivery
 from .arguments import Id, Page, Quantity, find_product, paged
@@ -54,7 +54,7 @@ class ViewStorage(Tool):
     page: Page = 1
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        incoming: Counter[str] = Counter()
+        incoming: defaultdict[str, int] = defaultdict(int)
         for deal in firm.open_deals.values():
             if deal.terms.buyer is firm:
                 for product, quantity, _ in deal.terms.lines:
@@ -69,7 +69,7 @@ class ViewStorage(Tool):
                 "product": product,
                 "units": pile.units,
                 "shippable": pile.good_through(fresh_through(market, product, delivery_day)),
-                "unit_cost": round(pile.cost / pile.units) / 100 if pile.units else None,
+                "unit_cost": round(cost_of(pile.lots) / pile.units) / 100 if pile.units else None,
                 "first_expiry_day": first_expiry(market, pile),
                 "incoming": incoming.get(product, 0),
             }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -70,8 +71,7 @@ class ListMail(Tool):
     def run(self, market: Market, firm: Party) -> dict[str, Any]:
         mail = firm.mail
         if self.contact:
-            address = _address_of(find_party(market, firm, self.contact), self.contact)
-            mail = [each for each in mail if address in (address_in(each.shown_as), each.sent_to.casefold())]
+            mail = firm.mail_with.get(_address_of(find_party(market, firm, self.contact), self.contact), [])
         shown, next_page = paged(market, mail, self.page, newest_first=True)
         return {"messages": [header_view(message, firm) for message in shown], "next_page": next_page}
 
@@ -140,9 +140,10 @@ def firms_matching(market: Market, query: str) -> list[Firm]:
     return sorted((each for each in hits if hits[each]), key=lambda each: -hits[each])
 
 
-def _stems(text: str) -> set[str]:
+@lru_cache(maxsize=1024)
+def _stems(text: str) -> frozenset[str]:
     """The first six letters of each word, so that "wholesalers" finds "wholesale"."""
-    return {word.removesuffix("s")[:6] for word in re.findall(r"[^\W_]{3,}", text.casefold())}
+    return frozenset(word.removesuffix("s")[:6] for word in re.findall(r"[^\W_]{3,}", text.casefold()))
 
 
 def _entry_text(market: Market, firm: Firm) -> str:

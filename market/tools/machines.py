@@ -215,11 +215,12 @@ class ViewSales(OutletTool):
         return {"sales": [row for outlet in shown for row in self._totals(outlet)], "next_page": next_page}
 
     def _totals(self, outlet: Outlet) -> list[SalesView]:
-        by_product: dict[str, list[tuple[int, int, int, int, int]]] = {}
+        totals: dict[str, tuple[int, int, int, int, int]] = {}
         for _, rows in islice(reversed(outlet.history), self.days):
-            for product, _, units, revenue, cost, left in rows:
-                by_product.setdefault(product, []).append((units, revenue, cost, bool(units or left), not left))
-        totals = {product: list(map(sum, zip(*days, strict=True))) for product, days in by_product.items()}
+            for product, _, sold, taken, spent, left in rows:
+                units, revenue, cost, on_sale, sold_out = totals.get(product, (0, 0, 0, 0, 0))
+                on_sale, sold_out = on_sale + (sold + left > 0), sold_out + (not left)
+                totals[product] = units + sold, revenue + taken, cost + spent, on_sale, sold_out
         return [
             {
                 "machine": outlet.id,
