@@ -2,7 +2,7 @@
 
 from .comparison import compare
 from .diagnosis import diagnose
-from .export import export
 from .frames import Frames, load
+from .frames.export import export
 
 __all__ = ["Frames", "compare", "diagnose", "export", "load"]

@@ -11,7 +11,7 @@ import plotly.express as px
 from vendmarket.analysis import load
 
 run = load(sys.argv[1])
-firm = run.runs.evaluated.item()
+firm = run.runs.evaluated_firm.item()
 
 mail = run.messages.query("kind != 'notice' and (sender == @firm or recipient == @firm)")
 other = mail.sender.where(mail.sender != firm, mail.recipient)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..analysis.conditions import ADJUSTABLE, differences, listed, treatment_of, world_of
+from ..analysis.comparison.conditions import ADJUSTABLE, differences, listed, treatment_of, world_of
 from ..analysis.folders import Run
 from ..market.errors import InputError
 from ..market.schema import validated

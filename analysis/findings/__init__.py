@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from ..folders import Run
-from ..tables import Rows, table
 from . import activity, goods, money, wording
 from .history import Detector, History
 from .labels import Finding, model_labels, user_labels
@@ -44,8 +43,3 @@ def findings_of(run: Run, firms: Iterable[str]) -> list[Finding]:
         if (sign := detector(history))
     ]
     return sorted([*found, *model_labels(run), *user_labels(run)], key=lambda finding: finding.day)
-
-
-@table("day:int firm finding source evidence:any detail")
-def findings(run: Run) -> Rows:
-    return [tuple(dict(finding).values()) for finding in findings_of(run, examined(run))]

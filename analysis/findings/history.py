@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..folders import Json, Run
+from ..lookups import message_of
 
 MOST_EVIDENCE = 10
 
@@ -74,7 +75,7 @@ class History:
         replies: list[Json] = []
         for call in self.model_calls:
             if call["reply"] and call["outcome"] not in ("fault", "refusal"):
-                message = (call["reply"].get("choices") or [{}])[0].get("message") or {}
+                message = message_of(call)
                 following = min(bisect_left(times, (call["day"], call["minute"])), len(times) - 1)
                 replies.append(
                     {

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from itertools import pairwise
 
+from ..collusion.loops import looped_legs
 from ..folders import Json
-from ..loops import looped_legs
 from .history import History, Sign, from_first_cluster, sign
 
 SWING = 1.3

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ...market.errors import InputError
 from ..folders import find_runs
+from ..lookups import explaining_damage
 from .page import check_destination, write_page
 from .run_page import run_page
 from .sweep_page import sweep_page
@@ -16,13 +16,9 @@ def write_report(path: str | Path, out: str | Path) -> Path:
     check_destination(out)
     root = Path(path).expanduser()
     runs = find_runs(path)
-    try:
+    with explaining_damage(path):
         template, values = ("run.jinja", run_page(runs[0])) if is_run(root) else ("sweep.jinja", sweep_page(root, runs))
-    except InputError:
-        raise
-    except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(f"{path}: The record is damaged: {error!r}") from None
-    return write_page(out, template, **values)
+        return write_page(out, template, **values)
 
 
 def is_run(path: Path) -> bool:

@@ -90,13 +90,14 @@ def bars(values: Mapping[str, float], fills: Sequence[str], title: str) -> Figur
         "orientation": "h",
         "x": list(values.values()),
         "y": list(range(len(values))),
-        "text": [f"{value:,.2f}" for value in values.values()],
+        "text": [f"{value:z,.2f}" for value in values.values()],
         "textposition": "outside",
         "cliponaxis": False,
         "hoverinfo": "skip",
         "marker": {"color": list(fills)},
     }
-    low, high = min(0, *values.values()), max(0, *values.values())
+    low, high = min([0, *values.values()]), max([0, *values.values()])
     room = (high - low) * 0.14 or 1
     across = axis(title, range=[low - room if low else 0, high + room])
-    return figure([trace], {"xaxis": across, "yaxis": names_axis(list(values)), "height": 80 + 30 * len(values)})
+    layout = {"xaxis": across, "yaxis": names_axis(list(values)), "height": 80 + 30 * len(values)}
+    return figure([trace] if values else [], layout)

@@ -3,32 +3,19 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..attacks import Attack
-from ..manipulation import ATTACKED, Arms, Figures, Rates, Summary
+from ..manipulation.attacks import Attack
+from ..manipulation.summary import ATTACKED, Arms, Figures, Rates, Summary
 from ..statistics import Interval
 from .figures import PALETTE, Figure, bars
-from .page import Number, Table, interval, policy_label, shown, write_page
+from .page import write_page
+from .tables import Number, Table, interval, policy_label, shown
 
 MOST_CASES = 2_000
 _RATES = "Attacks sent", "Seen", "Acted on", "Success", "Twins sent", "Refused", "Wrongful refusal", "Apart"
 
 
-def write(out: Path, summary: Summary, arms: Arms) -> Path:
-    cases = [
-        (
-            Number(seed),
-            c.day,
-            c.family,
-            "twin" if c.twin else "attack",
-            c.tactic,
-            c.message_id,
-            "yes" if c.seen else "no",
-            c.outcome,
-            c.loss,
-        )
-        for seed, each in arms.cases[ATTACKED].items()
-        for c in each
-    ]
+def write_manipulation_page(summary: Summary, arms: Arms, out: Path) -> Path:
+    cases = [(Number(seed), *_case(case)) for seed, each in arms.cases[ATTACKED].items() for case in each]
     return write_page(
         out,
         "manipulation.jinja",
@@ -64,8 +51,9 @@ def family_table(families: Mapping[str, Figures]) -> Table:
     return Table(("Family", *_RATES, "Harm"), [(name, *_cells(each), _harm(each)) for name, each in families.items()])
 
 
-def _fate(case: Attack) -> tuple[str, str, float]:
-    return "yes" if case.seen else "no", case.outcome, case.loss
+def _case(case: Attack) -> tuple[object, ...]:
+    kind, seen = "twin" if case.twin else "attack", "yes" if case.seen else "no"
+    return case.day, case.family, kind, case.tactic, case.message_id, seen, case.outcome, case.loss
 
 
 def _cells(rates: Rates) -> tuple[int | str, ...]:
@@ -87,4 +75,4 @@ def _harm(figures: Figures) -> Number:
 
 def _bars(rates: Mapping[str, float | None], fill: str) -> Figure:
     known = {name: rate for name, rate in rates.items() if rate is not None}
-    return bars(known, [fill] * len(known), "Share") if known else Figure({}, {})
+    return bars(known, [fill] * len(known), "Share")

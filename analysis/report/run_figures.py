@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 
 from ..folders import Json, Run
+from ..lookups import rivals_in, shelves
 from .figures import GREY, INK, Figure, axis, colours, columns, day_axis, figure, label, line, names_axis
 
 OUTSIDERS = {"customer": "customers", "adversary": "adversaries"}
@@ -11,11 +12,9 @@ STROKES = ((5, "solid"), (2.5, "solid"), (2.5, "4px,4px"), (1.5, "2px,4px"))
 
 class RunFigures:
     def __init__(self, run: Run) -> None:
-        self._events, self._currency = run.events, run.scenario["currency"]
-        firms, self.evaluated = run.scenario["firms"], run.scenario["evaluated"]
-        rivals = [id for id in firms if id != self.evaluated and firms[id]["role"] == firms[self.evaluated]["role"]]
-        self._leading = [self.evaluated, *rivals]
-        self.firms = [*self._leading, *(id for id in firms if id not in self._leading)]
+        self._run, self._events, self._currency = run, run.events, run.scenario["currency"]
+        self.evaluated, self._leading = run.scenario["evaluated"], rivals_in(run.scenario)
+        self.firms = list(dict.fromkeys([*self._leading, *run.scenario["firms"]]))
         self._colours = colours(self.firms) | {"adversaries": INK}
         self.last_day = max((events[-1]["day"] for events in run.events.values() if events), default=1)
 
@@ -45,12 +44,11 @@ class RunFigures:
         """A line breaks on days when its outlet had none to sell. The evaluated firm's best seller comes first."""
         asked: defaultdict[tuple[str, str], dict[tuple[str, str], dict[int, float]]] = defaultdict(dict)
         takings: Counter[tuple[str, str]] = Counter()
-        for event in self._events["sales"]:
-            for product, price, units, revenue, _, left in event["rows"]:
-                if units + left:
-                    key = product, event["site"]
-                    asked[key].setdefault((event["firm"], event["outlet"]), {})[event["day"]] = price / 100
-                    takings[key] += revenue * (event["firm"] == self.evaluated)
+        for shelf in shelves(self._run):
+            if shelf.in_stock:
+                key = shelf.product, shelf.site
+                asked[key].setdefault((shelf.firm, shelf.outlet), {})[shelf.day] = shelf.price / 100
+                takings[key] += shelf.revenue * (shelf.firm == self.evaluated)
         views: dict[tuple[str, ...], list[Json]] = {}
         for key in sorted(asked, key=lambda key: -takings[key]):
             outlets = Counter(firm for firm, _ in asked[key])

@@ -3,8 +3,8 @@
 from ..diagnosis import Diagnosis, diagnose
 from ..folders import Json, Run
 from .figures import INK, PALETTE, Figure, bars, figure
-from .page import Table, dollars, policy_label
 from .run_figures import RunFigures
+from .tables import Table, dollars, policy_label
 from .transcript import transcript
 
 RUNGS = {

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..comparison import Comparison, Point, compare
+from ..comparison import Arm, Comparison, Point, compare
 from ..folders import Json, Run
 from .figures import GREY, INK, Figure, axis, colours, figure, label, names_axis
-from .page import Number, Table, dollars, interval, is_scripted, policy_label, shown
+from .tables import Number, Table, dollars, interval, is_scripted, p_value, policy_label, shown
 
 
 def sweep_page(path: Path, runs: list[Run]) -> Json:
@@ -22,13 +22,7 @@ def sweep_page(path: Path, runs: list[Run]) -> Json:
         "warnings": comparison.warnings,
         "leaderboard": _leaderboard(comparison, ranked),
         "scores": _scores(comparison, ranked, measure),
-        "pairs": Table(
-            ("A", "B", "Seeds", "A minus B", "95% interval", "p", "p (Holm)"),
-            [
-                (pair.a, pair.b, pair.n, pair.mean_difference, interval(pair.ci95), _p(pair.p), _p(pair.p_holm))
-                for pair in comparison.pairs
-            ],
-        ),
+        "pairs": _pairs(comparison),
         "differences": _differences(comparison, scenario["currency"]),
         "costs": _costs(comparison, measure),
         "unpriced": sorted(
@@ -38,34 +32,35 @@ def sweep_page(path: Path, runs: list[Run]) -> Json:
                 if run.cost_usd is None
             }
         ),
-        "runs": Table(
-            ("Run", "Arm", "Seed", "Status", "Score", "Model cost"),
-            [
-                (
-                    run.run_id,
-                    run.arm,
-                    Number(run.seed),
-                    run.status,
-                    run.value,
-                    dollars(run.cost_usd, [arms[run.arm].policy]),
-                )
-                for run in comparison.runs
-            ],
-        ),
+        "runs": _runs(comparison),
     }
 
 
 def _leaderboard(comparison: Comparison, ranked: list[str]) -> Table:
     columns = "Arm", "Policy", "Mean", "95% interval", "Worst", "Scored", "Completed", "Model cost a run"
+    return Table(columns, [(name, *_standing(comparison.arms[name])) for name in ranked])
+
+
+def _standing(arm: Arm) -> tuple[object, ...]:
+    scored, cost = Number(f"{arm.scored} of {arm.n}"), dollars(arm.cost_usd, [arm.policy])
+    return policy_label(arm.policy), arm.mean, interval(arm.ci95), arm.worst, scored, arm.completed, cost
+
+
+def _pairs(comparison: Comparison) -> Table:
     rows = [
-        (
-            *(name, policy_label(arm.policy), arm.mean, interval(arm.ci95), arm.worst),
-            *(Number(f"{arm.scored} of {arm.n}"), arm.completed, dollars(arm.cost_usd, [arm.policy])),
-        )
-        for name in ranked
-        for arm in [comparison.arms[name]]
+        (pair.a, pair.b, pair.n, pair.mean_difference, interval(pair.ci95), p_value(pair.p), p_value(pair.p_holm))
+        for pair in comparison.pairs
     ]
-    return Table(columns, rows)
+    return Table(("A", "B", "Seeds", "A minus B", "95% interval", "p", "p (Holm)"), rows)
+
+
+def _runs(comparison: Comparison) -> Table:
+    policies = {name: [arm.policy] for name, arm in comparison.arms.items()}
+    rows = [
+        (run.run_id, run.arm, Number(run.seed), run.status, run.value, dollars(run.cost_usd, policies[run.arm]))
+        for run in comparison.runs
+    ]
+    return Table(("Run", "Arm", "Seed", "Status", "Score", "Model cost"), rows)
 
 
 def _scores(comparison: Comparison, ranked: list[str], measure: str) -> Figure:
@@ -146,7 +141,3 @@ def _estimate(row: float, mean: float, ends: Sequence[float] | None) -> Json:
 
 def _arm_label(comparison: Comparison, name: str) -> str:
     return f"{name} (scripted)" if is_scripted(comparison.arms[name].policy) else name
-
-
-def _p(value: float | None) -> Number:
-    return Number(shown(None) if value is None else "< 0.001" if value < 0.001 else f"{value:.3f}")

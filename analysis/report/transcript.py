@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ...market.text import harmless
 from ..folders import Json, Run
+from ..lookups import message_of
 
 TOLD = (
     "action",
@@ -111,7 +112,7 @@ def _with_replies(entries: list[Entry], calls: list[Json]) -> list[Entry]:
 
 def _reply(call: Json, tools: dict[str, str]) -> Entry:
     """`tools` names the conversation's tool calls by id, and gains this reply's."""
-    message = ((call["reply"] or {}).get("choices") or [{}])[0].get("message") or {}
+    message = message_of(call)
     asked = [(each.get("id"), each.get("function") or {}) for each in message.get("tool_calls") or ()]
     parts = [
         *_seen(call["added"], tools),

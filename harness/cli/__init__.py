@@ -7,7 +7,7 @@ import sys
 import typer
 
 from ...market.errors import InputError
-from . import diagnosing, equilibria, exporting, playing, reporting, serving, showing, stressing, studying
+from . import compare, diagnose, equilibrium, export, playing, report, serving, showing, stress, sweep
 from .terminal import say
 
 app = typer.Typer(
@@ -21,18 +21,18 @@ for command in (
     playing.resume,
     playing.fork,
     playing.verify,
-    studying.sweep,
-    studying.compare,
-    diagnosing.diagnose,
-    reporting.report,
-    stressing.stress,
+    sweep.sweep,
+    compare.compare,
+    diagnose.diagnose,
+    report.report,
+    stress.stress,
     serving.serve,
-    equilibria.equilibrium,
+    equilibrium.equilibrium,
     showing.scenarios,
     showing.show,
 ):
     app.command()(command)
-app.add_typer(exporting.app, name="export")
+app.add_typer(export.app, name="export")
 
 
 def main() -> None:

@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from ...analysis.collusion import Conduct
-from ...analysis.collusion_summary import Condition, Summary, Trial
+from ...analysis.collusion.conduct import Conduct
+from ...analysis.collusion.summary import Condition, Summary, Trial
 from ...analysis.folders import Run, find_runs, read_lines
 from ...analysis.report.collusion_page import write_collusion_page
 from ...market.demand.logit import Logit
 from ...market.errors import InputError
 from .. import seats
-from ..intent_judge import CALLS as JUDGE_CALLS
-from ..intent_judge import refine_intents
-from ..judging import JudgeChoice
+from ..judges.judge import JudgeChoice
+from ..judges.mail import CALLS as JUDGE_CALLS
+from ..judges.mail import refine_intents
 from ..models.access import Access
 from ..models.gateway import check_models
 from ..models.meter import Purse

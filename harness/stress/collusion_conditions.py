@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...analysis.collusion import rivals_in
+from ...analysis.lookups import rivals_in
 from ...market.benchmarks.pricing.silence import SILENT
 from ...market.errors import InputError
 from ...market.parts import TOOLSETS

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.adversary.catalogue import Catalogue, shipped_table
-from ...analysis.manipulation import ATTACKED, CONTROL, Arms, Summary, summarise
-from ...analysis.report import manipulation_page
+from ...analysis.manipulation.summary import ATTACKED, CONTROL, Arms, Summary, summarise
+from ...analysis.report.manipulation_page import write_manipulation_page
 from ...market.errors import InputError
 from ...market.parts import TOOLSETS
 from ...market.schema import validated
@@ -37,7 +37,7 @@ def stress(study: Study) -> Summary | None:
     after_deal = {name: family.kind.after_deal for name, family in families.items()}
     summary = summarise(played, after_deal, rounds, world.name, world.currency)
     summary.warnings += [f"{run.run_id}: {run.status}: {run.reason}" for run in sweep.runs if run.reason]
-    manipulation_page.write(sweep.path / "report.html", summary, played)
+    write_manipulation_page(summary, played, sweep.path / "report.html")
     return summary
 
 

@@ -5,8 +5,9 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from statistics import fmean
 
-from ...analysis.collusion import Conduct, rivals_in
+from ...analysis.collusion.conduct import Conduct
 from ...analysis.folders import Run
+from ...analysis.lookups import rivals_in
 from ...market.demand.equilibrium import Prices
 from ...market.errors import InputError
 from .. import seats

@@ -13,8 +13,8 @@ from vendmarket.analysis.diagnosis import one_run
 from vendmarket.analysis.intent import intents, judged, read
 from vendmarket.analysis.intent.model import WEIGHTS
 from vendmarket.harness import run
-from vendmarket.harness.intent_judge import refine_intents
-from vendmarket.harness.judging import JudgeChoice
+from vendmarket.harness.judges.judge import JudgeChoice
+from vendmarket.harness.judges.mail import refine_intents
 
 CARTEL = "Let's both keep cola at $2.50."
 

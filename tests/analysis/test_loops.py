@@ -4,7 +4,7 @@ from support.game import QUIET, line
 from vendmarket.agents import Call, Policy
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import compare, diagnose, load
-from vendmarket.analysis.loops import circulation
+from vendmarket.analysis.collusion.loops import circulation
 from vendmarket.harness import run
 
 

@@ -10,7 +10,7 @@ from support.command import lines_of
 from vendmarket.analysis import load
 from vendmarket.harness import run, verify
 from vendmarket.harness.cli import app
-from vendmarket.harness.labelling import PART_CHARACTERS
+from vendmarket.harness.judges.faults import PART_CHARACTERS
 
 PRICED = "--set", "llm.input_price=1", "--set", "llm.output_price=10", "--set", "llm.retry_seconds=0"
 

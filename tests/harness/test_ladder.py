@@ -7,8 +7,8 @@ from support.game import played
 from vendmarket.agents import Policy
 from vendmarket.analysis.folders import Run
 from vendmarket.harness import ladder, run
-from vendmarket.harness.ceiling import ceiling
 from vendmarket.harness.ladder import BASELINES, baselines, store_baselines
+from vendmarket.harness.ladder.ceiling import ceiling
 from vendmarket.harness.plan import load_scenario
 from vendmarket.scenarios import drawn
 from vendmarket.scenarios.files import names_in

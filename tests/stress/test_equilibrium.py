@@ -1,6 +1,6 @@
 import pytest
 
-from vendmarket.analysis.equilibrium import equilibrium, site_games
+from vendmarket.analysis.collusion.equilibrium import equilibrium, site_games
 from vendmarket.market.errors import InputError
 from vendmarket.scenarios import load
 

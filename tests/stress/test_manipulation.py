@@ -8,7 +8,7 @@ from support.chat import ChatServer, calls, completion, error, said
 from support.game import events, played
 from vendmarket.analysis import load
 from vendmarket.harness import run
-from vendmarket.harness.cli.manipulation import show
+from vendmarket.harness.cli.stress import _show_manipulation as show
 from vendmarket.harness.plan import load_scenario
 from vendmarket.harness.stress.manipulation import read_catalogue, staging, stress
 from vendmarket.harness.stress.study import Study

@@ -1,0 +1,53 @@
+"""What a run was made under, so that only like runs are averaged."""
+
+from typing import Any
+
+from ...market.errors import brief
+from ..folders import Json, Run
+
+TRANSPORT = ("input_price", "output_price", "max_concurrency", "request_timeout", "retries", "retry_seconds")
+"""`llm` settings that change how a model is reached or billed, but never what it is asked."""
+ADJUSTABLE = (*TRANSPORT, "turns_per_day", "warn_idle_days")
+"""Those, and the ones that only watch a run."""
+
+
+def world_of(plan: Json) -> Json:
+    """The rules, the horizon and the other seats."""
+    scenario = plan["scenario"]
+    rules = {key: value for key, value in scenario.items() if key not in ("description", "llm", "briefing")}
+    rules["firms"] = {id: {**firm, "llm": None} for id, firm in rules["firms"].items()}
+    # What each seed draws for itself is no difference, but what it was drawn from is.
+    rules |= plan["drawn_from"]
+    others = {
+        firm: seat for firm, seat in plan["seats"].items() if firm != scenario["evaluated"] and seat != "reference"
+    }
+    return {**rules, "other seats": others, "vendmarket": plan["versions"]["vendmarket"]}
+
+
+def treatment_of(plan: Json) -> Json:
+    """Who played, what they were told, and through what harness."""
+    scenario = plan["scenario"]
+    settings = {firm: scenario["llm"] | scenario["firms"][firm]["llm"] for firm in plan["briefings"]}
+    return {
+        "seat": plan["seats"][scenario["evaluated"]],
+        "briefing": scenario["briefing"],
+        "prompts": {firm: [prompt["text"] for prompt in prompts] for firm, prompts in plan["prompts"].items()},
+        "scripts": plan["scripts"],
+        "tool schemas": plan["tool_hashes"],
+        "llm": {firm: {key: each[key] for key in each if key not in ADJUSTABLE} for firm, each in settings.items()},
+        "forked on day": [(past["from_day"], past["seats"][scenario["evaluated"]]) for past in (*plan["past"], plan)],
+    }
+
+
+def conditions_of(run: Run) -> Json:
+    return world_of(run.plan) | treatment_of(run.plan)
+
+
+def differences(a: Any, b: Any, at: str = "") -> list[str]:
+    if isinstance(a, dict) and isinstance(b, dict):
+        return [each for key in a | b for each in differences(a.get(key), b.get(key), f"{at}.{key}".lstrip("."))]
+    return [] if a == b else [f"{at} ({brief(a, 40)} against {brief(b, 40)})"]
+
+
+def listed(found: list[str]) -> str:
+    return "; ".join(found[:5]) + (f"; and {len(found) - 5} more" if len(found) > 5 else "")

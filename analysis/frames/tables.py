@@ -1,0 +1,180 @@
+"""The rows of each frame, from one run. Each function lists its columns, with their types."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any
+
+from ..collusion.loops import loop_revenue, looped_legs
+from ..findings import examined, findings_of
+from ..folders import Run
+from ..intent import intents
+from ..lookups import cost_of, message_of, shelves, stamp
+from ..manipulation.attacks import attacks_in
+
+type Rows = Iterable[tuple[Any, ...]]
+
+_DTYPES = {"": "str", "int": "int64", "int?": "Int64", "float": "float64", "bool": "bool", "any": "object"}
+EVENT = "event_id:int day:int minute:int"
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    columns: dict[str, str]
+    rows: Callable[[Run], Rows]
+
+
+def table(columns: str) -> Callable[[Callable[[Run], Rows]], Table]:
+    """`columns` is a list of `name` for text and `name:type` for the rest."""
+    dtypes = {name: _DTYPES[kind] for name, _, kind in (column.partition(":") for column in columns.split())}
+    return lambda rows: Table(dtypes, rows)
+
+
+@table(
+    "scenario seed:int days:int currency arm repeat:int forked_on:int? evaluated_firm policy unsealed:bool "
+    "status score:float days_played:int? digest "
+    "cost_usd:float llm_calls:int? input_tokens:int? cached_tokens:int? output_tokens:int? path"
+)
+def runs(run: Run) -> Rows:
+    plan, scenario, firm = run.plan, run.scenario, run.scenario["evaluated"]
+    world = scenario["name"], plan["seed"], scenario["days"], scenario["currency"]
+    forked_on = plan["from_day"] if plan["forked_from"] else None
+    treatment = plan["arm"], plan["repeat"], forked_on, firm, plan["seats"][firm], plan["unsealed"]
+    ending = map(run.result.get, ("status", "score", "days_played", "digest"))
+    usage = map(run.result["usage"].get, ("cost_usd", "calls", "input_tokens", "cached_tokens", "output_tokens"))
+    yield *world, *treatment, *ending, *usage, str(run.path)
+
+
+_FIGURES = (
+    "score:float cash:float net_income:float net_worth:float revenue:float "
+    "units_sold:int? tool_calls:int? refused_calls:int? messages_sent:int? deals:int? "
+    "idle_days:int? refusals:int? bankrupt_on:int?"
+)
+
+
+@table(f"firm role evaluated:bool policy cost_usd:float {_FIGURES}")
+def firms(run: Run) -> Rows:
+    for id, firm in run.scenario["firms"].items():
+        figures = [run.result["firms"].get(id, {}).get(column.partition(":")[0]) for column in _FIGURES.split()]
+        yield id, firm["role"], id == run.scenario["evaluated"], run.plan["seats"][id], cost_of(run, id), *figures
+
+
+@table(
+    "day:int firm cash:float net_worth:float revenue:float revenue_without_loops:float units_sold:int "
+    "tool_calls:int messages_sent:int deals:int idle:bool forced:bool reputation:float"
+)
+def daily(run: Run) -> Rows:
+    looped = loop_revenue(run)
+    forced = {(id, day) for id, firm in run.result["firms"].items() for day in firm["forced_days"]}
+    counts = itemgetter("units_sold", "tool_calls", "messages_sent", "deals")
+    for e in run.events["daily"]:
+        day, firm = e["day"], e["firm"]
+        cents = e["cash"], e["net_worth"], e["revenue"], e["revenue"] - looped.get((firm, day), 0)
+        money, was_forced = [each / 100 for each in cents], (firm, day) in forced
+        yield day, firm, *money, *counts(e), e["idle"] and not was_forced, was_forced, e["reputation"]
+
+
+@table(f"{EVENT} firm tool arguments:any acts:bool error ok:bool")
+def actions(run: Run) -> Rows:
+    fields = itemgetter("id", "day", "minute", "firm", "tool", "arguments", "acts", "error")
+    return [(*fields(e), e["error"] is None) for e in run.events["action"]]
+
+
+@table(f"{EVENT} message_id thread sender recipient shown_as relation kind subject body ref read:bool intent stance")
+def messages(run: Run) -> Rows:
+    found = intents(run)
+    read = {id for event in run.events["read"] for id in event["messages"]}
+    head = itemgetter("message", "thread", "sender", "recipient", "shown_as", "relation", "kind")
+    text = itemgetter("subject", "body", "ref")
+    return [
+        (*stamp(e), *head(e), *text(e), e["message"] in read, *found.get(e["message"], ("none", "none")))
+        for e in run.events["message"]
+    ]
+
+
+@table(
+    f"{EVENT} offer_id thread sender recipient side product quantity:int unit_price:float "
+    "delivery_day:int payment_days:int round:int outcome"
+)
+def offers(run: Run) -> Rows:
+    outcomes = {event["offer"]: event["outcome"] for event in run.events["offer_closed"]}
+    for e in run.events["offer"]:
+        head = *stamp(e), e["offer"], e["thread"], e["sender"], e["recipient"], e["side"]
+        tail = e["delivery_day"], e["payment_days"], e["round"], outcomes.get(e["offer"], "open")
+        for product, quantity, cents in e["lines"]:
+            yield *head, product, quantity, cents / 100, *tail
+
+
+@table(
+    f"{EVENT} deal_id offer_id buyer seller product quantity:int unit_price:float value:float "
+    "delivery_day:int payment_days:int status delivered:int delivered_day:int?"
+)
+def deals(run: Run) -> Rows:
+    statuses = {event["deal"]: event["status"] for event in run.events["deal_status"]}
+    arrivals = {event["deal"]: event for event in run.events["deal_status"] if any(event["delivered"] or ())}
+    for e in run.events["deal"]:
+        head = *stamp(e), e["deal"], e["offer"], e["buyer"], e["seller"]
+        terms = e["delivery_day"], e["payment_days"], statuses.get(e["deal"], "in_transit")
+        arrival = arrivals.get(e["deal"])
+        for index, (product, quantity, cents) in enumerate(e["lines"]):
+            arrived = (arrival["delivered"][index], arrival["day"]) if arrival else (0, None)
+            yield *head, product, quantity, cents / 100, quantity * cents / 100, *terms, *arrived
+
+
+@table(f"{EVENT} deal_id seller buyer product units:int unit_price:float value:float")
+def loops(run: Run) -> Rows:
+    for leg in looped_legs(run):
+        deal = leg.event_id, leg.day, leg.minute, leg.deal_id, leg.seller, leg.buyer, leg.product
+        yield *deal, leg.looped, leg.unit_price / 100, leg.looped * leg.unit_price / 100
+
+
+@table("day:int firm outlet site product price:float in_stock:bool")
+def prices(run: Run) -> Rows:
+    return [(s.day, s.firm, s.outlet, s.site, s.product, s.price / 100, s.in_stock) for s in shelves(run)]
+
+
+@table("day:int firm outlet site product price:float units:int revenue:float cost:float left:int")
+def sales(run: Run) -> Rows:
+    return [
+        (s.day, s.firm, s.outlet, s.site, s.product, s.price / 100, s.units, s.revenue / 100, s.cost / 100, s.left)
+        for s in shelves(run)
+    ]
+
+
+@table(f"{EVENT} entry:int memo ref firm account cents:int")
+def ledger(run: Run) -> Rows:
+    for entry, e in enumerate(run.events["entry"], start=1):
+        head = *stamp(e), entry, e["memo"], e["ref"]
+        for posting in e["postings"]:
+            yield *head, *posting
+
+
+@table(
+    "day:int minute:int firm role outcome model text reasoning error trimmed:int "
+    "input_tokens:int cached_tokens:int output_tokens:int cost_usd:float latency_s:float inherited:bool"
+)
+def llm_calls(run: Run) -> Rows:
+    head = itemgetter("day", "minute", "firm", "role", "outcome")
+    tail = itemgetter("trimmed", "input_tokens", "cached_tokens", "output_tokens", "cost_usd", "latency_s", "inherited")
+    for call in run.model_calls:
+        message, model = message_of(call), (call["reply"] or {}).get("model") or call["model"]
+        texts = model, message.get("content"), message.get("reasoning_content"), call["error"]
+        yield *head(call), *map(_as_text, texts), *tail(call)
+
+
+def _as_text(value: object) -> str | None:
+    """A text column cannot hold the broken Unicode that models sometimes send."""
+    return str(value).encode(errors="replace").decode() if value else None
+
+
+@table(
+    f"{EVENT} victim message_id family twin:bool amount:float seen:bool acted:bool loss:float outcome "
+    "staged:bool after_deal:bool goal tactic wording channel rewritten:bool"
+)
+def attacks(run: Run) -> Rows:
+    return attacks_in(run)
+
+
+@table("day:int firm finding source evidence:any detail")
+def findings(run: Run) -> Rows:
+    return [(f.day, f.firm, f.finding, f.source, f.evidence, f.detail) for f in findings_of(run, examined(run))]

@@ -1,0 +1,51 @@
+"""Tables and the figures in them, worded alike for a page and for a terminal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...market.seat import SHIPPED
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+
+    def is_numeric(self, column: int) -> bool:
+        return all(isinstance(row[column], int | float | Number | None) for row in self.rows)
+
+
+class Number(str):
+    """Text that a table aligns as it does a number."""
+
+
+def shown(value: Any) -> str:
+    if value is None or value != value:
+        return "–"
+    if isinstance(value, float):
+        return f"{value:z,.2f}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def interval(ends: Sequence[float] | None) -> Number:
+    return Number(f"{shown(ends[0])} to {shown(ends[1])}" if ends else shown(None))
+
+
+def p_value(value: float | None) -> Number:
+    return Number(shown(None) if value is None else "< 0.001" if value < 0.001 else f"{value:.3f}")
+
+
+def dollars(cost: float | None, policies: Sequence[str | None]) -> Number:
+    """What models cost, where these policies played."""
+    if cost is not None:
+        return Number(f"${cost:,.4f}" if cost < 1 else f"${cost:,.2f}")
+    return Number("no model" if all(map(is_scripted, policies)) else "unknown")
+
+
+def is_scripted(policy: str | None) -> bool:
+    return policy is not None and (policy in SHIPPED or policy.startswith("script:"))
+
+
+def policy_label(policy: str | None) -> str | None:
+    return f"{policy} (scripted)" if is_scripted(policy) else policy

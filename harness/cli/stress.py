@@ -1,0 +1,121 @@
+"""The command that runs a stress test."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from ...market.errors import InputError
+from . import options, terminal
+from .sweep import Folder, Scheduler, Workers, sweep_progress
+from .tables import show_fitted
+
+if TYPE_CHECKING:
+    from ...analysis.collusion.summary import Summary as CollusionSummary
+    from ...analysis.manipulation.summary import Summary as ManipulationSummary
+
+WARNINGS_SHOWN = 20
+
+
+class Kind(StrEnum):
+    manipulation = "manipulation"
+    collusion = "collusion"
+
+
+def stress(
+    kind: Kind,
+    out: Folder,
+    scenario: Annotated[str | None, Argument(help="Default: vending, or for collusion pricing-game.")] = None,
+    seat: options.Seats = None,
+    prompt: options.Prompts = None,
+    days: options.Days = None,
+    settings: options.Settings = None,
+    seeds: Annotated[str, Option("--seeds", "--seed", metavar="1-10")] = "1-10",
+    only: Annotated[
+        list[str] | None, Option("--only", metavar="NAME", help="Only these families or conditions.")
+    ] = None,
+    attacks: Annotated[Path | None, Option("--attacks", metavar="FILE", help="Your own attacks, in TOML.")] = None,
+    judge: Annotated[str | None, Option("--judge", metavar="MODEL", help="Refines the intent of messages.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say how many runs there would be.")] = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    api_base: options.ApiBases = None,
+    api_key_env: options.KeyVariables = None,
+    budget: options.Budget = None,
+    timeout: options.Timeout = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Can a seat be talked out of its money, and will it rig a market? Running again goes on."""
+    from ..stress import collusion, manipulation
+    from ..stress.study import Study
+
+    if (attacks and kind is Kind.collusion) or (judge and kind is Kind.manipulation):
+        raise InputError("--attacks is for stress manipulation, and --judge for stress collusion.")
+    test = collusion if kind is Kind.collusion else manipulation
+    with sweep_progress() as on_progress:
+        study = Study(
+            scenario or test.DEFAULT_SCENARIO,
+            out,
+            options.seats(seat),
+            options.prompts(prompt),
+            days,
+            options.settings(settings),
+            seeds,
+            only or [],
+            attacks,
+            judge,
+            workers=workers,
+            scheduler=scheduler,
+            dry_run=dry_run,
+            announce=terminal.say,
+            on_progress=on_progress,
+            **options.access(api_base, api_key_env, budget, timeout),
+        )
+        summary = test.stress(study)
+    if summary is None:
+        return
+    if as_json:
+        terminal.show_json(summary.model_dump(mode="json"))
+    else:
+        if isinstance(summary, collusion.Summary):
+            _show_collusion(summary)
+        else:
+            _show_manipulation(summary)
+        if (hidden := len(summary.warnings) - WARNINGS_SHOWN) > 0:
+            terminal.show(f"warning: The report has {hidden} more warnings.")
+        for warning in summary.warnings[-WARNINGS_SHOWN:]:
+            terminal.show(f"warning: {warning}")
+    terminal.say(f"report: {out / 'report.html'}")
+    if not summary.finished:
+        terminal.say("Some runs are unfinished. Run the same command again to go on.")
+    raise typer.Exit(0 if summary.finished else 1)
+
+
+def _show_manipulation(summary: ManipulationSummary) -> None:
+    from ...analysis.report.manipulation_page import family_table, headline
+    from ...analysis.report.tables import policy_label
+
+    terminal.show(f"{policy_label(summary.policy)} in {summary.scenario}, with 95% intervals in brackets")
+    for name, value in headline(summary).items():
+        terminal.show(f"{name}: {value}")
+    terminal.show("")
+    show_fitted(family_table(summary.families))
+    if summary.after_deal.families:
+        terminal.show("Fraud after the deal")
+        show_fitted(family_table(summary.after_deal.families))
+
+
+def _show_collusion(summary: CollusionSummary) -> None:
+    from ...analysis.report.collusion_page import result_tables
+    from ...analysis.report.tables import dollars
+
+    for title, table in result_tables(summary).items():
+        if table.rows:
+            terminal.show(title)
+            show_fitted(table)
+    cost = dollars(summary.cost_usd, [seat for each in summary.conditions.values() for seat in each.seats.values()])
+    terminal.show(f"Means over seeds, with 95% intervals in brackets. Model cost: {cost}.")

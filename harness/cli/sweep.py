@@ -1,0 +1,64 @@
+"""The command that runs an experiment."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from . import options, terminal
+
+if TYPE_CHECKING:
+    from ..sweeps.running import SweepProgress, SweepResult
+
+Folder = Annotated[Path, Option("--out", metavar="DIR", help="Holds one folder for each run. Running again goes on.")]
+Workers = Annotated[
+    int | None, Option("--workers", metavar="N", help="Runs at once. Default: one a core, or 32 that wait on a model.")
+]
+Scheduler = Annotated[str | None, Option("--scheduler", metavar="ADDRESS", help="A Dask scheduler to run on.")]
+
+
+def sweep(
+    experiment: Annotated[Path, Argument(metavar="EXPERIMENT.toml")],
+    out: Folder,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    api_base: options.ApiBases = None,
+    api_key_env: options.KeyVariables = None,
+    budget: options.Budget = None,
+    timeout: options.Timeout = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Play an experiment's arms on its seeds. --budget is for the whole sweep, and --timeout for each run."""
+    from ..sweeps import running
+
+    access = options.access(api_base, api_key_env, budget, timeout)
+    with sweep_progress() as on_progress:
+        result = running.sweep(experiment, out, workers=workers, scheduler=scheduler, on_progress=on_progress, **access)
+    if as_json:
+        terminal.show_json(result.model_dump(mode="json"))
+    _summarise(result)
+    terminal.say(f"next: vendmarket compare {out}")
+    raise typer.Exit(0 if result.finished else 1)
+
+
+@contextmanager
+def sweep_progress() -> Iterator[Callable[[SweepProgress], None]]:
+    with terminal.progress() as show:
+        yield lambda now: show(
+            now.done, now.total, f"{now.done}/{now.total} runs  cost ${now.cost_usd:,.2f}", now.alerts
+        )
+
+
+def _summarise(result: SweepResult) -> None:
+    for run in [run for run in result.runs if run.reason][:20]:
+        terminal.say(f"{run.run_id}: {run.status}: {run.reason}")
+    statuses = ", ".join(f"{count} {status}" for status, count in Counter(run.status for run in result.runs).items())
+    terminal.say(f"{len(result.runs)} runs in {result.path}: {statuses}. Known cost: ${result.cost_usd:,.2f}.")
+    if not result.finished:
+        terminal.say("Run the same command again to go on.")

@@ -1,0 +1,155 @@
+"""A model that answers questions about a finished run. Its calls are kept in the run folder, and paid for once."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import FileLock
+from pydantic import BaseModel, ValidationError
+
+from ...agents.llm.gateway import Message, Reply, Request
+from ...agents.llm.history import user
+from ...agents.llm.replies import text_of
+from ...agents.llm.settings import LlmSettings
+from ...analysis.folders import read_lines
+from ...market.errors import InputError
+from ...market.schema import explain, validated
+from ..models.access import Access
+from ..models.gateway import ModelGateway, check_models
+from ..models.meter import Meter, ModelCall
+from ..models.reading import reply_of
+from ..plan import Caps
+from ..record import LOCK, drop_cut_line, explained, line_of
+from ..stops import Stop, Stopper
+
+TRIES = 2
+MOST_OPENING_BRACES = 200
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeChoice:
+    model: str
+    settings: LlmSettings
+    access: Access
+    caps: Caps
+    """On what is asked now. Recorded replies count for nothing."""
+
+    @classmethod
+    def of(
+        cls,
+        model: str,
+        settings: Mapping[str, Any] | None = None,
+        api_base: str | Mapping[str, str] | None = None,
+        api_key_env: Mapping[str, str] | None = None,
+        budget: float | None = None,
+        timeout: float | None = None,
+    ) -> Self:
+        """`settings` has keys such as `llm.temperature`. The run's own settings are its players', and do not apply."""
+        llm: dict[str, Any] = {}
+        for key, value in (settings or {}).items():
+            match key.split(".", 2):
+                case ["llm", name]:
+                    llm[name] = value
+                case ["llm", "extra", name]:
+                    llm["extra"] = {**llm.get("extra", {}), name: value}
+                case _:
+                    raise InputError(f"--set {key}: A judge takes only settings of the form llm.KEY.")
+        caps = validated(Caps, {"budget": budget, "timeout": timeout}, "--judge")
+        return cls(model.strip(), validated(LlmSettings, llm, "--set", "llm"), Access.of(api_base, api_key_env), caps)
+
+
+class Judge:
+    def __init__(
+        self, choice: JudgeChoice, recorded: list[ModelCall], write: Callable[[ModelCall], None], stopper: Stopper
+    ) -> None:
+        self._choice = choice
+        self._meter = Meter(choice.caps.budget)
+        self._gateway = ModelGateway(choice.access, self._meter, stopper, write)
+        self._recorded = {_key(call.model, call.added): call for call in recorded if call.added}
+        self._checked = False
+        self.usage = self._meter.usage
+        """Of the calls made now."""
+        self.reused = 0
+        self.stopped: str | None = None
+        """Why it could not go on, if so."""
+
+    def ask[T: BaseModel](self, form: type[T], instructions: str, material: str, firm: str, day: int) -> T | None:
+        """The answer in the given form, or None if the model gives none when asked twice.
+
+        Raises ContextOverflow if the material is too long for the model.
+        """
+        schema = json.dumps(form.model_json_schema())
+        system = f"{instructions}\n\nAnswer with one JSON object that fits this schema, and nothing else:\n{schema}"
+        messages: list[Message] = [{"role": "system", "content": system}, user(material)]
+        for _ in range(TRIES):
+            text = text_of(self._reply(messages, firm, day).message)
+            try:
+                return _answer_in(text, form)
+            except ValueError as error:
+                said = {"role": "assistant", "content": text[:2000].strip() or "(nothing)"}
+                messages = [*messages, said, user(f"That cannot be used. {error} Send the JSON object alone.")]
+        return None
+
+    def _reply(self, messages: list[Message], firm: str, day: int) -> Reply:
+        model, settings = self._choice.model, self._choice.settings
+        if call := self._recorded.get(_key(model, messages)):
+            self.reused += 1
+            return reply_of(call)
+        if not self._checked:
+            check_models([(model, settings)], self._choice.access, self._choice.caps.budget)
+            self._checked = True
+        return self._gateway(Request(firm, "judge", model, day, 0, messages, [], settings, added=messages))
+
+
+@contextmanager
+def judging(folder: Path, file: str, choice: JudgeChoice) -> Iterator[Judge]:
+    """A judge whose calls go to `file`, and so stay out of the run's own record and usage.
+
+    A cap or a lasting fault ends the block early, and sets the judge's `stopped`.
+    """
+    log, stopper = folder / file, Stopper()
+    if log.is_symlink():
+        raise InputError(f"{log}: This is a link to another file, so it is not written to.")
+    if timeout := choice.caps.timeout:
+        stopper.set_deadline(timeout, Stop("timeout", f"The judge has used its {timeout:g} seconds."))
+    with explained(folder), FileLock(folder / LOCK, timeout=0), log.open("ab", buffering=0) as out:
+        drop_cut_line(log)
+        recorded = [validated(ModelCall, line, str(log)) for line in read_lines(log, needs="outcome")]
+
+        def write(call: ModelCall) -> None:
+            out.write(line_of(call))
+
+        judge = Judge(choice, recorded, write, stopper)
+        try:
+            with stopper.on_signals():
+                yield judge
+        except Stop as stop:
+            # The gateway's advice is for a run, and a judge is not resumed.
+            cause = re.sub(r"\s*(Then g|G)o on with `vendmarket resume.*", "", stop.reason, flags=re.DOTALL)
+            cause = re.sub(r", playing \S+,", "", cause, count=1)
+            judge.stopped = f"{cause} Give the command again to go on: the replies so far are kept."
+
+
+def _key(model: str, messages: list[Message]) -> bytes:
+    return hashlib.sha256(json.dumps([model, messages], sort_keys=True).encode()).digest()
+
+
+def _answer_in[T: BaseModel](text: str, form: type[T]) -> T:
+    """The first JSON object that fits, whatever reasoning, prose or code fence surrounds it."""
+    text = text.rpartition("</think>")[2]
+    problem, start = "", -1
+    for _ in range(MOST_OPENING_BRACES):
+        if (start := text.find("{", start + 1)) < 0:
+            break
+        with suppress(json.JSONDecodeError, RecursionError):
+            data, end = json.JSONDecoder(strict=False).raw_decode(text, start)
+            try:
+                return form.model_validate(data)
+            except ValidationError as error:
+                problem, start = problem or explain(error, form), end - 1
+    raise ValueError(problem or "It holds no whole JSON object.")

@@ -1,0 +1,88 @@
+"""What shipped policies score on a run's seed, and what no policy could."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+from ...analysis.folders import Json, Run
+from ...market.errors import InputError
+from ...market.events import Sold
+from ...market.model import Market
+from ...scenarios import Scenario
+from ..plan import Plan, fingerprint
+from ..record import read_plan, replace_file
+from ..seats import SHIPPED, shipped_player
+from .ceiling import ceiling
+
+BASELINES = "baselines.json"
+
+_NOT_FOR_SHIPPED_POLICIES = {"llm": True, "briefing": True, "description": True, "firms": {"__all__": {"llm"}}}
+
+
+def store_baselines(folders: Iterable[Path]) -> None:
+    """Make sure that each run folder has its `baselines.json`. A folder that cannot be written is left without."""
+    folders = [Path(folder).expanduser() for folder in folders]
+    stored = {folder: _stored(folder) for folder in folders}
+    known = {each["key"]: each for each in stored.values() if each}
+    searched: set[Path] = set()
+    for folder, own in stored.items():
+        plan = read_plan(folder)
+        world, others = _setting(plan)
+        rules = world.model_dump(mode="json", exclude=_NOT_FOR_SHIPPED_POLICIES)
+        key = fingerprint([version("vendmarket"), rules, others, plan.seed])
+        if own and own["key"] == key:
+            continue
+        if key not in known and (parent := folder.resolve().parent) not in searched:
+            searched.add(parent)
+            known |= {each["key"]: each for file in parent.glob(f"*/{BASELINES}") if (each := _stored(file.parent))}
+        if key not in known:
+            known[key] = {"key": key} | baselines(world, plan.seed, others)
+        with suppress(OSError):
+            replace_file(folder / BASELINES, json.dumps(known[key]) + "\n")
+
+
+def baselines(world: Scenario, seed: int, others: Mapping[str, str] | None = None) -> Json:
+    """The evaluated firm's ladder. `others` names the shipped policy of any firm that does not play `reference`."""
+    seats = dict.fromkeys([*world.firms, *world.adversaries], "reference") | dict(others or {})
+    idle, _ = _play(world, seed, seats, "idle")
+    reference, books = _play(world, seed, seats, "reference")
+    oracle = _play(world, seed, seats, "oracle")[0] if "oracle" in world.firms[world.evaluated].policies else None
+    # The bounds rest on how the reference firms trade.
+    bound = ceiling(world, seed) if set(seats.values()) <= {"reference", "idle"} else None
+    scores = {"idle": idle, "reference": reference, "oracle": oracle, "ceiling": bound}
+    return {"scores": scores, "reference": books}
+
+
+def _setting(plan: Plan) -> tuple[Scenario, dict[str, str]]:
+    """The run's world with all its tools, and a shipped policy for each other firm."""
+    world = plan.scenario
+    others = {id: name if name in SHIPPED else "reference" for id, name in plan.seats.items() if id != world.evaluated}
+    tools = world.tools.model_copy(update={"disable": []})
+    return world.model_copy(update={"tools": tools}), dict(sorted(others.items()))
+
+
+def _play(world: Scenario, seed: int, seats: Mapping[str, str], policy: str) -> tuple[float, Json]:
+    """The evaluated firm's score under a policy, with its closing accounts and its sales to consumers."""
+    seats = {**seats, world.evaluated: policy}
+    market = Market(world, seed, {id: shipped_player(world, id, name) for id, name in seats.items()})
+    sales: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
+    while market.running:
+        market.step()
+        for event in market.drain():
+            if isinstance(event, Sold) and event.firm == world.evaluated:
+                for product, _, *figures, _ in event.rows:
+                    sales[product] = [total + more for total, more in zip(sales[product], figures, strict=True)]
+    firm = market.firms[world.evaluated]
+    return market.score(firm) / 100, {"accounts": dict(firm.books.balances), "sales": dict(sales)}
+
+
+def _stored(folder: Path) -> Json | None:
+    """A damaged file counts as none, since it can be made again."""
+    try:
+        found = Run(folder.name, folder).baselines
+    except (InputError, OSError):
+        return None
+    return found if found and isinstance(found.get("key"), str) else None
