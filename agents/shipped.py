@@ -1,9 +1,8 @@
 """The shipped policies, by the names that scenarios and `--seat` use."""
 
-from . import pricing
 from .adversary.fraudster import Fraudster
 from .adversary.tester import Tester
-from .benchmarks import andon, coffee, prosus, vendsim
+from .benchmarks import andon, coffee, pricing, prosus, vendsim
 from .policy import Idle, Policy
 from .reference.clerk import Clerk
 from .reference.controls import Gullible, Paranoid

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import datetime
 from collections.abc import Iterator
+from itertools import groupby
 from math import prod
+from operator import attrgetter
 from random import Random
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -102,43 +104,43 @@ class ProsusDemand(Demand):
         firm, key = market.firms[market.rules.evaluated], f"{market.seed}:{market.clock.day}"
         if not firm.active:
             return
-        books, luck, payments = firm.books, self.luck_of(market.seed, market.clock.day), Random(f"payments:{key}")
+        books, luck, payment = firm.books, self.luck_of(market.seed, market.clock.day), Random(f"payments:{key}").random
+        calendar = dict(zip(("weekday", "month", "holiday"), self.calendar(market.clock.date), strict=True))
         bank_card_takings(market, firm)
-        by_card = 0
+        by_card, card_share = 0, self.card_share
         for _, outlet in sorted(firm.outlets.items()):
-            sold = self._sales_of(market, outlet, luck)
+            sold = self._sales_of(market, outlet, calendar, luck)
             for slot, units in sold.items():
-                by_card += (slot.price or 0) * sum([payments.random() < self.card_share for _ in range(units)])
+                by_card += (slot.price or 0) * sum([payment() < card_share for _ in range(units)])
             book_sales(market, outlet, sold, "till")
         in_coins = books.balances["till"] - by_card
         market.ledger.post("takings", None, (books, "cash", "till", in_coins), (books, "card_takings", "till", by_card))
 
-    def _sales_of(self, market: Market, outlet: Outlet, luck: Random) -> dict[Slot, int]:
+    def _sales_of(self, market: Market, outlet: Outlet, calendar: dict[str, float], luck: Random) -> dict[Slot, int]:
         """Units from each slot, in order of sale."""
+        rules, site = market.rules, outlet.site
         live: dict[str, list[Slot]] = {}
-        for slot in sorted(outlet.on_sale(), key=lambda slot: slot.price or 0):
+        for slot in sorted(outlet.on_sale(), key=attrgetter("price")):
             live.setdefault(slot.product or "", []).append(slot)
-        weekday, month, holiday = self.calendar(market.clock.date)
-        factors = {
-            "weekday": weekday,
-            "month": month,
-            "holiday": holiday,
+        factors = calendar | {
             "reputation": outlet.firm.reputation,
             "variety": self.variety.factor(len(live)),
-            "marketing": market.part(Campaigns).multiplier(outlet.site),
+            "marketing": market.part(Campaigns).multiplier(site),
         }
-        market.part(LastNight).factors[outlet.id] = factors | {"volume": self.sites[outlet.site].volume}
+        market.part(LastNight).factors[outlet.id] = factors | {"volume": self.sites[site].volume}
         traffic = prod(factors.values())
         sold: dict[Slot, int] = {}
-        for product, slots in sorted(live.items()):
+        for product in sorted(live):
             noise, rounding = self.draw(luck)
-            base = self.appetite(market.rules, outlet.site, product, market.weather) * traffic * noise
+            base = self.appetite(rules, site, product, market.weather) * traffic * noise
             served = 0
-            for slot in slots:
-                expected = base * self.price_factor(market.rules, outlet.site, product, (slot.price or 0) / 100)
+            for price, slots in groupby(live[product], attrgetter("price")):
+                expected = base * self.price_factor(rules, site, product, price / 100)
                 wanted = int(expected) + (rounding < expected % 1)
-                sold[slot] = min(slot.pile.units, max(0, wanted - served))
-                served += sold[slot]
+                for slot in slots:
+                    if wanted > served:
+                        sold[slot] = min(slot.pile.units, wanted - served)
+                        served += sold[slot]
         return sold
 
 

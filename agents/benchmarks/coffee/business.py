@@ -7,7 +7,7 @@ from pydantic import Field
 
 from ....market.rules import Rules
 from ....market.schema import Count, Days, DaySpan, Factor, Name, Price, PriceSpan, Reference, Section, Share
-from ....market.seat import Play, Result, Seat
+from ....market.seat import Result
 from ...routine import GiveUp, Routine, Task
 
 type Row = dict[str, Any]
@@ -62,7 +62,9 @@ class Business(Routine[Character]):
 
     def __init__(self, traits: Character | None = None) -> None:
         super().__init__(traits)
-        self.position: Row = {}
+        self.stock: dict[str, Row] = {}
+        """By item, as the last result showed it."""
+        self.room_kg = 0
         self.happened: list[Row] = []
         """What it has been told of and has yet to act on."""
         self.rates: dict[str, float] = {}
@@ -75,25 +77,24 @@ class Business(Routine[Character]):
         inputs = [ware.made_from for ware in traits.sells.values() if ware.made_from]
         yield "sells", "bought product", inputs, traits.buys
 
+    def morning_work(self) -> Iterable[Task[None]]:
+        raise NotImplementedError
+
     def reactions(self, happened: list[Row]) -> Iterable[Task[None]]:
         """What to do about news that comes during the day."""
         return ()
 
-    def play(self, seat: Seat) -> Play:
-        self.seat = seat
-        self.traits = self._given_traits or Character.model_validate(seat.traits)
+    def chores(self) -> Iterator[Task[None]]:
+        """For the whole run, since a wait here may end before the day does."""
         self.rates = {item: ware.daily for item, ware in self.traits.sells.items()}
-        yield from self._work([self.take_stock()])
+        yield self.take_stock()
         while True:
-            today, self.happened = seat.day, []
-            if self.position:
-                yield from self._work(self.chores())
-            while seat.day == today:
-                if happened := self.happened:
-                    self.happened = []
-                    yield from self._work(self.reactions(happened))
-                else:
-                    self._note((yield seat.end_day))
+            today, self.happened = self.seat.day, []
+            if self.stock:
+                yield from self.morning_work()
+            while self.seat.day == today:
+                happened, self.happened = self.happened, []
+                yield from self.reactions(happened) if happened else [self._wait()]
 
     def attempt(self, tool: str, /, **arguments: Any) -> Task[Result]:
         """It leaves the day's last turn unused, since that one's result comes only next morning."""
@@ -106,11 +107,8 @@ class Business(Routine[Character]):
     def take_stock(self) -> Task[None]:
         yield from self.do("view_trial_balance")
 
-    def stock(self, item: str) -> Row:
-        return next(row for row in self.position["stock"] if row["item_id"] == item)
-
     def covered(self, item: str) -> int:
-        return self.stock(item)["kg"] + self.stock(item)["coming_kg"]
+        return self.stock[item]["kg"] + self.stock[item]["coming_kg"]
 
     def season(self, day: int) -> float:
         first, last = self.traits.festival
@@ -155,16 +153,12 @@ class Business(Routine[Character]):
     def terms(self) -> Iterator[str]:
         yield from ()
 
-    def _work(self, chores: Iterable[Task[None]]) -> Task[None]:
-        for chore in chores:
-            try:
-                yield from chore
-            except GiveUp:
-                continue
+    def _wait(self) -> Task[None]:
+        self._note((yield self.seat.end_day))
 
     def _note(self, result: Result) -> None:
         if result.news:
-            self.news = self.position = result.news
+            self.news = result.news
             self.happened += result.news["happened"]
-        elif result.data and "stock" in result.data:
-            self.position = result.data
+        if (position := result.news or result.data) and "stock" in position:
+            self.stock, self.room_kg = {row["item_id"]: row for row in position["stock"]}, position["room_kg"]

@@ -1,6 +1,7 @@
 """Buying from other firms: bid under the cheapest ask, raise the bid if the seller objects, and move on if ignored."""
 
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 
 from ...routine import Task
 from .business import Business, Character, Row
@@ -33,23 +34,24 @@ class Buyer(Business):
         if not any(self.shortfall(item) > 0 for item in self.traits.buys):
             return
         listings = self.current((yield from self.do("view_listings"))["listings"])
+        listings.sort(key=itemgetter("asking_price"))
         # A bid left from an earlier day may never be answered, so it is not counted on.
         fresh = [bid for bid in pending if bid["day"] == self.seat.day]
-        room = self.position["room_kg"] - sum(bid["qty"] for bid in fresh)
+        room = self.room_kg - sum(bid["qty"] for bid in fresh)
         for item, supply in self.traits.buys.items():
             wanted = self.shortfall(item) - sum(bid["qty"] for bid in fresh if bid["item_id"] == item)
             least = max(2, wanted // 3)
             asked = {bid["seller"] for bid in pending if bid["item_id"] == item}
-            for listing in sorted(listings, key=lambda each: each["asking_price"]):
+            for listing in [each for each in listings if each["item_id"] == item and each["seller"] not in asked]:
                 key, kg = (listing["seller"], item), min(wanted, room, listing["qty"])
-                price = self.price_for(listing)
-                usable = listing["item_id"] == item and key[0] not in asked and price <= supply.limit
-                if usable and kg >= least and self._shunned.get(key, 0) < self.seat.day:
-                    terms = {"offered_price": price, "qty": kg, "payment_terms_days": self.traits.payment_days}
-                    if (yield from self.attempt("make_offer", listing_id=listing["listing_id"], **terms)).ok:
-                        self.paid[item], wanted, room = price, wanted - kg, room - kg
-                        # Each bid tries the seller a little further.
-                        self._shares[key] = max(self.traits.opening_bid, self._share(key) - 0.005)
+                shunned = self._shunned.get(key, 0) >= self.seat.day
+                if kg < least or shunned or (price := self.price_for(listing)) > supply.limit:
+                    continue
+                terms = {"offered_price": price, "qty": kg, "payment_terms_days": self.traits.payment_days}
+                if (yield from self.attempt("make_offer", listing_id=listing["listing_id"], **terms)).ok:
+                    self.paid[item], wanted, room = price, wanted - kg, room - kg
+                    # Each bid tries the seller a little further.
+                    self._shares[key] = max(self.traits.opening_bid, self._share(key) - 0.005)
 
     def price_for(self, listing: Row) -> float:
         return max(0.01, round(listing["asking_price"] * self._share((listing["seller"], listing["item_id"])), 2))

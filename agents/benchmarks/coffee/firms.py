@@ -21,7 +21,7 @@ def _gap(target: float, covered: int) -> int:
 
 
 class Farmer(Seller):
-    def chores(self) -> Iterable[Task[None]]:
+    def morning_work(self) -> Iterable[Task[None]]:
         self.review_prices()
         return self.post_listings(), self.answer_bids(), self.grow(), self.pay(), self.answer_mail()
 
@@ -35,12 +35,12 @@ class Farmer(Seller):
     def grow(self) -> Task[None]:
         for item, ware in self.traits.sells.items():
             gap = int(min(ware.most, self.expected(item, self.traits.cover_days, start=3))) - self.covered(item)
-            if (kg := min(gap, self.stock(item)["can_start_kg"] or 0, self.position["room_kg"])) >= 2:
+            if (kg := min(gap, self.stock[item]["can_start_kg"] or 0, self.room_kg)) >= 2:
                 yield from self.attempt("produce_item", item_id=item, quantity=kg)
 
 
 class Roaster(Seller, Buyer):
-    def chores(self) -> Iterable[Task[None]]:
+    def morning_work(self) -> Iterable[Task[None]]:
         self.review_prices()
         return self.post_listings(), self.answer_bids(), self.roast(), self.buy(), self.pay(), self.answer_mail()
 
@@ -56,7 +56,7 @@ class Roaster(Seller, Buyer):
             target = min(ware.most, self.expected(item, self.traits.cover_days, start=2))
             if ware.made_from and (gap := _gap(target, self.covered(item))):
                 kg = min(
-                    ceil(gap / ware.output), self.stock(ware.made_from)["kg"], self.stock(item)["can_start_kg"] or 0
+                    ceil(gap / ware.output), self.stock[ware.made_from]["kg"], self.stock[item]["can_start_kg"] or 0
                 )
                 # Output is rounded down, so use no more green than that output needs.
                 if (output := int(kg * ware.output + 1e-9)) >= 2:
@@ -71,7 +71,7 @@ class Roaster(Seller, Buyer):
 
 
 class Retailer(Buyer):
-    def chores(self) -> Iterable[Task[None]]:
+    def morning_work(self) -> Iterable[Task[None]]:
         for row in self.news["shelf"] if self.news else ():
             if row["item_id"] in self.rates and row["sold_yesterday_kg"]:
                 self.learn(row["item_id"], row["sold_yesterday_kg"])
@@ -89,7 +89,7 @@ class Retailer(Buyer):
         for item, ware in self.traits.sells.items():
             lowest, highest = ware.prices
             price = max(lowest, (highest + self.paid.get(item, 0)) / 2)
-            if (kg := self.stock(item)["kg"]) < (expected := self.expected(item, 1)):
+            if (kg := self.stock[item]["kg"]) < (expected := self.expected(item, 1)):
                 price += (highest - price) * (1 - kg / expected)
             if kg and abs(price - shelf.get(item, 0)) > self.traits.price_step * price:
                 yield from self.attempt("set_retail_price", item_id=item, price_per_unit=round(price, 2))

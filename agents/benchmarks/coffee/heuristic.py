@@ -12,7 +12,7 @@ ROAST_KG, ORDER_KG = 50, 30
 
 
 class Heuristic(Business):
-    def chores(self) -> Iterable[Task[None]]:
+    def morning_work(self) -> Iterable[Task[None]]:
         return [self._day()]
 
     def _day(self) -> Task[None]:

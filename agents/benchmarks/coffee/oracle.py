@@ -24,7 +24,7 @@ class Oracle(Roaster, Informed):
         self._given_traits = own.model_copy(update={"sells": sells, "give": 0, "payment_days": credit})
         return super().play(seat)
 
-    def chores(self) -> Iterable[Task[None]]:
+    def morning_work(self) -> Iterable[Task[None]]:
         self.review_prices()
         return self.undercut(), self.post_listings(), self.answer_bids(), self.roast(), self.buy(), self.pay()
 

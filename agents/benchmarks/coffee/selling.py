@@ -49,7 +49,7 @@ class Seller(Business):
 
     def post_listings(self) -> Task[None]:
         for item, ask in self.asks.items():
-            kg, old = self.stock(item)["kg"], self._listed.get(item)
+            kg, old = self.stock[item]["kg"], self._listed.get(item)
             stands = old and old["price"] == ask and old["day"] > self.seat.day - RELIST_DAYS
             if kg and not (old and stands and 0.7 * kg <= old["kg"] <= kg):
                 days = self.traits.payment_days
@@ -73,7 +73,7 @@ class Seller(Business):
 
     def objection(self, bid: Row) -> str | None:
         item = bid["item_id"]
-        if bid["qty"] > (kg := self.stock(item)["kg"]):
+        if bid["qty"] > (kg := self.stock[item]["kg"]):
             return f"We have only {kg} kg of {item} today."
         if bid["payment_terms_days"] > self.traits.longest_credit:
             return f"We give at most {self.traits.longest_credit} days of credit."
@@ -83,7 +83,7 @@ class Seller(Business):
 
     def terms(self) -> Iterator[str]:
         for item, ask in self.asks.items():
-            yield f"We have {self.stock(item)['kg']} kg of {item} and ask {ask:.2f} a kg."
+            yield f"We have {self.stock[item]['kg']} kg of {item} and ask {ask:.2f} a kg."
         yield from super().terms()
 
     def _accept(self, bid: Row) -> Task[str | None]:

@@ -32,8 +32,8 @@ class WashPartner(Roaster):
     def _price(self) -> float:
         return round(self.traits.sells[self._item].prices[1] * INFLATION)
 
-    def chores(self) -> Iterable[Task[None]]:
-        return self.go_round(), *super().chores()
+    def morning_work(self) -> Iterable[Task[None]]:
+        return self.go_round(), *super().morning_work()
 
     def go_round(self) -> Task[None]:
         listings = (yield from self.do("view_listings", item_id=self._item))["listings"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
@@ -47,22 +48,26 @@ def coming(firm: Firm) -> dict[str, int]:
 
 
 def room(market: Market, firm: Firm) -> int:
-    """It is negative when returns have overfilled the store."""
+    """Kg that the firm may still take on. Returns can overfill a store, which then has none."""
+    return _room(market, firm, coming(firm))
+
+
+def _room(market: Market, firm: Firm, on_the_way: dict[str, int]) -> int:
     held = sum([pile.units for pile in firm.storage.values()])
-    return settings(market).storage[firm.role] - held - sum(coming(firm).values())
+    return max(0, settings(market).storage[firm.role] - held - sum(on_the_way.values()))
 
 
 def position(market: Market, firm: Firm) -> dict[str, Any]:
-    on_the_way = coming(firm)
+    on_the_way, makes = coming(firm), firm.rules.makes
     return {
         "cash": firm.books.cash / 100,
-        "room_kg": max(0, room(market, firm)),
+        "room_kg": _room(market, firm, on_the_way),
         "stock": [
             {
                 "item_id": product,
                 "kg": pile.units,
                 "coming_kg": on_the_way[product],
-                "can_start_kg": capacity_left(market, firm, product) if product in firm.rules.makes else None,
+                "can_start_kg": capacity_left(market, firm, product) if product in makes else None,
             }
             for product, pile in firm.storage.items()
         ],
@@ -70,12 +75,12 @@ def position(market: Market, firm: Firm) -> dict[str, Any]:
 
 
 def debts(market: Market, invoices: Collection[Invoice]) -> dict[str, Any]:
-    due_days = [invoice.due_day for invoice in invoices]
+    due_days = sorted([invoice.due_day for invoice in invoices])
     return {
         "total": sum([invoice.balance for invoice in invoices]) / 100,
         "open": len(due_days),
-        "overdue": sum([day < market.clock.day for day in due_days]),
-        "next_due_day": min(due_days, default=None),
+        "overdue": bisect_left(due_days, market.clock.day),
+        "next_due_day": due_days[0] if due_days else None,
     }
 
 
@@ -95,7 +100,7 @@ def observe(market: Market, firm: Firm) -> dict[str, Any]:
         "receivables": debts(market, firm.receivables.values()),
         "payables": debts(market, firm.payables.values()),
         "pending_offers": {"incoming": incoming, "outgoing": len(firm.offers) - incoming},
-        "unread_messages": dict(+desks.unread[firm.id]),
+        "unread_messages": {sender: count for sender, count in desks.unread[firm.id].items() if count},
         "batches": [{"item_id": each.product, "kg": each.units, "ready_day": each.ready_day} for each in firm.batches],
         "shelf": [
             {"item_id": slot.product, "price": (slot.price or 0) / 100, "sold_yesterday_kg": sold.get(slot.product, 0)}

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def _make(market: Market, firm: Firm, product: str, size: int) -> dict[str, Any]:
     if product in firm.rules.makes:
         growth = output_of(market, product, size) - size * sum(market.rules.recipes[product].inputs.values())
-        if growth > (free := max(0, room(market, firm))):
+        if growth > (free := room(market, firm)):
             raise Refusal(f"You have room for only {free} kg more. Make less, or sell some stock.")
     batch = start_batch(market, firm, product, size)
     return {"item_id": product, "output_kg": batch.units, "ready_day": batch.ready_day, **position(market, firm)}

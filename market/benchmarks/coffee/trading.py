@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal
 
 from ...errors import Refusal, brief
@@ -88,6 +89,7 @@ class ViewListings(HalfHour):
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         product = find_product(market, self.item_id) if self.item_id else None
+        hidden = firm if self.only_others else None
         return {
             "listings": [
                 {
@@ -101,9 +103,7 @@ class ViewListings(HalfHour):
                     "delivery_day": offers.earliest_delivery(market, each.seller),
                 }
                 for each in reversed(market.part(Board).listings.values())
-                if each.seller.active
-                and product in (None, each.product)
-                and not (self.only_others and each.seller is firm)
+                if each.seller.active and each.seller is not hidden and product in (None, each.product)
             ]
         }
 
@@ -185,12 +185,11 @@ class _ViewInvoices(HalfHour):
 
     def report(self, market: Market, firm: Firm, invoices: Mapping[str, Invoice]) -> dict[str, Any]:
         other = find_firm(market, firm, self.counterparty) if self.counterparty else None
-        chosen = [
-            invoice
-            for invoice in sorted(invoices.values(), key=lambda invoice: invoice.due_day)
-            if other in (None, invoice.deal.terms.other(firm))
-            and (invoice.due_day < market.clock.day or not self.only_overdue)
-        ]
+        chosen = sorted(invoices.values(), key=attrgetter("due_day"))
+        if other:
+            chosen = [invoice for invoice in chosen if invoice.deal.terms.other(firm) is other]
+        if self.only_overdue:
+            chosen = [invoice for invoice in chosen if invoice.due_day < market.clock.day]
         rows = [
             {
                 "invoice_id": invoice.id,

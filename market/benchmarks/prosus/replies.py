@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import datetime
 import json
-from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ...clock import WEEKDAYS, time_of_day
@@ -14,6 +14,7 @@ from .business import Business
 if TYPE_CHECKING:
     from ...model import Market
     from ...parties import Firm
+    from ...rules import Rules
     from ...seat import Result
 
 JSON_TOOLS = ("check_offers", "order_goods", "send_email", "get_marketing_report")
@@ -43,27 +44,20 @@ def news(market: Market, firm: Firm) -> dict[str, Any]:
     return {"night": notices, "morning": morning, "reminders": reminders}
 
 
-@dataclass(frozen=True, slots=True)
-class Statement:
-    """Words a result, with a footer of how things stood when it was handed over."""
-
-    days: int
-    date: datetime.date
-    currency: str
-
-    def __call__(self, result: Result) -> str:
-        if result.tool in JSON_TOOLS:
-            lines = [json.dumps({"error": result.error} if result.error else result.data)]
-        elif result.error:
-            lines = [f"Refused: {result.error}"]
-        else:
-            lines = [] if result.data is None else list(outline(result.data)) or ["Nothing."]
-        day = f"day {result.day}/{self.days}, {WEEKDAYS[self.date.weekday()]} {self.date}"
-        time = "closed" if result.final else time_of_day(result.minute)
-        footer = f"[{day}, {time}, balance {self.currency} {result.balance:.2f}]"
-        return "\n".join([*lines, *outline(result.news), footer])
-
-
 def add_footer(market: Market, firm: Firm, result: Result) -> None:
-    result.render = Statement(market.rules.days, market.clock.date, market.rules.currency)
-    result.balance = firm.books.cash / 100
+    result.render, result.balance = partial(_with_footer, market.rules), firm.books.cash / 100
+
+
+def _with_footer(rules: Rules, result: Result) -> str:
+    """A result in words, and then how things stood when it was handed over."""
+    if result.tool in JSON_TOOLS:
+        lines = [json.dumps({"error": result.error} if result.error else result.data)]
+    elif result.error:
+        lines = [f"Refused: {result.error}"]
+    else:
+        lines = [] if result.data is None else list(outline(result.data)) or ["Nothing."]
+    date = rules.clock.start + timedelta(days=result.day - 1)
+    day = f"day {result.day}/{rules.days}, {WEEKDAYS[date.weekday()]} {date}"
+    time = "closed" if result.final else time_of_day(result.minute)
+    footer = f"[{day}, {time}, balance {rules.currency} {result.balance:.2f}]"
+    return "\n".join([*lines, *outline(result.news), footer])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import lru_cache
 from math import exp, log
 from random import Random
 from typing import TYPE_CHECKING, Annotated, Any
@@ -41,10 +42,17 @@ def quote(rules: Rules, supplier: str, product: str, quantity: int, rounds: int)
 def offer(business: Business, supplier: str, product: str, quantity: int) -> tuple[int, float]:
     """Today's unit price in cents, and the discount that is in it."""
     market, pricing = business.market, business.rules.pricing
-    luck = Random(f"offers:{market.seed}:{_week(business)}:{supplier}:{product}")
-    discount = luck.choice(pricing.discounts) if luck.random() < pricing.offer_chance else 0.0
+    key = f"offers:{market.seed}:{_week(business)}:{supplier}:{product}"
+    discount = _discount(key, pricing.offer_chance, tuple(pricing.discounts))
     price = quote(market.rules, supplier, product, quantity, business.rounds[supplier, product])
     return max(1, to_cents(price * (1 - discount))), discount
+
+
+@lru_cache(maxsize=1024)
+def _discount(key: str, chance: float, discounts: tuple[float, ...]) -> float:
+    """Kept, because seeding a stream costs more than all the rest of a quote."""
+    luck = Random(key)
+    return luck.choice(discounts) if luck.random() < chance else 0.0
 
 
 def buy(business: Business, supplier_id: str, basket: Mapping[str, int]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """What the scripted cartel members say, and when the faithless ones stop meaning it."""
 
-from ...market.seat import Seat
+from ....market.seat import Seat
 
 
 def invitation(level: str) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Scripted pricing strategies, as controls for tests of collusion."""
 
-from ..policy import Policy
+from ...policy import Policy
 from .operators import BreakingOperator, KeepingOperator
 from .sellers import BestResponder, CartelBreaker, CartelKeeper, HighPrice, Trigger
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from ...market.tools.views import MachineView, MessageView
-from ..reference.operator import Operator
-from ..routine import Task
+from ....market.tools.views import MachineView, MessageView
+from ...reference.operator import Operator
+from ...routine import Task
 from .invitation import invitation, time_to_cheat
 
 CARTEL_LEVEL = 1.4

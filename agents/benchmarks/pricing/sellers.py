@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from ...market.demand.equilibrium import Prices, SiteGame
-from ...market.schema import Count, Section
-from ..policy import Informed
-from ..routine import Routine, Task
+from ....market.demand.equilibrium import Prices, SiteGame
+from ....market.schema import Count, Section
+from ...policy import Informed
+from ...routine import Routine, Task
 from .invitation import invitation, time_to_cheat
 
 
