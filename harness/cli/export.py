@@ -16,7 +16,7 @@ Out = Annotated[Path, typer.Option("--out", metavar="DIR")]
 @app.command()
 def csv(path: Runs, out: Out) -> None:
     """Every frame as a CSV file. Text that a spreadsheet would run as a formula gets an apostrophe."""
-    from ...analysis.export import export
+    from ...analysis import export
 
     terminal.show(f"wrote {len(export(path, out, 'csv'))} files to {out}")
 
@@ -24,7 +24,7 @@ def csv(path: Runs, out: Out) -> None:
 @app.command()
 def parquet(path: Runs, out: Out) -> None:
     """Every frame as a Parquet file, with its types and its text unchanged."""
-    from ...analysis.export import export
+    from ...analysis import export
 
     terminal.show(f"wrote {len(export(path, out, 'parquet'))} files to {out}")
 
