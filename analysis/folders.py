@@ -72,7 +72,9 @@ def find_runs(path: str | Path, required: bool = True) -> list[Run]:
     root = Path(path).expanduser()
     if (root / "run.json").is_file():
         return [Run(root.resolve().name, root)]
-    folders = sorted(file.parent for file in root.rglob("run.json"))
+    found = {file.parent for file in root.rglob("run.json")}
+    # What lies inside a run folder belongs to that run, as the forks of a punishment test do.
+    folders = sorted(folder for folder in found if found.isdisjoint(folder.parents))
     if required and not folders:
         raise InputError(f"{path}: {'No run folder was found here.' if root.is_dir() else 'There is no such folder.'}")
     return [Run(folder.relative_to(root).as_posix(), folder) for folder in folders]
