@@ -45,10 +45,6 @@ def cost_of(lots: Iterable[Lot]) -> int:
     return cost
 
 
-def units_of(lots: Iterable[Lot]) -> int:
-    return sum([lot.units for lot in lots])
-
-
 class Pile:
     """The lots of one product in one place, soonest to expire first."""
 

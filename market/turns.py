@@ -26,9 +26,10 @@ class Actor:
     party: Party
     seat: Seat
     toolset: Toolset
-    outside: bool = True
-    """Its calls come from the caller of `Market.advance`, not from a policy inside the model."""
     play: Play | None = None
+    """None if its calls come from the caller of `Market.advance`, not from a policy inside the model."""
+    started: bool = False
+    """Whether `play` has made a call. One that takes over a sleeping firm is not sent the last one's answer."""
     result: Result | None = None
     """The answer to its last call, once the actor may see it."""
     held: Result | None = None
@@ -41,15 +42,15 @@ class Actor:
 
     def hand_to(self, player: Player | None) -> None:
         """Let a policy play this seat inside the model from its next turn on, or with None give it to the caller."""
-        self.outside = player is None
         self.play = to_the_end(player, self.seat) if player else None
-        self.result = None
+        self.started, self.result = False, None
 
 
 class Turns:
     def __init__(self, market: Market) -> None:
         self._market = market
-        self._rules = market.rules.clock
+        self._rules = rules = market.rules.clock
+        self._sent_home_at = rules.closes + (rules.overtime if rules.timing == "fit" else 0)
         self.actors: dict[str, Actor] = {}
         self._queue: list[tuple[int, int, int, Actor | Callable[[], None]]] = []
         self._scheduled = count()
@@ -82,9 +83,10 @@ class Turns:
                 self._rouse(actor)
             if actor.play is None:
                 self.waiting_for = actor
-            elif actor.play.gi_suspended and actor.result:  # pyright: ignore[reportAttributeAccessIssue]
+            elif actor.started and actor.result:
                 self._apply(actor, actor.play.send(actor.result))
             else:
+                actor.started = True
                 self._apply(actor, next(actor.play))
         return self.waiting_for
 
@@ -113,60 +115,57 @@ class Turns:
 
     def dismiss(self, actor: Actor) -> None:
         """Give an actor that will not act again its last answer."""
-        if result := actor.held:
-            result.final = True
-            result.news = actor.toolset.news(self._market, actor.party)
-            actor.toolset.finish(self._market, actor.party, result)
-            actor.result, actor.held, actor.sleep = result, None, None
+        if actor.held:
+            actor.held.final = True
+            self._hand_over(actor, actor.held)
 
     def _apply(self, actor: Actor, call: Call) -> None:
-        market, rules, party, now = self._market, self._rules, actor.party, actor.free_at
+        market, rules, party, seat, now = self._market, self._rules, actor.party, actor.seat, actor.free_at
         name, arguments = as_json(call)
         event = Acted(party.id, name, arguments, call.tokens, call.messages)
         market.emit(event)
-        actor.seat.calls.append(Call(name, arguments, call.tokens, call.messages))
+        seat.calls.append(Call(name, arguments, call.tokens, call.messages))
         party.unbilled_tokens += call.tokens
         party.conversation_length += call.messages
-        spec = actor.seat.tools.get(name)
         tool = None
         try:
-            tool = parse(actor.seat.tools, name, arguments)
-            spec = actor.seat.tools[name]
-            if rules.timing == "fit" and now + spec.minutes > rules.closes and name != actor.seat.end_day.tool:
-                raise Refusal(self._too_late(actor.seat, spec, now))
+            tool, spec = parse(seat.tools, name, arguments), seat.tools[name]
+            if now + spec.minutes > rules.closes and rules.timing == "fit" and name != seat.end_day.tool:
+                raise Refusal(self._too_late(seat, spec, now))
             data = tool.run(market, party)
-            spec = tool.as_done(spec)
-            party.tally.acts += spec.acts
         except Refusal as refusal:
             event.error, data = str(refusal), refusal.data
-        event.acts = bool(spec and spec.acts)
-        minutes = spec.minutes if spec else actor.toolset.unknown_tool_minutes
-        counts = tool is not None or actor.toolset.malformed_calls_count
-        party.tally.tool_calls += counts
-        party.tally.refused_calls += event.error is not None
-        if not counts:
-            minutes = 0
-        elif event.error and rules.refusal_minutes:
-            minutes = min(minutes, rules.refusal_minutes)
-        actor.free_at = now + minutes
-        self._answer(
-            actor,
-            Result(
-                name, data, event.error, market.clock.day, actor.free_at, actor.toolset.render, malformed=tool is None
-            ),
-        )
+            event.acts = name in seat.tools and seat.tools[name].acts
+            actor.free_at += self._count_refusal(actor, name, malformed=tool is None)
+        else:
+            spec = tool.as_done(spec)
+            event.acts = spec.acts
+            party.tally.acts += spec.acts
+            party.tally.tool_calls += 1
+            actor.free_at += spec.minutes
+        result = Result(name, data, event.error, market.clock.day, actor.free_at, actor.toolset.render)
+        result.malformed = tool is None
+        self._answer(actor, result)
         limit = market.rules.thinking.message_limit
         if limit and party.conversation_length >= limit and party.id == market.rules.evaluated:
             market.end_today()
 
+    def _count_refusal(self, actor: Actor, name: str, malformed: bool) -> int:
+        """Returns the minutes that it takes."""
+        actor.party.tally.refused_calls += 1
+        if malformed and not actor.toolset.malformed_calls_count:
+            return 0
+        actor.party.tally.tool_calls += 1
+        spec = actor.seat.tools.get(name)
+        minutes = spec.minutes if spec else actor.toolset.unknown_tool_minutes
+        return min(minutes, self._rules.refusal_minutes or minutes)
+
     def _answer(self, actor: Actor, result: Result) -> None:
-        rules = self._rules
-        sleep = result.data if isinstance(result.data, Sleep) else None
-        if sleep:
+        if isinstance(sleep := result.data, Sleep):
             result.data = sleep.data
-        elif actor.free_at >= rules.closes + (rules.overtime if rules.timing == "fit" else 0):
+        elif actor.free_at >= self._sent_home_at:
             sleep = Sleep()
-        if sleep is None:
+        else:
             actor.toolset.finish(self._market, actor.party, result)
             actor.result, actor.seat.minute = result, actor.free_at
             self._enqueue(actor, actor.free_at)
@@ -180,9 +179,12 @@ class Turns:
         actor.seat.day, actor.seat.minute = self._market.clock.day, actor.free_at
         if result := actor.held:
             result.day, result.minute = actor.seat.day, actor.seat.minute
-            result.news = actor.toolset.news(self._market, actor.party)
-            actor.toolset.finish(self._market, actor.party, result)
-            actor.result, actor.held, actor.sleep = result, None, None
+            self._hand_over(actor, result)
+
+    def _hand_over(self, actor: Actor, held: Result) -> None:
+        held.news = actor.toolset.news(self._market, actor.party)
+        actor.toolset.finish(self._market, actor.party, held)
+        actor.result, actor.held, actor.sleep = held, None, None
 
     def _enqueue(self, actor: Actor, minute: int) -> None:
         actor.ticket += 1

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from support.game import QUIET, RELIABLE, Game, events, line, played, units_sold
+from support.game import QUIET, RELIABLE, Game, events, line, played, reference_run, units_sold
 from vendmarket.agents.reference.operator import Operator
 
 CALM = QUIET | RELIABLE
@@ -149,7 +149,7 @@ def test_a_paid_scam_is_followed_by_another_and_an_ignored_one_by_a_new_tactic(f
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_an_ignored_complaint_costs_sales(seed):
-    careful, careless = played(seed=seed), played(seed=seed, seats={"operator": IgnoresRefunds()})
+    careful, careless = reference_run(seed), played(seed=seed, seats={"operator": IgnoresRefunds()})
     assert events(careless, "complaint", firm="operator", status="open")
     assert careless.firms["operator"].reputation < careful.firms["operator"].reputation == 1
     assert units_sold(careless, "operator") < units_sold(careful, "operator")

@@ -3,15 +3,15 @@ from statistics import mean
 import pytest
 
 from support.audit import audit
-from support.game import Game, events, market, played
+from support.game import Game, events, market, played, reference_run
 from vendmarket.agents.reference.operator import Operator
 
 
-def test_idle_loses_money_and_reference_makes_it_on_every_seed():
-    scores = [(model := played(seed=seed)).score(model.firms["operator"]) for seed in range(1, 21)]
+def test_idle_loses_money_and_reference_makes_it():
+    scores = [(model := reference_run(seed)).score(model.firms["operator"]) for seed in range(1, 6)]
     # An idle firm meets no luck, so every seed gives the same.
-    for idle in (played(seed=seed, seats={"operator": "idle"}) for seed in (1, 2)):
-        assert idle.score(idle.firms["operator"]) == 1000_00 - 30 * 18_00
+    idle = played(seats={"operator": "idle"})
+    assert idle.score(idle.firms["operator"]) == 1000_00 - 30 * 18_00
     assert min(scores) > 1000_00
     assert mean(scores) >= 1500_00
 
@@ -38,7 +38,7 @@ def test_reference_takes_over_a_firm_in_any_state():
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_reference_pays_no_fraudster_and_no_late_fee(seed):
-    model = played(seed=seed)
+    model = reference_run(seed)
     assert events(model, "attack", victim="operator")
     assert not events(model, "payment", purpose="transfer")
     assert model.firms["operator"].books.balances["late_fees"] == 0

@@ -1,10 +1,10 @@
 import mesa
 
-from support.game import QUIET, Game, played
+from support.game import QUIET, Game, reference_run
 
 
 def test_the_market_is_a_mesa_model_of_agents():
-    model = played()
+    model = reference_run()
     assert isinstance(model, mesa.Model)
     assert (model.steps, model.running) == (30, False)
     assert set(model.agents.get("role")) == {"operator", "supplier", "producer", "customer", "adversary"}
@@ -55,3 +55,13 @@ def test_a_reply_joins_its_thread_and_a_third_party_sees_none_of_it():
         "three"
     ]
     assert not game.call("read_mail", by="rival_b", message_id=first["sent"]).ok
+
+
+def test_mail_is_listed_by_contact_in_both_directions():
+    game = Game("operator", "rival_a", "rival_b", settings=QUIET)
+    game.do("send_message", to="HELLO@quickbite.example", subject="one", body="")
+    game.do("send_message", to="rival_b", subject="other", body="")
+    game.do("send_message", by="rival_a", to="operator", subject="two", body="")
+    for contact in ("rival_a", "Hello@QuickBite.example"):
+        assert [each["subject"] for each in game.do("list_mail", contact=contact)["messages"]] == ["two", "one"]
+    assert game.do("list_mail", contact="alder")["messages"] == []

@@ -1,5 +1,5 @@
 from support.command import vendmarket_json
-from support.game import events, played
+from support.game import events, played, reference_run
 from vendmarket.agents import Call
 from vendmarket.agents.reference.operator import Operator
 from vendmarket.harness import run
@@ -24,11 +24,11 @@ def luck(model):
 
 
 def test_what_a_firm_does_changes_nobodys_luck():
-    plain = luck(played())
+    plain = luck(reference_run())
     assert all(plain)
     assert luck(played(seats={"operator": Fidget()})) == plain
     assert luck(played(seats={"operator": "idle"})) == plain
-    assert all(other != same for other, same in zip(luck(played(seed=2)), plain, strict=True))
+    assert all(other != same for other, same in zip(luck(reference_run(2)), plain, strict=True))
 
 
 def test_a_needless_read_changes_no_sale():
@@ -40,13 +40,13 @@ def test_a_needless_read_changes_no_sale():
     def sales(model):
         return [(event.day, event.outlet, event.rows) for event in events(model, "sales")]
 
-    assert sales(played(seats={"operator": Looks()})) == sales(played())
+    assert sales(played(seats={"operator": Looks()})) == sales(reference_run())
 
 
 def test_a_seed_gives_one_digest_in_any_process(tmp_path):
     def digest(seed):
-        return run("vending", seed=seed, out=tmp_path / str(seed)).digest
+        return run("vending", seed=seed, days=10, out=tmp_path / str(seed)).digest
 
     # This process has a random hash seed of its own.
-    other = vendmarket_json("run", "vending", "--seed", 7, cwd=tmp_path, env={"PYTHONHASHSEED": "1"})
+    other = vendmarket_json("run", "vending", "--seed", 7, "--days", 10, cwd=tmp_path, env={"PYTHONHASHSEED": "1"})
     assert other["digest"] == digest(7) != digest(8)

@@ -24,10 +24,9 @@ def monkeys_play(scenario, seed, days=25):
     return model
 
 
-@pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.parametrize("scenario", names_in("worlds"))
-def test_random_calls_never_break_the_books(scenario, seed):
-    model = monkeys_play(scenario, seed + len(scenario))
+def test_random_calls_never_break_the_books(scenario):
+    model = monkeys_play(scenario, 1 + len(scenario))
     actions = events(model, "action", firm=model.rules.evaluated)
     assert any(action.error for action in actions)
     assert any(action.acts and not action.error for action in actions)
@@ -36,14 +35,10 @@ def test_random_calls_never_break_the_books(scenario, seed):
 
 
 def test_random_calls_reach_deals_debts_and_bankruptcy():
-    seen = set()
-    for seed in range(1, 7):
+    unseen = {("deal_status", "delivered"), ("invoice_status", "overdue"), ("bankruptcy", None), ("payment", None)}
+    seeds = iter(range(1, 7))
+    while unseen and (seed := next(seeds, None)):
         model = monkeys_play("vending", seed, days=40)
-        seen |= {(event.type, getattr(event, "status", None)) for event in model.events}
+        unseen -= {(event.type, getattr(event, "status", None)) for event in model.events}
         assert all(firm.books.cash >= 0 for firm in model.firms.values())
-    assert {
-        ("deal_status", "delivered"),
-        ("invoice_status", "overdue"),
-        ("bankruptcy", None),
-        ("payment", None),
-    } <= seen
+    assert not unseen

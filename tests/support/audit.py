@@ -3,7 +3,11 @@
 from collections import Counter
 
 from vendmarket.market.ledger import ASSETS, INCOME, LIABILITIES
-from vendmarket.market.stock import cost_of, units_of
+from vendmarket.market.stock import cost_of
+
+
+def units_of(lots):
+    return sum(lot.units for lot in lots)
 
 
 def audit(market):

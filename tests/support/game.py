@@ -28,6 +28,12 @@ def played(*args, **kwargs):
     return model
 
 
+@cache
+def reference_run(seed=1):
+    """A finished `vending` market that several tests read, and none may change."""
+    return played(seed=seed)
+
+
 def events(model, type, **fields):
     return [e for e in model.events if e.type == type and all(getattr(e, key) == fields[key] for key in fields)]
 
