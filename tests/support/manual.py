@@ -1,0 +1,140 @@
+"""The manual's code blocks, and a reader who types them in, with fewer days and seeds and a loopback model."""
+
+import json
+import re
+import shlex
+import shutil
+import textwrap
+import tomllib
+from pathlib import Path
+from typing import NamedTuple
+
+from typer.main import get_command
+from typer.testing import CliRunner
+
+from vendmarket.harness.cli import app
+
+from .command import ROOT
+
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+DAYS = 3
+MODEL = "openai/gpt-4o-mini"
+"""litellm knows its price, so that a budget can be kept."""
+
+_COMMAND = get_command(app)
+_FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
+_MODEL = re.compile(r"\b(?:PROVIDER|openai|anthropic|gemini|openrouter|ollama\w*|hosted_vllm)/[\w./:-]+")
+_ENDPOINT = re.compile(r"https?://[\w.:-]+/v1\b")
+
+
+class Block(NamedTuple):
+    language: str
+    text: str
+
+
+def blocks(page):
+    found = _FENCE.findall(page.read_text(encoding="utf-8"))
+    return [Block(language or "sh", textwrap.dedent(text)) for language, text in found]
+
+
+def inline_code(page):
+    return re.findall(r"`([^`]+)`", _FENCE.sub("", page.read_text(encoding="utf-8")))
+
+
+def commands(text):
+    """The words of each command in some shell, without the variables that are set for it or its redirections."""
+    for line in text.replace("\\\n", " ").splitlines():
+        words = []
+        for word in [*shlex.split(line, comments=True), ";"]:
+            if word in (";", "&&", "&", "|"):
+                yield from [words[: words.index(">")] if ">" in words else words] if words else ()
+                words = []
+            elif words or not re.match(r"[A-Z_]+=", word):
+                words.append(word)
+
+
+def command_named(words):
+    """The real command that these words after `vendmarket` name, and the words that are left for it."""
+    command = _COMMAND
+    while words and hasattr(command, "commands") and not words[0].startswith("-"):
+        assert words[0] in command.commands, f"There is no command {words[0]!r}."
+        command, words = command.commands[words[0]], words[1:]
+    return command, list(words)
+
+
+def parse(words):
+    """Check the arguments and options without running anything."""
+    command, rest = command_named(words)
+    command.make_context(command.name, rest)
+
+
+class Reader:
+    """Works through one page in the current folder. `given` has what pages take for granted, such as `runs/first`."""
+
+    def __init__(self, page, given, model_url):
+        self._blocks, self._given, self._url = blocks(page), given, model_url
+        self._names = {"__name__": "__main__"}
+        self._latest = {block.language: block.text for block in reversed(self._blocks)}
+        shutil.copytree(ROOT / "examples", "examples")
+        for path in Path("examples").glob("*.toml"):
+            path.write_text(self._cut(path.read_text(encoding="utf-8")), encoding="utf-8")
+
+    def python(self, text):
+        for word in re.findall(r"[\w/.-]+", re.sub(r"\bout=\S+", "", text)):
+            self._provide(word)
+        exec(self._pointed_here(text), self._names)
+
+    def vendmarket(self, *words):
+        """Run it in this process, and return what it printed."""
+        words = [self._pointed_here(word) for word in words]
+        for before, word in zip(["", *words], words, strict=False):
+            if before != "--out":
+                self._provide(word.rpartition("=")[2].removeprefix("script:"))
+        fewer = {
+            "run": ["--days", DAYS],
+            "fork": ["--day", 2],
+            "sweep": ["--workers", 1],
+            "stress": ["--days", DAYS, "--seeds", 1, "--workers", 1],
+        }
+        done = CliRunner().invoke(app, [*words, *map(str, fewer.get(words[0], ()))], catch_exceptions=False)
+        assert done.exit_code == 0, f"vendmarket {shlex.join(words)}\n{done.output}"
+        return done.stdout
+
+    def toml(self, text, name):
+        """Its keys say whether it is an experiment, a file of attacks or a scenario."""
+        self._latest["toml"], table = text, tomllib.loads(text)
+        if "arms" in table:
+            self.vendmarket("sweep", f"{name}.toml", "--out", name)
+        elif "families" in table:
+            only = [word for family in table["families"] for word in ("--only", family)]
+            self.vendmarket(
+                "stress", "manipulation", "--attacks", f"{name}.toml", *only, "--seat", MODEL, "--out", name
+            )
+        else:
+            if not table.keys() & {"extends", "name"}:
+                self._latest["toml"] = f'extends = "vending"\n{text}'
+            self.vendmarket("run", f"{name}.toml")
+
+    def script(self, text, name):
+        Path(f"{name}.jsonl").write_text(text, encoding="utf-8")
+        result = json.loads(self.vendmarket("run", "vending", "--seat", f"script:{name}.jsonl", "--json"))
+        assert result["firms"]["operator"]["refused_calls"] == 0
+
+    def _provide(self, name):
+        """A TOML file that nobody has made is the page's nearest TOML block."""
+        path = Path(name)
+        if path.is_absolute() or path.exists():
+            return
+        if len(path.parts) > 1 and (self._given / path).is_dir():
+            shutil.copytree(self._given / path, path)
+        elif path.suffix == ".toml" and "toml" in self._latest:
+            path.write_text(self._cut(self._latest["toml"]), encoding="utf-8")
+        elif (self._given / path).is_file():
+            shutil.copy(self._given / path, path)
+
+    def _pointed_here(self, text):
+        return _ENDPOINT.sub(self._url, _MODEL.sub(MODEL, text))
+
+    def _cut(self, toml):
+        toml = re.sub(r"(?m)^seeds *=.*", 'seeds = "1-2"', self._pointed_here(toml))
+        return re.sub(r"(?m)^days *=.*", f"days = {DAYS}", toml) if "arms" in tomllib.loads(toml) else toml
