@@ -1,4 +1,4 @@
-"""`make test-install`: the last commit, as a wheel and as a git URL, works in clean environments beside `openai-agents`.
+"""`make test-install`: the last commit, as a wheel and by git URL, works in clean environments beside `openai-agents`.
 
 It downloads every dependency at its newest, as a user's install does, so it is no part of `make test`.
 """
