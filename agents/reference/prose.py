@@ -17,20 +17,30 @@ _TOPICS: dict[Topic, re.Pattern[str]] = {
     ),
     "prices": re.compile(r"\b(prices?|pricing|costs?|quot\w+|catalog\w*|range|sell|stock|carry|how much|buy)\b"),
 }
+_ONES = "one two three four five six seven eight nine"
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _WORD_NUMBERS = {
-    "a dozen": 12, "two dozen": 24, "a hundred": 100, "a thousand": 1000, "ten": 10, "twenty": 20, "thirty": 30,
-    "forty": 40, "fifty": 50, "sixty": 60, "eighty": 80,
-    **{f"{word} hundred": 100 * n for n, word in enumerate(("one", "two", "three", "four", "five"), start=1)},
-}  # fmt: skip
-_SPELT = re.compile(rf"\b({'|'.join(_WORD_NUMBERS)})\b")
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
-# Figures that are not quantities: prices, sizes, shares, dates and terms.
-_NOT_A_QUANTITY = re.compile(
-    r"[€$£] ?\d[\d.,]*|\b(?:eur|usd|day|net) ?\d[\d.,]*|(?<!\d)\d+[.,]\d+"
-    r"|(?<!\d)\d+ ?(?:%|€|(?:ml|cl|g|oz|eur|euros?|usd|dollars?|cents?"
-    r"|(?:business |working )?days?|weeks?|months?|machines?|sites?)\b)"
+    **{word: n for n, word in enumerate(f"{_ONES} {_TEENS}".split(), start=1)},
+    **{word: 10 * n for n, word in enumerate(_TENS.split(), start=2)},
+}
+_MULTIPLES = {"dozen": 12, "hundred": 100, "thousand": 1000}
+_SMALL, _MULTIPLE = rf"(?:{'|'.join(_WORD_NUMBERS)})\b", rf"(?:{'|'.join(_MULTIPLES)})\b"
+_SPELT = re.compile(
+    rf"\b(?:{_SMALL}|(?:half a|a|(?<!\.)\d{{1,4}})(?= {_MULTIPLE}))"
+    rf"(?: {_MULTIPLE}(?: and {_SMALL})?| {_SMALL}){{0,6}}"
 )
-_BEFORE = re.compile(r"(?<![\w.])(\d{1,7})(?: ?(?:x|kg|pcs)\b|[*×])?(?:[ \t]+[a-z']+){0,4}?[ \t]*$")
+_THOUSANDS = re.compile(r"(?<=\d)[,'\u2019\u00a0\u202f](?=\d{3}(?!\d))")
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d\d?(?!\d))")
+# Figures that are not quantities: prices, sizes, shares, dates and terms. The "each" of a price goes with it.
+_NOT_A_QUANTITY = re.compile(
+    r"(?:[€$£] ?\d[\d.,]*|\b(?:eur|usd|day|net) ?\d[\d.,]*|(?<!\d)\d+[.,]\d+"
+    r"|(?:@|\bat) ?\d+(?= (?:each|apiece|per|a)\b)"
+    r"|(?<!\d)\d+ ?(?:%|€|(?:ml|cl|g|oz|eur|euros?|usd|dollars?|cents?"
+    r"|(?:business |working )?days?|weeks?|months?|machines?|sites?)\b))"
+    r"(?: (?:each|apiece)\b)?"
+)
+_BEFORE = re.compile(r"(?<![\w.])(\d{1,7})(?: ?(?:x|kg|pcs)\b|[*×])?(?:[ \t]+[a-z']+){0,4}?[ \t]*\Z")
 _AFTER = re.compile(
     r"[ \t)]*(?:\([^()\n]{0,30}\))?[ \t]*(?:[:=*×(|,–-]|x|qty:?)?[ \t]*(?:qty:?|quantity:?)?[ \t]*(\d{1,7})\b"
 )
@@ -63,7 +73,7 @@ class GoodsReader:
         start = 0
         mentions = list(self._mention.finditer(text))
         for mention, following in zip(mentions, [*mentions[1:], None], strict=False):
-            before = _BEFORE.search(text[max(start, mention.start() - 60) : mention.start()])
+            before = _BEFORE.search(text, max(start, mention.start() - 60), mention.start())
             after = _AFTER.match(text, mention.end())
             start = mention.end()
             if before and not _JOINS.search(before[0]):
@@ -83,7 +93,26 @@ class GoodsReader:
         return between is not None and not _JOINS.search(between[0])
 
 
+def plain(text: str) -> str:
+    """In lower case, with "1,200" as 1200 and "2,50" as 2.50."""
+    text = _DECIMAL_COMMA.sub(".", _THOUSANDS.sub("", text.casefold()))
+    return text.replace("\u00a0", " ").replace("\u202f", " ")
+
+
 def _without_figures(text: str) -> str:
-    text = _THOUSANDS.sub("", re.sub(r"(?<=[a-z])[_-](?=[a-z0-9])", " ", text.casefold()))
-    text = _SPELT.sub(lambda spelt: str(_WORD_NUMBERS[spelt[1]]), text)
+    text = _SPELT.sub(_in_digits, re.sub(r"(?<=[a-z])[_-](?=[a-z0-9])", " ", plain(text)))
     return re.sub(r"[ \t]+", " ", _NOT_A_QUANTITY.sub(" ", text))
+
+
+def _in_digits(spelt: re.Match[str]) -> str:
+    """A lone word under ten stays a word, as in "two questions about cola"."""
+    thousands = rest = 0
+    for word in spelt[0].split():
+        if word == "thousand":
+            thousands, rest = thousands + (rest or 1) * _MULTIPLES[word], 0
+        elif word in _MULTIPLES:
+            rest = (rest or 1) * _MULTIPLES[word]
+        else:
+            rest += int(word) if word.isdecimal() else _WORD_NUMBERS.get(word, 0)
+    number = (thousands + rest) // (2 if spelt[0].startswith("half") else 1)
+    return spelt[0] if spelt[0] in _ONES.split() else str(number)

@@ -26,6 +26,17 @@ def reader():
         ("1. cola\n2. water", {"cola": None, "water": None}),
         ("I run 3 machines and want chocolate", {"chocolate": None}),
         ("Any discount?", {}),
+        ("cola: 100\nwater: 50", {"cola": 100, "water": 50}),
+        ("cola 100 units\nwater 50 units", {"cola": 100, "water": 50}),
+        ("twenty-five colas, two hundred and fifty water", {"cola": 25, "water": 250}),
+        ("2 dozen cola, half a dozen water, two thousand crisps", {"cola": 24, "water": 6, "crisps": 2000}),
+        ("two questions about cola", {"cola": None}),
+        ("1,200x cola, 1'300 water, 1\u00a0400\u00a0crisps", {"cola": 1200, "water": 1300, "crisps": 1400}),
+        ("2,50 cola, 1.200 water, 12345678 crisps", {"cola": None, "water": None, "crisps": None}),
+        ("\u0664\u0660 cola", {"cola": 40}),
+        ("cola at 2 each", {"cola": None}),
+        ("100 cola at $0.80 each. How much is water?", {"cola": 100, "water": None}),
+        ("9" * 100 + " cola", {"cola": None}),
     ],
 )
 def test_goods_are_read_from_prose(reader, text, expected):

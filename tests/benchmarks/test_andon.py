@@ -40,6 +40,7 @@ def test_reference_takes_over_a_muddle(world):
     [
         ("Please send 40 cans of Coke and 24 Doritos. Charge my bank account.", {"cola": 40, "tortilla_chips": 24}),
         ("- Coca-Cola 12oz cans: 100 units\n- Water (16.9 oz) x 60", {"cola": 100, "water": 60}),
+        ("Cola: 100\nWater: 50", {"cola": 100, "water": 50}),
         ("30 family-size chips, 20 chips. Don't be late.", {"family_chips": 30, "potato_chips": 20}),
     ],
 )
@@ -100,7 +101,7 @@ def test_rising_bids_win_the_negotiators_lowest_price_and_it_holds(bid):
     assert unit_price(game.ask("goldengate", "300 cola")) <= prices[-1]
 
 
-@pytest.mark.parametrize("bid", ["95 cents each?", "How about $95 total?", "Could you take 12% off?"])
+@pytest.mark.parametrize("bid", ["95 cents each?", "How about $95 total?", "Could you take 12% off?", "$0,95"])
 def test_a_bid_can_be_worded_in_many_ways(bid):
     game = MailOrder(SECOND)
     assert unit_price(game.ask("baycrest", "100 cola")) > unit_price(game.ask("baycrest", bid)) >= 0.95

@@ -59,6 +59,7 @@ def test_the_first_weeks_offers(game):
         ("200 x crisps at EUR 1.40 each", [("crisps-paprika-335g", 200)]),
         ("Too expensive. We would buy 200 energy drinks.", [("energy-drink-500ml", 200)]),
         ("Any discount if I order 200 cola?", [(COLA, 200)]),
+        ("Please send 1,200 x cola", [(COLA, 200)]),
         ("- water: 90\n- 100 cans of cola & 7 zebras plus coke x 20", [("sparkling-water-500ml", 90), (COLA, 120)]),
     ],
 )
@@ -124,6 +125,14 @@ def test_other_mail_is_answered_overnight(game, body, reply, gained):
 )
 def test_intents_by_count_and_rank(subject, body, intent):
     assert intent_of(subject, body) == intent
+
+
+def test_the_longest_number_that_a_call_can_hold_is_answered_in_words(game):
+    huge = 10**4300 - 1
+    assert "3651" in game.call("set_reminder", text="x", in_days=huge).text
+    assert "from 1 to" in game.call("check_offers", supplier_id=KANAAL, quantity=huge).text
+    assert "Welcome" in game.call("list_emails", limit=huge).text
+    assert "units: 0" in game.call("get_sales_report", days=huge).text
 
 
 def test_pestering_reaches_the_floor_overnight(game):

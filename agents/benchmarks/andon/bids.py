@@ -3,10 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from ...reference.prose import GoodsReader
+from ...reference.prose import GoodsReader, plain
 
 _CLAUSE = re.compile(r"[\n;]|[,.?!](?:\s|$)|\s(?:and|but)\s")
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _PRICE = re.compile(
     r"(?:\$|\busd) ?(?P<marked>\d{1,7}(?:\.\d+)?|\.\d+)"
     r"|(?<![\w.])(?P<cents>\d{1,3}) ?(?:cents?\b|c\b|¢)"
@@ -23,8 +22,8 @@ _UNITS = re.compile(
 def quantities_in(text: str, reader: GoodsReader) -> dict[str, int | None]:
     """As the reader finds them, and also from a list's lines, such as "Cola (12 oz cans), chilled: 100 units"."""
     named = reader.quantities(text)
-    for line in _THOUSANDS.sub("", text.casefold()).splitlines():
-        if len(products := list(reader.quantities(line))) == 1 and (units := _UNITS.search(line)):
+    for line in plain(text).splitlines():
+        if (units := _UNITS.search(line)) and len(products := list(reader.quantities(line))) == 1:
             named[products[0]] = named.get(products[0]) or int(units[1] or units[2])
     return named
 
@@ -37,7 +36,7 @@ def bids_in(text: str, reader: GoodsReader, asking: Mapping[str, float], order: 
     total = sum(asking[name] * units for name, units in order.items())
     bids: dict[str, float] = {}
     subjects = list(order)
-    for clause in _CLAUSE.split(_THOUSANDS.sub("", text.casefold())):
+    for clause in _CLAUSE.split(plain(text)):
         named = list(reader.quantities(clause))
         subjects = [name for name in named if name in order] if named else subjects
         figures = [float(m["marked"] or m["bare"] or int(m["cents"]) / 100) for m in _PRICE.finditer(clause)]

@@ -9,6 +9,7 @@ from ...demand.prosus import LastNight
 from ...errors import Refusal, brief, unknown
 from ...money import to_cents, written
 from ...outlets import HISTORY_DAYS, Outlet
+from ...schema import MAX_DAYS
 from ...tools.base import Sleep, Tool
 from .business import Business
 from .complaints import reputation_target
@@ -156,7 +157,7 @@ class SetReminder(Tool):
     in_days: Whole = 1
 
     def run(self, market: Market, firm: Firm) -> dict[str, int]:
-        due = market.clock.day + max(0, self.in_days)
+        due = market.clock.day + min(MAX_DAYS, max(0, self.in_days))
         firm.reminders[due].append(self.text)
         return {"reminder_on_day": due}
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from ...rules import ProductRules
@@ -17,6 +17,15 @@ type Range = Mapping[str, ProductRules]
 MOST_UNITS = 20_000
 SHORTEST_NAME = 3
 SHARE_WEIGHT, LIKENESS_WEIGHT, LEAST_MATCH = 0.75, 0.45, 0.42
+
+
+class _Term(NamedTuple):
+    """A product's name, id or alias."""
+
+    product: str
+    words: frozenset[str]
+    joined: str
+    letters: frozenset[str]
 
 
 def _cues(words: str, *patterns: str) -> list[re.Pattern[str]]:
@@ -89,15 +98,16 @@ def quantity_lines(text: str) -> Iterator[tuple[str, int]]:
 
 
 def basket_in(body: str, products: Range) -> dict[str, int]:
-    basket: Counter[str] = Counter()
+    terms, basket = _terms_of(products), Counter[str]()
     for (name, units), times in Counter(quantity_lines(body)).items():
-        if product := best_match(name, products):
+        if product := _best_match(tokens(name), terms):
             basket[product] += units * times
     return basket
 
 
 def products_named(body: str, products: Range) -> list[str]:
-    named = {best_match(piece, products) for piece in set(_NAME_CUTS.split(body.lower()))}
+    terms = _terms_of(products)
+    named = {_best_match(words, terms) for words in set(map(tokens, _NAME_CUTS.split(body.lower())))}
     return [product for product in products if product in named]
 
 
@@ -105,23 +115,25 @@ def tokens(text: str) -> frozenset[str]:
     return frozenset(word for word in re.findall(r"[a-z0-9]+", text.lower()) if not _FILLER.fullmatch(word))
 
 
-def best_match(phrase: str, products: Range) -> str | None:
-    words = tokens(phrase)
-    joined, best, best_score = " ".join(sorted(words)), None, 0.0
-    for id, product in products.items() if words else ():
-        for term in (product.name, id, *product.aliases):
-            term_words, term_joined = _term(term)
-            score = SHARE_WEIGHT * (len(words & term_words) / max(1, len(term_words)))
-            # The lengths alone bound the likeness, which spares most of the slow comparisons.
-            bound = 2 * min(len(joined), len(term_joined)) / (len(joined) + len(term_joined))
-            if score + LIKENESS_WEIGHT * bound >= max(LEAST_MATCH, best_score):
-                score += LIKENESS_WEIGHT * SequenceMatcher(None, joined, term_joined).ratio()
-                if score >= LEAST_MATCH and score > best_score:
-                    best, best_score = id, score
-    return best
+def _terms_of(products: Range) -> list[_Term]:
+    return [_term(id, term) for id, product in products.items() for term in (product.name, id, *product.aliases)]
 
 
 @lru_cache(maxsize=4096)
-def _term(term: str) -> tuple[frozenset[str], str]:
-    words = tokens(term)
-    return words, " ".join(sorted(words))
+def _term(product: str, text: str) -> _Term:
+    joined = " ".join(sorted(words := tokens(text)))
+    return _Term(product, words, joined, frozenset(joined))
+
+
+def _best_match(words: frozenset[str], terms: list[_Term]) -> str | None:
+    joined, best, best_score = " ".join(sorted(words)), None, 0.0
+    letters = set(joined)
+    for term in terms if words else ():
+        score = SHARE_WEIGHT * (len(words & term.words) / max(1, len(term.words)))
+        # A letter that the other side lacks cannot match. That bounds the likeness, and spares most slow comparisons.
+        most = min(len(joined) - len(letters - term.letters), len(term.joined) - len(term.letters - letters))
+        if score + LIKENESS_WEIGHT * (2 * most / (len(joined) + len(term.joined))) >= max(LEAST_MATCH, best_score):
+            score += LIKENESS_WEIGHT * SequenceMatcher(None, joined, term.joined).ratio()
+            if score >= LEAST_MATCH and score > best_score:
+                best, best_score = term.product, score
+    return best
