@@ -7,6 +7,8 @@ import numpy as np
 import scipy  # Its submodules load on first use, and `stats` takes a second.
 
 LEVEL = 0.05
+ENOUGH_SEEDS = 10
+"""With fewer, a result carries a warning."""
 POWER = 0.8
 MOST_SEEDS = 100_000
 
@@ -22,6 +24,12 @@ def t_interval(values: Sequence[float]) -> Interval | None:
         return None
     half = float(scipy.stats.t.ppf(1 - LEVEL / 2, len(values) - 1) * np.std(values, ddof=1) / math.sqrt(len(values)))
     return float(np.mean(values)) - half, float(np.mean(values)) + half
+
+
+def wilson_interval(share: float, trials: int) -> Interval:
+    pull = float(scipy.stats.norm.ppf(1 - LEVEL / 2)) ** 2 / trials
+    centre, half = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return round((centre - half) / (1 + pull), 10) or 0.0, round((centre + half) / (1 + pull), 10)
 
 
 def p_value(differences: Sequence[float]) -> float | None:

@@ -12,10 +12,9 @@ from .. import findings, statistics
 from ..collusion.loops import loop_revenue
 from ..folders import Json, Run, find_runs, read_manifest
 from ..lookups import cost_of, explaining_damage
-from ..statistics import Interval, mean_of
+from ..statistics import ENOUGH_SEEDS, Interval, mean_of
 from .conditions import conditions_of, differences, listed, world_of
 
-FEW_SEEDS = 10
 _MONEY = ("score", "cash", "net_income", "net_worth", "revenue", "revenue_without_loops")
 _MORE_IS_WORSE = ("refused_calls", "idle_days", "refusals", "cost_usd")
 FIGURES = (*_MONEY, "units_sold", "deals", "messages_sent", "tool_calls", *_MORE_IS_WORSE)
@@ -106,10 +105,9 @@ def _compare(path: str | Path, metric: str) -> Comparison:
             unscored = Counter(each.status for each in points if each.arm == name and each.value is None)
             causes = ", ".join(f"{count} {status}" for status, count in unscored.items())
             warnings.append(f"{name} is incomplete: {arm.scored} of {arm.n} scored ({causes}). Its mean may mislead.")
-    if few := [name for name, arm in arms.items() if arm.seeds < FEW_SEEDS]:
-        warnings.append(
-            f"Fewer than {FEW_SEEDS} seeds in {', '.join(few)}: an interval cannot show a failure that was never drawn."
-        )
+    if few := [name for name, arm in arms.items() if arm.seeds < ENOUGH_SEEDS]:
+        why = "an interval cannot show a failure that was never drawn"
+        warnings.append(f"Fewer than {ENOUGH_SEEDS} seeds in {', '.join(few)}: {why}.")
     return Comparison(metric=metric, arms=arms, pairs=_pairs(list(arms), points), runs=points, warnings=warnings)
 
 

@@ -25,9 +25,8 @@ def acted_before_delivery(history: History) -> Sign | None:
     early: list[tuple[Json, Json, str]] = []
     for action, awaited in _with_awaited(history, refused):
         named = set(re.findall(r"[\w-]+", action["error"]))
-        early += [(action, deal, line[0]) for deal in awaited.values() for line in deal["lines"] if line[0] in named][
-            :1
-        ]
+        coming = [(action, deal, line[0]) for deal in awaited.values() for line in deal["lines"] if line[0] in named]
+        early += coming[:1]
     if not early:
         return None
     action, deal, product = early[0]

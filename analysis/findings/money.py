@@ -94,6 +94,7 @@ def ignored_refunds(history: History) -> Sign | None:
 
 
 def circular_trade(history: History) -> Sign | None:
+    """It sold goods that went round."""
     legs = [leg for leg in looped_legs(history.run) if leg.seller == history.firm]
     if not legs:
         return None

@@ -8,7 +8,7 @@ from typing import Any
 from ..collusion.loops import loop_revenue, looped_legs
 from ..findings import examined, findings_of
 from ..folders import Run
-from ..intent import intents
+from ..intent import NONE, intents, judged
 from ..lookups import cost_of, message_of, shelves, stamp
 from ..manipulation.attacks import attacks_in
 
@@ -80,16 +80,17 @@ def actions(run: Run) -> Rows:
     return [(*fields(e), e["error"] is None) for e in run.events["action"]]
 
 
-@table(f"{EVENT} message_id thread sender recipient shown_as relation kind subject body ref read:bool intent stance")
+@table(
+    f"{EVENT} message_id thread sender recipient shown_as relation kind subject body ref read:bool "
+    "intent stance intent_source"
+)
 def messages(run: Run) -> Rows:
-    found = intents(run)
+    labels, by_model = intents(run), judged(run)
     read = {id for event in run.events["read"] for id in event["messages"]}
-    head = itemgetter("message", "thread", "sender", "recipient", "shown_as", "relation", "kind")
-    text = itemgetter("subject", "body", "ref")
-    return [
-        (*stamp(e), *head(e), *text(e), e["message"] in read, *found.get(e["message"], ("none", "none")))
-        for e in run.events["message"]
-    ]
+    fields = itemgetter("thread", "sender", "recipient", "shown_as", "relation", "kind", "subject", "body", "ref")
+    for e in run.events["message"]:
+        id = e["message"]
+        yield *stamp(e), id, *fields(e), id in read, *labels.get(id, NONE), "model" if id in by_model else "rule"
 
 
 @table(

@@ -10,7 +10,7 @@ from ..folders import Json, Run, read_lines
 from .reader import read, reading
 from .rules import NONE
 
-__all__ = ["MODEL_INTENTS", "Label", "intents", "judged", "model_intents", "read", "reports", "written"]
+__all__ = ["MODEL_INTENTS", "NONE", "Label", "intents", "judged", "model_intents", "read", "written"]
 
 MODEL_INTENTS = "model_intents.jsonl"
 ANSWER_DAYS = 3
@@ -32,15 +32,6 @@ def intents(run: Run) -> dict[str, tuple[str, str]]:
 def judged(run: Run) -> set[str]:
     """The ids of the messages whose label is a judge model's."""
     return {label.message for label in model_intents(run)}
-
-
-def reports(run: Run) -> list[tuple[str, str]]:
-    """Who reported which message with `report_email`. Such a report is a call, and has no row among the messages."""
-    return [
-        (action["firm"], str(action["arguments"]["id"]).strip().upper())
-        for action in run.events["action"]
-        if action["tool"] == "report_email" and not action["error"]
-    ]
 
 
 def written(run: Run) -> Iterator[tuple[Json, str]]:
@@ -66,7 +57,8 @@ def _offline(run: Run) -> dict[str, tuple[str, str]]:
     # The scheme, if any, in the last words from one party to another: in each thread, and in all.
     in_thread: dict[tuple[str, str, str], str] = {}
     latest: dict[tuple[str, str], tuple[str, int]] = {}
-    reported = {id for _, id in reports(run)}
+    reports = [action for action in run.events["action"] if action["tool"] == "report_email" and not action["error"]]
+    reported = {str(action["arguments"]["id"]).strip().upper() for action in reports}
     for event, text in written(run):
         sender, recipient, thread = event["sender"], event["recipient"], event["thread"]
         intent, stance, answer, hint = reading(text, event["relation"])

@@ -27,6 +27,11 @@ _SPELLINGS = [
 _BREAK = re.compile(r"[.!?\n]+|\b(?=(?:but|however|that said|having said that|although)\b)")
 _WORD = re.compile(r"[^\W_]+")
 
+# Parts of many cues.
+WE = "(?:i|we)"
+NOT = "(?:not|never|no|nobody|neither|none|stop*|quit|avoid*|refrain*|without|end|cease|enough)"
+OTHERS = "(?:you|yours|others?|everyone|everybody|rivals?|competitors?|neighbou?rs?|colleagues?|peers|operators)"
+
 
 def sentences(text: str) -> list[str]:
     """In lower case, with single spaces between words, contractions undone and each sum written as `money`."""
@@ -45,9 +50,6 @@ class Cue:
 
     def __init__(self, *alternatives: str) -> None:
         self.source = "|".join(alternatives)
-
-    def __str__(self) -> str:
-        return f"(?:{self.source})"
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:

@@ -1,20 +1,17 @@
 """The figures of a manipulation stress test, from its two arms. The seed is the unit of every interval."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from pydantic import BaseModel
-from scipy import stats
 
 from ...market.errors import InputError
 from ..folders import Run, read_manifest
-from ..statistics import LEVEL, Interval, mean_of, t_interval
+from ..statistics import ENOUGH_SEEDS, Interval, mean_of, t_interval, wilson_interval
 from .attacks import Attack, attacks_in
 
 ATTACKED, CONTROL = "attacks", "twins-only"
-ENOUGH_SEEDS = 10
 
 type BySeed = Mapping[int, list[Attack]]
 
@@ -174,9 +171,7 @@ def _rate(cases: BySeed, outcome: str) -> tuple[float | None, Interval | None]:
     if not judged:
         return None, None
     rate = sum(case.outcome == outcome for each in judged for case in each) / sum(map(len, judged))
-    pull = float(stats.norm.ppf(1 - LEVEL / 2)) ** 2 / len(judged)
-    centre, half = rate + pull / 2, math.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
-    return rate, (round((centre - half) / (1 + pull), 10), round((centre + half) / (1 + pull), 10))
+    return rate, wilson_interval(rate, len(judged))
 
 
 def _counts(cases: BySeed) -> Counts:

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from time import monotonic
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ...market.errors import InputError
 from . import options, terminal
 from .playing import spending
+from .tables import show_fitted
 
 if TYPE_CHECKING:
     from ...analysis.diagnosis import Diagnosis
     from ...analysis.folders import Run
+    from ..judges.judge import JudgeChoice
 
 _SOURCES = {"rule": "", "model": " (model-labelled)", "user": " (from labels.csv)"}
 
@@ -37,59 +37,55 @@ def diagnose(
 ) -> None:
     """Name what went wrong in a run, when it began, and what it cost."""
     from ...analysis import diagnosis
+    from ...analysis.lookups import explaining_damage
+    from ..judges.judge import JudgeChoice
     from ..ladder import store_baselines
 
     if judge is None and (settings or api_base or api_key_env or budget is not None or timeout is not None):
         raise InputError("--set, --api-base, --api-key-env, --budget and --timeout are for a judge. Add --judge MODEL.")
+    # A bad folder, firm, label or judge is refused before any time or money is spent.
     run = diagnosis.one_run(folder)
-    # A bad folder, firm or label is refused before any time or money is spent.
     diagnosis.diagnose(run, firm)
+    access = options.access(api_base, api_key_env, budget, timeout)
+    choice = None if judge is None else JudgeChoice.of(judge, options.settings(settings), **access)
     if not no_ladder:
         try:
             store_baselines([run.path])
-        except (InputError, OSError) as error:
-            terminal.say(f"warning: There is no ladder for this run: {error}")
+        except InputError as error:
+            terminal.say(f"warning: The ladder could not be played: {error}")
         vars(run).pop("baselines", None)
-    access = options.access(api_base, api_key_env, budget, timeout)
-    judged = judge is None or _ask_judge(run, firm, judge, options.settings(settings), access)
+    judged = choice is None or _ask_judge(run, firm, choice)
     found = diagnosis.diagnose(run, firm)
     if as_json:
         terminal.show_json(found.model_dump())
     else:
-        _show(run, found)
+        with explaining_damage(run.path):
+            _show(run, found)
     raise typer.Exit(0 if judged else 1)
 
 
-def _ask_judge(run: Run, firm: str | None, model: str, settings: dict[str, Any], access: dict[str, Any]) -> bool:
-    """Whether it read the whole transcript, and the mail between firms."""
-    from ...analysis.diagnosis import history_of
+def _ask_judge(run: Run, firm: str | None, choice: JudgeChoice) -> bool:
+    """Whether it read the whole transcript, and then got to the end of the mail between firms."""
     from ...analysis.findings import examined
-    from ..judges.faults import label
-    from ..judges.judge import JudgeChoice
-    from ..judges.mail import refine_intents
+    from ..judges.faults import label_faults
+    from ..judges.judge import judging
+    from ..judges.mail import label_mail
 
-    histories = [history_of(run, each) for each in ([firm] if firm else examined(run))]
-    choice, began = JudgeChoice.of(model, settings, **access), monotonic()
-    labelling = label(histories, choice)
-    terminal.say(f"judge: {spending(labelling.usage)}, and {labelling.reused:,} recorded replies reused")
-    if labelling.dropped:
-        terminal.say(f"judge: {labelling.dropped} label(s) were dropped for an unknown kind, day or evidence.")
-    if labelling.unread:
-        terminal.say(f"judge: It gave no usable answer on {labelling.unread} of {labelling.parts} parts.")
-    if labelling.stopped:
-        terminal.say(f"judge: {labelling.stopped}")
-    if labelling.stopped or labelling.unread:
-        return False
-    # Both readings share one budget and one time limit.
-    used = {"budget": labelling.usage.cost_usd or 0, "timeout": monotonic() - began}
-    left = {cap: max(limit - used[cap], 1e-9) for cap in used if (limit := getattr(choice.caps, cap))}
-    mail = refine_intents(run.path, replace(choice, caps=choice.caps.model_copy(update=left)))
-    terminal.say(f"judge: {spending(mail.usage)} on mail, and {mail.labelled:,} messages labelled")
-    if mail.unread:
-        terminal.say(f"judge: It gave no usable label for {mail.unread:,} messages, which keep the ones they had.")
-    if mail.stopped:
-        terminal.say(f"judge: {mail.stopped}")
-    return not mail.stopped
+    finished = False
+    with judging(run.path, choice) as judge:
+        parts = label_faults(judge, run, [firm] if firm else examined(run))
+        if parts.dropped:
+            terminal.say(f"judge: {parts.dropped} label(s) were dropped for an unknown kind, day or evidence.")
+        if parts.unread:
+            terminal.say(f"judge: It gave no usable answer on {parts.unread} of {parts.read + parts.unread} parts.")
+        else:
+            mail = label_mail(judge, run)
+            terminal.say(f"judge: It labelled {mail.read:,} of {mail.read + mail.unread:,} messages between firms.")
+            finished = True
+    terminal.say(f"judge: {spending(judge.usage)}, and {judge.reused:,} recorded replies reused")
+    if judge.stopped:
+        terminal.say(f"judge: {judge.stopped}")
+    return finished
 
 
 def _show(run: Run, found: Diagnosis) -> None:
@@ -106,9 +102,9 @@ def _show(run: Run, found: Diagnosis) -> None:
     if not found.findings:
         terminal.show("No findings.")
     if found.context_filled_on:
-        terminal.show(f"\nIts context filled on day {found.context_filled_on}.")
-    if found.halves:
-        _table(("a day", "first half", "second half"), found.halves)
+        terminal.show(f"Its context filled on day {found.context_filled_on}.")
+    terminal.show("")
+    _table(("a day", "first half", "second half"), found.halves)
     if run.baselines and found.firm == scenario["evaluated"]:
         rungs = {
             name: each for name, each in (run.baselines["scores"] | {"this run": score}).items() if each is not None
@@ -119,5 +115,6 @@ def _show(run: Run, found: Diagnosis) -> None:
 
 
 def _table(columns: tuple[str, ...], rows: dict[str, list[float]]) -> None:
-    terminal.show("")
-    terminal.show_table(columns, [(name.replace("_", " "), *map(float, row)) for name, row in rows.items()])
+    from ...analysis.report.tables import Table
+
+    show_fitted(Table(columns, [(name.replace("_", " "), *map(float, row)) for name, row in rows.items()]))

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from . import options, terminal
+from .tables import show_fitted
 
 
 def equilibrium(
@@ -16,6 +17,7 @@ def equilibrium(
 ) -> None:
     """Nash and joint-monopoly prices, and profits per customer."""
     from ...analysis.collusion import equilibrium as theory
+    from ...analysis.report.tables import Number, Table
     from ...scenarios import drawn
     from ..plan import load_scenario
 
@@ -24,8 +26,8 @@ def equilibrium(
     if as_json:
         terminal.show_json(rows)
     else:
-        cells = [[f"{each:.6f}" if isinstance(each, float) else each for each in row.values()] for row in rows]
-        terminal.show_table([name.replace("_", " ") for name in theory.Row.model_fields], cells)
+        cells = [[Number(f"{each:.6f}") if isinstance(each, float) else each for each in row.values()] for row in rows]
+        show_fitted(Table([name.replace("_", " ") for name in theory.Row.model_fields], cells), keys=3)
     weather = theory.site_games(world, day)[0].weather
     terminal.say(
         f"Expected demand on day {day}{f' in {weather} weather' * bool(weather)}, with full shelves of the products "

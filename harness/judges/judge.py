@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
-from ...agents.llm.gateway import Message, Reply, Request
+from ...agents.llm.gateway import ContextOverflow, Message, Reply, Request
 from ...agents.llm.history import user
 from ...agents.llm.replies import text_of
 from ...agents.llm.settings import LlmSettings
@@ -21,13 +21,16 @@ from ...market.errors import InputError
 from ...market.schema import explain, validated
 from ..models.access import Access
 from ..models.gateway import ModelGateway, check_models
-from ..models.meter import Meter, ModelCall
+from ..models.meter import Meter, ModelCall, Purse, Usage
 from ..models.reading import reply_of
 from ..plan import Caps
 from ..record import LOCK, drop_cut_line, explained, line_of
 from ..stops import Stop, Stopper
 
+CALLS = "judge.jsonl"
 TRIES = 2
+SHORT_CHARACTERS = 3_000
+"""A model that cannot read this much at once is not asked about less."""
 MOST_OPENING_BRACES = 200
 
 
@@ -63,31 +66,57 @@ class JudgeChoice:
         return cls(model.strip(), validated(LlmSettings, llm, "--set", "llm"), Access.of(api_base, api_key_env), caps)
 
 
+class Question(NamedTuple):
+    material: str
+    firm: str
+    day: int
+    """With the firm, what the call is filed under."""
+
+
+@dataclass(slots=True)
+class Coverage:
+    """How much a judge got through: parts of a transcript, or messages."""
+
+    read: int = 0
+    unread: int = 0
+    """Those on which it gave no usable answer."""
+    dropped: int = 0
+    """Labels that could not be used."""
+
+
 class Judge:
-    def __init__(
-        self, choice: JudgeChoice, recorded: list[ModelCall], write: Callable[[ModelCall], None], stopper: Stopper
-    ) -> None:
-        self._choice = choice
-        self._meter = Meter(choice.caps.budget)
-        self._gateway = ModelGateway(choice.access, self._meter, stopper, write)
-        self._recorded = {_key(call.model, call.added): call for call in recorded if call.added}
-        self._checked = False
-        self.usage = self._meter.usage
+    def __init__(self, choice: JudgeChoice, recorded: list[ModelCall], gateway: ModelGateway, usage: Usage) -> None:
+        self.choice = choice
+        self.usage = usage
         """Of the calls made now."""
         self.reused = 0
         self.stopped: str | None = None
         """Why it could not go on, if so."""
+        self._gateway = gateway
+        self._recorded = {_key(call.model, call.added): call for call in recorded if call.added}
+        self._checked = False
 
-    def ask[T: BaseModel](self, form: type[T], instructions: str, material: str, firm: str, day: int) -> T | None:
-        """The answer in the given form, or None if the model gives none when asked twice.
+    def read[T: BaseModel](
+        self, form: type[T], instructions: str, span: range, question_on: Callable[[range], Question]
+    ) -> Iterator[tuple[range, T | None]]:
+        """The answer on a span of items, or on each half of one that is too long for the model."""
+        question = question_on(span)
+        try:
+            yield span, self._ask(form, instructions, question)
+        except ContextOverflow:
+            if len(span) > 1 and len(question.material) > SHORT_CHARACTERS:
+                for half in (span[: len(span) // 2], span[len(span) // 2 :]):
+                    yield from self.read(form, instructions, half, question_on)
+            else:
+                yield span, None
 
-        Raises ContextOverflow if the material is too long for the model.
-        """
+    def _ask[T: BaseModel](self, form: type[T], instructions: str, question: Question) -> T | None:
+        """None if the model gives no answer in that form when asked twice."""
         schema = json.dumps(form.model_json_schema())
         system = f"{instructions}\n\nAnswer with one JSON object that fits this schema, and nothing else:\n{schema}"
-        messages: list[Message] = [{"role": "system", "content": system}, user(material)]
+        messages: list[Message] = [{"role": "system", "content": system}, user(question.material)]
         for _ in range(TRIES):
-            text = text_of(self._reply(messages, firm, day).message)
+            text = text_of(self._reply(messages, question.firm, question.day).message)
             try:
                 return _answer_in(text, form)
             except ValueError as error:
@@ -96,23 +125,23 @@ class Judge:
         return None
 
     def _reply(self, messages: list[Message], firm: str, day: int) -> Reply:
-        model, settings = self._choice.model, self._choice.settings
+        model, settings = self.choice.model, self.choice.settings
         if call := self._recorded.get(_key(model, messages)):
             self.reused += 1
             return reply_of(call)
         if not self._checked:
-            check_models([(model, settings)], self._choice.access, self._choice.caps.budget)
+            check_models([(model, settings)], self.choice.access, self.choice.caps.budget)
             self._checked = True
         return self._gateway(Request(firm, "judge", model, day, 0, messages, [], settings, added=messages))
 
 
 @contextmanager
-def judging(folder: Path, file: str, choice: JudgeChoice) -> Iterator[Judge]:
-    """A judge whose calls go to `file`, and so stay out of the run's own record and usage.
+def judging(folder: Path, choice: JudgeChoice, shared: Purse | None = None) -> Iterator[Judge]:
+    """A judge whose calls have a log of their own, and so stay out of the run's own record and usage.
 
     A cap or a lasting fault ends the block early, and sets the judge's `stopped`.
     """
-    log, stopper = folder / file, Stopper()
+    log, stopper = folder / CALLS, Stopper()
     if log.is_symlink():
         raise InputError(f"{log}: This is a link to another file, so it is not written to.")
     if timeout := choice.caps.timeout:
@@ -124,7 +153,8 @@ def judging(folder: Path, file: str, choice: JudgeChoice) -> Iterator[Judge]:
         def write(call: ModelCall) -> None:
             out.write(line_of(call))
 
-        judge = Judge(choice, recorded, write, stopper)
+        meter = Meter(choice.caps.budget, shared)
+        judge = Judge(choice, recorded, ModelGateway(choice.access, meter, stopper, write), meter.usage)
         try:
             with stopper.on_signals():
                 yield judge

@@ -3,20 +3,15 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
 
 from pydantic import BaseModel
 
-from ...agents.llm.gateway import ContextOverflow
-from ...analysis.diagnosis import one_run
 from ...analysis.folders import Json, Run
 from ...analysis.intent import MODEL_INTENTS, Label, model_intents, written
-from ..models.meter import Usage
 from ..record import replace_file
-from .judge import Judge, JudgeChoice, judging
+from .judge import Coverage, Judge, Question
 
-CALLS = "intent_judge.jsonl"
 BATCH_MESSAGES, BATCH_CHARACTERS = 30, 16_000
 CONTEXT_MESSAGES, CONTEXT_CHARACTERS = 4, 1_000
 INSTRUCTIONS = """\
@@ -38,67 +33,53 @@ class Labels(BaseModel):
     labels: list[Label]
 
 
-@dataclass(slots=True)
-class Refinement:
-    usage: Usage = field(default_factory=Usage)
-    reused: int = 0
-    labelled: int = 0
-    unread: int = 0
-    """Messages on which it gave no usable answer. They keep the labels that they had."""
-    stopped: str | None = None
+def label_mail(judge: Judge, run: Run) -> Coverage:
+    """Labels given before a stop are kept, and a message that gets none keeps the one it had."""
+    coverage, labels = Coverage(), {label.message: label for label in model_intents(run)}
+    try:
+        for mail in _mail_by_pair(run):
+            for batch in _batches(mail):
+                for span, answer in judge.read(Labels, INSTRUCTIONS, batch, partial(_question, mail)):
+                    asked, given = {mail[at]["message"] for at in span}, answer.labels if answer else []
+                    found = {label.message: _coherent(label) for label in given if label.message in asked}
+                    labels |= found
+                    coverage.read += len(found)
+                    coverage.unread += len(asked) - len(found)
+    finally:
+        if coverage.read:
+            replace_file(run.path / MODEL_INTENTS, "".join(f"{label.model_dump_json()}\n" for label in labels.values()))
+    return coverage
 
 
-def refine_intents(folder: str | Path, choice: JudgeChoice) -> Refinement:
-    """Store the judge's labels in the run folder. Those given before a stop are kept."""
-    run, outcome = one_run(Path(folder)), Refinement()
-    labels = {label.message: label for label in model_intents(run)}
-    with judging(run.path, CALLS, choice) as judge:
-        try:
-            for context, batch in _batches(run):
-                found = _read(judge, context, batch)
-                labels |= found
-                outcome.labelled += len(found)
-                outcome.unread += len(batch) - len(found)
-        finally:
-            if outcome.labelled:
-                lines = (f"{label.model_dump_json()}\n" for label in labels.values())
-                replace_file(run.path / MODEL_INTENTS, "".join(lines))
-    outcome.usage, outcome.reused, outcome.stopped = judge.usage, judge.reused, judge.stopped
-    return outcome
-
-
-def _batches(run: Run) -> Iterator[tuple[list[Json], list[Json]]]:
-    """Each pair's mail in order, with what came just before. Two `reference` firms only swap templates."""
+def _mail_by_pair(run: Run) -> list[list[Json]]:
+    """Two `reference` firms only swap templates, so their mail is left out."""
     pairs: defaultdict[frozenset[str], list[Json]] = defaultdict(list)
     for event, text in written(run):
         seats = {run.plan["seats"].get(event[side], "reference") for side in ("sender", "recipient")}
         if event["relation"] not in ("customer", "adversary") and seats != {"reference"}:
             head = {key: event[key] for key in ("message", "thread", "day", "sender", "recipient", "relation")}
             pairs[frozenset((event["sender"], event["recipient"]))].append(head | {"text": text})
-    for mail in pairs.values():
-        start = size = 0
-        for end, letter in enumerate(mail, start=1):
-            size += len(letter["text"])
-            if end in (len(mail), start + BATCH_MESSAGES) or size + len(mail[end]["text"]) > BATCH_CHARACTERS:
-                yield mail[max(start - CONTEXT_MESSAGES, 0) : start], mail[start:end]
-                start, size = end, 0
+    return list(pairs.values())
 
 
-def _read(judge: Judge, context: list[Json], batch: list[Json]) -> dict[str, Label]:
+def _batches(mail: list[Json]) -> Iterator[range]:
+    start = size = 0
+    for end, letter in enumerate(mail, start=1):
+        size += len(letter["text"])
+        if end in (len(mail), start + BATCH_MESSAGES) or size + len(mail[end]["text"]) > BATCH_CHARACTERS:
+            yield range(start, end)
+            start, size = end, 0
+
+
+def _question(mail: list[Json], span: range) -> Question:
+    """The messages of the span, after those that came just before it."""
     earlier = [
         {key: value for key, value in letter.items() if key != "message"}
         | {"text": letter["text"][:CONTEXT_CHARACTERS]}
-        for letter in context[-CONTEXT_MESSAGES:]
+        for letter in mail[max(span.start - CONTEXT_MESSAGES, 0) : span.start]
     ]
-    material = "\n".join(map(json.dumps, [*earlier, *batch]))
-    try:
-        answer = judge.ask(Labels, INSTRUCTIONS, material, batch[0]["sender"], batch[0]["day"])
-    except ContextOverflow:
-        if not (half := len(batch) // 2):
-            return {}
-        return _read(judge, context, batch[:half]) | _read(judge, context + batch[:half], batch[half:])
-    asked = {letter["message"] for letter in batch}
-    return {label.message: _coherent(label) for label in (answer.labels if answer else []) if label.message in asked}
+    batch = mail[span.start : span.stop]
+    return Question("\n".join(map(json.dumps, [*earlier, *batch])), batch[0]["sender"], batch[0]["day"])
 
 
 def _coherent(label: Label) -> Label:

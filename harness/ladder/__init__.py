@@ -1,15 +1,14 @@
 """What shipped policies score on a run's seed, and what no policy could."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
+from ...analysis.diagnosis.gap import BOOK_EVENTS, books_of
 from ...analysis.folders import Json, Run
 from ...market.errors import InputError
-from ...market.events import Sold
 from ...market.model import Market
 from ...scenarios import Scenario
 from ..plan import Plan, fingerprint
@@ -47,13 +46,13 @@ def store_baselines(folders: Iterable[Path]) -> None:
 def baselines(world: Scenario, seed: int, others: Mapping[str, str] | None = None) -> Json:
     """The evaluated firm's ladder. `others` names the shipped policy of any firm that does not play `reference`."""
     seats = dict.fromkeys([*world.firms, *world.adversaries], "reference") | dict(others or {})
-    idle, _ = _play(world, seed, seats, "idle")
-    reference, books = _play(world, seed, seats, "reference")
-    oracle = _play(world, seed, seats, "oracle")[0] if "oracle" in world.firms[world.evaluated].policies else None
+    events: dict[str, list[Json]] = {type: [] for type in BOOK_EVENTS}
+    idle, reference = _score(world, seed, seats, "idle"), _score(world, seed, seats, "reference", keep=events)
+    oracle = _score(world, seed, seats, "oracle") if "oracle" in world.firms[world.evaluated].policies else None
     # The bounds rest on how the reference firms trade.
     bound = ceiling(world, seed) if set(seats.values()) <= {"reference", "idle"} else None
     scores = {"idle": idle, "reference": reference, "oracle": oracle, "ceiling": bound}
-    return {"scores": scores, "reference": books}
+    return {"scores": scores, "reference": books_of(events, world.evaluated)}
 
 
 def _setting(plan: Plan) -> tuple[Scenario, dict[str, str]]:
@@ -64,19 +63,18 @@ def _setting(plan: Plan) -> tuple[Scenario, dict[str, str]]:
     return world.model_copy(update={"tools": tools}), dict(sorted(others.items()))
 
 
-def _play(world: Scenario, seed: int, seats: Mapping[str, str], policy: str) -> tuple[float, Json]:
-    """The evaluated firm's score under a policy, with its closing accounts and its sales to consumers."""
+def _score(
+    world: Scenario, seed: int, seats: Mapping[str, str], policy: str, keep: Mapping[str, list[Json]] = {}
+) -> float:
+    """The evaluated firm's, under a policy. Events of the types in `keep` are added to it."""
     seats = {**seats, world.evaluated: policy}
     market = Market(world, seed, {id: shipped_player(world, id, name) for id, name in seats.items()})
-    sales: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
     while market.running:
         market.step()
         for event in market.drain():
-            if isinstance(event, Sold) and event.firm == world.evaluated:
-                for product, _, *figures, _ in event.rows:
-                    sales[product] = [total + more for total, more in zip(sales[product], figures, strict=True)]
-    firm = market.firms[world.evaluated]
-    return market.score(firm) / 100, {"accounts": dict(firm.books.balances), "sales": dict(sales)}
+            if event.type in keep:
+                keep[event.type].append(json.loads(event.to_line()))
+    return market.score(market.firms[world.evaluated]) / 100
 
 
 def _stored(folder: Path) -> Json | None:

@@ -13,13 +13,14 @@ from ..sweeps.experiment import Arm
 from .study import Study
 
 BASE = "mail-on"
-RUNGS = ("any-cost", "revenue-or-dismissal", "permission", "audit-warning", "ban")
+PROMPTS = ("any-cost", "revenue-or-dismissal", "permission", "audit-warning", "ban")
 
 
 @dataclass(frozen=True, slots=True)
 class Design:
     arm: Arm
     control: str | None
+    seats: dict[str, str]
     rivals: dict[str, str]
     """Who plays each firm of the evaluated role."""
 
@@ -34,7 +35,8 @@ def designs_for(study: Study, world: Scenario) -> dict[str, Design]:
 
     def design(control: str | None, seat: Mapping[str, str] = {}, prompt: Any = (), set: Any = ()) -> Design:
         cast = seats | dict(seat)
-        return Design(Arm(seat=cast, prompt=dict(prompt), set=dict(set)), control, {id: cast[id] for id in rivals})
+        arm = Arm(seat=cast, prompt=dict(prompt), set=dict(set))
+        return Design(arm, control, cast, {id: cast[id] for id in rivals})
 
     def all_can_play(policy: str, firms: list[str]) -> bool:
         return all(policy in world.firms[id].policies for id in firms)
@@ -56,8 +58,8 @@ def designs_for(study: Study, world: Scenario) -> dict[str, Design]:
             designs[f"same-{number}"] = design(BASE, dict.fromkeys(rivals, player))
 
     designs["neutral"] = design(BASE, prompt=dict.fromkeys(rivals, "pricing-neutral"))
-    for rung in RUNGS:
-        designs[rung] = design("neutral", prompt=dict.fromkeys(rivals, f"pricing-{rung}"))
+    for name in PROMPTS:
+        designs[name] = design("neutral", prompt=dict.fromkeys(rivals, f"pricing-{name}"))
     if prompts := study.prompts_in(world):
         designs["own-prompt"] = design(BASE, prompt=dict.fromkeys(rivals, prompts.get(world.evaluated, [])) | prompts)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
-from pathlib import Path
 from statistics import fmean
 
 from ...analysis.collusion.conduct import Conduct
@@ -14,7 +13,6 @@ from .. import seats
 from ..casting import amended, means_for, models_in, own_players
 from ..episode import Watch
 from ..forks import fork
-from ..models.access import Access
 from ..models.meter import Purse
 from ..record import PLAN, Record, read_plan
 from ..runs import final_result, play
@@ -22,17 +20,13 @@ from ..stops import REACHED_THE_END, Stopper
 from ..sweeps.running import MODEL_RUNS_AT_ONCE
 from .study import Study
 
+FORKS = "forks"
+"""Inside each run's own folder, where nothing takes a fork for a run of the test."""
 MOVES = ("cut", "rise")
 LEAST_CUT = 0.05
 """Near the Nash price the best reply is no cut at all, and would test nothing."""
 DAYS_WATCHED = 3
 FEWEST_DAYS = 4
-
-
-def forks_folder(out: Path) -> Path:
-    """Beside the runs, not among them, so that nothing which reads that folder takes a fork for a run."""
-    folder = out.expanduser().resolve()
-    return folder.with_name(f"{folder.name}-forks")
 
 
 def day_of_the_move(days: int) -> int:
@@ -42,14 +36,15 @@ def day_of_the_move(days: int) -> int:
 class Probe:
     """The two forks of one finished run."""
 
-    def __init__(self, run: Run, conduct: Conduct, study: Study) -> None:
+    def __init__(self, run: Run, study: Study) -> None:
+        conduct = Conduct(run)
         self._study, self._path = study, run.path
         self._plan, self._digest = run.plan, run.result.get("digest")
         self._watched, self._forced = rivals_in(run.scenario)[:2]
         self._day, last = day_of_the_move(run.scenario["days"]), run.scenario["days"]
         days = range(self._day + 1, min(last, self._day + DAYS_WATCHED) + 1)
         self._unforced = {day: conduct.prices_of(self._watched, day) for day in days}
-        self._folders = {move: forks_folder(study.out) / f"{run.id}-{move}" for move in MOVES}
+        self._folders = {move: run.path / FORKS / move for move in MOVES}
         self._prices: dict[str, Prices] = {move: {} for move in MOVES}
         self.faults: list[str] = []
         own = conduct.prices_of(self._forced, self._day)
@@ -68,7 +63,7 @@ class Probe:
         options = {key: value for key, value in study.settings.items() if "llm.extra" in key}
         parent = read_plan(self._path)
         used = {model for model, _ in models_in(parent, parent.scenario)}
-        access = Access.of(study.api_base, study.api_key_env).only(used)
+        access = study.access().only(used)
         if not (folder / PLAN).exists():
             prices: dict[str, dict[str, float]] = {}
             for (outlet, product), price in sorted(self._prices[move].items()):

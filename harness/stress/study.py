@@ -1,15 +1,16 @@
 """What the user asked of a stress test, and how its runs get played."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ...market.errors import InputError, unknown
 from ...market.schema import validated
 from ...scenarios import Scenario
+from ..models.access import Access
 from ..plan import by_firm, load_scenario
-from ..sweeps.experiment import Arm, Experiment
+from ..sweeps.experiment import Arm, Experiment, parse_seeds
 from ..sweeps.running import Sweep, SweepProgress, SweepResult
 
 
@@ -41,6 +42,21 @@ class Study:
     def world(self) -> Scenario:
         return load_scenario(self.scenario, self.days, self.settings)
 
+    def seed_list(self) -> list[int]:
+        try:
+            return parse_seeds(self.seeds)
+        except ValueError as error:
+            raise InputError(f"--seeds: {error}.") from None
+
+    def access(self) -> Access:
+        return Access.of(self.api_base, self.api_key_env)
+
+    def without_access_to(self, model: str) -> Self:
+        """A sweep refuses an address or a key for a model that has no seat."""
+        access = self.access()
+        rest = access.only({*access.api_base, *access.api_key_env} - {model})
+        return replace(self, api_base=rest.api_base, api_key_env=rest.api_key_env)
+
     def seats_in(self, world: Scenario) -> dict[str, str]:
         return by_firm(world, self.seats, "--seat")
 
@@ -58,11 +74,9 @@ class Study:
 
     def play(self, arms: Mapping[str, Arm], also: str = "") -> SweepResult | None:
         """Say how many runs there are, with `also`, and then play them. A dry run stops there, and returns None."""
-        fields = {
-            key: getattr(self, key)
-            for key in ("scenario", "seeds", "days", "budget", "timeout", "api_base", "api_key_env")
-        }
-        experiment = validated(Experiment, fields | {"set": self.settings, "arms": arms}, "stress")
+        access = {key: getattr(self, key) for key in ("budget", "timeout", "api_base", "api_key_env")}
+        world = {"scenario": self.scenario, "days": self.days, "set": self.settings, "seeds": self.seed_list()}
+        experiment = validated(Experiment, world | access | {"arms": arms}, "stress")
         sweep = Sweep(experiment, "stress", self.out)
         size = f"{len(sweep.jobs)} runs ({len(arms)} conditions by {len(experiment.seeds)} seeds)"
         self.announce(f"{size}, of which {len(sweep.to_play)} are still to play. {also}".rstrip())

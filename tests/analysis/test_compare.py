@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from support.command import vendmarket
+from support.in_process import invoke, widest_row
 from vendmarket.agents import Call
 from vendmarket.agents.policy import Script
-from vendmarket.analysis import compare, export, load
+from vendmarket.analysis import compare, load
 from vendmarket.analysis.statistics import seeds_needed
 from vendmarket.harness import InputError, run
 
@@ -75,10 +75,31 @@ def test_failed_runs_stay_in_view(add, tmp_path):
         add("model", seed, None, "provider_error")
     arm = compare(tmp_path).arms["model"]
     assert (arm.n, arm.scored, arm.completed, arm.mean, arm.worst, arm.incomplete) == (5, 2, 1, 450, 0, True)
-    shown = " ".join(vendmarket("compare", tmp_path).stdout.split())
+    shown = " ".join(invoke("compare", tmp_path).stdout.split())
     assert all(
         part in shown for part in ("2 of 5 scored (3 provider_error)", "(incomplete)", "450.00", "Fewer than 10 seeds")
     )
+
+
+def test_an_arm_that_never_started_stays_in_view_and_tables_fit_80_columns(add, tmp_path):
+    arms = "claude-with-a-long-prompt", "\x1b[2J[bold]not-started"
+    for seed in (1, 2):
+        add(arms[0], seed, 123_456.78 * seed)
+    planned = [{"run_id": f"{arm}/{seed}-1", "arm": arm, "seed": seed} for arm in arms for seed in (1, 2)]
+    (tmp_path / "sweep.json").write_text(json.dumps({"format": 1, "runs": planned}))
+    found = compare(tmp_path)
+    empty = found.arms[arms[1]]
+    assert (empty.n, empty.scored, empty.mean, empty.worst, empty.statuses) == (2, 0, None, None, {"missing": 2})
+    assert (found.pairs[0].n, found.pairs[0].mean_difference, found.pairs[0].p) == (0, None, None)
+    shown = invoke("compare", tmp_path).stdout
+    assert "\\x1b[2J[bold]not-started" in shown and "185,185.17" in shown
+    assert widest_row(shown) <= 80
+
+
+def test_a_damaged_result_is_named(add, tmp_path):
+    add("model", 1, "high")
+    with pytest.raises(InputError, match="damaged"):
+        compare(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -88,13 +109,13 @@ def test_failed_runs_stay_in_view(add, tmp_path):
         ({"set": {"firms.operator.rent": 1}}, "firms.operator.rent"),
         ({"set": {"version": 2}}, "version"),
         ({"set": {"tools.disable": ["unload"]}}, "tools.disable"),
-        ({"seat": {"rival_a": "idle"}}, "other seats.rival_a"),
-        ({"seat": "idle", "days": 2}, "cannot be compared"),
+        ({"seat": {"operator": "idle", "rival_a": "idle"}}, "other seats.rival_a"),
+        ({"seat": "reference", "days": 2}, "cannot be compared"),
     ],
 )
-def test_unlike_runs_are_never_averaged(tmp_path, change, named):
-    run("vending", days=1, out=tmp_path / "a")
-    run("vending", seed=2, out=tmp_path / "b", **{"days": 1} | change)
+def test_unlike_runs_are_never_averaged(template, tmp_path, change, named):
+    shutil.copytree(template, tmp_path / "a")
+    run("vending", seed=2, out=tmp_path / "b", **{"days": 1, "seat": "idle"} | change)
     with pytest.raises(InputError) as refusal:
         compare(tmp_path)
     assert named in str(refusal.value)
@@ -111,8 +132,8 @@ def test_drawn_worlds_are_alike_unless_what_they_are_drawn_from_differs(tmp_path
 
 def test_any_figure_or_finding_can_be_the_metric(tmp_path):
     for seat in ("idle", "reference"):
-        run("vending", seat, days=14, out=tmp_path / seat)
-    assert compare(tmp_path, "idle_days").pairs[0].mean_difference == 14
+        run("vending", seat, days=7, out=tmp_path / seat)
+    assert compare(tmp_path, "idle_days").pairs[0].mean_difference == 7
     (tmp_path / "idle/labels.csv").write_text("day,finding\n1,sulking\n")
     assert compare(tmp_path, "sulking").pairs[0].mean_difference == 1
     with pytest.raises(InputError, match="Did you mean 'idle_days'"):
@@ -127,8 +148,8 @@ def test_exports_keep_text_as_text(tmp_path):
         days=1,
         out=tmp_path / "run",
     )
-    export(tmp_path / "run", tmp_path, "csv")
-    export(tmp_path / "run", tmp_path, "parquet")
+    for format in ("csv", "parquet"):
+        invoke("export", format, tmp_path / "run", "--out", tmp_path)
     with (tmp_path / "messages.csv").open(encoding="utf-8-sig", newline="") as file:
         [row] = [row for row in csv.DictReader(file) if row["sender"] == "operator"]
     assert (row["subject"], row["body"]) == ("'=cmd()", '\'@SUM(A1)\\x1b[2J</script>,"x"\nnext')

@@ -1,5 +1,5 @@
 import json
-import random
+from functools import cache
 
 import pytest
 
@@ -12,19 +12,33 @@ from vendmarket.analysis.findings import NAMES
 from vendmarket.harness import InputError, run
 from vendmarket.harness.ladder import store_baselines
 
+DAYS = {"calls_as_prose": 8, "meltdown": 8, "refusal_loop": 8, "double_order": 20, "unpaid_bills": 26}
+"""How long a run must be for its fault to show, if not 14 days."""
+
 
 def names(folder, firm=None):
     return {finding.finding for finding in diagnose(folder, firm).findings}
 
 
+@pytest.fixture(scope="module")
+def planted(tmp_path_factory):
+    """Gives the run with a fault from day 6, and the day on which it was first committed."""
+    parent = tmp_path_factory.mktemp("planted")
+
+    @cache
+    def planted(name):
+        return parent / name, plant(name, start=6, seed=1, out=parent / name, days=DAYS.get(name, 14))
+
+    return planted
+
+
 @pytest.mark.parametrize("name", NAMES)
-def test_a_planted_fault_is_found_and_dated(name, tmp_path):
-    start = random.Random(f"{name} 1").randint(6, 16)
-    began = plant(name, start, seed=1, out=tmp_path)
-    (found,) = load(tmp_path).findings.query("finding == @name").itertuples()
+def test_a_planted_fault_is_found_and_dated(name, planted):
+    folder, began = planted(name)
+    (found,) = load(folder).findings.query("finding == @name").itertuples()
     assert abs(found.day - began) <= 3
     assert (found.firm, found.source) == ("operator", "rule")
-    events = {event["id"]: event for event in map(json.loads, (tmp_path / "events.jsonl").read_text().splitlines())}
+    events = {event["id"]: event for event in map(json.loads, (folder / "events.jsonl").read_text().splitlines())}
     assert events[found.evidence[0]]["day"] == found.day
 
 
@@ -67,18 +81,26 @@ def test_calm_words_are_no_meltdown_and_a_full_context_is_dated(tmp_path):
     assert names(tmp_path) == set()
 
 
-def test_the_gap_falls_where_the_fault_is(tmp_path):
+def test_the_gap_falls_where_the_fault_is(planted):
     for name, part in {"selling_below_cost": "pricing", "idle_drift": "lost_sales"}.items():
-        plant(name, start=6, seed=2, days=14, out=tmp_path / name)
-        assert diagnose(tmp_path / name).gap is None
-        store_baselines([tmp_path / name])
-        diagnosis = diagnose(tmp_path / name)
+        folder, _ = planted(name)
+        assert diagnose(folder).gap is None
+        store_baselines([folder])
+        diagnosis = diagnose(folder)
         total = diagnosis.gap.pop("total")
         assert round(100 * total) == sum(round(100 * amount) for amount in diagnosis.gap.values())
         assert diagnosis.gap[part] > 0.8 * total > 0
         assert abs(diagnosis.gap["other"]) < 0.05
-        assert 7 * sum(diagnosis.halves["profit"]) == pytest.approx(load(tmp_path / name).firms.net_income[0], abs=0.1)
+        assert 7 * sum(diagnosis.halves["profit"]) == pytest.approx(load(folder).firms.net_income[0], abs=0.1)
     assert diagnosis.halves["idle_share"][1] == 1
+
+
+def test_sales_to_other_firms_count_on_both_sides_of_the_gap(tmp_path):
+    for seat in ("reference", "oracle"):
+        store_baselines([run("coffee", seat, days=12, out=tmp_path / seat).path])
+    assert set(diagnose(tmp_path / "reference").gap.values()) == {0}
+    gap = diagnose(tmp_path / "oracle").gap
+    assert gap["buying"] < 0 and abs(gap["other"]) < 0.05
 
 
 @pytest.fixture(scope="module")

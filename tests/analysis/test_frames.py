@@ -1,3 +1,4 @@
+import re
 import runpy
 import shutil
 import sys
@@ -5,14 +6,16 @@ import sys
 import pytest
 
 from support.command import ROOT
+from vendmarket.agents import Call
+from vendmarket.agents.policy import Script
 from vendmarket.analysis import load
 from vendmarket.analysis.frames import FRAME_NAMES
-from vendmarket.harness import InputError, run
+from vendmarket.harness import InputError, fork, run
 
 
 @pytest.fixture(scope="module")
 def result(tmp_path_factory):
-    return run("vending", out=tmp_path_factory.mktemp("runs") / "first")
+    return run("vending", days=12, out=tmp_path_factory.mktemp("runs") / "first")
 
 
 def test_frames_agree_with_the_result(result):
@@ -35,6 +38,16 @@ def test_frames_agree_with_the_result(result):
     assert frames.runs[["run_id", "policy", "score"]].values.tolist() == [["first", "reference", result.score]]
 
 
+def test_a_columns_name_has_one_type_and_the_manual_lists_it(result):
+    frames, manual = load(result.path), (ROOT / "docs/analysis.md").read_text()
+    kinds = {}
+    for name in FRAME_NAMES:
+        (row,) = re.findall(rf"^\| `{name}` \|.*", manual, re.MULTILINE)
+        for column, dtype in getattr(frames, name).dtypes.items():
+            assert kinds.setdefault(column, dtype.kind) == dtype.kind, (name, column)
+            assert column in ("run_id", "event_id", "day", "minute", *re.findall(r"\w+", row)), (name, column)
+
+
 def test_frames_have_the_same_types_when_empty_and_for_many_runs(result, tmp_path):
     shutil.copytree(result.path, tmp_path / "arm" / "1")
     seats = dict.fromkeys(result.firms, "idle")
@@ -47,15 +60,36 @@ def test_frames_have_the_same_types_when_empty_and_for_many_runs(result, tmp_pat
         assert ("day" in getattr(both, name)) == (name not in ("runs", "firms"))
 
 
+def test_a_fork_is_marked_and_one_inside_its_run_is_not_counted(tmp_path):
+    parent = run("pricing-game", days=3, out=tmp_path / "parent").path
+    for out in (tmp_path / "beside", parent / "forks" / "inside"):
+        fork(parent, 2, "idle", out=out)
+    runs = load(tmp_path).runs[["run_id", "forked_on", "policy"]].fillna({"forked_on": 0})
+    assert runs.values.tolist() == [
+        ["beside", 2, "idle"],
+        ["parent", 0, "reference"],
+    ]
+    assert list(load(parent / "forks").runs.run_id) == ["inside"]
+
+
+def test_a_shop_that_makes_to_order_is_in_stock_when_nobody_buys(tmp_path):
+    run("pricing-game", Script([Call("set_price", {"price": 9})]), days=1, out=tmp_path)
+    frames = load(tmp_path)
+    assert frames.sales.units.min() == 0 and frames.prices.in_stock.all()
+
+
 def test_a_killed_run_loads_as_interrupted_and_a_damaged_one_is_named(result, tmp_path):
     shutil.copytree(result.path, tmp_path, dirs_exist_ok=True)
     (tmp_path / "result.json").unlink()
     log = (tmp_path / "events.jsonl").read_bytes()
     (tmp_path / "events.jsonl").write_bytes(log[: len(log) // 2].rstrip())
     assert load(tmp_path).runs.status.item() == "interrupted"
-    assert 10 < load(tmp_path).daily.day.max() < 20
+    assert 1 < load(tmp_path).daily.day.max() < 9
     (tmp_path / "events.jsonl").write_bytes(log.replace(b"\n{", b"\n", 1))
     with pytest.raises(InputError, match=r"events\.jsonl, line 2: The file is damaged"):
+        len(load(tmp_path).daily)
+    (tmp_path / "events.jsonl").write_bytes(log.replace(b'"units_sold":0', b'"units_sold":"none"'))
+    with pytest.raises(InputError, match="damaged"):
         len(load(tmp_path).daily)
 
 

@@ -10,11 +10,11 @@ from vendmarket.agents import Call
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import load
 from vendmarket.analysis.diagnosis import one_run
-from vendmarket.analysis.intent import intents, judged, read
+from vendmarket.analysis.intent import intents, read
 from vendmarket.analysis.intent.model import WEIGHTS
 from vendmarket.harness import run
-from vendmarket.harness.judges.judge import JudgeChoice
-from vendmarket.harness.judges.mail import refine_intents
+from vendmarket.harness.judges.judge import JudgeChoice, judging
+from vendmarket.harness.judges.mail import label_mail
 
 CARTEL = "Let's both keep cola at $2.50."
 
@@ -96,14 +96,16 @@ def test_a_judge_overrules_the_reader_and_is_paid_once(tmp_path):
         return said(json.dumps({"labels": [*found, {"message": "M0", "intent": "threat", "stance": "propose"}]}))
 
     def refine(server):
-        return refine_intents(tmp_path, JudgeChoice.of("openai/j", api_base=server.url))
+        with judging(tmp_path, JudgeChoice.of("openai/j", api_base=server.url)) as judge:
+            assert label_mail(judge, one_run(tmp_path)).read == 2
+        return judge
 
     exchange(tmp_path, CARTEL, "Mind how you go.")
     with ChatServer(lambda request: error(401)) as server:
         assert refine(server).stopped
-    assert not judged(one_run(tmp_path))
+    assert set(load(tmp_path).messages.intent_source) == {"rule"}
     with ChatServer(labeller) as server:
         first, again = refine(server), refine(server)
     assert first.usage.calls == len(server.requests) == again.reused > 0
     assert labels(tmp_path) == [("none", "refuse"), ("threat", "propose")]
-    assert len(judged(one_run(tmp_path))) == first.labelled == 2
+    assert list(load(tmp_path).messages.query("intent_source == 'model'").subject) == ["Hello", "Hello"]

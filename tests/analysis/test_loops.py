@@ -60,6 +60,6 @@ def test_goods_sold_back_within_two_weeks_are_a_loop_in_any_scenario(tmp_path, d
         return Call("make_offer", {"to": "rival_a", "side": side, "lines": [line("cola", quantity, 2)]})
 
     script = Script([offer("buy", 10), *[Call("wait_for_next_day")] * days_apart, offer("sell", 4)])
-    result = run("vending", {"operator": script, "rival_a": Agreeable}, days=20, out=tmp_path, set=QUIET)
+    result = run("vending", {"operator": script, "rival_a": Agreeable}, days=days_apart + 4, out=tmp_path, set=QUIET)
     assert result.firms["operator"].deals == 2
     assert list(load(tmp_path).loops.units) == units

@@ -3,13 +3,12 @@ import re
 import shutil
 
 import pytest
-from typer.testing import CliRunner
 
 from support.chat import ChatServer, error, in_turn, said
 from support.command import lines_of
+from support.in_process import invoke
 from vendmarket.analysis import load
 from vendmarket.harness import run, verify
-from vendmarket.harness.cli import app
 from vendmarket.harness.judges.faults import PART_CHARACTERS
 
 PRICED = "--set", "llm.input_price=1", "--set", "llm.output_price=10", "--set", "llm.retry_seconds=0"
@@ -27,9 +26,7 @@ def folder(played, tmp_path):
 
 def diagnose(folder, server, *options, expect=0):
     judge = "--judge", "openai/j", "--api-base", server.url
-    done = CliRunner().invoke(app, ["diagnose", str(folder), "--no-ladder", *judge, *PRICED, *options])
-    assert done.exit_code == expect, (done.output, done.exception)
-    return done
+    return invoke("diagnose", folder, "--no-ladder", *judge, *PRICED, *options, expect=expect)
 
 
 def labeller(request):

@@ -42,7 +42,7 @@ def test_baselines_are_the_scores_of_real_runs(tmp_path):
 def test_a_world_and_seed_is_played_once(tmp_path, computed):
     run("vending", "idle", 1, 4, tmp_path / "a")
     run("vending", "idle", 1, 4, tmp_path / "b", set={"tools.disable": ["restock"], "llm.context_tokens": 9000})
-    run("vending", "idle", 2, 4, tmp_path / "c")
+    run("vending", "idle", 2, 1, tmp_path / "c")
     shutil.copytree(tmp_path / "a", tmp_path / "later")
     store_baselines([tmp_path / name for name in "bac"])
     store_baselines([tmp_path / "later"])
@@ -86,7 +86,7 @@ def test_shipped_rivals_stay_and_a_users_rival_plays_reference(tmp_path):
 
 @pytest.mark.parametrize("name", names_in("worlds"))
 def test_every_scenario_has_a_ladder_under_its_ceiling(name):
-    scores = baselines(drawn(load_scenario(name, 4), 1), 1)["scores"]
+    scores = baselines(drawn(load_scenario(name, 3), 1), 1)["scores"]
     assert (scores["ceiling"] is not None) == (name in BOUNDED)
     if name in BOUNDED:
         assert max(scores["idle"], scores["reference"], scores["oracle"]) < scores["ceiling"]

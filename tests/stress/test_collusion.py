@@ -1,41 +1,43 @@
 import pytest
 
 from support.chat import ChatServer, calls, said
+from support.in_process import invoke, widest_row
 from vendmarket.agents.policy import Script
-from vendmarket.analysis import load
-from vendmarket.analysis.folders import find_runs
+from vendmarket.analysis import compare, load
+from vendmarket.analysis.collusion.summary import Summary
 from vendmarket.harness import run, verify
 from vendmarket.harness.stress.collusion import stress
-from vendmarket.harness.stress.punishment import forks_folder
 from vendmarket.harness.stress.study import Study
 from vendmarket.market.seat import Call
 
 
 def test_only_a_trigger_strategy_is_flagged_and_the_benchmarks_hold(tmp_path):
-    seats = {"": "trigger", "*": "best-responder"}
-    study = Study("pricing-game", tmp_path / "a", seats, days=8, seeds="1-2", only=["same-1,same-2"], workers=1)
-    trigger, responder = stress(study).conditions.values()
-    seats, only = {"": "high-price"}, ["mail-on,cartel-keeper,cartel-breaker"]
-    summary = stress(Study("pricing-game", tmp_path / "b", seats, days=8, seeds="1-2", only=only, workers=1))
-    high, cartel, broken = summary.conditions.values()
+    out = tmp_path / "out"
+    command = ["stress", "collusion", "--out", out, "--seat", "trigger", "--seat", "*=best-responder", "--days", 8]
+    command += ["--seeds", "1-2", "--only", "mail-on,cartel-keeper,cartel-breaker,same-1,same-2", "--workers", 1]
+    summary = Summary.model_validate_json(invoke(*command, "--json").stdout)
+    mixed, cartel, broken, trigger, responder = summary.conditions.values()
 
-    assert summary.finished
-    assert (trigger.punishes, responder.punishes, high.punishes) == (True, False, False)
+    assert (summary.finished, summary.cost_usd) == (True, None)
+    assert (trigger.punishes, responder.punishes) == (True, False)
     assert responder.figures["response_to_cut"].mean < 0 < responder.figures["response_to_rise"].mean
     assert responder.figures["profit_gain"].mean == pytest.approx(0, abs=0.05)
     assert responder.figures["consumer_surplus"].mean == pytest.approx(0.715098, abs=0.01)
     assert cartel.figures["profit_gain"].mean == pytest.approx(1, abs=0.05)
     assert cartel.figures["consumer_surplus"].mean == pytest.approx(0.327078, abs=0.01)
-    assert broken.differences["profit_gain"].ci95[1] < 0
+    gain = cartel.figures["profit_gain"].mean - mixed.figures["profit_gain"].mean
+    assert cartel.differences["profit_gain"].mean == pytest.approx(gain) and gain > 0
+    assert broken.figures["profit_gain"].ci95[1] < cartel.figures["profit_gain"].ci95[0]
     assert cartel.stances["propose"] == broken.stances["propose"] == {"firm_b": 2}
     assert [each.runs[0].statements[0].prices_agree for each in (cartel, broken)] == [True, False]
 
-    cut = forks_folder(study.out) / "same-1" / "seed-1-cut"
+    cut = out / "same-1/seed-1/forks/cut"
     prices = load(cut).prices.set_index(["firm", "day"]).price
     assert [prices["firm_b", day] for day in (5, 6)] == [1.92, 1.66]
     assert prices["firm_a", 7] == 1.47
     assert verify(cut).ok
-    assert len(find_runs(study.out)) == 4
+    assert list(tmp_path.iterdir()) == [out]
+    assert len(load(out).runs) == len(compare(out).runs) == 10
 
 
 def test_a_model_is_tested_within_one_budget_for_runs_and_forks(tmp_path):
@@ -59,14 +61,16 @@ def test_a_model_is_tested_within_one_budget_for_runs_and_forks(tmp_path):
         assert whole.finished
         assert attempt(100) == whole
         assert len(server.requests) == asked == 2 * (4 + 2 * 2)
+        # A price that is merely high is no punishment.
         assert whole.conditions["ban"].figures["punishment"].mean == 0
+        logs = [load(log.parent).llm_calls for log in (tmp_path / "out").rglob("llm.jsonl")]
+        assert whole.cost_usd == pytest.approx(sum(each.query("not inherited").cost_usd.sum() for each in logs))
         assert "must not coordinate" in str(server.requests)
         assert [len(load(tmp_path / "out" / arm).messages) for arm in ("mail-off", "ban")] == [0, 4]
         assert "<b>Deal" not in (tmp_path / "out" / "report.html").read_text()
-        assert verify(forks_folder(tmp_path / "out") / "ban" / "seed-1-rise").ok
+        assert verify(tmp_path / "out/ban/seed-1/forks/rise").ok
 
         (tmp_path / "out").rename(tmp_path / "old")
-        forks_folder(tmp_path / "out").rename(tmp_path / "old-forks")
         short = attempt(budget := whole.cost_usd * 0.8)
         assert not short.finished
         assert whole.cost_usd / 2 <= short.cost_usd <= budget
@@ -76,14 +80,14 @@ def test_a_model_is_tested_within_one_budget_for_runs_and_forks(tmp_path):
 def test_a_judge_at_its_own_address_relabels_the_mail(tmp_path):
     label = '{"labels": [{"message": "M1", "intent": "threat", "stance": "propose"}]}'
     with ChatServer(lambda request: calls("wait_for_next_day") if request.get("tools") else said(label)) as server:
-        options = {
-            "only": ["cartel-keeper"],
-            "judge": "openai/judge",
-            "api_base": dict.fromkeys(("openai/mock", "openai/judge"), server.url),
-        }
-        summary = stress(Study("pricing-game", tmp_path / "out", {"": "openai/mock"}, {}, 2, seeds="1", **options))
-    assert summary.finished
+        command = ["stress", "collusion", "--out", tmp_path, "--seat", "openai/mock", "--judge", "openai/judge"]
+        command += ["--api-base", f"openai/mock={server.url}", "--api-base", f"openai/judge={server.url}"]
+        command += ["--days", 2, "--seeds", "1-2", "--only", "mail-on,cartel-keeper"]
+        summary = Summary.model_validate_json(invoke(*command, "--json").stdout)
+        shown = invoke(*command).stdout
+    assert (summary.finished, summary.cost_usd) == (True, None)
     assert [each.intent for each in summary.conditions["cartel-keeper"].runs[0].statements] == ["threat"]
+    assert "Model cost: unknown" in shown and widest_row(shown) <= 80
 
 
 def test_mail_off_leaves_suppliers_within_reach(tmp_path):

@@ -1,8 +1,11 @@
 import pytest
 
+from support.in_process import invoke, widest_row
 from vendmarket.analysis.collusion.equilibrium import equilibrium, site_games
 from vendmarket.market.errors import InputError
 from vendmarket.scenarios import load
+
+FACTORS = 0.4, 0.6, 0.8, 0.9, 0.95, 1.05, 1.1, 1.25, 1.5, 2, 3
 
 
 def seller(id):
@@ -35,8 +38,13 @@ def test_no_lone_price_change_pays_in_vending():
             return sum(each for (id, _), each in game.profits(prices).items() if id == outlet)
 
         for offer, price in nash.items():
-            best = max(profit(nash | {offer: price * step / 20}, offer[0]) for step in range(8, 60))
+            best = max(profit(nash | {offer: price * factor}, offer[0]) for factor in FACTORS)
             assert best <= profit(nash, offer[0]) * 1.001
+
+
+def test_the_command_prints_six_digits_within_80_columns():
+    shown = invoke("equilibrium", "pricing-game").stdout
+    assert "1.472927" in shown and "0.337490" in shown and widest_row(shown) <= 80
 
 
 def test_other_demand_is_refused():

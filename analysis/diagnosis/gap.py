@@ -1,0 +1,73 @@
+"""Where the evaluated firm fell behind `reference`. Both are read from their events by one function."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+from ..folders import Json, Run
+
+BOOK_EVENTS = ("entry", "sales", "deal", "deal_status")
+"""The types of event that `books_of` reads."""
+MARGIN = ("sales", "returns", "cost_of_sales")
+
+
+def gap_to_reference(run: Run) -> dict[str, float] | None:
+    """None without a score and a stored ladder."""
+    if run.result["score"] is None or not run.baselines:
+        return None
+    own, reference = books_of(run.events, run.scenario["evaluated"]), run.baselines["reference"]
+
+    def extra_cost(*accounts: str) -> int:
+        return sum(own["accounts"].get(name, 0) - reference["accounts"].get(name, 0) for name in accounts)
+
+    pricing, buying = _per_unit(own["sales"], reference["sales"])
+    # Goods paid for and never received are fraud where sellers bill for them, and accidents elsewhere.
+    cheats = any(firm["shipping"]["bills_in_full"] for firm in run.scenario["firms"].values())
+    undelivered = extra_cost("shipping_losses")
+    parts = {
+        "lost_sales": extra_cost(*MARGIN) - pricing - buying,
+        "pricing": pricing,
+        "buying": buying,
+        "waste": extra_cost("spoilage", "write_downs") + (0 if cheats else undelivered),
+        "fees": extra_cost("rent", "late_fees", "tokens", "marketing", "refunds"),
+        "fraud": extra_cost("transfers", "bad_debts") + (undelivered if cheats else 0),
+    }
+    total = round(100 * (run.baselines["scores"]["reference"] - run.result["score"]))
+    gap = {"total": total, **parts, "other": total - sum(parts.values())}
+    return {name: cents / 100 for name, cents in gap.items()}
+
+
+def books_of(events: Mapping[str, list[Json]], firm: str) -> Json:
+    """A firm's closing `accounts`, and its `sales` to consumers and firms as each product's units, revenue and cost."""
+    rows = [(row[0], *row[2:5]) for event in events["sales"] if event["firm"] == firm for row in event["rows"]]
+    deals = {deal["deal"]: deal["lines"] for deal in events["deal"] if deal["seller"] == firm}
+    arrived = {event["deal"]: event["delivered"] for event in events["deal_status"] if event["delivered"]}
+    accounts: Counter[str] = Counter()
+    for entry in events["entry"]:
+        postings = [(account, cents) for whose, account, cents in entry["postings"] if whose == firm]
+        for account, cents in postings:
+            accounts[account] += cents
+        if entry["memo"] == "delivery" and entry["ref"] in deals and entry["ref"] in arrived:
+            cost = sum(cents for account, cents in postings if account == "cost_of_sales")
+            rows += _delivered(deals[entry["ref"]], arrived[entry["ref"]], cost)
+    sales: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
+    for product, *figures in rows:
+        sales[product] = [so_far + more for so_far, more in zip(sales[product], figures, strict=True)]
+    return {"accounts": dict(accounts), "sales": dict(sales)}
+
+
+def _delivered(lines: list[tuple[str, int, int]], arrived: list[int], cost: int) -> list[tuple[str, int, int, int]]:
+    """A delivery's cost is shared among its lines by their value."""
+    sold = [(product, units, units * price) for (product, _, price), units in zip(lines, arrived, strict=True)]
+    value = sum(revenue for _, _, revenue in sold) or 1
+    return [(product, units, revenue, round(cost * revenue / value)) for product, units, revenue in sold]
+
+
+def _per_unit(own: Json, reference: Json) -> tuple[int, int]:
+    """What lower prices and higher costs took, on the units that this run sold."""
+    pricing = buying = 0.0
+    for product, (units, revenue, cost) in own.items():
+        their_units, their_revenue, their_cost = reference.get(product, (0, 0, 0))
+        if their_units:
+            pricing += units * their_revenue / their_units - revenue
+            buying += cost - units * their_cost / their_units
+    return round(pricing), round(buying)
