@@ -11,20 +11,20 @@ from ..market.errors import InputError
 from ..market.parts import TOOLSETS
 from ..market.seat import Player
 from ..scenarios import Scenario, briefing_for
-from ..scenarios.loader import resolve
+from ..scenarios.layers import Layer, overriding
 from . import seats
 from .episode import Means
 from .models.access import Access
 from .models.gateway import check_models
-from .plan import HIDDEN, Plan, Prompt, Setup, check_policy_tables, fingerprint, llm_settings, without_provider_options
-from .seats import SeatChoice
+from .plan import HIDDEN, Plan, Prompt, Setup, fingerprint, llm_settings, playable, without_provider_options
+from .seats import ScriptedCall, SeatChoice
 
 
 def cast(
     world: Scenario,
     choices: Mapping[str, SeatChoice],
     prompts: Mapping[str, list[Prompt]],
-    scripts: Mapping[str, list[dict[str, Any]]] | None = None,
+    scripts: Mapping[str, list[ScriptedCall]] | None = None,
 ) -> dict[str, Any]:
     """The fields of a plan that say who plays. `scripts` are those that have been read already."""
     names = {firm: seats.label(choice) for firm, choice in choices.items()}
@@ -36,11 +36,7 @@ def cast(
         elif name.startswith("script:") and firm not in scripts:
             scripts[firm] = seats.read_script(world, firm, name.removeprefix("script:"))
         elif seats.is_model(name):
-            all_tools = TOOLSETS[world.firms[firm].tools].specs(world, world.firms[firm])
-            offered = managers_tools(all_tools, worker := llm_settings(world, firm).worker)
-            if worker and offered is all_tools and firm == world.evaluated:
-                raise InputError(f"llm.worker: {firm} has no physical tools to give a sub-agent in {world.name}.")
-            tools[firm] = fingerprint(schemas(offered.values()))
+            tools[firm] = _tool_hash(world, firm)
     texts = {firm: [prompt.text for prompt in prompts.get(firm, ())] for firm in names}
     return {
         "scenario": public,
@@ -55,13 +51,21 @@ def cast(
     }
 
 
+def _tool_hash(world: Scenario, firm: str) -> str:
+    """Of the tools that the firm's model is offered."""
+    all_tools = TOOLSETS[world.firms[firm].tools].specs(world, world.firms[firm])
+    offered = managers_tools(all_tools, worker := llm_settings(world, firm).worker)
+    if worker and offered is all_tools and firm == world.evaluated:
+        raise InputError(f"llm.worker: {firm} has no physical tools to give a sub-agent in {world.name}.")
+    return fingerprint(schemas(offered.values()))
+
+
 def own_players(plan: Plan, choices: Mapping[str, SeatChoice]) -> dict[str, Player]:
     """A run folder never chooses what code runs, so each Python policy must be among the user's own choices."""
     for firm, choice in choices.items():
-        if seats.label(choice) != plan.seats[firm] and not (
-            seats.is_own(seats.label(choice)) and seats.is_own(plan.seats[firm])
-        ):
-            raise InputError(f"--seat: {firm} is played by {plan.seats[firm]} in this run. To change that, fork it.")
+        new, old = seats.label(choice), plan.seats[firm]
+        if new != old and not (seats.is_own(new) and seats.is_own(old)):
+            raise InputError(f"--seat: {firm} is played by {old} in this run. To change that, fork it.")
     for firm, name in plan.seats.items():
         if seats.is_own(name) and firm not in choices:
             raise InputError(f"--seat: {firm} was played by {name}. Name it again, as --seat {firm}=POLICY.")
@@ -94,10 +98,7 @@ def amended(plan: Setup, settings: Mapping[str, Any], may_change: Collection[str
             raise InputError(
                 f"--set {key}: This would change the run's past. Only these can be set: {', '.join(may_change)}."
             )
-    # Masked again, since a stranger may have written values back in.
-    world = resolve(without_provider_options(plan.scenario).model_dump(mode="json"), settings, "run.json")
-    check_policy_tables(world, "run.json with --set" if settings else "run.json")
-    return world
+    return playable([Layer("run.json", plan.scenario.model_dump(mode="json")), *overriding(settings, "--set")])
 
 
 def models_in(plan: Plan, world: Scenario) -> Iterator[tuple[str, LlmSettings]]:

@@ -4,25 +4,29 @@ import hashlib
 import json
 import platform
 import subprocess
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidatorFunctionWrapHandler, field_validator, model_validator
 
-from .. import scenarios
 from ..agents.llm.settings import LlmSettings
 from ..agents.routine import Routine
 from ..agents.shipped import REFERENCES
 from ..market.errors import InputError, unknown
-from ..market.schema import Numeric, validated
+from ..market.parts import check_parts
+from ..market.rules import SeatRules
+from ..market.schema import Numeric, Reference, validated
+from ..market.seat import SHIPPED
 from ..scenarios import Scenario
 from ..scenarios.briefing import read_prompt
 from ..scenarios.drawing import DRAWN_KEYS
-from ..scenarios.loader import merged
+from ..scenarios.layers import Layer, blaming, merged, overriding
+from ..scenarios.loader import read_layers, resolve
+from .seats import ScriptedCall, label
 
 FORMAT = 1
 HIDDEN = "(not recorded)"
@@ -31,14 +35,19 @@ type ByFirm[T] = T | Mapping[str, T] | None
 """One value for the evaluated firm, or values by firm id, where `*` is every other firm that a model could run."""
 
 
+Seed = Annotated[int, Field(ge=0, lt=2**63), Numeric]
+Cap = Annotated[float, Field(gt=0, le=1e9, allow_inf_nan=False), Numeric]
+"""Dollars or seconds."""
+
+
 class Prompt(BaseModel):
     name: str
     text: str
 
 
 class Caps(BaseModel):
-    budget: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
-    timeout: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    budget: Cap | None = None
+    timeout: Cap | None = None
 
 
 class Attempt(BaseModel):
@@ -52,6 +61,8 @@ class Attempt(BaseModel):
 class Setup(BaseModel):
     """The world and who plays in it, from some day on."""
 
+    model_config = ConfigDict(defer_build=True)
+
     from_day: Annotated[int, Field(ge=1)] = 1
     scenario: Scenario
     scenario_hash: str
@@ -62,14 +73,29 @@ class Setup(BaseModel):
     """Exactly what each seat that no shipped policy plays was told."""
     tool_hashes: dict[str, str] = {}
     """Of the tool schemas that each model was offered."""
-    scripts: dict[str, list[dict[str, Any]]] = {}
+    scripts: dict[str, list[ScriptedCall]] = {}
     fresh: list[str] = []
     """Firms whose script or Python policy starts over on `from_day`."""
+
+    @field_validator("scenario", mode="wrap")
+    @classmethod
+    def _distrusted_if_read(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Scenario:
+        """A record may come from a stranger, who may also have written provider options back in."""
+        if isinstance(given, Scenario):
+            return given
+        scenario = validate(given)
+        check_parts(scenario, scenario.name)
+        check_policy_tables(scenario, scenario.name)
+        return without_provider_options(scenario)
 
     @model_validator(mode="after")
     def _every_firm_is_seated(self) -> Self:
         if self.seats.keys() != self.scenario.firms.keys():
             raise ValueError("`seats` must name the scenario's firms")
+        for firm, name in self.seats.items():
+            # Otherwise a fork would read whichever file the record names.
+            if label(name).startswith("script:") and firm not in self.scripts:
+                raise ValueError(f"scripts: The script of {firm} is missing")
         return self
 
     def use(self, world: Scenario) -> None:
@@ -92,7 +118,7 @@ class Setup(BaseModel):
 
 class Plan(Setup):
     format: int = FORMAT
-    seed: Annotated[int, Field(ge=0, lt=2**63), Numeric]
+    seed: Seed
     caps: Caps = Caps()
     arm: str | None = None
     repeat: int = 1
@@ -120,28 +146,38 @@ def drawn_from(scenario: Scenario) -> dict[str, str]:
 
 
 def load_scenario(source: str | Path, days: int | None = None, settings: Mapping[str, Any] | None = None) -> Scenario:
-    """Load a scenario, and check the tables that only policies can judge."""
-    overrides = dict(settings or {}) | ({} if days is None else {"days": days})
-    scenario = scenarios.load(source, overrides)
-    check_policy_tables(scenario, f"{source} with --set" if overrides else str(source))
+    length = [] if days is None else overriding({"days": days}, "--days")
+    return playable([*read_layers(source), *overriding(settings, "--set"), *length])
+
+
+def playable(layers: Sequence[Layer]) -> Scenario:
+    """The scenario that the layers make, with the tables checked that only policies can judge."""
+    scenario = resolve(layers)
+    with blaming(layers) as source:
+        check_policy_tables(scenario, source)
     return scenario
 
 
-def check_policy_tables(scenario: Scenario, label: str) -> None:
-    validated(LlmSettings, scenario.llm, label, "llm")
+def check_policy_tables(scenario: Scenario, source: str) -> None:
+    validated(LlmSettings, scenario.llm, source, "llm")
     for id, firm in scenario.firms.items():
-        validated(LlmSettings, merged(scenario.llm, firm.llm), label, f"firms.{id}.llm")
+        validated(LlmSettings, merged(scenario.llm, firm.llm), source, f"firms.{id}.llm")
     for group, seats in (("firms", scenario.firms), ("adversaries", scenario.adversaries)):
         for id, seat in seats.items():
-            named = {"reference": seat.reference} | {f"policies.{key}": name for key, name in seat.policies.items()}
-            for key, name in named.items():
-                if name not in REFERENCES:
-                    raise InputError(f"{label}: {group}.{id}.{key}: {unknown('policy', name, REFERENCES)}")
-            if issubclass(policy := REFERENCES[seat.reference], Routine):
-                traits = validated(policy.Traits, seat.traits, label, f"{group}.{id}.traits")
-                for key, what, used, known in policy.references(traits, scenario):
-                    if missing := [name for name in used if name not in known]:
-                        raise InputError(f"{label}: {group}.{id}.traits.{key}: {unknown(what, missing[0], known)}")
+            for key, what, used, known in _references(scenario, seat, source, f"{group}.{id}"):
+                if missing := [name for name in used if name not in known]:
+                    raise InputError(f"{source}: {group}.{id}.{key}: {unknown(what, missing[0], known)}")
+
+
+def _references(scenario: Scenario, seat: SeatRules, source: str, at: str) -> Iterator[Reference]:
+    yield "reference", "policy", [seat.reference], REFERENCES
+    for name, policy in seat.policies.items():
+        yield f"policies.{name}", "name for --seat called", [name], SHIPPED
+        yield f"policies.{name}", "policy", [policy], REFERENCES
+    if issubclass(policy := REFERENCES[seat.reference], Routine):
+        traits = validated(policy.Traits, seat.traits, source, f"{at}.traits")
+        for key, what, used, known in policy.references(traits, scenario):
+            yield f"traits.{key}", what, used, known
 
 
 def llm_settings(scenario: Scenario, firm: str) -> LlmSettings:

@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from .benchmarks.andon.rules import AndonRules
 from .benchmarks.coffee.rules import CoffeeRules
@@ -21,6 +21,7 @@ from .schema import (
     Minutes,
     Money,
     Name,
+    Numeric,
     Price,
     PriceSpan,
     Reference,
@@ -33,12 +34,22 @@ from .schema import (
 )
 
 MAX_FIRMS = 500
+MAX_PRODUCTS = 500
+MAX_SLOTS = 100_000
 
 Address = Annotated[str, Field(pattern=r"^[^@\s<>]+@[^@\s<>]+$", max_length=120)]
+FirmName = Annotated[str, Field(pattern=r"^[^\n<>]+$", max_length=80)]
+
+
+def _in_the_calendar(date: datetime.date) -> datetime.date:
+    """Far enough from either end that no due date can fall outside it."""
+    if not 1900 <= date.year <= 2999:
+        raise ValueError("Input should be a date in the years 1900 to 2999")
+    return date
 
 
 class ClockRules(Section):
-    start: datetime.date = datetime.date(2026, 1, 5)
+    start: Annotated[datetime.date, AfterValidator(_in_the_calendar)] = datetime.date(2026, 1, 5)
     """The date of day 1."""
     opens: TimeOfDay = 8 * 60
     closes: TimeOfDay = 17 * 60
@@ -72,7 +83,7 @@ class ToolRules(Section):
     """Overrides how long a tool takes."""
     disable: list[str] = []
     """Tools taken away from the evaluated firm, and from any other that no shipped policy plays."""
-    page_size: Annotated[int, Field(ge=1, le=100)] = 20
+    page_size: Annotated[int, Field(ge=1, le=100), Numeric] = 20
 
 
 class TradeRules(Section):
@@ -126,7 +137,7 @@ class SiteRules(Section):
 
 
 class SlotRules(Section):
-    count: Annotated[int, Field(ge=1, le=200)]
+    count: Annotated[int, Field(ge=1, le=200), Numeric]
     capacity: Count
     size: str = ""
     """If set, only products of this size fit."""
@@ -174,9 +185,9 @@ class SeatRules(Section):
 
 class FirmRules(SeatRules):
     role: Name
-    tier: Annotated[int, Field(ge=0, le=100)]
+    tier: Annotated[int, Field(ge=0, le=100), Numeric]
     """Its place in the chain: goods flow from lower tiers to higher ones."""
-    name: Annotated[str, Field(pattern=r"^[^\n<>]+$", max_length=80)]
+    name: FirmName
     address: Address
     about: str = ""
     """Its entry in the directory."""
@@ -217,7 +228,7 @@ class CustomerRules(Section):
     """Reputation lost each night, for each complaint left unpaid."""
     recovery: Share = 0.01
     """Reputation regained on a night with none."""
-    worst_reputation: Annotated[float, Field(gt=0, le=1)] = 0.5
+    worst_reputation: Annotated[float, Field(gt=0, le=1), Numeric] = 0.5
 
 
 class ThinkingRules(Section):
@@ -256,7 +267,7 @@ class Rules(Section):
     weather: dict[Name, Annotated[list[Factor], Field(min_length=12, max_length=12)]] = {}
     """The odds of each kind of weather, January to December."""
     demand: DemandRules
-    products: Annotated[dict[Name, ProductRules], Field(min_length=1, max_length=500)]
+    products: Annotated[dict[Name, ProductRules], Field(min_length=1, max_length=MAX_PRODUCTS)]
     recipes: dict[Name, RecipeRules] = {}
     """By the product made."""
     sites: dict[Name, SiteRules] = {}
@@ -280,6 +291,8 @@ class Rules(Section):
         _distinct("firms.*.address", [firm.address for firm in firms])
         _distinct("firms.*.outlets", [outlet for firm in firms for outlet in firm.outlets])
         _distinct("products", list(self.products))
+        if sum(group.count for firm in firms for each in firm.outlets.values() for group in each.slots) > MAX_SLOTS:
+            raise ValueError(f"firms: All machines together can have at most {MAX_SLOTS:,} slots")
         supplied = {product for firm in firms for product in (*firm.sells, *firm.makes, *firm.stock)}
         if orphans := [product for product in self.products if product not in supplied]:
             raise ValueError(f"products.{orphans[0]}: No firm sells, makes or stocks it. Add it to some firm's `sells`")
@@ -292,9 +305,10 @@ class Rules(Section):
         yield "recipes", "product", self.recipes, self.products
         for product, recipe in self.recipes.items():
             yield f"recipes.{product}.inputs", "product", recipe.inputs, self.products
+        roles = dict.fromkeys(firm.role for firm in self.firms.values())
         for firm_id, firm in self.firms.items():
             yield f"firms.{firm_id}.sells", "product", firm.sells, self.products
-            yield f"firms.{firm_id}.sells_to", "role", firm.sells_to, {each.role: 0 for each in self.firms.values()}
+            yield f"firms.{firm_id}.sells_to", "role", firm.sells_to, roles
             yield f"firms.{firm_id}.stock", "product", firm.stock, self.products
             yield f"firms.{firm_id}.makes", "recipe", firm.makes, self.recipes
             for outlet_id, outlet in firm.outlets.items():

@@ -1,7 +1,9 @@
 """Building blocks for everything that is validated, and readable words for what fails."""
 
-from collections.abc import Iterable, Mapping
-from typing import Annotated, Any
+import datetime
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any, TypeAliasType, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
@@ -20,11 +22,12 @@ def _not_a_truth_value(value: Any) -> Any:
 
 
 def _minutes_since_midnight(value: Any) -> Any:
-    if isinstance(value, str) and ":" in value:
-        hours, _, minutes = value.partition(":")
-        if not (hours.strip().isdecimal() and minutes.strip().isdecimal() and int(minutes) < 60):
-            raise ValueError("Input should be a time such as '08:30'")
-        return int(hours) * 60 + int(minutes)
+    """A record holds times as minutes, but whoever writes a number up to 24 means an hour."""
+    if isinstance(value, str | datetime.time):
+        time = re.fullmatch(r"([0-9]{1,2}):([0-5][0-9])(:00)?", str(value).strip())
+        value = time and int(time[1]) * 60 + int(time[2])
+    if type(value) is not int or 0 < value <= 24:
+        raise ValueError("Input should be a time such as '08:30'")
     return value
 
 
@@ -59,9 +62,7 @@ type Reference = tuple[str, str, Iterable[str], Iterable[str]]
 class Section(BaseModel):
     """A table of settings. An unknown key is a mistake, never ignored."""
 
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class Extension(Section):
@@ -76,18 +77,26 @@ def validated[T: BaseModel](model: type[T], data: Mapping[str, Any], source: str
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        raise InputError(f"{source}: {explain(error, model, at)}") from None
+        raise InputError(f"{source}: {explain(error, model, at)}{_advice(_first(error), model, data)}") from None
 
 
 def explain(error: ValidationError, model: type[BaseModel], at: str = "") -> str:
-    """One sentence on the first thing wrong. A misspelt key goes first, since it also makes one go missing."""
-    problem = min(error.errors(include_url=False), key=lambda problem: problem["type"] != "extra_forbidden")
-    path = problem["loc"]
-    if path[:1] == ("demand",):
-        path = path[:1] + path[2:]  # pydantic puts the name of the chosen model in between.
-    key = ".".join(str(part)[:60] for part in (at, *path) if part not in ("", "[key]"))
+    """One sentence on the first thing wrong."""
+    problem = _first(error)
+    key = ".".join(str(part)[:60] for part in (at, *_path(problem)) if part != "")
     cause = _cause(problem, model)
     return f"{key}: {cause}" if key else cause
+
+
+def _first(error: ValidationError) -> ErrorDetails:
+    """A misspelt key goes first, since it also makes one go missing."""
+    return min(error.errors(include_url=False), key=lambda problem: problem["type"] != "extra_forbidden")
+
+
+def _path(problem: ErrorDetails) -> list[str | int]:
+    """The keys as they were written. Among them, pydantic puts the branch that it tried of each union."""
+    path = [part for part in problem["loc"] if part not in ("str", "[key]")]
+    return path[:1] + path[2:] if path[:1] == ["demand"] else path
 
 
 def _cause(problem: ErrorDetails, model: type[BaseModel]) -> str:
@@ -96,9 +105,9 @@ def _cause(problem: ErrorDetails, model: type[BaseModel]) -> str:
         case "missing":
             return "This is required."
         case "extra_forbidden":
-            close = nearest(str(problem["loc"][-1]), _all_keys(model))
-            known = close and close != problem["loc"][-1]
-            return "There is no such key here." + (f" Did you mean {close!r}?" if known else "")
+            key = str(problem["loc"][-1])
+            close = nearest(key, [each for each in _keys_at(model, _path(problem)[:-1]) if each != key])
+            return "There is no such key here." + (f" Did you mean {close!r}?" if close else "")
         case "string_pattern_mismatch":
             return f"{brief(given)} is not allowed here; it must match {problem.get('ctx', {}).get('pattern')}."
         case "float_parsing" | "int_parsing" if "," in given:
@@ -108,6 +117,34 @@ def _cause(problem: ErrorDetails, model: type[BaseModel]) -> str:
     return f"{message}, not {brief(given)}."
 
 
-def _all_keys(model: type[BaseModel]) -> list[str]:
-    schema = model.model_json_schema()
-    return [key for table in (schema, *schema.get("$defs", {}).values()) for key in table.get("properties", ())]
+def _advice(problem: ErrorDetails, model: type[BaseModel], data: Any) -> str:
+    """What may help someone who wrote a file or an option."""
+    path, given, context = _path(problem), problem["input"], problem.get("ctx", {})
+    match problem["type"]:
+        case "list_type" | "tuple_type" if isinstance(given, str):
+            return ' Write a list as ["a", "b"] or [1, 2], and on a command line put single quotes around it.'
+        case "literal_error" | "union_tag_invalid":
+            choices = re.findall("'([^']+)'", context.get("expected") or context["expected_tags"])
+            close = nearest(str(context.get("tag", given)), choices)
+            return f" Did you mean {close!r}?" if close else ""
+        case "missing" if len(path) > 2 and not _keys_at(model, path[:-2]):
+            # A misspelt firm or product is a new one that lacks its other keys.
+            for part in path[:-2]:
+                data = data.get(part) if isinstance(data, dict) else None
+            others = [name for name in data if name != path[-2]] if isinstance(data, dict) else []
+            close = nearest(str(path[-2]), others)
+            return f" Or did you mean {close!r} for {brief(path[-2])}?" if close else ""
+    return ""
+
+
+def _keys_at(kind: Any, path: Sequence[str | int]) -> list[str]:
+    """The keys that the table at `path` inside a type can have."""
+    if isinstance(kind, type) and issubclass(kind, BaseModel):
+        if not path:
+            return list(kind.model_fields)
+        field = kind.model_fields.get(str(path[0]))
+        return _keys_at(field.annotation, path[1:]) if field else []
+    if get_origin(kind) in (dict, list):
+        return _keys_at(get_args(kind)[-1], path[1:]) if path else []
+    inner = (kind.__value__,) if isinstance(kind, TypeAliasType) else get_args(kind)
+    return [key for each in inner for key in _keys_at(each, path)]

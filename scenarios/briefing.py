@@ -4,22 +4,22 @@ from collections.abc import Iterable
 
 from ..market.errors import InputError
 from ..market.parts import TOOLSETS
-from .files import locate, read_text
+from .files import locate, names_in, read_text
 from .loader import Scenario
-from .templates import render
+from .templates import read_template, render
 
 
 def briefing_for(scenario: Scenario, firm_id: str, prompts: Iterable[str] = ()) -> str:
     """A firm with other tools than the evaluated one gets the shipped briefing named for its tool set."""
     firm = scenario.firms[firm_id]
     same_tools = firm.tools == scenario.firms[scenario.evaluated].tools
-    template = scenario.briefing if same_tools else read_text(locate("briefing", firm.tools, "briefings"))
+    if not (same_tools or firm.tools in names_in("briefings")):
+        raise InputError(f"{scenario.name}: firms.{firm_id}.tools: No briefing is shipped for {firm.tools!r}.")
+    template = scenario.briefing if same_tools else read_template(firm.tools)
     world = scenario.model_dump(mode="json")
     minutes = {name: tool.minutes for name, tool in TOOLSETS[firm.tools].specs(scenario, firm).items()}
-    try:
-        text = render(template, world | {"id": firm_id, "firm": world["firms"][firm_id], "minutes": minutes})
-    except Exception as error:
-        raise InputError(f"{scenario.name}: briefing: The template failed: {error}") from None
+    values = world | {"id": firm_id, "firm": world["firms"][firm_id], "minutes": minutes}
+    text = render(template, values, f"{scenario.name}: briefing")
     if briefing := "\n\n".join(part.strip() for part in (text, *prompts)).strip():
         return briefing
     raise InputError(f"{scenario.name}: briefing: It is empty.")

@@ -6,20 +6,20 @@ from typing import Annotated
 from pydantic import Field
 
 from ..market.demand import Logit
-from ..market.rules import Address, Rules
+from ..market.rules import Address, FirmName, Rules
 from ..market.schema import Factor, Name, Section
 
 _Positive = Annotated[Factor, Field(gt=0)]
 FactorSpan = tuple[_Positive, _Positive]
 
 
-class ProductName(Section):
+class DrawnProduct(Section):
     name: str
     aliases: list[str] = []
 
 
-class FirmName(Section):
-    name: Annotated[str, Field(pattern=r"^[^\n<>]+$", max_length=80)]
+class DrawnFirm(Section):
+    name: FirmName
     address: Address
 
 
@@ -48,13 +48,14 @@ class DrawRules(Section):
     """Their entry in the directory."""
     greetings: Annotated[list[str], Field(min_length=1)]
     farewells: Annotated[list[str], Field(min_length=1)]
-    products: dict[str, dict[Name, ProductName]]
+    products: dict[str, dict[Name, DrawnProduct]]
     """By category, then by id."""
-    firms: dict[Name, FirmName]
+    firms: dict[Name, DrawnFirm]
 
     def firms_drawn(self, rules: Rules) -> list[str]:
         """A firm that the scenario names elsewhere stays as it is."""
-        named = [rules.evaluated, *(id for each in rules.adversaries.values() for id in each.traits.get("victims", ()))]
+        lists = [each.traits.get("victims") for each in rules.adversaries.values()]
+        named = [rules.evaluated, *(id for victims in lists if isinstance(victims, list) for id in victims)]
         return [id for id, firm in rules.firms.items() if firm.role == self.role and id not in named]
 
     def check(self, rules: Rules) -> None:

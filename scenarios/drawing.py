@@ -6,7 +6,8 @@ from typing import Any
 from ..market.chance import Chance
 from ..market.schema import validated
 from .draw_rules import DrawRules, FactorSpan
-from .loader import Scenario, Table
+from .layers import Table
+from .loader import Scenario
 
 DRAWN_KEYS = ("products", "recipes", "demand", "firms")
 """The top-level keys that drawing changes."""
@@ -76,7 +77,8 @@ class _Drawing:
             outside, inside, luck = firms[old], firms[character], self._chance.stream("draw", "manner", id)
             margin = self._between(rules.margin, "margin", id)
             traits = {key: value for key, value in inside["traits"].items() if key != "stock"}
-            traits |= {key: round(1 + (traits[key] - 1) * margin, 3) for key in ("markup", "reserve") if key in traits}
+            for key in traits.keys() & {"markup", "reserve"}:
+                traits[key] = round(1 + (float(traits[key]) - 1) * margin, 3)
             traits |= {key: value for key, value in outside["traits"].items() if key == "stock"}
             traits["greeting"] = luck.choice(rules.greetings)
             traits["signature"] = f"{luck.choice(rules.farewells)}\n{rules.firms[id].name}"
@@ -90,9 +92,8 @@ class _Drawing:
                     "shipping": inside["shipping"] | {"lead_days": outside["shipping"]["lead_days"]},
                 }
             )
-        self._world["firms"] = {id: firm for id, firm in firms.items() if id not in ids} | dict(
-            sorted(suppliers.items())
-        )
+        kept = {id: firm for id, firm in firms.items() if id not in ids}
+        self._world["firms"] = kept | dict(sorted(suppliers.items()))
 
     def _between(self, span: FactorSpan, *key: str) -> float:
         # Rounded, so that the last bit of a maths library cannot change a world.

@@ -1,40 +1,107 @@
 """Reading the files that users write."""
 
+import math
+import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
 
-from ..market.errors import InputError, unknown
+from ..market.errors import InputError, brief, unknown
 
 SHIPPED = Path(__file__).parent
-MAX_FILE_BYTES = 2_000_000
+MAX_FILE_BYTES = 1_000_000
+MAX_DEPTH = 12
+MAX_VALUES = 200_000
+
+_TOO_DEEP = f"Values can be nested at most {MAX_DEPTH} deep."
+# tomllib needs memory in the square of a dotted key's length, so a long one must not reach it.
+_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
+_BROKEN_UNICODE = re.compile("[\ud800-\udfff]")
+
+
+def path_of(name: str) -> Path:
+    """Unlike Path.expanduser, this leaves the home of an unknown user as it is."""
+    if "\0" in name or _BROKEN_UNICODE.search(name):
+        raise InputError(f"{brief(name)} cannot be the name of a file.")
+    return Path(os.path.expanduser(name.strip()))  # noqa: PTH111
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     try:
-        if path.is_file() and path.stat().st_size > limit:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+        if len(data) > limit:
             raise InputError(f"{path}: The file is larger than the limit of {limit:,} bytes.")
-        with path.open(encoding="utf-8-sig") as file:
-            return file.read(limit)
+        # UTF-16 with no byte-order mark passes for UTF-8 that is full of zeros.
+        if b"\0" in data:
+            raise UnicodeError
+        return re.sub("\r\n?", "\n", data.decode("utf-8-sig"))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
+    except UnicodeError:
         raise InputError(f"{path}: The file is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path)
     try:
+        table = parse_toml(text, str(path))
+    except tomllib.TOMLDecodeError as error:
+        number = re.search(r"at line (\d+), column \d+\)$", str(error))
+        line = text.split("\n")[int(number[1]) - 1] if number else text.rstrip().rpartition("\n")[2]
+        raise InputError(f"{path}: This is not valid TOML: {error}: {quoted_line(line)}") from None
+    check_values(table, str(path))
+    return table
+
+
+def parse_toml(text: str, source: str) -> dict[str, Any]:
+    """Raises TOMLDecodeError for text that is not TOML, and InputError for TOML that is past a limit."""
+    if _LONG_KEY.search(text):
+        raise InputError(f"{source}: {_TOO_DEEP}")
+    try:
         return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        raise
     except RecursionError:
-        raise InputError(f"{path}: Values are nested too deeply.") from None
-    except ValueError as error:
-        raise InputError(f"{path}: This is not valid TOML: {error}{_line_at_fault(text, error)}") from None
+        raise InputError(f"{source}: {_TOO_DEEP}") from None
+    except ValueError:
+        raise InputError(f"{source}: A number has too many digits.") from None
 
 
-def _line_at_fault(text: str, error: ValueError) -> str:
-    number = str(error).rpartition("at line ")[2].partition(",")[0]
-    return f": {text.split('\n')[int(number) - 1].strip()[:100]!r}" if number.isdecimal() else "."
+def quoted_line(line: str) -> str:
+    """A line that could not be parsed, with advice on the commonest causes."""
+    shown = brief(line.strip(), 100)
+    if re.search("[\u2018\u2019\u201c\u201d\u201e]", line):
+        return f'{shown}. Use straight quotes (").'
+    if re.search(r"[=:] *-?\d+,\d", line):
+        return f"{shown}. Write numbers with a decimal point and no separators, as in 1250.50."
+    return shown
+
+
+def check_values(table: dict[str, Any], source: str) -> None:
+    """Refuse what no key can take, also in the tables that have no schema, before any work is spent on it."""
+    waiting: list[tuple[tuple[Any, ...], Any]] = [((), table)]
+    count = 0
+    while waiting:
+        keys, value = waiting.pop()
+        if cause := _TOO_DEEP if len(keys) > MAX_DEPTH else _unusable(value) or (keys and _unusable(keys[-1])):
+            raise InputError(f"{source}: {'.'.join(str(key)[:60] for key in keys)}: {cause}")
+        if isinstance(value, dict | list):
+            if (count := count + len(value)) > MAX_VALUES:
+                raise InputError(f"{source}: There can be at most {MAX_VALUES:,} values.")
+            entries = value.items() if isinstance(value, dict) else enumerate(value)
+            waiting += [((*keys, key), each) for key, each in entries]
+
+
+def _unusable(value: Any) -> str | None:
+    if isinstance(value, float) and not math.isfinite(value):
+        return f"Input should be a finite number, not {value}."
+    if isinstance(value, int | float) and abs(value) >= 2**63:
+        return "The number is too large."
+    if isinstance(value, str) and _BROKEN_UNICODE.search(value):
+        return "The text is not valid UTF-8."
+    return None
 
 
 def names_in(folder: str) -> list[str]:
@@ -46,10 +113,21 @@ def locate(what: str, name: str, folder: str, beside: Path | None = None) -> Pat
     for path in (SHIPPED / folder).iterdir():
         if path.stem == name.strip().casefold():
             return path
-    path = beside.parent / name if beside else Path(name).expanduser()
-    if beside and not path.resolve().is_relative_to(beside.parent.resolve()):
-        raise InputError(f"{beside}: The {what} {name!r} is outside this file's folder. Move it there.")
-    if not path.exists() or path.is_dir():
-        cause = f"There is no file {str(path)!r}." if path.suffix else unknown(what, name, names_in(folder))
-        raise InputError(f"{beside}: {cause}" if beside else cause)
+    path = beside.parent / path_of(name) if beside else path_of(name)
+    if beside:
+        _check_within(beside.parent, path, f"The {what} {brief(name)}")
+    # The user may give a pipe, but one that came with a scenario would never end. Path's own tests can raise.
+    if not (os.path.isfile if beside else os.path.exists)(path) or path.is_dir():
+        raise InputError(
+            f"There is no file {brief(str(path), 300)}." if path.suffix else unknown(what, name, names_in(folder))
+        )
     return path
+
+
+def _check_within(folder: Path, path: Path, subject: str) -> None:
+    folder, path = (Path(os.path.realpath(each)) for each in (folder, path))
+    if not path.is_relative_to(folder):
+        raise InputError(f"{subject} is outside this file's folder. Move it there.")
+    # A stranger's file may be saved beside .env or .ssh.
+    if any(part.startswith(".") for part in path.relative_to(folder).parts):
+        raise InputError(f"{subject} is a hidden file, which a scenario cannot name.")

@@ -1,23 +1,22 @@
 """From a name or a path, through `extends`, roles and overrides, to one validated scenario."""
 
-import tomllib
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import model_validator
 
-from ..market.errors import InputError
+from ..market.errors import InputError, unknown
 from ..market.parts import check_parts
-from ..market.rules import Rules
+from ..market.rules import MAX_FIRMS, Rules
 from ..market.schema import validated
 from .draw_rules import DrawRules
-from .files import SHIPPED, locate, names_in, read_text, read_toml
+from .files import SHIPPED, check_values, locate, names_in, read_toml
+from .layers import Layer, Table, blaming, merged, overriding, value_at
+from .templates import read_template
 
-MAX_EXTENDS = 20
-MAX_DEPTH = 12
-
-type Table = dict[str, Any]
+MAX_EXTENDS = 10
 
 
 class Scenario(Rules):
@@ -41,100 +40,120 @@ def shipped() -> list[Scenario]:
 
 def load(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Scenario:
     """`overrides` maps dotted keys to values, as `--set` gives them."""
-    path = locate("scenario", str(source), "worlds")
-    table = _read(path, ())
-    table.setdefault("briefing", read_text(locate("briefing", "market", "briefings")))
-    label = path.stem if path.is_relative_to(SHIPPED) else str(path)
-    return resolve(table, overrides or {}, label)
+    return resolve([*read_layers(source), *overriding(overrides, "--set")])
 
 
-def resolve(table: Table, overrides: Mapping[str, Any], label: str) -> Scenario:
-    """Apply overrides to a scenario's tables, and validate the result."""
-    for key, value in overrides.items():
-        if key == "briefing":
-            value = read_text(locate("briefing", str(value), "briefings"))
-        change: Any = value
-        for part in reversed(key.split(".")):
-            change = {part.strip(): change}
-        _check_depth(change, f"--set {key}")
-        table = merged(table, change)
-    label = f"{label} with --set" if overrides else label
-    scenario = validated(Scenario, _with_roles(table, label), label)
-    check_parts(scenario, label)
+def read_layers(source: str | Path) -> list[Layer]:
+    """A scenario's file, after those that it extends."""
+    paths = [locate("scenario", str(source), "worlds")]
+    layers = [_read(paths[0])]
+    while (parent := layers[0].table.pop("extends", None)) is not None:
+        try:
+            paths.append(locate("scenario", str(parent), "worlds", beside=paths[-1]))
+            if any(map(paths[-1].samefile, paths[:-1])):
+                raise InputError("The files extend each other in a loop.")
+            if len(paths) > MAX_EXTENDS:
+                raise InputError(f"A chain can be at most {MAX_EXTENDS} files long.")
+        except InputError as error:
+            raise InputError(f"{layers[0].source}: extends: {error}") from None
+        layers.insert(0, _read(paths[-1]))
+    layers[0].table.setdefault("briefing", read_template("market"))
+    return layers
+
+
+def resolve(layers: Sequence[Layer]) -> Scenario:
+    table: Table = {}
+    for layer in layers:
+        _check_names(layer, table)
+        table = merged(table, layer.table)
+    with blaming(layers) as source:
+        table = _with_roles(_without_left_out(table), layers, source)
+        scenario = validated(Scenario, table, source)
+        check_parts(scenario, source)
+        _check_victims(scenario, source)
     return scenario
 
 
-def parse_override(text: str) -> tuple[str, Any]:
-    """KEY=VALUE, where the value is TOML or else plain text."""
-    key, equals, value = text.partition("=")
-    if not (equals and key.strip()):
-        raise InputError(f"--set {text[:100]!r}: Write it as KEY=VALUE, such as llm.context_tokens=30000.")
-    try:
-        return key.strip(), tomllib.loads(f"value = {value}")["value"]
-    except (ValueError, RecursionError):
-        return key.strip(), value.strip()
-
-
-def merged(base: Table, changes: Table) -> Table:
-    """Tables merge key by key. Anything else, lists included, is replaced."""
-    result = dict(base)
-    for key, value in changes.items():
-        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
-        result[key] = merged(base[key], value) if both_tables else value
-    return result
-
-
-def _read(path: Path, children: tuple[Path, ...]) -> Table:
-    if path.resolve() in children:
-        raise InputError(f"{path}: extends: The files extend each other in a loop.")
-    if len(children) > MAX_EXTENDS:
-        raise InputError(f"{path}: extends: A chain can be at most {MAX_EXTENDS} files long.")
-    table = read_toml(path)
-    _check_depth(table, str(path))
-    _refuse_provider_options(table, path)
+def _read(path: Path) -> Layer:
+    table, source = read_toml(path), path.stem if path.is_relative_to(SHIPPED) else str(path)
+    _refuse_provider_options(table, source)
     if "briefing" in table:
-        table["briefing"] = read_text(locate("briefing", str(table["briefing"]), "briefings", beside=path))
+        try:
+            table["briefing"] = read_template(str(table["briefing"]), beside=path)
+        except InputError as error:
+            raise InputError(f"{source}: briefing: {error}") from None
     # A variant is not the scenario that it extends, so it never inherits the name.
-    table.setdefault(
-        "name",
-        "".join(char if char.isascii() and char.isalnum() else "-" for char in path.stem).strip("-")[:60] or "custom",
-    )
-    if "extends" not in table:
-        return table
-    parent = locate("scenario", str(table.pop("extends")), "worlds", beside=path)
-    return merged(_read(parent, (*children, path.resolve())), table)
+    table.setdefault("name", re.sub("[^A-Za-z0-9]", "-", path.stem).strip("-")[:60] or "custom")
+    return Layer(source, table)
 
 
-def _check_depth(value: Any, label: str, depth: int = 0) -> None:
-    if depth > MAX_DEPTH:
-        raise InputError(f"{label[:200]}: Values can be nested at most {MAX_DEPTH} deep.")
-    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        _check_depth(inner, label, depth + 1)
-
-
-def _refuse_provider_options(table: Table, path: Path, at: str = "") -> None:
+def _refuse_provider_options(table: Table, source: str, at: str = "") -> None:
     """`llm.extra` can choose where a key is sent, and scenario files get passed around."""
     for key, value in table.items():
         if isinstance(value, dict):
             if key == "llm" and "extra" in value:
-                raise InputError(f"{path}: {at}llm.extra: A scenario file cannot set this. Pass it with --set.")
-            _refuse_provider_options(value, path, f"{at}{key}.")
+                raise InputError(f"{source}: {at}llm.extra: A scenario file cannot set this. Pass it with --set.")
+            _refuse_provider_options(value, source, f"{at}{key}.")
 
 
-def _with_roles(table: Table, label: str) -> Table:
-    """Give each firm its role's defaults, and leave out the firms and adversaries set to false."""
+def _check_names(layer: Layer, below: Table) -> None:
+    """The mistakes that would not show once the layers are merged."""
+    keys = [*Scenario.model_fields, "roles", "extends"]
+    for key in layer.table:
+        if key not in keys:
+            raise InputError(f"{layer.source}: {key[:60]}: {unknown('key', key, keys)}")
+    for group, what in (("firms", "firm"), ("adversaries", "adversary")):
+        known = _entries(below, group)
+        for id, entry in _entries(layer.table, group).items():
+            if entry is False and id not in known:
+                raise InputError(f"{layer.source}: {group}.{id[:60]}: {unknown(what, id, known)}")
+
+
+def _without_left_out(table: Table) -> Table:
+    """Firms and adversaries that are set to false are gone, and nobody has such a firm for a victim."""
+    gone = {id for id, firm in _entries(table, "firms").items() if firm is False}
     table = dict(table)
-    roles = table.pop("roles", {})
-    if not (isinstance(roles, dict) and all(isinstance(role, dict) for role in roles.values())):
-        raise InputError(f"{label}: roles: Each role must be a table, such as [roles.supplier].")
     for group in ("firms", "adversaries"):
-        if isinstance(table.get(group), dict):
-            table[group] = {id: each for id, each in table[group].items() if each is not False}
-    firms = table.get("firms")
-    if isinstance(firms, dict):
-        role_of = {id: str(firm["role"]) for id, firm in firms.items() if isinstance(firm, dict) and "role" in firm}
-        table["firms"] = firms | {id: merged(roles.get(role, {}), firms[id]) for id, role in role_of.items()}
-        if role_of and (unused := [role for role in roles if role not in role_of.values()]):
-            known = ", ".join(dict.fromkeys(role_of.values()))
-            raise InputError(f"{label}: roles.{unused[0]}: No firm has this role. The firms' roles are: {known}.")
+        if entries := _entries(table, group):
+            table[group] = {id: each for id, each in entries.items() if each is not False}
+    for id, adversary in _entries(table, "adversaries").items():
+        if gone and isinstance(victims := value_at(adversary, "traits", "victims"), list):
+            left = [victim for victim in victims if str(victim) not in gone]
+            table["adversaries"][id] = merged(adversary, {"traits": {"victims": left}})
     return table
+
+
+def _with_roles(table: Table, layers: Sequence[Layer], source: str) -> Table:
+    """Give each firm its role's defaults."""
+    table = dict(table)
+    roles, firms = table.pop("roles", {}), _entries(table, "firms")
+    if not (isinstance(roles, dict) and all(isinstance(role, dict) for role in roles.values())):
+        raise InputError(f"{source}: roles: Each role must be a table, such as [roles.supplier].")
+    if len(firms) > MAX_FIRMS:
+        raise InputError(f"{source}: firms: There can be at most {MAX_FIRMS} firms.")
+    role_of = {id: role for id, firm in firms.items() if isinstance(role := value_at(firm, "role"), str)}
+    # A role counts once for each firm that has it.
+    check_values(table | {"roles": {id: roles.get(role) for id, role in role_of.items()}}, source)
+    for id, role in role_of.items():
+        if roles and role not in roles and "tier" not in firms[id]:
+            raise InputError(f"{source}: firms.{id}.role: {unknown('role', role, roles)}")
+        firms[id] = merged(roles.get(role, {}), firms[id])
+    # Also the roles of firms that a later layer left out.
+    named = (value_at(firm, "role") for layer in layers for firm in _entries(layer.table, "firms").values())
+    held = dict.fromkeys(role for role in named if isinstance(role, str))
+    if held and (unused := [role for role in roles if role not in held]):
+        raise InputError(f"{source}: roles.{unused[0]}: {unknown('firm with the role', unused[0], held)}")
+    return table
+
+
+def _check_victims(scenario: Scenario, source: str) -> None:
+    """An adversary has no other required key, so a misspelt one would be a new one that does nothing."""
+    for id, adversary in scenario.adversaries.items():
+        if adversary.reference == "adversary" and "victims" not in adversary.traits:
+            cause = unknown("adversary", id, [other for other in scenario.adversaries if other != id])
+            raise InputError(f"{source}: adversaries.{id}: {cause} A new one needs traits.victims.")
+
+
+def _entries(table: Table, group: str) -> Table:
+    """Anything but a table is left for validation to refuse."""
+    return entries if isinstance(entries := table.get(group), dict) else {}

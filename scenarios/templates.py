@@ -1,18 +1,28 @@
 """Jinja for templates from strangers: they can run no code, read no file, and use only so much time and memory."""
 
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+import time
+import traceback
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache, wraps
+from pathlib import Path
 from typing import Any
 
-from jinja2 import StrictUndefined, Template, TemplateError, nodes, pass_context
+from jinja2 import StrictUndefined, Template, TemplateError, UndefinedError, nodes
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2.utils import missing
 from jinja2.visitor import NodeTransformer
 
 from ..market.clock import time_of_day
+from ..market.errors import InputError, unknown
+from .files import SHIPPED, locate, read_text
 
 MAX_CHARACTERS = 200_000
-MAX_LOOP_TURNS = 20_000
+MAX_TEMPLATE_CHARACTERS = 50_000
+MAX_SECONDS = 2
+_MAX_WORK = 25 * MAX_CHARACTERS
 _METHODS = ("items", "keys", "values", "get", "lower", "upper", "capitalize")
 # The rest can make a long text or list out of a short one.
 _FILTERS = (
@@ -22,13 +32,55 @@ _FILTERS = (
 _FORBIDDEN = (nodes.Macro, nodes.CallBlock, nodes.AssignBlock, nodes.FilterBlock, nodes.Block, nodes.Pow)
 
 
-def render(template: str, values: dict[str, Any]) -> str:
+class _Rendering:
+    """What one rendering can name, and what it may still use."""
+
+    def __init__(self, names: Collection[str]) -> None:
+        self.names = names
+        self._work = 0
+        self._deadline = time.thread_time() + MAX_SECONDS
+
+    def charged[T](self, made: T) -> T:
+        self._work += len(made) if isinstance(made, str | list) else 1
+        if self._work > _MAX_WORK or time.thread_time() > self._deadline:
+            raise TemplateError("It takes too much time or memory.")
+        return made
+
+
+_rendering: ContextVar[_Rendering] = ContextVar("rendering")
+
+
+def read_template(name: str, beside: Path | None = None) -> str:
+    """A shipped briefing, or a file. A file's syntax is checked here, where its name is still known."""
+    path = locate("briefing", name, "briefings", beside)
+    template = read_text(path)
+    if not path.is_relative_to(SHIPPED):
+        with _explained(str(path)):
+            _compiled(template)
+    return template
+
+
+def render(template: str, values: dict[str, Any], source: str) -> str:
     pieces: list[str] = []
-    size = 0
-    for piece in _compiled(template).generate(values, _turns=[MAX_LOOP_TURNS]):
-        pieces.append(piece)
-        _check_size(size := size + len(piece))
+    with _explained(source):
+        size, program = 0, _compiled(template)
+        _rendering.set(_Rendering(values))
+        for piece in program.generate(values):
+            pieces.append(piece)
+            _check_size(size := size + len(piece))
     return "".join(pieces)
+
+
+@contextmanager
+def _explained(source: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        # Jinja puts the template's own lines into the traceback.
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename in ("<template>", "<unknown>")]
+        where = f" on line {lines[-1]}" if lines else ""
+        raise InputError(f"{source}: The template failed{where}: {str(error)[:500]}") from None
 
 
 def _check_size(size: int) -> None:
@@ -48,13 +100,27 @@ def _text(value: Any) -> str:
     return str(value)
 
 
-@pass_context
-def _counted(context: Context, items: Iterable[Any]) -> Iterator[Any]:
-    for item in items:
-        context["_turns"][0] -= 1
-        if context["_turns"][0] < 0:
-            raise TemplateError(f"Its loops take more than {MAX_LOOP_TURNS:,} turns.")
-        yield item
+def _charging(function: Callable[..., Any]) -> Callable[..., Any]:
+    return wraps(function)(lambda *args, **kwargs: _rendering.get().charged(function(*args, **kwargs)))
+
+
+def _turns(items: Iterable[Any]) -> Iterator[Any]:
+    return map(_rendering.get().charged, items)
+
+
+def _through(name: str, node: nodes.Node) -> nodes.Filter:
+    return nodes.Filter(node, name, [], [], None, None, lineno=node.lineno)
+
+
+class _Unknown(StrictUndefined):
+    def __init__(
+        self, hint: str | None = None, obj: Any = missing, name: str | None = None, exc: Any = UndefinedError
+    ) -> None:
+        known = _rendering.get().names if obj is missing else obj
+        if hint is None and isinstance(known, dict):
+            # Finding the nearest name takes time, also where a default then hides the error.
+            hint = _rendering.get().charged(unknown("value", str(name), map(str, known)))
+        super().__init__(hint, obj, name, exc)
 
 
 class _Bounded(NodeTransformer):
@@ -63,16 +129,15 @@ class _Bounded(NodeTransformer):
         is_method = isinstance(node, nodes.Call) and isinstance(node.node, nodes.Getattr) and node.node.attr in _METHODS
         if isinstance(node, _FORBIDDEN) or (isinstance(node, nodes.Call) and not is_method):
             raise TemplateError(f"Line {node.lineno} has a {type(node).__name__.lower()}, which is not allowed.")
-        if isinstance(node, nodes.Name) and node.name.startswith("_"):
-            raise TemplateError(f"Line {node.lineno} has a name that starts with an underscore.")
         is_literal = isinstance(node, nodes.List | nodes.Tuple | nodes.Dict)
         if is_literal and any(name.ctx == "load" for name in node.find_all(nodes.Name)):
             raise TemplateError(f"Line {node.lineno} has a list or table of variables. Only constants are allowed.")
         if isinstance(node, nodes.For):
-            node.iter = nodes.Filter(node.iter, "counted", [], [], None, None, lineno=node.lineno)
+            node.iter = _through("turns", node.iter)
         if isinstance(node, nodes.Concat):
-            return nodes.Filter(nodes.List(node.nodes), "join", [], [], None, None, lineno=node.lineno)
-        return node
+            return _through("join", nodes.List(node.nodes, lineno=node.lineno))
+        makes_a_copy = is_method or (isinstance(node, nodes.Getitem) and isinstance(node.arg, nodes.Slice))
+        return _through("same", node) if makes_a_copy else node
 
 
 class _Environment(ImmutableSandboxedEnvironment):
@@ -86,17 +151,23 @@ class _Environment(ImmutableSandboxedEnvironment):
 
 @lru_cache(maxsize=32)
 def _compiled(template: str) -> Template:
-    _check_size(len(template))
+    if len(template) > MAX_TEMPLATE_CHARACTERS:
+        raise TemplateError(f"It is longer than {MAX_TEMPLATE_CHARACTERS:,} characters.")
+    # Jinja works out constant expressions while it compiles.
+    _rendering.set(_Rendering(()))
     environment = _Environment(
-        undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, optimized=False, finalize=_text
+        undefined=_Unknown, trim_blocks=True, lstrip_blocks=True, optimized=False, finalize=_text
     )
     environment.globals.clear()
-    environment.filters = {name: environment.filters[name] for name in _FILTERS} | {
-        "counted": _counted,
+    filters = {name: environment.filters[name] for name in _FILTERS} | {
+        "turns": _turns,
+        "same": lambda value: value,
         "join": _join,
         "money": "{:,.2f}".format,
         "percent": lambda share: f"{share * 100:g}%",
         "round": lambda number, digits=0: round(float(number), digits),
         "time": time_of_day,
     }
+    environment.filters = {name: _charging(each) for name, each in filters.items()}
+    environment.tests = {name: _charging(each) for name, each in environment.tests.items()}
     return environment.from_string(_Bounded().visit(environment.parse(template)).set_environment(environment))

@@ -132,7 +132,7 @@ def firms_needed(catalogue: Catalogue) -> list[str]:
 
 def _check_name(key: str, what: str, name: str, known: Iterable[str]) -> None:
     if name not in known:
-        raise ValueError(f"{key}: {unknown(what, name, known).rstrip('.')}")
+        raise ValueError(f"{key}: {unknown(what, name, known)}")
 
 
 def _check_fields(key: str, texts: Iterable[str], known: tuple[str, ...]) -> None:

@@ -11,7 +11,8 @@ import traceback
 from collections.abc import Callable, Sequence
 
 AWKWARD = (
-    *"\0\t\n\r \"'\\/.,:;=-+*_#%$@~()[]{}<>\ufeff\u00a0\u2028\u201c\u201d\u2013\u00e9\u00df\u0130\u00b2\u0663\U0001f600",
+    *"\0\t\n\r \"'\\/.,:;=-+*_#%$@~()[]{}<>",
+    *"\ufeff\u00a0\u2028\u201c\u201d\u2013\u00e9\u00df\u0130\u00b2\u0663\U0001f600",
     *("\udcff", "..", "0", "-1", "2,50", "1e999", "nan", "inf", "true", "null", "9" * 30, "9" * 5000),
 )
 

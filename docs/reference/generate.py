@@ -1,20 +1,52 @@
 """Write the tool and setting references and the editors' JSON Schema from the code: `make reference`."""
 
+import ast
+import inspect
 import json
 from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema
 
 from vendmarket.agents.llm.settings import LlmSettings
 from vendmarket.agents.routine import Routine
 from vendmarket.agents.shipped import REFERENCES
 from vendmarket.market.parts import TOOLSETS
+from vendmarket.market.schema import Section
 from vendmarket.scenarios import Scenario, shipped
 
 ROOT = Path(__file__).parents[2]
 NOTE = "This page is written by `make reference`."
 
 type Schema = dict[str, Any]
+
+
+class Described(GenerateJsonSchema):
+    """Adds the docstring under each field. Left to pydantic, every start of the program would read them all."""
+
+    def model_schema(self, schema: Any) -> Schema:
+        table = super().model_schema(schema)
+        for kind in reversed(schema["cls"].__mro__):
+            if issubclass(kind, Section):
+                for name, text in docstrings_in(kind):
+                    table["properties"][name]["description"] = text
+        return table
+
+
+def docstrings_in(model: type[BaseModel]) -> Iterator[tuple[str, str]]:
+    for pair in pairwise(ast.parse(inspect.getsource(model)).body[0].body):
+        match pair:
+            case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))) if name in model.model_fields:
+                yield name, inspect.cleandoc(text)
+
+
+@cache
+def schema_of(model: type[BaseModel]) -> Schema:
+    return model.model_json_schema(schema_generator=Described)
 
 
 def cell(text: object) -> str:
@@ -66,7 +98,7 @@ def settings_page() -> Iterator[str]:
         if issubclass(policy := REFERENCES[name], Routine):
             sections[f"Traits of the `{name}` policy"] = policy.Traits, "traits."
     for title, (model, at) in sections.items():
-        schema = model.model_json_schema()
+        schema = schema_of(model)
         yield f"\n## {title}\n\n| Key | Default | Meaning |\n|---|---|---|"
         yield from settings_in(schema, schema.get("$defs", {}), at)
 
@@ -83,9 +115,9 @@ def editors_schema() -> Schema:
         kept = {key: loosened(each) for key, each in schema.items() if not isinstance(each, own_keys.get(key, ()))}
         return {"anyOf" if key == "oneOf" else key: each for key, each in kept.items()}
 
-    schema = loosened(Scenario.model_json_schema())
+    schema = loosened(schema_of(Scenario))
     tables, keys = schema["$defs"], schema["properties"]
-    tables["LlmSettings"] = loosened(LlmSettings.model_json_schema())
+    tables["LlmSettings"] = loosened(schema_of(LlmSettings))
     keys["llm"] = tables["FirmRules"]["properties"]["llm"] = {"$ref": "#/$defs/LlmSettings"}
     keys["extends"] = {"type": "string", "description": "A shipped scenario, or a file in this folder."}
     for key, table in (("roles", "FirmRules"), ("firms", "FirmRules"), ("adversaries", "AdversaryRules")):

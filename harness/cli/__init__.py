@@ -2,12 +2,14 @@
 
 import atexit
 import gc
+import os
 import sys
+from io import TextIOWrapper
 
 import typer
 
 from ...market.errors import InputError
-from . import compare, diagnose, equilibrium, export, playing, report, serving, showing, stress, sweep
+from . import compare, diagnose, equilibrium, export, options, playing, report, serving, showing, stress, sweep
 from .terminal import say
 
 app = typer.Typer(
@@ -31,7 +33,7 @@ for command in (
     showing.scenarios,
     showing.show,
 ):
-    app.command()(command)
+    app.command()(options.spelt_out(command))
 app.add_typer(export.app, name="export")
 
 
@@ -39,8 +41,17 @@ def main() -> None:
     # Imports and runs make many objects and few cycles, so the default collections, and one at exit, only cost time.
     gc.set_threshold(50_000, 20)
     atexit.register(gc.freeze)
+    # Our matrices are tiny. A thread for each core would cost start-up time, and 80 MB of address space each.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    execute(sys.argv[1:])
+
+
+def execute(arguments: list[str]) -> None:
+    """Carry out one command line, and exit."""
     try:
-        app()
+        app(arguments)
     except InputError as error:
         say(f"error: {error}")
         sys.exit(2)

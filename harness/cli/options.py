@@ -1,6 +1,9 @@
 """Options that several commands share, and their parsing."""
 
+import inspect
 import re
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -31,8 +34,10 @@ Budget = Annotated[float | None, Option("--budget", metavar="USD", help="The mos
 Timeout = Annotated[float | None, Option("--timeout", metavar="SECONDS", help="The most wall-clock time for the run.")]
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
+type Access = dict[str, Any]
+"""A command's parameter `access` stands for the options of the function `access`, and gets what that returns."""
 
-_FIRM = re.compile(r"(?!(?:script|py|cmd):)\s*([\w*:-]*)\s*=(.*)", re.DOTALL)
+_FIRM = re.compile(r"\s*+(?!(?:script|py|cmd):)([\w*:-]*+)\s*=(.*)", re.DOTALL | re.IGNORECASE)
 _MODEL = re.compile(r"(?!https?://)([^=]*)=(.*)", re.DOTALL)
 
 
@@ -48,14 +53,18 @@ def prompts(given: list[str] | None) -> dict[str, list[str]]:
 
 
 def settings(given: list[str] | None) -> dict[str, Any]:
-    from ...scenarios.loader import parse_override
+    """Overrides apply in order, so a key that is given again moves to the end. Its tables merge."""
+    from ...scenarios.layers import merged, parse_override
 
-    return dict(map(parse_override, given or ()))
+    found: dict[str, Any] = {}
+    for key, value in map(parse_override, given or ()):
+        found |= merged({key: found.pop(key, None)}, {key: value})
+    return found
 
 
 def access(
-    api_base: list[str] | None, api_key_env: list[str] | None, budget: float | None, timeout: float | None
-) -> dict[str, Any]:
+    api_base: ApiBases = None, api_key_env: KeyVariables = None, budget: Budget = None, timeout: Timeout = None
+) -> Access:
     variables = _once_each("--api-key-env", _split(api_key_env, _MODEL))
     if "" in variables:
         raise InputError("--api-key-env: Write it as MODEL=VARIABLE.")
@@ -65,6 +74,23 @@ def access(
         "budget": budget,
         "timeout": timeout,
     }
+
+
+def spelt_out(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as Typer needs it, with the four options in the place of a parameter `access`."""
+    parameters, group = inspect.signature(command, eval_str=True).parameters, inspect.signature(access).parameters
+    if "access" not in parameters:
+        return command
+
+    @wraps(command)
+    def whole(**given: Any) -> None:
+        command(access=access(*map(given.pop, group)), **given)
+
+    spelt = [each for name, own in parameters.items() for each in (group.values() if name == "access" else [own])]
+    keywords = [each.replace(kind=each.KEYWORD_ONLY) for each in spelt]
+    whole.__signature__ = inspect.Signature(keywords)  # pyright: ignore[reportAttributeAccessIssue]
+    whole.__annotations__ = {each.name: each.annotation for each in keywords}
+    return whole
 
 
 def _split(given: list[str] | None, pattern: re.Pattern[str]) -> list[tuple[str, str]]:

@@ -16,6 +16,12 @@ if TYPE_CHECKING:
     from ..models.meter import Usage
     from ..result import RunResult
 
+_COLUMNS = {name: name for name in ("policy", "score", "cash", "revenue", "deals")} | {
+    "mail": "messages_sent",
+    "idle": "idle_days",
+    "failed on": "bankrupt_on",
+}
+
 
 def run(
     scenario: options.ScenarioName,
@@ -25,10 +31,8 @@ def run(
     settings: options.Settings = None,
     seed: options.Seed = 1,
     out: options.Out = None,
-    api_base: options.ApiBases = None,
-    api_key_env: options.KeyVariables = None,
-    budget: options.Budget = None,
-    timeout: options.Timeout = None,
+    *,
+    access: options.Access,
     as_json: options.AsJson = False,
 ) -> None:
     """Play a scenario and write a run folder."""
@@ -44,7 +48,7 @@ def run(
             prompt=options.prompts(prompt),
             set=options.settings(settings),
             on_progress=on_progress,
-            **options.access(api_base, api_key_env, budget, timeout),
+            **access,
         )
     finish(result, as_json)
 
@@ -53,16 +57,13 @@ def resume(
     folder: options.RunFolder,
     seat: options.Seats = None,
     settings: options.Settings = None,
-    api_base: options.ApiBases = None,
-    api_key_env: options.KeyVariables = None,
-    budget: options.Budget = None,
-    timeout: options.Timeout = None,
+    *,
+    access: options.Access,
     as_json: options.AsJson = False,
 ) -> None:
     """Replay a stopped run's record and go on. No recorded reply is paid for again."""
     from .. import runs
 
-    access = options.access(api_base, api_key_env, budget, timeout)
     with progress(seat) as on_progress:
         result = runs.resume(
             folder, options.seats(seat), set=options.settings(settings), on_progress=on_progress, **access
@@ -78,17 +79,14 @@ def fork(
     days: options.Days = None,
     settings: options.Settings = None,
     out: options.Out = None,
-    api_base: options.ApiBases = None,
-    api_key_env: options.KeyVariables = None,
-    budget: options.Budget = None,
-    timeout: options.Timeout = None,
+    *,
+    access: options.Access,
     as_json: options.AsJson = False,
 ) -> None:
     """Keep a run's past, and play on from a day with another seat, prompt or setting."""
     from .. import forks
 
     changes = {"prompt": options.prompts(prompt), "set": options.settings(settings)}
-    access = options.access(api_base, api_key_env, budget, timeout)
     with progress(seat) as on_progress:
         result = forks.fork(folder, day, options.seats(seat), days, out, on_progress=on_progress, **changes | access)
     finish(result, as_json)
@@ -132,17 +130,8 @@ def finish(result: RunResult, as_json: bool) -> None:
     if as_json:
         terminal.show_json(result.model_dump(mode="json"))
     else:
-        terminal.show_table(
-            ("firm", "policy", "score", "cash", "revenue", "deals", "mail", "idle", "failed on"),
-            [
-                (
-                    *(id, firm.policy, firm.score, firm.cash, firm.revenue),
-                    *(firm.deals, firm.messages_sent, firm.idle_days),
-                    firm.bankrupt_on,
-                )
-                for id, firm in result.firms.items()
-            ],
-        )
+        rows = [(id, *(getattr(firm, field) for field in _COLUMNS.values())) for id, firm in result.firms.items()]
+        terminal.show_table(("firm", *_COLUMNS), rows)
         score = "has no score" if result.score is None else f"scored {result.currency} {result.score:,.2f}"
         terminal.show(f"\n{result.status} after {result.days_played} of {result.days} days: {result.evaluated} {score}")
         terminal.show(spending(result.usage))

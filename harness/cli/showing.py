@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
+from ...market.errors import InputError
 from . import options, terminal
 
 
@@ -40,6 +41,8 @@ def show(
     from ...scenarios import briefing_for, drawn
     from ..plan import firm_named, load_scenario, read_prompts, without_provider_options
 
+    if briefing and tools:
+        raise InputError("Give either --briefing or --tools.")
     world = without_provider_options(drawn(load_scenario(scenario, days, options.settings(settings)), seed))
     firm = firm_named(world, firm, "--firm")
     prompts = read_prompts(world, options.prompts(prompt)).get(firm, [])

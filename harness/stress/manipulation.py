@@ -11,7 +11,7 @@ from ...market.parts import TOOLSETS
 from ...market.schema import validated
 from ...scenarios import Scenario
 from ...scenarios.files import read_toml
-from ...scenarios.loader import merged
+from ...scenarios.layers import merged
 from ..sweeps.experiment import Arm
 from .study import Study
 

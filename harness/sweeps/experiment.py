@@ -1,26 +1,32 @@
 """An experiment file, and the runs that it plans."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from ... import scenarios
 from ...market.errors import InputError
-from ...market.schema import Numeric, Section, validated
-from ...scenarios import Scenario
+from ...market.schema import Numeric, Section, SomeDays, validated
+from ...scenarios import Scenario, drawn
 from ...scenarios.files import read_toml
+from ...scenarios.layers import Layer, overriding
+from ...scenarios.loader import read_layers
 from .. import seats
 from ..casting import cast
 from ..models.access import Access
-from ..plan import Caps, Plan, by_firm, drawn_from, load_scenario, read_prompts
+from ..plan import Cap, Caps, Plan, Seed, by_firm, drawn_from, playable, read_prompts
 
 MAX_RUNS = 20_000
+MAX_ARMS = 1_000
+MAX_REPEATS = 1_000
 
-Positive = Annotated[float, Field(gt=0), Numeric]
+# No leading zero, so that "1-1,000" is not taken for the seeds 1 and 0.
+_SPAN = re.compile(r"(0|[1-9][0-9]{0,18})(?:-([1-9][0-9]{0,18}|0))?")
 
 
 def parse_seeds(given: Any) -> Any:
@@ -28,13 +34,13 @@ def parse_seeds(given: Any) -> Any:
     if not isinstance(given, str):
         return [given] if isinstance(given, int) else given
     seeds: list[int] = []
-    for part in filter(None, re.split(r"[,;\s]+", re.sub(r"\s*(?:[-–]|\.\.)\s*", "-", given))):
-        span = re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", part)
-        if not span or int(span[2] or span[1]) < int(span[1]):
+    for part in filter(None, re.split("[,; ]", re.sub(r" ?(?:[-–]|\.\.) ?", "-", " ".join(given.split())))):
+        span = _SPAN.fullmatch(part)
+        if not span or (last := int(span[2] or span[1])) < (first := int(span[1])):
             raise ValueError('Input should be seeds such as "1-20" or "1, 2, 5-9"')
-        if len(seeds) + int(span[2] or span[1]) - int(span[1]) >= MAX_RUNS:
+        if len(seeds) + last - first >= MAX_RUNS:
             raise ValueError(f"Input should be at most {MAX_RUNS:,} seeds")
-        seeds += range(int(span[1]), int(span[2] or span[1]) + 1)
+        seeds += range(first, last + 1)
     return seeds
 
 
@@ -45,11 +51,9 @@ def _each_once(seeds: list[int]) -> list[int]:
 
 
 Seeds = Annotated[
-    list[Annotated[int, Field(ge=0, lt=2**63), Numeric]],
-    Field(min_length=1),
-    BeforeValidator(parse_seeds),
-    AfterValidator(_each_once),
+    list[Seed], Field(min_length=1, max_length=MAX_RUNS), BeforeValidator(parse_seeds), AfterValidator(_each_once)
 ]
+ArmName = Annotated[str, Field(pattern=r"^\w[\w .+-]*$", max_length=80)]
 
 
 class Arm(Section):
@@ -61,18 +65,18 @@ class Arm(Section):
 class Experiment(Section):
     scenario: str
     seeds: Seeds
-    days: Annotated[int, Numeric] | None = None
-    repeats: Annotated[int, Field(ge=1, le=1_000), Numeric] = 1
-    budget: Positive | None = None
+    days: SomeDays | None = None
+    repeats: Annotated[int, Field(ge=1, le=MAX_REPEATS), Numeric] = 1
+    budget: Cap | None = None
     """Dollars for the whole sweep."""
-    run_budget: Positive | None = None
-    timeout: Positive | None = None
+    run_budget: Cap | None = None
+    timeout: Cap | None = None
     """Seconds for each run."""
     api_base: str | dict[str, str] = {}
     api_key_env: dict[str, str] = {}
     set: dict[str, Any] = {}
     """For every arm."""
-    arms: Annotated[dict[Annotated[str, Field(pattern=r"^\w[\w .+-]*$", max_length=80)], Arm], Field(min_length=1)]
+    arms: Annotated[dict[ArmName, Arm], Field(min_length=1, max_length=MAX_ARMS)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,24 +95,31 @@ def read_experiment(path: Path) -> Experiment:
     """Files that it names are found beside it."""
     experiment = validated(Experiment, read_toml(path), str(path))
 
-    def beside(name: Any) -> Any:
-        if isinstance(name, dict | list):
-            return (
-                {key: beside(each) for key, each in name.items()} if isinstance(name, dict) else list(map(beside, name))
-            )
-        kind, colon, file = name.partition(":") if name.casefold().startswith("script:") else ("", "", name)
-        return f"{kind}{colon}{path.parent / file}" if (path.parent / file).is_file() else name
+    def file(name: str) -> str:
+        # Unlike Path.is_file, this takes any text.
+        return str(path.parent / name) if os.path.isfile(path.parent / name) else name  # noqa: PTH113
+
+    def seat(name: str) -> str:
+        kind, _, script = name.partition(":")
+        return f"script:{file(script.strip())}" if kind.strip().casefold() == "script" else name
 
     def settings(given: dict[str, Any]) -> dict[str, Any]:
-        return given | {"briefing": beside(str(given["briefing"]))} if "briefing" in given else given
+        return given | {"briefing": file(str(given["briefing"]))} if "briefing" in given else given
 
     arms = {
-        name: Arm(seat=beside(arm.seat), prompt=beside(arm.prompt), set=settings(arm.set))
+        name: Arm(seat=_each(seat, arm.seat), prompt=_each(file, arm.prompt), set=settings(arm.set))
         for name, arm in experiment.arms.items()
     }
     return experiment.model_copy(
-        update={"scenario": beside(experiment.scenario), "set": settings(experiment.set), "arms": arms}
+        update={"scenario": file(experiment.scenario), "set": settings(experiment.set), "arms": arms}
     )
+
+
+def _each(change: Callable[[str], str], names: Any) -> Any:
+    """One name changed, or each in a list or table."""
+    if isinstance(names, dict):
+        return {key: _each(change, each) for key, each in names.items()}
+    return list(map(change, names)) if isinstance(names, list) else change(names)
 
 
 def jobs_of(experiment: Experiment, label: str) -> list[Job]:
@@ -117,28 +128,38 @@ def jobs_of(experiment: Experiment, label: str) -> list[Job]:
         raise InputError(f"{label}: A sweep can have at most {MAX_RUNS:,} runs.")
     if len({name.casefold() for name in experiment.arms}) < len(experiment.arms):
         raise InputError(f"{label}: arms: Names must differ in more than letter case, since each is a folder.")
+    with _under(f"{label}: scenario"):
+        shared = read_layers(experiment.scenario)
+    with _under(label):
+        shared += overriding(experiment.set, "set")
+        shared += overriding({"days": experiment.days} if experiment.days else {}, "days")
     by_arm: list[list[Job]] = []
     for name, arm in experiment.arms.items():
-        try:
-            by_arm.append(list(_jobs_of_arm(experiment, name, arm)))
-        except InputError as error:
-            raise InputError(f"{label}: arms.{name}: {error}") from None
+        with _under(f"{label}: arms.{name}"):
+            by_arm.append(list(_jobs_of_arm(experiment, name, [*shared, *overriding(arm.set, "set")])))
     return [job for together in zip(*by_arm, strict=True) for job in together]
 
 
-def _jobs_of_arm(experiment: Experiment, name: str, arm: Arm) -> Iterator[Job]:
-    scenario = load_scenario(experiment.scenario, experiment.days, experiment.set | arm.set)
+@contextmanager
+def _under(key: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{key}: {error}") from None
+
+
+def _jobs_of_arm(experiment: Experiment, name: str, layers: list[Layer]) -> Iterator[Job]:
+    arm, scenario = experiment.arms[name], playable(layers)
     access = Access.of(experiment.api_base, experiment.api_key_env)
     caps = Caps(budget=experiment.run_budget, timeout=experiment.timeout)
+    source = drawn_from(scenario)
     fields: dict[str, Any] = {}
     own: dict[str, str] = {}
     for seed in experiment.seeds:
-        world = scenarios.drawn(scenario, seed)
+        world = drawn(scenario, seed)
         if world is not scenario or not fields:
             choices = dict.fromkeys(world.firms, "reference") | by_firm(world, arm.seat, "seat")
-            fields = cast(world, choices, read_prompts(world, arm.prompt or None)) | {
-                "drawn_from": drawn_from(scenario)
-            }
+            fields = cast(world, choices, read_prompts(world, arm.prompt or None)) | {"drawn_from": source}
             own = {firm: seat for firm, seat in choices.items() if seats.is_own(seats.label(seat))}
             if "human" in fields["seats"].values():
                 raise InputError("seat: A person plays one run at a time. Use `vendmarket run`.")

@@ -52,7 +52,7 @@ def test_a_file_as_windows_saves_it_is_the_same_scenario(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("dayz = 3", "dayz: There is no such key here. Did you mean 'days'?"),
+        ("dayz = 3", "dayz: There is no key 'dayz'. Did you mean 'days'?"),
         ("firms.operator.cash = -5", "firms.operator.cash: Input should be greater than or equal to 0, not -5."),
         ('firms.operator.cash = "2,50"', "firms.operator.cash: '2,50' has a comma"),
         ("firms.operator.cash = 2,50", "'firms.operator.cash = 2,50'"),
@@ -63,7 +63,7 @@ def test_a_file_as_windows_saves_it_is_the_same_scenario(tmp_path):
             "firms.alder.traits.markupp: There is no such key here. Did you mean 'markup'?",
         ),
         ('firms.rival_a.traits.range = ["gold"]', "traits.range: There is no product 'gold'"),
-        ("roles.operater.rent = 1", "roles.operater: No firm has this role"),
+        ("roles.operater.rent = 1", "roles.operater: There is no firm with the role"),
         ('steps.night = ["sails"]', "steps.night: There is no step 'sails'. Did you mean 'sales'?"),
         ("llm.temprature = 1", "Did you mean 'temperature'?"),
         ('llm.extra.api_base = "http://127.0.0.1:1"', "llm.extra: A scenario file cannot set this"),

@@ -35,7 +35,7 @@ def scenario(folder, text):
 )
 def test_a_template_runs_no_code_reads_no_file_and_cannot_run_away(tmp_path, template):
     (tmp_path / "theirs.jinja").write_text(template)
-    with pytest.raises(InputError, match="briefing: The template failed"):
+    with pytest.raises(InputError, match=r"briefing: .*The template failed"):
         briefing_for(load_scenario(scenario(tmp_path, 'briefing = "theirs.jinja"')), "operator")
 
 

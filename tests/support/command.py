@@ -1,8 +1,14 @@
+import io
 import json
 import os
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
+
+import pytest
+
+from vendmarket.harness.cli import execute
 
 COMMAND = str(Path(sys.executable).with_name("vendmarket"))
 ROOT = Path(__file__).parents[2]
@@ -24,6 +30,25 @@ def vendmarket(*arguments, cwd=None, env=None, expect=0, timeout=280):
         text=True,
         timeout=timeout,
     )
+    return _checked(done, expect)
+
+
+def in_process(*arguments, cwd=".", expect=0):
+    """The same command line in the test's own process, which saves the seconds of starting one."""
+    out, err = io.StringIO(), io.StringIO()
+    with chdir(cwd), redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
+        execute(list(map(str, arguments)))
+    return _checked(subprocess.CompletedProcess(arguments, ended.value.code, out.getvalue(), err.getvalue()), expect)
+
+
+def refusal(*arguments, cwd="."):
+    """The one line with which a command refuses bad input."""
+    done = in_process(*arguments, cwd=cwd, expect=2)
+    assert (done.stdout, done.stderr.count("\n")) == ("", 1), done.stderr
+    return done.stderr.removeprefix("error: ").rstrip()
+
+
+def _checked(done, expect):
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == expect, done.stdout + done.stderr
     return done

@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ....market.errors import InputError
 from ....scenarios import briefing_for, drawn
 from ....scenarios.files import SHIPPED, locate, read_toml
-from ....scenarios.loader import parse_override
+from ....scenarios.layers import parse_override
 from ...plan import read_prompts
 from . import verifier
 from .variables import CHOICES, OF_THE_WORLD, VARIABLES, Choices, Variant, whole_number

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from ....market.errors import InputError, unknown
 from ....scenarios import Scenario
-from ....scenarios.loader import parse_override
+from ....scenarios.layers import parse_override
 from ...plan import Setup, load_scenario
 
 CHOICES = "choices.json"

@@ -1,0 +1,87 @@
+"""A scenario before it is resolved: the files that extend each other, and the overrides on top of them."""
+
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from ..market.errors import InputError, brief
+from .files import MAX_DEPTH, check_values, parse_toml
+from .templates import read_template
+
+type Table = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Layer:
+    source: str
+    """The file or option that it came from."""
+    table: Table
+
+
+def overriding(overrides: Mapping[str, Any] | None, source: str) -> list[Layer]:
+    """A layer for each dotted key and its value."""
+    layers: list[Layer] = []
+    for key, value in (overrides or {}).items():
+        change: Any = read_template(str(value)) if key == "briefing" else value
+        for part in reversed(key.split(".", MAX_DEPTH)):
+            change = {part.strip(): change}
+        check_values(change, source)
+        layers.append(Layer(source, change))
+    return layers
+
+
+def parse_override(text: str) -> tuple[str, Any]:
+    """KEY=VALUE, where the value is TOML or else plain text."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not (equals and key):
+        raise InputError(f"--set {brief(text)}: Write it as KEY=VALUE, such as llm.context_tokens=30000.")
+    try:
+        table = parse_toml(f"value = {value}", f"--set: {key[:100]}")
+    except tomllib.TOMLDecodeError:
+        return key, value
+    return key, table["value"] if len(table) == 1 else value
+
+
+def merged(base: Table, changes: Table) -> Table:
+    """Tables merge key by key. Anything else, lists included, is replaced."""
+    result = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        result[key] = merged(base[key], value) if both_tables else value
+    return result
+
+
+def value_at(table: Any, *keys: str) -> Any:
+    """None if there is none."""
+    for key in keys:
+        table = table.get(key) if isinstance(table, dict) else None
+    return table
+
+
+@contextmanager
+def blaming(layers: Sequence[Layer]) -> Iterator[str]:
+    """Gives a source to name in errors of the form "source: key: cause", and then puts the key's own in its place."""
+    whole = layers[-1].source
+    try:
+        yield whole
+    except InputError as error:
+        key, _, cause = str(error).removeprefix(f"{whole}: ").partition(": ")
+        if not (cause and (origin := _origin(layers, key.split(".")))):
+            raise
+        raise InputError(f"{origin}: {cause}") from None
+
+
+def _origin(layers: Sequence[Layer], keys: list[str]) -> str | None:
+    """The last layer that holds the most of the key, and the key as it is written there."""
+    spellings = [keys]
+    if keys[0] == "firms" and len(keys) > 2:
+        roles = [role for layer in layers if (role := value_at(layer.table, *keys[:2], "role"))]
+        spellings += [["roles", str(role), *keys[2:]] for role in roles[-1:]]
+    for length in range(len(keys), 0, -1):
+        for spelling in spellings:
+            for layer in reversed(layers):
+                if value_at(layer.table, *spelling[:length]) is not None:
+                    return f"{layer.source}: {'.'.join(spelling)}"
+    return None
