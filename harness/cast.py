@@ -107,10 +107,9 @@ class Cast:
             player = Scribe(player, settings, self._gateway) if scribed else player
         elif firm in setup.scripts:
             player = Script([Call(**line) for line in setup.scripts[firm]])
-        elif self._to_come:
-            player = Resumed(self._record.tool_calls(firm, range(setup.from_day, self._to_come[0].from_day)), None)
         else:
-            player = Resumed(self._record.tool_calls(firm, range(setup.from_day, 10**6)), self._own.get(firm))
+            until, successor = (self._to_come[0].from_day, None) if self._to_come else (10**6, self._own.get(firm))
+            player = Resumed(self._record.tool_calls(firm, range(setup.from_day, until)), successor)
         self._players[firm] = player
         actor, inside = self.market.turns.actors[firm], name in seats.SHIPPED and not scribed
         actor.hand_to(player if inside else None)

@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, wait
+from inspect import GEN_CREATED, getgeneratorstate
 from threading import Thread
 from typing import Any
 
@@ -10,6 +11,7 @@ from ..agents.policy import Policy, Script
 from ..market.errors import InputError
 from ..market.seat import Call, Play, Player, Result, Seat, to_the_end
 from ..market.turns import Actor
+from .models.access import Access, scrubbed
 from .record import Diverged
 from .stops import Stop
 
@@ -20,7 +22,7 @@ class Resumed(Policy):
     """A seat whose thinking cannot be replayed: its recorded calls, and then a policy that starts afresh."""
 
     def __init__(self, recorded: Iterable[Call], successor: Player | None) -> None:
-        self._recorded = Script(list(recorded))
+        self._recorded = Script(recorded)
         self._successor = successor
 
     def play(self, seat: Seat) -> Play:
@@ -37,7 +39,6 @@ class Driver:
         self._actor = actor
         self._play = to_the_end(player, actor.seat)
         self._slow = slow
-        self._started = False
         self._seen: Result | None = None
         self._today = 0, 0
         self.thinking: Future[Call] | None = None
@@ -72,14 +73,14 @@ class Driver:
     def _decide(self, result: Result | None) -> Call:
         firm = self._actor.party.id
         try:
-            started, self._started, self._seen = self._started, True, result
+            started, self._seen = getgeneratorstate(self._play) != GEN_CREATED, result
             return _as_call(self._play.send(result) if started and result else next(self._play))
         except (Stop, Diverged, InputError):
             raise
         except (Exception, SystemExit) as error:
             where = traceback.extract_tb(error.__traceback__)[-1]
             reason = f"The policy of {firm} raised {error!r} in {where.name}, line {where.lineno}."
-            raise Stop("agent_error", reason, firm) from error
+            raise Stop("agent_error", scrubbed(reason, Access().secrets({})), firm) from error
 
 
 def _as_call(yielded: Any) -> Call:

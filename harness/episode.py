@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ..agents.llm.gateway import Request
+from ..analysis.folders import CALLS
 from ..market.errors import InputError
 from ..market.seat import Player
 from ..scenarios import Scenario
@@ -15,7 +16,7 @@ from .models.access import Access
 from .models.gateway import ModelGateway
 from .models.meter import Meter, Purse, Usage
 from .plan import Attempt, Plan, llm_settings
-from .record import CALLS, PLAN, RESULT, Diverged, Record
+from .record import Diverged, Record, model_calls
 from .result import RunResult, result_of
 from .stops import Stop, Stopper
 
@@ -31,7 +32,7 @@ class Progress:
     """The evaluated firm's."""
     usage: Usage
     alerts: list[str]
-    """A provider's fault that is being waited out, and seats that have stopped doing business."""
+    """A provider's fault that is being waited out, and seats that have just been found to do no business."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +68,7 @@ class Episode:
             self.stopper.set_deadline(timeout - sum(each.seconds for each in plan.attempts), Stop("timeout", reason))
         self.meter = Meter(plan.caps.budget, watch.purse)
         self._gateway = ModelGateway(means.access, self.meter, self.stopper, record.write_call)
-        self._gateway.remember(record.model_calls())
+        self._gateway.remember(lambda: model_calls(record.folder))
         if plan.caps.budget and self.meter.unpriced:
             raise InputError(
                 "--budget: Earlier replies in this run had no price, so no budget for the whole can be kept."
@@ -79,13 +80,17 @@ class Episode:
     def play(self) -> RunResult:
         """Play to the end or to a stop, and store the result."""
         with self.stopper.on_signals():
-            return self.finish(self.until_it_stops())
+            return self._finish(self.until_it_stops())
 
     def until_it_stops(self) -> Stop | None:
         try:
-            self._advance()
-        except Stop as stop:
-            return stop
+            try:
+                self._advance()
+            except Stop as stop:
+                if self._record.caught_up:
+                    return stop
+                # A result stored now would be behind the record.
+                raise Diverged(f"The replay stops after event {self._record.events_matched}: {stop.reason}") from None
         except BaseException:
             self._gateway.close()
             self._cast.dismiss(everyone=True)
@@ -94,6 +99,7 @@ class Episode:
 
     def _advance(self) -> None:
         market, record, drivers = self.market, self._record, self._cast.drivers
+        resuming = record.writable and not record.caught_up
         while market.running:
             actor = market.advance()
             record.write_events(market.drain())
@@ -104,6 +110,10 @@ class Episode:
             live = record.caught_up
             if live:
                 self.stopper.check()
+                if resuming:
+                    # New caps then outlast a crash, and a disk that is still full shows before a reply is bought.
+                    record.write_plan(self._plan)
+                    resuming = False
             if actor is None:
                 self._cast.at_dawn()
                 self._cast.dismiss(everyone=False)
@@ -124,19 +134,19 @@ class Episode:
         result = result_of(self._plan, self.market, stop, self._record.digest, self.meter, self._cast.forced_days)
         return result.model_copy(update={"path": self._record.folder})
 
-    def finish(self, stop: Stop | None) -> RunResult:
+    def _finish(self, stop: Stop | None) -> RunResult:
         if stop:
             self.stopper.ask(stop)
             thoughts = self._cast.paid_thoughts()
             with suppress(Stop), self.stopper.interruptible():
                 wait(thoughts, timeout=SECONDS_FOR_LATE_REPLIES.get(stop.status))
         self._gateway.close()
-        result = self.result(stop)
         self._attempt.seconds = round(time.monotonic() - self._started, 3)
         self._plan.attempts.append(self._attempt)
         try:
-            self._record.replace(RESULT, result.model_dump_json(indent=1))
-            self._record.replace(PLAN, self._plan.model_dump_json(indent=1))
+            self._record.write_result(self._plan, result := self.result(stop))
+        except Stop as unwritten:
+            result = self.result(unwritten)
         finally:
             self._cast.dismiss(everyone=True)
         return result
@@ -153,18 +163,12 @@ class Episode:
         self._report()
 
     def _report(self) -> None:
+        alerts, self._idle_alerts = self._idle_alerts, []
         if self._on_progress:
-            market = self.market
+            market, trouble = self.market, self._gateway.trouble
             cash = market.firms[market.rules.evaluated].books.cash / 100
-            self._on_progress(
-                Progress(
-                    market.clock.day,
-                    market.rules.days,
-                    cash,
-                    self.meter.usage,
-                    [*self._idle_alerts, *filter(None, [self._gateway.trouble])],
-                )
-            )
+            alerts += [trouble] if trouble else []
+            self._on_progress(Progress(market.clock.day, market.rules.days, cash, self.meter.usage, alerts))
 
     def _must_have_caught_up(self, request: Request) -> None:
         # A fork's past was never checked for where it would send a key, so it is only ever replayed.

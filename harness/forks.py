@@ -1,22 +1,20 @@
 """Branching a run: a new folder that starts with the old one's past."""
 
-import json
 from collections.abc import Iterator, Mapping
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from ..analysis.folders import Run
+from ..analysis.folders import EVENTS, Run, read_events, whole_lines
 from ..market.errors import InputError
 from ..market.schema import validated
 from . import seats
 from .casting import amended, cast, means_for, own_players
-from .episode import Watch
+from .episode import Episode, Watch
 from .models.access import Access
 from .plan import ByFirm, Plan, Setup, by_firm, read_prompts
-from .record import EVENTS, Record, read_plan
+from .record import Record, check_scenario, discard, model_calls, read_plan
 from .result import RunResult
-from .runs import OnProgress, Prompts, play
+from .runs import OnProgress, Prompts, changed_caps, explaining_divergence
 from .seats import SeatChoice
 from .stops import FINAL
 
@@ -46,11 +44,7 @@ def fork(
     """
     folder = Path(path).expanduser()
     parent, stored = read_plan(folder), Run(folder.name, folder)
-    nights = max((event["day"] for event in stored.events["daily"]), default=0)
-    # The last night of a finished run closed the books, and that of a killed one may be half written.
-    latest = nights + (stored.result["status"] not in FINAL and "digest" in stored.result)
-    if not 1 <= day <= max(1, latest):
-        raise InputError(f"--day {day}: This run can be forked on days 1 to {max(1, latest)}.")
+    _check_day(stored, day)
 
     past = [setup for setup in (*parent.past, parent) if setup.from_day < day] or [(*parent.past, parent)[0]]
     base = parent if parent.from_day <= day else past[-1]
@@ -74,17 +68,35 @@ def fork(
         "past": [Setup.model_validate(dict(setup)) for setup in past] if day > 1 else [],
         "forked_from": {"name": folder.resolve().name, "digest": stored.result.get("digest")},
         "own_endpoints": parent.own_endpoints,
-        "caps": {
-            "budget": parent.caps.budget if budget is None else budget,
-            "timeout": parent.caps.timeout if timeout is None else timeout,
-        },
+        "caps": changed_caps(parent.caps, budget, timeout, "fork"),
     }
     plan = validated(Plan, fields, "fork")
     means = means_for(plan, world, own_players(plan, given), Access.of(api_base, api_key_env))
-    with Record(folder, writable=False) as old:
-        calls = (call.model_copy(update={"inherited": True}) for call in old.model_calls() if call.day < day)
-        with Record.create(out, plan, _events_before(folder, day), calls) as record:
-            return play(plan, record, means, watch or Watch(on_progress))
+    check_scenario(folder)
+    calls = (call.model_copy(update={"inherited": True}) for call in model_calls(folder) if call.day < day)
+    with Record.create(out, plan, _events_before(folder, day), calls) as record:
+        try:
+            with explaining_divergence(parent, folder):
+                return Episode(plan, record, means, watch or Watch(on_progress)).play()
+        except InputError:
+            if not record.has_grown:
+                record.close()
+                discard(record.folder)
+            raise
+
+
+def _check_day(stored: Run, day: int) -> None:
+    """It reads no further than that day, so a run that is damaged later on can still be forked."""
+    # The last night of a finished run closed the books, and that of a killed one may be half written.
+    stopped = stored.result["status"] not in FINAL and "digest" in stored.result
+    latest = 1
+    for event in read_events(stored.path):
+        if event["type"] == "daily":
+            latest = event["day"] + stopped
+        if 1 <= day <= latest:
+            break
+    if not 1 <= day <= latest:
+        raise InputError(f"--day {day}: {stored.path} can be forked on days 1 to {latest}.")
 
 
 def _forcing(base: Setup, day: int, move: Mapping[str, Any]) -> dict[str, Any]:
@@ -99,5 +111,7 @@ def _forcing(base: Setup, day: int, move: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _events_before(folder: Path, day: int) -> Iterator[bytes]:
-    with (folder / EVENTS).open("rb") as file:
-        yield from takewhile(lambda line: line.endswith(b"\n") and json.loads(line)["day"] < day, file)
+    for event, (_, line) in zip(read_events(folder), whole_lines(folder / EVENTS), strict=False):
+        if event["day"] >= day:
+            return
+        yield line

@@ -3,24 +3,30 @@
 import hashlib
 import json
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
-from itertools import count
+from io import FileIO
+from itertools import count, takewhile
 from pathlib import Path
+from threading import Lock
 from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
-from ..analysis.folders import Run, read_lines
+from ..analysis.folders import CALLS, EVENTS, PLAN, RESULT, Run, damaged, mended, read_events, whole_lines
 from ..market.errors import InputError, brief
 from ..market.events import Event
 from ..market.schema import validated
 from ..market.seat import Call
 from .models.meter import ModelCall
-from .plan import Plan
+from .models.reading import is_replayable
+from .plan import Attempt, Plan, fingerprint
+from .result import RunResult
+from .stops import Stop
 
-PLAN, EVENTS, CALLS, RESULT, LOCK = "run.json", "events.jsonl", "llm.jsonl", "result.json", ".lock"
+LOCK = ".lock"
 
 
 class Diverged(Exception):
@@ -31,7 +37,30 @@ def read_plan(folder: str | Path) -> Plan:
     path = Path(folder).expanduser()
     if not (path / PLAN).is_file():
         raise InputError(f"{folder}: This is not a run folder: it has no {PLAN}.")
-    return validated(Plan, Run(path.name, path).plan, str(path / PLAN))
+    stored = Run(path.name, path).plan
+    try:
+        return validated(Plan, stored, str(path / PLAN))
+    except InputError as error:
+        versions = stored.get("versions")
+        made_by = versions.get("vendmarket") if isinstance(versions, dict) else None
+        if made_by in (None, Attempt().versions["vendmarket"]):
+            raise
+        raise InputError(f"{error} The run was made by vendmarket {brief(made_by)}, which can read it.") from None
+
+
+def check_scenario(folder: Path) -> None:
+    """The hash is of the scenario as it is stored, so a setting that a later release adds does not move it."""
+    stored = Run(folder.name, folder).plan
+    if fingerprint(stored["scenario"]) != stored["scenario_hash"]:
+        raise damaged(folder / PLAN, "its scenario does not match scenario_hash.")
+
+
+def model_calls(folder: Path) -> Iterator[ModelCall]:
+    for number, line in enumerate(Run(folder.name, folder).each_model_call(), start=1):
+        call = validated(ModelCall, line, f"{folder / CALLS}, line {number}")
+        if not is_replayable(call):
+            raise damaged(folder / CALLS, "its reply cannot be read.", number)
+        yield call
 
 
 class Record(ExitStack):
@@ -39,25 +68,18 @@ class Record(ExitStack):
         super().__init__()
         self.folder = folder
         self.writable = writable
-        self._digest = hashlib.sha256()
         self.events_matched = 0
-        self._events = self._calls = None
-        self._result_is_stale = False
+        self.has_grown = False
         self.on_call_line: Callable[[bytes], None] | None = None
+        self._digest = hashlib.sha256()
+        self._logs: dict[str, FileIO] = {}
+        self._appending = Lock()
+        self._failure: Stop | None = None
         try:
-            with explained(folder):
-                if writable:
-                    self.enter_context(FileLock(folder / LOCK, timeout=0, thread_local=False))
-                    if any((folder / name).is_symlink() for name in (EVENTS, CALLS)):
-                        raise InputError(
-                            f"{folder}: A log in this folder is a link to another file, so it is not written to."
-                        )
-                    self._events = self.enter_context((folder / EVENTS).open("ab", buffering=0))
-                    self._calls = self.enter_context((folder / CALLS).open("ab", buffering=0))
-                    for name in (EVENTS, CALLS):
-                        drop_cut_line(folder / name)
-                self._recorded = self.enter_context((folder / EVENTS).open("rb"))
-                self._expected = self._next_recorded()
+            if writable:
+                self._open_logs()
+            self._recorded = self.enter_context(closing(whole_lines(folder / EVENTS)))
+            self._expected = next(self._recorded, None)
         except BaseException:
             self.close()
             raise
@@ -71,17 +93,16 @@ class Record(ExitStack):
             folder = _new_folder(plan) if out is None else Path(out).expanduser()
             folder.mkdir(parents=True, exist_ok=True)
             with FileLock(folder / LOCK, timeout=0):
-                logs = [folder / name for name in (EVENTS, CALLS)]
-                if (
-                    (folder / PLAN).exists()
-                    or (folder / RESULT).exists()
-                    or any(log.exists() and log.stat().st_size for log in logs)
-                ):
-                    raise InputError(f"--out {out}: That folder already holds a run. Choose another, or resume it.")
-                for log, lines in zip(logs, (events, map(line_of, calls)), strict=True):
-                    with log.open("wb") as file:
-                        file.writelines(lines)
-                replace_file(folder / PLAN, plan.model_dump_json(indent=1))
+                _check_unused(folder)
+                try:
+                    for name, lines in ((EVENTS, events), (CALLS, map(line_of, calls))):
+                        (folder / name).unlink(missing_ok=True)
+                        with (folder / name).open("xb") as file:
+                            file.writelines(lines)
+                    replace_file(folder / PLAN, plan.model_dump_json(indent=1))
+                except BaseException:
+                    discard(folder)
+                    raise
         return cls(folder, writable=True)
 
     @property
@@ -92,13 +113,9 @@ class Record(ExitStack):
     def caught_up(self) -> bool:
         return self._expected is None
 
-    def model_calls(self) -> Iterator[ModelCall]:
-        for number, line in enumerate(read_lines(self.folder / CALLS, needs="outcome"), start=1):
-            yield validated(ModelCall, line, f"{self.folder / CALLS}, line {number}")
-
     def tool_calls(self, firm: str, days: range) -> Iterator[Call]:
-        for event in read_lines(self.folder / EVENTS, needs="type"):
-            if event["type"] == "action" and event.get("firm") == firm and event.get("day") in days:
+        for event in takewhile(lambda event: event["day"] < days.stop, read_events(self.folder)):
+            if event["type"] == "action" and event.get("firm") == firm and event["day"] in days:
                 counts = [value if isinstance(value := event.get(key), int) else 0 for key in ("tokens", "messages")]
                 yield Call(event.get("tool", ""), event.get("arguments"), *counts)
 
@@ -106,53 +123,94 @@ class Record(ExitStack):
         lines = [event.to_line() for event in events]
         known = 0
         while self._expected is not None and known < len(lines):
-            if lines[known] != self._expected:
-                raise Diverged(_difference(self.events_matched + 1, self._expected, lines[known]))
+            if lines[known] != self._expected[1]:
+                raise Diverged(_difference(*self._expected, lines[known]))
             self._digest.update(lines[known])
-            self._expected = self._next_recorded()
+            self._expected = next(self._recorded, None)
             self.events_matched += 1
             known += 1
         if new := b"".join(lines[known:]):
-            if self._events is None:
+            if not self.writable:
                 raise Diverged(f"{EVENTS} ends after event {self.events_matched}, but the replay goes on.")
-            self._append(self._events, new)
+            self._append(EVENTS, new)
             self._digest.update(new)
 
     def write_call(self, call: ModelCall) -> None:
         """A reply has been paid for, so it is on the disk before anything is done with it."""
-        assert self._calls
-        self._append(self._calls, line_of(call))
-        with explained(self.folder):
-            os.fsync(self._calls.fileno())
+        self._append(CALLS, line := line_of(call))
+        with self._stopping_on_failure():
+            os.fsync(self._logs[CALLS].fileno())
         if self.on_call_line:
-            self.on_call_line(line_of(call))
+            self.on_call_line(line)
 
-    def replace(self, name: str, text: str) -> None:
+    def write_plan(self, plan: Plan) -> None:
+        with self._stopping_on_failure():
+            replace_file(self.folder / PLAN, plan.model_dump_json(indent=1))
+
+    def write_result(self, plan: Plan, result: RunResult) -> None:
+        """The result vouches for the rest, so it comes last, and not at all after a write that failed."""
+        if self._failure:
+            raise self._failure
+        self.write_plan(plan)
+        with self._stopping_on_failure():
+            os.fsync(self._logs[EVENTS].fileno())
+            replace_file(self.folder / RESULT, result.model_dump_json(indent=1))
+
+    def _open_logs(self) -> None:
         with explained(self.folder):
-            replace_file(self.folder / name, text)
+            self.enter_context(FileLock(self.folder / LOCK, timeout=0, thread_local=False))
+            for log in (self.folder / EVENTS, self.folder / CALLS):
+                if log.is_symlink():
+                    raise InputError(f"{log}: This is a link to another file, so it is not written to.")
+                drop_cut_line(log)
+                self._logs[log.name] = self.enter_context(log.open("ab", buffering=0))
 
-    def _append(self, file: Any, data: bytes) -> None:
-        with explained(self.folder):
-            if not self._result_is_stale:
-                (self.folder / RESULT).unlink(missing_ok=True)
-                self._result_is_stale = True
-            while data:
-                data = data[file.write(data) :]
+    def _append(self, name: str, data: bytes) -> None:
+        log, left = self._logs[name], data
+        with self._appending:
+            try:
+                if not self.has_grown:
+                    (self.folder / RESULT).unlink(missing_ok=True)
+                    self.has_grown = True
+                while left:
+                    left = left[log.write(left) :]
+            except OSError as error:
+                # Another seat's reply may still find room, and must not be joined to half a line.
+                with suppress(OSError):
+                    log.truncate(log.seek(0, os.SEEK_END) - len(data) + len(left))
+                raise self._failed(error) from None
 
-    def _next_recorded(self) -> bytes | None:
-        line = self._recorded.readline()
-        return line if line.endswith(b"\n") else None
+    @contextmanager
+    def _stopping_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise self._failed(error) from None
+
+    def _failed(self, error: OSError) -> Stop:
+        reason = f"{self.folder}: {error.strerror}. Nothing that was recorded is lost."
+        self._failure = Stop("interrupted", f"{reason} Once it can be written, go on with `vendmarket resume`.")
+        return self._failure
+
+
+def discard(folder: Path) -> None:
+    """Take back a new run that holds nothing of its own, so that the same command can be given again."""
+    for name in (PLAN, EVENTS, CALLS):
+        (folder / name).unlink(missing_ok=True)
 
 
 def replace_file(path: Path, text: str) -> None:
     """Write a whole file, so that a reader finds the old one or the new one and never a part."""
     draft = path.with_name(f".{path.name}.part")
     draft.unlink(missing_ok=True)
-    with draft.open("x", encoding="utf-8") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+    try:
+        with draft.open("xb") as file:
+            file.write(text.encode())
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -166,14 +224,18 @@ def explained(folder: str | Path) -> Iterator[None]:
 
 
 def line_of(call: ModelCall) -> bytes:
-    # The standard library, unlike pydantic, can write the broken Unicode that models sometimes send.
+    # The standard library, unlike pydantic, can write broken Unicode.
     return json.dumps(dict(call), separators=(",", ":")).encode() + b"\n"
 
 
 def drop_cut_line(log: Path) -> None:
     """A crash can leave half a line at the end."""
     with log.open("r+b") as file:
-        file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
+        for last in deque(file, maxlen=1):
+            if not last.endswith(b"\n"):
+                file.seek(-len(last), os.SEEK_END)
+                file.write(mended(last))
+                file.truncate()
 
 
 def first_difference(recorded: Any, replayed: Any, at: str = "") -> str | None:
@@ -196,13 +258,18 @@ def _difference(number: int, recorded: bytes, replayed: bytes) -> str:
     return f"{EVENTS}, line {number} (day {event['day']}, {event['type']}): {what}."
 
 
+def _check_unused(folder: Path) -> None:
+    if (folder / PLAN).exists():
+        raise InputError(f"--out {folder}: That folder already holds a run. Choose another, or resume it.")
+    if any((file := folder / name).exists() and file.stat().st_size for name in (EVENTS, CALLS, RESULT)):
+        raise InputError(f"--out {folder}: That folder already holds a run, whose {PLAN} is missing. Choose another.")
+
+
 def _new_folder(plan: Plan) -> Path:
     stem = f"{plan.scenario.name.replace(':', '-')}-seed{plan.seed}-{datetime.now():%Y%m%d-%H%M%S}"
     for attempt in count(1):
         folder = Path("runs", stem if attempt == 1 else f"{stem}-{attempt}")
-        try:
+        with suppress(FileExistsError):
             folder.mkdir(parents=True)
-        except FileExistsError:
-            continue
-        return folder
+            return folder
     raise AssertionError

@@ -1,12 +1,12 @@
 """Starting a run, and going on with one."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from ..analysis.comparison.conditions import ADJUSTABLE, differences, listed, treatment_of, world_of
-from ..analysis.folders import Run
+from ..analysis.folders import PLAN, RESULT, Run
 from ..market.errors import InputError
 from ..market.schema import validated
 from ..scenarios import drawn
@@ -15,7 +15,7 @@ from .episode import Episode, Means, Progress, Watch
 from .models.access import Access
 from .outside.remote import Remote
 from .plan import ByFirm, Caps, Plan, by_firm, drawn_from, load_scenario, read_prompts
-from .record import PLAN, RESULT, Diverged, Record, read_plan
+from .record import Diverged, Record, check_scenario, explained, read_plan, replace_file
 from .result import RunResult
 from .seats import SeatChoice, label
 from .stops import FINAL
@@ -83,14 +83,17 @@ def open_run(plan: Plan, out: str | Path | None) -> tuple[Plan, Record]:
     check_same_run(plan, folder)
     stored = read_plan(folder)
     kept = {"attempts": stored.attempts, "versions": stored.versions, "unsealed": plan.unsealed or stored.unsealed}
-    record = Record(folder, writable=True)
-    record.replace(PLAN, (plan := plan.model_copy(update=kept)).model_dump_json(indent=1))
+    plan = plan.model_copy(update=kept | {"own_endpoints": sorted({*plan.own_endpoints, *stored.own_endpoints})})
+    with ExitStack() as stack, explained(folder):
+        record = stack.enter_context(Record(folder, writable=True))
+        replace_file(folder / PLAN, plan.model_dump_json(indent=1))
+        stack.pop_all()
     return plan, record
 
 
 def check_same_run(plan: Plan, folder: Path) -> None:
-    stored, planned = Run(folder.name, folder), plan.model_dump(mode="json")
-    old, new = (world_of(each) | treatment_of(each) | {"seed": each["seed"]} for each in (stored.plan, planned))
+    both = (each.model_dump(mode="json") for each in (read_plan(folder), plan))
+    old, new = (world_of(each) | treatment_of(each) | {"seed": each["seed"]} for each in both)
     if found := differences(old, new):
         raise InputError(
             f"{folder} holds a run of another experiment. It differs in {listed(found)}. Use a new folder."
@@ -111,25 +114,34 @@ def resume(
     """Replay a run's record and go on from its end. `seat` names each Python policy again."""
     folder = Path(path).expanduser()
     read_plan(folder)
+    if result := final_result(folder):
+        return result
     with Record(folder, writable=True) as record:
+        # Read again, since another process may have held the folder until now.
         plan = read_plan(folder)
         if result := final_result(folder):
             return result
         world = amended(plan, set or {}, may_change=[f"llm.{key}" for key in ("extra", *ADJUSTABLE)])
         plan.use(world)
-        caps = {
-            "budget": plan.caps.budget if budget is None else budget,
-            "timeout": plan.caps.timeout if timeout is None else timeout,
-        }
-        plan.caps = validated(Caps, caps, "resume")
+        plan.caps = changed_caps(plan.caps, budget, timeout, "resume")
         own = own_players(plan, by_firm(world, seat, "--seat"))
-        return play(plan, record, means_for(plan, world, own, Access.of(api_base, api_key_env)), Watch(on_progress))
+        means = means_for(plan, world, own, Access.of(api_base, api_key_env))
+        check_scenario(folder)
+        return play(plan, record, means, Watch(on_progress))
+
+
+def changed_caps(caps: Caps, budget: float | None, timeout: float | None, command: str) -> Caps:
+    given = {name: cap for name, cap in (("budget", budget), ("timeout", timeout)) if cap is not None}
+    return validated(Caps, caps.model_dump() | given, command)
 
 
 def final_result(folder: Path) -> RunResult | None:
     """The result of a run that cannot go on."""
-    stored = Run(folder.name, folder).result
-    return validated(RunResult, stored | {"path": folder}, str(folder / RESULT)) if stored["status"] in FINAL else None
+    stored = Run(folder.name, folder)
+    if stored.result["status"] not in FINAL:
+        return None
+    stored.check_digest()
+    return validated(RunResult, stored.result | {"path": folder}, str(folder / RESULT))
 
 
 def play(plan: Plan, record: Record, means: Means, watch: Watch) -> RunResult:
@@ -143,7 +155,8 @@ def explaining_divergence(plan: Plan, folder: Path) -> Iterator[None]:
         yield
     except Diverged as difference:
         made_by = plan.attempts[-1].versions if plan.attempts else plan.versions
+        commit = f" (commit {made_by['commit']})" if made_by.get("commit") else ""
         raise InputError(
             f"{folder}: The run cannot go on, because its record does not replay. {difference} "
-            f"It was made by vendmarket {made_by.get('vendmarket')} (commit {made_by.get('commit')})."
+            f"It was made by vendmarket {made_by.get('vendmarket')}{commit}."
         ) from None

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
+from ..market.text import harmless
+
 type Status = Literal[
     "completed",
     "bankrupt",
@@ -33,7 +35,7 @@ class Stop(Exception):
     def __init__(self, status: Status, reason: str, firm: str | None = None) -> None:
         super().__init__(reason)
         self.status: Status = status
-        self.reason = reason
+        self.reason = harmless(reason)
         self.firm = firm
         """The one firm at fault, if there is one."""
 

@@ -4,11 +4,13 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from ..analysis.folders import Run
+from ..analysis.folders import PLAN, RESULT, Run
 from ..market.errors import InputError
+from ..market.schema import validated
 from .episode import Episode, Means, Watch
-from .plan import check_policy_tables, fingerprint
-from .record import PLAN, RESULT, Diverged, Record, first_difference, read_plan
+from .plan import check_policy_tables
+from .record import Diverged, Record, check_scenario, first_difference, read_plan
+from .result import RunResult
 from .stops import REACHED_THE_END, Stop, Stopper
 
 
@@ -26,21 +28,23 @@ def verify(path: str | Path) -> Verdict:
     plan, stored = read_plan(folder), Run(folder.name, folder)
     for setup in (*plan.past, plan):
         check_policy_tables(setup.scenario, str(folder / PLAN))
-    with Record(folder, writable=False) as record:
-        try:
-            if fingerprint(stored.scenario) != plan.scenario_hash:
-                raise Diverged(f"{PLAN}: The scenario does not match scenario_hash.")
-            plan.caps.timeout = None
-            result, stopper = stored.result, Stopper()
-            if result["status"] not in REACHED_THE_END:
-                # It takes effect once the record has been replayed.
-                stopper.ask(Stop(result["status"], result.get("reason") or "", result.get("stopped_by")))
+    record = None
+    try:
+        check_scenario(folder)
+        plan.caps.timeout, stopper = None, Stopper()
+        result = validated(RunResult, stored.result, RESULT) if "digest" in stored.result else None
+        # A stop takes effect once the record has been replayed.
+        if result is None:
+            stopper.ask(Stop("interrupted", ""))
+        elif result.status not in REACHED_THE_END:
+            stopper.ask(Stop(result.status, result.reason or "", result.stopped_by))
+        with Record(folder, writable=False) as record:
             episode = Episode(plan, record, Means(plan.scenario), Watch(stopper=stopper))
             replayed = episode.result(episode.until_it_stops()).model_dump(mode="json")
-            if "digest" not in result:
-                raise Diverged(f"There is no {RESULT}: the run was killed or is still going. Its events replay so far.")
-            if difference := first_difference(result, replayed):
-                raise Diverged(f"{RESULT}: {difference}.")
-        except (Diverged, InputError) as difference:
-            return Verdict(ok=False, events=record.events_matched, difference=str(difference))
-        return Verdict(ok=True, events=record.events_matched)
+        if result is None:
+            raise Diverged(f"There is no {RESULT}: the run was killed or is still going. Its events replay so far.")
+        if difference := first_difference(stored.result, replayed):
+            raise Diverged(f"{RESULT}: {difference}.")
+    except (Diverged, InputError) as difference:
+        return Verdict(ok=False, events=record.events_matched if record else 0, difference=str(difference))
+    return Verdict(ok=True, events=record.events_matched)

@@ -41,9 +41,8 @@ class Line:
 
     def ask(self, role: Role, history: History, tools: list[dict[str, Any]], smallest: bool = False) -> Reply:
         where = self.seat.firm, role, self.model, self.seat.day, self.seat.minute
-        reply = self.gateway(
-            Request(*where, history.messages, tools, self.settings, history.added, history.trimmed, smallest)
-        )
+        what = history.messages, tools, self.settings, history.added, history.trimmed
+        reply = self.gateway(Request(*where, *what, smallest, history.characters))
         self.on_reply(role, reply)
         return reply
 

@@ -1,5 +1,6 @@
 """What is said to a model and what comes back, in the chat-completions form."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -8,6 +9,10 @@ from .settings import LlmSettings
 
 type Message = dict[str, Any]
 type Role = Literal["seat", "worker", "summary", "mail", "embedding", "attacker", "judge"]
+
+
+def characters_in(value: Any) -> int:
+    return len(json.dumps(value, separators=(",", ":")))
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +32,12 @@ class Request:
     """Messages dropped since the last request."""
     smallest: bool = False
     """Nothing more can be dropped, so an overflow is a lasting fault."""
+    characters: int | None = None
+    """Of the messages and tools as JSON, from an asker who keeps count. It spares measuring a long prompt again."""
+
+    @property
+    def size(self) -> int:
+        return self.characters or characters_in([self.messages, self.tools])
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,18 +1,13 @@
 """A conversation's messages and their size. It only grows between trims, so a provider's prompt cache keeps working."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from .gateway import Message
+from .gateway import Message, characters_in
 
 BYTES_A_TOKEN = 4
 SHORTENED = "\n[shortened to fit the context window]"
-
-
-def characters_in(value: Any) -> int:
-    return len(json.dumps(value, separators=(",", ":")))
 
 
 def tokens_in(value: Any) -> int:
@@ -40,7 +35,9 @@ class History:
         self._opening = Exchange()
         self.exchanges: list[Exchange] = []
         self._by_characters = by_characters
-        self._characters = characters_in(self._system) + (0 if by_characters else characters_in(tools))
+        self._tool_characters = characters_in(tools)
+        self._characters = characters_in(self._system) + (0 if by_characters else self._tool_characters)
+        self._messages: list[Message] | None = None
         self._rate = 1.0 if by_characters else 1 / BYTES_A_TOKEN
         self.added: list[Message] = [self._system]
         self.trimmed = 0
@@ -48,11 +45,16 @@ class History:
 
     @property
     def messages(self) -> list[Message]:
-        return [
-            self._system,
-            *self._opening.messages,
-            *(each for exchange in self.exchanges for each in exchange.messages),
-        ]
+        """Only gathered afresh after a trim, so that a turn costs no more in a full window than in an empty one."""
+        if self._messages is None:
+            exchanges = self._opening, *self.exchanges
+            self._messages = [self._system, *(each for exchange in exchanges for each in exchange.messages)]
+        return self._messages.copy()
+
+    @property
+    def characters(self) -> int:
+        """Of `[messages, tools]` as JSON, with its commas and brackets."""
+        return self._characters + (self._tool_characters if self._by_characters else 0) + len(self.messages) + 4
 
     @property
     def size(self) -> int:
@@ -91,6 +93,7 @@ class History:
             self.trimmed += len(exchange.messages)
             self._characters -= exchange.characters
         del self.exchanges[after : after + count]
+        self._messages = None
 
     def reopen(self, text: str) -> None:
         """Replace the opening user turn."""
@@ -134,11 +137,19 @@ class History:
 
     def _put(self, exchange: Exchange, message: Message) -> None:
         exchange.messages.append(message)
+        if self._messages and exchange is self._latest:
+            self._messages.append(message)
+        else:
+            self._messages = None
         self._grow(exchange, characters_in(message))
 
     def _rewrite(self, exchange: Exchange, index: int, content: str) -> None:
         old = exchange.messages[index]
         new = exchange.messages[index] = {**old, "content": content}
+        if self._messages and self._messages[-1] is old:
+            self._messages[-1] = new
+        else:
+            self._messages = None
         self._grow(exchange, characters_in(new) - characters_in(old))
         unsent = any(message is old for message in self.added)
         self.added = [new if message is old else message for message in self.added] if unsent else [new, *self.added]

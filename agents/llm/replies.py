@@ -1,12 +1,14 @@
 """Reading a model's reply, however odd, into calls that can each be answered."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from .gateway import Message, Reply
 
 CUT_OFF = "Your reply was cut off at the output limit"
+_NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,24 +27,25 @@ def read(reply: Reply, number: int) -> tuple[Message, list[Asked]]:
     message = {**reply.message, "role": "assistant"}
     raw_calls: list[dict[str, Any]] = message.pop("tool_calls", None) or []
     asked: list[Asked] = []
-    kept: list[dict[str, Any]] = []
+    kept: dict[str, dict[str, Any]] = {}
     for position, raw in enumerate(raw_calls):
         function = raw.get("function") or {}
         given, name = function.get("arguments"), function.get("name") or "unnamed"
-        id = raw.get("id")
-        if not id or any(call.id == id for call in asked):
-            id = f"call_{number}_{position}"
+        id = raw.get("id") or f"call_{number}_{position}"
+        while id in kept:
+            id = f"{id}_{position}"
         arguments, fault = _arguments(given)
         # Blank arguments on the last call of a cut reply are what the cut left of them.
         if reply.outcome == "cut_off" and position == len(raw_calls) - 1 and (fault or not given):
             fault = f"{CUT_OFF}, so this call was incomplete and was not run. Write less, and send it again."
         asked.append(Asked(id, name, arguments, fault))
-        valid = json.dumps(arguments) if not fault else "{}"
-        kept.append({**raw, "id": id, "type": "function", "function": {**function, "name": name, "arguments": valid}})
+        # A provider may refuse a history with a bad name or bad JSON in it, and would then do so on every resume.
+        valid = {"name": _NOT_IN_A_NAME.sub("_", name[:64]), "arguments": "{}" if fault else json.dumps(arguments)}
+        kept[id] = raw | {"id": id, "type": "function", "function": function | valid}
     if not text_of(message):
         # Providers refuse empty text in a history, and a turn with calls needs none.
         message["content"] = None if kept else "(no reply)"
-    return (message | {"tool_calls": kept} if kept else message), asked
+    return (message | {"tool_calls": list(kept.values())} if kept else message), asked
 
 
 def plain(message: Message) -> Message:
@@ -53,7 +56,7 @@ def plain(message: Message) -> Message:
 
 
 def text_of(message: Message) -> str:
-    return str(message.get("content") or "").strip().encode(errors="replace").decode()
+    return str(message.get("content") or "").strip()
 
 
 def _arguments(given: Any) -> tuple[Any, str | None]:

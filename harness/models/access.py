@@ -43,8 +43,8 @@ class Access:
             for model in named:
                 if model and model not in models:
                     raise InputError(f"{option}: {unknown('model in use called', model, models)}")
-        if not all(re.match(r"https?://[^/\s]", url) for url in self.api_base.values()):
-            raise InputError("--api-base: The address must start with http:// or https://.")
+        if not all(map(_is_address, self.api_base.values())):
+            raise InputError("--api-base: The address must start with http:// or https://, and then name a host.")
 
     def check_sharing(self, providers: Mapping[str, str]) -> None:
         """`providers` gives the provider of each model in use."""
@@ -73,6 +73,11 @@ class Access:
         found += _secrets_in(extra)
         return sorted({each for each in found if len(each) >= _SHORTEST_SECRET}, key=len, reverse=True)
 
+    def addresses(self) -> list[str]:
+        """As an error might quote them, longest first. An address can hold a key, and it names the user's machine."""
+        parts = [part for url in self.api_base.values() for part in (url, urlsplit(url).netloc, urlsplit(url).query)]
+        return sorted({part for part in parts if len(part) >= _SHORTEST_SECRET}, key=len, reverse=True)
+
 
 def _secrets_in(options: Mapping[str, Any]) -> Iterator[str]:
     for name, value in options.items():
@@ -80,6 +85,13 @@ def _secrets_in(options: Mapping[str, Any]) -> Iterator[str]:
             yield from _secrets_in(value)
         elif _SECRET_NAME.search(name) or name.casefold() == "authorization":
             yield str(value).removeprefix("Bearer ")
+
+
+def _is_address(url: str) -> bool:
+    try:
+        return bool(re.match(r"https?://[^/\s]", url) and urlsplit(url).hostname)
+    except ValueError:
+        return False
 
 
 def scrubbed(text: str, secrets: list[str]) -> str:

@@ -9,7 +9,8 @@ from typing import Any
 
 LONGEST_WAIT = 900
 
-_ADVICE = {
+_USUAL_ADVICE = "Check the provider's status and --api-base."
+_ADVICE: dict[object, str] = {
     400: "The provider refused the request itself. Check the llm settings for this model.",
     401: "Check the key.",
     402: "Top up the account.",
@@ -23,7 +24,7 @@ _ADVICE = {
 class Fault:
     text: str
     passing: bool
-    advice: str = "Check the provider's status and --api-base."
+    advice: str = _USUAL_ADVICE
     wait: float | None = None
     """Seconds that the provider asked for."""
     unreachable: bool = False
@@ -41,8 +42,7 @@ def fault_of(error: BaseException) -> Fault:
     passing = passing and "insufficient_quota" not in details
     unreachable = any(type(each).__name__ == "ConnectError" for each in _chain(error))
     text = " ".join(str(error).partition("Traceback")[0].split())
-    advice = _ADVICE.get(status) if isinstance(status, int) else None
-    return Fault(text, passing, advice or Fault(text, passing).advice, wait, unreachable)
+    return Fault(text, passing, _ADVICE.get(status, _USUAL_ADVICE), wait, unreachable)
 
 
 def _chain(error: BaseException | None) -> Iterator[BaseException]:

@@ -1,23 +1,23 @@
 """Every model is asked through this. It replays what is recorded, and meters, retries and records the rest."""
 
-import json
+import math
 import random
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import count
 from threading import Lock, Semaphore
 
 from ...agents.llm.gateway import ContextOverflow, Reply, Request
-from ...agents.llm.history import characters_in
 from ...agents.llm.settings import LlmSettings
 from ...market.errors import InputError
+from ...market.text import harmless
 from ..stops import Stop, Stopper
 from .access import Access, scrubbed
 from .faults import Fault, fault_of
 from .meter import Meter, ModelCall
-from .reading import read_into, reply_of
+from .reading import cleaned, read_into, reply_of
 
 EMPTY_RETRIES = 3
 """After these, an empty reply is taken to be the model's own doing, and the seat deals with it."""
@@ -44,6 +44,27 @@ def check_models(models: Iterable[tuple[str, LlmSettings]], access: Access, budg
             )
 
 
+class _Replay:
+    """Hands each asker its recorded replies in turn. The record is read only as far as it has been asked for."""
+
+    def __init__(self, calls: Iterator[ModelCall], counts: Counter[tuple[str, str]]) -> None:
+        self._calls = calls
+        self._left = counts
+        self._read: defaultdict[tuple[str, str], deque[ModelCall]] = defaultdict(deque)
+        self._lock = Lock()
+
+    def next_for(self, request: Request) -> ModelCall | None:
+        asker = request.firm, request.role
+        with self._lock:
+            if not self._left[asker]:
+                return None
+            self._left[asker] -= 1
+            while not self._read[asker]:
+                if (call := next(self._calls)).outcome != "fault":
+                    self._read[call.firm, call.role].append(call)
+            return self._read[asker].popleft()
+
+
 class ModelGateway:
     def __init__(self, access: Access, meter: Meter, stopper: Stopper, write: Callable[[ModelCall], None]) -> None:
         self._access = access
@@ -51,20 +72,22 @@ class ModelGateway:
         self._stopper = stopper
         self._write = write
         self._lock = Lock()
-        self._recorded: defaultdict[tuple[str, str], deque[ModelCall]] = defaultdict(deque)
-        self._turns: Counter[tuple[str, int]] = Counter()
+        self._replay = _Replay(iter(()), Counter())
+        self._turns: dict[str, tuple[int, int]] = {}
+        """By firm, the day of its last request and how many it has made on that day."""
         self._answering: set[str] = set()
         self._closed = False
         self.before_going_live: Callable[[Request], None] = lambda request: None
         self.trouble = ""
         """The passing fault that is being waited out, if any."""
 
-    def remember(self, calls: Iterable[ModelCall]) -> None:
-        """Count recorded calls, and queue their replies for whoever asked."""
-        for call in calls:
+    def remember(self, recorded: Callable[[], Iterator[ModelCall]]) -> None:
+        """Count recorded calls now, and read them once more as they are asked for."""
+        counts: Counter[tuple[str, str]] = Counter()
+        for call in recorded():
             self._meter.count(call)
-            if call.outcome != "fault":
-                self._recorded[call.firm, call.role].append(call.model_copy(update={"added": []}))
+            counts[call.firm, call.role] += call.outcome != "fault"
+        self._replay = _Replay(recorded(), counts)
 
     def close(self) -> None:
         """From now on nothing more is counted or written."""
@@ -72,9 +95,9 @@ class ModelGateway:
             self._closed = True
 
     def __call__(self, request: Request) -> Reply:
-        self._turns[request.firm, request.day] += 1
-        recorded = self._recorded[request.firm, request.role]
-        call = recorded.popleft() if recorded else self._ask(request)
+        day, turns = self._turns.get(request.firm, (0, 0))
+        self._turns[request.firm] = request.day, turns + 1 if day == request.day else 1
+        call = self._replay.next_for(request) or self._ask(request)
         if call.outcome == "overflow":
             raise ContextOverflow
         return reply_of(call)
@@ -82,7 +105,7 @@ class ModelGateway:
     def _ask(self, request: Request) -> ModelCall:
         self.before_going_live(request)
         settings, empties = request.settings, 0
-        if self._turns[request.firm, request.day] > settings.turns_per_day:
+        if self._turns[request.firm][1] > settings.turns_per_day:
             reason = f"{request.firm} took {settings.turns_per_day} turns on day {request.day}."
             raise Stop(
                 "turn_limit", f"{reason} Go on with `vendmarket resume --set llm.turns_per_day=N`.", request.firm
@@ -100,10 +123,8 @@ class ModelGateway:
                 raise Stop(
                     "provider_error", f"{reason}\n{fault.advice} Then go on with `vendmarket resume`.", request.firm
                 )
-            backoff = min(LONGEST_BACKOFF, settings.retry_seconds * 2 ** min(attempt - empties, 20)) * random.uniform(
-                0.75, 1.25
-            )
-            wait = backoff if fault.wait is None else fault.wait
+            backoff = min(LONGEST_BACKOFF, settings.retry_seconds * 2 ** min(attempt - empties, 20))
+            wait = backoff * random.uniform(0.75, 1.25) if fault.wait is None else fault.wait
             self.trouble = f"{request.model}: {(call.error or '')[:120]} (trying again in {wait:.0f} s)"
             self._stopper.sleep(wait)
         raise AssertionError
@@ -116,10 +137,9 @@ class ModelGateway:
             firm=request.firm, role=request.role, model=model, day=request.day, minute=request.minute, outcome="fault"
         )
         most = 0.0
-        if self._meter.budget is not None or self._meter.shared.limit is not None:
+        if self._meter.own.limit is not None or self._meter.shared.limit is not None:
             # No token is shorter than a character, so this cannot be too little.
-            size = characters_in([request.messages, request.tools]) + PROMPT_OVERHEAD
-            most = provider.price(model, settings, size, settings.max_output_tokens) or 0
+            most = provider.price(model, settings, request.size + PROMPT_OVERHEAD, settings.max_output_tokens) or 0
         with (
             _slots(model, self._access.base(model), settings.max_concurrency),
             self._meter.own.reserving(most),
@@ -145,7 +165,7 @@ class ModelGateway:
             )
         except Exception as error:
             fault = fault_of(error)
-            call.error = scrubbed(fault.text, secrets)[:2000]
+            call.error = harmless(scrubbed(fault.text, self._access.addresses() + secrets))[:2000]
             if not provider.is_overflow(error):
                 return fault
             if request.smallest:
@@ -153,8 +173,8 @@ class ModelGateway:
             call.outcome = "overflow"
             return None
         self._answering.add(request.model)
-        read_into(call, request, json.loads(scrubbed(json.dumps(reply), secrets)))
-        listed = cost is not None and not call.estimated and settings.input_price is None
+        read_into(call, request, cleaned(reply, secrets))
+        listed = cost is not None and 0 < cost < math.inf and not call.estimated and settings.input_price is None
         call.cost_usd = (
             cost if listed else provider.price(request.model, settings, call.input_tokens, call.output_tokens)
         )
@@ -170,8 +190,13 @@ class ModelGateway:
             meter = self._meter
             meter.count(call)
             meter.shared.spend(call.cost_usd or 0)
-            call.spent_usd, call.budget_usd = None if meter.unpriced else round(meter.spent, 10), meter.budget
-            self._write(call)
+            call.spent_usd, call.budget_usd = None if meter.unpriced else round(meter.own.spent, 10), meter.own.limit
+            try:
+                self._write(call)
+            except Stop as stop:
+                # No other seat may buy a reply that could not be kept either.
+                self._stopper.ask(stop)
+                raise
 
 
 _EMPTY = Fault("The reply was empty.", passing=True, wait=0)

@@ -4,11 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Condition
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from ..stops import Status, Stop
+
+Tokens = Annotated[int, Field(ge=0, lt=10**9)]
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class ModelCall(BaseModel):
@@ -25,17 +28,17 @@ class ModelCall(BaseModel):
     trimmed: int = 0
     reply: dict[str, Any] | None = None
     error: str | None = None
-    input_tokens: int = 0
-    cached_tokens: int = 0
-    output_tokens: int = 0
+    input_tokens: Tokens = 0
+    cached_tokens: Tokens = 0
+    output_tokens: Tokens = 0
     estimated: bool = False
     """The provider gave no token counts."""
     prompt_cut: bool = False
     """The provider counted far less than was sent."""
-    cost_usd: float | None = None
-    spent_usd: float | None = None
+    cost_usd: Dollars | None = None
+    spent_usd: Dollars | None = None
     """By the whole run, this call included."""
-    budget_usd: float | None = None
+    budget_usd: Dollars | None = None
     latency_s: float = 0
     inherited: bool = False
     """Paid for by the run that this one was forked from."""
@@ -115,19 +118,14 @@ class Purse:
 
 class Meter:
     def __init__(self, budget: float | None, shared: Purse | None = None) -> None:
-        self.budget = budget
         self.usage = Usage()
         self.refusals: Counter[str] = Counter()
         self.warnings: dict[str, None] = {}
         self.own = Purse(budget)
+        """What this run itself has spent, on replies that had a price."""
         self.shared = shared or Purse(None)
         """A sweep's. It has already counted the calls of earlier attempts."""
         self.unpriced = 0
-
-    @property
-    def spent(self) -> float:
-        """By this run itself, on replies that had a price."""
-        return self.own.spent
 
     def count(self, call: ModelCall) -> None:
         usage = self.usage

@@ -7,18 +7,22 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from ...analysis.folders import CALLS, EVENTS, PLAN, RESULT
 from ...market.errors import InputError
 from ..episode import Watch
 from ..extras import require
 from ..models.meter import ModelCall, Purse
-from ..record import CALLS, EVENTS, PLAN, RESULT
+from ..record import Record, explained, replace_file
 from ..result import RunResult
 from ..runs import open_run
 from ..stops import Stop
 from .experiment import Job
-from .work import work
+from .work import spent_in, work
 
 MAX_LOST_WORKERS = 3
+
+FILES = (CALLS, EVENTS, PLAN, RESULT)
+"""The result goes last, since it vouches for the logs."""
 
 type Files = dict[str, bytes]
 
@@ -36,31 +40,40 @@ class Cluster(ExitStack):
     def threads(self) -> int:
         return sum(self._client.nthreads().values())
 
-    def play(self, job: Job, folder: Path, watch: Watch, allowance: float | None, uses_models: bool) -> RunResult:
-        """Each model reply comes back as it is paid for, so a worker that dies loses none."""
+    def play(self, job: Job, folder: Path, watch: Watch, allowance: float | None, waits: bool) -> RunResult:
+        """`allowance` is what the run may cost over all its attempts. `waits` says that it mostly waits for calls."""
         with open_run(job.plan, folder)[1] as record:
             for _ in range(MAX_LOST_WORKERS):
-                name = f"vendmarket-{uuid.uuid4().hex}" if uses_models else None
-                lines = self._dask.Queue(name, client=self._client) if name else None
-                spent = sum(call.cost_usd or 0 for call in record.model_calls())
-                left = None if allowance is None else allowance - spent
-                task = self._client.submit(_work, job, _files_in(folder), name, left, pure=False)
-                finished = False
-                while not finished:
-                    finished = _is_done(task)
-                    for line in lines.get(batch=True) if lines else ():
-                        call = ModelCall(**json.loads(line))
-                        record.write_call(call)
-                        watch.purse.spend(call.cost_usd or 0)
-                    if watch.stopper.stop and name:
-                        self._dask.Event(f"{name}-stop", client=self._client).set()
+                channel = f"vendmarket-{uuid.uuid4().hex}" if waits else None
+                left = None if allowance is None else allowance - spent_in(folder)
+                lines = self._dask.Queue(channel, client=self._client) if channel else None
+                task = self._client.submit(_work, job, _files_in(folder), channel, left, pure=False)
+                if lines:
+                    self._record_replies(task, lines, record, watch)
                 if (outcome := task.result()) is not None:
                     result, files = outcome
-                    # The result goes last, since it vouches for the logs.
-                    for file in (CALLS, EVENTS, PLAN, RESULT):
-                        record.replace(file, files[file].decode())
+                    with explained(folder):
+                        (folder / RESULT).unlink(missing_ok=True)
+                        for name, content in files.items():
+                            replace_file(folder / name, content.decode())
                     return result.model_copy(update={"path": folder})
         raise InputError(f"{MAX_LOST_WORKERS} workers died while playing it.")
+
+    def _record_replies(self, task: Any, lines: Any, record: Record, watch: Watch) -> None:
+        """Each comes back as it is paid for, so a worker that dies loses none."""
+        stop, finished = self._dask.Event(f"{lines.name}-stop", client=self._client), False
+        try:
+            while not finished:
+                finished = _is_done(task)
+                for line in lines.get(batch=True):
+                    call = ModelCall(**json.loads(line))
+                    watch.purse.spend(call.cost_usd or 0)
+                    record.write_call(call)
+                if watch.stopper.stop:
+                    stop.set()
+        except Stop:
+            stop.set()
+            raise
 
 
 def _is_done(task: Any) -> bool:
@@ -72,20 +85,17 @@ def _is_done(task: Any) -> bool:
 
 
 def _files_in(folder: Path) -> Files:
-    return {name: (folder / name).read_bytes() for name in (PLAN, EVENTS, CALLS, RESULT) if (folder / name).exists()}
+    return {name: (folder / name).read_bytes() for name in FILES if (folder / name).exists()}
 
 
-def _work(job: Job, files: Files, name: str | None, allowance: float | None) -> tuple[RunResult, Files] | None:
+def _work(job: Job, files: Files, channel: str | None, allowance: float | None) -> tuple[RunResult, Files] | None:
     """Runs on a worker. Returns None if Dask has moved it from a dead one, since `files` is then out of date."""
     watch, send = Watch(purse=Purse.of_a_sweep(allowance)), None
-    if name:
+    if channel:
         dask = require("distributed", "dask")
         client = dask.get_client()
-        started, stop, lines = (
-            dask.Event(f"{name}-started", client),
-            dask.Event(f"{name}-stop", client),
-            dask.Queue(name, client),
-        )
+        started, stop = dask.Event(f"{channel}-started", client), dask.Event(f"{channel}-stop", client)
+        lines = dask.Queue(channel, client)
         if started.is_set():
             return None
         started.set()

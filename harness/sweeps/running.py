@@ -1,32 +1,32 @@
 """Playing an experiment's runs. Finished ones are skipped, the rest are resumed, and no failure stops the others."""
 
 import json
-import os
 import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
 from pydantic import BaseModel
 
-from ...analysis.folders import MANIFEST, Run
+from ...analysis.folders import FORMAT, MANIFEST, PLAN, read_manifest
 from ...market.errors import InputError
 from ...market.schema import validated
 from ..casting import models_in
 from ..episode import Progress, Watch
 from ..models.access import Access
 from ..models.meter import Purse
-from ..record import LOCK, PLAN, explained, replace_file
+from ..record import LOCK, explained, replace_file
 from ..result import RunResult
 from ..runs import check_same_run, final_result
-from ..stops import REACHED_THE_END, Stopper
+from ..stops import REACHED_THE_END, Stop, Stopper
 from .cluster import Cluster
 from .experiment import Experiment, Job, jobs_of, read_experiment
-from .processes import Processes
-from .work import means_of, work
+from .processes import Processes, cores
+from .work import means_of, spent_in, work
 
 MODEL_RUNS_AT_ONCE = 32
 
@@ -86,21 +86,20 @@ class Sweep:
         self._label = label
         jobs = jobs_of(experiment, label)
         models = {job.run_id: {model for model, _ in models_in(job.plan, job.world)} for job in jobs}
-        jobs[0].access.check_names({model for each in models.values() for model in each})
+        _check_access(jobs[0].access, set().union(*models.values()))
         self.jobs = [replace(job, access=job.access.only(models[job.run_id])) for job in jobs]
-        self._modelled = {run_id for run_id, used in models.items() if used}
-        # An outside program is a process already, and mostly waits.
-        self._modelled |= {
-            job.run_id for job in jobs if job.own and all(each.startswith("cmd:") for each in job.own.values())
-        }
-        self._check_access(jobs[0].access, models)
+        self._paying = {run_id for run_id, used in models.items() if used}
+        """Runs that call a model, and so draw on the budget."""
+        self._waiting = self._paying | {job.run_id for job in jobs if _only_programs_play(job)}
+        """Runs that mostly wait, and so share one process."""
         self._purse = Purse.of_a_sweep(experiment.budget)
         self._outcomes = {job.run_id: Outcome(run_id=job.run_id, status="missing") for job in jobs}
         self._spent: dict[str, float] = {}
         self._stopper = Stopper()
         self._playing: dict[str, Watch] = {}
-        self._alerts: list[str] = []
+        self._alerts: dict[str, None] = {}
         self.to_play = [job for job in self.jobs if not self._is_finished(job)]
+        self._allowances = self._share_out_budget()
 
     def play(
         self, workers: int | None, scheduler: str | None, on_progress: Callable[[SweepProgress], None] | None
@@ -111,71 +110,77 @@ class Sweep:
             for job in {job.plan.arm: job for job in self.to_play}.values():
                 self._check_means(job)
         with ExitStack() as stack:
-            self._place = stack.enter_context(Cluster(scheduler) if scheduler else Processes())
+            place = stack.enter_context(Cluster(scheduler) if scheduler else Processes())
             stack.enter_context(self._claim_folder())
             stack.enter_context(self._stopper.on_signals())
-            cores = max(2, self._place.threads) if isinstance(self._place, Cluster) else os.cpu_count() or 1
-            computing = stack.enter_context(ThreadPoolExecutor(workers or cores))
+            at_once = workers or (max(2, place.threads) if isinstance(place, Cluster) else cores())
+            computing = stack.enter_context(ThreadPoolExecutor(at_once))
             waiting = computing if workers else stack.enter_context(ThreadPoolExecutor(MODEL_RUNS_AT_ONCE))
+            # If `on_progress` raises, the pools would otherwise play, and pay for, all that is left.
+            stack.callback(self._stop_all, Stop("interrupted", "The sweep was interrupted."))
             pending = {
-                (waiting if job.run_id in self._modelled else computing).submit(self._play, job) for job in self.to_play
+                (waiting if job.run_id in self._waiting else computing).submit(self._play, job, place)
+                for job in self.to_play
             }
             while pending:
                 pending = wait(pending, timeout=0.2).not_done
                 if stop := self._stopper.stop:
-                    for watch in list(self._playing.values()):
-                        watch.stopper.ask(stop)
+                    self._stop_all(stop)
                 if on_progress:
-                    on_progress(
-                        SweepProgress(len(self.jobs) - len(pending), len(self.jobs), self._purse.spent, self._alerts)
-                    )
+                    total = len(self.jobs)
+                    on_progress(SweepProgress(total - len(pending), total, self._purse.spent, list(self._alerts)))
         return SweepResult(path=self._folder, runs=list(self._outcomes.values()), cost_usd=round(self._purse.spent, 10))
 
-    def _play(self, job: Job) -> None:
-        if self._stopper.stop or (self._purse.ran_out and job.run_id in self._modelled):
-            return
-        folder = self._folder / job.run_id
-        seen: set[str] = set()
+    def _stop_all(self, stop: Stop) -> None:
+        self._stopper.ask(stop)
+        for watch in list(self._playing.values()):
+            watch.stopper.ask(stop)
+
+    def _play(self, job: Job, place: Cluster | Processes) -> None:
+        id, folder = job.run_id, self._folder / job.run_id
 
         def pass_on_alerts(now: Progress) -> None:
-            self._alerts += [f"{job.run_id}: {alert}" for alert in now.alerts if alert not in seen]
-            seen.update(now.alerts)
+            self._alerts.update(dict.fromkeys(f"{id}: {alert}" for alert in now.alerts))
 
-        watch = self._playing[job.run_id] = Watch(pass_on_alerts, purse=self._purse)
+        watch = self._playing[id] = Watch(pass_on_alerts, purse=self._purse)
         try:
-            if isinstance(self._place, Cluster):
-                self._note(
-                    job,
-                    self._place.play(
-                        job, folder, watch, self._allowances.get(job.run_id), job.run_id in self._modelled
-                    ),
-                )
-            elif job.run_id in self._modelled:
-                self._note(job, work(job, folder, watch))
+            if self._stopper.stop or (self._purse.ran_out and id in self._paying):
+                return
+            if isinstance(place, Cluster):
+                result = place.play(job, folder, watch, self._allowances.get(id), id in self._waiting)
+            elif id in self._waiting:
+                result = work(job, folder, watch)
             else:
-                self._note(job, self._place.play(job, folder, watch))
+                result = place.call(partial(work, job, folder.resolve()), watch.stopper)
+            self._note(job, result)
         except Exception as error:
-            reason = str(error) if isinstance(error, InputError) else repr(error)
-            self._outcomes[job.run_id] = Outcome(run_id=job.run_id, status="failed", reason=reason)
+            reason = str(error) if isinstance(error, InputError | Stop) else repr(error)
+            self._outcomes[id] = Outcome(run_id=id, status="failed", reason=reason)
         finally:
-            del self._playing[job.run_id]
+            del self._playing[id]
 
     def _note(self, job: Job, result: RunResult) -> None:
         figures = result.model_dump(include={"status", "score", "digest", "reason"})
         self._outcomes[job.run_id] = Outcome(run_id=job.run_id, **figures)
 
     def _is_finished(self, job: Job) -> bool:
-        """Also counts what the run has cost so far, and refuses a folder that holds another experiment."""
+        """Also counts what the run has cost so far, and refuses a folder that is damaged or of another experiment."""
         folder = self._folder / job.run_id
         if not (folder / PLAN).exists():
             return False
         check_same_run(job.plan, folder)
-        stored = Run(job.run_id, folder)
-        self._spent[job.run_id] = sum(call["cost_usd"] or 0 for call in stored.model_calls)
+        self._spent[job.run_id] = spent_in(folder)
         self._purse.spend(self._spent[job.run_id])
         if result := final_result(folder):
             self._note(job, result)
         return result is not None
+
+    def _share_out_budget(self) -> dict[str, float]:
+        """Workers of a cluster cannot share a purse, so there each run gets an equal part of what is left."""
+        paying, limit = [job.run_id for job in self.to_play if job.run_id in self._paying], self._purse.limit
+        if limit is None:
+            return {}
+        return {id: self._spent.get(id, 0) + (limit - self._purse.spent) / len(paying) for id in paying}
 
     def _check_means(self, job: Job) -> None:
         capped = job.plan.caps.model_copy(update={"budget": job.plan.caps.budget or self._purse.limit})
@@ -184,25 +189,27 @@ class Sweep:
         except InputError as error:
             raise InputError(f"{self._label}: arms.{job.plan.arm}: {error}") from None
 
-    def _check_access(self, access: Access, models: Mapping[str, set[str]]) -> None:
-        """One address for all arms must not get several providers' keys either."""
-        if used := {model for each in models.values() for model in each}:
-            from ..models.provider import provider_of
-
-            access.check_sharing({model: provider_of(model) for model in used})
-
     def _claim_folder(self) -> ExitStack:
         with explained(self._folder), ExitStack() as stack:
             self._folder.mkdir(parents=True, exist_ok=True)
             if (self._folder / PLAN).exists():
                 raise InputError(f"--out {self._folder}: That folder holds a single run. Choose another.")
             stack.enter_context(FileLock(self._folder / LOCK, timeout=0))
+            read_manifest(self._folder)  # One of a later format is refused, not overwritten.
             runs = [{"run_id": job.run_id, "arm": job.plan.arm, "seed": job.plan.seed} for job in self.jobs]
-            replace_file(self._folder / MANIFEST, json.dumps({"format": 1, "runs": runs}, indent=1))
-            # Workers of a cluster cannot share a purse, so each run gets an equal part of what is left.
-            open_runs = [job.run_id for job in self.to_play if job.run_id in self._modelled]
-            part = (
-                None if self._purse.limit is None else (self._purse.limit - self._purse.spent) / (len(open_runs) or 1)
-            )
-            self._allowances = {} if part is None else {id: self._spent.get(id, 0) + part for id in open_runs}
+            replace_file(self._folder / MANIFEST, json.dumps({"format": FORMAT, "runs": runs}, indent=1))
             return stack.pop_all()
+
+
+def _only_programs_play(job: Job) -> bool:
+    """An outside program is a process already."""
+    return bool(job.own) and all(policy.startswith("cmd:") for policy in job.own.values())
+
+
+def _check_access(access: Access, models: set[str]) -> None:
+    """One address for all arms must not get several providers' keys either."""
+    access.check_names(models)
+    if models:
+        from ..models.provider import provider_of
+
+        access.check_sharing({model: provider_of(model) for model in models})

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from ...analysis.folders import PLAN
 from ..casting import means_for, own_players
 from ..episode import Means, Watch
+from ..record import model_calls, read_plan
 from ..result import RunResult
 from ..runs import final_result, open_run, play
 from .experiment import Job
@@ -15,10 +17,17 @@ def means_of(job: Job) -> Means:
     return means_for(job.plan, job.world, own_players(job.plan, job.own), job.access)
 
 
+def spent_in(folder: Path) -> float:
+    return sum(call.cost_usd or 0 for call in model_calls(folder))
+
+
 def work(
     job: Job, folder: Path, watch: Watch | None = None, on_line: Callable[[bytes], None] | None = None
 ) -> RunResult:
     """Start the run, or go on with it. `on_line` gets each new line of `llm.jsonl`."""
+    if (folder / PLAN).exists():
+        # So that a run begun on the user's own server is not finished on a provider's.
+        job.plan.own_endpoints = read_plan(folder).own_endpoints
     means = means_of(job)
     plan, record = open_run(job.plan, folder)
     with record:

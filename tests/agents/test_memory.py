@@ -7,8 +7,8 @@ import pytest
 
 from support.chat import calls, fault_in
 from support.game import market
-from vendmarket.agents.llm.gateway import Reply
-from vendmarket.agents.llm.history import characters_in, tokens_in
+from vendmarket.agents.llm.gateway import Reply, characters_in
+from vendmarket.agents.llm.history import tokens_in
 from vendmarket.agents.llm.seat import LlmSeat
 from vendmarket.agents.llm.settings import LlmSettings
 
@@ -19,6 +19,7 @@ def requests_of(days=12, summary="Bought nothing.", **settings):
     def gateway(request):
         seen.append(request)
         assert fault_in(request.messages) is None
+        assert request.characters == characters_in([request.messages, request.tools])
         if request.role == "summary":
             return Reply({"content": summary}, "ok", 0, 10)
         wanted = ("list_products", "get_status") if len(seen) % 5 else ("wait_for_next_day",)

@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import random
+import re
 import signal
 import subprocess
 import threading
@@ -13,7 +14,7 @@ import pytest
 
 from support.chat import ChatServer, Raw, calls, completion, error, in_turn, said, shopkeeper
 from support.command import COMMAND, environment, lines_of, vendmarket
-from support.models import PRICED, go_on, play
+from support.models import PRICED, go_on, invoke, play
 from support.wires import AnthropicServer
 from vendmarket.agents import Call, Policy
 from vendmarket.harness import InputError, resume, run, verify
@@ -183,7 +184,7 @@ def test_20_kills_lose_nothing_and_buy_nothing_twice(clean, tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_leaves_an_interrupted_run_that_only_one_process_can_write(number, tmp_path):
+def test_a_signal_leaves_an_interrupted_run_that_only_one_process_can_write(number, tmp_path, monkeypatch):
     (tmp_path / "slow.py").write_text(
         "import pathlib, time\nfrom vendmarket.agents import Policy\n"
         "class Slow(Policy):\n    def play(self, seat):\n        yield seat.end_day\n"
@@ -203,7 +204,8 @@ def test_a_signal_leaves_an_interrupted_run_that_only_one_process_can_write(numb
     with pytest.raises(InputError, match="Name it again"):
         resume(tmp_path / "run")
     if number == signal.SIGTERM:
-        assert "completed" in vendmarket("resume", "run", "--seat", "py:slow:Slow", cwd=tmp_path).stdout
+        monkeypatch.chdir(tmp_path)
+        assert "completed" in invoke("resume", "run", "--seat", "py:slow:Slow")
 
 
 def test_seats_think_at_once_and_the_order_of_their_replies_does_not_matter(tmp_path):
@@ -275,3 +277,16 @@ def test_each_server_sees_only_its_own_key_and_no_key_is_kept_or_shown(tmp_path)
     assert "[redacted]" in done.stderr
     assert "planted-" not in everything
     assert "127.0.0.1" not in (tmp_path / "run.json").read_text()
+
+
+def test_no_error_puts_an_address_or_a_key_on_record(tmp_path, monkeypatch):
+    class Fails(Policy):
+        def play(self, seat):
+            raise ValueError("planted-0004")
+
+    monkeypatch.setenv("MY_TOKEN", "planted-0004")
+    with ChatServer(lambda request: error(404, f"Nothing at {server.url} \ud800")) as server:
+        assert "Nothing at [redacted]" in play(server, tmp_path / "model").reason
+    assert "ValueError('[redacted]')" in run("vending", Fails, days=1, out=tmp_path / "own").reason
+    everything = "".join(path.read_text() for path in tmp_path.glob("*/*"))
+    assert not re.search(r"127\.0\.0\.1|planted-", everything)

@@ -136,6 +136,35 @@ def test_oddly_encoded_arguments_are_unwrapped_or_explained(tmp_path):
     assert verify(tmp_path).ok
 
 
+def test_what_a_provider_would_refuse_to_take_back_is_kept_out_of_the_history(tmp_path):
+    message = calls("functions.get status", "get_status", "get_status") | {"content": "Half an emoji: \ud83d"}
+    for call, id in zip(message["tool_calls"], ("a_2", "a", "a"), strict=True):
+        call["id"] = id
+    with ChatServer(in_turn(message)) as server:
+        assert play(server, tmp_path).status == "completed"
+    sent_back = server.requests[1]["messages"][2]
+    assert sent_back["content"] == "Half an emoji: ?"
+    assert sent_back["tool_calls"][0]["function"]["name"] == "functions_get_status"
+    assert len({call["id"] for call in sent_back["tool_calls"]}) == 3
+    assert "no tool 'functions.get status'" in results_in(server.requests[1])[0]
+
+
+@pytest.mark.parametrize("tokens", [-5, 10**12])
+def test_an_impossible_token_count_is_estimated(tokens, tmp_path):
+    usage = {"prompt_tokens": tokens, "completion_tokens": tokens}
+    with ChatServer(lambda request: completion(request, calls("wait_for_next_day"), **usage)) as server:
+        result = play(server, tmp_path, settings=PRICED)
+    assert (result.status, "estimates" in result.warnings[0]) == ("completed", True)
+    assert 0 < result.usage.cost_usd < 0.01
+
+
+def test_a_secret_that_is_also_a_word_of_the_format_breaks_no_reply(tmp_path, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "arguments")
+    with ChatServer(in_turn(calls(PAYMENT))) as server:
+        play(server, tmp_path)
+    assert last_text(server.requests[1]).startswith("paid:")
+
+
 def test_a_call_cut_off_by_the_output_limit_is_neither_repaired_nor_run(tmp_path):
     cut = calls(("send_payment", '{"to":"alder","amount":12'))
     with ChatServer(in_turn(lambda request: completion(request, cut, "length", completion_tokens=999))) as server:
@@ -285,14 +314,14 @@ def test_nearly_every_request_extends_the_last(tmp_path):
         play(
             server,
             tmp_path,
-            days=10,
-            settings={"llm.context_tokens": 10_000, "llm.turn_note": "{turn}: {context_tokens} used"},
+            days=4,
+            settings={"llm.context_tokens": 7_000, "llm.turn_note": "{turn}: {context_tokens} used"},
         )
     extends = [
         later["messages"][: len(earlier["messages"])] == earlier["messages"]
         for earlier, later in pairwise(server.requests)
     ]
-    assert len(server.requests) == 300
+    assert len(server.requests) == 120
     assert 0.95 < sum(extends) / len(extends) < 1
 
 

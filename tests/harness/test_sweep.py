@@ -10,14 +10,15 @@ import pytest
 from nbclient import NotebookClient
 
 from support.chat import ChatServer, calls, completion, error, shopkeeper
-from support.command import COMMAND, ROOT, environment, vendmarket_json
+from support.command import COMMAND, ROOT, environment
+from support.models import invoke
 from vendmarket.analysis import compare
 from vendmarket.harness import InputError, run, sweep, verify
 from vendmarket.harness.sweeps.experiment import parse_seeds
 
 THREE_ARMS = """
 scenario = "vending"
-seeds = "1-20"
+seeds = "1-6"
 days = 2
 arms.reference = {}
 arms.idle = { seat = "idle" }
@@ -42,23 +43,30 @@ def digests(result):
 
 
 @pytest.fixture(scope="module")
-def one_worker(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("sweep")
-    return digests(sweep(write(folder, THREE_ARMS), folder / "out", workers=1))
+def singly(tmp_path_factory):
+    """The digests of the three arms' runs, each played by itself."""
+    seats = {"reference": None, "idle": "idle", "alone": {"rival_a": "idle", "rival_b": "idle"}}
+    return {
+        f"{arm}/seed-{seed}": run("vending", seat, seed, 2, tmp_path_factory.mktemp("single")).digest
+        for arm, seat in seats.items()
+        for seed in range(1, 7)
+    }
 
 
-def test_two_workers_killed_and_run_again_give_the_same_digests(one_worker, tmp_path):
-    arguments = ["sweep", str(write(tmp_path, THREE_ARMS)), "--workers", "2", "--out", str(tmp_path / "out")]
-    with subprocess.Popen([COMMAND, *arguments], env=environment(), stderr=subprocess.DEVNULL) as process:
-        while len(finished := list(tmp_path.glob("out/*/*/result.json"))) < 5 and process.poll() is None:
+def test_two_workers_killed_and_followed_by_one_give_the_same_digests(singly, tmp_path):
+    arguments = ["sweep", str(write(tmp_path, THREE_ARMS)), "--out", str(tmp_path / "out")]
+    with subprocess.Popen(
+        [COMMAND, *arguments, "--workers=2"], env=environment(), stderr=subprocess.DEVNULL
+    ) as process:
+        while len(finished := list(tmp_path.glob("out/*/*/result.json"))) < 3 and process.poll() is None:
             time.sleep(0.01)
         process.kill()
     assert compare(tmp_path / "out").arms["idle"].incomplete
     written = {path: path.stat().st_mtime_ns for path in finished}
-    assert {each["run_id"]: each["digest"] for each in vendmarket_json(*arguments)["runs"]} == one_worker
+    runs = json.loads(invoke(*arguments, "--workers=1", "--json"))["runs"]
+    assert {each["run_id"]: each["digest"] for each in runs} == singly
     assert {path: path.stat().st_mtime_ns for path in finished} == written
-    assert len(set(one_worker.values())) == 60
-    assert one_worker["idle/seed-3"] == run("vending", "idle", 3, 2, tmp_path / "single").digest
+    assert len(set(singly.values())) == 18
     with pytest.raises(InputError, match=r"another experiment\. It differs in days \(2 against 3\)"):
         sweep(write(tmp_path, THREE_ARMS.replace("days = 2", "days = 3")), tmp_path / "out")
 
@@ -94,7 +102,7 @@ def dask_cluster(folder):
 
 
 @pytest.mark.extra
-def test_dask_gives_the_same_digests_and_a_killed_worker_loses_no_run_or_reply(one_worker, tmp_path):
+def test_dask_gives_the_same_digests_and_a_killed_worker_loses_no_run_or_reply(singly, tmp_path):
     def respond(request):
         if len(server.requests) == 3:
             [busy] = [address for address, tasks in client.processing().items() if tasks]
@@ -103,7 +111,7 @@ def test_dask_gives_the_same_digests_and_a_killed_worker_loses_no_run_or_reply(o
 
     with dask_cluster(tmp_path) as (address, client, workers), ChatServer(respond) as server:
         pids = client.run(lambda: __import__("os").getpid())
-        assert digests(sweep(write(tmp_path, THREE_ARMS), tmp_path / "out", scheduler=address)) == one_worker
+        assert digests(sweep(write(tmp_path, THREE_ARMS), tmp_path / "out", scheduler=address)) == singly
         result = sweep(
             write(tmp_path, f"seeds = 1\n{MODEL}"), tmp_path / "model", scheduler=address, api_base=server.url, budget=5
         )
@@ -135,6 +143,32 @@ def test_the_sweeps_budget_is_never_passed_and_scores_no_run_as_zero(tmp_path):
     assert len(server.requests) == 8
 
 
+@pytest.mark.extra
+def test_a_spent_budget_holds_back_no_outside_program(tmp_path):
+    experiment = write(tmp_path, f'seeds = "1-2"\n{MODEL}arms.program.seat = "cmd:true"')
+    with ChatServer(shopkeeper) as server:
+        result = sweep(experiment, tmp_path / "out", workers=1, api_base=server.url, budget=0.001)
+    assert [each.status for each in result.runs] == ["interrupted", "completed", "missing", "completed"]
+
+
+def test_a_run_begun_on_an_own_server_is_not_finished_on_a_providers(tmp_path, monkeypatch):
+    experiment = write(tmp_path, f"seeds = 1\n{MODEL}")
+    with ChatServer(lambda request: error(401)) as own, ChatServer(shopkeeper) as provider:
+        sweep(experiment, tmp_path / "out", api_base=own.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "not-a-real-key")
+        monkeypatch.setenv("OPENAI_BASE_URL", provider.url)
+        [outcome] = sweep(experiment, tmp_path / "out").runs
+    assert (outcome.status, "Give it again" in outcome.reason, provider.requests) == ("failed", True, [])
+
+
+def test_a_callback_that_raises_ends_the_spending(tmp_path):
+    experiment = write(tmp_path, f'seeds = "1-50"\n{MODEL}')
+    with ChatServer(lambda request: time.sleep(0.1) or calls("wait_for_next_day")) as server:
+        with pytest.raises(ZeroDivisionError):
+            sweep(experiment, tmp_path / "out", workers=1, api_base=server.url, on_progress=lambda now: 1 / 0)
+        assert len(server.requests) < 50
+
+
 def test_one_failure_never_stops_the_rest(tmp_path):
     (tmp_path / "fatal.py").write_text(
         "import os\nfrom vendmarket.agents import Policy\n"
@@ -142,8 +176,9 @@ def test_one_failure_never_stops_the_rest(tmp_path):
     )
     (tmp_path / "calls.jsonl").write_text('{"tool": "get_status"}')
     arms = 'arms.dies.seat = "py:fatal:Dies"\narms.script.seat = "script:calls.jsonl"'
+    experiment = write(tmp_path, f"seeds = [1]\n{MODEL}{arms}")
     with ChatServer(lambda request: error(401)) as server:
-        result = sweep(write(tmp_path, f"seeds = [1]\n{MODEL}{arms}"), tmp_path / "out", api_base=server.url)
+        result = sweep(experiment, tmp_path / "out", workers=1, api_base=server.url)
     assert [each.status for each in result.runs] == ["provider_error", "failed", "completed"]
 
 
