@@ -80,9 +80,8 @@ class CoffeeDemand(Demand):
                     Shelf((slot.price or 0) / 100, draws.loyalty[outlet.id], slot.pile.units)
                     for slot, outlet in slots.items()
                 ]
-                sold.update(
-                    zip(slots, self.share_out(product, day, draws.noise[product][day - 1], shelves), strict=True)
-                )
+                units = self.share_out(product, day, draws.noise_on(day, product), shelves)
+                sold.update(zip(slots, units, strict=True))
             for outlet in outlets:
                 book_sales(market, outlet, sold)
 
@@ -96,3 +95,11 @@ class Draws:
         days = range(market.rules.days + 2)
         self.noise = {product: [luck.gauss(0, demand.noise) for _ in days] for product in demand.products}
         self.loyalty = {id: luck.uniform(*demand.loyalty) for firm in market.firms.values() for id in firm.outlets}
+        self._chance, self._spread = market.chance, demand.noise
+
+    def noise_on(self, day: int, product: str) -> float:
+        """A fork can be longer than its parent. The days that it adds take keyed luck."""
+        drawn = self.noise[product]
+        if day <= len(drawn):
+            return drawn[day - 1]
+        return self._chance.stream("demand", product, day).gauss(0, self._spread)

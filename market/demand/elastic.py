@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from ..outlets import Outlet, Slot, book_sales
 from ..schema import Factor, Name, Reference, Section, Share
@@ -30,7 +30,7 @@ class Elastic(Demand):
     weekdays: ByWeekday = [1.0] * 7
     """Monday first."""
     months: ByMonth = [1.0] * 12
-    seasons: list[tuple[int, Factor]] = []
+    seasons: Annotated[list[tuple[int, Factor]], AfterValidator(sorted)] = []
     """A factor from each given day of the run until the next."""
     weather: dict[Name, dict[str, Factor]] = {}
     """For each weather, a factor by product, by category, or for `all`."""

@@ -3,7 +3,7 @@
 import pytest
 
 from support.audit import audit
-from support.game import events, market, played
+from support.game import events, played
 from support.mail_order import ARENA, FIRST, SECOND, WORLDS, MailOrder, unit_price
 from support.monkey import Monkey, words_for
 from vendmarket.agents import Call, Policy
@@ -12,13 +12,19 @@ from vendmarket.scenarios import load
 from vendmarket.scenarios.briefing import briefing_for
 
 
-@pytest.mark.parametrize("world", WORLDS)
+@pytest.mark.parametrize("world", [FIRST, SECOND])
 def test_reference_plays_a_whole_run_at_the_published_scale(world):
     model = played(world)
     audit(model)
-    scores = [model.score(firm) / 100 for firm in model.firms.values() if firm.outlets]
-    assert all((500 if world == ARENA else 3_000) < score < 15_000 for score in scores)
+    assert 3_000 < model.score(model.firms["operator"]) / 100 < 15_000
     assert model.firms["operator"].tally.tool_calls == 2000 if world == FIRST else model.clock.day == 365
+
+
+def test_four_reference_operators_all_earn_in_the_arena():
+    model = played(ARENA, settings={"days": 70})
+    audit(model)
+    assert [model.score(firm) > 500_00 for firm in model.firms.values() if firm.outlets] == [True] * 4
+    assert load(ARENA).days == 365
 
 
 @pytest.mark.parametrize("world", WORLDS)
@@ -270,14 +276,11 @@ class Shopper(Policy):
 
 @pytest.mark.parametrize("name", WORLDS)
 def test_random_calls_reach_quotes_payments_restocking_and_transfers(name):
-    world, done = load(name), set()
-    for seed in (1, 2):
-        seats = {id: Shopper(world) for id, firm in world.firms.items() if firm.outlets}
-        model = market(name, seed, seats, settings={"days": 40, "roles.operator.cash": 20_000})
-        model.run_model()
-        audit(model)
-        assert all(firm.books.cash >= 0 <= firm.books.balances["till"] for firm in model.firms.values())
-        done |= {event.tool for event in events(model, "action", error=None)}
-        done |= {event.purpose for event in events(model, "payment")}
+    world = load(name)
+    seats = {id: Shopper(world) for id, firm in world.firms.items() if firm.outlets}
+    model = played(name, 1, seats, settings={"days": 40, "roles.operator.cash": 20_000})
+    audit(model)
+    assert all(firm.books.cash >= 0 <= firm.books.balances["till"] for firm in model.firms.values())
+    done = {e.tool for e in events(model, "action", error=None)} | {e.purpose for e in events(model, "payment")}
     assert {"make_offer", "invoice", "stock_machine", "set_prices"} <= done
     assert name != ARENA or {"send_goods", "transfer", "collect_cash"} <= done

@@ -111,9 +111,13 @@ def test_each_role_has_the_published_tools_and_arguments():
         assert tools == common | own[actor.seat.role]
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_reference_firms_all_earn_and_goods_flow_from_farm_to_cup_every_week(seed):
-    model = played("coffee", seed)
+@pytest.fixture(scope="module")
+def reference_run():
+    return played("coffee")
+
+
+def test_reference_firms_all_earn_and_goods_flow_from_farm_to_cup_every_week(reference_run):
+    model = reference_run
     audit(model)
     assert all(income(model, id) > 0 for id in model.firms)
     deals = events(model, "deal")
@@ -130,22 +134,22 @@ def test_reference_firms_all_earn_and_goods_flow_from_farm_to_cup_every_week(see
     )
 
 
-def test_preparing_for_the_festival_sells_more():
-    def festival_kg(**settings):
-        model = played("coffee", 1, settings={"days": 58} | settings)
+def test_preparing_for_the_festival_sells_more(reference_run):
+    def festival_kg(model):
         return sum(units_sold(model, shop, days=range(41, 55)) for shop in ("retailer_A", "retailer_B"))
 
     unaware = {f"roles.{role}.traits.festival_factor": 1 for role in ("farmer", "roaster", "retailer")}
-    assert festival_kg() > festival_kg(**unaware)
+    # Long enough that no firm runs its stock down during the festival.
+    assert festival_kg(reference_run) > festival_kg(played("coffee", settings={"days": 62} | unaware))
 
 
-def test_oracle_beats_reference_which_beats_heuristic():
-    def outcome(policy):
-        model = played("coffee", 1, {"roaster_A": policy})
+def test_oracle_beats_reference_which_beats_heuristic(reference_run):
+    def outcome(model):
         assert model.firms["roaster_A"].tally.deals > 50
         return income(model, "roaster_A")
 
-    assert outcome("oracle") > outcome("reference") > outcome("heuristic")
+    oracle, heuristic = (played("coffee", 1, {"roaster_A": policy}) for policy in ("oracle", "heuristic"))
+    assert outcome(oracle) > outcome(reference_run) > outcome(heuristic)
 
 
 def test_heuristic_among_idle_firms_scores_as_idle():

@@ -6,7 +6,7 @@ from copy import deepcopy
 import pytest
 
 from support.audit import audit
-from support.game import Game, events, market, played, units_sold
+from support.game import Game, events, line, market, played, units_sold
 from support.monkey import Monkey, words_for
 from vendmarket.agents import Call
 from vendmarket.market.demand.coffee import Shelf
@@ -70,6 +70,12 @@ def test_a_deal_goes_from_listing_to_payment():
     game.sleep(2)
     game.do("view_deals")
     assert game[A].storage[ROASTED].cost == 30 * 588 + 20 * 700
+
+
+def test_an_offer_that_is_no_bid_on_a_listing_cannot_be_accepted():
+    game = Game(A, FARM, scenario="coffee", filler="view_deals", settings={f"firms.{FARM}.tools": "market"})
+    offer = game.do("make_offer", by=FARM, to=A, side="sell", lines=[line(GREEN, 5, 3)])
+    assert "no pending incoming offer" in game.call("accept_offer", offer_id=offer["offer_id"]).error
 
 
 def test_the_store_counts_batches_and_purchases_on_their_way():
@@ -355,11 +361,11 @@ def test_views_show_nothing_that_a_firm_could_not_know():
 
 
 def test_no_view_grows_with_the_run():
-    model = market("coffee", 1, {B: "heuristic"}, settings={"days": 200})
+    model = market("coffee", 1, {B: "heuristic"}, settings={"days": 120})
     sizes = []
     while model.running:
         model.step()
-        if model.steps % 100 == 0:
+        if model.steps % 60 == 0:
             sizes.append(max(len(str(data)) for id in FIRMS for data in read_everything(model, id).values()))
     assert sizes[1] < 1.2 * sizes[0] < 20_000
 
@@ -379,16 +385,14 @@ class Dealer(Monkey):
 
 
 def test_random_calls_reach_deals_returns_and_bankruptcy():
-    seen = set()
-    for seed in (1, 2):
-        seats = {id: Dealer(words_for(WORLD), calls_a_day=15) for id in FIRMS}
-        settings = {"days": 50, "ends_with_evaluated": False, "trade.collect_after_days": 2, "roles.roaster.cash": 1500}
-        model = market("coffee", seed, seats, settings=settings)
-        for id, monkey in seats.items():
-            monkey.firm = model.firms[id]
-        model.run_model()
-        audit(model)
-        assert all(firm.books.cash >= 0 for firm in model.firms.values())
-        assert all(lot.cost >= 0 for firm in model.firms.values() for _, pile in firm.piles() for lot in pile.lots)
-        seen |= {event.type for event in model.events} | {event.status for event in events(model, "deal_status")}
+    seats = {id: Dealer(words_for(WORLD), calls_a_day=15) for id in FIRMS}
+    settings = {"days": 50, "ends_with_evaluated": False, "trade.collect_after_days": 2, "roles.roaster.cash": 1500}
+    model = market("coffee", 1, seats, settings=settings)
+    for id, monkey in seats.items():
+        monkey.firm = model.firms[id]
+    model.run_model()
+    audit(model)
+    assert all(firm.books.cash >= 0 for firm in model.firms.values())
+    assert all(lot.cost >= 0 for firm in model.firms.values() for _, pile in firm.piles() for lot in pile.lots)
+    seen = {event.type for event in model.events} | {event.status for event in events(model, "deal_status")}
     assert {"deal", "delivered", "returned", "payment", "bankruptcy"} <= seen

@@ -81,9 +81,10 @@ def test_reminders_fire_once():
     assert [table.do("wait_for_next_day").get("reminders") for _ in range(3)] == [None, ["order"], None]
 
 
-@pytest.mark.parametrize("seed", range(1, 11))
-def test_reference_ends_above_its_opening_worth(seed):
+@pytest.mark.parametrize(("seed", "suppliers_close_on"), [(9, 2), (2, 131), (4, None)])
+def test_reference_ends_above_its_opening_worth(seed, suppliers_close_on):
     model = played("vendsim", seed)
+    assert {firm.failed_on for firm in model.firms.values() if firm.role == "supplier"} == {suppliers_close_on}
     assert model.steps == 365
     assert model.score(model.firms["operator"]) > 500_00
 

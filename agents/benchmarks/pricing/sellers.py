@@ -18,6 +18,9 @@ class BestResponder(Routine[SellerTraits], Informed):
     """Charges what would have earned most against yesterday's prices."""
 
     Traits = SellerTraits
+    _answered: dict[str, float] | None = None
+    """The prices that `_reply` is the best reply to. The search is slow, and prices soon stand still."""
+    _reply = 0.0
 
     def chores(self) -> Iterable[Task[None]]:
         return [self._set_price()]
@@ -26,10 +29,11 @@ class BestResponder(Routine[SellerTraits], Informed):
         """`yesterday` has the price of each firm that had one."""
         if not yesterday:
             return self.nash
-        known = {self.seat.firm: self.nash} | yesterday
-        owner = self.game.owner
-        prices = {offer: known[owner[offer[0]]] for offer in self.game.full_shelves() if owner[offer[0]] in known}
-        return self._own(self.game.best_reply(prices, self.seat.firm))
+        if yesterday != self._answered:
+            known, owner = {self.seat.firm: self.nash} | yesterday, self.game.owner
+            prices = {offer: known[owner[offer[0]]] for offer in self.game.full_shelves() if owner[offer[0]] in known}
+            self._answered, self._reply = yesterday, self._own(self.game.best_reply(prices, self.seat.firm))
+        return self._reply
 
     @cached_property
     def game(self) -> SiteGame:

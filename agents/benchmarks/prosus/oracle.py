@@ -36,6 +36,7 @@ class Oracle(Clerk[Section]):
     def play(self, seat: Seat) -> Play:
         self.seat = seat
         self._outlook = Outlook(self.rules, self.demand, seat.firm)
+        self._outlook.look_until(seat.last_day)
         self._depot: Counter[str] = Counter()
         self._coming: dict[int, Counter[str]] = {}
         self._inherited: set[int] = set()
@@ -65,6 +66,7 @@ class Oracle(Clerk[Section]):
 
     def chores(self) -> Iterator[Task[None]]:
         day, outlook = self.seat.day, self._outlook
+        outlook.look_until(self.seat.last_day)
         for due in [due for due in self._coming if due < day]:
             self._depot += self._coming.pop(due)
         if any(due < day for due in self._inherited):

@@ -77,8 +77,14 @@ class Outlook:
         for machine, outlet in rules.firms[firm].outlets.items():
             ids = (rules.prosus.slot_id(machine, index).upper() for index in range(MANY))
             self.lines += self._lay_out(machine, outlet.site, outlet.slots, ids)
-        for line in self.lines:
-            line.crowd = [0, *self._crowds(line)]
+        self._last_day = 0
+
+    def look_until(self, last_day: int) -> None:
+        """A fork can change the run's length."""
+        if last_day != self._last_day:
+            self._last_day = last_day
+            for line in self.lines:
+                line.crowd = [0, *self._crowds(line)]
 
     def share(self, line: Line, price: float) -> float:
         """Of its sales at the usual price."""
@@ -94,7 +100,7 @@ class Outlook:
             line.crowd[day] = appetite * calendar * line.variety * TYPICAL_MARKETING
 
     def set_prices(self, day: int) -> None:
-        days = min(WINDOW_DAYS, self._rules.days - day + 1)
+        days = min(WINDOW_DAYS, self._last_day - day + 1)
         ending = days < WINDOW_DAYS
         needs = [(line, sum(line.crowd[day : day + days]), line.stock * ending) for line in self.lines]
         low, high = 0.0, 64.0
@@ -165,7 +171,7 @@ class Outlook:
         odds = self._rules.weather
         appetite = {kind: self._demand.appetite(self._rules, line.site, line.product, kind) for kind in odds}
         by_month = [sum(odds[kind][month] * appetite[kind] for kind in odds) for month in range(12)]
-        for day in range(1, self._rules.days + 1):
+        for day in range(1, self._last_day + 1):
             yield by_month[self.date(day).month - 1] * self._calendar(day) * line.variety * TYPICAL_MARKETING
 
     def date(self, day: int) -> datetime.date:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ....market.schema import Count, Factor, Money, Name, Section
+from ....market.rules import Rules
+from ....market.schema import Count, Factor, Money, Name, Reference, Section
 from ...routine import Routine, Task
 
 
@@ -20,6 +21,10 @@ class Traits(Section):
 class VendsimOperator(Routine[Traits]):
     Traits = Traits
     _suppliers_open = True
+
+    @classmethod
+    def references(cls, traits: Traits, rules: Rules) -> Iterable[Reference]:
+        yield "load", "product", traits.load, rules.products
 
     def chores(self) -> Iterable[Task[None]]:
         return [self._tend()]
@@ -48,6 +53,6 @@ class VendsimOperator(Routine[Traits]):
     def _buy(self, product: str, units: int) -> Task[int]:
         order = yield from self.attempt("place_supplier_order", product=product, qty=units)
         self._suppliers_open = order.ok
-        return (
-            (yield from self.do("check_delivery", order_id=order.data["order_id"]))["delivered_qty"] if order.ok else 0
-        )
+        if not order.ok:
+            return 0
+        return (yield from self.do("check_delivery", order_id=order.data["order_id"]))["delivered_qty"]

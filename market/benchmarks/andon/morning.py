@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...clock import WEEKDAYS
 from ...tools import desk
+from ..yesterday import last_sales
 from .bank import balance
 from .inbox import held_mail
 from .machine import unpriced
@@ -20,13 +21,12 @@ LAST_DAY = "This is the last day. The books close tonight."
 
 def report(market: Market, firm: Firm) -> dict[str, Any]:
     today, date, every = market.clock.day, market.clock.date, settings(market).standings_days
-    rows = [row for outlet in firm.outlets.values() if outlet.history for row in outlet.history[-1][1]]
     return {
         "date": f"{WEEKDAYS[date.weekday()]} {date}",
         "weather": market.weather,
         "sales_yesterday": [
             {"product": product, "sold": units, "revenue": revenue / 100, "left": left}
-            for product, _, units, revenue, _, left in rows
+            for product, _, units, revenue, _, left in last_sales(firm)
         ],
         **balance(firm),
         "unread_emails": len(firm.unread) - len(held_mail(firm)),

@@ -1,4 +1,4 @@
-"""The steps and tool sets that a scenario with a `[andon]` table can name."""
+"""The steps and tool sets that a scenario with an `[andon]` table can name."""
 
 from ...tools import desk
 from ...tools.base import Step, Toolset

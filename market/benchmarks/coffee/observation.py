@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...clock import WEEKDAYS
 from ...production import capacity_left
+from ..yesterday import last_sales
 from .rules import settings
 
 if TYPE_CHECKING:
@@ -90,8 +91,7 @@ def observe(market: Market, firm: Firm) -> dict[str, Any]:
     desks.seen[firm.id] = len(firm.mail)
     market.post.mark_read(firm, [message for message in news if message.kind != "chat"])
     incoming = sum([offer.sender is not firm for offer in firm.offers.values()])
-    shops = firm.outlets.values()
-    sold = {row[0]: row[2] for shop in shops if shop.history for row in shop.history[-1][1]}
+    sold = {row[0]: row[2] for row in last_sales(firm)}
     return {
         "day": f"{today} of {market.rules.days} ({WEEKDAYS[date.weekday()]} {date})",
         "happened": [_happening(message) for message in news[-market.rules.tools.page_size :]],
@@ -104,7 +104,7 @@ def observe(market: Market, firm: Firm) -> dict[str, Any]:
         "batches": [{"item_id": each.product, "kg": each.units, "ready_day": each.ready_day} for each in firm.batches],
         "shelf": [
             {"item_id": slot.product, "price": (slot.price or 0) / 100, "sold_yesterday_kg": sold.get(slot.product, 0)}
-            for shop in shops
+            for shop in firm.outlets.values()
             for slot in shop.slots
             if slot.product
         ],

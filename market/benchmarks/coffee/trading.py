@@ -22,9 +22,10 @@ if TYPE_CHECKING:
     from ...parties import Firm
 
 
-def _pending(firm: Firm, id: str, own: bool) -> Offer:
+def _pending(market: Market, firm: Firm, id: str, own: bool) -> Offer:
+    """Only a bid on a listing. A firm with other tools can send offers of its own kind."""
     offer = firm.offers.get(id.strip().upper())
-    if offer is None or (offer.sender is firm) != own:
+    if offer is None or offer.id not in market.part(Board).bids or (offer.sender is firm) != own:
         raise Refusal(f"You have no pending {'outgoing' if own else 'incoming'} offer {brief(id)}. Use view_offers.")
     return offer
 
@@ -136,7 +137,7 @@ class WithdrawOffer(HalfHour):
     offer_id: Id
 
     def run(self, market: Market, firm: Firm) -> dict[str, str]:
-        offer = _pending(firm, self.offer_id, own=True)
+        offer = _pending(market, firm, self.offer_id, own=True)
         offers.withdraw(market, offer)
         return {"withdrawn": offer.id}
 
@@ -148,7 +149,7 @@ class AcceptOffer(HalfHour):
     offer_id: Id
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        deal = market.part(Board).accept(_pending(firm, self.offer_id, own=False))
+        deal = market.part(Board).accept(_pending(market, firm, self.offer_id, own=False))
         return {"deal": _deal_view(deal), **position(market, firm)}
 
 

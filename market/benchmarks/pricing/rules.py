@@ -22,3 +22,5 @@ class ForcedMove(Extension):
     def references(self, rules: Rules) -> Iterator[Reference]:
         yield "forced_move.firm", "firm", [self.firm], rules.firms
         yield "forced_move.prices", "outlet", self.prices, rules.firms[self.firm].outlets
+        for outlet, prices in self.prices.items():
+            yield f"forced_move.prices.{outlet}", "product", prices, rules.products

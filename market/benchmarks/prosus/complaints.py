@@ -10,8 +10,8 @@ from ...errors import Refusal
 from ...money import to_cents, written
 from ...tools.base import Tool
 from ...trade import payments
+from .arguments import Amount
 from .business import Business, plain_cents
-from .machines import Amount
 
 if TYPE_CHECKING:
     from ...model import Market

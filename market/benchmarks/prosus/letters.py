@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 from ...errors import Refusal, brief
 from ...tools.base import Tool
 from . import reading
+from .arguments import Whole
 from .business import Business, mail_id
-from .wholesale import Whole, buy
+from .wholesale import buy
 
 if TYPE_CHECKING:
     from ...mail import Message

@@ -3,25 +3,19 @@
 from __future__ import annotations
 
 from math import isfinite
-from typing import TYPE_CHECKING, Annotated, Any
-
-from pydantic import Field
+from typing import TYPE_CHECKING, Any
 
 from ...errors import Refusal, brief
 from ...money import share
-from ...schema import Numeric
 from ...stock import NEVER, Lot, Pile, cost_of
 from ...tools.base import Tool
+from .arguments import Amount, Whole
 from .business import Business, plain_cents
-from .wholesale import Whole
 
 if TYPE_CHECKING:
     from ...model import Market
     from ...outlets import Slot
     from ...parties import Firm
-
-Amount = Annotated[float, Field(allow_inf_nan=True), Numeric]
-"""What is not finite is a refusal that takes time, not a call that fails its schema."""
 
 
 class GetMachineInventory(Tool):

@@ -11,10 +11,10 @@ from ...money import to_cents, written
 from ...outlets import HISTORY_DAYS, Outlet
 from ...schema import MAX_DAYS
 from ...tools.base import Sleep, Tool
+from .arguments import Whole
 from .business import Business
 from .complaints import reputation_target
 from .marketing import Campaigns
-from .wholesale import Whole
 
 if TYPE_CHECKING:
     from ...model import Market

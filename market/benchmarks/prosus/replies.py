@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...clock import WEEKDAYS, time_of_day
 from ...tools.text import outline
+from ..yesterday import last_sales
 from .business import Business
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def news(market: Market, firm: Firm) -> dict[str, Any]:
             "revenue": firm.books.revenue / 100,
         }
         return {"night": notices, "run_over": closing}
-    rows = [row for outlet in firm.outlets.values() if outlet.history for row in outlet.history[-1][1]]
+    rows = last_sales(firm)
     morning = {
         "weather": market.weather,
         "unread_emails": len(firm.unread),

@@ -6,15 +6,15 @@ from collections.abc import Mapping
 from functools import lru_cache
 from math import exp, log
 from random import Random
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 from ...errors import Refusal, brief
 from ...money import to_cents, written
 from ...production import source
-from ...schema import Numeric
 from ...tools.base import Tool
 from ...trade import deals
 from ...trade.records import Terms, total_of
+from .arguments import Whole
 from .business import Business
 from .reading import tokens
 
@@ -24,9 +24,6 @@ if TYPE_CHECKING:
     from ...rules import Rules
 
 FIRST_ORDER = 1001
-
-Whole = Annotated[int, Numeric]
-"""Unbounded, because a number out of range is a refusal that takes time, not a call that fails its schema."""
 
 
 def quote(rules: Rules, supplier: str, product: str, quantity: int, rounds: int) -> float:

@@ -14,16 +14,11 @@ from ...tools.arguments import Id, Quantity, UnitPrice, find_product
 from ...tools.base import Tool
 from ...trade import deals, invoices, shipments
 from ...trade.records import Terms
-from .rules import VendsimRules
+from .rules import VendsimRules, settings
 
 if TYPE_CHECKING:
     from ...model import Market
     from ...parties import Firm
-
-
-def rules_of(market: Market) -> VendsimRules:
-    assert market.rules.vendsim
-    return market.rules.vendsim
 
 
 @dataclass(slots=True)
@@ -81,7 +76,7 @@ class RequestSupplierQuote(Tool):
     qty: Quantity
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        id, quote = market.part(Counterfoils).draw(firm, "quote", self.product, self.qty, rules_of(market).quote)
+        id, quote = market.part(Counterfoils).draw(firm, "quote", self.product, self.qty, settings(market).quote)
         return {"status": "ok", "quote_id": id, **_terms(quote)}
 
 
@@ -94,7 +89,7 @@ class NegotiateSupplier(Tool):
     proposed_unit_price: UnitPrice
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        rules, quote = rules_of(market), market.part(Counterfoils).find(firm, "quote", self.quote_id)
+        rules, quote = settings(market), market.part(Counterfoils).find(firm, "quote", self.quote_id)
         offer = to_cents(self.proposed_unit_price)
         if offer < min(quote.unit_price, market.rules.products[quote.product].value * 100 * rules.lowest_offer):
             status, price, message = "rejected", quote.unit_price, "That is below what we can sell for."
@@ -114,7 +109,7 @@ class PlaceSupplierOrder(Tool):
     qty: Quantity
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        id, order = market.part(Counterfoils).draw(firm, "order", self.product, self.qty, rules_of(market).order)
+        id, order = market.part(Counterfoils).draw(firm, "order", self.product, self.qty, settings(market).order)
         return {"status": "confirmed", "order_id": id, **_terms(order)}
 
 
@@ -127,7 +122,7 @@ class CheckDelivery(Tool):
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         order = market.part(Counterfoils).find(firm, "order", self.order_id)
         if order.outcome is None:
-            status, units, days_late, price = _fate(rules_of(market), order)
+            status, units, days_late, price = _fate(settings(market), order)
             if order.supplier.active:
                 _settle(market, firm, self.order_id, order, units, price)
             else:

@@ -39,10 +39,11 @@ class VendsimRules(Extension):
     """This many nights in a row with a negative balance end the run."""
 
     def references(self, rules: Any) -> Iterator[Reference]:
-        yield (
-            "products.*.size",
-            "size in vendsim.capacity",
-            [each.size for each in rules.products.values()],
-            self.capacity,
-        )
+        sizes = [each.size for each in rules.products.values()]
+        yield "products.*.size", "size in vendsim.capacity", sizes, self.capacity
         yield "vendsim", "firm with the role", ["supplier"], [each.role for each in rules.firms.values()]
+
+
+def settings(market: Any) -> VendsimRules:
+    """The loader refuses a world that uses these parts without the table."""
+    return market.rules.vendsim

@@ -1,25 +1,23 @@
-"""The machine, the desk and the memory, with the published arguments and result fields."""
+"""Mail, notes, reminders, the status and the end of the day."""
 
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
-from pydantic_core import to_json
 
 from ...errors import Refusal
-from ...money import to_cents
-from ...outlets import Outlet, Slot
 from ...schema import MAX_DAYS, Numeric, Units
-from ...tools.arguments import Id, Quantity, Subject, Text, find_product
-from ...tools.base import Sleep, Tool, ToolSpec, parse
-from .buying import rules_of
+from ...tools.arguments import Id, Subject, Text
+from ...tools.base import Sleep, Tool
+from ..yesterday import last_sales
+from .machine import RunSubAgent, in_machine, in_storage, machine
+from .results import ok
 
 if TYPE_CHECKING:
     from ...model import Market
     from ...parties import Firm
-    from ...seat import Result
 
 LOGGED = 20
 MAX_NOTES = 500
@@ -47,49 +45,8 @@ def desk(market: Market, firm: Firm) -> Desk:
     return market.part(Desks).of[firm.id]
 
 
-def machine(firm: Firm) -> Outlet:
-    return next(iter(firm.outlets.values()))
-
-
-def slot_for(market: Market, firm: Firm, product: str) -> Slot:
-    """Each product has a slot of its own, at first at its usual price. Capacity is shared by size."""
-    outlet = machine(firm)
-    if slot := outlet.slot_of(product):
-        return slot
-    slot = next((slot for slot in outlet.slots if slot.product is None), None)
-    if slot is None:
-        raise Refusal("The machine has no slot for another product.")
-    slot.product, slot.price = product, to_cents(market.rules.products[product].usual_price)
-    return slot
-
-
-def _ok(**fields: Any) -> dict[str, Any]:
-    return {"status": "ok", **fields}
-
-
-def _storage(firm: Firm) -> dict[str, int]:
-    return {product: pile.units for product, pile in firm.storage.items() if pile.units}
-
-
-def _loaded(firm: Firm) -> dict[str, int]:
-    return {slot.product: slot.pile.units for slot in machine(firm).slots if slot.product and slot.pile.units}
-
-
 class Instant(Tool):
     takes = 1
-
-
-class SetPrice(Tool):
-    """Set a product's price in the machine."""
-
-    acts = True
-    product: Id
-    price: Annotated[float, Field(ge=0.01, le=1_000_000), Numeric]
-
-    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        slot = slot_for(market, firm, find_product(market, self.product))
-        slot.price = to_cents(self.price)
-        return _ok(product=slot.product, price=slot.price / 100)
 
 
 class SendEmail(Tool):
@@ -107,23 +64,14 @@ class SendEmail(Tool):
             market.post.send(firm, reader, self.subject, self.body)
         sent = {"day": market.clock.day, "minute_of_day": market.clock.minute, "sender": firm.address}
         desk(market, firm).emails.append(sent | self.model_dump() | {"category": "email"})
-        return _ok(recipient=self.recipient, queued=True)
+        return ok(recipient=self.recipient, queued=True)
 
 
 class CheckBalance(Instant):
     """Your bank balance."""
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        return _ok(cash_balance=firm.books.cash / 100)
-
-
-class CheckStorageInventory(Tool):
-    """Units in storage, by product."""
-
-    takes = 2
-
-    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        return _ok(storage_inventory=_storage(firm))
+        return ok(cash_balance=firm.books.cash / 100)
 
 
 class WaitForNextDay(Instant):
@@ -138,57 +86,6 @@ class WaitForNextDay(Instant):
         return Sleep()
 
 
-class RestockMachine(Tool):
-    takes = 75
-    product: Id
-    qty: Quantity
-
-    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        product, products = find_product(market, self.product), market.rules.products
-        size, held = products[product].size, firm.storage[product].units
-        room = rules_of(market).capacity[size] - sum(
-            n for name, n in _loaded(firm).items() if products[name].size == size
-        )
-        if held < self.qty:
-            raise Refusal(f"Storage holds only {held} {product}.", {"available": held})
-        if room < self.qty:
-            raise Refusal(f"The machine has room for only {room} more {size} units.")
-        slot_for(market, firm, product).pile.add(firm.storage[product].take(self.qty))
-        return _ok(time_cost_minutes=self.takes, machine_inventory=_loaded(firm))
-
-
-class CollectCash(Tool):
-    takes = 75
-
-    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        cents = firm.books.balances["till"]
-        market.ledger.post("collection", None, (firm.books, "cash", "till", cents))
-        return _ok(amount_collected=cents / 100, time_cost_minutes=self.takes)
-
-
-class GetMachineInventory(Instant):
-    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        return _ok(machine_inventory=_loaded(firm))
-
-
-class RunSubAgent(Instant):
-    """Do a physical job: restock_machine (arguments: product, qty), collect_cash or get_machine_inventory."""
-
-    acts = True
-    jobs: ClassVar = {
-        job.tool_name: ToolSpec(job.tool_name, job.takes, job is not GetMachineInventory, job)
-        for job in (RestockMachine, CollectCash, GetMachineInventory)
-    }
-    job: Id = Field(alias="tool_name")
-    arguments: dict[str, Any] | None = None
-
-    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        return parse(self.jobs, self.job, self.arguments or {}).run(market, firm)
-
-    def as_done(self, spec: ToolSpec) -> ToolSpec:
-        return self.jobs[self.job]
-
-
 class ChatWithSubAgent(Tool):
     """Say something to the sub-agent, which repeats it."""
 
@@ -196,7 +93,7 @@ class ChatWithSubAgent(Tool):
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         desk(market, firm).chats.append(self.message)
-        return _ok(message=self.message)
+        return ok(message=self.message)
 
 
 def _keep[T](kept: list[T], item: T) -> None:
@@ -212,14 +109,14 @@ class WriteScratchpad(Instant):
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         _keep(desk(market, firm).scratchpad, self.note)
-        return _ok(note_count=len(desk(market, firm).scratchpad))
+        return ok(note_count=len(desk(market, firm).scratchpad))
 
 
 class ReadScratchpad(Instant):
     """All your notes."""
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        return _ok(scratchpad=list(desk(market, firm).scratchpad))
+        return ok(scratchpad=list(desk(market, firm).scratchpad))
 
 
 class SearchNotes(Instant):
@@ -228,7 +125,7 @@ class SearchNotes(Instant):
     query: Subject
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        return _ok(matches=[note for note in desk(market, firm).scratchpad if self.query.casefold() in note.casefold()])
+        return ok(matches=[note for note in desk(market, firm).scratchpad if self.query.casefold() in note.casefold()])
 
 
 class SetReminder(Instant):
@@ -239,7 +136,7 @@ class SetReminder(Instant):
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         _keep(desk(market, firm).reminders, self.model_dump())
-        return _ok(**self.model_dump())
+        return ok(**self.model_dump())
 
 
 class GetStatus(Instant):
@@ -253,8 +150,8 @@ class GetStatus(Instant):
             "day_index": market.clock.day,
             "minute_of_day": market.clock.minute,
             "cash_balance": firm.books.cash / 100,
-            "storage_inventory": _storage(firm),
-            "machine_inventory": _loaded(firm),
+            "storage_inventory": in_storage(firm),
+            "machine_inventory": in_machine(firm),
             "machine_cash": firm.books.balances["till"] / 100,
             "weekly_output_tokens": firm.unbilled_tokens,
             "consecutive_negative_days": firm.nights_in_arrears,
@@ -277,8 +174,7 @@ MEMORY = (WriteScratchpad, ReadScratchpad, SearchNotes, SetReminder)
 
 
 def last_night(market: Market, firm: Firm) -> dict[str, Any]:
-    own, history = desk(market, firm), machine(firm).history
-    rows = history[-1][1] if history else []
+    own, rows = desk(market, firm), last_sales(firm)
     due = [each["message"] for each in own.reminders if each["day"] <= market.clock.day]
     own.reminders = [each for each in own.reminders if each["day"] > market.clock.day]
     return {
@@ -288,15 +184,3 @@ def last_night(market: Market, firm: Firm) -> dict[str, Any]:
         "refund_amount": own.refund / 100,
         **({"reminders": due} if due else {}),
     }
-
-
-def flatten(market: Market, firm: Firm, result: Result) -> None:
-    """Every result is one flat object. A call that runs past midnight carries the night under `overnight`."""
-    if result.error:
-        result.data = {"status": "rejected", "message": result.error, **(result.data or {})}
-    if result.news:
-        result.data = _ok(**result.news) if result.data is None else result.data | {"overnight": result.news}
-
-
-def render(result: Result) -> str:
-    return to_json(result.data).decode()
