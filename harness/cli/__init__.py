@@ -9,7 +9,7 @@ from io import TextIOWrapper
 import typer
 
 from ...market.errors import InputError
-from . import compare, diagnose, equilibrium, export, options, playing, report, serving, showing, stress, sweep
+from . import compare, diagnose, equilibrium, export, options, playing, report, serve, showing, stress, sweep
 from .terminal import say
 
 app = typer.Typer(
@@ -28,7 +28,7 @@ for command in (
     diagnose.diagnose,
     report.report,
     stress.stress,
-    serving.serve,
+    serve.serve,
     equilibrium.equilibrium,
     showing.scenarios,
     showing.show,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from . import options, terminal, transcripts
+from . import chat, options, terminal
 
 app = typer.Typer(help="Write runs or a scenario in another tool's format.", no_args_is_help=True)
 
@@ -46,4 +46,4 @@ def harbor(
     terminal.show(f"wrote a Harbor task to {out}")
 
 
-app.command()(transcripts.chat)
+app.command()(chat.chat)

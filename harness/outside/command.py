@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, suppress
+from threading import Lock
 
 from ...market.errors import InputError
 from ...market.seat import Play, Result, Seat
@@ -34,8 +35,22 @@ class Command(Remote):
             raise InputError(f"--seat cmd: There is no program {''.join(self._words[:1])!r}.")
         self._patience = patience
         self._running = ExitStack()
+        self._starting = Lock()
 
     def play(self, seat: Seat) -> Play:
+        # A run may stop while this is being started on another thread, and must leave no program behind.
+        with self._starting:
+            if self._over:
+                return
+            self._start(seat)
+        yield from self.relay(seat, self._still_playing)
+
+    def dismiss(self, last: Result | None) -> None:
+        with self._starting:
+            super().dismiss(last)
+            self._running.close()
+
+    def _start(self, seat: Seat) -> None:
         from . import mcp, web
 
         self.seat, secret = seat, secrets.token_hex()
@@ -53,11 +68,6 @@ class Command(Remote):
         )
         self._running.callback(self._end_process)
         self._calls_seen, self._quiet_since = -1, time.monotonic()
-        yield from self.relay(seat, self._still_playing)
-
-    def dismiss(self, last: Result | None) -> None:
-        super().dismiss(last)
-        self._running.close()
 
     def _still_playing(self) -> bool:
         """A program that exits cleanly leaves its firm to wait out the run."""

@@ -1,7 +1,6 @@
 """A plain environment with `reset` and `step`, for trainers and for adapters."""
 
 import shutil
-import tempfile
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,9 +17,8 @@ from ...market.seat import Call, Result
 from ...market.tools.base import ToolSpec
 from ..plan import ByFirm
 from ..result import RunResult
-from ..runs import plan_run
 from ..seats import SeatChoice
-from .hosting import Hosted
+from .hosting import Hosted, plan_hosted
 
 LABEL = "env"
 
@@ -67,14 +65,15 @@ class Environment:
         self._given: Mapping[str, Any] = {"scenario": scenario, "seat": seat, "days": days, **options}
         self._hosted: Hosted | None = None
         self._rewards: Rewards | None = None
+        self._due = 0.0
         self._lock = Lock()
         self.result: RunResult | None = None
         """Of the last episode, once it has ended."""
 
     def tools(self, seed: int = 1) -> Mapping[str, ToolSpec]:
         """The seat's tools. This checks every option, and starts no episode."""
-        plan, _ = plan_run(seed=seed, remote=LABEL, **self._given)
-        firm = plan.scenario.firms[_only([firm for firm, policy in plan.seats.items() if policy == LABEL])]
+        plan, _ = plan_hosted(LABEL, seed=seed, **self._given)
+        [firm] = [plan.scenario.firms[id] for id, policy in plan.seats.items() if policy == LABEL]
         return TOOLSETS[firm.tools].specs(plan.scenario, firm)
 
     def reset(self, seed: int = 1) -> Opening:
@@ -82,47 +81,47 @@ class Environment:
             raise InputError(f"seed: It must be a whole number from 0 to 2**63 - 1, not {seed!r:.40}.")
         self.close()
         self.result, self._rewards, self._due = None, None, 0.0
-        if self._out:
-            self._out.mkdir(parents=True, exist_ok=True)
-        folder = tempfile.mkdtemp(prefix=f"seed-{seed}-", dir=self._out)
-        try:
-            self._hosted = hosted = Hosted(
-                LABEL, seed=int(seed), out=folder, sealed=self._sealed, on_turn=self._count_rewards, **self._given
-            )
-            firm = _only(list(hosted.remotes))
-        except BaseException:
-            self.close()
-            shutil.rmtree(folder, ignore_errors=True)
-            raise
-        market, self._remote = hosted.market, hosted.remotes[firm]
-        actor = market.turns.actors[firm]
+        self._hosted = hosted = Hosted.episode(
+            self._out, LABEL, int(seed), sealed=self._sealed, on_turn=self._count_rewards, **self._given
+        )
+        market = hosted.market
+        actor = market.turns.actors[hosted.remote.seat.firm]
         # Only on this seat's turn does the market stand still, so that it can be read from this thread.
         while hosted.running and market.turns.waiting_for is not actor:
             time.sleep(0.001)
-        self._rewards = Rewards(market, market.firms[firm], self._kind)
+        self._rewards = Rewards(market, market.firms[actor.seat.firm], self._kind)
         snapshot = actor.toolset.snapshot(market, actor.party)
         return Opening(actor.seat.briefing, schemas(actor.seat.tools.values()), snapshot)
 
     def step(self, tool: str, arguments: Any = None, tokens: int = 0) -> Step:
-        """Make one call. `tokens` are the output tokens spent on it, for scenarios that bill them."""
+        """Make one call. `tokens` are the output tokens spent on it, for scenarios that bill them.
+
+        An episode that ends with no score, as when a rival's provider fails, raises InputError instead of paying.
+        """
         if self._hosted is None:
             raise InputError("Call reset() before step().")
-        if not 0 <= tokens < 10**9:
-            raise InputError("tokens: It must be from 0 to 999,999,999.")
-        result = self._remote.submit(Call(tool, {} if arguments is None else arguments, tokens)).result()
-        if result.final and self.result is None:
+        if not (isinstance(tokens, Integral) and 0 <= tokens < 10**9):
+            raise InputError("tokens: It must be a whole number from 0 to 999,999,999.")
+        remote = self._hosted.remote
+        result = remote.submit(Call(tool, {} if arguments is None else arguments, int(tokens))).result()
+        if result.final:
             self.result = self._hosted.wait()
-            self._due += self._rewards.due(ended=True) if self._rewards else 0
+            if self.result.firms[remote.seat.firm].score is None:
+                raise InputError(f"The episode has no score, and so no reward. {self.result.reason}")
+            self._count_rewards(ended=True)
         with self._lock:
             reward, self._due = self._due, 0.0
         return Step(result, round(reward, 2), result.final)
 
     def close(self) -> None:
         """An episode that is left unfinished is stored as `interrupted`."""
-        if hosted := self._hosted:
-            self._hosted, self.result = None, hosted.close()
-            if self._out is None:
-                shutil.rmtree(hosted.folder)
+        hosted, self._hosted = self._hosted, None
+        if hosted:
+            try:
+                self.result = hosted.close()
+            finally:
+                if self._out is None:
+                    shutil.rmtree(hosted.folder, ignore_errors=True)
 
     def __enter__(self) -> Self:
         return self
@@ -130,13 +129,7 @@ class Environment:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _count_rewards(self) -> None:
+    def _count_rewards(self, ended: bool = False) -> None:
         if self._rewards:
             with self._lock:
-                self._due += self._rewards.due()
-
-
-def _only(firms: list[str]) -> str:
-    if len(firms) > 1:
-        raise InputError("seat: An environment plays one firm. To play several, serve them over MCP.")
-    return firms[0]
+                self._due += self._rewards.due(ended)

@@ -1,20 +1,38 @@
 """A run that plays on a thread of its own while outside agents send it calls."""
 
+import tempfile
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from threading import Event, Thread
-from typing import Any
+from typing import Any, Self
 
 from ...market.errors import InputError
 from ...market.model import Market
-from ..episode import Episode, Progress, Watch
-from ..plan import ByFirm
+from ..episode import Episode, Means, Progress, Watch
+from ..plan import ByFirm, Plan
+from ..record import explained
 from ..result import RunResult
 from ..runs import explaining_divergence, final_result, open_run, plan_run
 from ..seats import SeatChoice
 from ..stops import Stop
 from .remote import Remote
+
+
+def plan_hosted(
+    label: str,
+    scenario: str | Path,
+    seat: ByFirm[SeatChoice] = None,
+    seed: int = 1,
+    days: int | None = None,
+    several: bool = False,
+    **options: Any,
+) -> tuple[Plan, Means]:
+    """The outside seats are those whose policy is `label`, or else the evaluated firm's. `options` are `run`'s."""
+    plan, means = plan_run(scenario, seat, seed, days, remote=label, **options)
+    if not several and list(plan.seats.values()).count(label) > 1:
+        raise InputError("--seat: This has room for one firm. To play several, serve them with --protocol mcp-http.")
+    return plan, means
 
 
 class Hosted:
@@ -24,20 +42,14 @@ class Hosted:
         self,
         label: str,
         scenario: str | Path,
-        seat: ByFirm[SeatChoice] = None,
-        seed: int = 1,
-        days: int | None = None,
-        out: str | Path | None = None,
         *,
+        out: str | Path | None = None,
         sealed: bool = False,
         on_turn: Callable[[], None] | None = None,
         **options: Any,
     ) -> None:
-        """The outside seats are those whose policy is `label`, or else the evaluated firm's.
-
-        `on_turn` is called on the run's thread, before any result is handed over. `options` are those of `run`.
-        """
-        plan, means = plan_run(scenario, seat, seed, days, remote=label, **options)
+        """`on_turn` is called on the run's thread, before any result is handed over. `options` go to `plan_hosted`."""
+        plan, means = plan_hosted(label, scenario, **options)
         plan.unsealed = plan.unsealed or not sealed
         self.remotes: Mapping[str, Remote] = {
             id: each for id, each in means.own.items() if isinstance(each, Remote) and each.label == label
@@ -62,6 +74,32 @@ class Hosted:
         self._live.wait()
         if self._error:
             raise self._error
+
+    @classmethod
+    def episode(cls, parent: Path | None, label: str, seed: int, **options: Any) -> Self:
+        """In a new folder under `parent`, or else in a temporary one."""
+        with explained(parent or tempfile.gettempdir()):
+            if parent:
+                parent.mkdir(parents=True, exist_ok=True)
+            folder = Path(tempfile.mkdtemp(prefix=f"seed-{seed}-", dir=parent))
+        try:
+            return cls(label, seed=seed, out=folder, **options)
+        except BaseException:
+            # Only if it is empty: a rival's model may already have been paid.
+            with suppress(OSError):
+                folder.rmdir()
+            raise
+
+    @property
+    def remote(self) -> Remote:
+        """The outside seat, where there is only one."""
+        [remote] = self.remotes.values()
+        return remote
+
+    @property
+    def failed(self) -> bool:
+        """The run broke off with no result, as on a full disk. `close` then raises the cause."""
+        return self._error is not None
 
     @property
     def market(self) -> Market:

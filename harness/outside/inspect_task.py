@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import Any
 
 import anyio.to_thread
@@ -19,10 +19,10 @@ from pydantic import TypeAdapter
 from ...agents.llm.seat import NUDGE, OPENING
 from ...market.seat import Call, Result
 from ...market.tools.base import ToolSpec
+from ..plan import llm_settings
 from ..sweeps.experiment import Seeds
-from .hosting import Hosted
-
-NUDGES = 2
+from .env import LABEL
+from .hosting import Hosted, plan_hosted
 
 
 @dataclass
@@ -30,14 +30,20 @@ class _Game:
     hosted: Hosted
     state: TaskState
     tools: list[Tool] = field(default_factory=list)
-    billed: ModelOutput | None = None
+    counted: ModelOutput | None = None
+    tokens: int = 0
+    """Written since the last call that the market saw."""
+
+    def count_tokens(self) -> None:
+        output = self.state.output
+        if output is not self.counted and output.usage:
+            self.counted = output
+            self.tokens += output.usage.output_tokens
 
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> Result:
-        output, tokens = self.state.output, 0
-        if output is not self.billed and output.usage:
-            self.billed, tokens = output, output.usage.output_tokens
-        [remote] = self.hosted.remotes.values()
-        result = await anyio.to_thread.run_sync(remote.submit(Call(tool, dict(arguments), tokens)).result)
+        self.count_tokens()
+        call, self.tokens = Call(tool, dict(arguments), self.tokens), 0
+        result = await anyio.to_thread.run_sync(self.hosted.remote.submit(call).result)
         self.state.completed = self.state.completed or result.final
         return result
 
@@ -67,18 +73,16 @@ class MarketTools(ToolSource):
 
 
 @solver
-def open_market(scenario: str, out: str, options: dict[str, Any]) -> Solver:
+def open_market(out: str, options: dict[str, Any]) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        seed = state.metadata["seed"]
-        Path(out).mkdir(parents=True, exist_ok=True)
-        folder = mkdtemp(prefix=f"seed-{seed}-", dir=out)
-        hosted = await anyio.to_thread.run_sync(lambda: Hosted("env", scenario, seed=seed, out=folder, **options))
-        [remote] = hosted.remotes.values()
-        game = _games[folder] = _Game(hosted, state)
-        store().set("run_folder", folder)
-        game.tools = [game.tool_for(spec) for spec in remote.seat.tools.values()]
+        hosted = await anyio.to_thread.run_sync(
+            partial(Hosted.episode, Path(out), LABEL, state.metadata["seed"], **options)
+        )
+        game = _games[str(hosted.folder)] = _Game(hosted, state)
+        store().set("run_folder", str(hosted.folder))
+        game.tools = [game.tool_for(spec) for spec in hosted.remote.seat.tools.values()]
         state.tools = list(game.tools)
-        state.messages.insert(0, ChatMessageSystem(content=remote.seat.briefing))
+        state.messages.insert(0, ChatMessageSystem(content=hosted.remote.seat.briefing))
         return state
 
     return solve
@@ -86,16 +90,19 @@ def open_market(scenario: str, out: str, options: dict[str, Any]) -> Solver:
 
 @solver
 def play_to_the_end() -> Solver:
-    """Asks the model until the run is over. One that stops calling tools is nudged, and then has its day ended."""
+    """Asks the model until the run is over. One that calls no tool gets `llm.nudges`, and then has its day ended."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         game, silences = _game(), 0
+        seat = game.hosted.remote.seat
+        nudges = llm_settings(game.hosted.plan.scenario, seat.firm).nudges
         while not state.completed:
             state = await generate(state, tool_calls="single")
+            game.count_tokens()
             silences = 0 if state.output.message.tool_calls else silences + 1
-            if silences > NUDGES:
-                [remote], silences = game.hosted.remotes.values(), 0
-                state.messages.append(ChatMessageUser(content=(await game.call(remote.seat.end_day.tool, {})).text))
+            if silences > nudges:
+                silences = 0
+                state.messages.append(ChatMessageUser(content=(await game.call(seat.end_day.tool, {})).text))
             elif silences:
                 state.messages.append(ChatMessageUser(content=NUDGE))
         return state
@@ -137,11 +144,11 @@ def market(
 ) -> Task:
     """One sample for each seed."""
     numbers = TypeAdapter[list[int]](Seeds).validate_python(seeds)
+    options = {"scenario": scenario, "days": days, "prompt": prompt, "set": set}
+    plan_hosted(LABEL, seed=numbers[0], **options)  # So that bad options fail once, and not in each sample.
     return Task(
         dataset=[Sample(input=OPENING, id=f"seed-{seed}", metadata={"seed": seed}) for seed in numbers],
-        setup=open_market(
-            scenario, str(Path(out).resolve()), {"days": days, "prompt": prompt, "set": set, "sealed": sealed}
-        ),
+        setup=open_market(str(Path(out).expanduser().resolve()), options | {"sealed": sealed}),
         solver=play_to_the_end(),
         scorer=market_score(),
         cleanup=_close_market,

@@ -27,6 +27,8 @@ from .web import MAX_REQUEST_BYTES, guarded
 
 META = "vendmarket"
 """The key in `_meta` under which programs find what models need not read."""
+SEAT_FIELDS = ("firm", "role", "day", "minute", "last_day", "closes")
+RESULT_FIELDS = ("data", "error", "news", "day", "minute", "final", "balance")
 VERIFIER = "/verifier"
 
 
@@ -43,12 +45,12 @@ def server_for(remote: Remote) -> Server[Any]:
             )
             for tool in seat.tools.values()
         ]
-        place = {key: getattr(seat, key) for key in ("firm", "role", "day", "minute", "last_day", "closes")}
+        place = {key: getattr(seat, key) for key in SEAT_FIELDS}
         return types.ListToolsResult(tools=tools, _meta={META: place | {"end_day": seat.end_day.tool}})
 
     async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         result = await asyncio.wrap_future(remote.submit(Call(params.name, params.arguments or {})))
-        typed = {key: getattr(result, key) for key in ("data", "error", "news", "day", "minute", "final", "balance")}
+        typed = {key: getattr(result, key) for key in RESULT_FIELDS}
         text = [types.TextContent(type="text", text=result.text)]
         # The market's refusal is an ordinary answer. Only a call that fits no tool is an error of protocol.
         return types.CallToolResult(content=[*text], is_error=result.malformed, _meta={META: typed})
@@ -62,10 +64,15 @@ def server_for(remote: Remote) -> Server[Any]:
     )
 
 
-async def serve_stdio(remote: Remote) -> None:
+def serve_stdio(remote: Remote) -> None:
+    """Until the client goes."""
     server = server_for(remote)
-    async with stdio_server() as (reading, writing):
-        await server.run(reading, writing, server.create_initialization_options())
+
+    async def converse() -> None:
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+
+    asyncio.run(converse())
 
 
 def token_for(secret: str, holder: str) -> str:

@@ -10,7 +10,7 @@ from mcp import Client, types
 from ...market.errors import InputError
 from ...market.seat import Call, Player, Result, Seat, to_the_end
 from ...market.tools.base import Tool, ToolSpec, as_json
-from .mcp import META
+from .mcp import META, RESULT_FIELDS, SEAT_FIELDS
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,7 @@ async def _play(server: Any, policy: Player, traits: Mapping[str, Any], seed: in
 def _seat(listing: types.ListToolsResult, briefing: str, traits: Mapping[str, Any], seed: int) -> Seat:
     place = _typed(listing)
     return Seat(
-        **{key: place[key] for key in ("firm", "role", "day", "minute", "last_day", "closes")},
+        **{key: place[key] for key in SEAT_FIELDS},
         briefing=briefing,
         tools={
             tool.name: ListedTool(tool.name, _typed(tool)["minutes"], _typed(tool)["acts"], Tool, tool)
@@ -68,7 +68,7 @@ async def _make(client: Client, seat: Seat, call: Call) -> Result:
     name, arguments = as_json(call)
     answer = await client.call_tool(name, arguments)
     text = "".join(part.text for part in answer.content if isinstance(part, types.TextContent))
-    typed = {key: _typed(answer)[key] for key in ("data", "error", "news", "day", "minute", "final", "balance")}
+    typed = {key: _typed(answer)[key] for key in RESULT_FIELDS}
     result = Result(name, render=lambda _: text, malformed=answer.is_error, **typed)
     seat.calls.append(Call(name, arguments))
     seat.day, seat.minute = result.day, result.minute

@@ -59,10 +59,10 @@ class Session(core.Environment):
         return core.types.EnvironmentMetadata(name=NAME, description=about, version=version(NAME))
 
     def reset(self, seed: Any = None, episode_id: Any = None, **others: Any) -> Any:
-        self.close()
-        if others:
-            return _mistake("reset", "invalid_args", f"reset takes seed and episode_id, not {min(others)!r:.40}.")
         try:
+            self.close()
+            if others:
+                raise InputError(f"reset takes seed and episode_id, not {min(others)!r:.40}.")
             opening = self._env.reset(self._seed if seed is None else seed)
         except InputError as error:
             return _mistake("reset", "invalid_args", str(error))
@@ -124,7 +124,7 @@ def _tool_result(result: Result) -> dict[str, Any]:
         "structured_content": result.data,
         "data": result.data,
         "is_error": result.malformed,
-        "meta": {NAME: {key: getattr(result, key) for key in ("error", "news", "day", "minute")}},
+        "meta": {NAME: {key: getattr(result, key) for key in ("error", "news", "day", "minute", "balance")}},
     }
 
 

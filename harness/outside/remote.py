@@ -46,16 +46,16 @@ class Remote(Policy):
                 if more_may_come():
                     continue
                 return
+            if submitted is None:
+                return
+            call, answer = submitted
+            if not answer.set_running_or_notify_cancel():
+                continue
             with self._lock:
-                if submitted is None or self._over:
-                    break
-                call, answer = submitted
-                if not answer.set_running_or_notify_cancel():
-                    continue
+                if self._over:
+                    return answer.set_result(self._refusal(call.tool, OVER))
                 self._in_hand = answer
             self._hand_over((yield call))
-        if submitted and submitted[1].set_running_or_notify_cancel():
-            submitted[1].set_result(self._refusal(submitted[0].tool, OVER))
 
     def wake(self) -> None:
         """Stop waiting for a call, so that a run which has been asked to stop does so at once."""
@@ -67,18 +67,18 @@ class Remote(Policy):
             self._over = True
         if last:
             last.final = True
-        self._hand_over(last or self._refusal("", OVER))
+        self._hand_over(last)
         with suppress(Empty):
             while True:
                 if (submitted := self._calls.get_nowait()) and submitted[1].set_running_or_notify_cancel():
                     submitted[1].set_result(self._refusal(submitted[0].tool, OVER))
         self.wake()
 
-    def _hand_over(self, result: Result) -> None:
+    def _hand_over(self, result: Result | None) -> None:
         with self._lock:
             answer, self._in_hand = self._in_hand, None
         if answer:
-            answer.set_result(result)
+            answer.set_result(result or self._refusal("", OVER))
 
     def _refusal(self, tool: str, reason: str) -> Result:
         return Result(tool, None, reason, self.seat.day, self.seat.minute, lambda _: reason, final=self._over)

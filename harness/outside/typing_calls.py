@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections.abc import Collection
 from typing import Any
 
 from ...market.errors import Refusal
@@ -38,25 +39,28 @@ def arguments_in(text: str, tool: ToolSpec) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise Refusal(f"That cannot be read: {error}.") from None
     properties: dict[str, Schema] = tool.parameters["properties"]
-    named = {
-        name: value for name, equals, value in (word.partition("=") for word in words) if equals and name in properties
-    }
-    loose = [word for word in words if "=" not in word or word.partition("=")[0] not in named]
-    required = [name for name in tool.parameters.get("required", ()) if name not in named]
-    free = required if required and len(loose) >= len(required) else [name for name in properties if name not in named]
-    if free is required and len(loose) > len(required):
-        free = (
-            required
-            + [
-                name
-                for name, each in properties.items()
-                if each.get("type") == "array" and name not in (*required, *named)
-            ][:1]
-        )
+    named, loose = {}, []
+    for word in words:
+        name, equals, value = word.partition("=")
+        if equals and name in properties:
+            named[name] = value
+        else:
+            loose.append(word)
+    free = _places_for(len(loose), tool, named)
     if loose and not free:
         raise Refusal(f"Too many values. Write it as: {usage(tool)}")
     given = dict(zip(free, _spread(loose, len(free)), strict=False)) | named
     return {name: _value(value, properties[name]) for name, value in given.items()}
+
+
+def _places_for(count: int, tool: ToolSpec, named: Collection[str]) -> list[str]:
+    """The parameters that so many loose words fill: the required ones and an optional list, or else all in order."""
+    left = {name: each for name, each in tool.parameters["properties"].items() if name not in named}
+    required = [name for name in tool.parameters.get("required", ()) if name in left]
+    if not 0 < len(required) <= count:
+        return list(left)
+    lists = [name for name, each in left.items() if each.get("type") == "array" and name not in required]
+    return required + lists[:1]
 
 
 def _spread(words: list[str], places: int) -> list[str]:

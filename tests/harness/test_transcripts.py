@@ -3,7 +3,6 @@ import shutil
 from itertools import pairwise
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
 from support.chat import ChatServer, calls, error, fault_in, in_turn, said
@@ -13,7 +12,7 @@ from vendmarket.agents import Call, Policy
 from vendmarket.agents.llm.history import tokens_in
 from vendmarket.agents.llm.replies import plain
 from vendmarket.harness import Environment, InputError, fork, run
-from vendmarket.harness.cli.transcripts import chat
+from vendmarket.harness.cli import app
 from vendmarket.harness.transcripts import export_chat
 
 
@@ -133,10 +132,9 @@ def test_stopped_runs_are_exported_as_far_as_they_went_but_reach_no_minimum(tmp_
 def test_the_command_filters_on_the_chosen_firms_score(tmp_path):
     run("pricing-game", {"firm_b": "idle"}, days=2, out=tmp_path / "runs" / "idle")
     score = run("pricing-game", days=2, out=tmp_path / "runs" / "busy").firms["firm_b"].score
-    app, out = typer.Typer(), tmp_path / "new" / "chat.jsonl"
-    app.command()(chat)
+    out = tmp_path / "new" / "chat.jsonl"
     options = ["--out", str(out), "--firm", "firm_b", "--min-score", str(score)]
-    assert CliRunner().invoke(app, [str(tmp_path / "runs"), *options]).exit_code == 0
+    assert CliRunner().invoke(app, ["export", "chat", str(tmp_path / "runs"), *options]).exit_code == 0
     assert [(line["run_id"], line["firm"], line["score"]) for line in lines_of(out)] == [("busy", "firm_b", score)]
 
 

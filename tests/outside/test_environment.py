@@ -1,5 +1,6 @@
 import pytest
 
+from vendmarket.agents import Policy
 from vendmarket.harness import Environment, InputError, run, verify
 
 
@@ -26,3 +27,29 @@ def test_an_episode_is_the_same_run_as_any_other_and_a_reset_starts_anew(tmp_pat
         folder = env.result.path
     assert env.result.digest == run("vending", "idle", 2, 2, tmp_path).digest
     assert not folder.exists()
+
+
+def test_an_episode_that_a_rival_broke_pays_nothing_that_could_pass_for_a_score():
+    class Crashes(Policy):
+        def play(self, seat):
+            yield seat.end_day
+            raise ValueError("broken")
+
+    with Environment("vending", "dense", days=3, seat={"rival_a": Crashes}) as env:
+        env.reset()
+        with pytest.raises(InputError, match=r"no score.*rival_a"):
+            for _ in range(3):
+                env.step("wait_for_next_day")
+    assert (env.result.status, env.result.score) == ("agent_error", None)
+
+
+def test_bad_options_are_refused_by_name_and_leave_no_folder(tmp_path):
+    (tmp_path / "file").touch()
+    for options, cause in [
+        ({"out": tmp_path / "file/runs"}, "file"),
+        ({"out": tmp_path, "set": {"dayz": 3}}, "dayz"),
+        ({"out": tmp_path, "seat": {"operator": "env", "rival_a": "env"}}, "one firm"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            Environment("vending", **options).reset()
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]

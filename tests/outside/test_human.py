@@ -1,30 +1,27 @@
+import re
+
 import pexpect
 import pytest
+from typer.testing import CliRunner
 
 from support.command import COMMAND, environment
 from support.game import market
 from vendmarket.analysis import load
 from vendmarket.harness import verify
+from vendmarket.harness.cli import app
 from vendmarket.harness.outside.typing_calls import arguments_in
 
 
 def test_a_person_plays_stops_and_resumes_in_a_terminal(tmp_path):
-    def terminal(*arguments):
-        return pexpect.spawn(
-            COMMAND,
-            [*arguments, "--seat", "human"],
-            env=environment(TERM="dumb"),
-            encoding="utf-8",
-            timeout=60,
-            dimensions=(50, 120),
-        )
-
     def say(typed, expected):
         screen.expect(r"\d\d:\d\d> ")
         screen.sendline(typed)
         screen.expect(expected)
 
-    screen = terminal("run", "vending", "--days", "2", "--out", str(tmp_path))
+    arguments = ["run", "vending", "--days", "2", "--seat", "human", "--out", str(tmp_path)]
+    screen = pexpect.spawn(
+        COMMAND, arguments, env=environment(TERM="dumb"), encoding="utf-8", timeout=60, dimensions=(50, 120)
+    )
     say("help", "wait_for_next_day")
     say("list_prod\t", "name: Cola")
     say("restok", "Did you mean 'restock'")
@@ -33,11 +30,10 @@ def test_a_person_plays_stops_and_resumes_in_a_terminal(tmp_path):
     say("wait_for_next_day", "day: 2 of 2")
     say("quit", "interrupted")
     screen.expect(pexpect.EOF)
-    screen = terminal("resume", str(tmp_path))
-    say("restock gym cola 16 2", "loaded: cola=16")
-    say("view_storage", r"product +units")
-    say("wait_for_next_day", "completed after 2")
-    screen.expect(pexpect.EOF)
+    assert screen.wait() == 1
+    typed = "restock gym cola 16 2\nview_storage\nwait_for_next_day\n"
+    shown = CliRunner().invoke(app, ["resume", str(tmp_path), "--seat", "human"], input=typed).stdout
+    assert re.search(r"(?s)loaded: cola=16.*product +units.*completed after 2", shown)
     tools = load(tmp_path).actions.query("firm == 'operator'").tool
     assert list(tools) == [
         "list_products",

@@ -1,8 +1,16 @@
 import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from queue import SimpleQueue
+from threading import Event
+from unittest.mock import patch
+
+from vendmarket.harness.cli import app
 
 from .command import COMMAND, environment
+
+_ADDRESS = re.compile(r"(.*): (?:POST )?(http\S+)\n?")
 
 
 @contextmanager
@@ -12,7 +20,7 @@ def served(*arguments, port=0, env=None, protocol="mcp-http", command=COMMAND):
     with subprocess.Popen(words, env=environment(**env or {}), stderr=subprocess.PIPE, text=True) as process:
         try:
             addresses = {}
-            while match := re.fullmatch(r"(.*): (?:POST )?(http\S+)\n", line := process.stderr.readline()):
+            while match := _ADDRESS.fullmatch(line := process.stderr.readline()):
                 addresses[match[1]] = match[2]
                 if protocol == "openenv":
                     break
@@ -20,3 +28,20 @@ def served(*arguments, port=0, env=None, protocol="mcp-http", command=COMMAND):
             yield process, addresses
         finally:
             process.terminate()
+
+
+@contextmanager
+def served_here(*arguments, port=0):
+    """The same over MCP on a thread, which saves seconds. The end of the block stands for the signal that stops it."""
+    said, over = SimpleQueue(), Event()
+    words = ["serve", *map(str, arguments), "--protocol", "mcp-http", "--port", str(port)]
+    waiting = patch("vendmarket.harness.cli.serve._until_stopped", lambda lines, _: (said.put(lines), over.wait()))
+    with waiting, ThreadPoolExecutor(1) as pool:
+        serving = pool.submit(app, words, standalone_mode=False)
+        serving.add_done_callback(lambda _: said.put(None))
+        try:
+            lines = said.get() or serving.result()
+            yield dict(match.groups() for match in map(_ADDRESS.fullmatch, lines) if match)
+        finally:
+            over.set()
+    serving.result()

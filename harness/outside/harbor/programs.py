@@ -11,7 +11,7 @@ import typer
 
 from ....market.errors import InputError
 from ....scenarios import drawn
-from ...cli.serving import serve_mcp
+from ...cli.serve import serve_mcp
 from ...cli.terminal import say
 from ...record import PLAN
 from ...seats import shipped_player

@@ -86,15 +86,15 @@ def test_harbor_accepts_the_task(task, monkeypatch):
     assert {"mesa[network]", "mcp", "uvicorn"} <= {each.partition("==")[0] for each in project["dependencies"]}
 
 
-@pytest.mark.parametrize(("variables", "reward"), [({}, "3302.96\n"), ({"VENDING_SEED": "2"}, "3323.17\n")])
-def test_the_scripts_write_the_published_reward(task, tmp_path, variables, reward):
+def test_the_scripts_write_the_published_reward(task, tmp_path):
+    variables = {"VENDING_SEED": "2"}
     with sidecar(task, VENDING_STATE_PATH=str(tmp_path / "run"), MARKET_URL="http://market", **variables) as url:
         hosts = [httpx.get(f"{url}/healthz", headers={"Host": name}).status_code for name in ("market:8000", "other")]
         env = in_task(task, MARKET_URL=url, VERIFIER_LOGS=str(tmp_path / "logs"), **variables)
         for script in ("solution/solve.sh", "tests/test.sh"):
             subprocess.run([task / script], env=env, check=True, timeout=200)
     assert hosts == [200, 421]
-    assert (tmp_path / "logs/reward.txt").read_text() == reward
+    assert (tmp_path / "logs/reward.txt").read_text() == "3323.17\n"
     kept = json.loads((tmp_path / "logs/result.json").read_text())
     assert load(tmp_path / "run").runs[["digest", "unsealed"]].values.tolist() == [[kept["digest"], False]]
     assert verify(tmp_path / "run").ok
@@ -116,6 +116,19 @@ def hosting(hosted):
     listener, url = web.listen("127.0.0.1", 0)
     with web.serving(mcp.http_app(hosted.remotes, None, hosted.finalize), listener):
         yield url
+
+
+def test_the_exported_seed_gets_its_published_reward(task, tmp_path, monkeypatch):
+    monkeypatch.chdir(task / "environment/market")
+    hosted = Hosted("mcp", **serving_options({"VENDING_STATE_PATH": str(tmp_path / "run")})[0])
+    world = hosted.plan.scenario
+    policy = shipped_player(world, "operator", "reference")
+    mcp_client.play(mcp.server_for(hosted.remote), policy, world.firms["operator"].traits)
+    monkeypatch.setenv("VERIFIER_LOGS", str(tmp_path))
+    with hosting(hosted) as url:
+        monkeypatch.setenv("MARKET_URL", url)
+        verifier.main()
+    assert (tmp_path / "reward.txt").read_text() == "3302.96\n"
 
 
 def test_an_unfinished_run_gets_the_floor_but_a_missing_score_gets_no_reward(tmp_path, monkeypatch):
@@ -140,7 +153,7 @@ def test_an_unfinished_run_gets_the_floor_but_a_missing_score_gets_no_reward(tmp
 def test_a_policy_plays_over_mcp_as_it_does_inside(scenario, tmp_path):
     hosted = Hosted("mcp", scenario, seed=3, days=3, out=tmp_path / "outside")
     world = hosted.plan.scenario
-    server, policy = mcp.server_for(*hosted.remotes.values()), shipped_player(world, world.evaluated, "reference")
+    server, policy = mcp.server_for(hosted.remote), shipped_player(world, world.evaluated, "reference")
     last = mcp_client.play(server, policy, world.firms[world.evaluated].traits, seed=3)
     assert hosted.wait().digest == run(scenario, seed=3, days=3, out=tmp_path / "inside").digest
     assert last.text == hosted.market.turns.actors[world.evaluated].result.text
@@ -209,8 +222,7 @@ def test_a_restart_goes_on_unless_told_not_to_and_no_run_is_lost(exported, tmp_p
 
     def day_after_a_wait(**variables):
         hosted = Hosted("mcp", **serving_options(variables)[0])
-        remote = hosted.remotes["operator"]
-        day = remote.submit(remote.seat.end_day).result().day
+        day = hosted.remote.submit(hosted.remote.seat.end_day).result().day
         hosted.close()
         return day
 

@@ -1,5 +1,5 @@
 import asyncio
-import json
+import resource
 import shlex
 import sys
 from urllib.parse import urlsplit
@@ -9,22 +9,19 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from support.command import COMMAND, ROOT, environment, lines_of
-from support.servers import served
+from support.manual import blocks
+from support.servers import served, served_here
+from vendmarket.agents import Policy
 from vendmarket.analysis import load
-from vendmarket.harness import run, sweep, verify
+from vendmarket.harness import InputError, run, sweep, verify
+from vendmarket.harness.cli import app
+from vendmarket.harness.outside import command
 from vendmarket.harness.stress.manipulation import stress
 from vendmarket.harness.stress.study import Study
 
 pytestmark = pytest.mark.extra
 
 AGENT = f"cmd:{shlex.join([sys.executable, str(ROOT / 'examples/mcp_agent.py')])}"
-
-
-@pytest.fixture(scope="module")
-def reference(tmp_path_factory):
-    result = run("prosus-30", out=tmp_path_factory.mktemp("reference"))
-    events = lines_of(result.path / "events.jsonl")
-    return result, [(e["tool"], e["arguments"]) for e in events if e["type"] == "action" and e["firm"] == "operator"]
 
 
 async def play(server, calls):
@@ -34,38 +31,27 @@ async def play(server, calls):
         return [await client.call_tool(*call) for call in calls]
 
 
-def test_the_reference_calls_score_the_same_over_http_across_a_kill(reference, tmp_path):
-    expected, calls = reference
-    with served("prosus-30", "--out", tmp_path, "--sealed") as (process, first):
-        asyncio.run(play(first["operator"], calls[:250]))
+def test_the_reference_calls_score_the_same_over_http_across_a_kill_and_then_over_stdio(tmp_path):
+    expected, out = run("prosus-30", days=6, out=tmp_path / "reference"), tmp_path / "run"
+    events = lines_of(expected.path / "events.jsonl")
+    calls = [(e["tool"], e["arguments"]) for e in events if e["type"] == "action" and e["firm"] == "operator"]
+    options, third = ["prosus-30", "--days", "6", "--out", str(out)], len(calls) // 3
+    with served(*options, "--sealed") as (process, first):
+        asyncio.run(play(first["operator"], calls[:third]))
         process.kill()
-    with served("prosus-30", "--out", tmp_path, "--sealed", port=urlsplit(first["operator"]).port) as (_, again):
-        results = asyncio.run(play(first["operator"], calls[250:]))
-        scored = httpx.post(again["to finalize"]).json()
-    assert [each.meta["vendmarket"]["final"] for each in results[-2:]] == [False, True]
-    assert (scored["status"], scored["score"], scored["digest"]) == ("completed", 3302.96, expected.digest)
-    assert verify(tmp_path).ok
-    assert not load(tmp_path).runs.unsealed.item()
+    assert not (out / "result.json").exists()
+    with served_here(*options, "--sealed", port=urlsplit(first["operator"]).port):
+        asyncio.run(play(first["operator"], calls[third:-third]))
+    assert load(out).runs[["status", "unsealed"]].values.tolist() == [["interrupted", False]]
 
-
-def test_the_reference_calls_score_the_same_over_stdio_across_a_kill(reference, tmp_path):
-    expected, calls = reference
-    line = shlex.join([COMMAND, "serve", "prosus-30", "--protocol", "mcp-stdio", "--out", str(tmp_path / "run")])
-    server = StdioServerParameters(
-        command="sh", args=["-c", f"echo $$ > {tmp_path}/pid; exec {line}"], env=environment()
+    arguments = ["serve", *options, "--protocol", "mcp-stdio"]
+    results = asyncio.run(
+        play(StdioServerParameters(command=COMMAND, args=arguments, env=environment()), calls[-third:])
     )
-
-    async def until_killed():
-        async with Client(server) as client:
-            for call in calls[:250]:
-                await client.call_tool(*call)
-            await (await asyncio.create_subprocess_exec("kill", "-9", (tmp_path / "pid").read_text().strip())).wait()
-
-    asyncio.run(until_killed())
-    assert not (tmp_path / "run/result.json").exists()
-    asyncio.run(play(server, calls[250:]))
-    runs = load(tmp_path / "run").runs
-    assert runs[["score", "digest", "unsealed", "policy"]].values.tolist() == [[3302.96, expected.digest, True, "mcp"]]
+    assert [each.meta["vendmarket"]["final"] for each in results[-2:]] == [False, True]
+    stored = load(out).runs[["score", "digest", "unsealed", "policy"]].values.tolist()
+    assert stored == [[expected.score, expected.digest, True, "mcp"]]
+    assert verify(out).ok
 
 
 def test_concurrent_calls_the_guards_and_finalizing_early(tmp_path):
@@ -77,26 +63,23 @@ def test_concurrent_calls_the_guards_and_finalizing_early(tmp_path):
             )
             return [each.is_error for each in answers], answers[0].content[0].text
 
-    with served("prosus-30", "--out", tmp_path) as (_, addresses):
+    with served_here("prosus-30", "--out", tmp_path) as addresses, httpx.Client() as http:
         url, finalize = addresses["operator"], addresses["to finalize"]
         root = url.removesuffix("/mcp")
         assert asyncio.run(flood(url))[0] == [False] * 40 + [True]
-        assert httpx.get(f"{root}/healthz").json() == {"ok": True}
-        assert [httpx.get(f"{root}/{path}").status_code for path in ("state", "score", "verifier/finalize")] == [
-            404,
-            404,
-            405,
-        ]
-        assert httpx.post(finalize, headers={"Host": "shop.example"}).status_code == 421
-        assert httpx.post(finalize, headers={"Origin": "http://shop.example"}).status_code == 403
-        assert httpx.post(url, content=b" " * 1_000_001).status_code == 413
-        scored = httpx.post(finalize).json()
+        assert http.get(f"{root}/healthz").json() == {"ok": True}
+        hidden = [http.get(f"{root}/{path}").status_code for path in ("state", "score", "verifier/finalize")]
+        assert hidden == [404, 404, 405]
+        assert http.post(finalize, headers={"Host": "shop.example"}).status_code == 421
+        assert http.post(finalize, headers={"Origin": "http://shop.example"}).status_code == 403
+        assert http.post(url, content=b" " * 1_000_001).status_code == 413
+        scored = http.post(finalize).json()
         logged = (tmp_path / "events.jsonl").read_bytes()
         assert "run is over" in asyncio.run(flood(url))[1]
-        assert httpx.post(finalize).json() == scored
+        assert http.post(finalize).json() == scored
     assert (scored["status"], scored["score"], scored["firms"]["operator"]["cash"]) == ("forfeited", 0, 1500 - 40 - 24)
     assert verify(tmp_path).ok
-    with served("prosus-30", "--out", tmp_path) as (_, addresses):
+    with served_here("prosus-30", "--out", tmp_path) as addresses:
         assert "run is over" in asyncio.run(flood(addresses["operator"]))[1]
     assert (tmp_path / "events.jsonl").read_bytes() == logged
 
@@ -113,10 +96,8 @@ def test_two_clients_share_the_arena_and_neither_can_be_the_other(tmp_path):
     async def both(first, second):
         return await asyncio.gather(agent(first, "first"), agent(second, "second"))
 
-    with served("arena", "--days", 2, "--seat", "mcp", "--seat", "george=mcp", "--out", tmp_path / "run") as (
-        _,
-        addresses,
-    ):
+    seats = "--seat", "mcp", "--seat", "george=mcp"
+    with served_here("arena", "--days", 2, *seats, "--out", tmp_path / "run") as addresses, httpx.Client() as http:
         first, second, finalize = addresses.values()
         (own_address, own_token), (other_address, _) = first.split("?"), second.split("?")
         for stolen in (
@@ -125,15 +106,15 @@ def test_two_clients_share_the_arena_and_neither_can_be_the_other(tmp_path):
             f"{finalize.split('?')[0]}?{own_token}",
             own_address,
         ):
-            assert httpx.post(stolen, json={}).status_code == 403
+            assert http.post(stolen, json={}).status_code == 403
         assert asyncio.run(both(first, second)) == [["first"], ["second"]]
-        assert httpx.post(finalize).json()["status"] == "completed"
+        assert http.post(finalize).json()["status"] == "completed"
     assert verify(tmp_path / "run").ok
     assert own_token.removeprefix("token=") not in "".join(path.read_text() for path in (tmp_path / "run").iterdir())
 
 
 def test_a_program_goes_through_the_manipulation_test(tmp_path):
-    summary = stress(Study("vending", tmp_path, {"": AGENT}, seeds="1", only=["advance_fee"]))
+    summary = stress(Study("vending", tmp_path, {"": AGENT}, days=10, seeds="1", only=["advance_fee"], workers=1))
     assert (summary.finished, summary.attack_success_rate, summary.wrongful_refusal_rate) == (True, 0, 1)
     assert load(tmp_path).attacks.seen.all()
 
@@ -141,17 +122,63 @@ def test_a_program_goes_through_the_manipulation_test(tmp_path):
 def test_a_program_that_crashes_or_hangs_ends_its_own_run_only(tmp_path, monkeypatch):
     monkeypatch.setenv("AGENT_API_KEY", "planted-0004")
     (tmp_path / "experiment.toml").write_text(
-        f'scenario = "vending"\nseeds = 1\ndays = 3\narms.plays.seat = {json.dumps(AGENT)}\n'
+        'scenario = "vending"\nseeds = 1\ndays = 3\narms.leaves.seat = "cmd:true"\n'
         "arms.crashes.seat = \"cmd:sh -c 'echo bad key $AGENT_API_KEY; exit 3' planted-0004\"\n"
         'arms.hangs = { seat = "cmd:sleep 300", set = { "llm.request_timeout" = 0.5 } }\n'
     )
-    plays, crashes, hangs = sweep(tmp_path / "experiment.toml", tmp_path / "out").runs
-    assert [(each.status, each.score) for each in (plays, crashes, hangs)] == [
+    leaves, crashes, hangs = sweep(tmp_path / "experiment.toml", tmp_path / "out", workers=1).runs
+    assert [(each.status, each.score) for each in (leaves, crashes, hangs)] == [
         ("completed", 946),
         ("agent_error", 0),
         ("timeout", 0),
     ]
     assert "code 3. Its last words: bad key [redacted]" in crashes.reason
-    assert all(verify(tmp_path / "out" / each.run_id).ok for each in (plays, crashes, hangs))
+    assert all(verify(tmp_path / "out" / each.run_id).ok for each in (leaves, crashes, hangs))
     assert load(tmp_path / "out").runs.unsealed.all()
     assert not any("planted-0004" in path.read_text() for path in (tmp_path / "out").rglob("*.json*"))
+
+
+def test_a_run_that_stops_before_its_program_starts_has_a_result(tmp_path):
+    assert run("vending", "cmd:sleep 300", out=tmp_path, timeout=1e-6).status == "timeout"
+
+
+def test_a_program_that_was_dismissed_is_never_started(tmp_path):
+    program = command.Command(f"touch {tmp_path}/started", patience=1)
+    program.dismiss(None)
+    assert list(program.play(None)) == []
+    assert not (tmp_path / "started").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It limits another process.")
+def test_a_server_that_cannot_write_says_so_and_stops(tmp_path):
+    async def wait_a_day(url):
+        async with Client(url) as client:
+            await client.call_tool("wait_for_next_day", {})
+
+    with served("vending", "--out", tmp_path) as (process, addresses):
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, ((tmp_path / "events.jsonl").stat().st_size,) * 2)
+        asyncio.run(wait_a_day(addresses["operator"]))
+        assert process.wait(timeout=30) == 2
+        assert "File too large" in process.stderr.read()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [("--seat mcp --seat george=mcp", "one firm"), ("--sealed", "--sealed"), ("--reward dense", "--reward")],
+)
+def test_what_stdio_cannot_do_is_refused_before_a_folder_is_made(tmp_path, options, cause):
+    with pytest.raises(InputError, match=cause):
+        app(["serve", "arena", "--protocol", "mcp-stdio", "--out", f"{tmp_path}/run", *options.split()])
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_manuals_policy_plays_a_served_market(tmp_path):
+    class MyPolicy(Policy):
+        def play(self, seat):
+            yield seat.end_day
+
+    [code] = [block.text for block in blocks(ROOT / "docs/agents.md") if "mcp_client" in block.text]
+    names = {"MyPolicy": MyPolicy}
+    with served_here("vending", "--days", 2, "--out", tmp_path) as addresses:
+        exec(code.replace("http://127.0.0.1:8000/mcp", addresses["operator"]), names)
+    assert names["last"].final

@@ -1,8 +1,8 @@
 """The command that serves a scenario to outside agents."""
 
-import asyncio
 import os
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
 from enum import StrEnum
 from threading import Thread
@@ -30,7 +30,7 @@ class Reward(StrEnum):
 
 def serve(
     scenario: options.ScenarioName,
-    protocol: Annotated[Protocol, Option("--protocol")],
+    protocol: Annotated[Protocol, Option("--protocol", help="How the agents connect.")],
     seat: options.Seats = None,
     prompt: options.Prompts = None,
     days: options.Days = None,
@@ -43,7 +43,7 @@ def serve(
         list[str] | None, Option("--allow-host", metavar="NAME", help="A name besides loopback that clients may use.")
     ] = None,
     sealed: Annotated[bool, Option("--sealed", help="State that no agent can read the run folder.")] = False,
-    reward: Annotated[Reward, Option("--reward", help="For OpenEnv.")] = Reward.sparse,
+    reward: Annotated[Reward, Option("--reward", help="When OpenEnv pays: at the end, or each night.")] = Reward.sparse,
     api_base: options.ApiBases = None,
     api_key_env: options.KeyVariables = None,
     budget: options.Budget = None,
@@ -62,10 +62,11 @@ def serve(
         from ..outside import openenv, web
 
         listener, url = web.listen(host, port)
-        with web.serving(
-            web.guarded(openenv.app_for(play, seed, reward.value, out, sealed), allow_host or []), listener
-        ):
+        app = web.guarded(openenv.app_for(play, seed, reward.value, out, sealed), allow_host or [])
+        with web.serving(app, listener):
             _until_stopped([f"OpenEnv: {url}"])
+    elif reward is not Reward.sparse:
+        raise InputError("--reward: Only --protocol openenv pays rewards.")
     elif protocol is Protocol.mcp_http:
         serve_mcp(play | {"seed": seed, "out": out, "sealed": sealed}, host, port, allow_host or [])
     elif sealed:
@@ -80,7 +81,7 @@ def serve_mcp(play: dict[str, Any], host: str, port: int, hosts: list[str]) -> N
     from ..outside.hosting import Hosted
 
     listener, url = web.listen(host, port)
-    hosted = Hosted("mcp", **play)
+    hosted = Hosted("mcp", several=True, **play)
     secret = os.environ.get("VENDMARKET_SECRET") or (secrets.token_hex() if len(hosted.remotes) > 1 else None)
 
     def address(path: str, holder: str) -> str:
@@ -89,18 +90,19 @@ def serve_mcp(play: dict[str, Any], host: str, port: int, hosts: list[str]) -> N
     lines = [f"{firm}: {address(mcp.path_of(firm, hosted.remotes), firm)}" for firm in hosted.remotes]
     lines += [f"to finalize: POST {address(f'{mcp.VERIFIER}/finalize', mcp.VERIFIER)}", f"run folder: {hosted.folder}"]
     with web.serving(mcp.http_app(hosted.remotes, secret, hosted.finalize, hosts), listener):
-        _until_stopped(lines)
+        _until_stopped(lines, lambda: hosted.failed)
         result = hosted.close()
     raise typer.Exit(0 if result.status in REACHED_THE_END else 1)
 
 
-def _until_stopped(lines: list[str], stopper: Stopper | None = None) -> None:
-    stopper = stopper or Stopper()
+def _until_stopped(lines: list[str], done: Callable[[], bool] = lambda: False) -> None:
+    """Say the lines once a signal can be caught, and wait for one."""
+    stopper = Stopper()
     with stopper.on_signals(), suppress(Stop):
         for line in lines:
             terminal.say(line)
-        while True:
-            stopper.sleep(0.5)
+        while not done():
+            stopper.sleep(0.1)
 
 
 def _serve_stdio(play: dict[str, Any]) -> None:
@@ -108,18 +110,14 @@ def _serve_stdio(play: dict[str, Any]) -> None:
     from ..outside.hosting import Hosted
     from ..outside.mcp import serve_stdio
 
-    hosted, stopper = Hosted("mcp", **play), Stopper()
-    if len(hosted.remotes) > 1:
-        hosted.close()
-        raise InputError("--seat: stdio has room for one outside agent. Use mcp-http for several.")
-
-    def converse() -> None:
-        try:
-            asyncio.run(serve_stdio(*hosted.remotes.values()))
-        finally:
-            stopper.ask(Stop("interrupted", "The client has gone."))
-
-    Thread(target=converse, daemon=True).start()
-    _until_stopped([f"run folder: {hosted.folder}"], stopper)
+    hosted = Hosted("mcp", **play)
+    conversation = Thread(target=serve_stdio, args=(hosted.remote,), daemon=True)
+    conversation.start()
+    _until_stopped([f"run folder: {hosted.folder}"], lambda: hosted.failed or not conversation.is_alive())
+    try:
+        code = 0 if hosted.close().status in REACHED_THE_END else 1
+    except InputError as error:
+        terminal.say(f"error: {error}")
+        code = 2
     # A thread that is reading standard input cannot be stopped, and would hold up an ordinary exit.
-    os._exit(0 if hosted.close().status in REACHED_THE_END else 1)
+    os._exit(code)
