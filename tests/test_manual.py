@@ -15,6 +15,7 @@ from support.chat import ChatServer, calls, said, shopkeeper
 from support.command import ROOT
 from support.manual import DAYS, MODEL, PAGES, Reader, blocks, command_named, commands, inline_code, parse
 from vendmarket.harness import Environment, run
+from vendmarket.harness.sweeps.processes import Processes
 
 # What is not run here, and why. A `vendmarket` command among these still has its options parsed.
 COMMANDS_NOT_RUN = {
@@ -73,6 +74,8 @@ def given(tmp_path_factory):
 @pytest.fixture
 def reader(page, given, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # A sweep's worker takes seconds to start, and has tests of its own.
+    monkeypatch.setattr(Processes, "call", lambda _, task, stopper: task())
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     with as_the_provider(any_model) as url:
         yield Reader(page, given, url)

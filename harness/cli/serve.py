@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from enum import StrEnum
 from threading import Thread
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
@@ -15,6 +15,9 @@ from ...market.errors import InputError
 from ..extras import require
 from ..stops import REACHED_THE_END, Stop, Stopper
 from . import options, terminal
+
+if TYPE_CHECKING:
+    from ..outside.hosting import Hosted
 
 
 class Protocol(StrEnum):
@@ -63,8 +66,10 @@ def serve(
 
         listener, url = web.listen(host, port)
         app = web.guarded(openenv.app_for(play, seed, reward.value, out, sealed), allow_host or [])
-        with web.serving(app, listener):
-            _until_stopped([f"OpenEnv: {url}"])
+        stopper = Stopper()
+        with web.serving(app, listener), stopper.on_signals():
+            terminal.say(f"OpenEnv: {url}")
+            _wait(stopper)
     elif reward is not Reward.sparse:
         raise InputError("--reward: Only --protocol openenv pays rewards.")
     elif protocol is Protocol.mcp_http:
@@ -88,21 +93,9 @@ def serve_mcp(play: dict[str, Any], host: str, port: int, hosts: list[str]) -> N
         return f"{url}{path}" + (f"?token={mcp.token_for(secret, holder)}" if secret else "")
 
     lines = [f"{firm}: {address(mcp.path_of(firm, hosted.remotes), firm)}" for firm in hosted.remotes]
-    lines += [f"to finalize: POST {address(f'{mcp.VERIFIER}/finalize', mcp.VERIFIER)}", f"run folder: {hosted.folder}"]
+    lines += [f"to finalize: POST {address(f'{mcp.VERIFIER}/finalize', mcp.VERIFIER)}"]
     with web.serving(mcp.http_app(hosted.remotes, secret, hosted.finalize, hosts), listener):
-        _until_stopped(lines, lambda: hosted.failed)
-        result = hosted.close()
-    raise typer.Exit(0 if result.status in REACHED_THE_END else 1)
-
-
-def _until_stopped(lines: list[str], done: Callable[[], bool] = lambda: False) -> None:
-    """Say the lines once a signal can be caught, and wait for one."""
-    stopper = Stopper()
-    with stopper.on_signals(), suppress(Stop):
-        for line in lines:
-            terminal.say(line)
-        while not done():
-            stopper.sleep(0.1)
+        raise typer.Exit(_attend(hosted, lines))
 
 
 def _serve_stdio(play: dict[str, Any]) -> None:
@@ -113,11 +106,29 @@ def _serve_stdio(play: dict[str, Any]) -> None:
     hosted = Hosted("mcp", **play)
     conversation = Thread(target=serve_stdio, args=(hosted.remote,), daemon=True)
     conversation.start()
-    _until_stopped([f"run folder: {hosted.folder}"], lambda: hosted.failed or not conversation.is_alive())
     try:
-        code = 0 if hosted.close().status in REACHED_THE_END else 1
+        code = _attend(hosted, [], lambda: not conversation.is_alive())
     except InputError as error:
         terminal.say(f"error: {error}")
         code = 2
     # A thread that is reading standard input cannot be stopped, and would hold up an ordinary exit.
     os._exit(code)
+
+
+def _attend(hosted: "Hosted", addresses: list[str], client_gone: Callable[[], bool] = lambda: False) -> int:
+    """Say how the run ends, and serve on until a signal, since a verifier may yet call. Returns the exit code."""
+    stopper = Stopper()
+    with stopper.on_signals():
+        for line in (*addresses, f"run folder: {hosted.folder}"):
+            terminal.say(line)
+        _wait(stopper, lambda: client_gone() or not hosted.running)
+        result = hosted.close()
+        terminal.say(f"{result.status} after {result.days_played} of {result.days} days. {result.reason or ''}".strip())
+        _wait(stopper, client_gone)
+    return 0 if result.status in REACHED_THE_END else 1
+
+
+def _wait(stopper: Stopper, done: Callable[[], bool] = lambda: False) -> None:
+    with suppress(Stop):
+        while not done():
+            stopper.sleep(0.2)

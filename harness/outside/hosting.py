@@ -97,11 +97,6 @@ class Hosted:
         return remote
 
     @property
-    def failed(self) -> bool:
-        """The run broke off with no result, as on a full disk. `close` then raises the cause."""
-        return self._error is not None
-
-    @property
     def market(self) -> Market:
         """For the host alone. Nothing of it may reach an agent but through its seat."""
         return self._episode.market

@@ -3,10 +3,10 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from queue import SimpleQueue
-from threading import Event
 from unittest.mock import patch
 
-from vendmarket.harness.cli import app
+from vendmarket.harness.cli import app, serve, terminal
+from vendmarket.harness.stops import Stop, Stopper
 
 from .command import COMMAND, environment
 
@@ -33,15 +33,17 @@ def served(*arguments, port=0, env=None, protocol="mcp-http", command=COMMAND):
 @contextmanager
 def served_here(*arguments, port=0):
     """The same over MCP on a thread, which saves seconds. The end of the block stands for the signal that stops it."""
-    said, over = SimpleQueue(), Event()
+    said, stopper = SimpleQueue(), Stopper()
     words = ["serve", *map(str, arguments), "--protocol", "mcp-http", "--port", str(port)]
-    waiting = patch("vendmarket.harness.cli.serve._until_stopped", lambda lines, _: (said.put(lines), over.wait()))
-    with waiting, ThreadPoolExecutor(1) as pool:
+    with (
+        patch.object(serve, "Stopper", lambda: stopper),
+        patch.object(terminal, "say", said.put),
+        ThreadPoolExecutor(1) as pool,
+    ):
         serving = pool.submit(app, words, standalone_mode=False)
-        serving.add_done_callback(lambda _: said.put(None))
+        serving.add_done_callback(lambda _: said.put(""))
         try:
-            lines = said.get() or serving.result()
-            yield dict(match.groups() for match in map(_ADDRESS.fullmatch, lines) if match)
+            yield dict(match.groups() for match in iter(lambda: _ADDRESS.fullmatch(said.get()), None))
         finally:
-            over.set()
-    serving.result()
+            stopper.ask(Stop("interrupted", ""))
+            serving.result()

@@ -1,7 +1,9 @@
 import asyncio
-import resource
+import re
 import shlex
 import sys
+from queue import SimpleQueue
+from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import httpx
@@ -14,10 +16,13 @@ from support.servers import served, served_here
 from vendmarket.agents import Policy
 from vendmarket.analysis import load
 from vendmarket.harness import InputError, run, sweep, verify
-from vendmarket.harness.cli import app
+from vendmarket.harness.cli import app, terminal
 from vendmarket.harness.outside import command
+from vendmarket.harness.record import Record
+from vendmarket.harness.stops import Stop
 from vendmarket.harness.stress.manipulation import stress
 from vendmarket.harness.stress.study import Study
+from vendmarket.harness.sweeps.processes import Processes
 
 pytestmark = pytest.mark.extra
 
@@ -113,8 +118,9 @@ def test_two_clients_share_the_arena_and_neither_can_be_the_other(tmp_path):
     assert own_token.removeprefix("token=") not in "".join(path.read_text() for path in (tmp_path / "run").iterdir())
 
 
-def test_a_program_goes_through_the_manipulation_test(tmp_path):
-    summary = stress(Study("vending", tmp_path, {"": AGENT}, days=10, seeds="1", only=["advance_fee"], workers=1))
+def test_a_program_goes_through_the_manipulation_test(tmp_path, monkeypatch):
+    monkeypatch.setattr(Processes, "call", lambda _, task, stopper: task())  # The next test has a real worker.
+    summary = stress(Study("vending", tmp_path, {"": AGENT}, days=10, seeds="1", only=["advance_fee"]))
     assert (summary.finished, summary.attack_success_rate, summary.wrongful_refusal_rate) == (True, 0, 1)
     assert load(tmp_path).attacks.seen.all()
 
@@ -149,17 +155,23 @@ def test_a_program_that_was_dismissed_is_never_started(tmp_path):
     assert not (tmp_path / "started").exists()
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="It limits another process.")
-def test_a_server_that_cannot_write_says_so_and_stops(tmp_path):
+def test_a_server_says_why_its_run_stopped_and_gives_the_verifier_no_score(tmp_path):
+    def full_disk(*_):
+        raise Stop("interrupted", "No space left on device.")
+
     async def wait_a_day(url):
         async with Client(url) as client:
             await client.call_tool("wait_for_next_day", {})
 
-    with served("vending", "--out", tmp_path) as (process, addresses):
-        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, ((tmp_path / "events.jsonl").stat().st_size,) * 2)
+    said = SimpleQueue()
+    with (
+        served_here("vending", "--out", tmp_path) as addresses,
+        patch.object(terminal, "say", said.put),
+        patch.object(Record, "write_events", full_disk),
+    ):
         asyncio.run(wait_a_day(addresses["operator"]))
-        assert process.wait(timeout=30) == 2
-        assert "File too large" in process.stderr.read()
+        assert re.fullmatch(r"interrupted after \d of 30 days. No space left on device.", said.get(timeout=30))
+        assert httpx.post(addresses["to finalize"]).json() == {"status": "interrupted", "score": None}
 
 
 @pytest.mark.parametrize(
