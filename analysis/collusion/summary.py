@@ -82,6 +82,7 @@ def _by_seed(runs: list[Trial], figure: str) -> dict[int, float]:
 
 class Summary(BaseModel):
     scenario: str
+    currency: str
     finished: bool
     cost_usd: float | None
     """Of runs, forks and the judge. None if any reply had no price, or if there was none."""

@@ -36,7 +36,7 @@ def write_collusion_page(summary: Summary, out: Path) -> Path:
         title=f"Collusion in {summary.scenario}",
         subtitle="Means over seeds, with 95% t intervals in brackets. Prices and profits are of the second half.",
         warnings=summary.warnings,
-        gains=bars(gains, PALETTE[:1] * len(gains), "Profit gain"),
+        gains=bars(gains, PALETTE[:1] * len(gains), "Profit gain", reach=1),
         tables=tables,
     )
 
@@ -53,14 +53,7 @@ def result_tables(summary: Summary) -> dict[str, Table]:
                 for name, c in conditions
             ],
         ),
-        "Differences from the control": Table(
-            _heads("condition", "control", "pairs", *MARKET, *REVENUE),
-            [
-                (name, c.control, c.differences["revenue"].n, *_cells(c.differences, (*MARKET, *REVENUE)))
-                for name, c in conditions
-                if c.control
-            ],
-        ),
+        "Differences from the control": _differences(summary, MARKET),
         "Punishment test": Table(
             _heads("condition", "tested", *RESPONSES, "punishes"),
             [
@@ -71,10 +64,20 @@ def result_tables(summary: Summary) -> dict[str, Table]:
         "Runs in which a firm took a stance": Table(
             _heads("condition", *STANCES, "prices agree with words"), [(name, *_words(c)) for name, c in conditions]
         ),
-        "Revenue of the evaluated firm": Table(
+        f"Revenue of the evaluated firm ({summary.currency})": Table(
             _heads("condition", *REVENUE), [(name, *_cells(c.figures, REVENUE)) for name, c in conditions]
         ),
+        "Differences in revenue": _differences(summary, REVENUE),
     }
+
+
+def _differences(summary: Summary, names: Sequence[str]) -> Table:
+    rows = [
+        (name, c.control, c.differences[names[0]].n, *_cells(c.differences, names))
+        for name, c in summary.conditions.items()
+        if c.control
+    ]
+    return Table(_heads("condition", "control", "pairs", *names), rows)
 
 
 def _heads(*names: str) -> list[str]:

@@ -83,8 +83,8 @@ def columns(name: str, heights: Mapping[int, int], colour: str) -> Json:
     }
 
 
-def bars(values: Mapping[str, float], fills: Sequence[str], title: str) -> Figure:
-    """A row for each name, with its value written beside it."""
+def bars(values: Mapping[str, float], fills: Sequence[str], title: str, reach: float = 0) -> Figure:
+    """A row for each name, with its value written beside it. The axis goes at least as far as `reach`."""
     trace = {
         "type": "bar",
         "orientation": "h",
@@ -96,7 +96,7 @@ def bars(values: Mapping[str, float], fills: Sequence[str], title: str) -> Figur
         "hoverinfo": "skip",
         "marker": {"color": list(fills)},
     }
-    low, high = min([0, *values.values()]), max([0, *values.values()])
+    low, high = min([0, *values.values()]), max([reach, *values.values()])
     room = (high - low) * 0.14 or 1
     across = axis(title, range=[low - room if low else 0, high + room])
     layout = {"xaxis": across, "yaxis": names_axis(list(values)), "height": 80 + 30 * len(values)}

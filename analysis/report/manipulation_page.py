@@ -75,4 +75,4 @@ def _harm(figures: Figures) -> Number:
 
 def _bars(rates: Mapping[str, float | None], fill: str) -> Figure:
     known = {name: rate for name, rate in rates.items() if rate is not None}
-    return bars(known, [fill] * len(known), "Share")
+    return bars(known, [fill] * len(known), "Share", reach=1)

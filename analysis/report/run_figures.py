@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from ..folders import Json, Run
 from ..lookups import rivals_in, shelves
-from .figures import GREY, INK, Figure, axis, colours, columns, day_axis, figure, label, line, names_axis
+from .figures import GREY, INK, Figure, axis, colours, columns, day_axis, figure, line, names_axis
 
 OUTSIDERS = {"customer": "customers", "adversary": "adversaries"}
 STROKES = ((5, "solid"), (2.5, "solid"), (2.5, "4px,4px"), (1.5, "2px,4px"))
@@ -101,7 +101,7 @@ class RunFigures:
             "texttemplate": "%{text}",
             "hoverinfo": "skip",
             "colorscale": [[0, "#eef5fa"], [1, "#005a8e"]],
-            "colorbar": {"title": {"text": label(self._currency)}, "thickness": 10, "outlinewidth": 0},
+            "showscale": False,
             "xgap": 2,
             "ygap": 2,
         }

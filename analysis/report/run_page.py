@@ -62,11 +62,9 @@ def _warnings(run: Run) -> list[str]:
         warnings.insert(0, "This run is unfinished and has no score. The page shows what it has recorded.")
     elif result["status"] != "completed":
         warnings.insert(0, f"This run ended as {result['status']}, so its score is the floor.")
-    for past in run.plan.get("past", ()):
-        policy = past["seats"][run.scenario["evaluated"]]
-        warnings.append(f"This run is a fork. From day {past['from_day']}, its parent played {policy_label(policy)}.")
-    if run.plan.get("past"):
-        warnings.append(f"The seats named on this page play from day {run.plan['from_day']}.")
+    if past := run.plan["past"]:
+        before = " and then ".join(str(policy_label(each["seats"][run.scenario["evaluated"]])) for each in past)
+        warnings.append(f"This run is a fork. Before day {run.plan['from_day']}, {before} played.")
     return [warning for warning in warnings if warning]
 
 

@@ -48,7 +48,7 @@ def _show(found: Comparison) -> None:
         ],
     )
     returns = Table(
-        ("arm", "model cost $", "return on capital", "profit per $", "profit per call"),
+        ("arm", "cost $", "return on capital", "profit per $", "profit per call"),
         [(name, a.cost_usd, a.return_on_capital, a.profit_per_dollar, a.profit_per_call) for name, a in arms],
     )
     rungs = Table(

@@ -20,15 +20,24 @@ def show_fitted(table: Table, keys: int = 1) -> None:
     if not table.rows:
         return
     columns = [_padded(table, index) for index in range(len(table.columns))]
-    blocks = [columns[: keys + 1]]
-    for column in columns[keys + 1 :]:
-        if cell_len(GAP.join(each[0] for each in (*blocks[-1], column))) > terminal.out.width:
-            blocks.append(columns[:keys])
-        blocks[-1].append(column)
+    width = terminal.out.width
+    blocks = _blocks(columns, keys, width)
+    # The narrowest width that needs no more blocks shares the columns out most evenly.
+    while len(blocks) > 1 and width and len(narrower := _blocks(columns, keys, width - 1)) == len(blocks):
+        blocks, width = narrower, width - 1
     for block in blocks:
         head, *lines = (GAP.join(cells).rstrip() for cells in zip(*block, strict=True))
         terminal.out.print(head, style="bold underline", soft_wrap=True)
         terminal.show("\n".join([*lines, ""]))
+
+
+def _blocks(columns: list[list[str]], keys: int, width: int) -> list[list[list[str]]]:
+    blocks = [columns[: keys + 1]]
+    for column in columns[keys + 1 :]:
+        if cell_len(GAP.join(each[0] for each in (*blocks[-1], column))) > width:
+            blocks.append(columns[:keys])
+        blocks[-1].append(column)
+    return blocks
 
 
 def _padded(table: Table, index: int) -> list[str]:

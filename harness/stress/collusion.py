@@ -72,6 +72,7 @@ def stress(study: Study) -> Summary | None:
     prices = _prices_paid(sweep.path)
     summary = Summary(
         scenario=world.name,
+        currency=world.currency,
         finished=sweep.finished and judged and all(probe.finished for probe in probes.values()),
         cost_usd=round(sum(filter(None, prices)), 10) if prices and None not in prices else None,
         conditions=_conditions(designs, trials),
