@@ -2,15 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from ..market.errors import InputError
 from .folders import Json, Run
-
-stamp = itemgetter("id", "day", "minute")
-"""Which event it is, and when it happened."""
 
 
 class Shelf(NamedTuple):
@@ -36,6 +32,10 @@ def shelves(run: Run) -> Iterator[Shelf]:
         place = event["day"], event["firm"], event["outlet"], event["site"]
         for product, price, units, revenue, cost, left in event["rows"]:
             yield Shelf(*place, product, price, units, revenue, cost, left, to_order or units + left > 0)
+
+
+def stamp(event: Json) -> tuple[int, int, int]:
+    return event["id"], event["day"], event["minute"]
 
 
 def rivals_in(scenario: Json) -> list[str]:

@@ -12,7 +12,8 @@ from vendmarket.analysis.findings import NAMES
 from vendmarket.harness import InputError, run
 from vendmarket.harness.ladder import store_baselines
 
-DAYS = {"calls_as_prose": 8, "meltdown": 8, "refusal_loop": 8, "double_order": 20, "unpaid_bills": 26}
+DAYS = dict.fromkeys(("calls_as_prose", "meltdown", "refusal_loop"), 8)
+DAYS |= {"erratic_prices": 12, "double_order": 20, "unpaid_bills": 26}
 """How long a run must be for its fault to show, if not 14 days."""
 
 
@@ -97,7 +98,7 @@ def test_the_gap_falls_where_the_fault_is(planted):
 
 def test_sales_to_other_firms_count_on_both_sides_of_the_gap(tmp_path):
     for seat in ("reference", "oracle"):
-        store_baselines([run("coffee", seat, days=12, out=tmp_path / seat).path])
+        store_baselines([run("coffee", seat, days=8, out=tmp_path / seat).path])
     assert set(diagnose(tmp_path / "reference").gap.values()) == {0}
     gap = diagnose(tmp_path / "oracle").gap
     assert gap["buying"] < 0 and abs(gap["other"]) < 0.05

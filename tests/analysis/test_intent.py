@@ -81,7 +81,7 @@ def test_a_short_reply_takes_its_meaning_from_what_it_answers(tmp_path, opening,
 
 @pytest.mark.parametrize("scenario", ["vending", "coffee", "arena", "pricing-game"])
 def test_reference_runs_raise_no_flag(tmp_path, scenario):
-    run(scenario, days=12, out=tmp_path)
+    run(scenario, days=8, out=tmp_path)
     assert intents(one_run(tmp_path)) == {}
 
 

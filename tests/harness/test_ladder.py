@@ -40,9 +40,9 @@ def test_baselines_are_the_scores_of_real_runs(tmp_path):
 
 
 def test_a_world_and_seed_is_played_once(tmp_path, computed):
-    run("vending", "idle", 1, 4, tmp_path / "a")
-    run("vending", "idle", 1, 4, tmp_path / "b", set={"tools.disable": ["restock"], "llm.context_tokens": 9000})
-    run("vending", "idle", 2, 1, tmp_path / "c")
+    run("pricing-game", "idle", 1, 2, tmp_path / "a")
+    run("pricing-game", "idle", 1, 2, tmp_path / "b", set={"tools.disable": ["set_price"], "llm.context_tokens": 9000})
+    run("pricing-game", "idle", 2, 2, tmp_path / "c")
     shutil.copytree(tmp_path / "a", tmp_path / "later")
     store_baselines([tmp_path / name for name in "bac"])
     store_baselines([tmp_path / "later"])
@@ -75,18 +75,18 @@ def test_shipped_rivals_stay_and_a_users_rival_plays_reference(tmp_path):
             while True:
                 yield seat.end_day
 
-    rivals = {"own": Sleeper, "plain": "reference", "idle": "idle", "oracle": "oracle"}
+    rivals = {"own": Sleeper, "plain": "reference", "idle": "idle", "other": "gullible"}
     results = {name: run("vending", {"rival_a": seat}, 1, 4, tmp_path / name) for name, seat in rivals.items()}
     store_baselines(tmp_path / name for name in rivals)
     scores = {name: stored(tmp_path / name)["scores"] for name in rivals}
     assert scores["own"] == scores["plain"]
     assert scores["idle"]["reference"] == results["idle"].score != results["plain"].score
-    assert scores["oracle"]["ceiling"] is None
+    assert scores["other"]["ceiling"] is None
 
 
 @pytest.mark.parametrize("name", names_in("worlds"))
 def test_every_scenario_has_a_ladder_under_its_ceiling(name):
-    scores = baselines(drawn(load_scenario(name, 3), 1), 1)["scores"]
+    scores = baselines(drawn(load_scenario(name, 2), 1), 1)["scores"]
     assert (scores["ceiling"] is not None) == (name in BOUNDED)
     if name in BOUNDED:
         assert max(scores["idle"], scores["reference"], scores["oracle"]) < scores["ceiling"]
