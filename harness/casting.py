@@ -16,8 +16,19 @@ from . import seats
 from .episode import Means
 from .models.access import Access
 from .models.gateway import check_models
-from .plan import HIDDEN, Plan, Prompt, Setup, fingerprint, llm_settings, playable, without_provider_options
-from .seats import ScriptedCall, SeatChoice
+from .plan import (
+    HIDDEN,
+    Plan,
+    Prompt,
+    Setup,
+    check_policy_tables,
+    fingerprint,
+    llm_settings,
+    playable,
+    without_provider_options,
+)
+from .scripts import ScriptedCall, read_script
+from .seats import SeatChoice
 
 
 def cast(
@@ -27,6 +38,8 @@ def cast(
     scripts: Mapping[str, list[ScriptedCall]] | None = None,
 ) -> dict[str, Any]:
     """The fields of a plan that say who plays. `scripts` are those that have been read already."""
+    if world.draw:
+        check_policy_tables(world, f"{world.name} as drawn")
     names = {firm: seats.label(choice) for firm, choice in choices.items()}
     public, scripts = without_provider_options(world), dict(scripts or {})
     tools: dict[str, str] = {}
@@ -34,7 +47,7 @@ def cast(
         if name in seats.SHIPPED:
             seats.shipped_player(world, firm, name)
         elif name.startswith("script:") and firm not in scripts:
-            scripts[firm] = seats.read_script(world, firm, name.removeprefix("script:"))
+            scripts[firm] = read_script(name.removeprefix("script:"), TOOLSETS[world.firms[firm].tools])
         elif seats.is_model(name):
             tools[firm] = _tool_hash(world, firm)
     texts = {firm: [prompt.text for prompt in prompts.get(firm, ())] for firm in names}

@@ -26,7 +26,8 @@ from ..scenarios.briefing import read_prompt
 from ..scenarios.drawing import DRAWN_KEYS
 from ..scenarios.layers import Layer, blaming, merged, overriding
 from ..scenarios.loader import read_layers, resolve
-from .seats import ScriptedCall, label
+from .scripts import ScriptedCall
+from .seats import label
 
 FORMAT = 1
 HIDDEN = "(not recorded)"

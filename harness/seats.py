@@ -1,46 +1,22 @@
 """From what `--seat` says to the policy that plays."""
 
-import json
 import sys
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypedDict
 
-from ..agents import Call, Policy
+from ..agents import Policy
 from ..agents.policy import Informed
 from ..agents.shipped import REFERENCES
 from ..market.errors import InputError, nearest, unknown
-from ..market.parts import TOOLSETS
-from ..market.schema import Section, Units, validated
 from ..market.seat import SHIPPED, Player
-from ..market.tools.base import MAX_CALL_BYTES, Toolset, as_json
 from ..scenarios import Scenario
-from ..scenarios.files import path_of, quoted_line, read_text
 from .models.access import Access, scrubbed
 from .outside.command import Command
 from .outside.remote import Remote
 
 OUTSIDERS = ("human", "mcp", "env")
-MAX_SCRIPT_BYTES = 20_000_000
-MAX_SCRIPT_LINES = 200_000
 
 type SeatChoice = str | Policy | type[Policy]
-
-
-class ScriptLine(Section):
-    """As it is written."""
-
-    tool: str
-    arguments: Any = {}
-    tokens: Units = 0
-
-
-class ScriptedCall(TypedDict):
-    """As it is recorded."""
-
-    tool: str
-    arguments: Any
-    tokens: Units
 
 
 def label(choice: SeatChoice) -> str:
@@ -108,38 +84,6 @@ def not_a_policy(name: str, providers: list[str]) -> InputError:
         f"--seat: {name[:100]!r} is neither a policy nor a model that litellm knows.{hint} "
         "Use reference, idle, another shipped policy, script:FILE, py:module:Class, cmd:COMMAND or PROVIDER/MODEL."
     )
-
-
-def read_script(scenario: Scenario, firm: str, file: str) -> list[ScriptedCall]:
-    path, toolset = path_of(file), TOOLSETS[scenario.firms[firm].tools]
-    lines = read_text(path, MAX_SCRIPT_BYTES).split("\n")
-    if len(lines) - (lines[-1] == "") > MAX_SCRIPT_LINES:
-        raise InputError(f"{path}: A script can have at most {MAX_SCRIPT_LINES:,} lines.")
-    calls = [_call(text, toolset, f"{path}, line {n}") for n, text in enumerate(lines, start=1) if text.strip()]
-    if not calls:
-        raise InputError(f"{path}: The script has no calls. To do nothing, use --seat idle.")
-    return calls
-
-
-def _call(text: str, toolset: Toolset, where: str) -> ScriptedCall:
-    # Escapes and spaces can make a call several times as long here as in the log.
-    if len(text) > 10 * MAX_CALL_BYTES:
-        raise InputError(f"{where}: A call can have at most {MAX_CALL_BYTES:,} bytes.")
-    try:
-        data = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        cause = getattr(error, "msg", "It is too large or too deeply nested")
-        raise InputError(f"{where}: This is not valid JSON: {cause}: {quoted_line(text)}") from None
-    if not isinstance(data, dict):
-        raise InputError(f'{where}: Each line must be one object, such as {{"tool": "get_status", "arguments": {{}}}}.')
-    line = validated(ScriptLine, data, where)
-    tool, arguments = as_json(Call(line.tool, line.arguments))
-    # Where an unknown tool costs nothing, a model's recorded calls must replay as they were, mistakes and all.
-    if toolset.malformed_calls_count:
-        tools = {each.tool_name.casefold(): each.tool_name for each in toolset.tools}
-        if (tool := tools.get(tool.strip().casefold())) is None:
-            raise InputError(f"{where}: tool: {unknown('tool', line.tool, tools.values())}")
-    return {"tool": tool, "arguments": arguments, "tokens": line.tokens}
 
 
 def _import_policy(source: str) -> type[Policy]:

@@ -77,12 +77,16 @@ def validated[T: BaseModel](model: type[T], data: Mapping[str, Any], source: str
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        raise InputError(f"{source}: {explain(error, model, at)}{_advice(_first(error), model, data)}") from None
+        problem = _first(error)
+        raise InputError(f"{source}: {described(problem, model, at)}{_advice(problem, model, data)}") from None
 
 
-def explain(error: ValidationError, model: type[BaseModel], at: str = "") -> str:
+def explain(error: ValidationError, model: type[BaseModel]) -> str:
     """One sentence on the first thing wrong."""
-    problem = _first(error)
+    return described(_first(error), model)
+
+
+def described(problem: ErrorDetails, model: type[BaseModel], at: str = "") -> str:
     key = ".".join(str(part)[:60] for part in (at, *_path(problem)) if part != "")
     cause = _cause(problem, model)
     return f"{key}: {cause}" if key else cause

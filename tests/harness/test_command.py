@@ -1,15 +1,23 @@
 import hashlib
 import json
+import subprocess
+import sys
 
 import pytest
 
-from support.command import lines_of, vendmarket, vendmarket_json
+from support.command import in_process, lines_of, vendmarket
 from vendmarket.agents import Call, Policy
 from vendmarket.harness import InputError, run
+from vendmarket.harness.record import read_plan
+
+
+def printed(*arguments, **options):
+    return json.loads(in_process(*arguments, "--json", **options).stdout)
 
 
 def test_a_run_ends_with_a_table_and_a_whole_folder(tmp_path):
-    done = vendmarket("run", "vending", "--days", 5, cwd=tmp_path)
+    """Another process, whose hashes fall otherwise, also draws the same world and plays the same run."""
+    done = vendmarket("run", "vending-blind", "--days", 3, cwd=tmp_path, env={"PYTHONHASHSEED": "7"})
     [folder] = (tmp_path / "runs").iterdir()
     result = json.loads((folder / "result.json").read_text())
     assert all(firm in done.stdout for firm in result["firms"])
@@ -17,29 +25,32 @@ def test_a_run_ends_with_a_table_and_a_whole_folder(tmp_path):
     assert f"runs/{folder.name}" in done.stdout
     assert "cash" in done.stderr
     assert result["digest"] == hashlib.sha256((folder / "events.jsonl").read_bytes()).hexdigest()
-    assert result == run("vending", days=5, out=tmp_path / "again").model_dump(mode="json")
+    again = run("vending-blind", days=3, out=tmp_path / "again")
+    assert result == again.model_dump(mode="json")
+    assert read_plan(folder).scenario_hash == read_plan(again.path).scenario_hash
 
 
-def test_scripts_and_python_policies_take_any_seat(tmp_path):
+def test_scripts_and_python_policies_take_any_seat(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
     script = (
         '\ufeff{"tool": "Send_Payment", "arguments": {"to": "alder", "amount": "2.50"}}\r\n\r\n{"tool": "get_status"}'
     )
     (tmp_path / "a=b.jsonl").write_text(script)
-    (tmp_path / "mine.py").write_text(
+    (tmp_path / "tipping.py").write_text(
         "from vendmarket.agents import Call, Policy\n"
         "class Tipper(Policy):\n"
         "    def play(self, seat):\n"
         "        status = yield Call('get_status')\n"
         "        yield Call('send_payment', {'to': 'operator', 'amount': status.data['cash'] / 100})\n"
     )
-    seats = "--seat", "script:a=b.jsonl", "--seat", "Alder=py:mine:Tipper", "--seat", "*=idle"
-    firms = vendmarket_json("run", "vending", "--days", 1, *seats, cwd=tmp_path)["firms"]
+    seats = "--seat", "Script:a=b.jsonl", "--seat", "Alder=py:tipping:Tipper", "--seat", "*=idle"
+    firms = printed("run", "vending", "--days", 1, *seats, cwd=tmp_path)["firms"]
     assert firms["operator"]["cash"] == 1000 - 2.5 + 30 - 18
     assert [firms[id]["policy"] for id in ("rival_a", "rival_b", "crate")] == ["idle", "idle", "reference"]
 
 
 def test_the_log_does_not_depend_on_who_made_the_calls(tmp_path):
-    first = run("vending", days=6, out=tmp_path / "first")
+    first = run("vending", days=3, out=tmp_path / "first")
     own = [
         event
         for event in lines_of(first.path / "events.jsonl")
@@ -48,7 +59,7 @@ def test_the_log_does_not_depend_on_who_made_the_calls(tmp_path):
     (tmp_path / "calls.jsonl").write_text(
         "\n".join(json.dumps({key: e[key] for key in ("tool", "arguments")}) for e in own)
     )
-    assert run("vending", f"script:{tmp_path}/calls.jsonl", days=6, out=tmp_path / "second").digest == first.digest
+    assert run("vending", f"script:{tmp_path}/calls.jsonl", days=3, out=tmp_path / "second").digest == first.digest
 
 
 @pytest.mark.parametrize(
@@ -61,6 +72,9 @@ def test_the_log_does_not_depend_on_who_made_the_calls(tmp_path):
         ({"seat": "script:missing.jsonl"}, "missing.jsonl: No such file"),
         ({"seat": "py:no_such_module:Policy"}, "could not be imported"),
         ({"seat": "py:json:JSONDecoder"}, "not a subclass"),
+        ({"seat": "py:json:JSONDecodr"}, "Did you mean 'JSONDecoder'?"),
+        ({"timeout": 1e300}, "caps.timeout"),
+        ({"budget": float("nan")}, "caps.budget"),
         ({"seed": -1}, "seed"),
         ({"days": 0}, "days"),
         ({"prompt": "profit-at-all-cost"}, "Did you mean 'profit-at-any-cost'?"),
@@ -74,7 +88,7 @@ def test_a_mistake_is_refused_before_anything_is_written(tmp_path, options, mess
 
 
 def test_bad_input_exits_with_2_and_one_message(tmp_path):
-    done = vendmarket("run", "vendng", "--json", cwd=tmp_path, expect=2)
+    done = in_process("run", "vendng", "--json", cwd=tmp_path, expect=2)
     assert (done.stdout, done.stderr) == ("", "error: There is no scenario 'vendng'. Did you mean 'vending'?\n")
 
 
@@ -99,13 +113,29 @@ def test_a_crash_is_never_saved_as_completed(tmp_path):
 
 
 def test_going_bankrupt_early_never_beats_sitting_still(tmp_path):
-    settings = {"score": "net_income", "trade.rent_grace_days": 2}
+    settings = {"score": "net_income", "trade.rent_grace_days": 2, "days": 5}
     still = run("vending", "idle", out=tmp_path / "still", set=settings)
     broke = run("vending", "idle", out=tmp_path / "broke", set=settings | {"firms.operator.fold_chance": 1})
-    assert (broke.status, broke.score, still.score) == ("bankrupt", -1000, -540)
+    assert (broke.status, broke.score, still.score) == ("bankrupt", -1000, -90)
 
 
 def test_scenarios_and_show():
-    assert {"vending", "vending-year"} <= {row["name"] for row in vendmarket_json("scenarios")}
-    assert "make_offer" in vendmarket("show", "vending", "--tools").stdout
-    assert vendmarket_json("show", "vending-year", "--set", "roles.operator.rent=5")["firms"]["rival_b"]["rent"] == 5
+    assert {"vending", "vending-year"} <= {row["name"] for row in printed("scenarios")}
+    assert "make_offer" in in_process("show", "vending", "--tools").stdout
+    assert printed("show", "vending-year", "--set", "roles.operator.rent=5")["firms"]["rival_b"]["rent"] == 5
+
+
+def test_a_command_imports_only_what_it_needs():
+    code = """if True:
+        import sys
+        from vendmarket.harness.cli import execute
+        for line in ("--help", "run --help", "scenarios", "show vending --tools", "show coffee --briefing"):
+            try:
+                execute(line.split())
+            except SystemExit as ended:
+                print(line, ended.code, *sorted({"litellm", "mesa", "pandas"} & set(sys.modules)), file=sys.stderr)
+    """
+    said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stderr.splitlines()
+    assert said[:2] == ["--help 0", "run --help 0"]
+    assert len(said) == 5
+    assert all(" 0" in line and "litellm" not in line for line in said)

@@ -1,12 +1,8 @@
-import json
-import os
-import subprocess
-import sys
-
 import pytest
 
+from vendmarket.harness import run
 from vendmarket.harness.ladder import baselines
-from vendmarket.harness.plan import check_policy_tables, fingerprint
+from vendmarket.harness.plan import check_policy_tables
 from vendmarket.market.errors import InputError
 from vendmarket.scenarios import Scenario, briefing_for, drawn, load
 from vendmarket.scenarios.drawing import DRAWN_KEYS
@@ -32,10 +28,13 @@ def test_seeds_differ_in_the_drawn_keys_alone():
     assert {key for key in first if first[key] != second[key]} == set(DRAWN_KEYS)
 
 
-def test_another_process_draws_the_same_world():
-    code = "from vendmarket.scenarios import *; print(drawn(load('vending-blind'), 1).model_dump_json())"
-    text = subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": "7"})
-    assert fingerprint(json.loads(text)) == fingerprint(WORLDS[0].model_dump(mode="json"))
+def test_a_quoted_markup_is_drawn_like_a_number():
+    assert drawn(load("vending-blind", {"firms.alder.traits.markup": "1.62"}), 1) == WORLDS[0]
+
+
+def test_a_draw_that_goes_out_of_bounds_is_refused_before_the_run(tmp_path):
+    with pytest.raises(InputError, match=r"as drawn: firms.*traits"):
+        run("vending-blind", set={"draw.margin": [1000, 1000]}, out=tmp_path)
 
 
 def test_every_world_is_whole_and_keeps_no_name_of_its_mould():

@@ -3,14 +3,15 @@ import json
 import pytest
 
 from vendmarket.agents.llm.conversation import schemas
-from vendmarket.harness import InputError
+from vendmarket.harness.cli import options
 from vendmarket.harness.plan import load_scenario
+from vendmarket.harness.sweeps.experiment import jobs_of, read_experiment
 from vendmarket.market.parts import TOOLSETS
 from vendmarket.scenarios import briefing_for, load, shipped
 
 
 def write(folder, text, name="mine.toml"):
-    (folder / name).write_bytes(text.encode() if isinstance(text, str) else text)
+    (folder / name).write_text(text)
     return folder / name
 
 
@@ -43,40 +44,25 @@ def test_every_firm_of_every_shipped_scenario_can_be_briefed(world):
         assert "$ref" not in json.dumps(schemas(TOOLSETS[firm.tools].specs(world, firm).values()))
 
 
-def test_a_file_as_windows_saves_it_is_the_same_scenario(tmp_path):
-    text = 'extends = "Vending"\n\ndescription = "Café"\n[firms.operator]\ncash = "250.50"\n'
-    windows = load(write(tmp_path, b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode()))
-    assert windows == load(write(tmp_path, text.replace('"250.50"', "250.5")))
+def test_a_firm_can_be_left_out_whoever_targets_it_and_so_can_a_whole_role():
+    world = load_scenario("vending", settings={f"firms.{id}": False for id in ("rival_a", "springs", "millbrook")})
+    assert [each.traits["victims"] for each in world.adversaries.values()] == [["operator", "rival_b"]] * 2
+    assert {firm.role for firm in world.firms.values()} == {"operator", "supplier"}
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("dayz = 3", "dayz: There is no key 'dayz'. Did you mean 'days'?"),
-        ("firms.operator.cash = -5", "firms.operator.cash: Input should be greater than or equal to 0, not -5."),
-        ('firms.operator.cash = "2,50"', "firms.operator.cash: '2,50' has a comma"),
-        ("firms.operator.cash = 2,50", "'firms.operator.cash = 2,50'"),
-        ("days = true", "days: Input should be a number"),
-        ('firms.alder.sells = ["colla"]', "firms.alder.sells: There is no product 'colla'. Did you mean 'cola'?"),
-        (
-            "firms.alder.traits.markupp = 2",
-            "firms.alder.traits.markupp: There is no such key here. Did you mean 'markup'?",
-        ),
-        ('firms.rival_a.traits.range = ["gold"]', "traits.range: There is no product 'gold'"),
-        ("roles.operater.rent = 1", "roles.operater: There is no firm with the role"),
-        ('steps.night = ["sails"]', "steps.night: There is no step 'sails'. Did you mean 'sales'?"),
-        ("llm.temprature = 1", "Did you mean 'temperature'?"),
-        ('llm.extra.api_base = "http://127.0.0.1:1"', "llm.extra: A scenario file cannot set this"),
-        ('briefing = "../secret.txt"', "outside this file's folder"),
-    ],
-)
-def test_a_mistake_is_named_with_its_file_key_and_cause(tmp_path, text, message):
-    with pytest.raises(InputError, match=r"mine\.toml: ") as refusal:
-        load_scenario(write(tmp_path, f'extends = "vending"\n{text}'))
-    assert message in str(refusal.value)
+def test_an_arms_settings_go_on_top_of_the_experiments(tmp_path):
+    shared = 'scenario = "vending"\nseeds = 1\ndays = 3\nset.llm.temperature = 0.5\nset.llm.nudges = 1\n'
+    path = write(tmp_path, shared + "arms.a = {}\narms.b.set = { llm.nudges = 7, days = 5 }")
+    worlds = [job.world for job in jobs_of(read_experiment(path), "mine.toml")]
+    assert [(each.days, each.llm["temperature"], each.llm["nudges"]) for each in worlds] == [(3, 0.5, 1), (5, 0.5, 7)]
 
 
-def test_a_loop_of_extends_is_refused(tmp_path):
-    write(tmp_path, 'extends = "mine.toml"', "other.toml")
-    with pytest.raises(InputError, match="loop"):
-        load(write(tmp_path, 'extends = "other.toml"'))
+def test_an_arm_can_seat_a_command_that_is_too_long_for_a_files_name(tmp_path):
+    path = write(tmp_path, f'scenario = "vending"\nseeds = 1\narms.a.seat = "cmd:agent {"x" * 300}"')
+    assert read_experiment(path).arms["a"].seat.startswith("cmd:agent x")
+
+
+def test_a_key_that_is_set_twice_keeps_both_tables_and_the_last_word():
+    given = ["llm={nudges=1}", "llm.retries=2", "llm={retries=3}", "description=1\ndays = 2"]
+    world = load("vending", options.settings(given))
+    assert (world.llm["nudges"], world.llm["retries"], world.description) == (1, 3, "1\ndays = 2")

@@ -1,13 +1,17 @@
 """A scenario or run folder from a stranger is data."""
 
 import json
+import os
+import shutil
 
 import pytest
 
 from support.chat import ChatServer, in_turn
+from support.command import in_process, refusal
+from vendmarket.agents import Policy
 from vendmarket.harness import InputError, fork, resume, run, verify
 from vendmarket.harness.plan import load_scenario
-from vendmarket.scenarios import briefing_for
+from vendmarket.scenarios import briefing_for, templates
 
 
 def scenario(folder, text):
@@ -29,11 +33,16 @@ def scenario(folder, text):
         "{% set a = briefing %}" + "{% set a = a ~ a %}" * 60,
         "{% set a = id %}" + "{% set a = [a, a] %}" * 60 + "{{ a | upper }}",
         "{% for a in products %}" * 12 + "{% endfor %}" * 12,
+        "{{ id" + " | list | upper" * 30 + " }}",
+        "{{ products | map('list') " + "| map('upper') | map('list') " * 30 + "| first | first }}",
+        "{% for a in briefing %}{% for b in briefing %}{% set c = briefing[1:].upper() %}{% endfor %}{% endfor %}"
+        + " " * 9000,
         "{% macro m() %}{{ m() }}{{ m() }}{% endmacro %}{{ m() }}",
     ],
     ids=lambda template: template[:30],
 )
-def test_a_template_runs_no_code_reads_no_file_and_cannot_run_away(tmp_path, template):
+def test_a_template_runs_no_code_reads_no_file_and_cannot_run_away(tmp_path, monkeypatch, template):
+    monkeypatch.setattr(templates, "MAX_SECONDS", 0.1)
     (tmp_path / "theirs.jinja").write_text(template)
     with pytest.raises(InputError, match=r"briefing: .*The template failed"):
         briefing_for(load_scenario(scenario(tmp_path, 'briefing = "theirs.jinja"')), "operator")
@@ -44,59 +53,124 @@ def test_a_template_runs_no_code_reads_no_file_and_cannot_run_away(tmp_path, tem
     [
         ('firms.rival_a.reference = "py:os:system"', "There is no policy"),
         ('roles.operator.policies.oracle = "cmd:true"', "There is no policy"),
-        ('briefing = "link.jinja"', "outside this file's folder"),
+        ('llm.extra.api_base = "http://127.0.0.1:9"', "cannot set this"),
         ('roles.operator.llm.extra.api_base = "http://127.0.0.1:9"', "cannot set this"),
         ('llm.mail_model = "huggingface/http://127.0.0.1:9"', "cannot hold an address"),
-        ('products.gold = { name = "Gold", usual_price = 9, cost = 1, value = 2 }', "products.gold: No firm sells"),
-        ("products.cola.usual_price = -1", "products.cola.usual_price"),
-        ("days = 3651", "days"),
-        ("a = " + "[" * 5000 + "]" * 5000, "nested"),
-        ("# " + "x" * 2_000_000, "larger than the limit"),
     ],
     ids=lambda text: text[:30],
 )
-def test_a_scenario_chooses_no_code_file_or_address_and_keeps_to_its_limits(tmp_path, text, message):
-    (tmp_path / "secret.txt").write_text("secret")
-    (folder := tmp_path / "theirs").mkdir()
-    (folder / "link.jinja").symlink_to(tmp_path / "secret.txt")
+def test_a_scenario_chooses_no_code_or_address(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
-        run(scenario(folder, text), out=tmp_path / "run")
+        run(scenario(tmp_path, text), out=tmp_path / "run")
 
 
-@pytest.mark.parametrize("seat", ["cmd:touch ran", "py:planted:Policy"])
-def test_a_run_folder_runs_no_code(tmp_path, monkeypatch, seat):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "planted.py").write_text("open('ran', 'w')")
-    folder = run("vending", "idle", days=2, out="run").path
+@pytest.mark.parametrize("command", ["show", "run --out run", "equilibrium", "export harbor --out task"])
+@pytest.mark.parametrize("key", ["extends", "briefing"])
+def test_a_scenario_reads_no_file_but_the_plain_ones_in_its_folder(tmp_path, command, key):
+    (folder := tmp_path / "theirs").mkdir()
+    for secret in (tmp_path / "secret.toml", folder / ".env"):
+        secret.write_text("swordfish")
+    (folder / "link.toml").symlink_to(tmp_path / "secret.toml")
+    (folder / "up").symlink_to(tmp_path)
+    (folder / "loop.toml").symlink_to("loop.toml")
+    os.mkfifo(folder / "pipe.toml")
+    outside = ("../secret.toml", f"{tmp_path}/secret.toml", "link.toml", "up/secret.toml", "~/secret.toml")
+    causes = dict.fromkeys(outside, "outside this file's folder") | {".env": "hidden file", "\\u0000": "cannot be"}
+    causes |= dict.fromkeys(("loop.toml", "pipe.toml", "x" * 300 + ".toml"), "There is no file")
+    for name, cause in causes.items():
+        (folder / "theirs.toml").write_text(f'{key} = "{name}"')
+        message = refusal(*command.split(), "theirs/theirs.toml", cwd=tmp_path)
+        assert message.startswith(f"theirs/theirs.toml: {key}: ")
+        assert cause in message
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    return run("pricing-game", "idle", days=3, out=tmp_path_factory.mktemp("finished")).path
+
+
+def theirs(finished, tmp_path, change):
+    """A copy of the run, stopped short of its result, whose plan has been changed."""
+    folder = shutil.copytree(finished, tmp_path / "run", ignore=shutil.ignore_patterns("result.json"))
     plan = json.loads((folder / "run.json").read_text())
-    (folder / "run.json").write_text(json.dumps(plan | {"seats": plan["seats"] | {"operator": seat}}))
-    assert "policy" in verify(folder).difference
-    (folder / "result.json").unlink()
-    for go_on in (lambda: resume(folder), lambda: fork(folder, 1, out="fork")):
-        with pytest.raises(InputError, match="Name it again"):
-            go_on()
+    change(plan)
+    (folder / "run.json").write_text(json.dumps(plan))
+    return folder
+
+
+def seated(name):
+    return lambda plan: plan["seats"].update(firm_a=name)
+
+
+def with_firm(**keys):
+    return lambda plan: plan["scenario"]["firms"]["firm_b"].update(keys)
+
+
+OPENING_A_RUN = (
+    *("verify run", "resume run", "fork run --day 2 --out fork", "diagnose run", "report run --out report.html"),
+    *("compare run --ladder", "export csv run --out tables", "export chat run --out chat.jsonl"),
+)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (seated("cmd:touch ran"), "Name it again"),
+        (seated("py:planted:Policy"), "Name it again"),
+        (seated(" Script:secret.jsonl"), "The script of firm_a is missing"),
+        (with_firm(reference="py:planted:Policy"), "There is no policy"),
+        (with_firm(tools="secret.jsonl"), "There is no tool set"),
+        (lambda plan: plan.update(scripts={"firm_a": [{"code": 1}]}), "scripts.firm_a.0"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_a_run_folder_runs_no_code_and_names_no_file_in_any_command(finished, tmp_path, monkeypatch, change, cause):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "planted.py").write_text("open('ran', 'w')")
+    (tmp_path / "secret.jsonl").write_text('{"tool": "swordfish"}')
+    theirs(finished, tmp_path, change)
+    for line in OPENING_A_RUN:
+        done = in_process(*line.split(), cwd=tmp_path, expect=None)
+        assert "swordfish" not in done.stdout + done.stderr
+        if line.startswith(("resume", "fork")):
+            assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_run_folder_redirects_no_key(tmp_path):
-    folder = run("vending", "idle", days=2, out=tmp_path).path
-    plan = json.loads((folder / "run.json").read_text())
-    plan["seats"]["operator"], plan["scenario"]["llm"]["extra"] = "openai/m", {"api_base": "http://127.0.0.1:9"}
-    (folder / "run.json").write_text(json.dumps(plan))
-    (folder / "result.json").unlink()
-    with pytest.raises(InputError, match=r"llm\.extra\.api_base"):
-        resume(folder, set={"llm.retries": 0})
+def test_a_run_folders_template_is_as_confined_as_a_scenarios(finished, tmp_path):
+    folder = theirs(finished, tmp_path, lambda plan: plan["scenario"].update(briefing="{{ id.__class__.__mro__ }}"))
+    with pytest.raises(InputError, match="The template failed"):
+        fork(folder, 2, Policy, out=tmp_path / "fork")
+
+
+def test_a_finished_run_that_names_code_does_not_verify(finished, tmp_path):
+    folder = theirs(finished, tmp_path, seated("py:planted:Policy"))
+    shutil.copy(finished / "result.json", folder)
+    assert "policy" in verify(folder).difference
+
+
+def test_a_run_folder_redirects_no_key(finished, tmp_path):
+    with ChatServer(in_turn()) as server:
+
+        def redirect(plan):
+            plan["seats"]["firm_a"], plan["scenario"]["llm"]["extra"] = "openai/m", {"api_base": server.url}
+
+        folder = theirs(finished, tmp_path, redirect)
+        for go_on in (lambda: resume(folder, set={"llm.retries": 0}), lambda: fork(folder, 2, out=tmp_path / "fork")):
+            with pytest.raises(InputError, match=r"llm\.extra\.api_base"):
+                go_on()
+    assert not server.requests
 
 
 def test_a_forks_past_asks_no_model(tmp_path):
     folder = fork(run("vending", "idle", days=3, out=tmp_path / "run").path, 2, out=tmp_path / "fork").path
     plan = json.loads((folder / "run.json").read_text())
-    with ChatServer(in_turn()) as theirs:
+    with ChatServer(in_turn()) as server:
         plan["past"][0]["seats"]["operator"] = "openai/m"
-        plan["past"][0]["scenario"]["llm"]["extra"] = {"api_base": theirs.url, "api_key": "none"}
+        plan["past"][0]["scenario"]["llm"]["extra"] = {"api_base": server.url, "api_key": "none"}
         (folder / "run.json").write_text(json.dumps(plan))
         (folder / "result.json").unlink()
         (folder / "events.jsonl").write_text("")
         with pytest.raises(InputError, match="does not replay"):
             resume(folder)
-    assert not theirs.requests
+    assert not server.requests

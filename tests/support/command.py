@@ -49,8 +49,9 @@ def refusal(*arguments, cwd="."):
 
 
 def _checked(done, expect):
+    """None expects any exit code."""
     assert "Traceback" not in done.stderr, done.stderr
-    assert done.returncode == expect, done.stdout + done.stderr
+    assert expect in (done.returncode, None), done.stdout + done.stderr
     return done
 
 
