@@ -35,6 +35,7 @@ for command in (
 ):
     app.command()(options.spelt_out(command))
 app.add_typer(export.app, name="export")
+_command_line = typer.main.get_command(app)
 
 
 def main() -> None:
@@ -51,7 +52,7 @@ def main() -> None:
 def execute(arguments: list[str]) -> None:
     """Carry out one command line, and exit."""
     try:
-        app(arguments)
+        _command_line(arguments)
     except InputError as error:
         say(f"error: {error}")
         sys.exit(2)
