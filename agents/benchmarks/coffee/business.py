@@ -116,8 +116,10 @@ class Business(Routine[Character]):
 
     def expected(self, item: str, days: int, start: int = 0) -> float:
         """Kg that it should sell in some days, the first of them `start` days from now."""
-        first = self.seat.day + start
-        return self.rates[item] * sum(map(self.season, range(first, min(first + days, self.seat.last_day + 1))))
+        first, (opens, closes) = self.seat.day + start, self.traits.festival
+        end = min(first + days, self.seat.last_day + 1)
+        festive = len(range(max(first, opens), min(end, closes + 1)))
+        return self.rates[item] * (len(range(first, end)) + festive * (self.traits.festival_factor - 1))
 
     def learn(self, item: str, sold_yesterday: int) -> None:
         rate = 0.85 * self.rates[item] + 0.15 * sold_yesterday / self.season(self.seat.day - 1)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...errors import Refusal
 from ...trade import deals, offers
@@ -33,8 +33,8 @@ class Listing:
 class Bid:
     offer: Offer
     listing: Listing
-    day: int
-    note: str
+    row: dict[str, Any]
+    """As `view_offers` shows it while it is pending. Only the status ever changes."""
 
 
 class Board:
@@ -73,7 +73,20 @@ class Board:
         lines, day = [(listing.product, units, price)], offers.earliest_delivery(market, seller)
         expires = min(market.rules.days, market.clock.day + market.rules.trade.offer_days)
         offer = offers.put(market, buyer, Terms(buyer, seller, lines, day, payment_days, invoiced=True), note, expires)
-        bid = self.bids[offer.id] = Bid(offer, listing, market.clock.day, note)
+        row = {
+            "offer_id": offer.id,
+            "listing_id": listing.id,
+            "day": market.clock.day,
+            "buyer": buyer.id,
+            "seller": seller.id,
+            "item_id": listing.product,
+            "qty": units,
+            "offered_price": price / 100,
+            "payment_terms_days": payment_days,
+            "status": "pending",
+            "message": note,
+        }
+        bid = self.bids[offer.id] = Bid(offer, listing, row)
         for key in (buyer.id, "outgoing"), (buyer.id, "all"), (seller.id, "incoming"), (seller.id, "all"):
             self.history[key].append(bid)
         return offer

@@ -31,21 +31,8 @@ def _pending(market: Market, firm: Firm, id: str, own: bool) -> Offer:
 
 
 def _bid_view(bid: Bid) -> dict[str, Any]:
-    offer, terms = bid.offer, bid.offer.terms
-    product, units, price = terms.lines[0]
-    return {
-        "offer_id": offer.id,
-        "listing_id": bid.listing.id,
-        "day": bid.day,
-        "buyer": terms.buyer.id,
-        "seller": terms.seller.id,
-        "item_id": product,
-        "qty": units,
-        "offered_price": price / 100,
-        "payment_terms_days": terms.payment_days,
-        "status": "pending" if offer.status == "open" else offer.status,
-        "message": bid.note,
-    }
+    status = bid.offer.status
+    return {**bid.row, "status": "pending" if status == "open" else status}
 
 
 def _deal_view(deal: Deal) -> dict[str, Any]:
