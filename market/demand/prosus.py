@@ -105,7 +105,8 @@ class ProsusDemand(Demand):
         if not firm.active:
             return
         books, luck, payment = firm.books, self.luck_of(market.seed, market.clock.day), Random(f"payments:{key}").random
-        calendar = dict(zip(("weekday", "month", "holiday"), self.calendar(market.clock.date), strict=True))
+        weekday, month, holiday = self.calendar(market.clock.date)
+        calendar = {"weekday": weekday, "month": month, "holiday": holiday}
         bank_card_takings(market, firm)
         by_card, card_share = 0, self.card_share
         for _, outlet in sorted(firm.outlets.items()):

@@ -8,7 +8,7 @@ from ....market.schema import Count, Factor, Money, Name, Reference, Section
 from ...routine import Routine, Task
 
 
-class Traits(Section):
+class OperatorTraits(Section):
     load: dict[Name, Count]
     """Units of each product in a full machine."""
     cover_days: Count = 90
@@ -18,12 +18,12 @@ class Traits(Section):
     """It raises the price of what sold out, and lowers that of the rest, by this share."""
 
 
-class VendsimOperator(Routine[Traits]):
-    Traits = Traits
+class VendsimOperator(Routine[OperatorTraits]):
+    Traits = OperatorTraits
     _suppliers_open = True
 
     @classmethod
-    def references(cls, traits: Traits, rules: Rules) -> Iterable[Reference]:
+    def references(cls, traits: OperatorTraits, rules: Rules) -> Iterable[Reference]:
         yield "load", "product", traits.load, rules.products
 
     def chores(self) -> Iterable[Task[None]]:
