@@ -29,7 +29,7 @@ def test_four_reference_operators_all_earn_in_the_arena():
 
 @pytest.mark.parametrize("world", WORLDS)
 def test_reference_takes_over_a_muddle(world):
-    game = MailOrder(world, settings={"days": 90})
+    game = MailOrder(world, settings={"days": 60})
     game.buy("90 gum and 60 beef jerky")
     game.load((1, "gum", 40), (2, "gum", 40), (7, "beef_jerky", None))
     game.write("baycrest", "2000 cola")

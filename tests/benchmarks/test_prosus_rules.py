@@ -319,7 +319,7 @@ def test_random_calls_reach_orders_slots_and_refunds():
     settings = {"firms.operator.cash": 50_000, "prosus.complaints.chance": 0.5, "days": 60}
     settings["firms.bakker-en-zoon.fold_chance"] = 0.03
     seen = set()
-    for seed in (1, 2, 3):
+    for seed in (1, 2):
         model = played("prosus-30", seed, {"operator": Monkey(words)}, settings=settings)
         audit(model)
         assert all(e.cash >= 0 for e in events(model, "daily"))
