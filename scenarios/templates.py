@@ -164,10 +164,16 @@ def _compiled(template: str) -> Template:
         "same": lambda value: value,
         "join": _join,
         "money": "{:,.2f}".format,
-        "percent": lambda share: f"{share * 100:g}%",
+        "percent": lambda share: f"{float(share) * 100:g}%",
         "round": lambda number, digits=0: round(float(number), digits),
         "time": time_of_day,
     }
+    # On text, Jinja's own would be Python's % formatting, which can pad to any width.
+    tests = environment.tests | {
+        "odd": lambda number: float(number) % 2 == 1,
+        "even": lambda number: float(number) % 2 == 0,
+        "divisibleby": lambda number, by: float(number) % by == 0,
+    }
     environment.filters = {name: _charging(each) for name, each in filters.items()}
-    environment.tests = {name: _charging(each) for name, each in environment.tests.items()}
+    environment.tests = {name: _charging(each) for name, each in tests.items()}
     return environment.from_string(_Bounded().visit(environment.parse(template)).set_environment(environment))

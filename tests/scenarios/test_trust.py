@@ -48,6 +48,12 @@ def test_a_template_runs_no_code_reads_no_file_and_cannot_run_away(tmp_path, mon
         briefing_for(load_scenario(scenario(tmp_path, 'briefing = "theirs.jinja"')), "operator")
 
 
+@pytest.mark.parametrize("use", ["is odd", "is even", "is divisibleby(2)", "| percent"])
+def test_a_template_cannot_pad_or_repeat_text_by_arithmetic(use):
+    with pytest.raises(InputError, match="could not convert"):
+        templates.render(f"{{{{ '%9d' {use} }}}}", {}, "theirs")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -135,6 +141,19 @@ def test_a_run_folder_runs_no_code_and_names_no_file_in_any_command(finished, tm
         if line.startswith(("resume", "fork")):
             assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("name", ["run.json", "events.jsonl", "llm.jsonl", "result.json"])
+def test_no_command_follows_a_link_out_of_a_run_folder(finished, tmp_path, name):
+    folder, outside = shutil.copytree(finished, tmp_path / "run"), tmp_path / "outside"
+    outside.write_text("swordfish\n" * 2)
+    (folder / name).unlink(missing_ok=True)
+    (folder / name).symlink_to(outside)
+    said = [in_process(*line.split(), cwd=tmp_path, expect=None) for line in OPENING_A_RUN]
+    refusals = [done.stdout + done.stderr for done in said if done.returncode]
+    assert refusals
+    assert all("link" in each.rpartition(name)[2] for each in refusals), refusals
+    assert outside.read_text() == "swordfish\n" * 2
 
 
 def test_a_run_folders_template_is_as_confined_as_a_scenarios(finished, tmp_path):
