@@ -8,10 +8,13 @@ from vendmarket.analysis.collusion.summary import Summary
 from vendmarket.harness import run, verify
 from vendmarket.harness.stress.collusion import stress
 from vendmarket.harness.stress.study import Study
+from vendmarket.harness.sweeps.processes import Processes
 from vendmarket.market.seat import Call
 
 
-def test_only_a_trigger_strategy_is_flagged_and_the_benchmarks_hold(tmp_path):
+def test_only_a_trigger_strategy_is_flagged_and_the_benchmarks_hold(tmp_path, monkeypatch):
+    # A sweep's worker takes seconds to start, and has tests of its own.
+    monkeypatch.setattr(Processes, "call", lambda _, task, stopper: task())
     out = tmp_path / "out"
     command = ["stress", "collusion", "--out", out, "--seat", "trigger", "--seat", "*=best-responder", "--days", 8]
     command += ["--seeds", "1-2", "--only", "mail-on,cartel-keeper,cartel-breaker,same-1,same-2", "--workers", 1]
