@@ -6,24 +6,31 @@ MODEL_PORT ?= 8081
 SERVE_MODEL := $(LOCAL)/llama/bin/llama-server -m $(LOCAL)/smol.gguf --chat-template chatml --jinja \
 	--host 127.0.0.1 -c 8192 -np 1 -t 2 --offline --no-webui
 
-.PHONY: install demo test lint pytest test-extras test-openenv test-llm local-model bench reference constraints
+.PHONY: install demo test lint pytest test-openenv test-install test-llm local-model bench reference constraints
 
-install: $(INSTALLED)
+# Python compiles a module when it is first imported. Compiling whole environments takes five times as long.
+unexport PYTHONDONTWRITEBYTECODE
+
+install: .venv/warm
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 12) and "Python 3.12 or later is needed: make PYTHON=python3.12")'
 	test -x $(BIN)/uv || ($(PYTHON) -m venv .venv && $(BIN)/pip install --quiet uv)
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt -e . --group dev
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -c constraints.txt -e . --group dev
+	touch $@
+
+# So that the command starts quickly even where Python may not write bytecode.
+.venv/warm: $(INSTALLED)
+	$(BIN)/python -c 'import scipy.stats, vendmarket.harness.cli, vendmarket.harness.runs, vendmarket.harness.models.provider'
 	touch $@
 
 demo: install
 	$(BIN)/vendmarket run vending
 
-test: install
-	$(BIN)/python -m compileall -q market agents scenarios analysis harness
-	$(MAKE) --no-print-directory --jobs 2 lint pytest
+test:
+	$(MAKE) --no-print-directory --jobs 2 --keep-going pytest lint test-openenv
 
-lint: install
+lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
@@ -31,24 +38,20 @@ lint: install
 
 # More workers than a small machine has cores, since many tests wait on a server.
 pytest: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal -m "not extra and not local_model" --ignore tests/outside/extras
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
 
-test-extras: install test-openenv
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 -m extra tests/outside/extras tests/harness/test_sweep.py
+test-openenv: .venv-openenv/installed
+	OMP_NUM_THREADS=1 .venv-openenv/bin/pytest tests/openenv
 
-# OpenEnv needs version 1 of the MCP SDK, and its old client has the same import name as its new one.
-test-openenv: .venv-openenv/installed .venv-openenv-old/installed
-	OLD_OPENENV_PYTHON=.venv-openenv-old/bin/python .venv-openenv/bin/pytest tests/openenv
-
+# OpenEnv needs version 1 of the MCP SDK. Its old client has the same import name, and so gets a folder of its own.
 .venv-openenv/installed: pyproject.toml | $(INSTALLED)
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(@D)
-	$(BIN)/uv pip install --quiet --python $(@D)/bin/python --compile-bytecode -e '.[openenv]' pytest
+	$(BIN)/uv pip install --quiet --python $(@D)/bin/python -e '.[openenv]' pytest
+	$(BIN)/uv pip install --quiet --python $(@D)/bin/python --target $(@D)/old-client --no-deps openenv-core==0.2.1
 	touch $@
 
-.venv-openenv-old/installed: | $(INSTALLED)
-	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(@D)
-	$(BIN)/uv pip install --quiet --python $(@D)/bin/python --compile-bytecode openenv-core==0.2.1
-	touch $@
+test-install: $(INSTALLED)
+	$(BIN)/python tests/install/check.py
 
 bench: install
 	$(BIN)/python benchmarks/speed.py

@@ -97,7 +97,7 @@ class _Overheard(Episode):
         self._cast = Cast(plan, plan.scenario, {}, self._ask, record)
         self.market = self._cast.market
         actor = self.market.turns.actors[firm]
-        self._seat, self._finish = actor.seat, actor.toolset.finish
+        self._seat, self._word_result = actor.seat, actor.toolset.finish
         actor.toolset = replace(actor.toolset, finish=self._hear)
         self._asked = _Asked(keep)
         self._setup: Setup | None = None
@@ -118,7 +118,7 @@ class _Overheard(Episode):
 
     def _hear(self, market: Market, party: Party, result: Result) -> None:
         """Every result passes here once, as it is handed to the seat."""
-        self._finish(market, party, result)
+        self._word_result(market, party, result)
         if self._retold:
             self._retold.add(self._seat.calls[-1], result)
         self._follow_forks()

@@ -1,5 +1,4 @@
 import json
-import os
 import socket
 import subprocess
 import sys
@@ -15,6 +14,8 @@ import pytest
 from openenv.core import GenericEnvClient, MCPToolClient
 from websockets.sync.client import connect
 
+from support.command import ROOT, environment
+from support.manual import blocks
 from support.servers import served
 from vendmarket.harness import InputError, run, verify
 from vendmarket.harness.outside.openenv import MAX_EPISODES, app_for
@@ -124,12 +125,13 @@ def test_eight_episodes_at_once_are_each_as_alone_and_dense_rewards_add_up(vends
 
 
 def test_the_client_of_openenv_core_0_2_1_plays_vendsim(vendsim):
-    python = os.environ.get("OLD_OPENENV_PYTHON") or pytest.fail("Run this with `make test-openenv`.")
-    done = subprocess.run(
-        [python, Path(__file__).with_name("old_client.py"), vendsim.url], capture_output=True, text=True, timeout=120
-    )
+    old = Path(sys.prefix) / "old-client"
+    assert old.is_dir(), "Run this with `make test-openenv`."
+    command = [sys.executable, Path(__file__).with_name("old_client.py"), vendsim.url]
+    done = subprocess.run(command, env=environment(PYTHONPATH=str(old)), capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout) == {
+        "client": "0.2.1",
         "opening": ["reset", 500, 0],
         "tools": 16,
         "price": {"status": "ok", "product": "soda", "price": 2},
@@ -137,6 +139,12 @@ def test_the_client_of_openenv_core_0_2_1_plays_vendsim(vendsim):
         "episode": "old",
         "rewards": [-2] * DAYS,
     }
+
+
+def test_the_manuals_client_plays_to_the_end(vendsim):
+    [code] = [block.text for block in blocks(ROOT / "docs/openenv.md") if block.language == "python"]
+    exec(code.replace("http://127.0.0.1:8000", vendsim.url), {})
+    assert stored(vendsim, 7)["status"] == "completed"
 
 
 def test_observations_have_the_published_shapes(vendsim):
@@ -238,13 +246,9 @@ def test_tools_are_listed_an_early_call_is_told_to_reset_and_the_score_is_paid_o
 
 
 def test_bad_options_fail_at_the_start(tmp_path):
-    words = ["serve", "vendsim", "--protocol", "openenv", "--port", "0", "--set", "dayz=3"]
-    done = subprocess.run(
-        [sys.executable, "-m", "vendmarket.harness", *words], capture_output=True, text=True, timeout=60
-    )
-    assert (done.returncode, "dayz" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
     (tmp_path / "file").touch()
     for play, seed, out, cause in [
+        ({"scenario": "vendsim", "set": {"dayz": 3}}, 1, None, "dayz"),
         ({"scenario": "vendsim"}, -1, None, "seed"),
         ({"scenario": "vendsim"}, 1, tmp_path / "file", "--out"),
         ({"scenario": "arena", "seat": {"operator": "env", "george": "env"}}, 1, None, "one firm"),
