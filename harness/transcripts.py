@@ -12,7 +12,7 @@ from ..agents.llm.conversation import AFTER_A_TRIM, schemas
 from ..agents.llm.gateway import Message, Reply, Request
 from ..agents.llm.history import History
 from ..agents.llm.seat import OPENING
-from ..analysis.folders import Run, find_runs
+from ..analysis.folders import CALLS, EVENTS, PLAN, RESULT, Run, find_runs
 from ..market.errors import InputError
 from ..market.model import Market
 from ..market.parties import Party
@@ -22,7 +22,7 @@ from . import seats
 from .cast import Cast
 from .episode import Episode, Means, Watch
 from .plan import Plan, Setup, firm_named, llm_settings
-from .record import CALLS, EVENTS, PLAN, RESULT, Diverged, Record, explained, read_plan
+from .record import Record, explained, read_plan
 from .stops import REACHED_THE_END, Stop
 from .verification import verify
 
@@ -54,38 +54,34 @@ def export_chat(path: str | Path, out: str | Path, firm: str | None = None, min_
         try:
             with draft.open("w", encoding="utf-8") as file:
                 for run in runs:
-                    count += _export_run(run, firm, min_score, file.write)
+                    lines = _lines_of(run, firm, min_score)
+                    file.writelines(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
+                    count += len(lines)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     return count
 
 
-def _export_run(run: Run, name: str | None, min_score: float | None, write: Callable[[str], Any]) -> int:
-    plan, count = read_plan(run.path), 0
+def _lines_of(run: Run, name: str | None, min_score: float | None) -> list[dict[str, Any]]:
+    plan = read_plan(run.path)
     firm = firm_named(plan.scenario, name or "", f"{run.path}: --firm")
     score, status = run.result["firms"].get(firm, {}).get("score"), run.result["status"]
     if min_score is not None and (score is None or score < min_score):
-        return 0
-
-    def keep(each: Transcript) -> None:
-        nonlocal count
-        count += 1
-        about = {"run_id": run.id, "firm": firm, "seed": plan.seed, "score": score, "status": status}
-        chat = {"policy": each.policy, "new_from": each.new_from, "messages": each.messages, "tools": each.tools}
-        write(json.dumps(about | chat, separators=(",", ":")) + "\n")
-
+        return []
+    if not (verdict := verify(run.path)).ok:
+        raise InputError(f"{run.path}: This run does not replay, so nothing was exported. {verdict.difference}")
     plan.caps.timeout, watch = None, Watch()
     if status not in REACHED_THE_END:
         watch.stopper.ask(Stop(status, ""))
-    try:
-        if not (verdict := verify(run.path)).ok:
-            raise Diverged(verdict.difference)
-        with Record(run.path, writable=False) as record:
-            _Overheard(plan, record, watch, firm, keep).to_the_end()
-    except Diverged as difference:
-        raise InputError(f"{run.path}: This run does not replay, so nothing was exported. {difference}") from None
-    return count
+    heard: list[Transcript] = []
+    with Record(run.path, writable=False) as record:
+        _Overheard(plan, record, watch, firm, heard.append).to_the_end()
+    about = {"run_id": run.id, "firm": firm, "seed": plan.seed, "score": score, "status": status}
+    return [
+        about | {"policy": each.policy, "new_from": each.new_from, "messages": each.messages, "tools": each.tools}
+        for each in heard
+    ]
 
 
 class _Overheard(Episode):

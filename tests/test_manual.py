@@ -123,7 +123,7 @@ def check_names(words):
     for extras in re.findall(r"install .*\.\[([\w,]+)\]", line):
         project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
         assert set(extras.split(",")) <= project["optional-dependencies"].keys()
-    for script in re.findall(r"\b(?:benchmarks|examples|docs|tests)/[\w/]+\.py", line):
+    for script in re.findall(r"\b(?:benchmarks|examples|docs|tests)/[a-z0-9_/]+\.py", line):
         assert (ROOT / script).exists()
 
 
