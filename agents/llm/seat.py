@@ -40,8 +40,9 @@ class LlmSeat(Policy):
         self._forced_days = set() if forced_days is None else forced_days
         self._tokens = self._messages = 0
         """Since the last call that the market saw."""
-        self._figures: dict[str, float | None] = {"input_tokens": 0, "output_tokens": 0, "cost_usd": 0}
-        self._figures["budget_usd"] = budget
+        self._input_tokens = self._output_tokens = 0
+        self._spent: float | None = 0
+        self._budget = budget
         self._morning = ""
 
     def change_to(self, model: str, settings: LlmSettings) -> None:
@@ -91,16 +92,20 @@ class LlmSeat(Policy):
         return Line(self._seat, self._model, self._settings, self._gateway, self._count)
 
     def _turn_note(self, talk: Conversation) -> str:
-        spent, budget = self._figures["cost_usd"], self._figures["budget_usd"]
-        now = {
+        spent, budget = self._spent, self._budget
+        figures = {
             "day": self._seat.day,
             "days": self._seat.last_day,
             "turn": talk.turns + 1,
             "context_tokens": talk.history.size,
             "context_limit": talk.window,
+            "input_tokens": self._input_tokens,
+            "output_tokens": self._output_tokens,
+            "cost_usd": spent,
+            "budget_usd": budget,
             "budget_left_usd": None if spent is None or budget is None else budget - spent,
         }
-        return filled(self._settings.turn_note, self._figures | now)
+        return filled(self._settings.turn_note, figures)
 
     def _result_of(self, call: replies.Asked, position: int, day: int) -> Task[str]:
         if position and self._settings.one_call_a_reply:
@@ -125,9 +130,6 @@ class LlmSeat(Policy):
 
     def _count(self, role: Role, reply: Reply) -> None:
         self._tokens += reply.output_tokens if role in self._billed_roles else 0
-        self._figures |= {
-            "input_tokens": (self._figures["input_tokens"] or 0) + reply.input_tokens,
-            "output_tokens": (self._figures["output_tokens"] or 0) + reply.output_tokens,
-            "cost_usd": reply.spent_usd,
-            "budget_usd": reply.budget_usd,
-        }
+        self._input_tokens += reply.input_tokens
+        self._output_tokens += reply.output_tokens
+        self._spent, self._budget = reply.spent_usd, reply.budget_usd

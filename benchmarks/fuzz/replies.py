@@ -25,7 +25,10 @@ WORLDS = {
     "prosus-30": {},
     "vendsim": {"llm.memory": "notes"},
 }
-OTHER_CALLS = ['run_sub_agent {"instructions": "Load the machine."}', 'chat_with_sub_agent "{\\"message\\": \\"Well?\\"}"']
+OTHER_CALLS = [
+    'run_sub_agent {"instructions": "Load the machine."}',
+    'chat_with_sub_agent "{\\"message\\": \\"Well?\\"}"',
+]
 WORDS = ("[" * 400, '{"a":' * 300, "\\ud800", "\\u0000", "NaN", "-Infinity", "1e308", '"', "[]", "{}")
 
 
@@ -72,8 +75,8 @@ def play(first: str) -> None:
     model = rng.choice(("openai/m", "anthropic/m")) if len(WORLDS[scenario]) < 3 else "openai/m"
     with tempfile.TemporaryDirectory() as folder, patch.object(provider, "complete", complete):
         result = run(scenario, model, days=1, out=folder, set=settings, api_base="http://127.0.0.1:9")
-        assert result.status in ("completed", "bankrupt"), print(scenario, result.reason)
-        assert (verdict := verify(folder)).ok, print(scenario, verdict.difference)
+        assert result.status in ("completed", "bankrupt"), result.reason
+        assert (verdict := verify(folder)).ok, verdict.difference
         frames = load(folder)
         assert len(frames.llm_calls) >= result.usage.calls
         assert frames.actions.size

@@ -2,10 +2,10 @@
 
 import json
 import multiprocessing
+import os
 import random
 import re
 import signal
-import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.chat import ChatServer, Raw, calls, completion, error, in_turn, said, shopkeeper
-from support.command import COMMAND, environment, lines_of, vendmarket
+from support.command import lines_of, vendmarket
 from support.models import PRICED, go_on, invoke, play
 from support.wires import AnthropicServer
 from vendmarket.agents import Call, Policy
@@ -183,6 +183,7 @@ def test_20_kills_lose_nothing_and_buy_nothing_twice(clean, tmp_path):
     assert verify(tmp_path).ok
 
 
+@pytest.mark.filterwarnings("ignore:.*fork")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_leaves_an_interrupted_run_that_only_one_process_can_write(number, tmp_path, monkeypatch):
     (tmp_path / "slow.py").write_text(
@@ -191,20 +192,26 @@ def test_a_signal_leaves_an_interrupted_run_that_only_one_process_can_write(numb
         "        if not pathlib.Path('waiting').exists():\n"
         "            pathlib.Path('waiting').touch()\n            time.sleep(200)\n"
     )
-    command = [COMMAND, "run", "vending", "--days", "3", "--seat", "py:slow:Slow", "--out", "run", "--json"]
-    with subprocess.Popen(command, cwd=tmp_path, env=environment(), stdout=subprocess.PIPE) as process:
-        while not (tmp_path / "waiting").exists() and process.poll() is None:
-            time.sleep(0.02)
-        with pytest.raises(InputError, match="Another process"):
-            resume(tmp_path / "run")
-        process.send_signal(number)
-        result = json.loads(process.stdout.read())
-    assert (process.returncode, result["status"], result["score"]) == (1, "interrupted", None)
+    monkeypatch.chdir(tmp_path)
+
+    def command():
+        printed = invoke("run", "vending", "--days", 3, "--seat", "py:slow:Slow", "--out", "run", "--json", expect=1)
+        (tmp_path / "printed").write_text(printed)
+
+    process = multiprocessing.get_context("fork").Process(target=command, daemon=True)
+    process.start()
+    while not (tmp_path / "waiting").exists() and process.is_alive():
+        time.sleep(0.02)
+    with pytest.raises(InputError, match="Another process"):
+        resume(tmp_path / "run")
+    os.kill(process.pid, number)
+    process.join()
+    result = json.loads((tmp_path / "printed").read_text())
+    assert (result["status"], result["score"]) == ("interrupted", None)
     assert verify(tmp_path / "run").ok
     with pytest.raises(InputError, match="Name it again"):
         resume(tmp_path / "run")
     if number == signal.SIGTERM:
-        monkeypatch.chdir(tmp_path)
         assert "completed" in invoke("resume", "run", "--seat", "py:slow:Slow")
 
 
