@@ -59,6 +59,6 @@ def _summarise(result: SweepResult) -> None:
     for run in [run for run in result.runs if run.reason][:20]:
         terminal.say(f"{run.run_id}: {run.status}: {run.reason}")
     statuses = ", ".join(f"{count} {status}" for status, count in Counter(run.status for run in result.runs).items())
-    terminal.say(f"{len(result.runs)} runs in {result.path}: {statuses}. Known cost: ${result.cost_usd:,.2f}.")
+    terminal.say(f"{len(result.runs)} runs in {result.path}: {statuses}. Known cost: ${result.known_cost_usd:,.2f}.")
     if not result.finished:
         terminal.say("Run the same command again to go on.")

@@ -43,7 +43,7 @@ class Outcome(BaseModel):
 class SweepResult(BaseModel):
     path: Path
     runs: list[Outcome]
-    cost_usd: float
+    known_cost_usd: float
     """Of all replies that had a price, over all attempts."""
 
     @property
@@ -129,7 +129,8 @@ class Sweep:
                 if on_progress:
                     total = len(self.jobs)
                     on_progress(SweepProgress(total - len(pending), total, self._purse.spent, list(self._alerts)))
-        return SweepResult(path=self._folder, runs=list(self._outcomes.values()), cost_usd=round(self._purse.spent, 10))
+        outcomes = list(self._outcomes.values())
+        return SweepResult(path=self._folder, runs=outcomes, known_cost_usd=round(self._purse.spent, 10))
 
     def _stop_all(self, stop: Stop) -> None:
         self._stopper.ask(stop)

@@ -118,7 +118,7 @@ def test_dask_gives_the_same_digests_and_a_killed_worker_loses_no_run_or_reply(s
     stored = json.loads((tmp_path / "model/model/seed-1/result.json").read_text())
     assert result.finished
     assert len(server.requests) == stored["usage"]["calls"] + 1
-    assert result.cost_usd == pytest.approx(stored["usage"]["cost_usd"])
+    assert result.known_cost_usd == pytest.approx(stored["usage"]["cost_usd"])
     assert verify(tmp_path / "model/model/seed-1").ok
 
 
@@ -128,17 +128,20 @@ def test_runs_that_wait_on_a_model_overlap_and_repeats_share_a_seed(tmp_path):
         result = sweep(write(tmp_path, f'seeds = "1-6"\nrepeats = 2\n{MODEL}'), tmp_path / "out", api_base=server.url)
     assert digests(result)["model/seed-4"] == digests(result)["model/seed-4-repeat-2"]
     arm = compare(tmp_path / "out").arms["model"]
-    assert (arm.n, arm.seeds, arm.cost_usd) == (12, 6, pytest.approx(result.cost_usd / 12))
+    assert (arm.n, arm.seeds, arm.cost_usd) == (12, 6, pytest.approx(result.known_cost_usd / 12))
 
 
 def test_the_sweeps_budget_is_never_passed_and_scores_no_run_as_zero(tmp_path):
     experiment = write(tmp_path, f'seeds = "1-4"\n{MODEL}')
     with ChatServer(lambda request: completion(request, calls("wait_for_next_day"), completion_tokens=4000)) as server:
         stopped = sweep(experiment, tmp_path / "out", api_base=server.url, budget=0.2)
-        assert 0.1 < stopped.cost_usd <= 0.2
+        assert 0.1 < stopped.known_cost_usd <= 0.2
         assert "interrupted" in {each.status for each in stopped.runs}
         assert {each.score for each in stopped.runs} <= {None, 964}
-        assert sweep(experiment, tmp_path / "out", api_base=server.url, budget=0.2).cost_usd == stopped.cost_usd
+        assert (
+            sweep(experiment, tmp_path / "out", api_base=server.url, budget=0.2).known_cost_usd
+            == stopped.known_cost_usd
+        )
         assert sweep(experiment, tmp_path / "out", api_base=server.url, budget=1).finished
     assert len(server.requests) == 8
 
