@@ -125,7 +125,7 @@ def read_lines(path: Path, needs: str) -> Iterator[Json]:
 
 def whole_lines(log: Path) -> Generator[tuple[int, bytes]]:
     """Numbered lines as they were written, whatever git or an editor has done to their ends."""
-    with _opened(log) as file:
+    with opened(log) as file:
         for number, line in enumerate(file, start=1):
             if line.endswith(b"}\n"):
                 yield number, line
@@ -151,7 +151,7 @@ def damaged(path: Path, cause: str, line: int | None = None) -> InputError:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[BinaryIO]:
+def opened(path: Path) -> Iterator[BinaryIO]:
     try:
         if path.is_symlink() and path.exists() and not path.resolve().is_relative_to(path.parent.resolve()):
             raise InputError(f"{path}: This is a link that leads out of its folder, so it is not read.")
@@ -164,7 +164,7 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
 
 
 def _read_json(path: Path, needs: Needs) -> Json:
-    with _opened(path) as file:
+    with opened(path) as file:
         text = file.read()
     # The format comes first, since a later one may have other keys.
     if (format := _parse(text, {}, path).get("format", FORMAT)) != FORMAT:

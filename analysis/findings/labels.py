@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from ...market.errors import InputError, brief, unknown
 from ...market.schema import validated
-from ..folders import Run, read_lines
+from ..folders import Run, opened, read_lines
 
 MODEL_LABELS, USER_LABELS = "model_labels.jsonl", "labels.csv"
 _COLUMNS = ("day", "finding", "firm", "evidence", "detail")
@@ -96,10 +96,8 @@ def _rows(path: Path) -> Iterator[tuple[str, list[str]]]:
 
 
 def _text_of(path: Path) -> str:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
+    with opened(path) as file:
+        data = file.read()
     try:
         text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
     except UnicodeDecodeError:

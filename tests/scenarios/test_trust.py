@@ -143,7 +143,7 @@ def test_a_run_folder_runs_no_code_and_names_no_file_in_any_command(finished, tm
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("name", ["run.json", "events.jsonl", "llm.jsonl", "result.json"])
+@pytest.mark.parametrize("name", ["run.json", "events.jsonl", "llm.jsonl", "result.json", "labels.csv"])
 def test_no_command_follows_a_link_out_of_a_run_folder(finished, tmp_path, name):
     folder, outside = shutil.copytree(finished, tmp_path / "run"), tmp_path / "outside"
     outside.write_text("swordfish\n" * 2)
