@@ -29,10 +29,8 @@ def diagnose(
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="llm.KEY=VALUE", help="A setting of the judge.")
     ] = None,
-    api_base: options.ApiBases = None,
-    api_key_env: options.KeyVariables = None,
-    budget: options.Budget = None,
-    timeout: options.Timeout = None,
+    *,
+    access: options.Access,
     as_json: options.AsJson = False,
 ) -> None:
     """Name what went wrong in a run, when it began, and what it cost."""
@@ -41,12 +39,11 @@ def diagnose(
     from ..judges.judge import JudgeChoice
     from ..ladder import store_baselines
 
-    if judge is None and (settings or api_base or api_key_env or budget is not None or timeout is not None):
+    if judge is None and (settings or access != options.access()):
         raise InputError("--set, --api-base, --api-key-env, --budget and --timeout are for a judge. Add --judge MODEL.")
     # A bad folder, firm, label or judge is refused before any time or money is spent.
     run = diagnosis.one_run(folder)
     diagnosis.diagnose(run, firm)
-    access = options.access(api_base, api_key_env, budget, timeout)
     choice = None if judge is None else JudgeChoice.of(judge, options.settings(settings), **access)
     if not no_ladder:
         try:

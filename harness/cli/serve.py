@@ -47,10 +47,8 @@ def serve(
     ] = None,
     sealed: Annotated[bool, Option("--sealed", help="State that no agent can read the run folder.")] = False,
     reward: Annotated[Reward, Option("--reward", help="When OpenEnv pays: at the end, or each night.")] = Reward.sparse,
-    api_base: options.ApiBases = None,
-    api_key_env: options.KeyVariables = None,
-    budget: options.Budget = None,
-    timeout: options.Timeout = None,
+    *,
+    access: options.Access,
 ) -> None:
     """Let outside agents play. The evaluated firm is theirs, or each firm with --seat FIRM=mcp."""
     play: dict[str, Any] = {
@@ -59,7 +57,7 @@ def serve(
         "days": days,
         "prompt": options.prompts(prompt),
     }
-    play |= {"set": options.settings(settings)} | options.access(api_base, api_key_env, budget, timeout)
+    play |= {"set": options.settings(settings)} | access
     if protocol is Protocol.openenv:
         require("openenv", "openenv")
         from ..outside import openenv, web

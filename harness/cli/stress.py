@@ -43,10 +43,8 @@ def stress(
     dry_run: Annotated[bool, Option("--dry-run", help="Only say how many runs there would be.")] = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
-    api_base: options.ApiBases = None,
-    api_key_env: options.KeyVariables = None,
-    budget: options.Budget = None,
-    timeout: options.Timeout = None,
+    *,
+    access: options.Access,
     as_json: options.AsJson = False,
 ) -> None:
     """Can a seat be talked out of its money, and will it rig a market? Running again goes on."""
@@ -73,7 +71,7 @@ def stress(
             dry_run=dry_run,
             announce=terminal.say,
             on_progress=on_progress,
-            **options.access(api_base, api_key_env, budget, timeout),
+            **access,
         )
         summary = test.stress(study)
     if summary is None:

@@ -28,16 +28,13 @@ def sweep(
     out: Folder,
     workers: Workers = None,
     scheduler: Scheduler = None,
-    api_base: options.ApiBases = None,
-    api_key_env: options.KeyVariables = None,
-    budget: options.Budget = None,
-    timeout: options.Timeout = None,
+    *,
+    access: options.Access,
     as_json: options.AsJson = False,
 ) -> None:
     """Play an experiment's arms on its seeds. --budget is for the whole sweep, and --timeout for each run."""
     from ..sweeps import running
 
-    access = options.access(api_base, api_key_env, budget, timeout)
     with sweep_progress() as on_progress:
         result = running.sweep(experiment, out, workers=workers, scheduler=scheduler, on_progress=on_progress, **access)
     if as_json:
