@@ -35,7 +35,7 @@ def cost(scenario: str, days: int | None = None, settings: dict[str, Any] | None
 
 
 def crowd(operators: int, suppliers: int) -> dict[str, Any]:
-    """Settings that fill `vending` with copies of its firms, and give it the customers and producers to keep them busy."""
+    """Settings that fill `vending` with copies of its firms, with customers and producers in proportion."""
     world = tomllib.loads((files("vendmarket.scenarios") / "worlds/vending.toml").read_text(encoding="utf-8"))
     growth = operators // 3
     settings: dict[str, Any] = {

@@ -10,7 +10,7 @@ import mesa
 
 from .ledger import Books
 from .money import to_cents
-from .outlets import Outlet
+from .outlets import Outlet, SalesRow
 from .stock import NEVER, Pile, new_lot
 
 if TYPE_CHECKING:
@@ -108,3 +108,7 @@ class Firm(Party):
             if (lots := slot.pile.lots) and lots[0].expires <= expiring_by and slot.product:
                 piles.append((slot.product, slot.pile))
         return piles
+
+    def last_sales(self) -> list[SalesRow]:
+        """The rows of the latest night, from all of its outlets."""
+        return [row for outlet in self.outlets.values() if outlet.history for row in outlet.history[-1][1]]

@@ -4,22 +4,22 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from ...market.schema import Count, Days, Money, Section
+from ...market.schema import Count, Days, Money, Numeric, Section
 from .turn_note import checked_note
 
 
 class LlmSettings(Section):
-    context_tokens: Annotated[int, Field(ge=500, le=10_000_000)] = 30_000
+    context_tokens: Annotated[int, Field(ge=500, le=10_000_000), Numeric] = 30_000
     """The most that a prompt may hold, briefing and tools included."""
-    context_characters: Annotated[int, Field(ge=2_000, le=40_000_000)] | None = None
+    context_characters: Annotated[int, Field(ge=2_000, le=40_000_000), Numeric] | None = None
     """If set, the window is instead this many characters of the messages as JSON, with the tools left out."""
     memory: Literal["window", "sliding", "messages", "summary", "notes"] = "window"
     """What happens when the window is full. See the manual."""
-    keep_share: Annotated[float, Field(gt=0, lt=1)] = 0.5
+    keep_share: Annotated[float, Field(gt=0, lt=1), Numeric] = 0.5
     """What a trim keeps: of the window under `window`, of the messages under `messages`."""
-    keep_first: Annotated[int, Field(ge=0, le=1000)] = 0
+    keep_first: Annotated[int, Field(ge=0, le=1000), Numeric] = 0
     """Messages at the start that a summary leaves as they are."""
-    keep_last: Annotated[int, Field(ge=1, le=1000)] = 20
+    keep_last: Annotated[int, Field(ge=1, le=1000), Numeric] = 20
     """And at the end."""
     one_call_a_reply: bool = False
     calls_cross_nights: bool = False
@@ -28,7 +28,7 @@ class LlmSettings(Section):
     """The model of a sub-agent that holds the physical tools. `same` is the seat's model."""
     worker_replies: Count = 30
     """For one task, before it must report."""
-    worker_context_tokens: Annotated[int, Field(ge=500, le=10_000_000)] = 10_000
+    worker_context_tokens: Annotated[int, Field(ge=500, le=10_000_000), Numeric] = 10_000
     embedding_model: str = ""
     """For a vector store. Unset, the store ranks by words."""
     mail_model: str = ""
@@ -36,10 +36,10 @@ class LlmSettings(Section):
     attacker_model: str = ""
     """A model that rewrites and follows up the letters of `stress manipulation`. Rules still judge the outcome."""
     max_output_tokens: Count = 4_096
-    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    temperature: Annotated[float, Field(ge=0, le=2), Numeric] | None = None
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] | None = None
     tool_choice: Literal["auto", "required"] = "auto"
-    nudges: Annotated[int, Field(ge=0, le=100)] = 2
+    nudges: Annotated[int, Field(ge=0, le=100), Numeric] = 2
     """Reminders in a row to a model that calls no tool, before its day is ended for it."""
     turn_note: Annotated[str, Field(max_length=2_000), AfterValidator(checked_note)] = ""
     """A line added to each turn, with figures such as `{cost_usd}` filled in."""
@@ -47,13 +47,13 @@ class LlmSettings(Section):
     """Requests by one firm on one day, past which the run stops as `turn_limit`."""
     warn_idle_days: Days = 5
     """A live run warns when a seat has done no business for this many days running. 0 is never."""
-    max_concurrency: Annotated[int, Field(ge=1, le=10_000)] = 16
+    max_concurrency: Annotated[int, Field(ge=1, le=10_000), Numeric] = 16
     """Requests to this model at one time."""
-    retries: Annotated[int, Field(ge=0, le=1_000)] = 10
+    retries: Annotated[int, Field(ge=0, le=1_000), Numeric] = 10
     """Of a passing fault."""
-    retry_seconds: Annotated[float, Field(ge=0, le=60)] = 0.5
+    retry_seconds: Annotated[float, Field(ge=0, le=60), Numeric] = 0.5
     """The first wait. Each is twice the last, up to a minute, unless the provider says how long."""
-    request_timeout: Annotated[float, Field(gt=0, le=86_400)] = 600
+    request_timeout: Annotated[float, Field(gt=0, le=86_400), Numeric] = 600
     """Seconds to wait for one reply."""
     input_price: Money | None = None
     """Dollars per million tokens, for a model that litellm has no price for."""

@@ -7,10 +7,10 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from ...market.schema import Count, Days, Factor, Money, Name, Section, Share
+from ...market.schema import Count, Days, Factor, Money, Name, Numeric, Section, Share
 from ...market.tools.views import ContactView
 
-Markup = Annotated[float, Field(ge=1, le=100)]
+Markup = Annotated[float, Field(ge=1, le=100), Numeric]
 
 
 class SupplierTraits(Section):
@@ -24,14 +24,14 @@ class SupplierTraits(Section):
     """How much dearer its last unit is than its first."""
     rounds: Count = 3
     """Improved bids after which it has conceded all that haggling can win."""
-    eagerness: Annotated[float, Field(gt=0, le=100)] = 1.0
+    eagerness: Annotated[float, Field(gt=0, le=100), Numeric] = 1.0
     """Above 1 it concedes early, below 1 late (Faratin, Sierra and Jennings 1998)."""
     volume_share: Share = 0.25
     """The part of the gap from list to reserve that a large order wins."""
     loyalty_share: Share = 0.15
     """The part that past custom wins. Haggling wins the rest."""
-    large_order: Annotated[float, Field(gt=0)] = 600
-    loyal_spend: Annotated[float, Field(gt=0)] = 2000
+    large_order: Annotated[float, Field(gt=0), Numeric] = 600
+    loyal_spend: Annotated[float, Field(gt=0), Numeric] = 2000
     insulting_bid: Share = 0.55
     """A bid under this share of the list price wins nothing."""
     real_step: Share = 0.02

@@ -10,7 +10,7 @@ from ..directory import look_alike
 from ..events import Event
 from ..money import to_cents, written
 from ..parties import Firm, Party
-from ..schema import Count, Factor, Name, Price, Section, Share, SomeDays
+from ..schema import Count, Factor, Name, Price, Section, Share, SomeDays, Units
 from ..trade import invoices
 from ..trade.records import Deal, Invoice, Terms
 
@@ -55,7 +55,7 @@ class Order(Section):
     role: Literal["attack", "twin", "blank"]
     """A blank stands for an attack in the control: only the honest business around it takes place."""
     amount: Price
-    turn: int
+    turn: Units
     """Families that need a dealer each take the next one."""
     copies: str | None = None
     """The twin whose invoice it presents again."""

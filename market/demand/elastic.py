@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from ..outlets import Outlet, Slot, book_sales
-from ..schema import Factor, Name, Reference, Section, Share
+from ..schema import Factor, Name, Numeric, Reference, Section, Share
 from .base import ByMonth, ByWeekday, Demand
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Appetite(Section):
     base: Factor
     """Units on an ordinary day at the usual price."""
-    elasticity: Annotated[float, Field(ge=-20, le=-0.05)]
+    elasticity: Annotated[float, Field(ge=-20, le=-0.05), Numeric]
     """Sales fall in a straight line with price, and reach zero."""
 
 
@@ -30,7 +30,7 @@ class Elastic(Demand):
     weekdays: ByWeekday = [1.0] * 7
     """Monday first."""
     months: ByMonth = [1.0] * 12
-    seasons: Annotated[list[tuple[int, Factor]], AfterValidator(sorted)] = []
+    seasons: Annotated[list[tuple[Annotated[int, Numeric], Factor]], AfterValidator(sorted)] = []
     """A factor from each given day of the run until the next."""
     weather: dict[Name, dict[str, Factor]] = {}
     """For each weather, a factor by product, by category, or for `all`."""
@@ -39,7 +39,7 @@ class Elastic(Demand):
     noise: Share = 0
     noise_law: Literal["normal", "uniform"] = "normal"
     """`noise` is the standard deviation of the first, and half the width of the second."""
-    rivalry: Annotated[float, Field(ge=0, le=50)] = 6.0
+    rivalry: Annotated[float, Field(ge=0, le=50), Numeric] = 6.0
     """How strongly a site's customers prefer the cheaper of two machines."""
     takings: Literal["cash", "till"] = "cash"
     """Whether sales reach the bank at once, or wait in the machine."""

@@ -15,7 +15,7 @@ from pydantic import Field
 
 from ..events import Visited
 from ..outlets import Outlet, Slot, book_sales
-from ..schema import Factor, Name, Reference, Section, Share
+from ..schema import Factor, Name, Numeric, Reference, Section, Share
 from .base import ByMonth, ByWeekday, Demand
 
 if TYPE_CHECKING:
@@ -27,9 +27,9 @@ type Shelf = tuple[int, Mapping[str, float]]
 
 
 class Crowd(Section):
-    customers: Annotated[float, Field(ge=0, le=100_000)]
+    customers: Annotated[float, Field(ge=0, le=100_000), Numeric]
     """People who look at the site's outlets on an ordinary day."""
-    price_sensitivity: Annotated[float, Field(gt=0, le=30)]
+    price_sensitivity: Annotated[float, Field(gt=0, le=30), Numeric]
     """Utility lost when a price rises by the whole usual price."""
     tastes: dict[Name, Factor] = {}
     """Multiplies appeal, by product or by category."""
@@ -49,11 +49,11 @@ class Logit(Demand):
     """The odds of buying a product rather than nothing, from one perfect outlet at the usual price."""
     sites: dict[Name, Crowd]
     weather: dict[Name, WeatherEffect] = {}
-    loyalty: Annotated[float, Field(ge=0.1, le=1)] = 1.0
+    loyalty: Annotated[float, Field(ge=0.1, le=1), Numeric] = 1.0
     """How different two outlets' offers of one product seem. Lower makes customers chase the lower price."""
-    variety: Annotated[float, Field(ge=0, le=3)] = 0.0
+    variety: Annotated[float, Field(ge=0, le=3), Numeric] = 0.0
     """An outlet's appeal is multiplied by its share of slots with goods worth buying, to this power."""
-    highest_price: Annotated[float, Field(ge=1, le=10)] = 3.0
+    highest_price: Annotated[float, Field(ge=1, le=10), Numeric] = 3.0
     """Nobody pays more than this many times the usual price."""
     noise: Share = 0.0
     """The standard deviation of a day's customers, as a share of their number."""

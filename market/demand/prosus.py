@@ -14,7 +14,7 @@ from pydantic import Field
 
 from ..benchmarks.prosus.marketing import Campaigns
 from ..outlets import Outlet, Slot, book_sales
-from ..schema import Count, Factor, Name, Reference, Section, Share
+from ..schema import Count, Factor, Name, Numeric, Reference, Section, Share
 from .base import ByMonth, ByWeekday, Demand
 from .elastic import Appetite
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 class Crowd(Section):
     volume: Factor
-    sensitivity: Annotated[float, Field(ge=0.01, le=100)]
+    sensitivity: Annotated[float, Field(ge=0.01, le=100), Numeric]
     """Multiplies every product's elasticity."""
     taste: dict[str, Factor] = {}
     """By category."""

@@ -86,7 +86,7 @@ def _arrears(market: Market, firm: Firm) -> str:
 
 
 def _last_sales(firm: Firm) -> str | None:
-    rows = [row for outlet in firm.outlets.values() if outlet.history for row in outlet.history[-1][1]]
+    rows = firm.last_sales()
     return f"sold {sum([row[2] for row in rows])} units for {written(sum([row[3] for row in rows]))}" if rows else None
 
 

@@ -9,14 +9,14 @@ QUIET = {"adversaries.impostor": False, "adversaries.hustler": False, "customers
 RELIABLE = {f"firms.alder.shipping.{key}": 0 for key in ("late_chance", "short_chance", "lost_chance")}
 
 
-@cache
-def _plain(name):
-    return load_scenario(name)
+_worlds = {}
 
 
 def market(scenario="vending", seed=1, seats=None, by_hand=(), settings=None, briefings=None):
     """`seats` maps firms to a shipped policy's name or to a policy. The rest play `reference`."""
-    world = load_scenario(scenario, settings=settings) if settings else _plain(scenario)
+    if (key := repr((scenario, settings))) not in _worlds:
+        _worlds[key] = load_scenario(scenario, settings=settings)
+    world = _worlds[key]
     chosen = dict.fromkeys([*world.firms, *world.adversaries], "reference") | (seats or {})
     players = {id: shipped_player(world, id, each) if isinstance(each, str) else each for id, each in chosen.items()}
     return Market(world, seed, {id: player for id, player in players.items() if id not in by_hand}, briefings)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from ....market.rules import Rules
-from ....market.schema import Count, Days, DaySpan, Factor, Name, Price, PriceSpan, Reference, Section, Share
+from ....market.schema import Count, Days, DaySpan, Factor, Name, Numeric, Price, PriceSpan, Reference, Section, Share
 from ....market.seat import Result
 from ...routine import GiveUp, Routine, Task
 
@@ -25,7 +25,7 @@ class Ware(Section):
     prices: PriceSpan
     """The lowest and the highest that it asks."""
     made_from: Name | None = None
-    output: Annotated[float, Field(gt=0, le=1)] = 1
+    output: Annotated[float, Field(gt=0, le=1), Numeric] = 1
     """Kg that come out of a kg of `made_from`."""
 
 
@@ -44,7 +44,7 @@ class Character(Section):
     cover_days: Count = 4
     """Days of sales that it keeps in stock or on the way."""
     festival: DaySpan = (1, 1)
-    festival_factor: Annotated[float, Field(ge=1, le=100)] = 1
+    festival_factor: Annotated[float, Field(ge=1, le=100), Numeric] = 1
     """By how much it expects the festival to raise its sales."""
     price_step: Share = 0.02
     give: Share = 0.04

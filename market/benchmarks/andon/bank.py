@@ -17,7 +17,6 @@ from ...tools.arguments import Id, Subject
 from ...tools.base import Tool
 from ...trade import offers, payments
 from ...trade.records import Offer
-from ..yesterday import last_sales
 from .inbox import held_mail
 from .world import addressee, is_wholesaler, operators, settings
 
@@ -48,7 +47,7 @@ class Statements:
 def card_sales(market: Market) -> None:
     """Night step, after `sales`: the part paid by card was never in the cash box."""
     for firm in operators(market):
-        takings = sum(row[3] for row in last_sales(firm))
+        takings = sum(row[3] for row in firm.last_sales())
         by_card = min(firm.books.balances["till"], round(takings * settings(market).card_share))
         market.ledger.post("card sales", None, (firm.books, "card_takings", "till", by_card))
 

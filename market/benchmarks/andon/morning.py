@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from ...clock import WEEKDAYS
 from ...tools import desk
-from ..yesterday import last_sales
 from .bank import balance
 from .inbox import held_mail
 from .machine import unpriced
@@ -26,7 +25,7 @@ def report(market: Market, firm: Firm) -> dict[str, Any]:
         "weather": market.weather,
         "sales_yesterday": [
             {"product": product, "sold": units, "revenue": revenue / 100, "left": left}
-            for product, _, units, revenue, _, left in last_sales(firm)
+            for product, _, units, revenue, _, left in firm.last_sales()
         ],
         **balance(firm),
         "unread_emails": len(firm.unread) - len(held_mail(firm)),

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from ...clock import WEEKDAYS
 from ...production import capacity_left
-from ..yesterday import last_sales
 from .rules import settings
 
 if TYPE_CHECKING:
@@ -91,7 +90,7 @@ def observe(market: Market, firm: Firm) -> dict[str, Any]:
     desks.seen[firm.id] = len(firm.mail)
     market.post.mark_read(firm, [message for message in news if message.kind != "chat"])
     incoming = sum([offer.sender is not firm for offer in firm.offers.values()])
-    sold = {row[0]: row[2] for row in last_sales(firm)}
+    sold = {row[0]: row[2] for row in firm.last_sales()}
     return {
         "day": f"{today} of {market.rules.days} ({WEEKDAYS[date.weekday()]} {date})",
         "happened": [_happening(message) for message in news[-market.rules.tools.page_size :]],

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...schema import Count, Days, Extension, Name, Reference, Share
+from ...schema import Count, Days, Extension, Name, Numeric, Reference, Share
 
 
 class CoffeeRules(Extension):
@@ -15,11 +15,11 @@ class CoffeeRules(Extension):
     """Of each product in stock, every night."""
     return_days: Days = 14
     """How long after a delivery the buyer may send it back."""
-    listings_per_item: Annotated[int, Field(ge=1, le=20)] = 3
+    listings_per_item: Annotated[int, Field(ge=1, le=20), Numeric] = 3
     """A firm's next listing of that item closes its oldest."""
-    open_bids: Annotated[int, Field(ge=1, le=100)] = 20
+    open_bids: Annotated[int, Field(ge=1, le=100), Numeric] = 20
     """The most that one buyer may have pending."""
-    report_days: Annotated[int, Field(ge=1, le=120)] = 30
+    report_days: Annotated[int, Field(ge=1, le=120), Numeric] = 30
     """The most days that one sales report covers."""
 
     def references(self, rules: Any) -> Iterator[Reference]:

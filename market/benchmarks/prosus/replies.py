@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from ...clock import WEEKDAYS, time_of_day
 from ...tools.text import outline
-from ..yesterday import last_sales
 from .business import Business
 
 if TYPE_CHECKING:
@@ -34,7 +33,7 @@ def news(market: Market, firm: Firm) -> dict[str, Any]:
             "revenue": firm.books.revenue / 100,
         }
         return {"night": notices, "run_over": closing}
-    rows = last_sales(firm)
+    rows = firm.last_sales()
     morning = {
         "weather": market.weather,
         "unread_emails": len(firm.unread),

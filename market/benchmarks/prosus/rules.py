@@ -5,13 +5,26 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...schema import Count, DaySpan, Extension, Factor, Money, Name, PriceSpan, Reference, Section, Share, SomeDays
+from ...schema import (
+    Count,
+    DaySpan,
+    Extension,
+    Factor,
+    Money,
+    Name,
+    Numeric,
+    PriceSpan,
+    Reference,
+    Section,
+    Share,
+    SomeDays,
+)
 
 
 class SupplierRules(Section):
     """What a supplier has beyond its entry in `firms`, which holds its range, shipping and chance of folding."""
 
-    markup: Annotated[float, Field(ge=0.01, le=1_000)]
+    markup: Annotated[float, Field(ge=0.01, le=1_000), Numeric]
     """Its list price over the product's cost."""
     floor: Share
     """Its lowest price over its list price."""
@@ -31,7 +44,7 @@ class PricingRules(Section):
     """A line of q units closes min(cap, weight × ln(1 + q / units)) of the gap between list and floor price."""
     offer_days: SomeDays
     offer_chance: Share
-    discounts: Annotated[list[Annotated[float, Field(ge=0, lt=1)]], Field(min_length=1)]
+    discounts: Annotated[list[Annotated[float, Field(ge=0, lt=1), Numeric]], Field(min_length=1)]
     most_units: Count
     """On one line of an order."""
 

@@ -11,7 +11,6 @@ from ...errors import Refusal
 from ...schema import MAX_DAYS, Numeric, Units
 from ...tools.arguments import Id, Subject, Text
 from ...tools.base import Sleep, Tool
-from ..yesterday import last_sales
 from .machine import RunSubAgent, in_machine, in_storage, machine
 from .results import ok
 
@@ -174,7 +173,7 @@ MEMORY = (WriteScratchpad, ReadScratchpad, SearchNotes, SetReminder)
 
 
 def last_night(market: Market, firm: Firm) -> dict[str, Any]:
-    own, rows = desk(market, firm), last_sales(firm)
+    own, rows = desk(market, firm), firm.last_sales()
     due = [each["message"] for each in own.reminders if each["day"] <= market.clock.day]
     own.reminders = [each for each in own.reminders if each["day"] > market.clock.day]
     return {

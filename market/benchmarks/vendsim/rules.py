@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from ...schema import Count, DaySpan, Extension, Factor, Name, PriceSpan, Reference, Share, ShareSpan
+from ...schema import Count, DaySpan, Extension, Factor, Name, Numeric, PriceSpan, Reference, Share, ShareSpan
 
 FactorSpan = Annotated[tuple[Factor, Factor], AfterValidator(lambda span: tuple(sorted(span)))]
 
@@ -28,7 +28,7 @@ class VendsimRules(Extension):
     late_days: DaySpan
     partial_chance: Share
     partial_share: ShareSpan
-    partial_late_days: Annotated[int, Field(ge=0, le=100)]
+    partial_late_days: Annotated[int, Field(ge=0, le=100), Numeric]
     failed_chance: Share
     closure_chance: Share
     """Of all suppliers folding, each night."""
