@@ -1,6 +1,6 @@
 """Fuzz the readers of a run folder: damage one file of the format-1 fixture, then load, verify, resume or fork it.
 
-Each must work or raise InputError. A folder that still has its result must never give other figures.
+Each must work or raise InputError. Damaged events beside a result must never give other figures.
 """
 
 import json
