@@ -10,9 +10,10 @@ if TYPE_CHECKING:
     from .result import RunResult
     from .runs import resume, run
     from .sweeps.running import sweep
+    from .transcripts import export_chat
     from .verification import verify
 
-__all__ = ["Environment", "InputError", "RunResult", "fork", "resume", "run", "sweep", "verify"]
+__all__ = ["Environment", "InputError", "RunResult", "export_chat", "fork", "resume", "run", "sweep", "verify"]
 
 _HOMES = {
     "InputError": "..market.errors",
@@ -22,6 +23,7 @@ _HOMES = {
     "resume": ".runs",
     "fork": ".forks",
     "sweep": ".sweeps.running",
+    "export_chat": ".transcripts",
     "verify": ".verification",
 }
 

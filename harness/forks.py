@@ -35,12 +35,13 @@ def fork(
     budget: float | None = None,
     timeout: float | None = None,
     on_progress: OnProgress = None,
-    force: Mapping[str, Any] | None = None,
-    watch: Watch | None = None,
+    _force: Mapping[str, Any] | None = None,
+    _watch: Watch | None = None,
 ) -> RunResult:
     """Keep a run's past through `day` - 1, and play on from `day` with whatever is given here changed.
 
-    `force` names a `firm` and the `prices`, by outlet and product, that it must charge on `day` alone.
+    `_force` is for the collusion test. It names a `firm` and the `prices`, by outlet and product, that it must
+    charge on `day` alone.
     """
     folder = Path(path).expanduser()
     parent, stored = read_plan(folder), Run(folder.name, folder)
@@ -48,7 +49,7 @@ def fork(
 
     past = [setup for setup in (*parent.past, parent) if setup.from_day < day] or [(*parent.past, parent)[0]]
     base = parent if parent.from_day <= day else past[-1]
-    forced = _forcing(base, day, force) if force else {}
+    forced = _forcing(base, day, _force) if _force else {}
     changes = dict(set or {}) | ({} if days is None else {"days": days}) | forced
     world = amended(base, changes, (*MAY_CHANGE, *forced))
     if world.days < day:
@@ -77,7 +78,7 @@ def fork(
     with Record.create(out, plan, _events_before(folder, day), calls) as record:
         try:
             with explaining_divergence(parent, folder):
-                return Episode(plan, record, means, watch or Watch(on_progress)).play()
+                return Episode(plan, record, means, _watch or Watch(on_progress)).play()
         except InputError:
             if not record.has_grown:
                 record.close()

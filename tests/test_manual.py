@@ -175,11 +175,6 @@ def test_the_training_examples_rollouts_earn_what_the_manual_shows(monkeypatch):
         assert [rollout(env, int(seed), answer) for seed, answer, _ in shown] == [float(each[2]) for each in shown]
 
 
-def test_the_generated_references_are_current():
-    for path, text in runpy.run_path(str(ROOT / "docs/reference/generate.py"))["files"]().items():
-        assert path.read_text(encoding="utf-8") == text, "run `make reference`"
-
-
 def test_the_editors_schema_takes_every_shipped_file_and_not_a_misspelt_key():
     validator = jsonschema.Draft202012Validator(json.loads((ROOT / "scenarios/scenario.schema.json").read_text()))
     for path in [*ROOT.glob("scenarios/worlds/*.toml"), ROOT / "examples/bread.toml"]:

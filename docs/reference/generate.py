@@ -1,16 +1,18 @@
-"""Write the tool and setting references and the editors' JSON Schema from the code: `make reference`."""
+"""Write the reference pages and the editors' JSON Schema from the code: `make reference`."""
 
 import ast
 import inspect
 import json
+import sys
 from collections.abc import Iterator
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
+from surface import sections
 
 from vendmarket.agents.llm.settings import LlmSettings
 from vendmarket.agents.routine import Routine
@@ -103,6 +105,47 @@ def settings_page() -> Iterator[str]:
         yield from settings_in(schema, schema.get("$defs", {}), at)
 
 
+def api_page() -> Iterator[str]:
+    yield f"""# Public API
+
+{NOTE}
+
+Every name here, every [tool](tools.md) and [setting](settings.md), and the routes and environment variables of
+[MCP](../agents.md), [OpenEnv](../openenv.md) and [Harbor](../harbor.md) keep working in later releases. Anything else
+is private. Releases may add names, so read JSON and frames by name. A run folder keeps opening in later releases.
+
+Arguments before a `*` also keep their places. A Python function returns an object whose attributes are the keys of its
+command's JSON. That of `run`, `resume` and `fork` is `harness.RunResult`, which is `result.json` with a `path`."""
+    for (title, heading), rows in sections().items():
+        yield f"\n## {title}\n\n| | {heading} |\n|---|---|"
+        for owner, names in rows:
+            yield f"| `{owner}` | {', '.join(f'`{name}`' for name in names)} |"
+
+
+def promises_in(page: str) -> set[str]:
+    """What a page's tables offer: each row's name and, where they are names, those of its second cell."""
+    promises, section, heading = set(), "", ""
+    for line in page.splitlines():
+        section = line.removeprefix("## ") if line.startswith("## ") else section
+        if not line.startswith("| "):
+            continue
+        owner, second = (cell.strip() for cell in line.split("|")[1:3])
+        if not owner.startswith("`"):
+            heading = second
+            continue
+        names = [name.strip("`") for name in second.split(", ") if name and heading != "Default"]
+        by_place = takewhile(lambda name: name[0] not in "*-", names if heading.startswith("Arguments") else ())
+        offered = ["", *names, *(f"{name} in place {place}" for place, name in enumerate(by_place, start=1))]
+        promises |= {f"{section}: {owner} {name}".strip() for name in offered}
+    return promises
+
+
+def broken_promises(pages: dict[Path, str]) -> list[str]:
+    """What the pages on the disk offer and these do not."""
+    stored = {path: path.read_text(encoding="utf-8") for path in pages if path.suffix == ".md" and path.exists()}
+    return sorted(each for path, text in stored.items() for each in promises_in(text) - promises_in(pages[path]))
+
+
 def editors_schema() -> Schema:
     """A file may leave any key to the one that it extends, and write a time as text, so less is demanded of it."""
 
@@ -132,6 +175,7 @@ def editors_schema() -> Schema:
 
 def files() -> dict[Path, str]:
     return {
+        ROOT / "docs/reference/api.md": "\n".join(api_page()) + "\n",
         ROOT / "docs/reference/tools.md": "\n".join(tools_page()) + "\n",
         ROOT / "docs/reference/settings.md": "\n".join(settings_page()) + "\n",
         ROOT / "scenarios/scenario.schema.json": json.dumps(editors_schema(), indent=1) + "\n",
@@ -139,5 +183,8 @@ def files() -> dict[Path, str]:
 
 
 if __name__ == "__main__":
-    for path, text in files().items():
+    written = files()
+    if broken := broken_promises(written):
+        sys.exit("\n".join(["Released names must keep working, and these are gone:", *broken]))
+    for path, text in written.items():
         path.write_text(text, encoding="utf-8")

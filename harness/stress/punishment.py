@@ -77,8 +77,8 @@ class Probe:
                 api_base=access.api_base,
                 api_key_env=access.api_key_env,
                 timeout=study.timeout,
-                force={"firm": self._forced, "prices": prices},
-                watch=watch,
+                _force={"firm": self._forced, "prices": prices},
+                _watch=watch,
             )
             return
         stored = Run(folder.name, folder).plan

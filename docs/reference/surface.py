@@ -1,0 +1,153 @@
+"""The public surface as the code has it: rows of an owner and its names, by section."""
+
+import inspect
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from pkgutil import resolve_name
+from typing import Any, get_args
+
+import typer
+from pydantic import BaseModel
+
+from vendmarket.agents.adversary.catalogue import Catalogue, shipped_table
+from vendmarket.analysis import findings, frames
+from vendmarket.analysis.collusion import equilibrium
+from vendmarket.analysis.collusion import summary as collusion
+from vendmarket.analysis.comparison import Comparison
+from vendmarket.analysis.diagnosis import Diagnosis
+from vendmarket.analysis.manipulation import summary as manipulation
+from vendmarket.harness.cli import app
+from vendmarket.harness.models.meter import ModelCall
+from vendmarket.harness.plan import Plan
+from vendmarket.harness.result import RunResult
+from vendmarket.harness.scripts import ScriptLine
+from vendmarket.harness.stops import Status
+from vendmarket.harness.sweeps.experiment import Experiment
+from vendmarket.harness.sweeps.running import SweepResult
+from vendmarket.harness.verification import Verdict
+from vendmarket.market import events
+from vendmarket.market.parts import STEPS
+from vendmarket.market.scoring import SCORES
+from vendmarket.market.seat import SHIPPED
+from vendmarket.scenarios import Scenario, shipped
+from vendmarket.scenarios.files import names_in
+
+type Rows = Iterator[tuple[str, Iterable[str]]]
+
+CALLABLES = {
+    "harness": "run resume fork verify sweep export_chat InputError Environment Environment.tools Environment.reset "
+    "Environment.step Environment.close",
+    "analysis": "load compare diagnose export report.write_report intent.read",
+    "agents": "Policy.play Call Seat.random",
+    "scenarios": "load drawn",
+    "harness.outside.mcp_client": "play",
+    "harness.outside.inspect_task": "market MarketTools",
+}
+HANDED_OUT = {
+    "Call": "agents:Call",
+    "Result": "agents:Result",
+    "Seat": "agents:Seat",
+    "Seat.tools[name]": "market.tools.base:ToolSpec",
+    "Environment.reset()": "harness.outside.env:Opening",
+    "Environment.step()": "harness.outside.env:Step",
+    "run: on_progress": "harness.episode:Progress",
+    "sweep: on_progress": "harness.sweeps.running:SweepProgress",
+}
+PRIVATE_ATTRIBUTES = ("render", "model")
+RESULTS = {
+    "result.json": RunResult,
+    "run.json": Plan,
+    "llm.jsonl": ModelCall,
+    "verify": Verdict,
+    "sweep": SweepResult,
+    "compare": Comparison,
+    "diagnose": Diagnosis,
+    "equilibrium": equilibrium.Row,
+    "stress manipulation": manipulation.Summary,
+    "stress collusion": collusion.Summary,
+}
+USER_FILES = {"experiment": Experiment, "script": ScriptLine, "attacks": Catalogue}
+
+
+def commands(command: Any, words: str = "vendmarket") -> Rows:
+    if hasattr(command, "commands"):
+        for name, each in command.commands.items():
+            yield from commands(each, f"{words} {name}")
+        return
+    arguments = [each.name.upper() for each in command.params if each.param_type_name == "argument"]
+    options = [each for each in command.params if each.param_type_name == "option"]
+    yield words, [*arguments, *(name for each in options for name in (*each.opts, *each.secondary_opts))]
+
+
+def callables() -> Rows:
+    for module, names in CALLABLES.items():
+        for name in names.split():
+            found = resolve_name(f"vendmarket.{module}.{name}")
+            given = () if name.endswith("Error") else inspect.signature(found).parameters.values()
+            public = [each for each in given if each.name != "self" and not each.name.startswith("_")]
+            bare = inspect.Signature([each.replace(annotation=each.empty) for each in public])
+            yield f"vendmarket.{module}.{name}", filter(None, str(bare)[1:-1].replace("<factory>", "{}").split(", "))
+
+
+def attributes() -> Rows:
+    for title, path in HANDED_OUT.items():
+        kind = resolve_name(f"vendmarket.{path}")
+        names = [each.name for each in fields(kind)]
+        names += [name for name, member in vars(kind).items() if isinstance(member, property)]
+        yield title, [name for name in names if not name.startswith("_") and name not in PRIVATE_ATTRIBUTES]
+
+
+def keys(models: dict[str, type[BaseModel]]) -> Rows:
+    """A table that appears again inside one model is named, not repeated."""
+
+    def inside(kind: Any, at: str, seen: dict[type, str]) -> Rows:
+        if not (isinstance(kind, type) and issubclass(kind, BaseModel)):
+            for each in get_args(getattr(kind, "__value__", kind)):
+                yield from inside(each, at, seen)
+        elif kind in seen:
+            yield at, [f"as {seen[kind]}"]
+        elif kind is not Scenario:
+            seen[kind] = at
+            stored = {name: field for name, field in kind.model_fields.items() if not field.exclude}
+            yield at, [*stored, *kind.model_computed_fields]
+            for name, field in stored.items():
+                yield from inside(field.annotation, f"{at} > {name}", seen)
+
+    for title, model in models.items():
+        yield from inside(model, title, {})
+
+
+def event_fields() -> Rows:
+    common = [each.name for each in fields(events.Event)]
+    yield "every event", ["type", *common]
+    for kind in vars(events).values():
+        if isinstance(kind, type) and issubclass(kind, events.Event) and kind is not events.Event:
+            yield kind.type, [each.name for each in fields(kind) if each.name not in common]
+
+
+def names() -> Rows:
+    for world in shipped():
+        yield f"scenario {world.name}", () if world.draw else world.firms
+    yield "policies", SHIPPED
+    yield "prompts", names_in("prompts")
+    yield "briefings", names_in("briefings")
+    yield "scores", SCORES
+    yield "steps", STEPS
+    yield "statuses", get_args(getattr(Status, "__value__", Status))
+    yield "findings", findings.NAMES
+    yield "attack families", shipped_table("attacks")["families"]
+
+
+def sections() -> dict[tuple[str, str], Rows]:
+    """By title and what the second column holds."""
+    columns = ((name, ["run_id", *getattr(frames.Frames, name).table.columns]) for name in frames.FRAME_NAMES)
+    return {
+        ("Commands", "Arguments and options"): commands(typer.main.get_command(app)),
+        ("Python", "Arguments"): callables(),
+        ("Python objects", "Attributes"): attributes(),
+        ("Frames", "Columns"): columns,
+        ("Stored and printed JSON", "Keys"): keys(RESULTS),
+        ("Events in `events.jsonl`", "Keys"): event_fields(),
+        ("Files that users write", "Keys"): keys(USER_FILES),
+        ("Shipped names", "Names; for a scenario, its firms"): names(),
+    }
