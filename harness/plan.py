@@ -16,6 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidatorFunctionWrapHandler,
 from ..agents.llm.settings import LlmSettings
 from ..agents.routine import Routine
 from ..agents.shipped import REFERENCES
+from ..analysis.folders import FORMAT
 from ..market.errors import InputError, unknown
 from ..market.parts import check_parts
 from ..market.rules import SeatRules
@@ -29,7 +30,6 @@ from ..scenarios.loader import read_layers, resolve
 from .scripts import ScriptedCall
 from .seats import label
 
-FORMAT = 1
 HIDDEN = "(not recorded)"
 
 type ByFirm[T] = T | Mapping[str, T] | None

@@ -15,6 +15,7 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
+from ..analysis.drafts import replacing
 from ..analysis.folders import CALLS, EVENTS, PLAN, RESULT, Run, damaged, mended, read_events, whole_lines
 from ..market.errors import InputError, brief
 from ..market.events import Event
@@ -200,17 +201,8 @@ def discard(folder: Path) -> None:
 
 
 def replace_file(path: Path, text: str) -> None:
-    """Write a whole file, so that a reader finds the old one or the new one and never a part."""
-    draft = path.with_name(f".{path.name}.part")
-    draft.unlink(missing_ok=True)
-    try:
-        with draft.open("xb") as file:
-            file.write(text.encode())
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as file:
+        file.write(text.encode())
 
 
 @contextmanager

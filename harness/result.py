@@ -5,10 +5,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
+from ..analysis.folders import FORMAT
 from ..market.model import Market
 from ..market.parties import Firm
 from .models.meter import Meter, Usage
-from .plan import FORMAT, Plan
+from .plan import Plan
 from .stops import UNSCORED, Status, Stop
 
 

@@ -12,6 +12,7 @@ from ..agents.llm.conversation import AFTER_A_TRIM, schemas
 from ..agents.llm.gateway import Message, Reply, Request
 from ..agents.llm.history import History
 from ..agents.llm.seat import OPENING
+from ..analysis.drafts import replacing
 from ..analysis.folders import CALLS, EVENTS, PLAN, RESULT, Run, find_runs
 from ..market.errors import InputError
 from ..market.model import Market
@@ -48,18 +49,14 @@ def export_chat(path: str | Path, out: str | Path, firm: str | None = None, min_
         raise InputError(f"--out {out}: That is a folder. Name a file, such as chat.jsonl.")
     if target.name in (PLAN, EVENTS, CALLS, RESULT) and target.with_name(PLAN).exists():
         raise InputError(f"--out {out}: That file is part of a run. Choose another name.")
-    runs, draft = find_runs(path), target.with_name(f".{target.name}.part")
+    runs = find_runs(path)
     with explained(out):
         target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("w", encoding="utf-8") as file:
-                for run in runs:
-                    lines = _lines_of(run, firm, min_score)
-                    file.writelines(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
-                    count += len(lines)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(target) as file:
+            for run in runs:
+                lines = _lines_of(run, firm, min_score)
+                file.writelines(json.dumps(line, separators=(",", ":")).encode() + b"\n" for line in lines)
+                count += len(lines)
     return count
 
 

@@ -1,5 +1,6 @@
 """What a run was made under, so that only like runs are averaged."""
 
+import re
 from typing import Any
 
 from ...market.errors import brief
@@ -19,7 +20,7 @@ def world_of(plan: Json) -> Json:
     # What each seed draws for itself is no difference, but what it was drawn from is.
     rules |= plan["drawn_from"]
     others = {
-        firm: seat for firm, seat in plan["seats"].items() if firm != scenario["evaluated"] and seat != "reference"
+        firm: seat for firm, seat in _seats(plan).items() if firm != scenario["evaluated"] and seat != "reference"
     }
     return {**rules, "other seats": others, "vendmarket": plan["versions"]["vendmarket"]}
 
@@ -29,14 +30,19 @@ def treatment_of(plan: Json) -> Json:
     scenario = plan["scenario"]
     settings = {firm: scenario["llm"] | scenario["firms"][firm]["llm"] for firm in plan["briefings"]}
     return {
-        "seat": plan["seats"][scenario["evaluated"]],
+        "seat": _seats(plan)[scenario["evaluated"]],
         "briefing": scenario["briefing"],
         "prompts": {firm: [prompt["text"] for prompt in prompts] for firm, prompts in plan["prompts"].items()},
         "scripts": plan["scripts"],
         "tool schemas": plan["tool_hashes"],
         "llm": {firm: {key: each[key] for key in each if key not in ADJUSTABLE} for firm, each in settings.items()},
-        "forked on day": [(past["from_day"], past["seats"][scenario["evaluated"]]) for past in (*plan["past"], plan)],
+        "forked on day": [(past["from_day"], _seats(past)[scenario["evaluated"]]) for past in (*plan["past"], plan)],
     }
+
+
+def _seats(plan: Json) -> dict[str, str]:
+    """Scripts go by their file's name, since the way to it depends on the folder in which a command was typed."""
+    return {firm: re.sub(r"^script:.*[/\\]", "script:", seat) for firm, seat in plan["seats"].items()}
 
 
 def conditions_of(run: Run) -> Json:

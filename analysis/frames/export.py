@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...market.errors import InputError, unknown
 from ...market.text import harmless
+from ..drafts import replacing
 from . import FRAME_NAMES, load
 
 
@@ -23,10 +24,11 @@ def export(path: str | Path, out: str | Path, format: Literal["csv", "parquet"] 
         for file in files:
             frame: pd.DataFrame = getattr(frames, file.stem)
             frame = _converted(frame, "object", json.dumps)
-            if format == "parquet":
-                frame.to_parquet(file, index=False)
-            else:
-                _converted(frame, "str", _as_text).to_csv(file, index=False, encoding="utf-8-sig")
+            with replacing(file) as draft:
+                if format == "parquet":
+                    draft.write(frame.to_parquet(index=False))
+                else:
+                    _converted(frame, "str", _as_text).to_csv(draft, index=False, encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"{error.filename or out}: {error.strerror}.") from None
     return files

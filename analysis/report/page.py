@@ -11,6 +11,7 @@ from plotly.offline import get_plotlyjs
 
 from ...market.errors import InputError
 from ...market.text import harmless
+from ..drafts import replacing
 from .tables import shown
 
 ASSETS = Path(__file__).with_name("assets")
@@ -40,9 +41,8 @@ def write_page(out: str | Path, template: str, **values: Any) -> Path:
     path = Path(out).expanduser()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        # A new file, so that nothing is written through a link.
-        path.unlink(missing_ok=True)
-        path.write_text(html, encoding="utf-8")
+        with replacing(path) as file:
+            file.write(html.encode())
     except OSError as error:
         raise InputError(f"{out}: The page could not be written: {error.strerror}.") from None
     return path

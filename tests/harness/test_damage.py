@@ -14,8 +14,9 @@ from support.chat import ChatServer, error, shopkeeper
 from support.command import lines_of
 from support.models import PRICED, go_on, invoke, play
 from vendmarket.agents import Call, Policy
-from vendmarket.analysis import load
-from vendmarket.harness import InputError, fork, resume, run, sweep, verify
+from vendmarket.analysis import export, load
+from vendmarket.analysis.report import write_report
+from vendmarket.harness import InputError, export_chat, fork, resume, run, sweep, verify
 
 DAYS = 4
 FILES = "run.json", "events.jsonl", "llm.jsonl", "result.json"
@@ -91,6 +92,24 @@ def test_a_result_that_finds_no_room_is_made_again(clean, copy, server):
         assert go_on(server, copy).score is None
     assert contents(copy) == before
     assert (go_on(server, copy).score, server.requests) == (clean.score, [])
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda run, out: write_report(run, out / "page.html"),
+        lambda run, out: export(run, out, "csv"),
+        lambda run, out: export(run, out, "parquet"),
+        lambda run, out: export_chat(run, out / "chat.jsonl"),
+    ],
+    ids=["report", "csv", "parquet", "chat"],
+)
+def test_an_output_that_finds_no_room_leaves_the_old_one(clean, tmp_path, write):
+    write(clean.path, tmp_path)
+    before = contents(tmp_path)
+    with room_for(100), pytest.raises(InputError, match="File too large"):
+        write(clean.path, tmp_path)
+    assert contents(tmp_path) == before
 
 
 def test_a_run_or_fork_that_cannot_start_can_be_tried_again(clean, tmp_path):

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -15,6 +16,7 @@ from support.models import invoke
 from vendmarket.analysis import compare
 from vendmarket.harness import InputError, run, sweep, verify
 from vendmarket.harness.sweeps.experiment import parse_seeds
+from vendmarket.harness.sweeps.processes import Processes
 
 THREE_ARMS = """
 scenario = "vending"
@@ -225,3 +227,12 @@ def test_the_example_notebook_runs(tmp_path):
     NotebookClient(notebook, timeout=250, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = json.dumps([cell.get("outputs") for cell in notebook.cells])
     assert all(part in outputs for part in ("alder", "mean_difference", "plotly"))
+
+
+def test_a_sweep_of_scripts_goes_on_from_another_folder(tmp_path, monkeypatch):
+    (tmp_path / "calls.jsonl").write_text('{"tool": "get_status"}')
+    (tmp_path / "e.toml").write_text('scenario = "vending"\nseeds = [1]\ndays = 1\narms.a.seat = "script:calls.jsonl"')
+    monkeypatch.setattr(Processes, "call", lambda _, task, stopper: task())
+    first = sweep(tmp_path / "e.toml", tmp_path / "out")
+    moved = shutil.copytree(tmp_path, tmp_path / "moved")
+    assert sweep(moved / "e.toml", moved / "out").runs == first.runs
