@@ -6,9 +6,10 @@ from concurrent.futures import wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ..agents.llm.gateway import Request
+from ..agents.llm.gateway import Reply, Request
 from ..analysis.folders import CALLS
 from ..market.errors import InputError
+from ..market.model import Market
 from ..market.seat import Player
 from ..scenarios import Scenario
 from .cast import Cast
@@ -42,6 +43,8 @@ class Watch:
     on_progress: Callable[[Progress], None] | None = None
     stopper: Stopper = field(default_factory=Stopper)
     purse: Purse = field(default_factory=lambda: Purse(None))
+    on_start: Callable[[Market], None] = lambda market: None
+    on_reply: Callable[[Request, Reply], None] = lambda request, reply: None
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,8 +77,10 @@ class Episode:
                 "--budget: Earlier replies in this run had no price, so no budget for the whole can be kept."
             )
         self._gateway.before_going_live = self._must_have_caught_up
-        self._cast = Cast(plan, means.world, means.own, self._gateway, record)
+        self._on_reply = watch.on_reply
+        self._cast = Cast(plan, means.world, means.own, self._ask, record)
         self.market = self._cast.market
+        watch.on_start(self.market)
 
     def play(self) -> RunResult:
         """Play to the end or to a stop, and store the result."""
@@ -157,6 +162,10 @@ class Episode:
             days, idle = self._patience[firm], self.market.firms[firm].idle_on
             if days and night - days not in idle and idle.issuperset(range(night - days + 1, night + 1)):
                 self._idle_alerts.append(f"warning: {firm} has done no business on days {night - days + 1} to {night}.")
+
+    def _ask(self, request: Request) -> Reply:
+        self._on_reply(request, reply := self._gateway(request))
+        return reply
 
     def _heartbeat(self) -> None:
         self.stopper.check()

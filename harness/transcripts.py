@@ -20,12 +20,10 @@ from ..market.parties import Party
 from ..market.seat import Call, Result, Seat
 from ..scenarios.briefing import briefing_for
 from . import seats
-from .cast import Cast
-from .episode import Episode, Means, Watch
+from .episode import Watch
 from .plan import Plan, Setup, firm_named, llm_settings
-from .record import Record, explained, read_plan
-from .stops import REACHED_THE_END, Stop
-from .verification import verify
+from .record import explained, read_plan
+from .verification import replay
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,14 +64,11 @@ def _lines_of(run: Run, name: str | None, min_score: float | None) -> list[dict[
     score, status = run.result["firms"].get(firm, {}).get("score"), run.result["status"]
     if min_score is not None and (score is None or score < min_score):
         return []
-    if not (verdict := verify(run.path)).ok:
-        raise InputError(f"{run.path}: This run does not replay, so nothing was exported. {verdict.difference}")
-    plan.caps.timeout, watch = None, Watch()
-    if status not in REACHED_THE_END:
-        watch.stopper.ask(Stop(status, ""))
     heard: list[Transcript] = []
-    with Record(run.path, writable=False) as record:
-        _Overheard(plan, record, watch, firm, heard.append).to_the_end()
+    listener = _Listener(plan, firm, heard.append)
+    if not (verdict := replay(run.path, Watch(on_start=listener.sit_in, on_reply=listener.hear_reply))).ok:
+        raise InputError(f"{run.path}: This run does not replay, so nothing was exported. {verdict.difference}")
+    listener.flush()
     about = {"run_id": run.id, "firm": firm, "seed": plan.seed, "score": score, "status": status}
     return [
         about | {"policy": each.policy, "new_from": each.new_from, "messages": each.messages, "tools": each.tools}
@@ -81,37 +76,33 @@ def _lines_of(run: Run, name: str | None, min_score: float | None) -> list[dict[
     ]
 
 
-class _Overheard(Episode):
-    """A replay that listens to one firm: to its requests while a model plays it, and otherwise to its results."""
+class _Listener:
+    """Follows one firm through a replay: its requests while a model plays it, and otherwise its results."""
 
-    def __init__(self, plan: Plan, record: Record, watch: Watch, firm: str, keep: Keep) -> None:
-        super().__init__(plan, record, Means(plan.scenario), watch)
-        self._firm, self._keep = firm, keep
-        self._cast = Cast(plan, plan.scenario, {}, self._ask, record)
-        self.market = self._cast.market
-        actor = self.market.turns.actors[firm]
-        self._seat, self._word_result = actor.seat, actor.toolset.finish
-        actor.toolset = replace(actor.toolset, finish=self._hear)
+    def __init__(self, plan: Plan, firm: str, keep: Keep) -> None:
+        self._plan, self._firm, self._keep = plan, firm, keep
         self._asked = _Asked(keep)
         self._setup: Setup | None = None
         self._retold: _Retold | None = None
+
+    def sit_in(self, market: Market) -> None:
+        actor = market.turns.actors[self._firm]
+        self._seat, self._finish = actor.seat, actor.toolset.finish
+        actor.toolset = replace(actor.toolset, finish=self._hear_result)
         self._follow_forks()
 
-    def to_the_end(self) -> None:
-        self.until_it_stops()
+    def hear_reply(self, request: Request, reply: Reply) -> None:
+        if (request.firm, request.role) == (self._firm, "seat"):
+            self._asked.add(request, reply)
+
+    def flush(self) -> None:
         self._asked.flush()
         if self._retold:
             self._retold.flush()
 
-    def _ask(self, request: Request) -> Reply:
-        reply = self._gateway(request)
-        if (request.firm, request.role) == (self._firm, "seat"):
-            self._asked.add(request, reply)
-        return reply
-
-    def _hear(self, market: Market, party: Party, result: Result) -> None:
+    def _hear_result(self, market: Market, party: Party, result: Result) -> None:
         """Every result passes here once, as it is handed to the seat."""
-        self._word_result(market, party, result)
+        self._finish(market, party, result)
         if self._retold:
             self._retold.add(self._seat.calls[-1], result)
         self._follow_forks()

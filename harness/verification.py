@@ -11,7 +11,7 @@ from .episode import Episode, Means, Watch
 from .plan import check_policy_tables
 from .record import Diverged, Record, check_scenario, first_difference, read_plan
 from .result import RunResult
-from .stops import REACHED_THE_END, Stop, Stopper
+from .stops import REACHED_THE_END, Stop
 
 
 class Verdict(BaseModel):
@@ -24,14 +24,17 @@ class Verdict(BaseModel):
 
 def verify(path: str | Path) -> Verdict:
     """Replay a run offline, and check every event and the result."""
-    folder = Path(path).expanduser()
+    return replay(Path(path).expanduser(), Watch())
+
+
+def replay(folder: Path, watch: Watch) -> Verdict:
     plan, stored = read_plan(folder), Run(folder.name, folder)
     for setup in (*plan.past, plan):
         check_policy_tables(setup.scenario, str(folder / PLAN))
     record = None
     try:
         check_scenario(folder)
-        plan.caps.timeout, stopper = None, Stopper()
+        plan.caps.timeout, stopper = None, watch.stopper
         result = validated(RunResult, stored.result, RESULT) if "digest" in stored.result else None
         # A stop takes effect once the record has been replayed.
         if result is None:
@@ -39,7 +42,7 @@ def verify(path: str | Path) -> Verdict:
         elif result.status not in REACHED_THE_END:
             stopper.ask(Stop(result.status, result.reason or "", result.stopped_by))
         with Record(folder, writable=False) as record:
-            episode = Episode(plan, record, Means(plan.scenario), Watch(stopper=stopper))
+            episode = Episode(plan, record, Means(plan.scenario), watch)
             replayed = episode.result(episode.until_it_stops()).model_dump(mode="json")
         if result is None:
             raise Diverged(f"There is no {RESULT}: the run was killed or is still going. Its events replay so far.")
