@@ -53,18 +53,31 @@ def crowd(operators: int, suppliers: int) -> dict[str, Any]:
     return settings
 
 
+class _Meter:
+    """Counts CPU time in units. It times the unit again every 50 ms, since a shared machine's speed drifts."""
+
+    def __init__(self) -> None:
+        self.units = 0.0
+        self._since: float | None = None
+
+    def each_night(self, _: object) -> None:
+        if self._since is None:
+            self._since = time.process_time()
+        elif time.process_time() - self._since > 0.05:
+            self.count()
+
+    def count(self) -> None:
+        self.units += (time.process_time() - self._since) / unit_seconds(rounds=3, repeats=500)
+        self._since = time.process_time()
+
+
 def _cost_here(scenario: str, seed: int, days: int | None, settings: dict[str, Any]) -> Cost:
-    started: list[float] = []
-
-    def note_the_first_night(_: object) -> None:
-        started[:] = started or [time.process_time()]
-
-    before = unit_seconds()
+    meter = _Meter()
     with tempfile.TemporaryDirectory() as folder:
-        result = harness.run(scenario, seed=seed, days=days, set=settings, out=folder, on_progress=note_the_first_night)
-        units = (time.process_time() - started[0]) / statistics.fmean((before, unit_seconds()))
+        result = harness.run(scenario, seed=seed, days=days, set=settings, out=folder, on_progress=meter.each_night)
+        meter.count()
         megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         assert result.status == "completed", f"{scenario} ended early on seed {seed}, so its cost would be too low"
         with (result.path / "events.jsonl").open("rb") as log:
             calls = sum(event["type"] == "action" and event["day"] > 1 for event in map(json.loads, log))
-    return Cost(units, units / calls, megabytes)
+    return Cost(meter.units, meter.units / calls, megabytes)

@@ -1,4 +1,4 @@
-"""Print the table of docs/speed.md. It takes about five minutes and needs two idle cores."""
+"""Print the table of docs/speed.md. It takes about six minutes and needs two idle cores."""
 
 import re
 import subprocess

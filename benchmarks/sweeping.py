@@ -4,7 +4,7 @@ import tempfile
 import time
 from pathlib import Path
 
-SECONDS_ON_ONE_WORKER = 25
+SECONDS_ON_ONE_WORKER = 45
 
 
 def wall_time(runs: int, workers: int) -> float:
@@ -35,8 +35,10 @@ def runs_to_play() -> int:
 
 
 def speedup() -> float:
+    """Each way twice, in an order that cancels a drift in the machine's speed."""
     runs = runs_to_play()
-    return wall_time(runs, workers=1) / wall_time(runs, workers=2)
+    one, two, two_again, one_again = (wall_time(runs, workers) for workers in (1, 2, 2, 1))
+    return (one + one_again) / (two + two_again)
 
 
 if __name__ == "__main__":
