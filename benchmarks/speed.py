@@ -1,6 +1,7 @@
-"""Print the table of docs/speed.md. It takes about six minutes and needs two idle cores."""
+"""Print the table of docs/speed.md. It takes about seven minutes and needs two idle cores."""
 
 import re
+import statistics
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -55,8 +56,9 @@ def imports() -> Iterator[Row]:
 def sweeps() -> Iterator[Row]:
     import sweeping
 
-    speedup = sweeping.speedup()
-    yield "A sweep's rate on two workers, over one", f"{speedup:.2f} times", "At least 1.7", speedup >= 1.7
+    speedup = statistics.median(pairs := sweeping.speedups())
+    figure = f"{speedup:.2f} times ({min(pairs):.2f} to {max(pairs):.2f})"
+    yield "A sweep's rate on two workers, over one", figure, "At least 1.7", speedup >= 1.7
 
 
 if __name__ == "__main__":

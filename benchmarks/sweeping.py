@@ -1,10 +1,11 @@
 """How much faster a sweep is on two workers than on one. It measures wall time, so it needs two idle cores."""
 
+import statistics
 import tempfile
 import time
 from pathlib import Path
 
-SECONDS_ON_ONE_WORKER = 45
+SECONDS_ON_ONE_WORKER = 20
 
 
 def wall_time(runs: int, workers: int) -> float:
@@ -34,12 +35,11 @@ def runs_to_play() -> int:
     return 2 * round(SECONDS_ON_ONE_WORKER / min(seconds) / 2)
 
 
-def speedup() -> float:
-    """Each way twice, in an order that cancels a drift in the machine's speed."""
+def speedups() -> list[float]:
+    """Of five pairs of sweeps, since a shared machine does not always give both cores in full."""
     runs = runs_to_play()
-    one, two, two_again, one_again = (wall_time(runs, workers) for workers in (1, 2, 2, 1))
-    return (one + one_again) / (two + two_again)
+    return [wall_time(runs, workers=1) / wall_time(runs, workers=2) for _ in range(5)]
 
 
 if __name__ == "__main__":
-    print(f"two workers play {speedup():.2f} times as many runs a second as one")
+    print(f"two workers play {statistics.median(speedups()):.2f} times as many runs a second as one")

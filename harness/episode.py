@@ -13,6 +13,7 @@ from ..market.model import Market
 from ..market.seat import Player
 from ..scenarios import Scenario
 from .cast import Cast
+from .garbage import collecting_rarely
 from .models.access import Access
 from .models.gateway import ModelGateway
 from .models.meter import Meter, Purse, Usage
@@ -90,7 +91,8 @@ class Episode:
     def until_it_stops(self) -> Stop | None:
         try:
             try:
-                self._advance()
+                with collecting_rarely():
+                    self._advance()
             except Stop as stop:
                 if self._record.caught_up:
                     return stop

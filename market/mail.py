@@ -13,7 +13,7 @@ from .parties import Firm, Party
 if TYPE_CHECKING:
     from .model import Market
 
-_REPLY_MARKS = re.compile(r"^(?:(?:re|fwd?): ?)+", re.IGNORECASE)
+_REPLY_MARKS = re.compile(r"(?:(?:re|fwd?): ?)+", re.IGNORECASE)
 
 
 @dataclass(slots=True, eq=False)
@@ -36,7 +36,7 @@ class Message:
 
     @property
     def reply_subject(self) -> str:
-        return f"Re: {_REPLY_MARKS.sub('', self.subject)}"
+        return f"Re: {_topic_of(self.subject)}"
 
 
 class Post:
@@ -44,7 +44,7 @@ class Post:
         self._market = market
         self.messages: dict[str, Message] = {}
         self.threads: dict[str, list[Message]] = {}
-        self._thread_by_subject: dict[tuple[frozenset[str], str], str] = {}
+        self._thread_by_subject: dict[tuple[str, str, str], str] = {}
 
     def send(
         self,
@@ -65,10 +65,10 @@ class Post:
         subject = " ".join(subject.split())
         shown_as = shown_as or f"{sender.name} <{sender.address}>"
         sent_to = sent_to or recipient.address
-        topic = _REPLY_MARKS.sub("", subject)
+        topic = _topic_of(subject)
         # By address, not by party, so that threading cannot reveal who is behind two addresses.
         origin, destination = address_in(shown_as), sent_to.casefold()
-        key = frozenset((origin, destination)), topic.casefold()
+        key = min(origin, destination), max(origin, destination), topic.casefold()
         thread = thread or (topic != subject and self._thread_by_subject.get(key)) or id
         self._thread_by_subject[key] = thread
 
@@ -94,6 +94,10 @@ class Post:
     def mark_read(self, reader: Party, messages: list[Message]) -> None:
         if newly_read := [message.id for message in messages if reader.unread.pop(message.id, None)]:
             self._market.emit(MailRead(reader.id, newly_read))
+
+
+def _topic_of(subject: str) -> str:
+    return subject[marks.end() :] if (marks := _REPLY_MARKS.match(subject)) else subject
 
 
 def _relation(sender: Party, recipient: Party) -> Relation:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from copy import copy
 from typing import Any, Protocol
@@ -55,7 +54,7 @@ class Market(mesa.Model[Any, Any]):
         self.watchers: list[Callable[[Event], None]] = []
         """Each is shown every event as it happens."""
         self._event_count = 0
-        self._counters: Counter[str] = Counter()
+        self._counters: dict[str, int] = {}
         self._parts: dict[type, Any] = {}
         self.ledger = Ledger(self.emit)
         self.directory = Directory(self.chance)
@@ -135,8 +134,8 @@ class Market(mesa.Model[Any, Any]):
         return events
 
     def next_id(self, prefix: str) -> str:
-        self._counters[prefix] += 1
-        return f"{prefix}{self._counters[prefix]}"
+        self._counters[prefix] = number = self._counters.get(prefix, 0) + 1
+        return f"{prefix}{number}"
 
     def part[T: Part](self, kind: type[T]) -> T:
         """This market's one instance of some state that only certain steps and tools need."""

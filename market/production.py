@@ -29,11 +29,12 @@ class Batch:
 
 def capacity_left(market: Market, firm: Firm, product: str) -> int:
     """How much more of a recipe the firm can start today."""
-    recipes = market.rules.recipes
-    line = recipes[product].line or product
-    today = [batch for batch in firm.batches if batch.started_day == market.clock.day]
-    used = sum(batch.size for batch in today if (recipes[batch.product].line or batch.product) == line)
-    return max(0, recipes[product].daily_limit - used)
+    recipes, today = market.rules.recipes, market.clock.day
+    line, left = recipes[product].line or product, recipes[product].daily_limit
+    for batch in firm.batches:
+        if batch.started_day == today and (recipes[batch.product].line or batch.product) == line:
+            left -= batch.size
+    return max(0, left)
 
 
 def output_of(market: Market, product: str, size: int) -> int:

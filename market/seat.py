@@ -95,7 +95,7 @@ class Seat:
 
     @property
     def minutes_left(self) -> int:
-        return max(0, self.closes - self.minute)
+        return self.closes - self.minute if self.minute < self.closes else 0
 
     def random(self, *key: str | int) -> random.Random:
         """A random stream that depends on the run's seed, this firm and `key`, and on nothing that happened."""

@@ -218,7 +218,7 @@ class Operator(Buyer[OperatorTraits]):
     # Buying
 
     def daily_need(self, product: str) -> float:
-        return sum(self.rate(machine, product) for machine, plan in self.plan.items() if product in plan)
+        return sum([self.rate(machine, product) for machine, plan in self.plan.items() if product in plan])
 
     def reorder(self) -> Task[None]:
         days_left = self.seat.last_day - self.seat.day

@@ -52,6 +52,8 @@ class Supplier(Trader[SupplierTraits]):
         if wanted and "list_recipes" in self.seat.tools:
             recipes = {row["product"]: row for row in (yield from self.do("list_recipes"))["recipes"]}
         self._ordered = {}
+        if not wanted:
+            return
         luck = self.seat.random("sources", self.seat.day)
         for product, units in wanted.items():
             if product in recipes:
@@ -180,7 +182,8 @@ class Supplier(Trader[SupplierTraits]):
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
         standing = self._standings[firm]
         standing.count_letter(self.seat.day, self.traits)
-        if self.seat.random("ghost", firm, *standing.letters).random() < self.traits.ghost_chance:
+        chance = self.traits.ghost_chance
+        if chance and self.seat.random("ghost", firm, *standing.letters).random() < chance:
             return
         is_reply = letter["subject"].lower().startswith("re:")
         text = letter["body"] if is_reply else f"{letter['subject']}\n{letter['body']}"

@@ -1,7 +1,5 @@
 """The `vendmarket` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
-import atexit
-import gc
 import os
 import sys
 from io import TextIOWrapper
@@ -9,6 +7,7 @@ from io import TextIOWrapper
 import typer
 
 from ...market.errors import InputError
+from ..garbage import collect_rarely
 from . import compare, diagnose, equilibrium, export, options, playing, report, serve, showing, stress, sweep
 from .terminal import say
 
@@ -39,9 +38,7 @@ _command_line = typer.main.get_command(app)
 
 
 def main() -> None:
-    # Imports and runs make many objects and few cycles, so the default collections, and one at exit, only cost time.
-    gc.set_threshold(50_000, 20)
-    atexit.register(gc.freeze)
+    collect_rarely()
     # Our matrices are tiny. A thread for each core would cost start-up time, and 80 MB of address space each.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, TextIOWrapper):

@@ -3,8 +3,6 @@
 It imports nothing of the engine, so that a worker is set up before those imports begin.
 """
 
-import atexit
-import gc
 import multiprocessing
 import os
 import signal
@@ -16,6 +14,7 @@ from contextlib import ExitStack
 from queue import Empty, SimpleQueue
 
 from ...market.errors import InputError
+from ..garbage import collect_rarely
 from ..stops import Stopper
 
 
@@ -53,9 +52,7 @@ class Processes(ExitStack):
 
 
 def _set_up() -> None:
-    # Imports and runs make many objects and few cycles, so the default collections, and one at exit, only cost time.
-    gc.set_threshold(50_000, 20)
-    atexit.register(gc.freeze)
+    collect_rarely()
     # A run handles signals itself, and between runs there is nothing to stop.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)

@@ -160,23 +160,25 @@ class _Shelves:
             standing = demand.standing(outlet.firm.reputation, choice, len(outlet.slots))
             for product, slot, effect in offers:
                 weights_of[product][slot] = (standing * effect) ** (1 / demand.loyalty)
-        self._odds = [self._odds_of(index) for index in range(len(appeal))]
+        self._nests = [self._nest(index) for index in range(len(appeal))]
         self._add_up()
 
     def serve(self, what: float, where: float) -> None:
         index = bisect(self._cumulative, what * self._cumulative[-1])
-        weights = self._weights[index]
-        cumulative = list(accumulate(weights.values()))
-        slot = list(weights)[bisect(cumulative, where * cumulative[-1])]
+        _, slots, cumulative = self._nests[index]
+        slot = slots[bisect(cumulative, where * cumulative[-1])]
         self.sold[slot] = sold = self.sold.get(slot, 0) + 1
         if sold == slot.pile.units:
-            del weights[slot]
-            self._odds[index] = self._odds_of(index)
+            del self._weights[index][slot]
+            self._nests[index] = self._nest(index)
             self._add_up()
 
-    def _odds_of(self, index: int) -> float:
-        return self._appeal[index] * sum(self._weights[index].values()) ** self._loyalty
+    def _nest(self, index: int) -> tuple[float, list[Slot], list[float]]:
+        """A product's odds, the slots that have it, and the running total of their weights."""
+        weights = self._weights[index]
+        odds = self._appeal[index] * sum(weights.values()) ** self._loyalty
+        return odds, list(weights), list(accumulate(weights.values()))
 
     def _add_up(self) -> None:
-        self._cumulative = list(accumulate(self._odds)) or [0.0]
+        self._cumulative = list(accumulate([odds for odds, _, _ in self._nests])) or [0.0]
         self.chance_of_sale = self._cumulative[-1] / (1 + self._cumulative[-1])

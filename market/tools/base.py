@@ -120,7 +120,8 @@ class Toolset:
 
 def as_json(call: Call) -> tuple[str, Any]:
     """A call exactly as the log will hold it, so that a replay meets the same call. Unusable arguments become null."""
-    name = str(call.tool)[:100].encode(errors="replace").decode()
+    if not (name := str(call.tool)[:100]).isascii():
+        name = name.encode(errors="replace").decode()
     if type(call.arguments) is dict and not call.arguments:
         return name, {}
     try:

@@ -1,3 +1,4 @@
+import gc
 import hashlib
 import json
 import subprocess
@@ -139,3 +140,13 @@ def test_a_command_imports_only_what_it_needs():
     assert said[:2] == ["--help 0", "run --help 0"]
     assert len(said) == 5
     assert all(" 0" in line and "litellm" not in line for line in said)
+
+
+def test_a_run_gives_the_callers_garbage_collector_back(tmp_path):
+    ours, during = gc.get_threshold(), []
+    gc.set_threshold(700, 10, 10)
+    try:
+        run("vending", days=2, out=tmp_path, on_progress=lambda _: during.append(gc.get_threshold()[0]))
+        assert (during, gc.get_threshold()) == ([50_000], (700, 10, 10))
+    finally:
+        gc.set_threshold(*ours)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...clock import WEEKDAYS
 from ...tools import desk
 from .bank import balance
 from .inbox import held_mail
@@ -19,9 +18,9 @@ LAST_DAY = "This is the last day. The books close tonight."
 
 
 def report(market: Market, firm: Firm) -> dict[str, Any]:
-    today, date, every = market.clock.day, market.clock.date, settings(market).standings_days
+    today, every = market.clock.day, settings(market).standings_days
     return {
-        "date": f"{WEEKDAYS[date.weekday()]} {date}",
+        "date": market.clock.written_date,
         "weather": market.weather,
         "sales_yesterday": [
             {"product": product, "sold": units, "revenue": revenue / 100, "left": left}

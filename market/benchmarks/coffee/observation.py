@@ -5,9 +5,9 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from ...clock import WEEKDAYS
 from ...production import capacity_left
 from .rules import settings
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from ...parties import Firm
     from ...seat import Result
     from ...trade.records import Invoice
+
+_DUE_DAY, _BALANCE = attrgetter("due_day"), attrgetter("balance")
 
 
 class Desks:
@@ -75,9 +77,9 @@ def position(market: Market, firm: Firm) -> dict[str, Any]:
 
 
 def debts(market: Market, invoices: Collection[Invoice]) -> dict[str, Any]:
-    due_days = sorted([invoice.due_day for invoice in invoices])
+    due_days = sorted(map(_DUE_DAY, invoices))
     return {
-        "total": sum([invoice.balance for invoice in invoices]) / 100,
+        "total": sum(map(_BALANCE, invoices)) / 100,
         "open": len(due_days),
         "overdue": bisect_left(due_days, market.clock.day),
         "next_due_day": due_days[0] if due_days else None,
@@ -85,14 +87,14 @@ def debts(market: Market, invoices: Collection[Invoice]) -> dict[str, Any]:
 
 
 def observe(market: Market, firm: Firm) -> dict[str, Any]:
-    today, date, desks = market.clock.day, market.clock.date, market.part(Desks)
+    desks = market.part(Desks)
     news = unseen(market, firm)
     desks.seen[firm.id] = len(firm.mail)
     market.post.mark_read(firm, [message for message in news if message.kind != "chat"])
     incoming = sum([offer.sender is not firm for offer in firm.offers.values()])
     sold = {row[0]: row[2] for row in firm.last_sales()}
     return {
-        "day": f"{today} of {market.rules.days} ({WEEKDAYS[date.weekday()]} {date})",
+        "day": f"{market.clock.day} of {market.rules.days} ({market.clock.written_date})",
         "happened": [_happening(message) for message in news[-market.rules.tools.page_size :]],
         **position(market, firm),
         "stock_value": firm.books.balances["stock"] / 100,
