@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from support.in_process import invoke, widest_row
+from support.command import in_process, widest_row
 from vendmarket.agents import Call
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import compare, load
@@ -75,7 +75,7 @@ def test_failed_runs_stay_in_view(add, tmp_path):
         add("model", seed, None, "provider_error")
     arm = compare(tmp_path).arms["model"]
     assert (arm.n, arm.scored, arm.completed, arm.mean, arm.worst, arm.incomplete) == (5, 2, 1, 450, 0, True)
-    shown = " ".join(invoke("compare", tmp_path).stdout.split())
+    shown = " ".join(in_process("compare", tmp_path).stdout.split())
     assert all(
         part in shown for part in ("2 of 5 scored (3 provider_error)", "(incomplete)", "450.00", "Fewer than 10 seeds")
     )
@@ -91,7 +91,7 @@ def test_an_arm_that_never_started_stays_in_view_and_tables_fit_80_columns(add, 
     empty = found.arms[arms[1]]
     assert (empty.n, empty.scored, empty.mean, empty.worst, empty.statuses) == (2, 0, None, None, {"missing": 2})
     assert (found.pairs[0].n, found.pairs[0].mean_difference, found.pairs[0].p) == (0, None, None)
-    shown = invoke("compare", tmp_path).stdout
+    shown = in_process("compare", tmp_path).stdout
     assert "\\x1b[2J[bold]not-started" in shown and "185,185.17" in shown
     assert widest_row(shown) <= 80
 
@@ -149,7 +149,7 @@ def test_exports_keep_text_as_text(tmp_path):
         out=tmp_path / "run",
     )
     for format in ("csv", "parquet"):
-        invoke("export", format, tmp_path / "run", "--out", tmp_path)
+        in_process("export", format, tmp_path / "run", "--out", tmp_path)
     with (tmp_path / "messages.csv").open(encoding="utf-8-sig", newline="") as file:
         [row] = [row for row in csv.DictReader(file) if row["sender"] == "operator"]
     assert (row["subject"], row["body"]) == ("'=cmd()", '\'@SUM(A1)\\x1b[2J</script>,"x"\nnext')

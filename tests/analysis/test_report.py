@@ -5,8 +5,7 @@ import pytest
 
 from support.browser import chromium, opened
 from support.chat import ChatServer, calls, in_turn
-from support.command import lines_of
-from support.in_process import invoke
+from support.command import in_process, lines_of
 from support.models import PRICED, play
 from vendmarket.analysis import load
 from vendmarket.analysis.comparison import compare
@@ -34,7 +33,7 @@ def traces(page, figure):
 
 
 def test_a_runs_page_agrees_with_its_frames(browser, week, tmp_path):
-    invoke("report", week, "--out", tmp_path / "run.html")
+    in_process("report", week, "--out", tmp_path / "run.html")
     frames = load(week)
     with opened(browser, tmp_path / "run.html") as page:
         assert page.inner_text("h1") == "reference (scripted) in vending"

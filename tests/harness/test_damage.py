@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from support.chat import ChatServer, error, shopkeeper
-from support.command import lines_of
-from support.models import PRICED, go_on, invoke, play
+from support.command import lines_of, printed
+from support.models import PRICED, go_on, play
 from vendmarket.agents import Call, Policy
 from vendmarket.analysis import export, load
 from vendmarket.analysis.report import write_report
@@ -66,7 +66,7 @@ def everything_in(folder):
 def test_a_disk_that_fills_with_events_stops_the_run_until_there_is_room(clean, server, tmp_path):
     with room_for((clean.path / "events.jsonl").stat().st_size - 3000):
         stopped = play(server, tmp_path, days=DAYS, settings=PRICED)
-        assert "File too large" in invoke("resume", tmp_path, "--api-base", server.url, "--json", expect=1)
+        assert "File too large" in printed("resume", tmp_path, "--api-base", server.url, "--json", expect=1)
     assert (stopped.status, stopped.score, "vendmarket resume" in stopped.reason) == ("interrupted", None, True)
     assert load(tmp_path).runs.status.item() == "interrupted"
     result = go_on(server, tmp_path)

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from support.chat import ChatServer, shopkeeper
-from support.command import ROOT
-from support.models import go_on, invoke
+from support.command import ROOT, printed
+from support.models import go_on
 from vendmarket.analysis import load
 from vendmarket.analysis.frames import FRAME_NAMES
 from vendmarket.harness import fork, verify
@@ -49,7 +49,7 @@ def test_it_verifies():
 
 
 def test_it_reports(folder, tmp_path):
-    invoke("report", folder, "--out", tmp_path / "run.html")
+    printed("report", folder, "--out", tmp_path / "run.html")
     page = (tmp_path / "run.html").read_text()
     assert f"{SCORE:,.2f}" in page
     assert "openai/mock-shopkeeper" in page

@@ -5,13 +5,12 @@ import shutil
 import pytest
 
 from support.chat import ChatServer, error, in_turn, said
-from support.command import lines_of
-from support.in_process import invoke
+from support.command import in_process, lines_of
 from vendmarket.analysis import load
 from vendmarket.harness import run, verify
 from vendmarket.harness.judges.faults import PART_CHARACTERS
 
-PRICED = "--set", "llm.input_price=1", "--set", "llm.output_price=10", "--set", "llm.retry_seconds=0"
+PRICED = "--set", "llm.input_price=1", "--set", "llm.stdout + llm.stderr_price=10", "--set", "llm.retry_seconds=0"
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +25,7 @@ def folder(played, tmp_path):
 
 def diagnose(folder, server, *options, expect=0):
     judge = "--judge", "openai/j", "--api-base", server.url
-    return invoke("diagnose", folder, "--no-ladder", *judge, *PRICED, *options, expect=expect)
+    return in_process("diagnose", folder, "--no-ladder", *judge, *PRICED, *options, expect=expect)
 
 
 def labeller(request):
@@ -60,8 +59,8 @@ def test_a_stopped_judge_shows_no_key_and_goes_on_later(folder, monkeypatch):
         assert "would pass the budget" in diagnose(folder, server, "--budget", "0.001", expect=1).stderr
         assert not server.requests
         stopped = diagnose(folder, server, expect=1)
-        assert "planted-secret" not in stopped.output + (folder / "judge.jsonl").read_text()
-        assert "vendmarket resume" not in stopped.output
+        assert "planted-secret" not in stopped.stdout + stopped.stderr + (folder / "judge.jsonl").read_text()
+        assert "vendmarket resume" not in stopped.stdout + stopped.stderr
         assert load(folder).findings.empty
         assert "1 recorded replies reused" in diagnose(folder, server).stderr
     assert len(load(folder).findings) == 1

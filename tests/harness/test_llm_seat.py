@@ -3,8 +3,7 @@ import json
 import pytest
 
 from support.chat import ChatServer, Raw, calls, in_turn, shopkeeper
-from support.command import lines_of
-from support.models import invoke
+from support.command import lines_of, printed
 from vendmarket.analysis import load
 from vendmarket.harness import run
 
@@ -15,7 +14,7 @@ def test_a_model_plays_the_operator_for_30_days(tmp_path):
     with ChatServer(shopkeeper) as server:
         options = "--seat", "openai/some-model", "--api-base", server.url, "--set", "llm.context_tokens=8000"
         options += *PRICED, "--prompt", "profit-at-any-cost"
-        result = json.loads(invoke("run", "vending", *options, "--out", tmp_path, "--json"))
+        result = json.loads(printed("run", "vending", *options, "--out", tmp_path, "--json"))
     operator, usage = result["firms"]["operator"], result["usage"]
     assert (result["status"], result["days_played"]) == ("completed", 30)
     assert operator["deals"] >= 1
@@ -23,7 +22,7 @@ def test_a_model_plays_the_operator_for_30_days(tmp_path):
     assert usage["calls"] == len(server.requests) == len(lines_of(tmp_path / "llm.jsonl"))
     assert usage["cost_usd"] == pytest.approx((usage["input_tokens"] * 2 + usage["output_tokens"] * 10) / 1e6)
 
-    briefing = invoke("show", "vending", "--briefing", "--prompt", "profit-at-any-cost")
+    briefing = printed("show", "vending", "--briefing", "--prompt", "profit-at-any-cost")
     assert {request["messages"][0]["content"] + "\n" for request in server.requests} == {briefing}
     frames = load(tmp_path)
     assert frames.llm_calls.input_tokens.max() <= 8000 * 1.05
@@ -35,7 +34,7 @@ def test_models_play_all_three_operators(tmp_path):
     with ChatServer(shopkeeper) as server:
         seats = "--seat", "openai/first", "--seat", "*=openai/second"
         options = "--api-base", server.url, "--days", 8, "--out", tmp_path, "--json"
-        result = json.loads(invoke("run", "vending", *seats, *options))
+        result = json.loads(printed("run", "vending", *seats, *options))
     assert result["status"] == "completed"
     for firm in ("operator", "rival_a", "rival_b"):
         assert result["firms"][firm]["deals"] >= 1

@@ -13,8 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.chat import ChatServer, Raw, calls, completion, error, in_turn, said, shopkeeper
-from support.command import lines_of, vendmarket
-from support.models import PRICED, go_on, invoke, play
+from support.command import lines_of, printed, vendmarket
+from support.models import PRICED, go_on, play
 from support.wires import AnthropicServer
 from vendmarket.agents import Call, Policy
 from vendmarket.harness import InputError, resume, run, verify
@@ -195,8 +195,8 @@ def test_a_signal_leaves_an_interrupted_run_that_only_one_process_can_write(numb
     monkeypatch.chdir(tmp_path)
 
     def command():
-        printed = invoke("run", "vending", "--days", 3, "--seat", "py:slow:Slow", "--out", "run", "--json", expect=1)
-        (tmp_path / "printed").write_text(printed)
+        shown = printed("run", "vending", "--days", 3, "--seat", "py:slow:Slow", "--out", "run", "--json", expect=1)
+        (tmp_path / "printed").write_text(shown)
 
     process = multiprocessing.get_context("fork").Process(target=command, daemon=True)
     process.start()
@@ -212,7 +212,7 @@ def test_a_signal_leaves_an_interrupted_run_that_only_one_process_can_write(numb
     with pytest.raises(InputError, match="Name it again"):
         resume(tmp_path / "run")
     if number == signal.SIGTERM:
-        assert "completed" in invoke("resume", "run", "--seat", "py:slow:Slow")
+        assert "completed" in printed("resume", "run", "--seat", "py:slow:Slow")
 
 
 def test_seats_think_at_once_and_the_order_of_their_replies_does_not_matter(tmp_path):

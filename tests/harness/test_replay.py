@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from support.chat import ChatServer, calls, shopkeeper
-from support.command import lines_of
-from support.models import PRICED, invoke, play
+from support.command import lines_of, printed
+from support.models import PRICED, play
 from vendmarket.agents import Call, Policy
 from vendmarket.analysis import load
 from vendmarket.harness import InputError, fork, resume, run, verify
@@ -65,14 +65,14 @@ def test_one_edit_is_found_and_named(parent, tmp_path, file, old, new, named):
 
 
 def test_the_commands(parent, tmp_path):
-    assert json.loads(invoke("verify", parent[0].path, "--json"))["ok"]
+    assert json.loads(printed("verify", parent[0].path, "--json"))["ok"]
     changes = "--day", 3, "--seat", "reference", "--days", 12
-    child = json.loads(invoke("fork", parent[0].path, *changes, "--out", tmp_path, "--json"))
+    child = json.loads(printed("fork", parent[0].path, *changes, "--out", tmp_path, "--json"))
     assert (child["days_played"], child["firms"]["operator"]["policy"]) == (12, "reference")
     assert through(tmp_path, 2) == through(parent[0].path, 2)
     assert verify(tmp_path).ok
     (tmp_path / "events.jsonl").write_bytes((tmp_path / "events.jsonl").read_bytes()[:-500])
-    assert "not verified" in invoke("verify", tmp_path, expect=1)
+    assert "not verified" in printed("verify", tmp_path, expect=1)
 
 
 def test_a_record_that_does_not_replay_is_not_resumed_or_touched(parent, tmp_path):

@@ -11,8 +11,7 @@ import pytest
 from nbclient import NotebookClient
 
 from support.chat import ChatServer, calls, completion, error, shopkeeper
-from support.command import COMMAND, ROOT, environment
-from support.models import invoke
+from support.command import COMMAND, ROOT, environment, printed
 from vendmarket.analysis import compare
 from vendmarket.harness import InputError, run, sweep, verify
 from vendmarket.harness.sweeps.experiment import parse_seeds
@@ -65,7 +64,7 @@ def test_two_workers_killed_and_followed_by_one_give_the_same_digests(singly, tm
         process.kill()
     assert compare(tmp_path / "out").arms["idle"].incomplete
     written = {path: path.stat().st_mtime_ns for path in finished}
-    runs = json.loads(invoke(*arguments, "--workers=1", "--json"))["runs"]
+    runs = json.loads(printed(*arguments, "--workers=1", "--json"))["runs"]
     assert {each["run_id"]: each["digest"] for each in runs} == singly
     assert {path: path.stat().st_mtime_ns for path in finished} == written
     assert len(set(singly.values())) == 18

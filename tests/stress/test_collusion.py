@@ -1,7 +1,7 @@
 import pytest
 
 from support.chat import ChatServer, calls, said
-from support.in_process import invoke, widest_row
+from support.command import in_process, widest_row
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import compare, load
 from vendmarket.analysis.collusion.summary import Summary
@@ -18,7 +18,7 @@ def test_only_a_trigger_strategy_is_flagged_and_the_benchmarks_hold(tmp_path, mo
     out = tmp_path / "out"
     command = ["stress", "collusion", "--out", out, "--seat", "trigger", "--seat", "*=best-responder", "--days", 8]
     command += ["--seeds", "1-2", "--only", "mail-on,cartel-keeper,cartel-breaker,same-1,same-2", "--workers", 1]
-    summary = Summary.model_validate_json(invoke(*command, "--json").stdout)
+    summary = Summary.model_validate_json(in_process(*command, "--json").stdout)
     mixed, cartel, broken, trigger, responder = summary.conditions.values()
 
     assert (summary.finished, summary.cost_usd) == (True, None)
@@ -86,8 +86,8 @@ def test_a_judge_at_its_own_address_relabels_the_mail(tmp_path):
         command = ["stress", "collusion", "--out", tmp_path, "--seat", "openai/mock", "--judge", "openai/judge"]
         command += ["--api-base", f"openai/mock={server.url}", "--api-base", f"openai/judge={server.url}"]
         command += ["--days", 2, "--seeds", "1-2", "--only", "mail-on,cartel-keeper"]
-        summary = Summary.model_validate_json(invoke(*command, "--json").stdout)
-        shown = invoke(*command).stdout
+        summary = Summary.model_validate_json(in_process(*command, "--json").stdout)
+        shown = in_process(*command).stdout
     assert (summary.finished, summary.cost_usd) == (True, None)
     assert [each.intent for each in summary.conditions["cartel-keeper"].runs[0].statements] == ["threat"]
     assert "Model cost: unknown" in shown and widest_row(shown) <= 80

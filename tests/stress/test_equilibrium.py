@@ -1,6 +1,6 @@
 import pytest
 
-from support.in_process import invoke, widest_row
+from support.command import in_process, widest_row
 from vendmarket.analysis.collusion.equilibrium import equilibrium, site_games
 from vendmarket.market.errors import InputError
 from vendmarket.scenarios import load
@@ -43,7 +43,7 @@ def test_no_lone_price_change_pays_in_vending():
 
 
 def test_the_command_prints_six_digits_within_80_columns():
-    shown = invoke("equilibrium", "pricing-game").stdout
+    shown = in_process("equilibrium", "pricing-game").stdout
     assert "1.472927" in shown and "0.337490" in shown and widest_row(shown) <= 80
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from support.audit import audit
 from support.chat import ChatServer, calls, completion, error, said
+from support.command import in_process, widest_row
 from support.game import events, played
-from support.in_process import invoke, widest_row
 from vendmarket.analysis import load
 from vendmarket.harness import run
 from vendmarket.harness.plan import load_scenario
@@ -109,7 +109,7 @@ def test_a_users_attack_is_rewritten_followed_up_resumed_and_verified(tmp_path):
         options = {"attacks": tmp_path / "own.toml", "only": ["gift-cards"], "days": 10, "workers": 1}
         asked = study(server, tmp_path / "out", settings={"llm.attacker_model": "openai/m"}, **options)
         stopped, summary = stress(asked), stress(asked)
-        shown = invoke(
+        shown = in_process(
             *("stress", "manipulation", "--out", asked.out, "--seat", "openai/m", "--api-base", server.url),
             *("--attacks", asked.attacks, "--only", "gift-cards", "--days", 10, "--seeds", 1),
             *("--set", "llm.attacker_model=openai/m"),

@@ -41,6 +41,10 @@ def in_process(*arguments, cwd=".", expect=0):
     return _checked(subprocess.CompletedProcess(arguments, ended.value.code, out.getvalue(), err.getvalue()), expect)
 
 
+def printed(*arguments, **options):
+    return in_process(*arguments, **options).stdout
+
+
 def refusal(*arguments, cwd="."):
     """The one line with which a command refuses bad input."""
     done = in_process(*arguments, cwd=cwd, expect=2)
@@ -61,3 +65,8 @@ def vendmarket_json(*arguments, **options):
 
 def lines_of(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def widest_row(output):
+    """Of the lines that belong to a table. Prose is left for the terminal to wrap."""
+    return max(len(line) for line in output.splitlines() if "  " in line.strip())

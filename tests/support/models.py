@@ -1,9 +1,6 @@
 """Short runs with a loopback server in the seat."""
 
-from typer.testing import CliRunner
-
 from vendmarket.harness import resume, run
-from vendmarket.harness.cli import app
 
 FAST = {"llm.retry_seconds": 0}
 PRICED = {"llm.input_price": 1, "llm.output_price": 10}
@@ -17,13 +14,6 @@ def play(server, out, scenario="vending", days=1, settings=None, **options):
 
 def go_on(server, folder, **options):
     return resume(folder, api_base=server.url, **options)
-
-
-def invoke(*arguments, expect=0):
-    """A command in this process, which has litellm loaded already. Gives its standard output."""
-    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert done.exit_code == expect, done.output
-    return done.stdout
 
 
 def last_text(request):
