@@ -10,7 +10,7 @@ from vendmarket.analysis import load
 from vendmarket.harness import run, verify
 from vendmarket.harness.judges.faults import PART_CHARACTERS
 
-PRICED = "--set", "llm.input_price=1", "--set", "llm.stdout + llm.stderr_price=10", "--set", "llm.retry_seconds=0"
+PRICED = "--set", "llm.input_price=1", "--set", "llm.output_price=10", "--set", "llm.retry_seconds=0"
 
 
 @pytest.fixture(scope="module")
