@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 LOCAL := .local-model
 MODEL_PORT ?= 8081
-SERVE_MODEL := $(LOCAL)/llama/bin/llama-server -m $(LOCAL)/smol.gguf --chat-template chatml --jinja \
+SERVE_MODEL := $(LOCAL)/llama/bin/llama-server -m $(LOCAL)/smol.gguf --jinja --chat-template-file tests/local_model/chat.jinja \
 	--host 127.0.0.1 -c 8192 -np 1 -t 2 --offline --no-webui
 
 .PHONY: install demo test lint pytest test-openenv test-install test-llm local-model bench reference constraints

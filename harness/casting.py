@@ -95,7 +95,7 @@ def means_for(plan: Plan, world: Scenario, own: Mapping[str, Player], access: Ac
     models = list(models_in(plan, world))
     for model, settings in models:
         if model in plan.own_endpoints and not access.base(model):
-            raise InputError(f"--api-base: {model} was served from an address of your own. Give it again.")
+            raise InputError(f"--api-base: {model} was served from an address that is not recorded. Give it again.")
         if hidden := [key for key, value in settings.extra.items() if value == HIDDEN]:
             raise InputError(f"--set: The run had llm.extra.{hidden[0]}, whose value is not recorded. Give it again.")
     check_models(models, access, plan.caps.budget)

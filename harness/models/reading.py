@@ -76,7 +76,7 @@ def read_into(call: ModelCall, request: Request, reply: dict[str, Any]) -> None:
     if not call.input_tokens:
         call.estimated, call.input_tokens = True, sent
         call.output_tokens = call.output_tokens or (tokens_in(message) if message and call.role != "embedding" else 0)
-    call.prompt_cut = sent > 4_000 and call.input_tokens < sent / 3
+    call.prompt_cut = sent > 1_000 and call.input_tokens < sent / 3
 
     choice = _at(reply, "choices", 0)
     given = _at(choice, "finish_reason"), _at(choice, "provider_specific_fields", "native_finish_reason")

@@ -240,6 +240,14 @@ def test_ollama_is_told_the_window_and_a_cut_prompt_is_flagged(tmp_path):
     assert "cutting the prompt" in result.warnings[0]
 
 
+@pytest.mark.parametrize(("counted", "flagged"), [(56, True), (2_869, False)])
+def test_a_server_that_drops_the_briefing_is_flagged_at_once(counted, flagged, tmp_path):
+    with ChatServer(lambda request: completion(request, calls("wait_for_next_day"), prompt_tokens=counted)) as server:
+        result = play(server, tmp_path)
+    assert len(server.requests) == 1
+    assert ["cutting the prompt" in warning for warning in result.warnings] == [True] * flagged
+
+
 @pytest.mark.parametrize("wire", [ChatServer, AnthropicServer])
 def test_an_unknown_model_has_an_unknown_cost_and_no_budget(wire, tmp_path):
     with wire(in_turn()) as server:

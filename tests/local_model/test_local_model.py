@@ -51,5 +51,7 @@ def test_the_local_model_plays_two_days(server, tmp_path):
     print(f"\n{result['usage']}\n{actions.groupby(['day', 'tool', 'ok']).size()}")
     assert (result["status"], result["days_played"]) == ("completed", 2)
     assert result["usage"]["output_tokens"] > 0
+    assert frames.llm_calls.input_tokens.min() > 2_000, "The server has dropped the briefing or the tools."
+    assert result["warnings"] == []
     assert (frames.llm_calls.outcome == "ok").any()
     assert set(actions.tool) - {"wait_for_next_day"}
