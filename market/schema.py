@@ -78,7 +78,7 @@ def validated[T: BaseModel](model: type[T], data: Mapping[str, Any], source: str
         return model.model_validate(data)
     except ValidationError as error:
         problem = _first(error)
-        raise InputError(f"{source}: {described(problem, model, at)}{_advice(problem, model, data)}") from None
+        raise InputError(f"{source}: {described(problem, model, at)}{_advice(problem, model, data, at)}") from None
 
 
 def explain(error: ValidationError, model: type[BaseModel]) -> str:
@@ -121,7 +121,7 @@ def _cause(problem: ErrorDetails, model: type[BaseModel]) -> str:
     return f"{message}, not {brief(given)}."
 
 
-def _advice(problem: ErrorDetails, model: type[BaseModel], data: Any) -> str:
+def _advice(problem: ErrorDetails, model: type[BaseModel], data: Any, at: str) -> str:
     """What may help someone who wrote a file or an option."""
     path, given, context = _path(problem), problem["input"], problem.get("ctx", {})
     match problem["type"]:
@@ -131,6 +131,8 @@ def _advice(problem: ErrorDetails, model: type[BaseModel], data: Any) -> str:
             choices = re.findall("'([^']+)'", context.get("expected") or context["expected_tags"])
             close = nearest(str(context.get("tag", given)), choices)
             return f" Did you mean {close!r}?" if close else ""
+        case "extra_forbidden" if not at and path[-1] in model.model_fields:
+            return f" The top-level {path[-1]!r} goes above a file's first [table]."
         case "missing" if len(path) > 2 and not _keys_at(model, path[:-2]):
             # A misspelt firm or product is a new one that lacks its other keys.
             for part in path[:-2]:

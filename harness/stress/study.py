@@ -78,6 +78,6 @@ class Study:
         world = {"scenario": self.scenario, "days": self.days, "set": self.settings, "seeds": self.seed_list()}
         experiment = validated(Experiment, world | access | {"arms": arms}, "stress")
         sweep = Sweep(experiment, "stress", self.out)
-        size = f"{len(sweep.jobs)} runs ({len(arms)} conditions by {len(experiment.seeds)} seeds)"
-        self.announce(f"{size}, of which {len(sweep.to_play)} are still to play. {also}".rstrip())
+        size = f"{len(arms)} condition(s) by {len(experiment.seeds)} seed(s)"
+        self.announce(f"{len(sweep.to_play)} of {len(sweep.jobs)} runs to play: {size}. {also}".rstrip())
         return None if self.dry_run else sweep.play(self.workers, self.scheduler, self.on_progress)

@@ -166,6 +166,7 @@ def test_a_misspelt_value_in_a_briefing_is_named(tmp_path):
         ("firms.dunmoor", "false", "Did you mean 'dunmore'?"),
         ("adversaries.imposter", "{ traits.fee = [1, 2] }", "Did you mean 'impostor'?"),
         ("roles.operater", "{ rent = 1 }", "Did you mean 'operator'?"),
+        ("roles.operator.days", "60", "top-level 'days' goes above"),
         ("roles.operator.rent", "-1", "greater than or equal to 0"),
         ("roles.operator.policies.oracel", '"idle"', "Did you mean 'oracle'?"),
         ("products.cola.usual_price", "-1", "greater than or equal to 0.01"),
