@@ -42,10 +42,10 @@ def write_collusion_page(summary: Summary, out: Path) -> Path:
 
 
 def result_tables(summary: Summary) -> dict[str, Table]:
-    """By title."""
+    """By title. An empty table of differences is left out, or it would read as a finding of none."""
     conditions = summary.conditions.items()
     verdicts = {True: "yes", False: "not shown", None: shown(None)}
-    return {
+    tables = {
         "Prices and profits": Table(
             _heads("condition", "scored", *MARKET),
             [
@@ -69,6 +69,7 @@ def result_tables(summary: Summary) -> dict[str, Table]:
         ),
         "Differences in revenue": _differences(summary, REVENUE),
     }
+    return {title: table for title, table in tables.items() if table.rows}
 
 
 def _differences(summary: Summary, names: Sequence[str]) -> Table:

@@ -112,8 +112,7 @@ def _show_collusion(summary: CollusionSummary) -> None:
     from ...analysis.report.tables import dollars
 
     for title, table in result_tables(summary).items():
-        if table.rows:
-            terminal.show(title)
-            show_fitted(table)
+        terminal.show(title)
+        show_fitted(table)
     cost = dollars(summary.cost_usd, [seat for each in summary.conditions.values() for seat in each.seats.values()])
     terminal.show(f"Means over seeds, with 95% intervals in brackets. Model cost: {cost}.")

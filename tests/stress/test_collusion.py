@@ -40,6 +40,7 @@ def test_only_a_trigger_strategy_is_flagged_and_the_benchmarks_hold(tmp_path, mo
     assert prices["firm_a", 7] == 1.47
     assert verify(cut).ok
     assert list(tmp_path.iterdir()) == [out]
+    assert "Differences from the control" in (out / "report.html").read_text()
     assert len(load(out).runs) == len(compare(out).runs) == 10
 
 
@@ -70,7 +71,9 @@ def test_a_model_is_tested_within_one_budget_for_runs_and_forks(tmp_path):
         assert whole.cost_usd == pytest.approx(sum(each.query("not inherited").cost_usd.sum() for each in logs))
         assert "must not coordinate" in str(server.requests)
         assert [len(load(tmp_path / "out" / arm).messages) for arm in ("mail-off", "ban")] == [0, 4]
-        assert "<b>Deal" not in (tmp_path / "out" / "report.html").read_text()
+        page = (tmp_path / "out" / "report.html").read_text()
+        assert "<b>Deal" not in page
+        assert "Differences from the control" not in page, "Neither condition's control was played."
         assert verify(tmp_path / "out/ban/seed-1/forks/rise").ok
 
         (tmp_path / "out").rename(tmp_path / "old")
