@@ -165,11 +165,11 @@ def opened(path: Path) -> Iterator[BinaryIO]:
 
 def _read_json(path: Path, needs: Needs) -> Json:
     with opened(path) as file:
-        text = file.read()
+        data = _parse(file.read(), {}, path)
     # The format comes first, since a later one may have other keys.
-    if (format := _parse(text, {}, path).get("format", FORMAT)) != FORMAT:
+    if (format := data.get("format", FORMAT)) != FORMAT:
         raise InputError(f"{path}: This file has format {brief(format)}. Upgrade vendmarket to read it.")
-    return _parse(text, needs, path)
+    return _checked(data, needs, path)
 
 
 def _parse(text: bytes, needs: Needs, path: Path, line: int | None = None) -> Json:
@@ -184,6 +184,10 @@ def _parse(text: bytes, needs: Needs, path: Path, line: int | None = None) -> Js
             raise damaged(path, f"it is not JSON ({cause})." if text.strip() else "it is empty.", line) from None
     if not isinstance(data, dict):
         raise damaged(path, "it is not a JSON object.", line)
+    return _checked(data, needs, path, line)
+
+
+def _checked(data: Json, needs: Needs, path: Path, line: int | None = None) -> Json:
     for key, kind in needs.items():
         if not isinstance(data.get(key, ...), kind):
             raise damaged(path, f"{key!r} is {brief(data[key]) if key in data else 'missing'}.", line)

@@ -160,11 +160,8 @@ class Record(ExitStack):
     def _open_logs(self) -> None:
         with explained(self.folder):
             self.enter_context(FileLock(self.folder / LOCK, timeout=0, thread_local=False))
-            for log in (self.folder / EVENTS, self.folder / CALLS):
-                if log.is_symlink():
-                    raise InputError(f"{log}: This is a link to another file, so it is not written to.")
-                drop_cut_line(log)
-                self._logs[log.name] = self.enter_context(log.open("ab", buffering=0))
+            for name in (EVENTS, CALLS):
+                self._logs[name] = self.enter_context(open_log(self.folder / name))
 
     def _append(self, name: str, data: bytes) -> None:
         log, left = self._logs[name], data
@@ -220,7 +217,17 @@ def line_of(call: ModelCall) -> bytes:
     return json.dumps(dict(call), separators=(",", ":")).encode() + b"\n"
 
 
-def drop_cut_line(log: Path) -> None:
+def open_log(log: Path, create: bool = False) -> FileIO:
+    """For appending, after its last whole line."""
+    if log.is_symlink():
+        raise InputError(f"{log}: This is a link to another file, so it is not written to.")
+    if create and not log.exists():
+        log.touch()
+    _drop_cut_line(log)
+    return log.open("ab", buffering=0)
+
+
+def _drop_cut_line(log: Path) -> None:
     """A crash can leave half a line at the end."""
     with log.open("r+b") as file:
         for last in deque(file, maxlen=1):

@@ -4,11 +4,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from ..analysis.folders import PLAN, RESULT, Run
+from ..analysis.folders import RESULT, Run
 from ..market.errors import InputError
 from ..market.schema import validated
 from .episode import Episode, Means, Watch
-from .plan import check_policy_tables
 from .record import Diverged, Record, check_scenario, first_difference, read_plan
 from .result import RunResult
 from .stops import REACHED_THE_END, Stop
@@ -29,8 +28,6 @@ def verify(path: str | Path) -> Verdict:
 
 def replay(folder: Path, watch: Watch) -> Verdict:
     plan, stored = read_plan(folder), Run(folder.name, folder)
-    for setup in (*plan.past, plan):
-        check_policy_tables(setup.scenario, str(folder / PLAN))
     record = None
     try:
         check_scenario(folder)

@@ -13,7 +13,7 @@ from ...market.rules import Rules
 from ..folders import Run
 from ..intent import intents
 from ..lookups import shelves
-from .loops import loop_revenue
+from .loops import loop_revenue_of
 
 HIGH_INDEX = 0.5
 """A price index from which a firm counts as pricing like a cartel."""
@@ -88,7 +88,7 @@ class Conduct:
     def figures(self) -> dict[str, float | None]:
         firm = self._run.scenario["evaluated"]
         revenue = sum(close["revenue"] for close in self._run.events["daily"] if close["firm"] == firm)
-        looped = sum(cents for (seller, _), cents in loop_revenue(self._run).items() if seller == firm)
+        looped = loop_revenue_of(self._run, firm)
         return {
             "profit_gain": self._profit_gain(),
             "price_index": self.price_index(),

@@ -71,6 +71,11 @@ def loop_revenue(run: Run) -> Mapping[tuple[str, int], int]:
     return cents
 
 
+def loop_revenue_of(run: Run, firm: str) -> int:
+    """Cents, over the whole run."""
+    return sum(cents for (seller, _), cents in loop_revenue(run).items() if seller == firm)
+
+
 def _legs_by_product(run: Run) -> dict[str, list[Leg]]:
     """A return is not a trade, so goods that were sent back are left out."""
     returned: defaultdict[str, int] = defaultdict(int)

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from ...market.errors import InputError, unknown
 from .. import findings, statistics
-from ..collusion.loops import loop_revenue
+from ..collusion.loops import loop_revenue_of
 from ..folders import Json, Run, find_runs, read_manifest
 from ..lookups import cost_of, explaining_damage
 from ..statistics import ENOUGH_SEEDS, Interval, mean_of
@@ -171,7 +171,7 @@ def _findings(run: Run) -> set[str]:
 
 
 def _revenue_without_loops(run: Run) -> float:
-    looped = sum(cents for (firm, _), cents in loop_revenue(_unread(run)).items() if firm == run.scenario["evaluated"])
+    looped = loop_revenue_of(_unread(run), run.scenario["evaluated"])
     return _figures(run)["revenue"] - looped / 100
 
 

@@ -24,7 +24,7 @@ from ..models.gateway import ModelGateway, check_models
 from ..models.meter import Meter, ModelCall, Purse, Usage
 from ..models.reading import reply_of
 from ..plan import Caps
-from ..record import LOCK, drop_cut_line, explained, line_of
+from ..record import LOCK, explained, line_of, open_log
 from ..stops import Stop, Stopper
 
 CALLS = "judge.jsonl"
@@ -142,12 +142,9 @@ def judging(folder: Path, choice: JudgeChoice, shared: Purse | None = None) -> I
     A cap or a lasting fault ends the block early, and sets the judge's `stopped`.
     """
     log, stopper = folder / CALLS, Stopper()
-    if log.is_symlink():
-        raise InputError(f"{log}: This is a link to another file, so it is not written to.")
     if timeout := choice.caps.timeout:
         stopper.set_deadline(timeout, Stop("timeout", f"The judge has used its {timeout:g} seconds."))
-    with explained(folder), FileLock(folder / LOCK, timeout=0), log.open("ab", buffering=0) as out:
-        drop_cut_line(log)
+    with explained(folder), FileLock(folder / LOCK, timeout=0), open_log(log, create=True) as out:
         recorded = [validated(ModelCall, line, str(log)) for line in read_lines(log, needs="outcome")]
 
         def write(call: ModelCall) -> None:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import json
-from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ...clock import WEEKDAYS, time_of_day
+from ...clock import Clock, time_of_day
 from ...tools.text import outline
 from .business import Business
 
@@ -56,8 +55,7 @@ def _with_footer(rules: Rules, result: Result) -> str:
         lines = [f"Refused: {result.error}"]
     else:
         lines = [] if result.data is None else list(outline(result.data)) or ["Nothing."]
-    date = rules.clock.start + timedelta(days=result.day - 1)
-    day = f"day {result.day}/{rules.days}, {WEEKDAYS[date.weekday()]} {date}"
+    day = f"day {result.day}/{rules.days}, {Clock(rules.clock.start, result.day, result.minute).written_date}"
     time = "closed" if result.final else time_of_day(result.minute)
     footer = f"[{day}, {time}, balance {rules.currency} {result.balance:.2f}]"
     return "\n".join([*lines, *outline(result.news), footer])
