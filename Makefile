@@ -5,8 +5,10 @@ LOCAL := .local-model
 MODEL_PORT ?= 8081
 SERVE_MODEL := $(LOCAL)/llama/bin/llama-server -m $(LOCAL)/smol.gguf --jinja --chat-template-file tests/local_model/chat.jinja \
 	--host 127.0.0.1 -c 8192 -np 1 -t 2 --offline --no-webui
+# More workers than a small machine has cores, since many tests wait on a server.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
 
-.PHONY: install demo test lint pytest test-openenv test-install test-llm local-model bench reference constraints
+.PHONY: install demo test test-full lint pytest test-openenv test-install test-llm local-model bench reference constraints
 
 # Python compiles a module when it is first imported. Compiling whole environments takes five times as long.
 unexport PYTHONDONTWRITEBYTECODE
@@ -30,15 +32,17 @@ demo: install
 test:
 	$(MAKE) --no-print-directory --jobs 2 --keep-going pytest lint test-openenv
 
+test-full: install
+	$(PYTEST) -m 'slow and not local_model'
+
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
 	$(BIN)/lint-imports
 
-# More workers than a small machine has cores, since many tests wait on a server.
 pytest: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
+	$(PYTEST) -m 'not slow and not local_model'
 
 test-openenv: .venv-openenv/installed
 	OMP_NUM_THREADS=1 .venv-openenv/bin/pytest tests/openenv

@@ -16,6 +16,7 @@ def test_idle_loses_money_and_reference_makes_it():
     assert mean(scores) >= 1500_00
 
 
+@pytest.mark.slow
 def test_all_three_operators_last_a_year():
     year = played("vending-year")
     audit(year)
