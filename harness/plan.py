@@ -29,6 +29,7 @@ from ..scenarios.layers import Layer, blaming, merged, overriding
 from ..scenarios.loader import read_layers, resolve
 from .scripts import ScriptedCall
 from .seats import label
+from .version import VERSION
 
 HIDDEN = "(not recorded)"
 
@@ -227,8 +228,8 @@ def read_prompts(scenario: Scenario, prompt: ByFirm[str | Path | Sequence[str | 
 
 @cache
 def _versions() -> dict[str, str | None]:
-    packages = {name: version(name) for name in ("vendmarket", "mesa", "litellm", "pydantic")}
-    return packages | {"python": platform.python_version(), "commit": _commit()}
+    packages = {name: version(name) for name in ("mesa", "litellm", "pydantic")}
+    return {"vendmarket": VERSION} | packages | {"python": platform.python_version(), "commit": _commit()}
 
 
 def _commit() -> str | None:

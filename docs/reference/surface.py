@@ -70,13 +70,13 @@ USER_FILES = {"experiment": Experiment, "script": ScriptLine, "attacks": Catalog
 
 
 def commands(command: Any, words: str = "vendmarket") -> Rows:
-    if hasattr(command, "commands"):
-        for name, each in command.commands.items():
-            yield from commands(each, f"{words} {name}")
-        return
     arguments = [each.name.upper() for each in command.params if each.param_type_name == "argument"]
     options = [each for each in command.params if each.param_type_name == "option"]
-    yield words, [*arguments, *(name for each in options for name in (*each.opts, *each.secondary_opts))]
+    below = getattr(command, "commands", {})
+    if options or not below:
+        yield words, [*arguments, *(name for each in options for name in (*each.opts, *each.secondary_opts))]
+    for name, each in below.items():
+        yield from commands(each, f"{words} {name}")
 
 
 def callables() -> Rows:

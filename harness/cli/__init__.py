@@ -3,13 +3,15 @@
 import os
 import sys
 from io import TextIOWrapper
+from typing import Annotated
 
 import typer
 
 from ...market.errors import InputError
 from ..garbage import collect_rarely
-from . import compare, diagnose, equilibrium, export, options, playing, report, serve, showing, stress, sweep
-from .terminal import say
+from ..version import VERSION
+from . import compare, diagnose, equilibrium, export, options, playing, report, serve, showing, stress, sweep, verify
+from .terminal import say, show
 
 app = typer.Typer(
     help="A market in which an LLM runs a business among suppliers, rivals, customers and fraudsters.",
@@ -17,11 +19,26 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        show(f"vendmarket {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _general_options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
 for command in (
     playing.run,
     playing.resume,
     playing.fork,
-    playing.verify,
+    verify.verify,
     sweep.sweep,
     compare.compare,
     diagnose.diagnose,

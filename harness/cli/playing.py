@@ -92,20 +92,6 @@ def fork(
     finish(result, as_json)
 
 
-def verify(folder: options.RunFolder, as_json: options.AsJson = False) -> None:
-    """Replay a run offline, and check every event and the result."""
-    from .. import verification
-
-    verdict = verification.verify(folder)
-    if as_json:
-        terminal.show_json(verdict.model_dump())
-    elif verdict.ok:
-        terminal.show(f"verified: all {verdict.events:,} events and the result replay exactly")
-    else:
-        terminal.show(f"not verified: {verdict.difference}")
-    raise typer.Exit(0 if verdict.ok else 1)
-
-
 @contextmanager
 def progress(seats: list[str] | None) -> Iterator[Callable[[Progress], None] | None]:
     if "human" in [name.strip().casefold() for name in options.seats(seats).values()]:
