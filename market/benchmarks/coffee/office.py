@@ -114,7 +114,7 @@ class ReadMessage(HalfHour):
 class ViewTrialBalance(HalfHour):
     """Your account balances since day 1, debits positive, and your stock."""
 
-    period: Id = "current"
+    period: Annotated[Id, Field(min_length=1)] = "current"
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         if self.period.strip().upper() not in PERIODS:
