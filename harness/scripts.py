@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 from ..market.errors import InputError, unknown
 from ..market.schema import Section, Units, described, validated
 from ..market.seat import Call
-from ..market.tools.base import MAX_CALL_BYTES, Tool, Toolset, as_json
+from ..market.tools.base import MAX_CALL_BYTES, Toolset, ToolSpec, as_json
 from ..scenarios.files import path_of, quoted_line, read_text
 
 MAX_SCRIPT_BYTES = 20_000_000
@@ -58,20 +58,20 @@ def _call(text: str, toolset: Toolset, where: str) -> ScriptedCall:
     name, arguments = as_json(Call(line.tool, line.arguments))
     # Where an unknown tool costs nothing, a model's recorded calls must replay as they were, mistakes and all.
     if toolset.malformed_calls_count:
-        tools = {tool.tool_name: tool for tool in toolset.tools}
+        tools = {tool.tool_name: toolset.spec(tool, tool.takes) for tool in toolset.tools}
         if (name := name.strip().casefold()) not in tools:
             raise InputError(f"{where}: tool: {unknown('tool', line.tool, tools)}")
         _check_spelling(tools[name], arguments, where)
     return {"tool": name, "arguments": arguments, "tokens": line.tokens}
 
 
-def _check_spelling(tool: type[Tool], arguments: Any, where: str) -> None:
+def _check_spelling(tool: ToolSpec, arguments: Any, where: str) -> None:
     """Only slips of the pen. A script may well ask for what the market will refuse."""
     try:
-        tool.model_validate(arguments)
+        tool.model.model_validate(tool.repaired(arguments))
     except ValidationError as error:
         if slips := [each for each in error.errors() if _is_a_slip(each)]:
-            raise InputError(f"{where}: {described(slips[0], tool, 'arguments')}") from None
+            raise InputError(f"{where}: {described(slips[0], tool.model, 'arguments')}") from None
 
 
 def _is_a_slip(problem: ErrorDetails) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -14,6 +14,7 @@ from pydantic_core import from_json, to_json
 
 from ..errors import Refusal, unknown
 from ..schema import explain
+from .repair import repair
 from .text import render
 
 if TYPE_CHECKING:
@@ -80,6 +81,8 @@ class ToolSpec:
     minutes: int
     acts: bool
     model: type[Tool]
+    _strict: bool = field(default=False, kw_only=True)
+    """Whether arguments are taken exactly as sent, with no repairs."""
 
     @property
     def description(self) -> str:
@@ -89,6 +92,10 @@ class ToolSpec:
     def parameters(self) -> dict[str, Any]:
         """The JSON Schema of its arguments."""
         return _lean_schema(self.model)
+
+    def repaired(self, arguments: Any) -> Any:
+        """With lists and objects decoded from JSON text, and without optional arguments that are null or blank."""
+        return arguments if self._strict else repair(self.model, self.parameters, arguments)
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,13 +113,16 @@ class Toolset:
     unknown_tool_minutes: int = 5
     malformed_calls_count: bool = True
     """Whether a call that fits no tool's schema takes time and is counted."""
+    strict: bool = False
+    """Whether its tools take arguments exactly as sent, with no repairs."""
+
+    def spec(self, tool: type[Tool], minutes: int) -> ToolSpec:
+        return ToolSpec(tool.tool_name, minutes, tool.acts, tool, _strict=self.strict)
 
     def specs(self, rules: Rules, firm: FirmRules | None, restricted: bool = True) -> dict[str, ToolSpec]:
         disabled = rules.tools.disable if restricted else ()
         return {
-            tool.tool_name: ToolSpec(
-                tool.tool_name, rules.tools.minutes.get(tool.tool_name, tool.takes), tool.acts, tool
-            )
+            tool.tool_name: self.spec(tool, rules.tools.minutes.get(tool.tool_name, tool.takes))
             for tool in self.tools
             if tool.tool_name not in disabled and (firm is None or tool.offered_to(firm))
         }
@@ -140,6 +150,10 @@ def parse(tools: Mapping[str, ToolSpec], name: str, arguments: Any) -> Tool:
     model = tools[name].model
     try:
         return model.__pydantic_validator__.validate_python(arguments)
+    except ValidationError:
+        arguments = tools[name].repaired(arguments)
+    try:
+        return model.model_validate(arguments)
     except ValidationError as error:
         raise Refusal(explain(error, model)) from None
 

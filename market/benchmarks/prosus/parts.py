@@ -65,5 +65,6 @@ TOOLSETS: dict[str, Toolset] = {
         news=replies.news,
         finish=replies.add_footer,
         malformed_calls_count=False,
+        strict=True,
     )
 }
