@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..agents.llm.conversation import schemas
+from ..agents.llm.gateway import Role
 from ..agents.llm.settings import LlmSettings
 from ..agents.llm.worker import managers_tools
 from ..market.errors import InputError
@@ -114,15 +115,32 @@ def amended(plan: Setup, settings: Mapping[str, Any], may_change: Collection[str
     return playable([Layer("run.json", plan.scenario.model_dump(mode="json")), *overriding(settings, "--set")])
 
 
-def models_in(plan: Plan, world: Scenario) -> Iterator[tuple[str, LlmSettings]]:
-    """Every model that the run may call."""
+class ModelUse(NamedTuple):
+    model: str
+    role: Role
+    firm: str
+    settings: LlmSettings
+
+
+def model_uses(plan: Setup, world: Scenario) -> Iterator[ModelUse]:
+    """Every model that the run may call, once for each firm and role."""
     shared = LlmSettings.model_validate(world.llm)
-    if shared.attacker_model and plan.testers():
-        yield shared.attacker_model, shared
+    if shared.attacker_model:
+        yield from (ModelUse(shared.attacker_model, "attacker", id, shared) for id in plan.testers())
     scribed = plan.scribed()
     for firm, name in plan.seats.items():
-        settings = llm_settings(world, firm)
-        used = [name, settings.worker] if seats.is_model(name) else []
-        used += [settings.embedding_model] if firm in plan.briefings else []
-        used += [settings.mail_model] if firm in scribed else []
-        yield from ((model, settings) for model in used if model not in ("", "same"))
+        if firm not in plan.briefings and firm not in scribed:
+            continue
+        settings, seat = llm_settings(world, firm), name if seats.is_model(name) else ""
+        by_role: dict[Role, str] = {
+            "seat": seat,
+            "summary": seat if settings.memory == "summary" else "",
+            "worker": seat and (seat if settings.worker == "same" else settings.worker),
+            "embedding": settings.embedding_model if firm in plan.briefings else "",
+            "mail": settings.mail_model if firm in scribed else "",
+        }
+        yield from (ModelUse(model, role, firm, settings) for role, model in by_role.items() if model)
+
+
+def models_in(plan: Plan, world: Scenario) -> Iterator[tuple[str, LlmSettings]]:
+    return ((use.model, use.settings) for use in model_uses(plan, world))

@@ -14,7 +14,7 @@ from .models.access import Access
 from .plan import ByFirm, Plan, Setup, by_firm, read_prompts
 from .record import Record, check_scenario, discard, model_calls, read_plan
 from .result import RunResult
-from .runs import OnProgress, Prompts, changed_caps, explaining_divergence
+from .runs import OnPlan, OnProgress, Prompts, changed_caps, explaining_divergence
 from .seats import SeatChoice
 from .stops import FINAL
 
@@ -35,6 +35,7 @@ def fork(
     budget: float | None = None,
     timeout: float | None = None,
     on_progress: OnProgress = None,
+    _on_plan: OnPlan = lambda plan: None,
     _force: Mapping[str, Any] | None = None,
     _watch: Watch | None = None,
 ) -> RunResult:
@@ -74,6 +75,7 @@ def fork(
     plan = validated(Plan, fields, "fork")
     means = means_for(plan, world, own_players(plan, given), Access.of(api_base, api_key_env))
     check_scenario(folder)
+    _on_plan(plan)
     calls = (call.model_copy(update={"inherited": True}) for call in model_calls(folder) if call.day < day)
     with Record.create(out, plan, _events_before(folder, day), calls) as record:
         try:

@@ -9,7 +9,7 @@ from ..analysis.comparison.conditions import ADJUSTABLE, differences, listed, tr
 from ..analysis.folders import PLAN, RESULT, Run
 from ..market.errors import InputError
 from ..market.schema import validated
-from ..scenarios import drawn
+from ..scenarios import Scenario, drawn
 from .casting import amended, cast, means_for, own_players
 from .episode import Episode, Means, Progress, Watch
 from .models.access import Access
@@ -22,6 +22,8 @@ from .stops import FINAL
 
 type Prompts = ByFirm[str | Path | Sequence[str | Path]]
 type OnProgress = Callable[[Progress], None] | None
+type OnPlan = Callable[[Plan], None]
+"""Is shown the plan once that has passed every check, and before any model is called."""
 
 
 def run(
@@ -38,10 +40,12 @@ def run(
     budget: float | None = None,
     timeout: float | None = None,
     on_progress: OnProgress = None,
+    _on_plan: OnPlan = lambda plan: None,
 ) -> RunResult:
     """Play a scenario and write its run folder, as `vendmarket run` does. Bad input raises InputError."""
     access = {"api_base": api_base, "api_key_env": api_key_env, "budget": budget, "timeout": timeout}
     plan, means = plan_run(scenario, seat, seed, days, prompt=prompt, set=set, **access)
+    _on_plan(plan)
     with Record.create(out, plan) as record:
         return play(plan, record, means, Watch(on_progress))
 
@@ -61,6 +65,22 @@ def plan_run(
     timeout: float | None = None,
 ) -> tuple[Plan, Means]:
     """Seats whose policy is called `remote`, or else the evaluated firm's, get their calls from another thread."""
+    plan, world, choices = plan_without_access(scenario, seat, seed, days, remote, prompt, set, budget, timeout)
+    return plan, means_for(plan, world, own_players(plan, choices), Access.of(api_base, api_key_env))
+
+
+def plan_without_access(
+    scenario: str | Path,
+    seat: ByFirm[SeatChoice],
+    seed: int,
+    days: int | None,
+    remote: str | None = None,
+    prompt: Prompts = None,
+    set: Mapping[str, Any] | None = None,
+    budget: float | None = None,
+    timeout: float | None = None,
+) -> tuple[Plan, Scenario, dict[str, SeatChoice]]:
+    """The plan, its scenario with the provider options, and who plays each firm. It needs no key."""
     source = load_scenario(scenario, days, set)
     world = drawn(source, seed)
     given = by_firm(world, seat, "--seat")
@@ -72,7 +92,7 @@ def plan_run(
     choices: dict[str, SeatChoice] = dict.fromkeys(world.firms, "reference") | given
     fields = {"seed": seed, "drawn_from": drawn_from(source), "caps": {"budget": budget, "timeout": timeout}}
     plan = validated(Plan, cast(world, choices, read_prompts(world, prompt)) | fields, "run")
-    return plan, means_for(plan, world, own_players(plan, choices), Access.of(api_base, api_key_env))
+    return plan, world, choices
 
 
 def open_run(plan: Plan, out: str | Path | None) -> tuple[Plan, Record]:
@@ -110,6 +130,7 @@ def resume(
     budget: float | None = None,
     timeout: float | None = None,
     on_progress: OnProgress = None,
+    _on_plan: OnPlan = lambda plan: None,
 ) -> RunResult:
     """Replay a run's record and go on from its end. `seat` names each Python policy again."""
     folder = Path(path).expanduser()
@@ -127,6 +148,7 @@ def resume(
         own = own_players(plan, by_firm(world, seat, "--seat"))
         means = means_for(plan, world, own, Access.of(api_base, api_key_env))
         check_scenario(folder)
+        _on_plan(plan)
         return play(plan, record, means, Watch(on_progress))
 
 

@@ -122,12 +122,20 @@ def _each(change: Callable[[str], str], names: Any) -> Any:
     return list(map(change, names)) if isinstance(names, list) else change(names)
 
 
-def jobs_of(experiment: Experiment, label: str) -> list[Job]:
-    """Seed by seed, so that a sweep which stops early leaves whole pairs."""
+def run_id(arm: str, seed: int, repeat: int) -> str:
+    return f"{arm}/seed-{seed}" + (f"-repeat-{repeat}" if repeat > 1 else "")
+
+
+def check_size(experiment: Experiment, label: str) -> None:
     if len(experiment.arms) * len(experiment.seeds) * experiment.repeats > MAX_RUNS:
         raise InputError(f"{label}: A sweep can have at most {MAX_RUNS:,} runs.")
     if len({name.casefold() for name in experiment.arms}) < len(experiment.arms):
         raise InputError(f"{label}: arms: Names must differ in more than letter case, since each is a folder.")
+
+
+def jobs_of(experiment: Experiment, label: str) -> list[Job]:
+    """Seed by seed, so that a sweep which stops early leaves whole pairs."""
+    check_size(experiment, label)
     with _under(f"{label}: scenario"):
         shared = read_layers(experiment.scenario)
     with _under(label):
@@ -164,5 +172,5 @@ def _jobs_of_arm(experiment: Experiment, name: str, layers: list[Layer]) -> Iter
             if "human" in fields["seats"].values():
                 raise InputError("seat: A person plays one run at a time. Use `vendmarket run`.")
         for repeat in range(1, experiment.repeats + 1):
-            run_id = f"{name}/seed-{seed}" + (f"-repeat-{repeat}" if repeat > 1 else "")
-            yield Job(run_id, Plan(**fields, seed=seed, arm=name, repeat=repeat, caps=caps), world, own, access)
+            plan = Plan(**fields, seed=seed, arm=name, repeat=repeat, caps=caps)
+            yield Job(run_id(name, seed, repeat), plan, world, own, access)
