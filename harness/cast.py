@@ -12,17 +12,17 @@ from ..agents.llm.history import user
 from ..agents.llm.scribe import Scribe
 from ..agents.llm.seat import LlmSeat
 from ..agents.llm.settings import LlmSettings
-from ..agents.policy import Script
 from ..market.errors import Refusal
 from ..market.model import Market
 from ..market.seat import Call, Player
 from ..scenarios import Scenario
 from . import seats
-from .drivers import Driver, Resumed
+from .drivers import Driver, Resumed, Scripted
 from .outside.command import Command
 from .outside.remote import Remote
 from .plan import Plan, Setup, llm_settings
 from .record import Record
+from .recorded_play import RecordedPlay
 
 
 class Cast:
@@ -60,6 +60,14 @@ class Cast:
                 self._seat(firm, before)
             for id, tester in self._testers.items():
                 self._arm(id, tester)
+
+    def go_on_from(self, recorded: RecordedPlay) -> None:
+        """Give each model its conversation from the part of the run that other versions played."""
+        for firm, days in recorded.forced_days().items():
+            self.forced_days[firm] |= days
+        for firm, player in self._players.items():
+            if isinstance(player, LlmSeat):
+                player.past = recorded.past_of(firm, self.market.turns.actors[firm].seat.first_day)
 
     def _arm(self, id: str, tester: Tester) -> None:
         """With an attacker model, a tester plays from outside, as all do who wait on a provider."""
@@ -99,6 +107,7 @@ class Cast:
                 player.settings = settings
             return
 
+        actor = self.market.turns.actors[firm]
         if seats.is_model(name):
             billed = setup.scenario.thinking.billed_roles
             player = LlmSeat(name, settings, self._gateway, billed, self.forced_days[firm], self._budget)
@@ -106,12 +115,12 @@ class Cast:
             player = seats.shipped_player(setup.scenario, firm, name)
             player = Scribe(player, settings, self._gateway) if scribed else player
         elif firm in setup.scripts:
-            player = Script([Call(**line) for line in setup.scripts[firm]])
+            player = Scripted([Call(**line) for line in setup.scripts[firm]], actor.seat)
         else:
             until, successor = (self._to_come[0].from_day, None) if self._to_come else (10**6, self._own.get(firm))
-            player = Resumed(self._record.tool_calls(firm, range(setup.from_day, until)), successor)
+            player = Resumed(self._record.tool_calls(firm, range(setup.from_day, until)), actor.seat, successor)
         self._players[firm] = player
-        actor, inside = self.market.turns.actors[firm], name in seats.SHIPPED and not scribed
+        inside = name in seats.SHIPPED and not scribed
         actor.hand_to(player if inside else None)
         self.drivers.pop(firm, None)
         if not inside:

@@ -50,7 +50,7 @@ def cast(
         elif name.startswith("script:") and firm not in scripts:
             scripts[firm] = read_script(name.removeprefix("script:"), TOOLSETS[world.firms[firm].tools])
         elif seats.is_model(name):
-            tools[firm] = _tool_hash(world, firm)
+            tools[firm] = fingerprint(offered_tools(world, firm))
     texts = {firm: [prompt.text for prompt in prompts.get(firm, ())] for firm in names}
     return {
         "scenario": public,
@@ -65,13 +65,13 @@ def cast(
     }
 
 
-def _tool_hash(world: Scenario, firm: str) -> str:
-    """Of the tools that the firm's model is offered."""
+def offered_tools(world: Scenario, firm: str) -> list[dict[str, Any]]:
+    """The schemas of the tools that the firm's model is offered."""
     all_tools = TOOLSETS[world.firms[firm].tools].specs(world, world.firms[firm])
     offered = managers_tools(all_tools, worker := llm_settings(world, firm).worker)
     if worker and offered is all_tools and firm == world.evaluated:
         raise InputError(f"llm.worker: {firm} has no physical tools to give a sub-agent in {world.name}.")
-    return fingerprint(schemas(offered.values()))
+    return schemas(offered.values())
 
 
 def own_players(plan: Plan, choices: Mapping[str, SeatChoice]) -> dict[str, Player]:

@@ -4,6 +4,7 @@ import traceback
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, wait
 from inspect import GEN_CREATED, getgeneratorstate
+from itertools import islice
 from threading import Thread
 from typing import Any
 
@@ -18,15 +19,26 @@ from .stops import Stop
 MAX_CALLS_A_DAY = 5_000
 
 
-class Resumed(Policy):
+class Scripted(Policy):
+    """Given calls, less any that its seat has made since it was seated: a replay makes those from the log."""
+
+    def __init__(self, calls: Iterable[Call], seat: Seat) -> None:
+        self._calls = calls
+        self._made_before = len(seat.calls)
+
+    def play(self, seat: Seat) -> Play:
+        yield from Script(islice(self._calls, len(seat.calls) - self._made_before, None)).play(seat)
+
+
+class Resumed(Scripted):
     """A seat whose thinking cannot be replayed: its recorded calls, and then a policy that starts afresh."""
 
-    def __init__(self, recorded: Iterable[Call], successor: Player | None) -> None:
-        self._recorded = Script(recorded)
+    def __init__(self, recorded: Iterable[Call], seat: Seat, successor: Player | None) -> None:
+        super().__init__(recorded, seat)
         self._successor = successor
 
     def play(self, seat: Seat) -> Play:
-        yield from self._recorded.play(seat)
+        yield from super().play(seat)
         if self._successor is None:
             raise Diverged(f"The record holds no more calls by {seat.firm}, but goes on without them.")
         yield from self._successor.play(seat)

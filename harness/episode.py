@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import wait
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 
 from ..agents.llm.gateway import Reply, Request
-from ..analysis.folders import CALLS
+from ..analysis.folders import CALLS, EVENTS
 from ..market.errors import InputError
 from ..market.model import Market
 from ..market.seat import Player
@@ -17,10 +18,12 @@ from .garbage import collecting_rarely
 from .models.access import Access
 from .models.gateway import ModelGateway
 from .models.meter import Meter, Purse, Usage
-from .plan import Attempt, Plan, llm_settings
+from .plan import Attempt, Plan, Takeover, llm_settings
 from .record import Diverged, Record, model_calls
+from .recorded_play import RecordedPlay
 from .result import RunResult, result_of
 from .stops import Stop, Stopper
+from .version import VERSION
 
 SECONDS_FOR_LATE_REPLIES = {"interrupted": 2, "timeout": 2}
 """How long a stopping run waits to record replies that are on their way. Otherwise it waits for them all."""
@@ -72,7 +75,11 @@ class Episode:
             self.stopper.set_deadline(timeout - sum(each.seconds for each in plan.attempts), Stop("timeout", reason))
         self.meter = Meter(plan.caps.budget, watch.purse)
         self._gateway = ModelGateway(means.access, self.meter, self.stopper, record.write_call)
-        self._gateway.remember(lambda: model_calls(record.folder))
+        self._recorded = RecordedPlay(plan, record) if plan.played_by != [VERSION] else None
+        earlier = self._recorded.model_calls if self._recorded else 0
+        for call in islice(model_calls(record.folder), earlier):
+            self.meter.count(call)
+        self._gateway.remember(lambda: islice(model_calls(record.folder), earlier, None))
         if plan.caps.budget and self.meter.unpriced:
             raise InputError(
                 "--budget: Earlier replies in this run had no price, so no budget for the whole can be kept."
@@ -92,6 +99,8 @@ class Episode:
         try:
             try:
                 with collecting_rarely():
+                    if self._recorded:
+                        self._replay_other_versions(self._recorded)
                     self._advance()
             except Stop as stop:
                 if self._record.caught_up:
@@ -103,6 +112,22 @@ class Episode:
             self._cast.dismiss(everyone=True)
             raise
         return None
+
+    def _replay_other_versions(self, recorded: RecordedPlay) -> None:
+        plan, record, market = self._plan, self._record, self.market
+        recorded.play(market, self._cast.at_dawn)
+        self._cast.go_on_from(recorded)
+        if not market.running:
+            return
+        if record.caught_up:
+            self.stopper.check()
+        if not plan.own_takeover:
+            if not record.writable:
+                raise Diverged(f"{EVENTS} ends after event {record.events_matched}, but the replay goes on.")
+            events, calls = record.events_matched + record.events_added, recorded.model_calls
+            plan.takeovers.append(Takeover(version=VERSION, day=market.clock.day, after_event=events, after_call=calls))
+            record.drop_result()
+            record.write_plan(plan)
 
     def _advance(self) -> None:
         market, record, drivers = self.market, self._record, self._cast.drivers
@@ -137,8 +162,9 @@ class Episode:
         if not record.caught_up:
             raise Diverged(f"The replay ends after event {record.events_matched}, but the record goes on.")
 
-    def result(self, stop: Stop | None) -> RunResult:
-        result = result_of(self._plan, self.market, stop, self._record.digest, self.meter, self._cast.forced_days)
+    def result(self, stop: Stop | None, forced_days: Mapping[str, set[int]] | None = None) -> RunResult:
+        forced_days = forced_days or self._cast.forced_days
+        result = result_of(self._plan, self.market, stop, self._record.digest, self.meter, forced_days)
         return result.model_copy(update={"path": self._record.folder})
 
     def _finish(self, stop: Stop | None) -> RunResult:
@@ -166,7 +192,8 @@ class Episode:
                 self._idle_alerts.append(f"warning: {firm} has done no business on days {night - days + 1} to {night}.")
 
     def _ask(self, request: Request) -> Reply:
-        self._on_reply(request, reply := self._gateway(request))
+        reply = (self._recorded and self._recorded.reply_to(request)) or self._gateway(request)
+        self._on_reply(request, reply)
         return reply
 
     def _heartbeat(self) -> None:

@@ -1,6 +1,7 @@
 """Branching a run: a new folder that starts with the old one's past."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from .result import RunResult
 from .runs import OnPlan, OnProgress, Prompts, changed_caps, explaining_divergence
 from .seats import SeatChoice
 from .stops import FINAL
+from .version import VERSION
 
 MAY_CHANGE = ("llm", "tools.disable", "briefing", "days")
 
@@ -48,7 +50,7 @@ def fork(
     parent, stored = read_plan(folder), Run(folder.name, folder)
     _check_day(stored, day)
 
-    past = [setup for setup in (*parent.past, parent) if setup.from_day < day] or [(*parent.past, parent)[0]]
+    past = [setup for setup in parent.setups if setup.from_day < day] or parent.setups[:1]
     base = parent if parent.from_day <= day else past[-1]
     forced = _forcing(base, day, _force) if _force else {}
     changes = dict(set or {}) | ({} if days is None else {"days": days}) | forced
@@ -72,7 +74,7 @@ def fork(
         "own_endpoints": parent.own_endpoints,
         "caps": changed_caps(parent.caps, budget, timeout, "fork"),
     }
-    plan = validated(Plan, fields, "fork")
+    plan = validated(Plan, fields | (_versions_before(folder, parent, day) if day > 1 else {}), "fork")
     means = means_for(plan, world, own_players(plan, given), Access.of(api_base, api_key_env))
     check_scenario(folder)
     _on_plan(plan)
@@ -86,6 +88,14 @@ def fork(
                 record.close()
                 discard(record.folder)
             raise
+
+
+def _versions_before(folder: Path, parent: Plan, day: int) -> dict[str, Any]:
+    """The fields of a fork's plan that say which versions played its past."""
+    takeovers = [each.model_copy() for each in parent.takeovers if each.day < day]
+    for each in takeovers:
+        each.after_call = sum(call.day < day for call in islice(model_calls(folder), each.after_call))
+    return {"versions": parent.versions, "takeovers": takeovers} if parent.played_by != [VERSION] else {}
 
 
 def _check_day(stored: Run, day: int) -> None:

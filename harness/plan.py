@@ -60,6 +60,17 @@ class Attempt(BaseModel):
     versions: dict[str, str | None] = Field(default_factory=lambda: dict(_versions()))
 
 
+class Takeover(BaseModel):
+    """Where a version of vendmarket went on with a run that another had played until then."""
+
+    version: str
+    day: Annotated[int, Field(ge=1)]
+    after_event: Annotated[int, Field(ge=0, lt=2**63)]
+    """The id of the last event before it."""
+    after_call: Annotated[int, Field(ge=0, lt=2**63)]
+    """The number of lines in `llm.jsonl` before it."""
+
+
 class Setup(BaseModel):
     """The world and who plays in it, from some day on."""
 
@@ -87,7 +98,7 @@ class Setup(BaseModel):
             return given
         scenario = validate(given)
         check_parts(scenario, scenario.name)
-        check_policy_tables(scenario, scenario.name)
+        _check_llm_tables_and_policy_names(scenario, scenario.name)
         return without_provider_options(scenario)
 
     @model_validator(mode="after")
@@ -134,7 +145,26 @@ class Plan(Setup):
     past: list[Setup] = []
     """In a fork, what held before `from_day`."""
     versions: dict[str, str | None] = Field(default_factory=lambda: dict(_versions()))
+    """Of the process that began the run. A fork of another version's run keeps its parent's."""
+    takeovers: list[Takeover] = []
     attempts: list[Attempt] = []
+
+    @property
+    def setups(self) -> list[Setup]:
+        return [*self.past, self]
+
+    @property
+    def played_by(self) -> list[str]:
+        """The versions of vendmarket that played the run, in order."""
+        return [str(self.versions.get("vendmarket")), *(each.version for each in self.takeovers)]
+
+    @property
+    def own_takeover(self) -> Takeover | None:
+        """The one by which this version came to play the run's last stretch."""
+        return self.takeovers[-1] if self.takeovers and self.takeovers[-1].version == VERSION else None
+
+    def setup_on(self, day: int) -> Setup:
+        return next((each for each in reversed(self.setups) if each.from_day <= day), self.setups[0])
 
 
 def fingerprint(data: Any) -> str:
@@ -161,25 +191,41 @@ def playable(layers: Sequence[Layer]) -> Scenario:
 
 
 def check_policy_tables(scenario: Scenario, source: str) -> None:
+    _check_llm_tables_and_policy_names(scenario, source)
+    check_traits(scenario, source)
+
+
+def check_traits(scenario: Scenario, source: str) -> None:
+    for at, seat in _seats_in(scenario):
+        if issubclass(policy := REFERENCES[seat.reference], Routine):
+            traits = validated(policy.Traits, seat.traits, source, f"{at}.traits")
+            _check_names(policy.references(traits, scenario), f"{source}: {at}.traits")
+
+
+def _check_llm_tables_and_policy_names(scenario: Scenario, source: str) -> None:
     validated(LlmSettings, scenario.llm, source, "llm")
     for id, firm in scenario.firms.items():
         validated(LlmSettings, merged(scenario.llm, firm.llm), source, f"firms.{id}.llm")
+    for at, seat in _seats_in(scenario):
+        _check_names(_policy_names(seat), f"{source}: {at}")
+
+
+def _seats_in(scenario: Scenario) -> Iterator[tuple[str, SeatRules]]:
     for group, seats in (("firms", scenario.firms), ("adversaries", scenario.adversaries)):
-        for id, seat in seats.items():
-            for key, what, used, known in _references(scenario, seat, source, f"{group}.{id}"):
-                if missing := [name for name in used if name not in known]:
-                    raise InputError(f"{source}: {group}.{id}.{key}: {unknown(what, missing[0], known)}")
+        yield from ((f"{group}.{id}", seat) for id, seat in seats.items())
 
 
-def _references(scenario: Scenario, seat: SeatRules, source: str, at: str) -> Iterator[Reference]:
+def _policy_names(seat: SeatRules) -> Iterator[Reference]:
     yield "reference", "policy", [seat.reference], REFERENCES
     for name, policy in seat.policies.items():
         yield f"policies.{name}", "name for --seat called", [name], SHIPPED
         yield f"policies.{name}", "policy", [policy], REFERENCES
-    if issubclass(policy := REFERENCES[seat.reference], Routine):
-        traits = validated(policy.Traits, seat.traits, source, f"{at}.traits")
-        for key, what, used, known in policy.references(traits, scenario):
-            yield f"traits.{key}", what, used, known
+
+
+def _check_names(references: Iterable[Reference], at: str) -> None:
+    for key, what, used, known in references:
+        if missing := [name for name in used if name not in known]:
+            raise InputError(f"{at}.{key}: {unknown(what, missing[0], known)}")
 
 
 def llm_settings(scenario: Scenario, firm: str) -> LlmSettings:

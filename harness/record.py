@@ -18,14 +18,16 @@ from filelock import FileLock, Timeout
 from ..analysis.drafts import replacing
 from ..analysis.folders import CALLS, EVENTS, PLAN, RESULT, Run, damaged, mended, read_events, whole_lines
 from ..market.errors import InputError, brief
-from ..market.events import Event
+from ..market.events import Acted, Event
 from ..market.schema import validated
 from ..market.seat import Call
+from .differences import difference_in_bytes, difference_in_facts
 from .models.meter import ModelCall
 from .models.reading import is_replayable
-from .plan import Attempt, Plan, fingerprint
+from .plan import Plan, check_traits, fingerprint
 from .result import RunResult
 from .stops import Stop
+from .version import VERSION
 
 LOCK = ".lock"
 
@@ -40,13 +42,17 @@ def read_plan(folder: str | Path) -> Plan:
         raise InputError(f"{folder}: This is not a run folder: it has no {PLAN}.")
     stored = Run(path.name, path).plan
     try:
-        return validated(Plan, stored, str(path / PLAN))
+        plan = validated(Plan, stored, str(path / PLAN))
     except InputError as error:
         versions = stored.get("versions")
         made_by = versions.get("vendmarket") if isinstance(versions, dict) else None
-        if made_by in (None, Attempt().versions["vendmarket"]):
+        if made_by in (None, VERSION):
             raise
         raise InputError(f"{error} The run was made by vendmarket {brief(made_by)}, which can read it.") from None
+    # Traits are for policies, which take no part in replaying another version's run.
+    for setup in plan.setups if plan.played_by[-1] == VERSION else ():
+        check_traits(setup.scenario, str(path / PLAN))
+    return plan
 
 
 def check_scenario(folder: Path) -> None:
@@ -70,7 +76,11 @@ class Record(ExitStack):
         self.folder = folder
         self.writable = writable
         self.events_matched = 0
+        self.events_added = 0
         self.has_grown = False
+        self.facts_only = False
+        """While set, the replay's events may differ from the recorded ones in the engine's wording."""
+        self._arguments: Any = None
         self.on_call_line: Callable[[bytes], None] | None = None
         self._digest = hashlib.sha256()
         self._logs: dict[str, FileIO] = {}
@@ -124,9 +134,11 @@ class Record(ExitStack):
         lines = [event.to_line() for event in events]
         known = 0
         while self._expected is not None and known < len(lines):
+            if self.facts_only and isinstance(event := events[known], Acted):
+                self._arguments = event.arguments
             if lines[known] != self._expected[1]:
-                raise Diverged(_difference(*self._expected, lines[known]))
-            self._digest.update(lines[known])
+                self._compare(*self._expected, events[known], lines[known])
+            self._digest.update(self._expected[1])
             self._expected = next(self._recorded, None)
             self.events_matched += 1
             known += 1
@@ -135,6 +147,7 @@ class Record(ExitStack):
                 raise Diverged(f"{EVENTS} ends after event {self.events_matched}, but the replay goes on.")
             self._append(EVENTS, new)
             self._digest.update(new)
+            self.events_added += len(lines) - known
 
     def write_call(self, call: ModelCall) -> None:
         """A reply has been paid for, so it is on the disk before anything is done with it."""
@@ -156,6 +169,19 @@ class Record(ExitStack):
         with self._stopping_on_failure():
             os.fsync(self._logs[EVENTS].fileno())
             replace_file(self.folder / RESULT, result.model_dump_json(indent=1))
+
+    def drop_result(self) -> None:
+        """The run is about to go on."""
+        with self._stopping_on_failure():
+            (self.folder / RESULT).unlink(missing_ok=True)
+
+    def _compare(self, number: int, recorded: bytes, event: Event, replayed: bytes) -> None:
+        if self.facts_only:
+            difference = difference_in_facts(recorded, replayed, self._arguments)
+        else:
+            difference = difference_in_bytes(recorded, replayed)
+        if difference:
+            raise Diverged(f"{EVENTS}, line {number} (day {event.day}, {event.type}): {difference}.")
 
     def _open_logs(self) -> None:
         with explained(self.folder):
@@ -235,26 +261,6 @@ def _drop_cut_line(log: Path) -> None:
                 file.seek(-len(last), os.SEEK_END)
                 file.write(mended(last))
                 file.truncate()
-
-
-def first_difference(recorded: Any, replayed: Any, at: str = "") -> str | None:
-    if isinstance(recorded, list) and isinstance(replayed, list) and len(recorded) == len(replayed):
-        recorded, replayed = dict(enumerate(recorded)), dict(enumerate(replayed))
-    if isinstance(recorded, dict) and isinstance(replayed, dict):
-        inner = (first_difference(recorded.get(key), replayed.get(key), f"{at}.{key}") for key in replayed | recorded)
-        return next(filter(None, inner), None)
-    if recorded == replayed:
-        return None
-    return f"{at.lstrip('.') or 'it'} is {brief(recorded, 120)} in the record, but {brief(replayed, 120)} in the replay"
-
-
-def _difference(number: int, recorded: bytes, replayed: bytes) -> str:
-    event = json.loads(replayed)
-    try:
-        what = first_difference(json.loads(recorded), event) or "it is written differently"
-    except (ValueError, RecursionError):
-        what = "the line is damaged"
-    return f"{EVENTS}, line {number} (day {event['day']}, {event['type']}): {what}."
 
 
 def _check_unused(folder: Path) -> None:

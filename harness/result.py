@@ -80,8 +80,15 @@ def result_of(
         firms=firms,
         usage=meter.usage,
         stopped_by=stop.firm if stop else None,
-        warnings=list(meter.warnings),
+        warnings=[*meter.warnings, *_version_changes(plan)],
     )
+
+
+def _version_changes(plan: Plan) -> list[str]:
+    return [
+        f"This run spans versions: vendmarket {each.version} took over from {before} on day {each.day}."
+        for before, each in zip(plan.played_by, plan.takeovers, strict=False)
+    ]
 
 
 def _figures(market: Market, firm: Firm, policy: str, stop: Stop | None, refusals: int, forced: set[int]) -> FirmResult:

@@ -1,9 +1,11 @@
-"""Runs as chat transcripts for fine-tuning. They are overheard in a replay, so they hold what each seat really saw."""
+"""Runs as chat transcripts for fine-tuning, rebuilt by replaying the run and recording each prompt."""
 
 import json
 import math
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +13,21 @@ from ..agents.llm import replies
 from ..agents.llm.conversation import AFTER_A_TRIM, schemas
 from ..agents.llm.gateway import Message, Reply, Request
 from ..agents.llm.history import History
+from ..agents.llm.recorded import RecordedConversation
 from ..agents.llm.seat import OPENING
 from ..analysis.drafts import replacing
-from ..analysis.folders import CALLS, EVENTS, PLAN, RESULT, Run, find_runs
+from ..analysis.folders import CALLS, EVENTS, PLAN, RESULT, Json, Run, find_runs
 from ..market.errors import InputError
 from ..market.model import Market
 from ..market.parties import Party
 from ..market.seat import Call, Result, Seat
 from ..scenarios.briefing import briefing_for
 from . import seats
+from .casting import offered_tools
 from .episode import Watch
-from .plan import Plan, Setup, firm_named, llm_settings
+from .plan import Plan, Setup, fingerprint, firm_named, llm_settings
 from .record import explained, read_plan
+from .recorded_play import recorded_replies, settings_on
 from .verification import replay
 
 
@@ -33,6 +38,8 @@ class Transcript:
     tools: list[dict[str, Any]]
     new_from: int
     """Replies before this position are context, which an earlier transcript has already given."""
+    tools_changed: bool = False
+    """Another version offered the model other schemas than these, and recorded only their hash."""
 
 
 type Keep = Callable[[Transcript], None]
@@ -65,13 +72,15 @@ def _lines_of(run: Run, name: str | None, min_score: float | None) -> list[dict[
     if min_score is not None and (score is None or score < min_score):
         return []
     heard: list[Transcript] = []
-    listener = _Listener(plan, firm, heard.append)
+    listener = _Listener(plan, run.path, firm, heard.append)
     if not (verdict := replay(run.path, Watch(on_start=listener.sit_in, on_reply=listener.hear_reply))).ok:
         raise InputError(f"{run.path}: This run does not replay, so nothing was exported. {verdict.difference}")
     listener.flush()
     about = {"run_id": run.id, "firm": firm, "seed": plan.seed, "score": score, "status": status}
     return [
-        about | {"policy": each.policy, "new_from": each.new_from, "messages": each.messages, "tools": each.tools}
+        about
+        | {"policy": each.policy, "new_from": each.new_from, "messages": each.messages, "tools": each.tools}
+        | ({"tools_changed": True} if each.tools_changed else {})
         for each in heard
     ]
 
@@ -79,8 +88,11 @@ def _lines_of(run: Run, name: str | None, min_score: float | None) -> list[dict[
 class _Listener:
     """Follows one firm through a replay: its requests while a model plays it, and otherwise its results."""
 
-    def __init__(self, plan: Plan, firm: str, keep: Keep) -> None:
+    def __init__(self, plan: Plan, folder: Path, firm: str, keep: Keep) -> None:
         self._plan, self._firm, self._keep = plan, firm, keep
+        self._recorded_replies = deque(each for each in recorded_replies(plan, folder, firm) if each.role != "worker")
+        """From other versions. A replay does not ask for them again."""
+        self._recorded = RecordedConversation(partial(settings_on, plan, firm))
         self._asked = _Asked(keep)
         self._setup: Setup | None = None
         self._retold: _Retold | None = None
@@ -93,9 +105,11 @@ class _Listener:
 
     def hear_reply(self, request: Request, reply: Reply) -> None:
         if (request.firm, request.role) == (self._firm, "seat"):
-            self._asked.add(request, reply)
+            self._follow_record(math.inf)
+            self._asked.add(request.model, request.messages, request.tools, request.trimmed, reply)
 
     def flush(self) -> None:
+        self._follow_record(math.inf)
         self._asked.flush()
         if self._retold:
             self._retold.flush()
@@ -106,10 +120,19 @@ class _Listener:
         if self._retold:
             self._retold.add(self._seat.calls[-1], result)
         self._follow_forks()
+        self._follow_record(self._seat.day)
+
+    def _follow_record(self, through_day: float) -> None:
+        while self._recorded_replies and self._recorded_replies[0].time[0] <= through_day:
+            self._recorded.follow(turn := self._recorded_replies.popleft())
+            if turn.role == "seat":
+                setup = self._plan.setup_on(turn.time[0])
+                tools = offered_tools(setup.scenario, self._firm)
+                changed = fingerprint(tools) != setup.tool_hashes.get(self._firm)
+                self._asked.add(turn.model, self._recorded.history.messages, tools, turn.trimmed, turn.reply, changed)
 
     def _follow_forks(self) -> None:
-        setups = (*self._plan.past, self._plan)
-        setup = next(each for each in reversed(setups) if each.from_day <= self._seat.day)
+        setup = self._plan.setup_on(self._seat.day)
         if setup is self._setup:
             return
         self._setup = setup
@@ -117,7 +140,9 @@ class _Listener:
             self._retold.flush()
         self._retold = None
         if not seats.is_model(setup.seats[self._firm]):
+            self._follow_record(self._seat.day - 1)
             self._asked.flush()
+            self._recorded = RecordedConversation(partial(settings_on, self._plan, self._firm))
             self._retold = _Retold(setup, self._seat, self._keep)
 
 
@@ -129,23 +154,22 @@ class _Asked:
         self._open: Transcript | None = None
         self._turns = 0
 
-    def add(self, request: Request, reply: Reply) -> None:
-        if self._open and not self._goes_on(self._open, request):
+    def add(
+        self, model: str, prompt: list[Message], tools: list[Json], trimmed: int, reply: Reply, changed: bool = False
+    ) -> None:
+        if (last := self._open) and (
+            trimmed or (model, tools, prompt[: len(last.messages)]) != (last.policy, last.tools, last.messages)
+        ):
             self.flush()
         self._turns += 1
-        messages = [*request.messages, replies.read(reply, self._turns)[0]]
-        new_from = self._open.new_from if self._open else len(request.messages)
-        self._open = Transcript(request.model, messages, request.tools, new_from)
+        new_from = self._open.new_from if self._open else len(prompt)
+        changed = changed or bool(self._open and self._open.tools_changed)
+        self._open = Transcript(model, [*prompt, replies.read(reply, self._turns)[0]], tools, new_from, changed)
 
     def flush(self) -> None:
         if self._open:
             self._keep(self._open)
         self._open = None
-
-    @staticmethod
-    def _goes_on(so_far: Transcript, request: Request) -> bool:
-        same_seat = (request.model, request.tools) == (so_far.policy, so_far.tools)
-        return same_seat and not request.trimmed and request.messages[: len(so_far.messages)] == so_far.messages
 
 
 class _Retold:

@@ -1,16 +1,29 @@
 """Checking a run folder by replaying it, with no provider and none of the user's code."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel
 
 from ..analysis.folders import RESULT, Run
 from ..market.errors import InputError
 from ..market.schema import validated
+from .differences import first_difference
 from .episode import Episode, Means, Watch
-from .record import Diverged, Record, check_scenario, first_difference, read_plan
+from .plan import Plan
+from .record import Diverged, Record, check_scenario, read_plan
 from .result import RunResult
 from .stops import REACHED_THE_END, Stop
+from .version import VERSION
+
+
+class Stretch(BaseModel):
+    """The part of a run that one version played."""
+
+    version: str
+    first_event: int
+    check: Literal["exact", "recorded_calls"]
+    """`exact`: policies play again, and every byte must match. Otherwise the logged calls must give the same facts."""
 
 
 class Verdict(BaseModel):
@@ -19,6 +32,7 @@ class Verdict(BaseModel):
     """How many were found to be right."""
     difference: str | None = None
     """The first thing that is not."""
+    stretches: list[Stretch] = []
 
 
 def verify(path: str | Path) -> Verdict:
@@ -40,11 +54,29 @@ def replay(folder: Path, watch: Watch) -> Verdict:
             stopper.ask(Stop(result.status, result.reason or "", result.stopped_by))
         with Record(folder, writable=False) as record:
             episode = Episode(plan, record, Means(plan.scenario), watch)
-            replayed = episode.result(episode.until_it_stops()).model_dump(mode="json")
+            stop = episode.until_it_stops()
         if result is None:
             raise Diverged(f"There is no {RESULT}: the run was killed or is still going. Its events replay so far.")
-        if difference := first_difference(stored.result, replayed):
+        if exact := plan.played_by[-1] == VERSION:
+            replayed = episode.result(stop)
+        else:
+            # Another version had its own warnings, and its own rule for ending a model's day.
+            forced_days = {id: set(firm.forced_days) for id, firm in result.firms.items()}
+            replayed = episode.result(stop, forced_days).model_copy(update={"warnings": result.warnings})
+        if difference := first_difference(stored.result, replayed.model_dump(mode="json"), new_keys=not exact):
             raise Diverged(f"{RESULT}: {difference}.")
     except (Diverged, InputError) as difference:
-        return Verdict(ok=False, events=record.events_matched if record else 0, difference=str(difference))
-    return Verdict(ok=True, events=record.events_matched)
+        events = record.events_matched if record else 0
+        return Verdict(ok=False, events=events, difference=str(difference), stretches=_stretches(plan))
+    return Verdict(ok=True, events=record.events_matched, stretches=_stretches(plan))
+
+
+def _stretches(plan: Plan) -> list[Stretch]:
+    starts = [1, *(each.after_event + 1 for each in plan.takeovers)]
+    stretches = [
+        Stretch(version=version, first_event=start, check="recorded_calls")
+        for version, start in zip(plan.played_by, starts, strict=True)
+    ]
+    if stretches[-1].version == VERSION:
+        stretches[-1].check = "exact"
+    return stretches

@@ -100,6 +100,13 @@ class Market(mesa.Model[Any, Any]):
         self.step()
         return None
 
+    def open_day(self) -> None:
+        """Run the morning's steps, if they have not run yet."""
+        if not self.is_open:
+            self._run_steps(self.rules.steps.morning)
+            self.is_open = True
+            self.turns.open_day()
+
     def act(self, call: Call) -> None:
         self.turns.act(call)
 
@@ -162,10 +169,7 @@ class Market(mesa.Model[Any, Any]):
         actor.hand_to(players.get(party.id))
 
     def _play_day(self) -> Actor | None:
-        if not self.is_open:
-            self._run_steps(self.rules.steps.morning)
-            self.is_open = True
-            self.turns.open_day()
+        self.open_day()
         return self.turns.play()
 
     def _run_steps(self, names: list[str]) -> None:

@@ -88,6 +88,10 @@ class Seat:
     """The run's. It is not kept, since it would give away everyone's luck."""
     calls: list[Call] = field(default_factory=list)
     """Every call made in this seat so far."""
+    acts: list[tuple[int, Call]] = field(default_factory=list)
+    """Those that did business and were not refused, each with its day."""
+    first_day: int = 1
+    """The day from which its present policy has had the seat."""
     _chance: Chance = field(init=False)
 
     def __post_init__(self, seed: int) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from heapq import heappop, heappush
@@ -44,6 +45,7 @@ class Actor:
         """Let a policy play this seat inside the model from its next turn on, or with None give it to the caller."""
         self.play = to_the_end(player, self.seat) if player else None
         self.started, self.result = False, None
+        self.seat.first_day = self.party.market.clock.day
 
 
 class Turns:
@@ -69,18 +71,8 @@ class Turns:
 
     def play(self) -> Actor | None:
         """Take turns until one is an outside seat's, and return that actor. None means that the day is done."""
-        clock, queue = self._market.clock, self._queue
-        while queue and not self.waiting_for:
-            minute, _, ticket, actor = heappop(queue)
-            if not isinstance(actor, Actor):
-                clock.minute = minute
-                actor()
-                continue
-            if ticket != actor.ticket or not actor.party.active:
-                continue
-            clock.minute = actor.free_at = minute
-            if actor.sleep:
-                self._rouse(actor)
+        while not self.waiting_for and (actor := self.next_turn()):
+            heappop(self._queue)
             if actor.play is None:
                 self.waiting_for = actor
             elif actor.started and actor.result:
@@ -89,6 +81,37 @@ class Turns:
                 actor.started = True
                 self._apply(actor, next(actor.play))
         return self.waiting_for
+
+    def next_turn(self) -> Actor | None:
+        """Move the clock on to the next turn, and wake the actor whose turn it is. It stays first in the queue."""
+        clock, queue = self._market.clock, self._queue
+        while queue:
+            minute, _, ticket, actor = queue[0]
+            if not isinstance(actor, Actor):
+                heappop(queue)
+                clock.minute = minute
+                actor()
+            elif ticket != actor.ticket or not actor.party.active:
+                heappop(queue)
+            else:
+                clock.minute = actor.free_at = minute
+                if actor.sleep:
+                    self._rouse(actor)
+                return actor
+        return None
+
+    def repeat(self, actor: Actor, call: Call, minute: int, refusal: str | None) -> Result:
+        """Apply a logged call at its minute, whoever's turn that is. One that was refused is refused again."""
+        for waiting in self._pass_over_turns(minute):
+            self._enqueue(waiting, minute)
+        self._market.clock.minute = actor.free_at = minute
+        if actor.sleep:
+            self._rouse(actor)
+        return self._apply(actor, call, refusal)
+
+    def skip_turns(self) -> None:
+        """Let the rest of the day pass with no more calls."""
+        self._pass_over_turns(math.inf)
 
     def act(self, call: Call) -> None:
         """Apply the call of the outside seat whose turn it is."""
@@ -119,7 +142,19 @@ class Turns:
             actor.held.final = True
             self._hand_over(actor, actor.held)
 
-    def _apply(self, actor: Actor, call: Call) -> None:
+    def _pass_over_turns(self, until: float) -> list[Actor]:
+        """Let what is scheduled happen, through a minute. Returns the actors whose turns fell in that time."""
+        passed: list[tuple[int, Actor]] = []
+        while self._queue and self._queue[0][0] <= until:
+            minute, _, ticket, entry = heappop(self._queue)
+            if isinstance(entry, Actor):
+                passed.append((ticket, entry))
+            else:
+                self._market.clock.minute = minute
+                entry()
+        return [actor for ticket, actor in passed if ticket == actor.ticket]
+
+    def _apply(self, actor: Actor, call: Call, refused_before: str | None = None) -> Result:
         market, rules, party, seat, now = self._market, self._rules, actor.party, actor.seat, actor.free_at
         name, arguments = as_json(call)
         event = Acted(party.id, name, arguments, call.tokens, call.messages)
@@ -130,11 +165,13 @@ class Turns:
         tool = None
         try:
             tool, spec = parse(seat.tools, name, arguments), seat.tools[name]
+            if refused_before is not None:
+                raise Refusal(refused_before)
             if now + spec.minutes > rules.closes and rules.timing == "fit" and name != seat.end_day.tool:
                 raise Refusal(self._too_late(seat, spec, now))
             data = tool.run(market, party)
         except Refusal as refusal:
-            event.error, data = str(refusal), refusal.data
+            event.error, data = refused_before or str(refusal), refusal.data
             event.acts = name in seat.tools and seat.tools[name].acts
             actor.free_at += self._count_refusal(actor, name, malformed=tool is None)
         else:
@@ -143,12 +180,15 @@ class Turns:
             party.tally.acts += spec.acts
             party.tally.tool_calls += 1
             actor.free_at += spec.minutes
+            if spec.acts:
+                seat.acts.append((seat.day, seat.calls[-1]))
         result = Result(name, data, event.error, market.clock.day, actor.free_at, actor.toolset.render)
         result.malformed = tool is None
         self._answer(actor, result)
         limit = market.rules.thinking.message_limit
         if limit and party.conversation_length >= limit and party.id == market.rules.evaluated:
             market.end_today()
+        return result
 
     def _count_refusal(self, actor: Actor, name: str, malformed: bool) -> int:
         """Returns the minutes that it takes."""

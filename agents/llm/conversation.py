@@ -1,7 +1,8 @@
 """One conversation with a model, kept inside its window by the scenario's memory rule."""
 
+from collections import deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ...market.seat import Seat
@@ -9,6 +10,7 @@ from ...market.tools.base import ToolSpec
 from . import replies
 from .gateway import ContextOverflow, Gateway, Message, Reply, Request, Role
 from .history import History, user
+from .recorded import RecordedConversation, RecordedReply
 from .settings import LlmSettings
 
 AFTER_A_TRIM = "Earlier turns have been dropped to save space. Your records are intact. Carry on."
@@ -62,6 +64,22 @@ class Conversation:
         self.window = line.settings.context_characters or line.settings.context_tokens
         self.history = History(system, opening, self._tools, by_characters=line.settings.context_characters is not None)
         self.turns = 0
+        self._recorded = RecordedConversation(lambda day: line.settings)
+        self._recorded_replies: deque[RecordedReply] = deque()
+
+    @property
+    def is_replaying(self) -> bool:
+        """Whether its next reply comes from another version's record."""
+        return bool(self._recorded_replies)
+
+    def go_on_from(self, recorded: RecordedConversation, to_come: Iterable[RecordedReply]) -> None:
+        """Take up a recorded conversation. The replies `to_come` are given in turn before the model is asked again."""
+        self._recorded, self._recorded_replies = recorded, deque(to_come)
+        while self._recorded_replies and self._recorded_replies[-1].role != self._role:
+            self._recorded_replies.pop()
+        if not self._recorded_replies:
+            recorded.close()
+            self._take_recorded_history()
 
     def handed_to(self, line: Line, system: str, tools: Iterable[ToolSpec]) -> "Conversation":
         """The conversation so far, for another model, briefing or set of tools."""
@@ -76,6 +94,32 @@ class Conversation:
         return successor
 
     def next_reply(self, note: Callable[[], str] | None = None) -> tuple[Reply, list[replies.Asked]]:
+        reply = self._replay() if self.is_replaying else self._ask(note)
+        self.turns += 1
+        message, asked = replies.read(reply, self.turns)
+        self.history.add_reply(message, reply.input_tokens)
+        return reply, asked
+
+    def _replay(self) -> Reply:
+        """The next recorded reply. The history becomes the prompt that it answered, whatever today's rules say."""
+        while True:
+            self._recorded.follow(recorded := self._recorded_replies.popleft())
+            self._line.on_reply(recorded.role, recorded.reply)
+            if recorded.role == self._role:
+                self._take_recorded_history()
+                self.turns -= 1
+                return recorded.reply
+
+    def _take_recorded_history(self) -> None:
+        recorded = self._recorded
+        assert recorded.latest
+        system, opening, *_ = (message["content"] for message in recorded.history.messages)
+        self.history = History(system, opening, self._tools, self._settings.context_characters is not None)
+        self.history.take_over(recorded.history, lambda message: message)
+        self.history.added = list(recorded.history.added)
+        self._line, self.turns = replace(self._line, model=recorded.latest.model), recorded.turns
+
+    def _ask(self, note: Callable[[], str] | None) -> Reply:
         if self.history.size > self.window:
             self._trim(self.window)
             self.history.shorten(self.window)
@@ -84,18 +128,13 @@ class Conversation:
         smallest = False
         while True:
             try:
-                reply = self._line.ask(self._role, self.history, self._tools, smallest)
-                break
+                return self._line.ask(self._role, self.history, self._tools, smallest)
             except ContextOverflow:
                 # The model's real limit is lower than the window, so the window shrinks for good.
                 before = self.history.size
                 self.window = min(self.window, int(before * 0.8))
                 self._trim(self.window)
                 smallest = self.history.size >= before and not self.history.shorten(before / 2)
-        self.turns += 1
-        message, asked = replies.read(reply, self.turns)
-        self.history.add_reply(message, reply.input_tokens)
-        return reply, asked
 
     def answer(self, call: replies.Asked, text: str) -> None:
         self.history.add({"role": "tool", "tool_call_id": call.id, "content": text.strip() or "(nothing)"})
@@ -126,10 +165,7 @@ class Conversation:
     def _summarise(self, window: int) -> bool:
         """Replace the middle of the conversation with the model's own account of it."""
         history, settings = self.history, self._settings
-        spared = kept = 0
-        while spared < len(history.exchanges) and kept < settings.keep_first:
-            kept += len(history.exchanges[spared].messages)
-            spared += 1
+        spared = history.covering(settings.keep_first)
         count = max(history.beyond(settings.keep_last, spared), history.excess(window * settings.keep_share, spared))
         middle = [message for exchange in history.exchanges[spared : spared + count] for message in exchange.messages]
         summary = self._line.write("summary", SUMMARISE, "\n".join(map(_transcribed, middle))) if middle else ""

@@ -113,6 +113,14 @@ class History:
             count += 1
         return count
 
+    def covering(self, messages: int) -> int:
+        """How many of the oldest exchanges it takes to hold the first so many messages."""
+        count = 0
+        while count < len(self.exchanges) and messages > 0:
+            messages -= len(self.exchanges[count].messages)
+            count += 1
+        return count
+
     def beyond(self, messages: float, after: int = 0) -> int:
         """How many of the oldest exchanges must go to leave at most this many messages. The latest always stays."""
         left, count = sum(len(exchange.messages) for exchange in self.exchanges[after:]), 0

@@ -10,7 +10,9 @@ from ..routine import Task
 from . import replies
 from .conversation import Conversation, Line
 from .gateway import Gateway, Reply, Role
+from .recorded import RecordedConversation, RecordedReply
 from .settings import LlmSettings
+from .takeover import CatchUp, Past
 from .turn_note import filled
 from .worker import DELEGATION, Worker, managers_tools
 
@@ -44,6 +46,9 @@ class LlmSeat(Policy):
         self._spent: float | None = 0
         self._budget = budget
         self._morning = ""
+        self.past: Past | None = None
+        """Set before it plays, if it goes on from another version's record."""
+        self._catch_up: CatchUp | None = None
 
     def change_to(self, model: str, settings: LlmSettings) -> None:
         """From the next turn on, with the seat's briefing and tools as they then are."""
@@ -51,14 +56,23 @@ class LlmSeat(Policy):
 
     def play(self, seat: Seat) -> Play:
         self._seat = seat
+        if self.past:
+            # The recorded replies are played under the settings of their time, which a fork may have changed since.
+            self._change = self._change or (self._model, self._settings)
+            self._settings = self.past.settings_on(self.past.since[0])
         line = self._connect()
         self._worker = Worker(line, self._act)
         opening = OPENING if seat.day == 1 else f"{OPENING} You take over on day {seat.day}: look around first."
         opening = f"{opening} {FRESH_DAYS}" if self._settings.memory == "notes" else opening
         talk = Conversation(line, "seat", seat.briefing, opening, self._tools.values())
+        if self.past:
+            self._take_over(talk, self.past)
         silences = 0
         while True:
-            if self._change:
+            if self._catch_up and not talk.is_replaying:
+                self._catch_up.end()
+                self._catch_up = None
+            if self._change and not talk.is_replaying:
                 (self._model, self._settings), self._change = self._change, None
                 line = self._connect()
                 talk = talk.handed_to(line, seat.briefing, self._tools.values())
@@ -86,6 +100,20 @@ class LlmSeat(Policy):
                 talk.tell(NUDGE)
             if settings.memory == "notes" and seat.day != day:
                 talk.start_afresh(f"{FRESH_DAYS}\n{self._morning}")
+
+    def _take_over(self, talk: Conversation, past: Past) -> None:
+        own, workers = RecordedConversation(past.settings_on), RecordedConversation(past.settings_on)
+        to_come: list[RecordedReply] = []
+        for recorded in past.replies:
+            if to_come or (recorded.role == "seat" and recorded.time >= past.since):
+                to_come.append(recorded)
+            else:
+                (workers if recorded.role == "worker" else own).follow(recorded)
+                self._count(recorded.role, recorded.reply)
+        self._tokens = 0
+        talk.go_on_from(own, [each for each in to_come if each.role != "worker"])
+        self._worker.go_on_from(workers, [each for each in to_come if each.role == "worker"])
+        self._catch_up = CatchUp(self._seat, past)
 
     def _connect(self) -> Line:
         self._tools = managers_tools(dict(self._seat.tools), self._settings.worker)
@@ -123,7 +151,7 @@ class LlmSeat(Policy):
     def _act(self, asked: replies.Asked) -> Task[Result]:
         call, day = Call(asked.tool, asked.arguments, self._tokens, self._messages), self._seat.day
         self._tokens = self._messages = 0
-        result = yield call
+        result = (self._catch_up and self._catch_up.result_of(call)) or (yield call)
         if self._seat.day != day:
             self._morning = result.text
         return result

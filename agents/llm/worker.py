@@ -10,6 +10,7 @@ from ...market.tools.base import Tool, ToolSpec, parse
 from ..routine import Task
 from . import replies
 from .conversation import Conversation, Line
+from .recorded import RecordedConversation, RecordedReply
 
 BRIEFING = (
     "You do the physical work of a vending business for its manager, with the tools that you have. Every call uses the "
@@ -58,7 +59,11 @@ class Worker:
         settings = given.model_copy(update=changes | {"memory": "window", "keep_share": 0.5})
         self._line = replace(line, model=line.model if given.worker == "same" else given.worker, settings=settings)
         self._tools = {name: tool for name, tool in line.seat.tools.items() if tool.model.hands != "manager"}
-        self._talk = self._talk and self._talk.handed_to(self._line, BRIEFING, self._tools.values())
+
+    def go_on_from(self, recorded: RecordedConversation, to_come: list[RecordedReply]) -> None:
+        if recorded.latest or to_come:
+            self._talk = Conversation(self._line, "worker", BRIEFING, "", self._tools.values())
+            self._talk.go_on_from(recorded, to_come)
 
     def handle(self, call: replies.Asked) -> Task[str]:
         try:
@@ -82,6 +87,8 @@ class Worker:
         overnight: list[str] = []
         report = "The sub-agent ran out of turns before it reported. Check what was done."
         for _ in range(settings.worker_replies if working else 2):
+            if not self._talk.is_replaying:
+                self._talk = self._talk.handed_to(self._line, BRIEFING, self._tools.values())
             reply, asked = self._talk.next_reply()
             if not asked:
                 said = replies.text_of(reply.message) or "(nothing)"

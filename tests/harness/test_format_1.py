@@ -62,5 +62,11 @@ def test_it_resumes_when_cut_short_and_forks(folder, tmp_path):
     (folder / "llm.jsonl").write_bytes(replies[:-100])
     with ChatServer(shopkeeper) as server:
         result = go_on(server, folder)
-        assert (result.digest, result.score, len(server.requests)) == (DIGEST, SCORE, 1)
-        assert fork(FIXTURE, 3, out=tmp_path / "fork", api_base=server.url).digest == DIGEST
+        assert (result.status, result.usage.calls, len(server.requests)) == ("completed", REPLIES, 1)
+        forked = fork(FIXTURE, 3, out=tmp_path / "fork", api_base=server.url)
+    # Today's policies play the last day, alike in both.
+    assert forked.digest == result.digest
+    assert (
+        (folder / "events.jsonl").read_bytes().startswith(events[: events.rindex(b"\n", 0, events.index(b'"day":3,'))])
+    )
+    assert (verify(folder).difference, verify(forked.path).difference) == (None, None)
