@@ -129,7 +129,7 @@ def model_uses(plan: Setup, world: Scenario) -> Iterator[ModelUse]:
         yield from (ModelUse(shared.attacker_model, "attacker", id, shared) for id in plan.testers())
     scribed = plan.scribed()
     for firm, name in plan.seats.items():
-        if firm not in plan.briefings and firm not in scribed:
+        if name in seats.SHIPPED and firm not in scribed:
             continue
         settings, seat = llm_settings(world, firm), name if seats.is_model(name) else ""
         by_role: dict[Role, str] = {
