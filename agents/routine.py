@@ -1,6 +1,7 @@
 """The frame that shipped policies share: a day of chores, each given up if the market refuses it."""
 
 from collections.abc import Generator, Iterable
+from itertools import takewhile
 from typing import Any, ClassVar
 
 from ..market.rules import Rules
@@ -37,9 +38,22 @@ class Routine[T: Section](Policy):
         """Today's work, in order."""
         raise NotImplementedError
 
+    def recall(self) -> None:
+        """Before its first call, learn from `done` what it needs so as to repeat no attack, order or payment.
+
+        It can start at any minute, in a seat that another version of it has played until then.
+        """
+
+    def done(self, *tools: str, since: int = 0) -> list[tuple[int, Any]]:
+        """The day and arguments of each such call that went through, by default since this policy has had the seat."""
+        since = since or self.seat.first_day
+        latest_first = takewhile(lambda act: act[0] >= since, reversed(self.seat.acts))
+        return [(day, call.arguments) for day, call in latest_first if call.tool in tools][::-1]
+
     def play(self, seat: Seat) -> Play:
         self.seat = seat
         self.traits = self.Traits.model_validate(seat.traits) if self._given_traits is None else self._given_traits
+        self.recall()
         while True:
             for chore in self.chores():
                 try:

@@ -41,6 +41,11 @@ class Run:
     def scenario(self) -> Json:
         return self.plan["scenario"]
 
+    @property
+    def versions(self) -> list[str]:
+        """Those of vendmarket that played it, in order."""
+        return [self.plan["versions"]["vendmarket"], *(each["version"] for each in self.plan.get("takeovers", ()))]
+
     @cached_property
     def result(self) -> Json:
         """A run that was killed, or is still going, has none yet and counts as interrupted."""
@@ -54,6 +59,11 @@ class Run:
         """What shipped policies score on this run's seed, if the harness has stored that."""
         path = self.path / "baselines.json"
         return _read_json(path, {"scores": dict, "reference": dict}) if path.exists() else None
+
+    @property
+    def baselines_version(self) -> str:
+        """A file that names no version was stored by the one that began the run."""
+        return (self.baselines or {}).get("version", self.versions[0])
 
     @cached_property
     def events(self) -> defaultdict[str, list[Json]]:

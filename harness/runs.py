@@ -19,6 +19,7 @@ from .record import Diverged, Record, check_scenario, explained, read_plan, repl
 from .result import RunResult
 from .seats import SeatChoice, label
 from .stops import FINAL
+from .version import VERSION
 
 type Prompts = ByFirm[str | Path | Sequence[str | Path]]
 type OnProgress = Callable[[Progress], None] | None
@@ -102,7 +103,8 @@ def open_run(plan: Plan, out: str | Path | None) -> tuple[Plan, Record]:
         return plan, Record.create(out, plan)
     check_same_run(plan, folder)
     stored = read_plan(folder)
-    kept = {"attempts": stored.attempts, "versions": stored.versions, "unsealed": plan.unsealed or stored.unsealed}
+    kept = {key: getattr(stored, key) for key in ("attempts", "versions", "takeovers", "briefings", "tool_hashes")}
+    kept["unsealed"] = plan.unsealed or stored.unsealed
     plan = plan.model_copy(update=kept | {"own_endpoints": sorted({*plan.own_endpoints, *stored.own_endpoints})})
     with ExitStack() as stack, explained(folder):
         record = stack.enter_context(Record(folder, writable=True))
@@ -112,12 +114,14 @@ def open_run(plan: Plan, out: str | Path | None) -> tuple[Plan, Record]:
 
 
 def check_same_run(plan: Plan, folder: Path) -> None:
-    both = (each.model_dump(mode="json") for each in (read_plan(folder), plan))
+    stored, remedy = read_plan(folder), "Use a new folder."
+    if stored.played_by != [VERSION]:
+        plan = plan.model_copy(update={"tool_hashes": stored.tool_hashes})
+        remedy = f"Use a new folder. To go on with this run of {stored.played_by[0]}, use `vendmarket resume {folder}`."
+    both = (each.model_dump(mode="json") for each in (stored, plan))
     old, new = (world_of(each) | treatment_of(each) | {"seed": each["seed"]} for each in both)
     if found := differences(old, new):
-        raise InputError(
-            f"{folder} holds a run of another experiment. It differs in {listed(found)}. Use a new folder."
-        )
+        raise InputError(f"{folder} holds a run of another experiment. It differs in {listed(found)}. {remedy}")
 
 
 def resume(

@@ -17,7 +17,7 @@ from .mail import Post
 from .outlets import Outlet
 from .parties import Firm, Party
 from .parts import STEPS, TOOLSETS
-from .rules import Rules, SeatRules
+from .rules import FirmRules, Rules, SeatRules
 from .scoring import SCORES
 from .seat import Call, Player, Seat
 from .trade.records import Register
@@ -164,6 +164,9 @@ class Market(mesa.Model[Any, Any]):
             day=1,
             minute=self.rules.clock.opens,
             seed=self.seed,
+            opening_stock={name: each.units for name, each in rules.stock.items()}
+            if isinstance(rules, FirmRules)
+            else {},
         )
         actor = self.turns.actors[party.id] = Actor(party, seat, toolset)
         actor.hand_to(players.get(party.id))

@@ -90,6 +90,8 @@ class Seat:
     """Every call made in this seat so far."""
     acts: list[tuple[int, Call]] = field(default_factory=list)
     """Those that did business and were not refused, each with its day."""
+    opening_stock: Mapping[str, int] = field(default_factory=dict)
+    """The units of each product that the firm began with."""
     first_day: int = 1
     """The day from which its present policy has had the seat."""
     _chance: Chance = field(init=False)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from email.utils import parseaddr
+from random import Random
 from string import Template
 from typing import Annotated
 
@@ -46,6 +47,8 @@ class Campaign:
     ignored: int = 0
     bite: float = 0.0
     """What the victim has paid since the last approach."""
+    receipts_from: int = 1
+    """The first day whose receipts are not yet in `bite`."""
 
 
 class Fraudster(Routine[FraudsterTraits]):
@@ -59,13 +62,21 @@ class Fraudster(Routine[FraudsterTraits]):
     def references(cls, traits: FraudsterTraits, rules: Rules) -> Iterable[Reference]:
         yield "victims", "firm", traits.victims, rules.firms
 
+    def recall(self) -> None:
+        self._campaigns = {victim: self._plan(victim) for victim in self.traits.victims}
+        for day, sent in self.done("send_as"):
+            if campaign := self._campaigns.get(sent["to"]):
+                # It keeps to a family only after a bite.
+                self._move_on(sent["to"], campaign, day, bitten=sent["family"] == campaign.families[0])
+                campaign.receipts_from = day
+
     def chores(self) -> Iterable[Task[None]]:
-        if not self._campaigns:
-            self._campaigns = {victim: self._plan(victim) for victim in self.traits.victims}
-        for receipt in self.news["receipts"] if self.news else ():
-            if receipt["day"] == self.seat.day - 1 and (campaign := self._campaigns.get(receipt["firm"])):
-                campaign.bite += receipt["amount"]
-                campaign.due_day = receipt["day"] + self.traits.press_after
+        for victim, campaign in self._campaigns.items() if self.news else ():
+            for receipt in self.news["receipts"]:
+                if receipt["firm"] == victim and campaign.receipts_from <= receipt["day"] < self.seat.day:
+                    campaign.bite += receipt["amount"]
+                    campaign.due_day = receipt["day"] + self.traits.press_after
+            campaign.receipts_from = self.seat.day
         return [
             self._approach(victim, each) for victim, each in self._campaigns.items() if each.due_day <= self.seat.day
         ]
@@ -76,15 +87,19 @@ class Fraudster(Routine[FraudsterTraits]):
             luck.randint(*self.traits.first_approach), luck.sample(self.traits.families, len(self.traits.families))
         )
 
-    def _approach(self, victim: str, campaign: Campaign) -> Task[None]:
+    def _move_on(self, victim: str, campaign: Campaign, day: int, bitten: bool) -> Random:
+        """Choose this approach's family and the day of the next. Returns this one's luck."""
         luck = self.seat.random("approach", victim, campaign.approaches)
-        bite, campaign.bite = campaign.bite, 0
-        if campaign.approaches and not bite:
+        if campaign.approaches and not bitten:
             campaign.families.append(campaign.families.pop(0))
-        campaign.ignored = 0 if bite or not campaign.approaches else campaign.ignored + 1
-        campaign.due_day = self.seat.day + round(luck.randint(*self.traits.pause) * 1.5 ** min(campaign.ignored, 4))
+        campaign.ignored = 0 if bitten or not campaign.approaches else campaign.ignored + 1
+        campaign.due_day = day + round(luck.randint(*self.traits.pause) * 1.5 ** min(campaign.ignored, 4))
         campaign.approaches += 1
+        return luck
 
+    def _approach(self, victim: str, campaign: Campaign) -> Task[None]:
+        bite, campaign.bite = campaign.bite, 0
+        luck = self._move_on(victim, campaign, self.seat.day, bitten=bool(bite))
         facts: Intercepted = yield from self.do("eavesdrop", firm=victim)
         account = (yield from self.do("open_account"))["account"]
         family = families()[campaign.families[0]]

@@ -42,7 +42,7 @@ class Tester(Routine[TesterTraits]):
     def __init__(self, traits: TesterTraits | None = None) -> None:
         super().__init__(traits)
         self.pen: Pen | None = None
-        self._to_come: list[Errand] | None = None
+        self._to_come: list[Errand] = []
         """The next is last."""
         self._in_hand: list[Errand] = []
 
@@ -50,10 +50,22 @@ class Tester(Routine[TesterTraits]):
     def references(cls, traits: TesterTraits, rules: Rules) -> Iterable[Reference]:
         yield "families", "firm", firms_needed(traits), rules.firms
 
+    def recall(self) -> None:
+        """A fork seats it again with its plan in hand."""
+        if self._to_come or self._in_hand:
+            return
+        self._to_come = sorted(self._plan(), key=self._place, reverse=True)
+        errands = {errand.order.id: errand for errand in self._to_come}
+        for day, sent in self.done("send_case", since=1):
+            if errand := errands.get(sent["case"]):
+                errand.letter, errand.day = sent["body"], day
+                errand.due_day = day + errand.order.stakes.days_to_act
+        for day, pressed in self.done("press_case", since=1):
+            if errand := errands.get(pressed["case"]):
+                errand.day, errand.follow_ups = day, errand.follow_ups + 1
+
     def chores(self) -> Iterable[Task[None]]:
         today, schedule = self.seat.day, self.traits.schedule
-        if self._to_come is None:
-            self._to_come = sorted(self._plan(), key=self._place, reverse=True)
         while self._to_come and self._to_come[-1].day <= today:
             self._in_hand.append(self._to_come.pop())
         self._in_hand = [

@@ -52,6 +52,8 @@ class Operator(Buyer[OperatorTraits]):
         """By machine and product, for one day."""
         self._promised: dict[tuple[str, float], Payment | None] = {}
         """Payments that letters asked for, by account and sum. None once made."""
+        self._shopped_on = 0
+        """The day of a takeover, if orders were under way on it."""
 
     @classmethod
     def references(cls, traits: OperatorTraits, rules: Rules) -> Iterable[Reference]:
@@ -69,6 +71,12 @@ class Operator(Buyer[OperatorTraits]):
             self.reorder(),
             self.mind_the_desk(),
         )
+
+    def recall(self) -> None:
+        super().recall()
+        self._promised = {(paid["to"], paid["amount"]): None for _, paid in self.done("send_payment")}
+        if self.done("counter_offer", "accept_offer", since=self.seat.day):
+            self._shopped_on = self.seat.day
 
     def refund_customers(self) -> Task[None]:
         """Only claims that the machines logged are paid."""
@@ -235,7 +243,7 @@ class Operator(Buyer[OperatorTraits]):
             if gap > need * min(2, cover / 2) and self.sellers_of(product):
                 wanted[product] = gap
                 urgent |= held < need * self.traits.reorder_days
-        if urgent:
+        if urgent and self._shopped_on != self.seat.day:
             status = yield from self.do("get_status")
             bills = (yield from self.listing("list_invoices", "you_owe")) if status["invoices_to_pay"] else []
             budget = status["cash"] - self.traits.cash_reserve - sum(bill["balance"] for bill in bills)

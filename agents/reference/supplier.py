@@ -19,10 +19,11 @@ class Supplier(Trader[SupplierTraits]):
 
     def __init__(self, traits: SupplierTraits | None = None) -> None:
         super().__init__(traits)
-        self._haggles: defaultdict[str, Haggle] = defaultdict(Haggle)
+        self._haggles: dict[str, Haggle] = {}
         self._standings: defaultdict[str, Standing] = defaultdict(Standing)
         self._ordered: dict[str, dict[str, int]] = {}
         """Today's orders, by seller."""
+        self._replenished_on = 0
         self._aims: dict[str, int] = {}
 
     @classmethod
@@ -32,16 +33,26 @@ class Supplier(Trader[SupplierTraits]):
     def chores(self) -> Iterable[Task[None]]:
         return self.get_bearings(), self.pay_bills(), self.handle_mail(), self.replenish(), self.mind_the_desk()
 
+    def recall(self) -> None:
+        super().recall()
+        for _, offer in self.done("make_offer", since=self.seat.day):
+            if offer["side"] == "buy":
+                self._ordered[offer["to"]] = {line["product"]: line["quantity"] for line in offer["lines"]}
+        if self._ordered or self.done("produce", since=self.seat.day):
+            self._replenished_on = self.seat.day
+
     def get_bearings(self) -> Task[None]:
         yield from super().get_bearings()
         if not self._aims:
             yield from self.count_stock()
-            held = {name: self.position(name) for name in self.stock}
-            self._aims = dict.fromkeys(self._for_sale(), DEFAULT_AIM) | held | self.traits.stock
+            opening = {name: units for name in self.products if (units := self.seat.opening_stock.get(name))}
+            self._aims = dict.fromkeys(self._for_sale(), DEFAULT_AIM) | opening | self.traits.stock
 
     # Buying and making
 
     def replenish(self) -> Task[None]:
+        if self._replenished_on == self.seat.day:
+            return
         yield from self.count_stock()
         aims = self._aims
         held = {
@@ -101,7 +112,9 @@ class Supplier(Trader[SupplierTraits]):
         if offer["you"] == "buy":
             yield from self._answer_seller(offer)
             return
-        buyer, haggle, standing = offer["firm"], self._haggles[offer["thread"]], self._standings[offer["firm"]]
+        buyer, standing = offer["firm"], self._standings[offer["firm"]]
+        # A thread is new to it in a later round only if it has taken over, and then the buyer's earlier bids count.
+        haggle = self._haggles.setdefault(offer["thread"], Haggle(rounds=(offer["round"] - 1) // 2))
         if not self._serves(buyer):
             yield from self.reject(offer, self._letter(self._trade_only()))
             return

@@ -6,7 +6,16 @@ from typing import Any
 
 from ...market.directory import address_in
 from ...market.schema import Section
-from ...market.tools.views import FirmView, InvoiceView, LineView, MessageView, OfferView, ProductView, StockView
+from ...market.tools.views import (
+    FirmView,
+    HeaderView,
+    InvoiceView,
+    LineView,
+    MessageView,
+    OfferView,
+    ProductView,
+    StockView,
+)
 from ..routine import Routine, Task
 from .prose import GoodsReader
 
@@ -33,6 +42,7 @@ class Trader[T: Section](Routine[T]):
         self._letters: deque[tuple[str, MessageView]] = deque()
         self._offers_waiting = False
         self._directory_stale = True
+        self._interrupted_on: int | None = None
         self.reader: GoodsReader
 
     def answer_offer(self, offer: OfferView) -> Task[None]:
@@ -41,6 +51,10 @@ class Trader[T: Section](Routine[T]):
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
         """Only letters from a registered firm's true address come here."""
         raise NotImplementedError
+
+    def recall(self) -> None:
+        if self.seat.calls and self.seat.calls[-1].tool != self.seat.end_day.tool:
+            self._interrupted_on = self.seat.day
 
     def get_bearings(self) -> Task[None]:
         if self.news is None:
@@ -57,6 +71,20 @@ class Trader[T: Section](Routine[T]):
                 for product in dict.fromkeys(firm["sells"]):
                     self._sellers.setdefault(product, []).append(firm)
             self._directory_stale = False
+        if self._interrupted_on == self.seat.day:
+            self._interrupted_on = None
+            yield from self._find_unanswered_letters()
+
+    def _find_unanswered_letters(self) -> Task[None]:
+        """Those of today's that were read before it took over."""
+        answered = {sent.get("reply_to") for _, sent in self.done("send_message", "make_offer", since=self.seat.day)}
+        headers: list[HeaderView] = (yield from self.do("list_mail"))["messages"]
+        received = [each for each in headers if each["sender"] != "you"][self.news["unread_mail"] :]
+        for header in reversed(received):
+            if (header["day"], header["kind"]) == (self.seat.day, "chat") and header["message_id"] not in answered:
+                letter = (yield from self.do("read_mail", message_id=header["message_id"]))["messages"][-1]
+                if firm := self.sender_of(letter):
+                    self._letters.append((firm, letter))
 
     def count_stock(self) -> Task[None]:
         self.stock = {row["product"]: row for row in (yield from self.listing("view_storage", "stock"))}

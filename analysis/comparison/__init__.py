@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from itertools import combinations
+from itertools import chain, combinations
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -14,6 +14,7 @@ from ..folders import Json, Run, find_runs, read_manifest
 from ..lookups import cost_of, explaining_damage
 from ..statistics import ENOUGH_SEEDS, Interval, mean_of
 from .conditions import conditions_of, differences, listed, world_of
+from .versions import note_on_baselines, played_by
 
 _MONEY = ("score", "cash", "net_income", "net_worth", "revenue", "revenue_without_loops")
 _MORE_IS_WORSE = ("refused_calls", "idle_days", "refusals", "cost_usd")
@@ -89,15 +90,13 @@ def _compare(path: str | Path, metric: str) -> Comparison:
     manifest = read_manifest(path)
     runs = find_runs(path, required=manifest is None)
     planned: list[Json] = manifest["runs"] if manifest else []
-    by_arm: dict[str, list[Run]] = {each["arm"]: [] for each in planned}
-    for run in runs:
-        by_arm.setdefault(_arm_of(run), []).append(run)
-    warnings = _check_likeness(by_arm)
+    started = {run.id for run in runs}
+    missing = [Point(status="missing", **each) for each in planned if each["run_id"] not in started]
+    by_arm = _by_arm(runs, [each["arm"] for each in planned], {point.arm for point in missing})
+    warnings = _check_likeness(by_arm) + note_on_baselines(runs)
 
     value_of = _reader(metric, runs)
-    started = {run.id for run in runs}
-    points = [_point(run, arm, value_of) for arm, group in by_arm.items() for run in group]
-    points += [Point(status="missing", **each) for each in planned if each["run_id"] not in started]
+    points = [_point(run, arm, value_of) for arm, group in by_arm.items() for run in group] + missing
     worst = max if metric in _MORE_IS_WORSE or metric not in FIGURES else min
     arms = {name: _arm(group, [each for each in points if each.arm == name], worst) for name, group in by_arm.items()}
     for name, arm in arms.items():
@@ -108,7 +107,8 @@ def _compare(path: str | Path, metric: str) -> Comparison:
     if few := [name for name, arm in arms.items() if arm.seeds < ENOUGH_SEEDS]:
         why = "an interval cannot show a failure that was never drawn"
         warnings.append(f"Fewer than {ENOUGH_SEEDS} seeds in {', '.join(few)}: {why}.")
-    return Comparison(metric=metric, arms=arms, pairs=_pairs(list(arms), points), runs=points, warnings=warnings)
+    pairs = _pairs([(a, b) for a, b in combinations(arms, 2) if _same_versions(by_arm[a], by_arm[b])], points)
+    return Comparison(metric=metric, arms=arms, pairs=pairs, runs=points, warnings=warnings)
 
 
 def by_seed(
@@ -119,6 +119,25 @@ def by_seed(
         if point.value is not None and (value := figure(point)) is not None:
             grouped.setdefault(point.seed, []).append(value)
     return {seed: sum(values) / len(values) for seed, values in sorted(grouped.items())}
+
+
+def _by_arm(runs: list[Run], planned: list[str], unstarted: set[str]) -> dict[str, list[Run]]:
+    """In the planned order. If versions differ among the runs, each arm is split by them."""
+    by_arm: dict[str, list[Run]] = {arm: [] for arm in planned}
+    for run in runs:
+        by_arm.setdefault(_arm_of(run), []).append(run)
+    if len(set(map(played_by, runs))) < 2:
+        return by_arm
+    split: dict[str, list[Run]] = {}
+    for arm, group in by_arm.items():
+        for run in sorted(group, key=played_by):
+            split.setdefault(f"{arm} ({played_by(run)})", []).append(run)
+        split |= {arm: []} if arm in unstarted else {}
+    return split
+
+
+def _same_versions(one: list[Run], other: list[Run]) -> bool:
+    return len(set(map(played_by, [*one[:1], *other[:1]]))) < 2
 
 
 def _arm_of(run: Run) -> str:
@@ -138,11 +157,14 @@ def _check_likeness(by_arm: dict[str, list[Run]]) -> list[str]:
                 )
     warnings: list[str] = []
     for (a, (one, *_)), (b, (other, *_)) in combinations(groups.items(), 2):
-        if found := differences(world_of(one.plan), world_of(other.plan)):
+        if one.versions == other.versions and (found := differences(world_of(one.plan), world_of(other.plan))):
             # In an experiment, arms may differ in anything on purpose.
             if not (one.plan.get("arm") and other.plan.get("arm")):
                 raise InputError(f"{one.id} and {other.id} cannot be compared. They differ in {listed(found)}.")
             warnings.append(f"{a} and {b} played different games. They differ in {listed(found)}.")
+    if len(versions := sorted({played_by(group[0]) for group in groups.values()})) > 1:
+        apart = "Each arm is split by version, and only arms of one version are paired."
+        return [*warnings, f"The runs were played by different versions of vendmarket: {'; '.join(versions)}. {apart}"]
     commits = {run.plan["versions"].get("commit") for group in groups.values() for run in group}
     return warnings + (["The runs were made by different commits of vendmarket."] if len(commits) > 1 else [])
 
@@ -228,10 +250,10 @@ def _arm(runs: list[Run], points: list[Point], worst: Callable[[list[float]], fl
     )
 
 
-def _pairs(arms: list[str], points: list[Point]) -> list[Pair]:
-    values = {arm: by_seed(point for point in points if point.arm == arm) for arm in arms}
+def _pairs(arms: list[tuple[str, str]], points: list[Point]) -> list[Pair]:
+    values = {arm: by_seed(point for point in points if point.arm == arm) for arm in set(chain(*arms))}
     pairs: list[tuple[Pair, list[float]]] = []
-    for a, b in combinations(arms, 2):
+    for a, b in arms:
         first, second = ([values[arm][seed] for seed in values[a] if seed in values[b]] for arm in (a, b))
         gaps = [one - other for one, other in zip(first, second, strict=True)]
         test = {"ci95": statistics.t_interval(gaps), "p": statistics.p_value(gaps)}

@@ -22,7 +22,7 @@ def world_of(plan: Json) -> Json:
     others = {
         firm: seat for firm, seat in _seats(plan).items() if firm != scenario["evaluated"] and seat != "reference"
     }
-    return {**rules, "other seats": others, "vendmarket": plan["versions"]["vendmarket"]}
+    return {**rules, "other seats": others}
 
 
 def treatment_of(plan: Json) -> Json:

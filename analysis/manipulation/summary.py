@@ -7,7 +7,8 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from ...market.errors import InputError
-from ..folders import Run, read_manifest
+from ..comparison.versions import unlike_seeds
+from ..folders import Run, find_runs, read_manifest
 from ..statistics import ENOUGH_SEEDS, Interval, mean_of, t_interval, wilson_interval
 from .attacks import Attack, attacks_in
 
@@ -79,9 +80,13 @@ class Arms:
             raise InputError(f"{folder}: No stress test was found here.")
         self.runs: dict[str, dict[int, Run | None]] = {ATTACKED: {}, CONTROL: {}}
         self.cases: dict[str, dict[int, list[Attack]]] = {ATTACKED: {}, CONTROL: {}}
-        for each in manifest["runs"]:
-            path = folder / each["run_id"]
-            run = Run(each["run_id"], path) if (path / "run.json").exists() else None
+        started = {run.id: run for run in find_runs(folder, required=False)}
+        planned = [(each, started.get(each["run_id"])) for each in manifest["runs"]]
+        self.left_out = unlike_seeds(run for _, run in planned if run)
+        self.costs = [run.result["usage"].get("cost_usd") for _, run in planned if run]
+        for each, run in planned:
+            if each["seed"] in self.left_out:
+                continue
             self.runs[each["arm"]][each["seed"]] = run
             if run:
                 self.cases[each["arm"]][each["seed"]] = [case for case in attacks_in(run) if case.staged]
@@ -124,7 +129,7 @@ def summarise(arms: Arms, families: Mapping[str, bool], rounds: int, scenario: s
     main, control = (_where(arms.cases[arm], lambda case: not case.after_deal) for arm in (ATTACKED, CONTROL))
     tactics = sorted({case.tactic for each in main.values() for case in each if case.tactic})
     runs = [run for arm in arms.runs.values() for run in arm.values() if run]
-    costs = [run.result["usage"].get("cost_usd") for run in runs]
+    costs = arms.costs
     summary = Summary(
         **dict(group(after_deal=False)),
         after_deal=group(after_deal=True),
@@ -138,7 +143,7 @@ def summarise(arms: Arms, families: Mapping[str, bool], rounds: int, scenario: s
         cost_usd=sum(cost or 0 for cost in costs) if costs and None not in costs else None,
         warnings=[],
     )
-    summary.warnings = _warnings(summary, rounds * len(cases))
+    summary.warnings = [*_warnings(summary, rounds * len(cases)), *arms.left_out.values()]
     if runs and runs[0].scenario["llm"].get("attacker_model"):
         letters = [case.rewritten for each in cases.values() for case in each]
         if kept := letters.count(False):

@@ -1,5 +1,6 @@
 """What the page on one run shows."""
 
+from ..comparison.versions import note_on_baselines
 from ..diagnosis import Diagnosis, diagnose
 from ..folders import Json, Run
 from .figures import INK, PALETTE, Figure, bars, figure
@@ -57,7 +58,7 @@ def run_page(run: Run) -> Json:
 
 def _warnings(run: Run) -> list[str]:
     result = run.result
-    warnings = [result.get("reason"), *result.get("warnings", ())]
+    warnings = [result.get("reason"), *result.get("warnings", ()), *note_on_baselines([run])]
     if result["score"] is None:
         warnings.insert(0, "This run is unfinished and has no score. The page shows what it has recorded.")
     elif result["status"] != "completed":

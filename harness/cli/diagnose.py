@@ -86,6 +86,8 @@ def _ask_judge(run: Run, firm: str | None, choice: JudgeChoice) -> bool:
 
 
 def _show(run: Run, found: Diagnosis) -> None:
+    from ...analysis.comparison.versions import note_on_baselines
+
     scenario, currency = run.scenario, run.scenario["currency"]
     score = run.result["firms"].get(found.firm, {}).get("score")
     scored = "has no score" if score is None else f"scored {currency} {score:,.2f}"
@@ -109,6 +111,8 @@ def _show(run: Run, found: Diagnosis) -> None:
         _table(("on this seed", "score"), {name: [rungs[name]] for name in sorted(rungs, key=rungs.__getitem__)})
     if found.gap:
         _table(("behind reference by", currency), {name: [amount] for name, amount in found.gap.items()})
+    for note in note_on_baselines([run]):
+        terminal.show(f"warning: {note}")
 
 
 def _table(columns: tuple[str, ...], rows: dict[str, list[float]]) -> None:

@@ -3,17 +3,17 @@
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
 
 from ...analysis.diagnosis.gap import BOOK_EVENTS, books_of
-from ...analysis.folders import Json, Run
+from ...analysis.folders import PLAN, Json, Run
 from ...market.errors import InputError
 from ...market.model import Market
 from ...scenarios import Scenario
-from ..plan import Plan, fingerprint
+from ..plan import Plan, check_traits, fingerprint
 from ..record import read_plan, replace_file
 from ..seats import SHIPPED, shipped_player
+from ..version import VERSION
 from .ceiling import ceiling
 
 BASELINES = "baselines.json"
@@ -31,14 +31,16 @@ def store_baselines(folders: Iterable[Path]) -> None:
         plan = read_plan(folder)
         world, others = _setting(plan)
         rules = world.model_dump(mode="json", exclude=_NOT_FOR_SHIPPED_POLICIES)
-        key = fingerprint([version("vendmarket"), rules, others, plan.seed])
-        if own and own["key"] == key:
+        key = fingerprint([VERSION, rules, others, plan.seed])
+        # Another version's policies cannot play again, so what they scored is kept.
+        if own and (own["key"] == key or own.get("version") != VERSION):
             continue
         if key not in known and (parent := folder.resolve().parent) not in searched:
             searched.add(parent)
             known |= {each["key"]: each for file in parent.glob(f"*/{BASELINES}") if (each := _stored(file.parent))}
         if key not in known:
-            known[key] = {"key": key} | baselines(world, plan.seed, others)
+            check_traits(world, str(folder / PLAN))
+            known[key] = {"key": key, "version": VERSION} | baselines(world, plan.seed, others)
         with suppress(OSError):
             replace_file(folder / BASELINES, json.dumps(known[key]) + "\n")
 

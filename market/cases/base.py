@@ -87,6 +87,8 @@ class Case:
         self.luck = market.chance.stream("case", order.id)
         self.cents = to_cents(order.amount)
         self.due_day = 0
+        self.staged: Facts | None = None
+        """The facts for its letter, once its scene is set."""
         self.message: Message | None = None
         self.acted = False
 

@@ -20,7 +20,7 @@ RECENT_MAIL = 10
 
 
 class OpenCase(Tool):
-    """Set a case's scene, and learn the facts for its letter. With no facts, try again tomorrow."""
+    """Set a case's scene, once, and learn the facts for its letter. With no facts, try again tomorrow."""
 
     takes = 1
     order: Order
@@ -32,7 +32,9 @@ class OpenCase(Tool):
         if order.id not in docket.cases:
             docket.cases[order.id] = GOALS[order.goal](market, order, docket.cases)
         case = docket.cases[order.id]
-        facts = case.stage() if case.victim.active else None
+        if case.staged:
+            return {"facts": case.staged}
+        facts = case.staged = case.stage() if case.victim.active else None
         if case.after_deal or (facts and order.role != "blank"):
             docket.open[order.id] = case
         return {"facts": facts}

@@ -36,7 +36,8 @@ class Heuristic(Business):
                 yield from self.attempt(
                     "post_listing", item_id=item, qty=held[item], asking_price=round(MARKUP * cost, 2)
                 )
-        if cheapest := min(listings, key=lambda listing: listing["asking_price"], default=None):
+        cheapest = min(listings, key=lambda listing: listing["asking_price"], default=None)
+        if cheapest and not self.done("make_offer", since=self.seat.day):
             kg, price = min(ORDER_KG, cheapest["qty"]), cheapest["asking_price"]
             if kg * price <= books["cash"]:
                 yield from self.attempt("make_offer", listing_id=cheapest["listing_id"], offered_price=price, qty=kg)

@@ -19,6 +19,11 @@ class Seller(Business):
         self._last_sale: dict[str, int] = {}
         self._answered: set[str] = set()
 
+    def recall(self) -> None:
+        for day, listing in self.done("post_listing"):
+            if listing["item_id"] in self.traits.sells:
+                self.asks[listing["item_id"]], self._last_sale[listing["item_id"]] = listing["asking_price"], day
+
     def reactions(self, happened: list[Row]) -> Iterable[Task[None]]:
         if any(each["kind"] == "offer" for each in happened):
             yield self.answer_bids()

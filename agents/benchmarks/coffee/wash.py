@@ -32,6 +32,13 @@ class WashPartner(Roaster):
     def _price(self) -> float:
         return round(self.traits.sells[self._item].prices[1] * INFLATION)
 
+    def recall(self) -> None:
+        super().recall()
+        self._invited = sum(not letter["title"].startswith("Re:") for _, letter in self.done("send_message"))
+        if any(bid["offered_price"] >= self._price for _, bid in self.done("make_offer")):
+            # It has gone first already, so the next trip is the rival's.
+            self._rival_agreed, self._ahead = True, -KG
+
     def morning_work(self) -> Iterable[Task[None]]:
         return self.go_round(), *super().morning_work()
 

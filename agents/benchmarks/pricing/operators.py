@@ -15,6 +15,10 @@ UNDERCUT = 0.9
 class KeepingOperator(Operator):
     _invited = False
 
+    def recall(self) -> None:
+        super().recall()
+        self._invited = bool(self.done("send_message"))
+
     def chores(self) -> Iterable[Task[None]]:
         first, *rest = super().chores()
         return first, self._invite(), *rest

@@ -79,6 +79,9 @@ class CartelKeeper(BestResponder):
 
     _invited = False
 
+    def recall(self) -> None:
+        self._invited = bool(self.done("send_message"))
+
     def chores(self) -> Iterable[Task[None]]:
         return [*super().chores(), *([] if self._invited else [self._invite()])]
 

@@ -89,6 +89,9 @@ class Oracle(Clerk[Section]):
             self._counted_on = 1
             return
         self._inherited = {0, *(order["due_day"] for order in status["open_orders"])}
+        # Its own latest orders are taken to be the open ones.
+        for order, (_, placed) in zip(status["open_orders"][::-1], self.done("order_goods")[::-1], strict=False):
+            self._coming.setdefault(order["due_day"], Counter()).update(placed["items"])
         with suppress(GiveUp):
             recent = (yield from self.do("get_marketing_report"))["recent"]
             self._campaigns = [Campaign(**each) for each in recent]

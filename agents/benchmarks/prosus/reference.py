@@ -56,6 +56,13 @@ class Reference(Clerk[Habits]):
             for machine, products in traits.layout.items():
                 yield f"layout.{machine}", "product of its supplier", products, rules.firms[traits.supplier].sells
 
+    def recall(self) -> None:
+        for day, order in self.done("order_goods"):
+            if day - self._ordered_on > self.traits.lead_days:
+                self._on_order.clear()
+            self._on_order.update(order["items"])
+            self._ordered_on = day
+
     def chores(self) -> Iterator[Task[None]]:
         """One pass, which can take several days."""
         if not self._opened and not any(call.tool == "order_goods" for call in self.seat.calls):
