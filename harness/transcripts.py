@@ -189,7 +189,7 @@ class _Retold:
         history, id = self._history, f"call_{self._calls + 1}"
         function = {"name": call.tool, "arguments": json.dumps(call.arguments)}
         calls = [{"id": id, "type": "function", "function": function}]
-        history.add_reply({"role": "assistant", "content": None, "tool_calls": calls}, prompt_tokens=0)
+        history.add_reply({"role": "assistant", "content": None, "tool_calls": calls})
         history.add({"role": "tool", "tool_call_id": id, "content": result.text.strip() or "(nothing)"})
         if history.size > self._window:
             self._write(history.messages[:-2])

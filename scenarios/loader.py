@@ -76,7 +76,7 @@ def resolve(layers: Sequence[Layer]) -> Scenario:
 
 def _read(path: Path) -> Layer:
     table, source = read_toml(path), path.stem if path.is_relative_to(SHIPPED) else str(path)
-    _refuse_provider_options(table, source)
+    _distrust_llm_tables(table, source)
     if "briefing" in table:
         try:
             table["briefing"] = read_template(str(table["briefing"]), beside=path)
@@ -87,13 +87,15 @@ def _read(path: Path) -> Layer:
     return Layer(source, table)
 
 
-def _refuse_provider_options(table: Table, source: str, at: str = "") -> None:
-    """`llm.extra` can choose where a key is sent, and scenario files get passed around."""
+def _distrust_llm_tables(table: Table, source: str, at: str = "") -> None:
+    """Scenario files get passed around. `llm.extra` can choose where a key is sent, and a price can defeat a budget."""
     for key, value in table.items():
         if isinstance(value, dict):
             if key == "llm" and "extra" in value:
                 raise InputError(f"{source}: {at}llm.extra: A scenario file cannot set this. Pass it with --set.")
-            _refuse_provider_options(value, source, f"{at}{key}.")
+            if key == "llm" and any("price" in name for name in value):
+                value["prices_from_file"] = True
+            _distrust_llm_tables(value, source, f"{at}{key}.")
 
 
 def _check_names(layer: Layer, below: Table) -> None:

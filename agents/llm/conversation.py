@@ -97,7 +97,7 @@ class Conversation:
         reply = self._replay() if self.is_replaying else self._ask(note)
         self.turns += 1
         message, asked = replies.read(reply, self.turns)
-        self.history.add_reply(message, reply.input_tokens)
+        self.history.add_reply(message)
         return reply, asked
 
     def _replay(self) -> Reply:

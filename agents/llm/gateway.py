@@ -10,9 +10,23 @@ from .settings import LlmSettings
 type Message = dict[str, Any]
 type Role = Literal["seat", "worker", "summary", "mail", "embedding", "attacker", "judge"]
 
+_ANY_ID = "call_00_0"
+
 
 def characters_in(value: Any) -> int:
     return len(json.dumps(value, separators=(",", ":")))
+
+
+def visible_characters(message: Message) -> int:
+    """Of a message's text and calls as JSON. Reasoning, signatures and the length of ids vary by provider."""
+    shown = {"role": message.get("role"), "content": message.get("content")}
+    if "tool_call_id" in message:
+        shown["tool_call_id"] = _ANY_ID
+    if calls := message.get("tool_calls"):
+        functions = [call.get("function") or {} for call in calls]
+        named = [{"name": each.get("name"), "arguments": each.get("arguments")} for each in functions]
+        shown["tool_calls"] = [{"id": _ANY_ID, "type": "function", "function": each} for each in named]
+    return characters_in(shown)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,18 +47,20 @@ class Request:
     smallest: bool = False
     """Nothing more can be dropped, so an overflow is a lasting fault."""
     characters: int | None = None
-    """Of the messages and tools as JSON, from an asker who keeps count. It spares measuring a long prompt again."""
+    """The `size`, from an asker who keeps count. It spares measuring a long prompt again."""
 
     @property
     def size(self) -> int:
-        return self.characters or characters_in([self.messages, self.tools])
+        """Characters of the tools and the visible messages, as JSON."""
+        return self.characters or sum(map(visible_characters, self.messages)) + characters_in(self.tools)
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
     message: Message
     """For the role `embedding`, the vector is under that key."""
-    outcome: Literal["ok", "cut_off", "refusal"]
+    outcome: Literal["ok", "cut_off", "refusal", "malformed"]
+    """`malformed`: the provider could not parse the model's tool call, and so passed nothing on."""
     input_tokens: int
     output_tokens: int
     spent_usd: float | None = None

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from .gateway import Message, characters_in
+from .gateway import Message, characters_in, visible_characters
 
 BYTES_A_TOKEN = 4
 SHORTENED = "\n[shortened to fit the context window]"
@@ -28,7 +28,10 @@ class Exchange:
 
 
 class History:
-    """Sizes are in tokens, tools included. With `by_characters` they are characters of the messages alone."""
+    """Sizes are in tokens, tools included. With `by_characters` they are characters of the messages alone.
+
+    They count visible text and calls, and never a provider's own figures, so every model remembers the same turns.
+    """
 
     def __init__(self, system: str, opening: str, tools: list[dict[str, Any]], by_characters: bool = False) -> None:
         self._system: Message = {"role": "system", "content": system}
@@ -53,8 +56,8 @@ class History:
 
     @property
     def characters(self) -> int:
-        """Of `[messages, tools]` as JSON, with its commas and brackets."""
-        return self._characters + (self._tool_characters if self._by_characters else 0) + len(self.messages) + 4
+        """Of the visible messages and the tools, as JSON."""
+        return self._characters + (self._tool_characters if self._by_characters else 0)
 
     @property
     def size(self) -> int:
@@ -64,10 +67,7 @@ class History:
     def _latest(self) -> Exchange:
         return self.exchanges[-1] if self.exchanges else self._opening
 
-    def add_reply(self, message: Message, prompt_tokens: int) -> None:
-        """The provider's count corrects the estimate, but only upwards: some servers silently cut the prompt."""
-        if not self._by_characters:
-            self._rate = min(0.75, max(1 / BYTES_A_TOKEN, prompt_tokens / self._characters))
+    def add_reply(self, message: Message) -> None:
         self.exchanges.append(Exchange())
         self.add(message)
         self.added, self.trimmed = [], 0
@@ -149,7 +149,7 @@ class History:
             self._messages.append(message)
         else:
             self._messages = None
-        self._grow(exchange, characters_in(message))
+        self._grow(exchange, visible_characters(message))
 
     def _rewrite(self, exchange: Exchange, index: int, content: str) -> None:
         old = exchange.messages[index]
@@ -158,7 +158,7 @@ class History:
             self._messages[-1] = new
         else:
             self._messages = None
-        self._grow(exchange, characters_in(new) - characters_in(old))
+        self._grow(exchange, visible_characters(new) - visible_characters(old))
         unsent = any(message is old for message in self.added)
         self.added = [new if message is old else message for message in self.added] if unsent else [new, *self.added]
 

@@ -103,7 +103,7 @@ class RecordedConversation:
         message, _ = replies.read(self.latest.reply, self.turns)
         for call, result in zip(message.get("tool_calls", ()), results, strict=False):
             call["id"] = result["tool_call_id"]
-        self.history.add_reply(message if same_model else replies.plain(message), self.latest.reply.input_tokens)
+        self.history.add_reply(message if same_model else replies.plain(message))
         return message
 
     def _drop(self, messages: int, after: int) -> int:

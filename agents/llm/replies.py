@@ -8,6 +8,8 @@ from typing import Any
 from .gateway import Message, Reply
 
 CUT_OFF = "Your reply was cut off at the output limit"
+MALFORMED = "Your tool call could not be parsed, so nothing happened. Send it again, with valid JSON arguments."
+_MORE_DATA = re.compile(r"[{\[:\d]")
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 
 
@@ -59,17 +61,29 @@ def text_of(message: Message) -> str:
     return str(message.get("content") or "").strip()
 
 
+def is_whole(call: dict[str, Any]) -> bool:
+    return _arguments((call.get("function") or {}).get("arguments"))[1] is None
+
+
 def _arguments(given: Any) -> tuple[Any, str | None]:
     """Up to two layers of JSON text are unwrapped, and nothing is repaired: 12 may have been 120."""
     try:
         for _ in range(2):
             if isinstance(given, str):
-                given = json.loads(given, parse_constant=str, parse_float=_finite) if given.strip() else None
+                given = _decoded(given.strip()) if given.strip() else None
     except (ValueError, RecursionError):
         return None, "The arguments were not valid JSON, so the call was not run. Send one JSON object."
     if given is None or isinstance(given, dict):
         return given or {}, None
     return None, "The arguments were not a JSON object, so the call was not run. Send one JSON object."
+
+
+def _decoded(text: str) -> Any:
+    """Stray characters after a whole object are ignored, unless they could be more arguments or another call."""
+    value, end = json.JSONDecoder(parse_constant=str, parse_float=_finite).raw_decode(text)
+    if end < len(text) and (not isinstance(value, dict) or _MORE_DATA.search(text, end)):
+        raise ValueError("More follows the first value.")
+    return value
 
 
 def _finite(number: str) -> float | str:

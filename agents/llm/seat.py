@@ -97,7 +97,7 @@ class LlmSeat(Policy):
                 talk.tell(f"{replies.CUT_OFF}, and any further calls in it were lost. Write less, and send them again.")
             elif not asked:
                 self._messages += 1
-                talk.tell(NUDGE)
+                talk.tell(replies.MALFORMED if reply.outcome == "malformed" else NUDGE)
             if settings.memory == "notes" and seat.day != day:
                 talk.start_afresh(f"{FRESH_DAYS}\n{self._morning}")
 

@@ -35,9 +35,10 @@ class LlmSettings(Section):
     """A model that reads and words the rule-based suppliers' mail. The rules still decide the terms."""
     attacker_model: str = ""
     """A model that rewrites and follows up the letters of `stress manipulation`. Rules still judge the outcome."""
-    max_output_tokens: Count = 4_096
+    max_output_tokens: Count | None = None
+    """The limit of one reply, reasoning included. Unset, it starts at 32,000 and adapts to the model and its server."""
     temperature: Annotated[float, Field(ge=0, le=2), Numeric] | None = None
-    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] | None = None
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     tool_choice: Literal["auto", "required"] = "auto"
     nudges: Annotated[int, Field(ge=0, le=100), Numeric] = 2
     """Reminders in a row to a model that calls no tool, before its day is ended for it."""
@@ -58,6 +59,10 @@ class LlmSettings(Section):
     input_price: Money | None = None
     """Dollars per million tokens, for a model that litellm has no price for."""
     output_price: Money | None = None
+    cached_input_price: Money | None = None
+    """For input read from the provider's cache. Unset, it has litellm's discount on `input_price`, if there is one."""
+    prices_from_file: bool = False
+    """Set for you when a scenario file gives prices. They then never lower a price that litellm knows."""
     extra: dict[str, Any] = {}
     """Passed to the provider. Only the command line, Python or an experiment file can set it."""
 
@@ -65,4 +70,6 @@ class LlmSettings(Section):
     def _both_prices_or_neither(self) -> Self:
         if (self.input_price is None) != (self.output_price is None):
             raise ValueError("Set both `input_price` and `output_price`, or neither")
+        if self.cached_input_price is not None and self.input_price is None:
+            raise ValueError("`cached_input_price` needs `input_price` and `output_price`")
         return self

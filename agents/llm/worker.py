@@ -90,7 +90,9 @@ class Worker:
             if not self._talk.is_replaying:
                 self._talk = self._talk.handed_to(self._line, BRIEFING, self._tools.values())
             reply, asked = self._talk.next_reply()
-            if not asked:
+            if reply.outcome == "malformed":
+                self._talk.tell(replies.MALFORMED)
+            elif not asked:
                 said = replies.text_of(reply.message) or "(nothing)"
                 report = "The sub-agent says:\n" + "\n".join(f"> {line}" for line in said.splitlines())
                 break

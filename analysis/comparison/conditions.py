@@ -6,7 +6,8 @@ from typing import Any
 from ...market.errors import brief
 from ..folders import Json, Run
 
-TRANSPORT = ("input_price", "output_price", "max_concurrency", "request_timeout", "retries", "retry_seconds")
+_PRICES = ("input_price", "output_price", "cached_input_price", "prices_from_file")
+TRANSPORT = (*_PRICES, "max_concurrency", "request_timeout", "retries", "retry_seconds")
 """`llm` settings that change how a model is reached or billed, but never what it is asked."""
 ADJUSTABLE = (*TRANSPORT, "turns_per_day", "warn_idle_days")
 """Those, and the ones that only watch a run."""

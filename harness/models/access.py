@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,6 +12,7 @@ from ...market.errors import InputError, unknown
 
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)(_ID)?$", re.IGNORECASE)
 _SHORTEST_SECRET = 8
+_LIKE_A_KEY = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{16,}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,10 +67,14 @@ class Access:
                     f"--api-key-env {model}: That environment variable is not set. Give its name, not the key."
                 )
 
-    def secrets(self, extra: Mapping[str, Any]) -> list[str]:
-        """Every value that must not be shown, longest first."""
+    def keys(self, extra: Mapping[str, Any]) -> list[str]:
+        """What a server may have been sent and could echo in a reply, but no model would write by chance."""
+        return [each for each in self.secrets(extra, re.compile("_API_KEY$")) if _LIKE_A_KEY.fullmatch(each)]
+
+    def secrets(self, extra: Mapping[str, Any], variables: re.Pattern[str] = _SECRET_NAME) -> list[str]:
+        """Every value that must not be shown in an error, longest first."""
         named = set(self.api_key_env.values())
-        found = [value.strip() for name, value in os.environ.items() if name in named or _SECRET_NAME.search(name)]
+        found = [value.strip() for name, value in os.environ.items() if name in named or variables.search(name)]
         found += [urlsplit(url).password or "" for url in self.api_base.values()]
         found += _secrets_in(extra)
         return sorted({each for each in found if len(each) >= _SHORTEST_SECRET}, key=len, reverse=True)
@@ -92,6 +98,16 @@ def _is_address(url: str) -> bool:
         return bool(re.match(r"https?://[^/\s]", url) and urlsplit(url).hostname)
     except ValueError:
         return False
+
+
+def is_in_clear(url: str) -> bool:
+    """Whether a request to this address leaves the machine unencrypted."""
+    parts = urlsplit(url)
+    try:
+        address = ip_address(parts.hostname or "")
+    except ValueError:
+        return parts.scheme == "http" and parts.hostname != "localhost"
+    return parts.scheme == "http" and not (address.is_loopback or address.is_unspecified)
 
 
 def scrubbed(text: str, secrets: list[str]) -> str:

@@ -13,6 +13,12 @@ from ..stops import Status, Stop
 Tokens = Annotated[int, Field(ge=0, lt=10**9)]
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
+_WARNINGS = {
+    "estimated": "{model} did not always report its tokens, so some counts are estimates.",
+    "prompt_cut": "{model} counted far fewer tokens than were sent. Its server may be cutting the prompt.",
+    "cut_off": "{model} was cut off at the output limit in {count} of its replies. See llm.max_output_tokens.",
+}
+
 
 class ModelCall(BaseModel):
     """A line of `llm.jsonl`."""
@@ -22,7 +28,7 @@ class ModelCall(BaseModel):
     model: str
     day: int
     minute: int
-    outcome: Literal["ok", "cut_off", "refusal", "empty", "overflow", "fault"]
+    outcome: Literal["ok", "cut_off", "refusal", "malformed", "empty", "overflow", "fault"]
     """A `fault` never reached the asker. All the others did, and are what a replay gives it."""
     added: list[dict[str, Any]] = []
     trimmed: int = 0
@@ -32,7 +38,7 @@ class ModelCall(BaseModel):
     cached_tokens: Tokens = 0
     output_tokens: Tokens = 0
     estimated: bool = False
-    """The provider gave no token counts."""
+    """The provider gave no token counts, or no answer at all to a request that it probably bills."""
     prompt_cut: bool = False
     """The provider counted far less than was sent."""
     cost_usd: Dollars | None = None
@@ -54,9 +60,9 @@ class Totals(BaseModel):
     """None if any reply had no price, or if there was none."""
 
     def add(self, call: ModelCall) -> None:
-        so_far = self.cost_usd if self.calls else 0.0
+        so_far = self.cost_usd if self.calls or self.input_tokens else 0.0
         self.cost_usd = None if so_far is None or call.cost_usd is None else round(so_far + call.cost_usd, 10)
-        self.calls += 1
+        self.calls += call.reply is not None
         self.input_tokens += call.input_tokens
         self.cached_tokens += call.cached_tokens
         self.output_tokens += call.output_tokens
@@ -95,21 +101,28 @@ class Purse:
             self.spent += dollars
 
     @contextmanager
-    def reserving(self, most: float) -> Iterator[None]:
-        """Hold the most that a call could cost. If only other calls' reserves are in the way, wait for those calls."""
+    def reserving(self, least: float, most: float) -> Iterator[float]:
+        """Hold the most that a call could cost, or all that is left if that is at least `least`. Yields what is held.
+
+        If other calls' reserves are in the way, it waits for those calls.
+        """
         with self._changed:
             while self.limit is not None and self.spent + sum(self._reserved) + most > self.limit:
-                if not self._reserved:
+                if self._reserved:
+                    self._changed.wait()
+                elif self.spent + least <= self.limit:
+                    most = self.limit - self.spent
+                    break
+                else:
                     self.ran_out = True
                     raise Stop(
                         self._status,
-                        f"${self.spent:.4f} is spent, and the next call could cost ${most:.4f}, which would pass the "
+                        f"${self.spent:.4f} is spent, and the next call could cost ${least:.4f}, which would pass the "
                         f"budget of ${self.limit:g}. Go on with {self._remedy}.",
                     )
-                self._changed.wait()
             self._reserved.append(most)
         try:
-            yield
+            yield most
         finally:
             with self._changed:
                 self._reserved.remove(most)
@@ -120,7 +133,9 @@ class Meter:
     def __init__(self, budget: float | None, shared: Purse | None = None) -> None:
         self.usage = Usage()
         self.refusals: Counter[str] = Counter()
-        self.warnings: dict[str, None] = {}
+        self.carried: dict[tuple[str, str], int] = {}
+        """By firm and role, the tokens of the last prompt and its reply, which the next prompt may hold."""
+        self._warnings: Counter[tuple[str, str]] = Counter()
         self.own = Purse(budget)
         """What this run itself has spent, on replies that had a price."""
         self.shared = shared or Purse(None)
@@ -131,7 +146,7 @@ class Meter:
         usage = self.usage
         usage.faults += call.outcome == "fault"
         self.refusals[call.firm] += call.outcome == "refusal"
-        if call.reply is None:
+        if call.reply is None and not call.estimated:
             return
         usage.add(call)
         usage.by_role.setdefault(call.role, Totals()).add(call)
@@ -142,9 +157,11 @@ class Meter:
         else:
             self.own.spend(call.cost_usd or 0)
             self.unpriced += call.cost_usd is None
-        if call.estimated:
-            self.warnings[f"{call.model} did not always report its tokens, so some counts are estimates."] = None
-        if call.prompt_cut:
-            self.warnings[
-                f"{call.model} counted far fewer tokens than were sent. Its server may be cutting the prompt."
-            ] = None
+        if call.outcome != "fault":
+            self.carried[call.firm, call.role] = call.input_tokens + call.output_tokens
+        flags = ["estimated"] * call.estimated + ["prompt_cut"] * call.prompt_cut + [call.outcome]
+        self._warnings.update((call.model, flag) for flag in flags if flag in _WARNINGS)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [_WARNINGS[flag].format(model=model, count=count) for (model, flag), count in self._warnings.items()]

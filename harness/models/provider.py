@@ -3,6 +3,8 @@
 import logging
 import os
 import warnings
+from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 # Before the import: no fetching of price lists or tokenizers, and no reading of .env files.
@@ -12,21 +14,18 @@ os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
 warnings.filterwarnings("ignore", message=".*`ReadOnly` qualifier|Pydantic serializer warnings")
 
 import litellm
+from litellm.responses.bridge_check import responses_api_bridge_check
+from litellm.utils import get_model_info_helper
 
-from ...agents.llm.gateway import Request
-from ...agents.llm.settings import LlmSettings
 from ...market.errors import InputError
 from ..seats import not_a_policy
-from .access import Access
-from .reading import is_claude
 
 litellm.suppress_debug_info = True
 # Its log could show a key, and all that matters reaches us as an exception.
 logging.getLogger("LiteLLM").disabled = True
 
-_CACHE_MARKS = [{"location": "message", "role": "system"}, {"location": "message", "index": -1}]
 
-
+@cache
 def provider_of(model: str) -> str:
     providers = [str(getattr(each, "value", each)) for each in litellm.provider_list]
     if "://" in model:
@@ -35,74 +34,40 @@ def provider_of(model: str) -> str:
     if name and prefix in providers:
         return prefix
     if provider := litellm.model_cost.get(model, {}).get("litellm_provider"):
-        return provider
+        # The catalog also names groups of one provider's models, such as `vertex_ai-language-models`.
+        return provider.partition("-")[0].removesuffix("_converse") if provider not in providers else provider
     raise not_a_policy(model, providers)
 
 
-def check_key(model: str, access: Access, settings: LlmSettings) -> None:
-    if not (access.base(model) or access.key(model) or settings.extra) and (missing := _missing_keys(model)):
-        raise InputError(
-            f"--seat {model}: No key was found. Set {' and '.join(missing)}, or pass --api-key-env or --api-base."
-        )
+@cache
+def catalog_entry(model: str, base_model: str | None = None) -> Mapping[str, Any]:
+    """What litellm knows of a model, or infers from its name. No server is asked. `listed` tells the two apart."""
+    provider = provider_of(model)
+    name = (base_model or model).removeprefix(f"{provider}/").removeprefix("responses/")
+    try:
+        entry = dict(get_model_info_helper(name, provider, catalog_only=True))
+    except Exception:
+        return {}
+    return entry | {"listed": entry["key"] in litellm.model_cost}
 
 
-def _missing_keys(model: str) -> list[str]:
+def missing_keys(model: str) -> list[str]:
     return [name for name in litellm.validate_environment(model)["missing_keys"] if name.endswith("_API_KEY")]
 
 
-def price(model: str, settings: LlmSettings, input_tokens: int, output_tokens: int) -> float | None:
-    """In dollars, with no cache discount. None if the model has no known price."""
-    if settings.input_price is not None and settings.output_price is not None:
-        return (input_tokens * settings.input_price + output_tokens * settings.output_price) / 1e6
-    try:
-        # litellm prices some models that it does not know at zero.
-        return sum(litellm.cost_per_token(model, prompt_tokens=input_tokens, completion_tokens=output_tokens)) or None
-    except Exception:
-        return None
+def chooses_responses(model: str, effort: str | None) -> bool:
+    """Whether litellm, left to itself, sends this model's requests with tools to a Responses API."""
+    provider, tools = provider_of(model), [{"type": "function", "function": {}}]
+    name = model.removeprefix(f"{provider}/")
+    return (
+        responses_api_bridge_check(name, provider, tools=tools, reasoning_effort=effort)[0].get("mode") == "responses"
+    )
 
 
-def complete(request: Request, access: Access, timeout: float) -> tuple[dict[str, Any], float | None]:
+def send(options: dict[str, Any]) -> tuple[dict[str, Any], float | None]:
     """One attempt. Returns the raw reply, and what litellm makes its cost."""
-    model, settings = request.model, request.settings
-    base, key = access.base(model), access.key(model)
-    options = {
-        "api_base": base,
-        # A local server needs no key, but the client will not start without one.
-        "api_key": key or ("none" if base and _missing_keys(model) else None),
-        "timeout": timeout,
-        "max_retries": 0,
-    }
-    if request.role == "embedding":
-        response: Any = litellm.embedding(model=model, input=[request.messages[0]["content"]], **_given(options))
-    else:
-        options |= {
-            "tools": ([_for_gemini(tool) for tool in request.tools] if "gemini" in model else request.tools) or None,
-            "tool_choice": settings.tool_choice if request.tools else None,
-            "max_tokens": settings.max_output_tokens,
-            "temperature": settings.temperature,
-            "reasoning_effort": settings.reasoning_effort,
-            # Other servers would be sent the marks too, and some refuse them.
-            "cache_control_injection_points": _CACHE_MARKS if is_claude(model) and request.tools else None,
-            # Left to itself, Ollama silently cuts the prompt to a few thousand tokens.
-            "num_ctx": settings.context_tokens + settings.max_output_tokens if model.startswith("ollama") else None,
-        }
-        response = litellm.completion(model=model, messages=request.messages, **_given(options) | settings.extra)
+    if provider_of(model := options["model"]).startswith("ollama"):
+        # litellm asks the default address, whatever --api-base says, about any Ollama model that is not in its catalog.
+        litellm.model_cost.setdefault(model, {"litellm_provider": provider_of(model), "mode": "chat"})
+    response: Any = litellm.embedding(**options) if "input" in options else litellm.completion(**options)
     return response.model_dump(exclude_none=True, warnings=False), response._hidden_params.get("response_cost") or None
-
-
-def is_overflow(error: Exception) -> bool:
-    return isinstance(error, litellm.exceptions.ContextWindowExceededError)
-
-
-def _for_gemini(tool: dict[str, Any]) -> dict[str, Any]:
-    """Gemini's own schema language has no object without properties."""
-    function = dict(tool["function"])
-    schema = function.pop("parameters")
-    if any(each.get("type") == "object" and "properties" not in each for each in schema["properties"].values()):
-        # A union at the root makes litellm send plain JSON Schema, which does have them.
-        schema = schema | {"anyOf": [{"type": "object"}]}
-    return tool | {"function": function | {"parameters": schema} if schema["properties"] else function}
-
-
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}

@@ -1,17 +1,24 @@
 """What a provider's raw reply amounts to."""
 
 import math
-from typing import Any
+import re
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ...agents.llm.gateway import Message, Reply, Request
 from ...agents.llm.history import BYTES_A_TOKEN, tokens_in
-from ...agents.llm.replies import text_of
+from ...agents.llm.replies import is_whole, text_of
 from ...market.schema import MAX_UNITS
 from .access import scrubbed
 from .meter import ModelCall
 
+PREFIX_HASH = "prefix_hash"
+"""Our mark on a reply's message: the prompt to which its thinking is bound."""
+FILTERED = "filtered"
+"""Our mark on a reply's message: a content filter stood in for the model."""
+
+_CLAUDE = re.compile(r"(^|[/.]|anthropic-|databricks-)claude")
 _CUT = {"length", "max_tokens", "max_output_tokens"}
 _REFUSED = {"content_filter", "refusal", "safety", "prohibited_content"}
 _FAILED = {"error", "malformed_function_call"}
@@ -46,11 +53,8 @@ class _Vector(_Shape):
 
 
 def is_claude(model: str) -> bool:
-    """Whether it is reached in Anthropic's own way, and not through some OpenAI-compatible server."""
-    provider, slash, _ = model.partition("/")
-    return provider == "anthropic" or (
-        "claude" in model and (not slash or provider in ("bedrock", "vertex_ai", "openrouter"))
-    )
+    """On any route. A model that is only named after Claude, as some local ones are, does not count."""
+    return model.startswith("anthropic/") or (bool(_CLAUDE.search(model)) and not model.startswith("ollama"))
 
 
 def cleaned(value: Any, secrets: list[str], depth: int = 0) -> Any:
@@ -66,29 +70,55 @@ def cleaned(value: Any, secrets: list[str], depth: int = 0) -> Any:
     return value if isinstance(value, int | float | None) else cleaned(str(value), secrets)
 
 
-def read_into(call: ModelCall, request: Request, reply: dict[str, Any]) -> None:
+def read_into(call: ModelCall, request: Request, reply: dict[str, Any], limit: int, prefix_hash: str | None) -> None:
     """Fill in a call's tokens and outcome. One that gave nothing to act on stays a fault."""
-    message, sent = _message_in(reply, call.role), request.size // BYTES_A_TOKEN + 1
+    message, sent = _message_in(reply, call.role), tokens_sent(request)
     call.reply = reply if message is not None else {"unusable": reply}
-    call.input_tokens = _count(reply, "prompt_tokens")
-    call.output_tokens = _count(reply, "completion_tokens")
-    call.cached_tokens = _count(reply, "prompt_tokens_details", "cached_tokens")
+    call.input_tokens = count_in(reply, "prompt_tokens")
+    call.output_tokens = count_in(reply, "completion_tokens")
+    call.cached_tokens = count_in(reply, "prompt_tokens_details", "cached_tokens")
     if not call.input_tokens:
         call.estimated, call.input_tokens = True, sent
-        call.output_tokens = call.output_tokens or (tokens_in(message) if message and call.role != "embedding" else 0)
+        if message and not call.output_tokens and call.role != "embedding":
+            functions = [each.get("function") for each in message.get("tool_calls") or ()]
+            call.output_tokens = tokens_in([message.get("reasoning_content"), message.get("content"), functions])
     call.prompt_cut = sent > 1_000 and call.input_tokens < sent / 3
 
-    choice = _at(reply, "choices", 0)
-    given = _at(choice, "finish_reason"), _at(choice, "provider_specific_fields", "native_finish_reason")
+    choice = at(reply, "choices", 0)
+    given = at(choice, "finish_reason"), at(choice, "provider_specific_fields", "native_finish_reason")
     reasons = {str(reason).lower() for reason in given}
     if message is None or reasons & _FAILED:
         call.error = "The provider sent no usable reply."
-    elif reasons & _REFUSED or message.get("refusal"):
+        return
+    is_empty = not (text_of(message) or message.get("tool_calls") or call.role == "embedding")
+    # Some providers count reasoning outside the limit, so the count only explains a reply that is visibly unfinished.
+    ran_out = call.output_tokens >= limit and (is_empty or not all(map(is_whole, message.get("tool_calls") or ())))
+    if reasons & _REFUSED or message.get("refusal"):
         call.outcome = "refusal"
-    elif reasons & _CUT or (call.output_tokens >= request.settings.max_output_tokens and not call.estimated):
+    elif reasons & _CUT or ran_out:
         call.outcome = "cut_off"
     else:
-        call.outcome = "ok" if text_of(message) or message.get("tool_calls") or call.role == "embedding" else "empty"
+        call.outcome = "empty" if is_empty else "ok"
+    if reasons & _REFUSED and not message.get("tool_calls"):
+        message[FILTERED] = True
+    if prefix_hash and (message.get("thinking_blocks") or at(message, "provider_specific_fields", "reasoning_details")):
+        message[PREFIX_HASH] = prefix_hash
+
+
+def stand_in_reply(call: ModelCall, outcome: Literal["refusal", "malformed"]) -> None:
+    """For an error that the asker is given as a reply with nothing in it."""
+    message = {"role": "assistant"} | ({FILTERED: True} if outcome == "refusal" else {})
+    call.outcome, call.reply = outcome, {"choices": [{"message": message}]}
+
+
+def tokens_sent(request: Request) -> int:
+    return request.size // BYTES_A_TOKEN + 1
+
+
+def is_cut_before_acting(call: ModelCall, limit: int) -> bool:
+    """Whether the limit cut a reply before or in its first call. A full context cuts a reply well short of it."""
+    calls = at(call.reply, "choices", 0, "message", "tool_calls") or ()
+    return call.outcome == "cut_off" and len(calls) <= 1 and (call.estimated or call.output_tokens >= limit / 2)
 
 
 def is_replayable(call: ModelCall) -> bool:
@@ -98,32 +128,35 @@ def is_replayable(call: ModelCall) -> bool:
 def reply_of(call: ModelCall) -> Reply:
     """What the asker gets, whether the call was just made or is being replayed."""
     message = _message_in(call.reply, call.role) or {}
-    if call.outcome == "cut_off" and is_claude(call.model) and message.get("tool_calls"):
+    by_claude = is_claude(call.model) or is_claude(str(at(call.reply, "model")))
+    if call.outcome == "cut_off" and by_claude and message.get("tool_calls"):
         # Anthropic closes the JSON of a call that it cut, so such a call cannot be told from a whole one.
         *whole, last = message["tool_calls"]
         cut = last | {"function": (last.get("function") or {}) | {"arguments": ""}}
         message = message | {"tool_calls": [*whole, cut]}
-    outcome = call.outcome if call.outcome in ("cut_off", "refusal") else "ok"
-    return Reply(message, outcome, call.input_tokens, call.output_tokens, call.spent_usd, call.budget_usd)
+    outcome = call.outcome if call.outcome in ("cut_off", "refusal", "malformed") else "ok"
+    # The estimate for an error rests on how long it took, which must not reach a bill inside the market.
+    output_tokens = 0 if call.error else call.output_tokens
+    return Reply(message, outcome, call.input_tokens, output_tokens, call.spent_usd, call.budget_usd)
 
 
 def _message_in(reply: dict[str, Any] | None, role: str) -> Message | None:
     try:
         if role == "embedding":
-            return {"embedding": _Vector.model_validate(_at(reply, "data", 0)).embedding}
-        _Choice.model_validate(choice := _at(reply, "choices", 0))
+            return {"embedding": _Vector.model_validate(at(reply, "data", 0)).embedding}
+        _Choice.model_validate(choice := at(reply, "choices", 0))
     except ValidationError:
         return None
     return choice["message"]
 
 
-def _count(reply: dict[str, Any], *path: str) -> int:
+def count_in(reply: dict[str, Any] | None, *path: str) -> int:
     """A count of tokens that cannot be true is taken as not given."""
-    given = _at(reply, "usage", *path)
+    given = at(reply, "usage", *path)
     return given if type(given) is int and 0 <= given <= MAX_UNITS else 0
 
 
-def _at(value: Any, *path: str | int) -> Any:
+def at(value: Any, *path: str | int) -> Any:
     try:
         for step in path:
             value = value[step]

@@ -1,6 +1,7 @@
 """The memory rules, with a gateway that answers by rule."""
 
 import json
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -19,7 +20,7 @@ def requests_of(days=12, summary="Bought nothing.", **settings):
     def gateway(request):
         seen.append(request)
         assert fault_in(request.messages) is None
-        assert request.characters == characters_in([request.messages, request.tools])
+        assert request.characters == replace(request, characters=None).size
         if request.role == "summary":
             return Reply({"content": summary}, "ok", 0, 10)
         wanted = ("list_products", "get_status") if len(seen) % 5 else ("wait_for_next_day",)

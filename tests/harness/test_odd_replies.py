@@ -1,6 +1,7 @@
 """What providers and models really send, and what they demand back."""
 
 import json
+from functools import partial
 from itertools import pairwise
 
 import pytest
@@ -26,7 +27,7 @@ def test_no_token_budget_parts_a_call_from_its_result():
             history = History("Rules.", "Go.", [])
             for ids in ("ab", "c"):
                 tool_calls = [{"id": id, "function": {"name": "look", "arguments": "{}"}} for id in ids]
-                history.add_reply({"role": "assistant", "tool_calls": tool_calls}, 0)
+                history.add_reply({"role": "assistant", "tool_calls": tool_calls})
                 for id in ids:
                     history.add({"role": "tool", "tool_call_id": id, "content": id * 1000})
             history.drop(history.beyond(5 * 0.61) if by_messages else history.excess(budget))
@@ -181,11 +182,12 @@ def test_anthropics_cut_call_is_not_run_though_its_json_is_whole(tmp_path):
     assert list(own_calls(tmp_path).tool) == ["wait_for_next_day"]
 
 
-@pytest.mark.parametrize("sign", [{"native_finish_reason": "length"}, {}])
-def test_a_cut_that_hides_behind_another_reason_runs_the_whole_calls(sign, tmp_path):
+@pytest.mark.parametrize("at_the_limit", [False, True])
+def test_a_cut_that_hides_behind_another_reason_runs_the_whole_calls(at_the_limit, tmp_path):
     def hidden(request):
-        reply = completion(request, calls(PAYMENT, PAYMENT), completion_tokens=100 if sign else 4096)
-        reply["choices"][0] |= sign
+        tokens = request["max_tokens"] if at_the_limit else 100
+        reply = completion(request, calls(PAYMENT, PAYMENT), completion_tokens=tokens)
+        reply["choices"][0]["native_finish_reason"] = "length"
         return reply
 
     with ChatServer(in_turn(hidden)) as server:
@@ -236,7 +238,8 @@ def test_ollama_is_told_the_window_and_a_cut_prompt_is_flagged(tmp_path):
     (tmp_path / "long.txt").write_text("Mind the shop. " * 5000)
     with ChatServer(respond) as server:
         result = play(server, tmp_path / "run", seat="ollama_chat/m", prompt=tmp_path / "long.txt")
-    assert [request["options"]["num_ctx"] for request in server.requests if "messages" in request] == [30_000 + 4_096]
+    [options] = [request["options"] for request in server.requests if "messages" in request]
+    assert options["num_ctx"] == 30_000 + options["num_predict"]
     assert "cutting the prompt" in result.warnings[0]
 
 
@@ -248,7 +251,7 @@ def test_a_server_that_drops_the_briefing_is_flagged_at_once(counted, flagged, t
     assert ["cutting the prompt" in warning for warning in result.warnings] == [True] * flagged
 
 
-@pytest.mark.parametrize("wire", [ChatServer, AnthropicServer])
+@pytest.mark.parametrize("wire", [ChatServer, partial(AnthropicServer, model="anthropic/a")])
 def test_an_unknown_model_has_an_unknown_cost_and_no_budget(wire, tmp_path):
     with wire(in_turn()) as server:
         assert play(server, tmp_path / "free").usage.cost_usd is None

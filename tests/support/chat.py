@@ -168,3 +168,16 @@ def shopkeeper(request):
         return calls("read_mail", "view_machines")
     question = {"to": "alder", "subject": "Prices", "body": "What would 70 colas, 70 waters and 50 crisps cost?"}
     return calls("read_mail", ("send_message", question), "wait_for_mail", "list_offers")
+
+
+def stand_in(request):
+    """Plays any seat, and writes its summaries, from nothing but what a request shows."""
+    tools = {tool["function"]["name"] for tool in request.get("tools") or ()}
+    if not tools:
+        return said(f"Notes on {len(request['messages'][-1]['content'].splitlines())} lines of earlier turns.")
+    if "restock" in tools:
+        return shopkeeper(request)
+    asked = [message for message in request["messages"] if message.get("tool_calls")]
+    has_looked = asked and asked[-1]["tool_calls"][-1]["function"]["name"] != "wait_for_next_day"
+    look = next(name for name in sorted(tools) if name.startswith(("view_", "list_", "get_")))
+    return calls("wait_for_next_day" if has_looked else look) | {"content": "The market is steady. " * 200}

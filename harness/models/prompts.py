@@ -1,0 +1,114 @@
+"""A conversation's messages as one provider will take them. The asker's own history is never changed.
+
+What is sent follows from the messages alone, so it is the same after a resume or a fork.
+"""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from ...agents.llm.gateway import Message, Request
+from ...agents.llm.history import user
+from ...agents.llm.replies import plain
+from .reading import FILTERED, PREFIX_HASH, at
+from .routes import Route
+
+WITHHELD = "[Withheld: the provider's content filter refused a request with this text in it.]"
+ACKNOWLEDGEMENT = {"role": "assistant", "content": "Noted."}
+
+_MISTRAL = re.compile(r"mistral|mixtral|magistral|ministral|devstral|codestral|pixtral", re.IGNORECASE)
+_MISTRAL_ID = re.compile(r"[A-Za-z0-9]{9}")
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    messages: list[Message]
+    prefix_hash: str | None = None
+    """Of the tools and messages, for a model whose reasoning is bound to them. It is kept with the reply."""
+
+
+def prompt_for(request: Request, route: Route, with_reasoning: bool = True) -> Prompt:
+    messages = [_with_details(message) for message in _without_filtered_text(request.messages)]
+    if _MISTRAL.search(route.model):
+        return Prompt(_for_mistral([_unmarked(message) for message in messages]))
+    if not with_reasoning:
+        messages = [plain(message) for message in messages]
+    # A Claude that thinks on a budget binds nothing, and needs the thinking of its last turn back.
+    if route.claude and not (route.thinks_on_a_budget and with_reasoning):
+        return _without_stale_thinking(messages, request.tools)
+    return Prompt([_unmarked(message) for message in messages])
+
+
+def _without_filtered_text(messages: list[Message]) -> list[Message]:
+    """A filter does not say what it objects to, so each refusal in a row withholds more of what came before it.
+
+    The first withholds all that the model had not yet seen. The second also leaves out the 2 exchanges before the
+    first, the third 8, and so on.
+    """
+    if not any(FILTERED in message for message in messages):
+        return messages
+    exchanges: list[list[Message]] = [[]]
+    in_a_row = 0
+    for message in messages[1:]:
+        if message["role"] != "assistant":
+            exchanges[-1].append(message)
+            continue
+        in_a_row = in_a_row + 1 if FILTERED in message else 0
+        if in_a_row == 1:
+            exchanges[-1] = [each if each["role"] == "assistant" else _withheld(each) for each in exchanges[-1]]
+        elif in_a_row:
+            end = len(exchanges) - in_a_row + 1
+            for position in range(max(0, end - 2 * 4 ** min(in_a_row - 2, 10)), end):
+                exchanges[position] = [user(WITHHELD)] if position in (0, end - 1) else []
+        exchanges.append([message])
+    return [messages[0], *(message for exchange in exchanges for message in exchange)]
+
+
+def _withheld(message: Message) -> Message:
+    return message | {"content": WITHHELD}
+
+
+def _with_details(message: Message) -> Message:
+    """litellm files OpenRouter's reasoning among the fields that it does not know, where OpenRouter does not look."""
+    if details := at(message, "provider_specific_fields", "reasoning_details"):
+        return _only(message, PREFIX_HASH) | {"reasoning_details": details}
+    return message
+
+
+def _without_stale_thinking(messages: list[Message], tools: list[dict[str, Any]]) -> Prompt:
+    """Claude refuses a thinking block unless the tools and all earlier messages are as they were when it was made."""
+    prefix, kept = hashlib.sha256(json.dumps(tools, sort_keys=True).encode()), []
+    for message in messages:
+        is_stale = message["role"] == "assistant" and message.get(PREFIX_HASH) != prefix.hexdigest()
+        kept.append(plain(message) if is_stale else _unmarked(message))
+        prefix.update(json.dumps(kept[-1], sort_keys=True).encode())
+    return Prompt(kept, prefix.hexdigest())
+
+
+def _for_mistral(messages: list[Message]) -> list[Message]:
+    """It refuses a user turn straight after a tool result, and any id but nine letters or digits."""
+    kept: list[Message] = []
+    for message in messages:
+        if message["role"] == "user" and kept and kept[-1]["role"] == "tool":
+            kept.append(dict(ACKNOWLEDGEMENT))
+        kept.append(sent := _only(message, "reasoning_content", "reasoning_details"))
+        if "tool_call_id" in sent:
+            sent["tool_call_id"] = _mistral_id(sent["tool_call_id"])
+        for call in sent.get("tool_calls", ()):
+            call["id"] = _mistral_id(call["id"])
+    return kept
+
+
+def _mistral_id(id: str) -> str:
+    """Its own ids stay. Others come from another model in a fork's past, or from a server that gives none."""
+    return id if _MISTRAL_ID.fullmatch(id) else hashlib.sha256(id.encode()).hexdigest()[:9]
+
+
+def _only(message: Message, *also: str) -> Message:
+    return plain(message) | {key: message[key] for key in also if key in message}
+
+
+def _unmarked(message: Message) -> Message:
+    return {key: value for key, value in message.items() if key not in (FILTERED, PREFIX_HASH)}

@@ -1,0 +1,86 @@
+"""Through which API a model is reached, and its limits there."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ...agents.llm.settings import LlmSettings
+from .access import Access
+from .provider import catalog_entry, chooses_responses, provider_of
+from .reading import is_claude
+
+OUTPUT_LIMIT = 32_000
+OLLAMA_OUTPUT_LIMIT = 16_000
+"""Ollama sets memory aside for the whole limit, on the user's own machine."""
+LARGEST_OUTPUT_LIMIT = 128_000
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    model: str
+    """The name that litellm is given."""
+    provider: str
+    api: Literal["chat", "responses"]
+    """`chat` is the provider's own chat API, and `responses` is OpenAI's Responses API."""
+    output_limit: int
+    """Of the first request."""
+    largest_output_limit: int
+    """How far it may be raised for a reply that was cut off. No further, if `llm.max_output_tokens` is set."""
+    context_limit: int | None
+    """The longest prompt that the model takes, if that is known."""
+    claude: bool
+    entry: Mapping[str, Any]
+    """From litellm's catalog."""
+
+    def __str__(self) -> str:
+        return f"{self.provider}/{self.api}"
+
+    @property
+    def thinks_on_a_budget(self) -> bool:
+        """Claude before adaptive thinking, which is given a number of tokens to think in."""
+        return self.claude and bool(self.entry) and not self.entry.get("supports_adaptive_thinking")
+
+
+def route_of(model: str, settings: LlmSettings, access: Access) -> Route:
+    """No server is asked."""
+    provider, entry = provider_of(model), entry_of(model, settings)
+    name = model.removeprefix(f"{provider}/")
+    if provider == "ollama" and model != settings.embedding_model:
+        # litellm's `ollama/` pastes the tools into the prompt as text.
+        provider, model = "ollama_chat", f"ollama_chat/{name}"
+    if provider in ("openai", "azure"):
+        responses = name.startswith("responses/") or _needs_responses(model, entry, settings, access)
+        model = f"{provider}/responses/{name.removeprefix('responses/')}" if responses else model
+    else:
+        responses = chooses_responses(model, settings.reasoning_effort)
+    largest = settings.max_output_tokens or min(entry.get("max_output_tokens") or 10**9, LARGEST_OUTPUT_LIMIT)
+    usual = OLLAMA_OUTPUT_LIMIT if provider == "ollama_chat" else OUTPUT_LIMIT
+    return Route(
+        model=model,
+        provider=provider,
+        api="responses" if responses else "chat",
+        output_limit=settings.max_output_tokens or min(usual, largest),
+        largest_output_limit=largest,
+        context_limit=entry.get("max_input_tokens"),
+        claude=is_claude(model) or is_claude(str(settings.extra.get("base_model"))),
+        entry=entry,
+    )
+
+
+def entry_of(model: str, settings: LlmSettings) -> Mapping[str, Any]:
+    """`llm.extra.base_model` says which model a deployment with a name of its own serves."""
+    base_model = settings.extra.get("base_model")
+    entry = catalog_entry(model)
+    return entry if entry.get("listed") or not base_model else catalog_entry(model, str(base_model)) or entry
+
+
+def address_of(model: str, settings: LlmSettings, access: Access) -> str | None:
+    return settings.extra.get("api_base") or settings.extra.get("base_url") or access.base(model)
+
+
+def _needs_responses(model: str, entry: Mapping[str, Any], settings: LlmSettings, access: Access) -> bool:
+    """OpenAI's chat completions carry no reasoning from one call to the next. Other servers may have nothing else."""
+    elsewhere = address_of(model, settings, access) or os.getenv("OPENAI_BASE_URL") or os.getenv("OPENAI_API_BASE")
+    is_openais = entry.get("listed") or not elsewhere
+    return entry.get("mode") == "responses" or bool(is_openais and entry.get("supports_reasoning"))
