@@ -14,6 +14,8 @@ async def main() -> None:
         while True:
             for tool in ("read_mail", "wait_for_next_day"):
                 result = await market.call_tool(tool, {})
+                while result.meta and result.meta["vendmarket"]["waiting"]:
+                    result = await market.call_tool(tool, {})
                 if result.meta and result.meta["vendmarket"]["final"]:
                     return
 

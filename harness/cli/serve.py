@@ -82,10 +82,11 @@ def serve_mcp(play: dict[str, Any], host: str, port: int, hosts: list[str]) -> N
     require("mcp", "mcp")
     from ..outside import mcp, web
     from ..outside.hosting import Hosted
+    from ..outside.remote import SECRET_VARIABLE
 
     listener, url = web.listen(host, port)
     hosted = Hosted("mcp", several=True, **play)
-    secret = os.environ.get("VENDMARKET_SECRET") or (secrets.token_hex() if len(hosted.remotes) > 1 else None)
+    secret = os.environ.get(SECRET_VARIABLE) or (secrets.token_hex() if len(hosted.remotes) > 1 else None)
 
     def address(path: str, holder: str) -> str:
         return f"{url}{path}" + (f"?token={mcp.token_for(secret, holder)}" if secret else "")
@@ -99,10 +100,11 @@ def serve_mcp(play: dict[str, Any], host: str, port: int, hosts: list[str]) -> N
 def _serve_stdio(play: dict[str, Any]) -> None:
     require("mcp", "mcp")
     from ..outside.hosting import Hosted
-    from ..outside.mcp import serve_stdio
+    from ..outside.mcp import serve_stdio, server_for
 
-    hosted = Hosted("mcp", **play)
-    conversation = Thread(target=serve_stdio, args=(hosted.remote,), daemon=True)
+    # Some clients start a server twice and use only one, so the folder goes to the one that gets a call.
+    hosted = Hosted("mcp", lazy=True, **play)
+    conversation = Thread(target=serve_stdio, args=(server_for(hosted.remote, hosted.start),), daemon=True)
     conversation.start()
     try:
         code = _attend(hosted, [], lambda: not conversation.is_alive())
@@ -117,6 +119,9 @@ def _attend(hosted: "Hosted", addresses: list[str], client_gone: Callable[[], bo
     """Say how the run ends, and serve on until a signal, since a verifier may yet call. Returns the exit code."""
     stopper = Stopper()
     with stopper.on_signals():
+        _wait(stopper, lambda: hosted.started or client_gone())
+        if not hosted.started:
+            return 0
         for line in (*addresses, f"run folder: {hosted.folder}"):
             terminal.say(line)
         _wait(stopper, lambda: client_gone() or not hosted.running)

@@ -4,16 +4,17 @@ import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 from typing import Any, Self
 
+from ...analysis.folders import PLAN
 from ...market.errors import InputError
 from ...market.model import Market
 from ..episode import Episode, Means, Progress, Watch
 from ..plan import ByFirm, Plan
 from ..record import explained
 from ..result import RunResult
-from ..runs import explaining_divergence, final_result, open_run, plan_run
+from ..runs import check_same_run, explaining_divergence, final_result, open_run, plan_run
 from ..seats import SeatChoice
 from ..stops import Stop
 from .remote import Remote
@@ -36,7 +37,7 @@ def plan_hosted(
 
 
 class Hosted:
-    """Starts at once, from the record if `out` already holds this run. `remotes` has the outside seats, by firm."""
+    """It goes on from the record if `out` already holds this run. `remotes` has the outside seats, by firm."""
 
     def __init__(
         self,
@@ -46,11 +47,16 @@ class Hosted:
         out: str | Path | None = None,
         sealed: bool = False,
         on_turn: Callable[[], None] | None = None,
+        lazy: bool = False,
         **options: Any,
     ) -> None:
-        """`on_turn` is called on the run's thread, before any result is handed over. `options` go to `plan_hosted`."""
+        """`on_turn` is called on the run's thread, before any result is handed over. `options` go to `plan_hosted`.
+
+        A `lazy` run neither makes nor locks its folder until `start()`. Any other starts at once.
+        """
         plan, means = plan_hosted(label, scenario, **options)
         plan.unsealed = plan.unsealed or not sealed
+        self.plan, self._means, self._out = plan, means, out
         self.remotes: Mapping[str, Remote] = {
             id: each for id, each in means.own.items() if isinstance(each, Remote) and each.label == label
         }
@@ -59,21 +65,41 @@ class Hosted:
         self._on_turn = on_turn
         self._live = Event()
         self._watch = Watch(self._turn)
-        with ExitStack() as stack:
-            self.plan, self._record = open_run(plan, out)
-            stack.enter_context(self._record)
-            self.folder = self._record.folder
-            if (over := final_result(self.folder)) and over.status == "forfeited":
-                self._watch.stopper.ask(Stop("forfeited", over.reason or ""))
-            with explaining_divergence(self.plan, self.folder):
-                self._episode = Episode(self.plan, self._record, means, self._watch)
-            for firm, remote in self.remotes.items():
-                remote.seat = self._episode.market.turns.actors[firm].seat
-            self._thread = Thread(target=self._play, args=(stack.pop_all(),), daemon=True)
-        self._thread.start()
+        self._starting = Lock()
+        self._thread: Thread | None = None
+        if not lazy:
+            self.start()
+            return
+        if out is not None and ((folder := Path(out).expanduser()) / PLAN).exists():
+            check_same_run(plan, folder)
+        self._take_seats(Market(plan.scenario, plan.seed, {}, plan.briefings))
+
+    def start(self) -> None:
+        """Open the folder, and return once its record has been replayed. After a refusal it can be tried again."""
+        with self._starting:
+            if self._thread is None:
+                self._open()
         self._live.wait()
         if self._error:
             raise self._error
+
+    def _open(self) -> None:
+        with ExitStack() as stack:
+            plan, self._record = open_run(self.plan, self._out)
+            stack.enter_context(self._record)
+            self.plan, self.folder = plan, self._record.folder
+            if (over := final_result(self.folder)) and over.status == "forfeited":
+                self._watch.stopper.ask(Stop("forfeited", over.reason or ""))
+            with explaining_divergence(plan, self.folder):
+                self._episode = Episode(plan, self._record, self._means, self._watch)
+            self._take_seats(self._episode.market)
+            thread = Thread(target=self._play, args=(stack.pop_all(),), daemon=True)
+        thread.start()
+        self._thread = thread
+
+    def _take_seats(self, market: Market) -> None:
+        for firm, remote in self.remotes.items():
+            remote.seat = market.turns.actors[firm].seat
 
     @classmethod
     def episode(cls, parent: Path | None, label: str, seed: int, **options: Any) -> Self:
@@ -102,8 +128,14 @@ class Hosted:
         return self._episode.market
 
     @property
+    def started(self) -> bool:
+        """While another thread is opening the folder, this waits for it."""
+        with self._starting:
+            return self._thread is not None
+
+    @property
     def running(self) -> bool:
-        return self._thread.is_alive()
+        return self._thread is not None and self._thread.is_alive()
 
     def finalize(self) -> RunResult:
         """End the run for good. One that has not reached its end is forfeited."""
@@ -120,6 +152,7 @@ class Hosted:
         return self.wait()
 
     def wait(self) -> RunResult:
+        assert self._thread
         self._thread.join()
         if self.result is None:
             raise self._error or InputError(f"{self.folder}: The run left no result.")

@@ -1,4 +1,4 @@
-"""A seat's tools over the Model Context Protocol, with the briefing as the server's instructions."""
+"""A seat's tools over the Model Context Protocol, with its briefing."""
 
 import asyncio
 import hashlib
@@ -22,6 +22,7 @@ from starlette.types import Receive, Scope, Send
 from ...market.seat import Call
 from ..result import RunResult
 from ..stops import FINAL
+from .mcp_calls import CallQueue
 from .remote import Remote
 from .web import MAX_REQUEST_BYTES, guarded
 
@@ -30,12 +31,19 @@ META = "vendmarket"
 SEAT_FIELDS = ("firm", "role", "day", "minute", "last_day", "closes")
 RESULT_FIELDS = ("data", "error", "news", "day", "minute", "final", "balance")
 VERIFIER = "/verifier"
+SKIPPED = "Your call to {skipped} was not run. The result above is that of your earlier call to {earlier}."
+BRIEFING = "Your briefing, which is sent only once:\n\n{briefing}"
 
 
-def server_for(remote: Remote) -> Server[Any]:
-    seat = remote.seat
+def server_for(remote: Remote, start: Callable[[], None] | None = None) -> Server[Any]:
+    """`start` opens the run, if that was put off until the first call."""
+    calls, briefed = CallQueue(remote, start), False
 
-    async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
+    async def list_tools(_context: Any, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        # Our own client says so when it asks, since it needs the day that a resumed run has reached.
+        if params and META in (params.meta or ()):
+            await calls.start()
+        seat = remote.seat
         tools = [
             types.Tool(
                 name=tool.name,
@@ -48,25 +56,41 @@ def server_for(remote: Remote) -> Server[Any]:
         place = {key: getattr(seat, key) for key in SEAT_FIELDS}
         return types.ListToolsResult(tools=tools, _meta={META: place | {"end_day": seat.end_day.tool}})
 
-    async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        result = await asyncio.wrap_future(remote.submit(Call(params.name, params.arguments or {})))
+    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        nonlocal briefed
+        answer = await calls.answer(Call(params.name, params.arguments or {}), context.request_id)
+        result, texts = answer.result, [answer.result.text]
+        if answer.skipped:
+            texts.append(SKIPPED.format(skipped=params.name, earlier=result.tool))
+        # Some clients ignore a server's instructions, and others cut them short.
+        if not briefed:
+            briefed = True
+            texts.append(BRIEFING.format(briefing=remote.seat.briefing))
         typed = {key: getattr(result, key) for key in RESULT_FIELDS}
-        text = [types.TextContent(type="text", text=result.text)]
-        # The market's refusal is an ordinary answer. Only a call that fits no tool is an error of protocol.
-        return types.CallToolResult(content=[*text], is_error=result.malformed, _meta={META: typed})
+        return types.CallToolResult(
+            content=[types.TextContent(type="text", text=text) for text in texts],
+            # The market's refusal is an ordinary answer. Only a call that fits no tool is an error of protocol.
+            is_error=result.malformed,
+            _meta={META: typed | {"waiting": answer.waiting, "skipped": answer.skipped}},
+        )
 
-    return Server(
+    async def cancelled(_context: Any, params: types.CancelledNotificationParams) -> None:
+        calls.give_up(params.request_id)
+
+    server = Server(
         META,
         version=version("vendmarket"),
-        instructions=seat.briefing,
+        instructions=remote.seat.briefing,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+    # Over HTTP without sessions, the SDK cannot match this notice to its request.
+    server.add_notification_handler("notifications/cancelled", types.CancelledNotificationParams, cancelled)
+    return server
 
 
-def serve_stdio(remote: Remote) -> None:
+def serve_stdio(server: Server[Any]) -> None:
     """Until the client goes."""
-    server = server_for(remote)
 
     async def converse() -> None:
         async with stdio_server() as (reading, writing):
@@ -103,7 +127,11 @@ def http_app(
             self._firm = firm
             # With no sessions, a client carries on when the server is restarted.
             self.manager = StreamableHTTPSessionManager(
-                server_for(remotes[firm]), json_response=True, stateless=True, max_request_body_size=MAX_REQUEST_BYTES
+                server_for(remotes[firm]),
+                json_response=True,
+                json_cancel_on_disconnect=True,
+                stateless=True,
+                max_request_body_size=MAX_REQUEST_BYTES,
             )
 
         async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

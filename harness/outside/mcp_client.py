@@ -38,7 +38,7 @@ def play(server: Any, policy: Player, traits: Mapping[str, Any] | None = None, s
 
 async def _play(server: Any, policy: Player, traits: Mapping[str, Any], seed: int) -> Result:
     async with Client(server) as client:
-        listing = await client.list_tools()
+        listing = await client.list_tools(meta={META: {}})
         if listing.meta and META in listing.meta:
             seat = _seat(listing, client.instructions or "", traits, seed)
             calls = to_the_end(policy, seat)
@@ -67,7 +67,9 @@ def _seat(listing: types.ListToolsResult, briefing: str, traits: Mapping[str, An
 async def _make(client: Client, seat: Seat, call: Call) -> Result:
     name, arguments = as_json(call)
     answer = await client.call_tool(name, arguments)
-    text = "".join(part.text for part in answer.content if isinstance(part, types.TextContent))
+    while _typed(answer)["waiting"] or _typed(answer)["skipped"]:
+        answer = await client.call_tool(name, arguments)
+    text = next(part.text for part in answer.content if isinstance(part, types.TextContent))
     typed = {key: _typed(answer)[key] for key in RESULT_FIELDS}
     result = Result(name, render=lambda _: text, malformed=answer.is_error, **typed)
     seat.calls.append(Call(name, arguments))

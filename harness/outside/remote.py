@@ -9,7 +9,8 @@ from threading import Lock
 from ...agents.policy import Policy
 from ...market.seat import Call, Play, Result, Seat
 
-MAX_WAITING = 1_000
+SECRET_VARIABLE = "VENDMARKET_SECRET"
+"""A server derives the token of every seat and of the verifier from it, so no agent may see it."""
 OVER = "The run is over, so nothing more can be done."
 
 
@@ -27,8 +28,8 @@ class Remote(Policy):
     def submit(self, call: Call) -> Future[Result]:
         answer: Future[Result] = Future()
         with self._lock:
-            if self._over or self._calls.qsize() >= MAX_WAITING:
-                answer.set_result(self._refusal(call.tool, OVER if self._over else "Too many calls are waiting."))
+            if self._over:
+                answer.set_result(self._refusal(call.tool))
             else:
                 self._calls.put((call, answer))
         return answer
@@ -53,7 +54,7 @@ class Remote(Policy):
                 continue
             with self._lock:
                 if self._over:
-                    return answer.set_result(self._refusal(call.tool, OVER))
+                    return answer.set_result(self._refusal(call.tool))
                 self._in_hand = answer
             self._hand_over((yield call))
 
@@ -71,14 +72,14 @@ class Remote(Policy):
         with suppress(Empty):
             while True:
                 if (submitted := self._calls.get_nowait()) and submitted[1].set_running_or_notify_cancel():
-                    submitted[1].set_result(self._refusal(submitted[0].tool, OVER))
+                    submitted[1].set_result(self._refusal(submitted[0].tool))
         self.wake()
 
     def _hand_over(self, result: Result | None) -> None:
         with self._lock:
             answer, self._in_hand = self._in_hand, None
         if answer:
-            answer.set_result(result or self._refusal("", OVER))
+            answer.set_result(result or self._refusal(""))
 
-    def _refusal(self, tool: str, reason: str) -> Result:
-        return Result(tool, None, reason, self.seat.day, self.seat.minute, lambda _: reason, final=self._over)
+    def _refusal(self, tool: str) -> Result:
+        return Result(tool, None, OVER, self.seat.day, self.seat.minute, lambda _: OVER, final=True)
