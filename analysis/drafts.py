@@ -1,10 +1,13 @@
 """Writing a whole file, so that a reader, a crash or a full disk leaves the old one or the new one and never a part."""
 
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+RETRY_SECONDS = (0.01, 0.05, 0.2, 0.5, 1)
 
 
 @contextmanager
@@ -17,6 +20,16 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        _replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Windows refuses while another program has either file open, as a reader or a virus scanner briefly does."""
+    for seconds in RETRY_SECONDS:
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(seconds)
+    draft.replace(path)

@@ -27,6 +27,8 @@ FINAL: tuple[Status, ...] = (*REACHED_THE_END, "forfeited")
 """A run with any other status can be resumed."""
 UNSCORED: tuple[Status, ...] = ("provider_error", "interrupted")
 """Not the agent's doing."""
+STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGBREAK") if hasattr(signal, name)]
+"""On Windows SIGTERM cannot be caught, and one program asks another to stop with SIGBREAK."""
 
 
 class Stop(Exception):
@@ -67,7 +69,10 @@ class Stopper:
             raise self.stop
 
     def sleep(self, seconds: float) -> None:
-        self._asked.wait(max(0, min(seconds, self.seconds_left)))
+        until = time.monotonic() + min(seconds, self.seconds_left)
+        # In short waits, since on Windows a signal does not end one.
+        while not self._asked.is_set() and (left := until - time.monotonic()) > 0:
+            self._asked.wait(min(left, 0.2))
         self.check()
 
     @contextmanager
@@ -81,14 +86,14 @@ class Stopper:
 
     @contextmanager
     def on_signals(self) -> Iterator[None]:
-        """Turn Ctrl-C and SIGTERM into a request to stop. Only the main thread gets signals."""
+        """Turn STOP_SIGNALS into a request to stop. Only the main thread gets signals."""
 
         def interrupt(*_: object) -> None:
             self.ask(Stop("interrupted", "The run was interrupted. Go on with `vendmarket resume`."))
             if self._at_once:
                 self.check()
 
-        numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+        numbers = STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()
         before = {number: signal.signal(number, interrupt) for number in numbers}
         try:
             yield

@@ -17,9 +17,18 @@ from ...market.seat import Play, Result, Seat
 from ..extras import require
 from ..models.access import Access, scrubbed
 from ..stops import Stop
-from .remote import Remote
+from .remote import SECRET_VARIABLE, Remote
 
 SECONDS_TO_EXIT = 3
+
+
+def words_of(command: str) -> list[str]:
+    """Split as the system's shell would. On Windows, a backslash or an apostrophe is part of a path."""
+    reader = shlex.shlex(command, posix=True)
+    reader.whitespace_split, reader.commenters = True, ""
+    if sys.platform == "win32":
+        reader.escape, reader.quotes = "", '"'
+    return list(reader)
 
 
 class Command(Remote):
@@ -28,11 +37,13 @@ class Command(Remote):
         require("mcp", "mcp")
         super().__init__(f"cmd:{command}")
         try:
-            self._words = shlex.split(command)
+            words = words_of(command)
         except ValueError as error:
             raise InputError(f"--seat cmd: The command cannot be read: {error}.") from None
-        if not (self._words and shutil.which(self._words[0])):
-            raise InputError(f"--seat cmd: There is no program {''.join(self._words[:1])!r}.")
+        if not (words and (program := shutil.which(words[0]))):
+            raise InputError(f"--seat cmd: There is no program {''.join(words[:1])!r}.")
+        # Windows starts `npx.cmd` and the like only by their full name.
+        self._words = [program, *words[1:]]
         self._patience = patience
         self._running = ExitStack()
         self._starting = Lock()
@@ -57,10 +68,12 @@ class Command(Remote):
         listener, address = web.listen("127.0.0.1", 0)
         self._running.enter_context(web.serving(mcp.http_app({seat.firm: self}, secret, None), listener))
         self._output = self._running.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        url = f"{address}/mcp?token={mcp.token_for(secret, seat.firm)}"
+        self._token = mcp.token_for(secret, seat.firm)
+        url = f"{address}/mcp?token={self._token}"
+        inherited = {name: value for name, value in os.environ.items() if name != SECRET_VARIABLE}
         self._process = subprocess.Popen(
             [word.replace("{url}", url) for word in self._words],
-            env=os.environ | {"VENDMARKET_MCP_URL": url},
+            env=inherited | {"VENDMARKET_MCP_URL": url},
             stdin=subprocess.DEVNULL,
             stdout=self._output,
             stderr=subprocess.STDOUT,
@@ -74,7 +87,8 @@ class Command(Remote):
         firm, code = self.seat.firm, self._process.poll()
         if code:
             self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - 4_000))
-            said = scrubbed(self._output.read().decode(errors="replace"), Access().secrets({})).strip()[-600:]
+            hidden = [*Access().secrets({}), self._token]
+            said = scrubbed(self._output.read().decode(errors="replace"), hidden).strip()[-600:]
             raise Stop("agent_error", f"The program of {firm} exited with code {code}. Its last words: {said}", firm)
         if len(self.seat.calls) != self._calls_seen:
             self._calls_seen, self._quiet_since = len(self.seat.calls), time.monotonic()
@@ -86,6 +100,10 @@ class Command(Remote):
     def _end_process(self) -> None:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(SECONDS_TO_EXIT)
-        with suppress(ProcessLookupError):
-            self._process.kill() if sys.platform == "win32" else os.killpg(self._process.pid, signal.SIGKILL)
+        if sys.platform != "win32":
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        elif self._process.poll() is None:
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(self._process.pid)], capture_output=True, check=False)
+        self._process.kill()
         self._process.wait()

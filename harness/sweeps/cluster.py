@@ -7,12 +7,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from ...analysis.folders import CALLS, EVENTS, PLAN, RESULT
 from ...market.errors import InputError
 from ..episode import Watch
 from ..extras import require
 from ..models.meter import ModelCall, Purse
-from ..record import Record, explained, replace_file
+from ..record import LOCK, Record, explained, replace_file
 from ..result import RunResult
 from ..runs import open_run
 from ..stops import Stop
@@ -51,13 +53,16 @@ class Cluster(ExitStack):
                 if lines:
                     self._record_replies(task, lines, record, watch)
                 if (outcome := task.result()) is not None:
-                    result, files = outcome
-                    with explained(folder):
-                        (folder / RESULT).unlink(missing_ok=True)
-                        for name, content in files.items():
-                            replace_file(folder / name, content.decode())
-                    return result.model_copy(update={"path": folder})
-        raise InputError(f"{MAX_LOST_WORKERS} workers died while playing it.")
+                    break
+            else:
+                raise InputError(f"{MAX_LOST_WORKERS} workers died while playing it.")
+        result, files = outcome
+        # The record is closed by now, since Windows does not replace a file that is open.
+        with explained(folder), FileLock(folder / LOCK, timeout=0):
+            (folder / RESULT).unlink(missing_ok=True)
+            for name, content in files.items():
+                replace_file(folder / name, content.decode())
+        return result.model_copy(update={"path": folder})
 
     def _record_replies(self, task: Any, lines: Any, record: Record, watch: Watch) -> None:
         """Each comes back as it is paid for, so a worker that dies loses none."""

@@ -144,6 +144,16 @@ def test_a_program_that_crashes_or_hangs_ends_its_own_run_only(tmp_path, monkeyp
     assert not any("planted-0004" in path.read_text() for path in (tmp_path / "out").rglob("*.json*"))
 
 
+def test_a_program_gets_no_secret_of_ours_and_its_token_is_not_stored(tmp_path, monkeypatch):
+    monkeypatch.setenv("VENDMARKET_SECRET", "planted-0005")
+    monkeypatch.setenv("AGENT_API_KEY", "planted-0006")
+    script = f"env > {tmp_path}/env; echo cannot reach $VENDMARKET_MCP_URL; exit 1"
+    result = run("vending", f"cmd:sh -c '{script}'", out=tmp_path / "run")
+    inherited = (tmp_path / "env").read_text()
+    assert ("planted-0005" in inherited, "planted-0006" in inherited) == (False, True)
+    assert result.reason.endswith("/mcp?token=[redacted]")
+
+
 def test_a_run_that_stops_before_its_program_starts_has_a_result(tmp_path):
     assert run("vending", "cmd:sleep 300", out=tmp_path, timeout=1e-6).status == "timeout"
 
