@@ -1,7 +1,8 @@
 """A scenario as a task for Inspect: `inspect eval vendmarket/market -T scenario=vending`."""
 
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,20 +10,24 @@ from typing import Any
 import anyio.to_thread
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
-from inspect_ai.model import ChatMessageSystem, ChatMessageUser, ModelOutput
+from inspect_ai.model import ChatMessageSystem, ChatMessageUser, ModelOutput, execute_tools, trim_messages
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
-from inspect_ai.tool import Tool, ToolDef, ToolParams, ToolSource
+from inspect_ai.tool import Tool, ToolCall, ToolDef, ToolParams, ToolSource
 from inspect_ai.util import store
 from pydantic import TypeAdapter
 
 from ...agents.llm.seat import NUDGE, OPENING
+from ...market.errors import Refusal
 from ...market.seat import Call, Result
-from ...market.tools.base import ToolSpec
+from ...market.tools.base import ToolSpec, parse
 from ..plan import llm_settings
 from ..sweeps.experiment import Seeds
 from .env import LABEL
 from .hosting import Hosted, plan_hosted
+
+OVERFLOW = "model_length"
+"""Inspect's stop reason when a prompt does not fit the model's context."""
 
 
 @dataclass
@@ -30,9 +35,12 @@ class _Game:
     hosted: Hosted
     state: TaskState
     tools: list[Tool] = field(default_factory=list)
+    over: bool = False
     counted: ModelOutput | None = None
     tokens: int = 0
     """Written since the last call that the market saw."""
+    forced_days: list[int] = field(default_factory=list)
+    """Those that the default solver ended for the model."""
 
     def count_tokens(self) -> None:
         output = self.state.output
@@ -44,8 +52,22 @@ class _Game:
         self.count_tokens()
         call, self.tokens = Call(tool, dict(arguments), self.tokens), 0
         result = await anyio.to_thread.run_sync(self.hosted.remote.submit(call).result)
-        self.state.completed = self.state.completed or result.final
+        if result.final:
+            self.over = self.state.completed = True
         return result
+
+    async def run_calls(self) -> None:
+        """Run the last reply's calls. Inspect checks them first, and would refuse some that the market takes."""
+        state, reply = self.state, self.state.output.message
+        as_read = reply.model_copy(update={"tool_calls": [self._as_read(call) for call in reply.tool_calls or ()]})
+        state.messages.extend((await execute_tools([*state.messages[:-1], as_read], state.tools)).messages)
+
+    def _as_read(self, call: ToolCall) -> ToolCall:
+        try:
+            tool = parse(self.hosted.remote.seat.tools, call.function, call.arguments)
+        except Refusal:
+            return call
+        return replace(call, arguments=tool.model_dump(by_alias=True, exclude_unset=True, exclude_none=True))
 
     def tool_for(self, spec: ToolSpec) -> Tool:
         async def execute(**kwargs: Any) -> str:
@@ -95,33 +117,55 @@ def play_to_the_end() -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         game, silences = _game(), 0
         seat = game.hosted.remote.seat
-        nudges = llm_settings(game.hosted.plan.scenario, seat.firm).nudges
-        while not state.completed:
-            state = await generate(state, tool_calls="single")
+        settings = llm_settings(game.hosted.plan.scenario, seat.firm)
+        replies = Counter[int]()
+        # Calls that Inspect refuses take no game time, so without a limit they could go on for ever.
+        while not state.completed and replies[seat.day] < settings.turns_per_day:
+            replies[seat.day] += 1
+            state = await generate(state, tool_calls="none")
             game.count_tokens()
-            silences = 0 if state.output.message.tool_calls else silences + 1
-            if silences > nudges:
+            if state.output.stop_reason == OVERFLOW:
+                await _trim(state, settings.keep_share)
+            elif state.output.message.tool_calls:
                 silences = 0
-                state.messages.append(ChatMessageUser(content=(await game.call(seat.end_day.tool, {})).text))
-            elif silences:
+                await game.run_calls()
+            elif silences < settings.nudges:
+                silences += 1
                 state.messages.append(ChatMessageUser(content=NUDGE))
+            else:
+                silences = 0
+                game.forced_days.append(seat.day)
+                state.messages.append(ChatMessageUser(content=(await game.call(seat.end_day.tool, {})).text))
         return state
 
     return solve
 
 
+async def _trim(state: TaskState, keep_share: float) -> None:
+    """Drop the failed reply and the oldest turns. The briefing stays."""
+    prompt = state.messages[:-1]
+    for share in (keep_share, 0):
+        if len(trimmed := await trim_messages(prompt, share)) < len(prompt):
+            state.messages = trimmed
+            return
+    raise RuntimeError("The model's context is too small for the briefing and the tools, so the run has no score.")
+
+
 @scorer(metrics=[mean(), stderr()])
 def market_score() -> Scorer:
-    """The scenario's score. A solver that stops before the end forfeits."""
+    """The scenario's score. A solver that stops before the end forfeits, unless a full context stopped it."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        result = await anyio.to_thread.run_sync(_game().hosted.finalize)
+        game = _game()
+        if not game.over and state.output.choices and state.output.stop_reason == OVERFLOW:
+            raise RuntimeError("The model's context overflowed, so the run has no score. Use a solver that trims it.")
+        result = await anyio.to_thread.run_sync(game.hosted.finalize)
         if result.score is None:
             raise RuntimeError(f"The run has no score: {result.reason}")
         return Score(
             value=result.score,
             explanation=result.status,
-            metadata={"run_folder": str(result.path), "digest": result.digest},
+            metadata={"run_folder": str(result.path), "digest": result.digest, "forced_days": game.forced_days},
         )
 
     return score
@@ -152,4 +196,6 @@ def market(
         solver=play_to_the_end(),
         scorer=market_score(),
         cleanup=_close_market,
+        # A sample that fails does not cancel the others, which have been paid for.
+        continue_on_fail=True,
     )
