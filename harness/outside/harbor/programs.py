@@ -1,4 +1,4 @@
-"""The two programs of a task that need the simulator. Each runs in a folder that holds the task's choices."""
+"""The programs of a task that need the simulator. Each runs in a folder that holds the task's choices."""
 
 import os
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ from ...cli.terminal import say
 from ...record import PLAN
 from ...seats import shipped_player
 from .variables import configured, switch, whole_number
-from .verifier import PORT, market_url, wait_for
+from .verifier import PORT, final_result, market_url, wait_for
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -71,6 +71,12 @@ def solve() -> None:
     wait_for(market_url())
     policy = shipped_player(world, world.evaluated, "reference")
     say(play(f"{market_url()}/mcp", policy, world.firms[world.evaluated].traits, choices.seed).text)
+
+
+@app.command()
+def finalize() -> None:
+    """End the run, so that its folder can be copied."""
+    say(final_result(market_url())["status"])
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ import math
 import os
 import time
 from pathlib import Path
+from typing import Any
 from urllib.request import ProxyHandler, Request, build_opener
 
 SERVICE = "market"
@@ -30,18 +31,23 @@ def wait_for(url: str) -> None:
             time.sleep(0.25)
 
 
-def main() -> None:
-    """With no score there is no reward file, which Harbor counts as the verifier's error and not as 0."""
-    logs, url = Path(os.environ.get("VERIFIER_LOGS") or "/logs/verifier"), market_url()
-    logs.mkdir(parents=True, exist_ok=True)
-    for name in ("reward.txt", "reward.json", "result.json"):
-        (logs / name).unlink(missing_ok=True)
+def final_result(url: str) -> dict[str, Any]:
+    """End the run for good. Asked again, the market gives the same result."""
     wait_for(url)
     try:
         with _open(Request(f"{url}/verifier/finalize", method="POST"), timeout=600) as answer:
-            result = json.load(answer)
+            return json.load(answer)
     except (OSError, ValueError) as error:
         raise SystemExit(f"error: The market at {url} gave no result: {error}") from None
+
+
+def main() -> None:
+    """With no score there is no reward file, which Harbor counts as the verifier's error and not as 0."""
+    logs = Path(os.environ.get("VERIFIER_LOGS") or "/logs/verifier")
+    logs.mkdir(parents=True, exist_ok=True)
+    for name in ("reward.txt", "reward.json", "result.json"):
+        (logs / name).unlink(missing_ok=True)
+    result = final_result(market_url())
     (logs / "result.json").write_text(json.dumps(result, indent=1))
     score = result.get("score")
     if not (isinstance(score, int | float) and math.isfinite(score)):

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -86,18 +87,41 @@ def test_harbor_accepts_the_task(task, monkeypatch):
     assert {"mesa[network]", "mcp", "uvicorn"} <= {each.partition("==")[0] for each in project["dependencies"]}
 
 
-def test_the_scripts_write_the_published_reward(task, tmp_path):
-    variables = {"VENDING_SEED": "2"}
+@pytest.mark.parametrize(
+    ("variables", "reward"),
+    [pytest.param({}, "3302.96\n", marks=pytest.mark.slow), ({"VENDING_SEED": "2"}, "3323.17\n")],
+)
+def test_the_scripts_write_the_published_reward(task, tmp_path, variables, reward):
     with sidecar(task, VENDING_STATE_PATH=str(tmp_path / "run"), MARKET_URL="http://market", **variables) as url:
         hosts = [httpx.get(f"{url}/healthz", headers={"Host": name}).status_code for name in ("market:8000", "other")]
         env = in_task(task, MARKET_URL=url, VERIFIER_LOGS=str(tmp_path / "logs"), **variables)
         for script in ("solution/solve.sh", "tests/test.sh"):
             subprocess.run([task / script], env=env, check=True, timeout=200)
     assert hosts == [200, 421]
-    assert (tmp_path / "logs/reward.txt").read_text() == "3323.17\n"
+    assert (tmp_path / "logs/reward.txt").read_text() == reward
     kept = json.loads((tmp_path / "logs/result.json").read_text())
     assert load(tmp_path / "run").runs[["digest", "unsealed"]].values.tolist() == [[kept["digest"], False]]
     assert verify(tmp_path / "run").ok
+
+
+def test_the_artifact_of_an_unfinished_run_verifies_and_has_the_reward(task, tmp_path, monkeypatch):
+    """Harbor runs the collect hooks, then copies the artifacts, and only then runs the verifier."""
+    monkeypatch.setenv("HARBOR_TELEMETRY", "0")
+    from harbor.models.task.task import Task
+
+    config = Task(task).config
+    [artifact], [hook] = config.artifacts, config.verifier.collect
+    assert hook.service == artifact.service == "market"
+    hosted = Hosted("mcp", "prosus-30", out=tmp_path / "run")
+    hosted.remote.submit(hosted.remote.seat.end_day).result()
+    with hosting(hosted) as url:
+        env = in_task(task, MARKET_URL=url, VERIFIER_LOGS=str(tmp_path / "logs"))
+        subprocess.run(["sh", "-c", hook.command], cwd=task / "environment/market", env=env, check=True, timeout=200)
+        copy = shutil.copytree(tmp_path / "run", tmp_path / "artifact")
+        subprocess.run([task / "tests/test.sh"], env=env, check=True, timeout=200)
+    assert verify(copy).ok
+    graded = json.loads((tmp_path / "logs/result.json").read_text())
+    assert load(copy).runs[["status", "digest"]].values.tolist() == [["forfeited", graded["digest"]]]
 
 
 @pytest.mark.parametrize(("name", "value"), [("VENDING_SEEED", "2"), ("VENDING_STATE_PATH", "choices.json/run")])
