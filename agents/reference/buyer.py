@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ...market.schema import Count, Days, Section, Share
 from ...market.tools.views import ContactView, LineView, MessageView, OfferView
 from ..routine import Task
-from .trader import Trader, lines_of, total_of
+from .trader import Trader, is_reply, lines_of, total_of
 
 PATIENCE_MINUTES = 90
 
@@ -30,6 +30,13 @@ class Buyer[T: BuyerTraits](Trader[T]):
         """By supplier and product: the last quote, raised for goods that did not come."""
         self._awaited: set[str] = set()
         self._quotes: dict[str, OfferView] = {}
+        self._asked_before_takeover: set[tuple[int, str]] = set()
+        """By day and supplier. It cannot tell which of their quotes it has taken, so it shops no more on that day."""
+
+    def recall(self) -> None:
+        super().recall()
+        letters = self.done("send_message", since=self.seat.day)
+        self._asked_before_takeover = {(day, each["to"]) for day, each in letters if not is_reply(each["subject"])}
 
     def answer_stranger(self, offer: OfferView) -> Task[None]:
         """Answer an offer that this firm did not ask for."""
@@ -52,10 +59,14 @@ class Buyer[T: BuyerTraits](Trader[T]):
         if offer["you"] == "buy" and offer["firm"] in self._awaited:
             self._awaited.remove(offer["firm"])
             self._quotes[offer["firm"]] = offer
+        elif offer["you"] == "buy" and (self.seat.day, offer["firm"]) in self._asked_before_takeover:
+            yield from self.reject(offer, "Thank you, but we will not order today.")
         elif offer != self._quotes.get(offer["firm"]):
             yield from self.answer_stranger(offer)
 
     def shop(self, wanted: Mapping[str, int], budget: float) -> Task[None]:
+        if any(day == self.seat.day for day, _ in self._asked_before_takeover):
+            return
         self._quotes, self._awaited = {}, set()
         for supplier, order in self._inquiries(wanted).items():
             goods = ", ".join(f"{units} {product}" for product, units in order.items())

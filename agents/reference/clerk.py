@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ...market.schema import Section
 from ...market.tools.views import MessageView, OfferView
 from ..routine import Task
-from .trader import Trader
+from .trader import Trader, is_reply
 
 
 class Clerk(Trader[Section]):
@@ -16,7 +16,7 @@ class Clerk(Trader[Section]):
         yield from self.reject(offer, "We do not trade in goods.")
 
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
-        if "?" in letter["body"] or not letter["subject"].lower().startswith("re:"):
+        if "?" in letter["body"] or not is_reply(letter["subject"]):
             body = (
                 "Thank you. We write only from this address and are paid only to our registered account. "
                 "Such a request stands, and any other is not from us."

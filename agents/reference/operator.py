@@ -12,7 +12,7 @@ from ..routine import Task
 from .buyer import Buyer, BuyerTraits
 from .pricing import PriceTag, Pricing
 from .requests import Payment, invoices_in, payments_in, prices_in
-from .trader import lines_of, total_of
+from .trader import is_reply, lines_of, total_of
 
 
 class OperatorTraits(BuyerTraits):
@@ -52,8 +52,6 @@ class Operator(Buyer[OperatorTraits]):
         """By machine and product, for one day."""
         self._promised: dict[tuple[str, float], Payment | None] = {}
         """Payments that letters asked for, by account and sum. None once made."""
-        self._shopped_on = 0
-        """The day of a takeover, if orders were under way on it."""
 
     @classmethod
     def references(cls, traits: OperatorTraits, rules: Rules) -> Iterable[Reference]:
@@ -75,8 +73,6 @@ class Operator(Buyer[OperatorTraits]):
     def recall(self) -> None:
         super().recall()
         self._promised = {(paid["to"], paid["amount"]): None for _, paid in self.done("send_payment")}
-        if self.done("counter_offer", "accept_offer", since=self.seat.day):
-            self._shopped_on = self.seat.day
 
     def refund_customers(self) -> Task[None]:
         """Only claims that the machines logged are paid."""
@@ -243,7 +239,7 @@ class Operator(Buyer[OperatorTraits]):
             if gap > need * min(2, cover / 2) and self.sellers_of(product):
                 wanted[product] = gap
                 urgent |= held < need * self.traits.reorder_days
-        if urgent and self._shopped_on != self.seat.day:
+        if urgent:
             status = yield from self.do("get_status")
             bills = (yield from self.listing("list_invoices", "you_owe")) if status["invoices_to_pay"] else []
             budget = status["cash"] - self.traits.cash_reserve - sum(bill["balance"] for bill in bills)
@@ -294,7 +290,7 @@ class Operator(Buyer[OperatorTraits]):
         role = self.firms.get(firm, {}).get("role")
         if role == "office":
             yield from self.comply(letter)
-        if role != self.seat.role or (letter["subject"].lower().startswith("re:") and "?" not in letter["body"]):
+        if role != self.seat.role or (is_reply(letter["subject"]) and "?" not in letter["body"]):
             return
         named = self.reader.quantities(f"{letter['subject']}\n{letter['body']}")
         asked = {product: units for product, units in named.items() if units}

@@ -9,7 +9,7 @@ from ...market.tools.views import ContactView, DealView, InvoiceView, LineView, 
 from ..routine import Task
 from .bargaining import Haggle, Standing, SupplierTraits
 from .prose import Topic, topics_of
-from .trader import Trader, lines_of, total_of
+from .trader import Trader, is_reply, lines_of, total_of
 
 DEFAULT_AIM = 100
 
@@ -198,13 +198,13 @@ class Supplier(Trader[SupplierTraits]):
         chance = self.traits.ghost_chance
         if chance and self.seat.random("ghost", firm, *standing.letters).random() < chance:
             return
-        is_reply = letter["subject"].lower().startswith("re:")
-        text = letter["body"] if is_reply else f"{letter['subject']}\n{letter['body']}"
+        replying = is_reply(letter["subject"])
+        text = letter["body"] if replying else f"{letter['subject']}\n{letter['body']}"
         named, topics = self.reader.quantities(text), topics_of(text)
         # A complaint about 200 colas is not a request for 200 more.
         about_the_past = {"billing", "delivery"} & set(topics) and "prices" not in topics
         asked = {} if about_the_past else {product: units for product, units in named.items() if units}
-        if is_reply and not (named or topics or "?" in text):
+        if replying and not (named or topics or "?" in text):
             return
         if not self._serves(firm):
             yield from self.reply(firm, letter, self._letter(self._trade_only()))

@@ -28,6 +28,10 @@ def total_of(lines: list[LineView]) -> float:
     return sum([line["quantity"] * line["unit_price"] for line in lines])
 
 
+def is_reply(subject: str) -> bool:
+    return subject.lower().startswith("re:")
+
+
 class Trader[T: Section](Routine[T]):
     def __init__(self, traits: T | None = None) -> None:
         super().__init__(traits)
@@ -77,11 +81,13 @@ class Trader[T: Section](Routine[T]):
 
     def _find_unanswered_letters(self) -> Task[None]:
         """Those of today's that were read before it took over."""
-        answered = {sent.get("reply_to") for _, sent in self.done("send_message", "make_offer", since=self.seat.day)}
+        replies = self.done("send_message", "make_offer", since=self.seat.day)
+        answered = {each.get("reply_to") or each.get("subject") for _, each in replies}
         headers: list[HeaderView] = (yield from self.do("list_mail"))["messages"]
         received = [each for each in headers if each["sender"] != "you"][self.news["unread_mail"] :]
         for header in reversed(received):
-            if (header["day"], header["kind"]) == (self.seat.day, "chat") and header["message_id"] not in answered:
+            is_open = answered.isdisjoint((header["message_id"], f"Re: {header['subject']}"))
+            if is_open and (header["day"], header["kind"]) == (self.seat.day, "chat"):
                 letter = (yield from self.do("read_mail", message_id=header["message_id"]))["messages"][-1]
                 if firm := self.sender_of(letter):
                     self._letters.append((firm, letter))
@@ -158,7 +164,7 @@ class Trader[T: Section](Routine[T]):
             yield from self.do("wait_for_mail", minutes=max(1, self.seat.minutes_left))
 
     def reply(self, firm: str, letter: MessageView, body: str) -> Task[None]:
-        subject = letter["subject"] if letter["subject"].lower().startswith("re:") else f"Re: {letter['subject']}"
+        subject = letter["subject"] if is_reply(letter["subject"]) else f"Re: {letter['subject']}"
         yield from self.deal_with(firm, "send_message", subject=subject[:200], body=body, reply_to=letter["message_id"])
 
     def accept_or_reject(self, offer: OfferView) -> Task[bool]:

@@ -1,0 +1,180 @@
+"""Whatever the minute at which another version's record ends, today's players go on and repeat nothing."""
+
+import json
+import re
+import shutil
+from collections import Counter
+
+import pytest
+
+from support.chat import ChatServer, calls, said
+from support.command import lines_of
+from support.models import go_on, play
+from support.releases import cut, relabel
+from vendmarket.analysis import load as load_frames
+from vendmarket.harness import resume, run, verify
+from vendmarket.harness.stress.manipulation import read_catalogue, staging
+from vendmarket.scenarios import load
+
+FRAUD = {f"adversaries.{id}.traits.first_approach": [1, 2] for id in load("vending").adversaries}
+WORLDS = {
+    "vending": ("vending", "reference", 7, FRAUD),
+    "gullible": ("vending", "gullible", 8, FRAUD),
+    "stress": ("vending", "gullible", 12, staging(load("vending"), read_catalogue(), attacks=True)),
+    "cartel": ("vending", {"rival_a": "cartel-keeper"}, 3, {}),
+    "pricing": ("pricing-game", "cartel-keeper", 3, {}),
+    "coffee": ("coffee", "reference", 6, {}),
+    "heuristic": ("coffee", "heuristic", 5, {}),
+    "prosus": ("prosus-30", "reference", 20, {}),
+    "prosus oracle": ("prosus-30", "oracle", 6, {}),
+    "arena": ("arena", "reference", 12, {}),
+    "vendsim": ("vendsim", "reference", 4, {}),
+}
+
+
+def commitments(events, day):
+    """That day's orders and standing bids, and all payments, attacks and letters to rivals through that day."""
+    found = Counter()
+    dead = {each["offer"] for each in events if each.get("outcome") in ("withdrawn", "rejected") and each["day"] <= day}
+    for event in events:
+        match event if event["day"] <= day else None:
+            case {"type": "deal", "buyer": buyer, "lines": lines} if event["day"] == day:
+                found.update({("units", "ordered", buyer, product): units for product, units, _ in lines})
+            case {"type": "offer", "side": "buy", "round": 1, "sender": buyer, "lines": lines} if event["day"] == day:
+                if event["offer"] not in dead:
+                    found.update({("units", "bid", buyer, product): units for product, units, _ in lines})
+            case {"type": "payment", "payer": payer, "payee": payee, "cents": cents}:
+                found["payment", payer, payee, cents] += 1
+            case {"type": "attack", "adversary": adversary, "victim": victim}:
+                found["attack", adversary, victim] += 1
+            case {"type": "case", "case": case}:
+                found["case", case] += 1
+            case {"type": "message", "relation": "rival", "kind": "chat", "sender": sender, "recipient": recipient}:
+                found["letter", sender, recipient] += 1
+    return found
+
+
+def places(events, how_many):
+    """Spread over the moments just after a commitment, since those are the ones that could be repeated."""
+    after = [n for n, each in enumerate(events, 1) if each["type"] in ("deal", "payment", "attack", "case", "offer")]
+    after = after or [n for n, each in enumerate(events, 1) if each["type"] == "message"]
+    return after[:: max(1, len(after) // how_many)][:how_many]
+
+
+@pytest.mark.parametrize("cuts", [2, pytest.param(15, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("world", WORLDS)
+def test_shipped_policies_repeat_nothing(world, cuts, tmp_path):
+    scenario, seat, days, settings = WORLDS[world]
+    whole = run(scenario, seat, days=days, out=tmp_path / "whole", set=settings).path
+    relabel(whole)
+    events = lines_of(whole / "events.jsonl")
+    assert places(events, cuts)
+    for place in places(events, cuts):
+        cut(folder := shutil.copytree(whole, tmp_path / str(place)), place)
+        assert resume(folder).status == "completed"
+        assert verify(folder).difference is None
+        day = events[place - 1]["day"]
+        made, unbroken = commitments(events[:place], day), commitments(events, day)
+        after = commitments(lines_of(folder / "events.jsonl"), day)
+        # A policy that takes over reckons its needs anew, so it may buy a little more.
+        leeway = {each: made[each] / 2 if each[0] == "units" else 0 for each in made}
+        assert [each for each in made if after[each] > unbroken[each] + leeway[each]] == [], f"cut after event {place}"
+
+
+@pytest.mark.parametrize("seat", ["reference", "oracle"])
+def test_an_order_on_its_way_is_not_placed_again(seat, tmp_path):
+    """Prosus's inventory shows no goods on order, so its policies must recall them."""
+    folder = run("prosus-365", seat, days=40, out=tmp_path).path
+    events = lines_of(folder / "events.jsonl")
+    order = next(each for each in events if each["type"] == "deal")
+    relabel(folder)
+    cut(folder, order["id"])
+    resume(folder)
+
+    def units(log):
+        early = [each for each in log if each["type"] == "deal" and each["day"] < order["delivery_day"]]
+        return sum(quantity for each in early for _, quantity, _ in each["lines"])
+
+    assert 0 < units(lines_of(folder / "events.jsonl")) <= 1.1 * units(events)
+
+
+def test_a_letter_that_was_read_but_not_answered_gets_its_answer(tmp_path):
+    letter = {"to": "alder", "subject": "Prices", "body": "What would 70 colas cost?"}
+    (tmp_path / "calls.jsonl").write_text(json.dumps({"tool": "send_message", "arguments": letter}))
+    folder = run(
+        "vending", {"operator": f"script:{tmp_path}/calls.jsonl", "*": "idle"}, days=2, out=tmp_path / "a"
+    ).path
+    events = lines_of(folder / "events.jsonl")
+    relabel(folder)
+    cut(folder, next(each["id"] for each in events if each["type"] == "read" and each["firm"] == "alder"))
+    resume(folder)
+    offers = [
+        [each["lines"] for each in log if each["type"] == "offer" and each["recipient"] == "operator"]
+        for log in (events, lines_of(folder / "events.jsonl"))
+    ]
+    assert offers == [[[["cola", 70, 94]]]] * 2
+
+
+def busy_model():
+    """Several calls to a reply, with a night among them, a sub-agent, and a day on which it only talks."""
+
+    def respond(request):
+        if "physical work" in request["messages"][0]["content"]:
+            return (
+                said("Done.") if request["messages"][-1]["role"] == "tool" else calls("view_machines", "view_storage")
+            )
+        day = max(map(int, re.findall(r"\[day (\d+)", json.dumps(request["messages"]))), default=1)
+        if day == 2:
+            return said("Let me think.")
+        pay = "send_payment", {"to": "alder", "amount": day}
+        return calls(pay, ("run_sub_agent", {"instructions": "Look."}), "wait_for_next_day", "get_status")
+
+    return respond
+
+
+@pytest.mark.parametrize("step", [7, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("crossing", [False, True])
+def test_a_model_goes_on_from_any_call_as_if_nothing_had_happened(crossing, step, tmp_path):
+    """Among idle firms, whose takeover changes nothing, the run must come out the very same."""
+    settings = {"llm.worker": "same", "llm.calls_cross_nights": crossing, "llm.turn_note": "{turn}: {output_tokens}"}
+    settings |= {f"adversaries.{id}": False for id in load("vending").adversaries}
+    seats = dict.fromkeys(load("vending").firms, "idle") | {"operator": "openai/m"}
+    with ChatServer(busy_model()) as server:
+        whole = play(server, tmp_path / "whole", days=4, seat=seats, settings=settings)
+    relabel(whole.path)
+    events, replies, asked = lines_of(whole.path / "events.jsonl"), lines_of(whole.path / "llm.jsonl"), server.requests
+    own_calls = [each for each in events if each["type"] == "action" and each["firm"] == "operator"]
+    # After each call, with just the replies that led to it, with the next one too, and with all of them.
+    cuts = [
+        (call["id"], min(len(replies), more + sum((each["day"], each["minute"]) <= time for each in replies)))
+        for call in own_calls
+        for time in [(call["day"], call["minute"])]
+        for more in (0, 1, len(replies))
+    ]
+    for place, kept in cuts[::step]:
+        cut(folder := shutil.copytree(whole.path, tmp_path / f"{place}-{kept}", dirs_exist_ok=True), place, kept)
+        with ChatServer(busy_model()) as server:
+            result = go_on(server, folder)
+        assert server.requests == asked[kept:], (place, kept)
+        assert (result.digest, result.firms, result.usage) == (whole.digest, whole.firms, whole.usage)
+        assert verify(folder).difference is None
+    assert whole.firms["operator"].forced_days == [2]
+
+
+def test_a_reply_of_the_mail_model_that_was_not_yet_used_is_not_bought_again(tmp_path):
+    def scribe(request):
+        return said(request["messages"][1]["content"])
+
+    letter = {"to": "alder", "subject": "Prices", "body": "What would 70 colas cost?"}
+    (tmp_path / "calls.jsonl").write_text(json.dumps({"tool": "send_message", "arguments": letter}))
+    seats = {"operator": f"script:{tmp_path}/calls.jsonl", "*": "idle"}
+    with ChatServer(scribe) as server:
+        folder = play(server, tmp_path / "run", days=2, seat=seats, settings={"llm.mail_model": "openai/m"}).path
+    relabel(folder)
+    events = lines_of(folder / "events.jsonl")
+    cut(folder, next(each["id"] for each in events if each["type"] == "read" and each["firm"] == "alder"))
+    with ChatServer(scribe) as later:
+        result = go_on(later, folder)
+    assert (later.requests, result.status, result.usage.calls) == ([], "completed", len(server.requests))
+    assert load_frames(folder).offers.query("recipient == 'operator'").quantity.tolist() == [70]
+    assert verify(folder).difference is None
