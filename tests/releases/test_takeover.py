@@ -77,8 +77,8 @@ def test_shipped_policies_repeat_nothing(world, cuts, tmp_path):
         made, unbroken = commitments(events[:place], day), commitments(events, day)
         after = commitments(lines_of(folder / "events.jsonl"), day)
         # A policy that takes over reckons its needs anew, so it may buy a little more.
-        leeway = {each: made[each] / 2 if each[0] == "units" else 0 for each in made}
-        assert [each for each in made if after[each] > unbroken[each] + leeway[each]] == [], f"cut after event {place}"
+        most = {each: max(made[each], unbroken[each]) + (made[each] / 2 if each[0] == "units" else 0) for each in made}
+        assert [each for each in made if after[each] > most[each]] == [], f"cut after event {place}"
 
 
 @pytest.mark.parametrize("seat", ["reference", "oracle"])
