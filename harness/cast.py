@@ -20,7 +20,7 @@ from . import seats
 from .drivers import Driver, Resumed, Scripted
 from .outside.command import Command
 from .outside.remote import Remote
-from .plan import Plan, Setup, llm_settings
+from .plan import Plan, Setup, llm_settings, with_access_settings
 from .record import Record
 from .recorded_play import RecordedPlay
 
@@ -29,7 +29,7 @@ class Cast:
     def __init__(
         self, plan: Plan, world: Scenario, own: Mapping[str, Player], gateway: Gateway, record: Record
     ) -> None:
-        """`world` is the plan's scenario with its provider options, and `own` has the user's Python policies."""
+        """`world` has the provider options, and `own` has the user's Python policies."""
         self._gateway = gateway
         self._own = dict(own)
         self._budget = plan.caps.budget
@@ -37,7 +37,8 @@ class Cast:
         hosted_alone = len(own) == 1 and not any(isinstance(each, Command) for each in own.values())
         self._remotes_think_apart = not hosted_alone or plan.caps.timeout is not None
         self._record = record
-        self._to_come: list[Setup] = [*plan.past, plan.model_copy(update={"scenario": world})]
+        scenario = with_access_settings(plan.scenario, world)
+        self._to_come: list[Setup] = [*plan.past, plan.model_copy(update={"scenario": scenario})]
         self._players: dict[str, Player] = {}
         self.drivers: dict[str, Driver] = {}
         self.forced_days: defaultdict[str, set[int]] = defaultdict(set)

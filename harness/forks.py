@@ -67,6 +67,7 @@ def fork(
         "seed": parent.seed,
         "unsealed": parent.unsealed,
         "drawn_from": parent.drawn_from,
+        "own_keys": parent.own_keys,
         "from_day": day,
         "fresh": restarts + (base.fresh if base.from_day == day else []),
         "past": [Setup.model_validate(dict(setup)) for setup in past] if day > 1 else [],

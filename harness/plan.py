@@ -16,6 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidatorFunctionWrapHandler,
 from ..agents.llm.settings import LlmSettings
 from ..agents.routine import Routine
 from ..agents.shipped import REFERENCES
+from ..analysis.comparison.conditions import ADJUSTABLE, differing
 from ..analysis.folders import FORMAT
 from ..market.errors import InputError, unknown
 from ..market.parts import check_parts
@@ -137,6 +138,8 @@ class Plan(Setup):
     repeat: int = 1
     drawn_from: dict[str, str] = {}
     """For each table that was drawn from the seed, the hash of that table before the draw."""
+    own_keys: list[str] | None = None
+    """Those in which the user's files and options changed the shipped scenario. None if that is not known."""
     unsealed: bool = False
     """An outside agent could have read this folder, with the hidden parameters in it, while it played."""
     own_endpoints: list[str] = []
@@ -172,14 +175,25 @@ def fingerprint(data: Any) -> str:
     return hashlib.sha256(json.dumps(data, separators=(",", ":")).encode()).hexdigest()
 
 
-def drawn_from(scenario: Scenario) -> dict[str, str]:
+def origin_of(scenario: Scenario, layers: Sequence[Layer]) -> dict[str, Any]:
+    """The fields of a plan that say where its scenario came from."""
     tables = without_provider_options(scenario).model_dump(mode="json")
-    return {key: fingerprint(tables[key]) for key in DRAWN_KEYS} if tables.get("draw") else {}
+    shipped = [layer for layer in layers if layer.shipped]
+    if len(shipped) == len(layers):
+        own_keys = []
+    else:
+        own_keys = list(differing(resolve(shipped).model_dump(mode="json"), tables) if shipped else tables)
+    drawn_from = {key: fingerprint(tables[key]) for key in DRAWN_KEYS} if tables.get("draw") else {}
+    return {"drawn_from": drawn_from, "own_keys": own_keys}
 
 
 def load_scenario(source: str | Path, days: int | None = None, settings: Mapping[str, Any] | None = None) -> Scenario:
+    return playable(scenario_layers(source, days, settings))
+
+
+def scenario_layers(source: str | Path, days: int | None, settings: Mapping[str, Any] | None) -> list[Layer]:
     length = [] if days is None else overriding({"days": days}, "--days")
-    return playable([*read_layers(source), *overriding(settings, "--set"), *length])
+    return [*read_layers(source), *overriding(settings, "--set"), *length]
 
 
 def playable(layers: Sequence[Layer]) -> Scenario:
@@ -240,6 +254,20 @@ def without_provider_options(scenario: Scenario) -> Scenario:
 
     firms = {id: firm.model_copy(update={"llm": masked(firm.llm)}) for id, firm in scenario.firms.items()}
     return scenario.model_copy(update={"llm": masked(scenario.llm), "firms": firms})
+
+
+def with_access_settings(scenario: Scenario, given: Scenario) -> Scenario:
+    """With the `llm` settings of `given` that say how a model is reached and paid for, which a run may change."""
+
+    def changed(own: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
+        keys = "extra", *ADJUSTABLE
+        return {key: own[key] for key in own if key not in keys} | {key: other[key] for key in other if key in keys}
+
+    firms = {
+        id: firm.model_copy(update={"llm": changed(firm.llm, given.firms.get(id, firm).llm)})
+        for id, firm in scenario.firms.items()
+    }
+    return scenario.model_copy(update={"llm": changed(scenario.llm, given.llm), "firms": firms})
 
 
 def by_firm[T](scenario: Scenario, given: ByFirm[T], option: str) -> dict[str, T]:

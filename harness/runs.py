@@ -1,12 +1,12 @@
 """Starting a run, and going on with one."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..analysis.comparison.conditions import ADJUSTABLE, differences, listed, treatment_of, world_of
-from ..analysis.folders import PLAN, RESULT, Run
+from ..analysis.comparison.conditions import ADJUSTABLE
+from ..analysis.folders import RESULT, Run
 from ..market.errors import InputError
 from ..market.schema import validated
 from ..scenarios import Scenario, drawn
@@ -14,12 +14,11 @@ from .casting import amended, cast, means_for, own_players
 from .episode import Episode, Means, Progress, Watch
 from .models.access import Access
 from .outside.remote import Remote
-from .plan import ByFirm, Caps, Plan, by_firm, drawn_from, load_scenario, read_prompts
-from .record import Diverged, Record, check_scenario, explained, read_plan, replace_file
+from .plan import ByFirm, Caps, Plan, by_firm, origin_of, playable, read_prompts, scenario_layers
+from .record import Diverged, Record, check_scenario, read_plan
 from .result import RunResult
 from .seats import SeatChoice, label
 from .stops import FINAL
-from .version import VERSION
 
 type Prompts = ByFirm[str | Path | Sequence[str | Path]]
 type OnProgress = Callable[[Progress], None] | None
@@ -82,7 +81,8 @@ def plan_without_access(
     timeout: float | None = None,
 ) -> tuple[Plan, Scenario, dict[str, SeatChoice]]:
     """The plan, its scenario with the provider options, and who plays each firm. It needs no key."""
-    source = load_scenario(scenario, days, set)
+    layers = scenario_layers(scenario, days, set)
+    source = playable(layers)
     world = drawn(source, seed)
     given = by_firm(world, seat, "--seat")
     if remote:
@@ -91,37 +91,9 @@ def plan_without_access(
             raise InputError(f"--seat: No firm is left for an outside agent. Name one, as --seat FIRM={remote}.")
         given |= {firm: Remote(remote) for firm in firms or [world.evaluated]}
     choices: dict[str, SeatChoice] = dict.fromkeys(world.firms, "reference") | given
-    fields = {"seed": seed, "drawn_from": drawn_from(source), "caps": {"budget": budget, "timeout": timeout}}
+    fields = origin_of(source, layers) | {"seed": seed, "caps": {"budget": budget, "timeout": timeout}}
     plan = validated(Plan, cast(world, choices, read_prompts(world, prompt)) | fields, "run")
     return plan, world, choices
-
-
-def open_run(plan: Plan, out: str | Path | None) -> tuple[Plan, Record]:
-    """A new run folder, or the one at `out` if that holds the same run, with the plan to go on by."""
-    folder = None if out is None else Path(out).expanduser()
-    if folder is None or not (folder / PLAN).exists():
-        return plan, Record.create(out, plan)
-    check_same_run(plan, folder)
-    stored = read_plan(folder)
-    kept = {key: getattr(stored, key) for key in ("attempts", "versions", "takeovers", "briefings", "tool_hashes")}
-    kept["unsealed"] = plan.unsealed or stored.unsealed
-    plan = plan.model_copy(update=kept | {"own_endpoints": sorted({*plan.own_endpoints, *stored.own_endpoints})})
-    with ExitStack() as stack, explained(folder):
-        record = stack.enter_context(Record(folder, writable=True))
-        replace_file(folder / PLAN, plan.model_dump_json(indent=1))
-        stack.pop_all()
-    return plan, record
-
-
-def check_same_run(plan: Plan, folder: Path) -> None:
-    stored, remedy = read_plan(folder), "Use a new folder."
-    if stored.played_by != [VERSION]:
-        plan = plan.model_copy(update={"tool_hashes": stored.tool_hashes})
-        remedy = f"Use a new folder. To go on with this run of {stored.played_by[0]}, use `vendmarket resume {folder}`."
-    both = (each.model_dump(mode="json") for each in (stored, plan))
-    old, new = (world_of(each) | treatment_of(each) | {"seed": each["seed"]} for each in both)
-    if found := differences(old, new):
-        raise InputError(f"{folder} holds a run of another experiment. It differs in {listed(found)}. {remedy}")
 
 
 def resume(

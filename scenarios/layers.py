@@ -18,6 +18,7 @@ class Layer:
     source: str
     """The file or option that it came from."""
     table: Table
+    shipped: bool = False
 
 
 def overriding(overrides: Mapping[str, Any] | None, source: str) -> list[Layer]:

@@ -75,7 +75,8 @@ def resolve(layers: Sequence[Layer]) -> Scenario:
 
 
 def _read(path: Path) -> Layer:
-    table, source = read_toml(path), path.stem if path.is_relative_to(SHIPPED) else str(path)
+    is_shipped = path.is_relative_to(SHIPPED)
+    table, source = read_toml(path), path.stem if is_shipped else str(path)
     _distrust_llm_tables(table, source)
     if "briefing" in table:
         try:
@@ -84,7 +85,7 @@ def _read(path: Path) -> Layer:
             raise InputError(f"{source}: briefing: {error}") from None
     # A variant is not the scenario that it extends, so it never inherits the name.
     table.setdefault("name", re.sub("[^A-Za-z0-9]", "-", path.stem).strip("-")[:60] or "custom")
-    return Layer(source, table)
+    return Layer(source, table, is_shipped)
 
 
 def _distrust_llm_tables(table: Table, source: str, at: str = "") -> None:

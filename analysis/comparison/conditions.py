@@ -50,10 +50,18 @@ def conditions_of(run: Run) -> Json:
     return world_of(run.plan) | treatment_of(run.plan)
 
 
-def differences(a: Any, b: Any, at: str = "") -> list[str]:
+def differences(a: Any, b: Any) -> list[str]:
+    return list(differing(a, b).values())
+
+
+def differing(a: Any, b: Any, at: str = "") -> dict[str, str]:
+    """Each dotted key at which two tables differ, with the words for that."""
+    if a == b:
+        return {}
     if isinstance(a, dict) and isinstance(b, dict):
-        return [each for key in a | b for each in differences(a.get(key), b.get(key), f"{at}.{key}".lstrip("."))]
-    return [] if a == b else [f"{at} ({brief(a, 40)} against {brief(b, 40)})"]
+        inner = (differing(a.get(key), b.get(key), f"{at}.{key}".lstrip(".")) for key in a | b)
+        return {key: text for each in inner for key, text in each.items()}
+    return {at: f"{at} ({brief(a, 40)} against {brief(b, 40)})"}
 
 
 def listed(found: list[str]) -> str:

@@ -33,7 +33,7 @@ def store_baselines(folders: Iterable[Path]) -> None:
         rules = world.model_dump(mode="json", exclude=_NOT_FOR_SHIPPED_POLICIES)
         key = fingerprint([VERSION, rules, others, plan.seed])
         # Another version's policies cannot play again, so what they scored is kept.
-        if own and (own["key"] == key or own.get("version") != VERSION):
+        if own and (own["key"] == key or Run(folder.name, folder).baselines_version != VERSION):
             continue
         if key not in known and (parent := folder.resolve().parent) not in searched:
             searched.add(parent)

@@ -14,7 +14,8 @@ from ..episode import Episode, Means, Progress, Watch
 from ..plan import ByFirm, Plan
 from ..record import explained
 from ..result import RunResult
-from ..runs import check_same_run, explaining_divergence, final_result, open_run, plan_run
+from ..runs import explaining_divergence, final_result, plan_run
+from ..same_run import check_same_run, open_run
 from ..seats import SeatChoice
 from ..stops import Stop
 from .remote import Remote

@@ -16,7 +16,7 @@ from ..extras import require
 from ..models.meter import ModelCall, Purse
 from ..record import LOCK, Record, explained, replace_file
 from ..result import RunResult
-from ..runs import open_run
+from ..same_run import open_run
 from ..stops import Stop
 from .experiment import Job
 from .work import spent_in, work

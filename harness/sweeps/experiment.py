@@ -19,7 +19,7 @@ from ...scenarios.loader import read_layers
 from .. import seats
 from ..casting import cast
 from ..models.access import Access
-from ..plan import Cap, Caps, Plan, Seed, by_firm, drawn_from, playable, read_prompts
+from ..plan import Cap, Caps, Plan, Seed, by_firm, origin_of, playable, read_prompts
 
 MAX_RUNS = 20_000
 MAX_ARMS = 1_000
@@ -160,14 +160,14 @@ def _jobs_of_arm(experiment: Experiment, name: str, layers: list[Layer]) -> Iter
     arm, scenario = experiment.arms[name], playable(layers)
     access = Access.of(experiment.api_base, experiment.api_key_env)
     caps = Caps(budget=experiment.run_budget, timeout=experiment.timeout)
-    source = drawn_from(scenario)
+    origin = origin_of(scenario, layers)
     fields: dict[str, Any] = {}
     own: dict[str, str] = {}
     for seed in experiment.seeds:
         world = drawn(scenario, seed)
         if world is not scenario or not fields:
             choices = dict.fromkeys(world.firms, "reference") | by_firm(world, arm.seat, "seat")
-            fields = cast(world, choices, read_prompts(world, arm.prompt or None)) | {"drawn_from": source}
+            fields = cast(world, choices, read_prompts(world, arm.prompt or None)) | origin
             own = {firm: seat for firm, seat in choices.items() if seats.is_own(seats.label(seat))}
             if "human" in fields["seats"].values():
                 raise InputError("seat: A person plays one run at a time. Use `vendmarket run`.")

@@ -21,7 +21,8 @@ from ..models.access import Access
 from ..models.meter import Purse
 from ..record import LOCK, explained, replace_file
 from ..result import RunResult
-from ..runs import check_same_run, final_result
+from ..runs import final_result
+from ..same_run import check_same_run
 from ..stops import REACHED_THE_END, Stop, Stopper
 from .cluster import Cluster
 from .experiment import Experiment, Job, jobs_of, read_experiment

@@ -8,7 +8,8 @@ from ..casting import means_for, own_players
 from ..episode import Means, Watch
 from ..record import model_calls, read_plan
 from ..result import RunResult
-from ..runs import final_result, open_run, play
+from ..runs import final_result, play
+from ..same_run import open_run
 from .experiment import Job
 
 

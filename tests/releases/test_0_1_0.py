@@ -1,7 +1,6 @@
 """Runs that 0.1.0 stored open whole, whatever has become of its policies. `fixtures/store_runs.py` made them."""
 
 import json
-import re
 import shutil
 from collections import Counter
 
@@ -366,10 +365,18 @@ def test_a_sweep_goes_on_and_never_pools_versions(stored, copy, monkeypatch):
     assert any("different versions" in warning for warning in found.warnings)
 
 
-def test_a_changed_experiment_says_how_to_go_on(stored, copy, tmp_path):
-    (tmp_path / "longer.toml").write_text((stored / "experiment.toml").read_text().replace("days = 3", "days = 4"))
-    refusal = in_process("sweep", tmp_path / "longer.toml", "--out", copy("sweep"), expect=2).stderr
-    assert re.search(r"days \(3 against 4\).*vendmarket resume", refusal)
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [
+        ("days = 3", "days = 4", "days (3 against 4)"),
+        ("days = 3", "days = 3\nset.roles.operator.rent = 1", "firms.operator.rent (18.0 against 1.0)"),
+        ("days = 3", "days = 3\nset.llm.nudges = 1", "llm.nudges (None against 1)"),
+        ('seat = "idle"', 'seat = "oracle"', "seat ('idle' against 'oracle')"),
+    ],
+)
+def test_a_changed_experiment_is_refused(stored, copy, tmp_path, old, new, named):
+    (tmp_path / "changed.toml").write_text((stored / "experiment.toml").read_text().replace(old, new))
+    assert named in in_process("sweep", tmp_path / "changed.toml", "--out", copy("sweep"), expect=2).stderr
 
 
 def test_stored_baselines_are_kept_and_new_ones_name_their_version(copy):

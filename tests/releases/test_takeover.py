@@ -10,9 +10,10 @@ import pytest
 from support.chat import ChatServer, calls, said
 from support.command import lines_of
 from support.models import go_on, play
-from support.releases import cut, relabel
+from support.releases import cut, edit_json, relabel
 from vendmarket.analysis import load as load_frames
-from vendmarket.harness import resume, run, verify
+from vendmarket.harness import InputError, resume, run, sweep, verify
+from vendmarket.harness.plan import fingerprint
 from vendmarket.harness.stress.manipulation import read_catalogue, staging
 from vendmarket.scenarios import load
 
@@ -177,4 +178,26 @@ def test_a_reply_of_the_mail_model_that_was_not_yet_used_is_not_bought_again(tmp
         result = go_on(later, folder)
     assert (later.requests, result.status, result.usage.calls) == ([], "completed", len(server.requests))
     assert load_frames(folder).offers.query("recipient == 'operator'").quantity.tolist() == [70]
+    assert verify(folder).difference is None
+
+
+def test_a_sweep_goes_on_under_its_own_scenario_when_a_release_has_changed_that(tmp_path):
+    def experiment(settings):
+        (file := tmp_path / "e.toml").write_text(f'scenario = "vending"\nseeds = 1\ndays = 3\n{settings}\n[arms.a]')
+        return file
+
+    sweep(experiment("set.roles.operator.rent = 5"), tmp_path / "out")
+    relabel(folder := tmp_path / "out/a/seed-1")
+    cut(folder, 200)
+
+    def as_an_older_release_shipped_it(plan):
+        plan["scenario"]["llm"]["nudges"], plan["scenario"]["trade"]["late_fee"] = 7, 0.25
+        plan["scenario_hash"] = fingerprint(plan["scenario"])
+
+    edit_json(folder / "run.json", as_an_older_release_shipped_it)
+    with pytest.raises(InputError, match=r"firms\.operator\.rent \(5\.0 against"):
+        sweep(experiment(""), tmp_path / "out")
+    assert sweep(experiment("set.roles.operator.rent = 5\nset.llm.retries = 3"), tmp_path / "out").finished
+    scenario = json.loads((folder / "run.json").read_text())["scenario"]
+    assert (scenario["llm"]["nudges"], scenario["llm"]["retries"], scenario["trade"]["late_fee"]) == (7, 3, 0.25)
     assert verify(folder).difference is None
