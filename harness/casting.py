@@ -99,7 +99,7 @@ def means_for(plan: Plan, world: Scenario, own: Mapping[str, Player], access: Ac
             raise InputError(f"--api-base: {model} was served from an address that is not recorded. Give it again.")
         if hidden := [key for key, value in settings.extra.items() if value == HIDDEN]:
             raise InputError(f"--set: The run had llm.extra.{hidden[0]}, whose value is not recorded. Give it again.")
-    check_models(models, access, plan.caps.budget)
+    plan.routes = check_models(models, access, plan.caps.budget)
     plan.own_endpoints = sorted({model for model, _ in models if access.base(model)})
     return Means(world, own, access)
 

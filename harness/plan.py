@@ -144,6 +144,8 @@ class Plan(Setup):
     """An outside agent could have read this folder, with the hidden parameters in it, while it played."""
     own_endpoints: list[str] = []
     """Models that were served from an address of the user's own, which is not recorded."""
+    routes: dict[str, str] = {}
+    """By model, the provider and API through which it was last asked, such as `openai/responses`."""
     forked_from: dict[str, str | None] | None = None
     past: list[Setup] = []
     """In a fork, what held before `from_day`."""
