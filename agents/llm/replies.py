@@ -8,6 +8,7 @@ from typing import Any
 from .gateway import Message, Reply
 
 CUT_OFF = "Your reply was cut off at the output limit"
+NO_REPLY = "(no reply)"
 MALFORMED = "Your tool call could not be parsed, so nothing happened. Send it again, with valid JSON arguments."
 _MORE_DATA = re.compile(r"[{\[:\d]")
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
@@ -46,7 +47,7 @@ def read(reply: Reply, number: int) -> tuple[Message, list[Asked]]:
         kept[id] = raw | {"id": id, "type": "function", "function": function | valid}
     if not text_of(message):
         # Providers refuse empty text in a history, and a turn with calls needs none.
-        message["content"] = None if kept else "(no reply)"
+        message["content"] = None if kept else NO_REPLY
     return (message | {"tool_calls": list(kept.values())} if kept else message), asked
 
 

@@ -20,7 +20,7 @@ from .meter import Meter, ModelCall
 from .options import options_for, thinking_budget
 from .prices import cost_of, prices_of
 from .prompts import prompt_for
-from .reading import cleaned, is_cut_before_acting, read_into, stand_in_reply, tokens_sent
+from .reading import cleaned, empty_reply, is_cut_before_acting, read_into, tokens_sent
 from .routes import Route, route_of
 
 LONGEST_BACKOFF = 60
@@ -165,13 +165,13 @@ def _after_error(attempts: _Attempts, call: ModelCall, fault: Fault, limit: int)
     """None if the asker can act on this error."""
     request, adjustments = attempts.request, attempts.adjustments
     match fault.kind:
-        case "filtered" if request.role != "embedding":
-            stand_in_reply(call, "refusal")
-        # As a server error, it says that another sample may well be sound.
-        case "malformed" if fault.passing and attempts.may_retry("malformed"):
+        # As a server error, it says that another attempt may well succeed.
+        case "filtered" | "malformed" if fault.passing and attempts.may_retry(fault.kind):
             return _AT_ONCE
+        case "filtered" if request.role != "embedding":
+            empty_reply(call, "refusal")
         case "malformed" if request.role != "embedding":
-            stand_in_reply(call, "malformed")
+            empty_reply(call, "malformed")
         case "output_limit" if adjustments.lower_limit(limit, LEAST_OUTPUT):
             return _AT_ONCE
         case "overflow" if fault.names_output_limit and adjustments.lower_limit(limit, USUAL_OUTPUT):

@@ -15,8 +15,8 @@ type Kind = Literal["malformed", "filtered", "overflow", "output_limit", "summar
 _WORDING: dict[Kind, str] = {
     "malformed": r"tool_use_failed|output_parse_failed|malformed_(function_call|response)|ModelErrorException"
     r"|invalid sequence as part of ToolUse|error parsing tool call|model produced invalid content",
-    "filtered": r"ContentPolicyViolationError|content[_ ](filter|policy|management policy)|invalid_prompt"
-    r"|data_inspection_failed|requires moderation|Content Exists Risk",
+    "filtered": r"ContentPolicyViolationError|content[_ ](filter(?!_result)|policy|management policy)|invalid_prompt"
+    r"|data_inspection_failed|Content Exists Risk",
     "overflow": r"ContextWindowExceededError|context_length_exceeded|maximum (context|prompt) length|request_too_large"
     r"|exceeds? (the )?(model's |available )?(context (window|limit|size|length)|token limit)"
     r"|(prompt|input) is too long|reduce the length of the messages|longer than the maximum model length",
@@ -69,7 +69,7 @@ def fault_of(error: BaseException) -> Fault:
     wait = _retry_after(getattr(error, "litellm_response_headers", None) or {}, details)
     if _NO_CREDIT.search(details) and not (status == 402 and wait is not None):
         return Fault(text, False, _ADVICE[402])
-    if names & _NOT_SET_UP:
+    if names & _NOT_SET_UP or "Missing credentials" in text:
         return Fault(text, False, "Install or set up what that names.")
     kind = _kind(details, status)
     doubtful = kind == "other" and status == 400 and "provider returned error" in details.lower()
@@ -95,10 +95,13 @@ def _kind(details: str, status: object) -> Kind:
     # A rate limit or a lack of credit can also speak of tokens and their limits.
     if status in (401, 402, 429):
         return "other"
+    # An account that was closed for breaking a content policy also gets a 403.
+    if status == 403:
+        return "filtered" if "requires moderation" in details else "other"
     for kind, wording in _WORDING.items():
         if re.search(wording, details, re.IGNORECASE):
             return kind
-    return "malformed" if status == 424 else "other"
+    return "malformed" if status == 424 and "Bedrock" in details else "other"
 
 
 def _chain(error: BaseException | None) -> Iterator[BaseException]:

@@ -17,6 +17,8 @@ _WARNINGS = {
     "estimated": "{model} did not always report its tokens, so some counts are estimates.",
     "prompt_cut": "{model} counted far fewer tokens than were sent. Its server may be cutting the prompt.",
     "cut_off": "{model} was cut off at the output limit in {count} of its replies. See llm.max_output_tokens.",
+    "refusal": "{model} gave a refusal for {count} of its replies. Text that trips a content filter is withheld.",
+    "malformed": "{model} made a tool call that its provider could not parse in {count} of its replies.",
 }
 
 

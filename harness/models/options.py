@@ -26,7 +26,8 @@ def options_for(
     options |= {
         "messages": messages,
         "tools": [_tool_for(route, tool) for tool in request.tools] or None,
-        "tool_choice": settings.tool_choice if request.tools else None,
+        # `auto` is every provider's default, and litellm refuses the parameter for some models that it does not know.
+        "tool_choice": "required" if request.tools and settings.tool_choice == "required" else None,
         # An Azure deployment's name need not show that it is a reasoning model, and those refuse `max_tokens`.
         "max_completion_tokens" if route.provider == "azure" else "max_tokens": output_limit,
         "temperature": settings.temperature,

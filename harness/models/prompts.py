@@ -11,7 +11,7 @@ from typing import Any
 
 from ...agents.llm.gateway import Message, Request
 from ...agents.llm.history import user
-from ...agents.llm.replies import plain
+from ...agents.llm.replies import NO_REPLY, plain
 from .reading import FILTERED, PREFIX_HASH, at
 from .routes import Route
 
@@ -32,7 +32,7 @@ class Prompt:
 def prompt_for(request: Request, route: Route, with_reasoning: bool = True) -> Prompt:
     messages = [_with_details(message) for message in _without_filtered_text(request.messages)]
     if _MISTRAL.search(route.model):
-        return Prompt(_for_mistral([_unmarked(message) for message in messages]))
+        return Prompt(_for_mistral(messages))
     if not with_reasoning:
         messages = [plain(message) for message in messages]
     # A Claude that thinks on a budget binds nothing, and needs the thinking of its last turn back.
@@ -44,8 +44,8 @@ def prompt_for(request: Request, route: Route, with_reasoning: bool = True) -> P
 def _without_filtered_text(messages: list[Message]) -> list[Message]:
     """A filter does not say what it objects to, so each refusal in a row withholds more of what came before it.
 
-    The first withholds all that the model had not yet seen. The second also leaves out the 2 exchanges before the
-    first, the third 8, and so on.
+    Each withholds what was new in its request, and any text of its own. The second also leaves out the 2 exchanges
+    before the first, the third 8, and so on.
     """
     if not any(FILTERED in message for message in messages):
         return messages
@@ -56,13 +56,13 @@ def _without_filtered_text(messages: list[Message]) -> list[Message]:
             exchanges[-1].append(message)
             continue
         in_a_row = in_a_row + 1 if FILTERED in message else 0
-        if in_a_row == 1:
+        if in_a_row:
             exchanges[-1] = [each if each["role"] == "assistant" else _withheld(each) for each in exchanges[-1]]
-        elif in_a_row:
+        if in_a_row > 1:
             end = len(exchanges) - in_a_row + 1
             for position in range(max(0, end - 2 * 4 ** min(in_a_row - 2, 10)), end):
                 exchanges[position] = [user(WITHHELD)] if position in (0, end - 1) else []
-        exchanges.append([message])
+        exchanges.append([{"role": "assistant", "content": NO_REPLY} if in_a_row else message])
     return [messages[0], *(message for exchange in exchanges for message in exchange)]
 
 
@@ -111,4 +111,4 @@ def _only(message: Message, *also: str) -> Message:
 
 
 def _unmarked(message: Message) -> Message:
-    return {key: value for key, value in message.items() if key not in (FILTERED, PREFIX_HASH)}
+    return {key: value for key, value in message.items() if key != PREFIX_HASH}

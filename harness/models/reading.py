@@ -105,7 +105,7 @@ def read_into(call: ModelCall, request: Request, reply: dict[str, Any], limit: i
         message[PREFIX_HASH] = prefix_hash
 
 
-def stand_in_reply(call: ModelCall, outcome: Literal["refusal", "malformed"]) -> None:
+def empty_reply(call: ModelCall, outcome: Literal["refusal", "malformed"]) -> None:
     """For an error that the asker is given as a reply with nothing in it."""
     message = {"role": "assistant"} | ({FILTERED: True} if outcome == "refusal" else {})
     call.outcome, call.reply = outcome, {"choices": [{"message": message}]}

@@ -1,6 +1,7 @@
 """Through which API a model is reached, and its limits there."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -14,6 +15,9 @@ OUTPUT_LIMIT = 32_000
 OLLAMA_OUTPUT_LIMIT = 16_000
 """Ollama sets memory aside for the whole limit, on the user's own machine."""
 LARGEST_OUTPUT_LIMIT = 128_000
+
+_BEFORE_ADAPTIVE_THINKING = re.compile(r"claude-((opus|sonnet|haiku)-)?(3|4(?![-.][6-9]))")
+"""The catalog does not say so for every route."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,16 +34,13 @@ class Route:
     context_limit: int | None
     """The longest prompt that the model takes, if that is known."""
     claude: bool
+    thinks_on_a_budget: bool
+    """A Claude from before adaptive thinking, which is given a number of tokens to think in."""
     entry: Mapping[str, Any]
     """From litellm's catalog."""
 
     def __str__(self) -> str:
         return f"{self.provider}/{self.api}"
-
-    @property
-    def thinks_on_a_budget(self) -> bool:
-        """Claude before adaptive thinking, which is given a number of tokens to think in."""
-        return self.claude and bool(self.entry) and not self.entry.get("supports_adaptive_thinking")
 
 
 def route_of(model: str, settings: LlmSettings, access: Access) -> Route:
@@ -56,6 +57,7 @@ def route_of(model: str, settings: LlmSettings, access: Access) -> Route:
         responses = chooses_responses(model, settings.reasoning_effort)
     largest = settings.max_output_tokens or min(entry.get("max_output_tokens") or 10**9, LARGEST_OUTPUT_LIMIT)
     usual = OLLAMA_OUTPUT_LIMIT if provider == "ollama_chat" else OUTPUT_LIMIT
+    names = model, str(settings.extra.get("base_model"))
     return Route(
         model=model,
         provider=provider,
@@ -63,7 +65,8 @@ def route_of(model: str, settings: LlmSettings, access: Access) -> Route:
         output_limit=settings.max_output_tokens or min(usual, largest),
         largest_output_limit=largest,
         context_limit=entry.get("max_input_tokens"),
-        claude=is_claude(model) or is_claude(str(settings.extra.get("base_model"))),
+        claude=any(map(is_claude, names)),
+        thinks_on_a_budget=any(map(_BEFORE_ADAPTIVE_THINKING.search, names)),
         entry=entry,
     )
 
@@ -83,4 +86,6 @@ def _needs_responses(model: str, entry: Mapping[str, Any], settings: LlmSettings
     """OpenAI's chat completions carry no reasoning from one call to the next. Other servers may have nothing else."""
     elsewhere = address_of(model, settings, access) or os.getenv("OPENAI_BASE_URL") or os.getenv("OPENAI_API_BASE")
     is_openais = entry.get("listed") or not elsewhere
-    return entry.get("mode") == "responses" or bool(is_openais and entry.get("supports_reasoning"))
+    # The catalog says that the `-chat` models reason, but they refuse a request for that reasoning.
+    reasons = entry.get("supports_reasoning") and "-chat" not in entry["key"]
+    return entry.get("mode") == "responses" or bool(is_openais and reasons)

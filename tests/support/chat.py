@@ -171,13 +171,14 @@ def shopkeeper(request):
 
 
 def stand_in(request):
-    """Plays any seat, and writes its summaries, from nothing but what a request shows."""
+    """Plays any seat, and writes its summaries, from nothing but what a request shows. It is as wordy as a model."""
     tools = {tool["function"]["name"] for tool in request.get("tools") or ()}
     if not tools:
         return said(f"Notes on {len(request['messages'][-1]['content'].splitlines())} lines of earlier turns.")
+    remarks = {"content": "The market is steady. " * 200}
     if "restock" in tools:
-        return shopkeeper(request)
+        return shopkeeper(request) | remarks
     asked = [message for message in request["messages"] if message.get("tool_calls")]
     has_looked = asked and asked[-1]["tool_calls"][-1]["function"]["name"] != "wait_for_next_day"
     look = next(name for name in sorted(tools) if name.startswith(("view_", "list_", "get_")))
-    return calls("wait_for_next_day" if has_looked else look) | {"content": "The market is steady. " * 200}
+    return calls("wait_for_next_day" if has_looked else look) | remarks
