@@ -25,8 +25,9 @@ def label(choice: SeatChoice) -> str:
         name = choice.strip().encode(errors="replace").decode()
         kind, colon, rest = name.partition(":")
         if kind.casefold() in ("script", "py", "cmd") or name.casefold() in (*SHIPPED, *OUTSIDERS):
-            # A command line may hold a key.
-            return kind.casefold() + colon + scrubbed(rest, Access().secrets({}))
+            # A command line may hold a key. A file or class is opened by this name, which must stay as it is.
+            shown = scrubbed(rest, Access().secrets({})) if kind.casefold() == "cmd" else rest
+            return kind.casefold() + colon + shown
         return name
     if isinstance(choice, Remote):
         return choice.label

@@ -8,7 +8,7 @@ from support.chat import ChatServer, calls, error, in_turn
 from support.models import play
 from support.wires import STRICT_SERVERS
 from vendmarket.analysis import load
-from vendmarket.harness import InputError
+from vendmarket.harness import InputError, run
 
 KEY = "sk-planted-0123456789"
 USUAL = ["ANTHROPIC", "OPENAI", "GEMINI", "OPENROUTER", "MISTRAL"]
@@ -30,6 +30,12 @@ def test_the_environment_never_changes_play(tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     assert played("with variables") == plain
     assert load(tmp_path / "with variables").actions.query("firm == 'operator'").ok.all()
+
+
+def test_the_environment_never_changes_a_scripts_name(tmp_path, monkeypatch):
+    monkeypatch.setenv("SORT_KEY", "quantity")
+    (script := tmp_path / "quantity.jsonl").write_text('{"tool": "get_status"}')
+    assert run("vending", f"script:{script}", days=1, out=tmp_path / "run").status == "completed"
 
 
 def test_a_key_that_a_server_echoes_is_kept_out_of_the_folder(tmp_path, monkeypatch):
