@@ -30,15 +30,21 @@ class Prompt:
 
 
 def prompt_for(request: Request, route: Route, with_reasoning: bool = True) -> Prompt:
-    messages = [_with_details(message) for message in _without_filtered_text(request.messages)]
+    messages = request.messages
+    # One quick pass shows that most conversations need nothing, however long they are.
+    fields = set().union(*messages)
+    if FILTERED in fields:
+        messages = _without_filtered_text(messages)
+    if not with_reasoning:
+        messages = list(map(plain, messages))
+    elif "provider_specific_fields" in fields:
+        messages = list(map(_with_details, messages))
     if _MISTRAL.search(route.model):
         return Prompt(_for_mistral(messages))
-    if not with_reasoning:
-        messages = [plain(message) for message in messages]
     # A Claude that thinks on a budget binds nothing, and needs the thinking of its last turn back.
-    if route.claude and not (route.thinks_on_a_budget and with_reasoning):
+    if route.claude and not route.thinks_on_a_budget:
         return _without_stale_thinking(messages, request.tools)
-    return Prompt([_unmarked(message) for message in messages])
+    return Prompt(list(map(_unmarked, messages)) if PREFIX_HASH in fields else messages)
 
 
 def _without_filtered_text(messages: list[Message]) -> list[Message]:
@@ -47,8 +53,6 @@ def _without_filtered_text(messages: list[Message]) -> list[Message]:
     Each withholds what was new in its request, and any text of its own. The second also leaves out the 2 exchanges
     before the first, the third 8, and so on.
     """
-    if not any(FILTERED in message for message in messages):
-        return messages
     exchanges: list[list[Message]] = [[]]
     in_a_row = 0
     for message in messages[1:]:

@@ -46,7 +46,7 @@ def catalog_entry(model: str, base_model: str | None = None) -> Mapping[str, Any
     name = (base_model or model).removeprefix(f"{provider}/").removeprefix("responses/")
     try:
         entry = dict(get_model_info_helper(name, provider, catalog_only=True))
-    except Exception:
+    except litellm.exceptions.ModelNotMappedError:
         return {}
     return entry | {"listed": entry["key"] in litellm.model_cost}
 
