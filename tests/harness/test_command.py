@@ -126,6 +126,27 @@ def test_scenarios_and_show():
     assert printed("show", "vending-year", "--set", "roles.operator.rent=5")["firms"]["rival_b"]["rent"] == 5
 
 
+@pytest.mark.parametrize(
+    ("line", "missing"),
+    [
+        ("run", "argument"),
+        ("verify", "argument"),
+        ("stress", "argument"),
+        ("fork some-run", "option '--day'"),
+        ("serve vending", "option '--protocol'"),
+        ("export harbor vending", "option '--out'"),
+    ],
+)
+def test_a_missing_argument_or_option_is_named(line, missing, tmp_path):
+    assert f"Missing {missing}" in in_process(*line.split(), cwd=tmp_path, expect=2).stderr
+
+
+def test_the_bare_command_gives_its_help_and_no_error():
+    done = in_process(expect=None)
+    assert "Usage" in done.stdout
+    assert "Error" not in done.stdout + done.stderr
+
+
 def test_a_command_imports_only_what_it_needs():
     code = """if True:
         import sys
