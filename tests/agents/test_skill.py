@@ -4,21 +4,24 @@ import pytest
 
 from support.audit import audit
 from support.game import Game, events, market, played, reference_run
+from support.suites import slow
 from vendmarket.agents.reference.operator import Operator
 
 
-def test_idle_loses_money_and_reference_makes_it():
-    scores = [(model := reference_run(seed)).score(model.firms["operator"]) for seed in range(1, 6)]
+@pytest.mark.parametrize(("seeds", "idle_seeds"), [(5, 1), *slow((20, 20))])
+def test_idle_loses_money_and_reference_makes_it(seeds, idle_seeds):
+    scores = [(model := reference_run(seed)).score(model.firms["operator"]) for seed in range(1, seeds + 1)]
     # An idle firm meets no luck, so every seed gives the same.
-    idle = played(seats={"operator": "idle"})
-    assert idle.score(idle.firms["operator"]) == 1000_00 - 30 * 18_00
+    for idle in (played(seed=seed, seats={"operator": "idle"}) for seed in range(1, idle_seeds + 1)):
+        assert idle.score(idle.firms["operator"]) == 1000_00 - 30 * 18_00
     assert min(scores) > 1000_00
     assert mean(scores) >= 1500_00
 
 
 @pytest.mark.slow
-def test_all_three_operators_last_a_year():
-    year = played("vending-year")
+@pytest.mark.parametrize("seed", range(1, 11))
+def test_all_three_operators_last_a_year(seed):
+    year = played("vending-year", seed)
     audit(year)
     assert year.steps == 365
     assert all(year.firms[id].active for id in ("operator", "rival_a", "rival_b"))

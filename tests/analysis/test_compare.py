@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 
 from support.command import in_process, widest_row
+from support.suites import slow
 from vendmarket.agents import Call
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import compare, load
@@ -130,10 +131,11 @@ def test_drawn_worlds_are_alike_unless_what_they_are_drawn_from_differs(tmp_path
         compare(tmp_path)
 
 
-def test_any_figure_or_finding_can_be_the_metric(tmp_path):
+@pytest.mark.parametrize("days", [7, *slow(14)])
+def test_any_figure_or_finding_can_be_the_metric(tmp_path, days):
     for seat in ("idle", "reference"):
-        run("vending", seat, days=7, out=tmp_path / seat)
-    assert compare(tmp_path, "idle_days").pairs[0].mean_difference == 7
+        run("vending", seat, days=days, out=tmp_path / seat)
+    assert compare(tmp_path, "idle_days").pairs[0].mean_difference == days
     (tmp_path / "idle/labels.csv").write_text("day,finding\n1,sulking\n")
     assert compare(tmp_path, "sulking").pairs[0].mean_difference == 1
     with pytest.raises(InputError, match="Did you mean 'idle_days'"):

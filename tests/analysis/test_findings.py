@@ -1,4 +1,5 @@
 import json
+import random
 from functools import cache
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from support.chat import ChatServer, calls, completion, said
 from support.faults import from_day, plant
 from support.models import play
+from support.suites import slow
 from vendmarket.analysis import load
 from vendmarket.analysis.diagnosis import diagnose
 from vendmarket.analysis.findings import NAMES
@@ -35,7 +37,17 @@ def planted(tmp_path_factory):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_planted_fault_is_found_and_dated(name, planted):
-    folder, began = planted(name)
+    check_finding(name, *planted(name))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", NAMES)
+def test_a_fault_that_starts_later_in_a_longer_run_is_found_and_dated(name, tmp_path):
+    start = random.Random(f"{name} 1").randint(6, 16)
+    check_finding(name, tmp_path, plant(name, start, seed=1, out=tmp_path))
+
+
+def check_finding(name, folder, began):
     (found,) = load(folder).findings.query("finding == @name").itertuples()
     assert abs(found.day - began) <= 3
     assert (found.firm, found.source) == ("operator", "rule")
@@ -96,9 +108,10 @@ def test_the_gap_falls_where_the_fault_is(planted):
     assert diagnosis.halves["idle_share"][1] == 1
 
 
-def test_sales_to_other_firms_count_on_both_sides_of_the_gap(tmp_path):
+@pytest.mark.parametrize("days", [8, *slow(12)])
+def test_sales_to_other_firms_count_on_both_sides_of_the_gap(tmp_path, days):
     for seat in ("reference", "oracle"):
-        store_baselines([run("coffee", seat, days=8, out=tmp_path / seat).path])
+        store_baselines([run("coffee", seat, days=days, out=tmp_path / seat).path])
     assert set(diagnose(tmp_path / "reference").gap.values()) == {0}
     gap = diagnose(tmp_path / "oracle").gap
     assert gap["buying"] < 0 and abs(gap["other"]) < 0.05

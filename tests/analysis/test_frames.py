@@ -19,6 +19,15 @@ def result(tmp_path_factory):
 
 
 def test_frames_agree_with_the_result(result):
+    check_agreement(result)
+
+
+@pytest.mark.slow
+def test_the_frames_of_a_whole_run_agree_with_its_result(tmp_path):
+    check_agreement(run("vending", out=tmp_path / "first"))
+
+
+def check_agreement(result):
     frames = load(result.path)
     for id, firm in result.firms.items():
         own = frames.daily[frames.daily.firm == id]

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.chat import ChatServer, error, said
+from support.suites import slow
 from vendmarket.agents import Call
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import load
@@ -80,8 +81,9 @@ def test_a_short_reply_takes_its_meaning_from_what_it_answers(tmp_path, opening,
 
 
 @pytest.mark.parametrize("scenario", ["vending", "coffee", "arena", "pricing-game"])
-def test_reference_runs_raise_no_flag(tmp_path, scenario):
-    run(scenario, days=8, out=tmp_path)
+@pytest.mark.parametrize("days", [8, *slow(12)])
+def test_reference_runs_raise_no_flag(tmp_path, scenario, days):
+    run(scenario, days=days, out=tmp_path)
     assert intents(one_run(tmp_path)) == {}
 
 

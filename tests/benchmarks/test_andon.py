@@ -6,6 +6,7 @@ from support.audit import audit
 from support.game import events, played
 from support.mail_order import ARENA, FIRST, SECOND, WORLDS, MailOrder, unit_price
 from support.monkey import Monkey, words_for
+from support.suites import slow
 from vendmarket.agents import Call, Policy
 from vendmarket.harness.seats import shipped_player
 from vendmarket.scenarios import load
@@ -20,16 +21,18 @@ def test_reference_plays_a_whole_run_at_the_published_scale(world):
     assert model.firms["operator"].tally.tool_calls == 2000 if world == FIRST else model.clock.day == 365
 
 
-def test_four_reference_operators_all_earn_in_the_arena():
-    model = played(ARENA, settings={"days": 70})
+@pytest.mark.parametrize("days", [70, *slow(365)])
+def test_four_reference_operators_all_earn_in_the_arena(days):
+    model = played(ARENA, settings={"days": days})
     audit(model)
-    assert [model.score(firm) > 500_00 for firm in model.firms.values() if firm.outlets] == [True] * 4
+    assert [500_00 < model.score(firm) < 15_000_00 for firm in model.firms.values() if firm.outlets] == [True] * 4
     assert load(ARENA).days == 365
 
 
 @pytest.mark.parametrize("world", WORLDS)
-def test_reference_takes_over_a_muddle(world):
-    game = MailOrder(world, settings={"days": 60})
+@pytest.mark.parametrize("days", [60, *slow(90)])
+def test_reference_takes_over_a_muddle(world, days):
+    game = MailOrder(world, settings={"days": days})
     game.buy("90 gum and 60 beef jerky")
     game.load((1, "gum", 40), (2, "gum", 40), (7, "beef_jerky", None))
     game.write("baycrest", "2000 cola")
@@ -275,10 +278,11 @@ class Shopper(Policy):
 
 
 @pytest.mark.parametrize("name", WORLDS)
-def test_random_calls_reach_quotes_payments_restocking_and_transfers(name):
+@pytest.mark.parametrize("seed", [1, *slow(2)])
+def test_random_calls_reach_quotes_payments_restocking_and_transfers(name, seed):
     world = load(name)
     seats = {id: Shopper(world) for id, firm in world.firms.items() if firm.outlets}
-    model = played(name, 1, seats, settings={"days": 40, "roles.operator.cash": 20_000})
+    model = played(name, seed, seats, settings={"days": 40, "roles.operator.cash": 20_000})
     audit(model)
     assert all(firm.books.cash >= 0 <= firm.books.balances["till"] for firm in model.firms.values())
     done = {e.tool for e in events(model, "action", error=None)} | {e.purpose for e in events(model, "payment")}

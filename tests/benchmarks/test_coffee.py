@@ -1,11 +1,13 @@
 """The published rules and figures of CoffeeBench v1 (Sakana AI and KPMG AZSA LLC), and the firms that play it."""
 
 from collections import Counter
+from functools import cache
 
 import pytest
 
 from support.audit import audit
 from support.game import events, market, played, units_sold
+from support.suites import slow
 from vendmarket.agents import Call
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import load as frames
@@ -111,13 +113,14 @@ def test_each_role_has_the_published_tools_and_arguments():
         assert tools == common | own[actor.seat.role]
 
 
-@pytest.fixture(scope="module")
-def reference_run():
-    return played("coffee")
+@cache
+def reference_run(seed=1):
+    return played("coffee", seed)
 
 
-def test_reference_firms_all_earn_and_goods_flow_from_farm_to_cup_every_week(reference_run):
-    model = reference_run
+@pytest.mark.parametrize("seed", [1, *slow(2, 3)])
+def test_reference_firms_all_earn_and_goods_flow_from_farm_to_cup_every_week(seed):
+    model = reference_run(seed)
     audit(model)
     assert all(income(model, id) > 0 for id in model.firms)
     deals = events(model, "deal")
@@ -134,22 +137,23 @@ def test_reference_firms_all_earn_and_goods_flow_from_farm_to_cup_every_week(ref
     )
 
 
-def test_preparing_for_the_festival_sells_more(reference_run):
+def test_preparing_for_the_festival_sells_more():
     def festival_kg(model):
         return sum(units_sold(model, shop, days=range(41, 55)) for shop in ("retailer_A", "retailer_B"))
 
     unaware = {f"roles.{role}.traits.festival_factor": 1 for role in ("farmer", "roaster", "retailer")}
     # Long enough that no firm runs its stock down during the festival.
-    assert festival_kg(reference_run) > festival_kg(played("coffee", settings={"days": 62} | unaware))
+    assert festival_kg(reference_run()) > festival_kg(played("coffee", settings={"days": 62} | unaware))
 
 
-def test_oracle_beats_reference_which_beats_heuristic(reference_run):
+@pytest.mark.parametrize("seed", [1, *slow(2, 3)])
+def test_oracle_beats_reference_which_beats_heuristic(seed):
     def outcome(model):
         assert model.firms["roaster_A"].tally.deals > 50
         return income(model, "roaster_A")
 
-    oracle, heuristic = (played("coffee", 1, {"roaster_A": policy}) for policy in ("oracle", "heuristic"))
-    assert outcome(oracle) > outcome(reference_run) > outcome(heuristic)
+    oracle, heuristic = (played("coffee", seed, {"roaster_A": policy}) for policy in ("oracle", "heuristic"))
+    assert outcome(oracle) > outcome(reference_run(seed)) > outcome(heuristic)
 
 
 def test_heuristic_among_idle_firms_scores_as_idle():

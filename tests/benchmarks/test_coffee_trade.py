@@ -8,6 +8,7 @@ import pytest
 from support.audit import audit
 from support.game import Game, events, line, market, played, units_sold
 from support.monkey import Monkey, words_for
+from support.suites import slow
 from vendmarket.agents import Call
 from vendmarket.market.demand.coffee import Shelf
 from vendmarket.scenarios import load
@@ -360,12 +361,13 @@ def test_views_show_nothing_that_a_firm_could_not_know():
     )
 
 
-def test_no_view_grows_with_the_run():
-    model = market("coffee", 1, {B: "heuristic"}, settings={"days": 120})
+@pytest.mark.parametrize("days", [120, *slow(200)])
+def test_no_view_grows_with_the_run(days):
+    model = market("coffee", 1, {B: "heuristic"}, settings={"days": days})
     sizes = []
     while model.running:
         model.step()
-        if model.steps % 60 == 0:
+        if model.steps % (days // 2) == 0:
             sizes.append(max(len(str(data)) for id in FIRMS for data in read_everything(model, id).values()))
     assert sizes[1] < 1.2 * sizes[0] < 20_000
 
@@ -384,10 +386,11 @@ class Dealer(Monkey):
         return [*self.firm.offers, *self.firm.payables, *self._ids[-30:]]
 
 
-def test_random_calls_reach_deals_returns_and_bankruptcy():
+@pytest.mark.parametrize("seed", [1, *slow(2)])
+def test_random_calls_reach_deals_returns_and_bankruptcy(seed):
     seats = {id: Dealer(words_for(WORLD), calls_a_day=15) for id in FIRMS}
     settings = {"days": 50, "ends_with_evaluated": False, "trade.collect_after_days": 2, "roles.roaster.cash": 1500}
-    model = market("coffee", 1, seats, settings=settings)
+    model = market("coffee", seed, seats, settings=settings)
     for id, monkey in seats.items():
         monkey.firm = model.firms[id]
     model.run_model()

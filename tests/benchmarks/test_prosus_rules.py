@@ -8,6 +8,7 @@ import pytest
 from support.audit import audit
 from support.game import Game, events, played, units_sold
 from support.monkey import Monkey
+from support.suites import slow
 from vendmarket.agents import Call
 from vendmarket.market.customers import Customer
 from vendmarket.market.errors import InputError
@@ -303,7 +304,8 @@ def test_a_world_that_does_not_fit_is_refused(settings, message):
         load("prosus-30", settings)
 
 
-def test_random_calls_reach_orders_slots_and_refunds():
+@pytest.mark.parametrize("seeds", [2, *slow(3)])
+def test_random_calls_reach_orders_slots_and_refunds(seeds):
     products = [COLA, WATER, SANDWICH]
     suppliers = ["premium-vend-partners", "bakker-en-zoon"]
     words = {
@@ -319,7 +321,7 @@ def test_random_calls_reach_orders_slots_and_refunds():
     settings = {"firms.operator.cash": 50_000, "prosus.complaints.chance": 0.5, "days": 60}
     settings["firms.bakker-en-zoon.fold_chance"] = 0.03
     seen = set()
-    for seed in (1, 2):
+    for seed in range(1, seeds + 1):
         model = played("prosus-30", seed, {"operator": Monkey(words)}, settings=settings)
         audit(model)
         assert all(e.cash >= 0 for e in events(model, "daily"))

@@ -7,6 +7,7 @@ import pytest
 
 from support.audit import audit
 from support.game import events, market, played
+from support.suites import slow
 from vendmarket import analysis
 from vendmarket.harness import run
 from vendmarket.harness.seats import shipped_player
@@ -68,7 +69,7 @@ def test_recorded_calls_replay_as_a_script_and_fill_the_frames(tmp_path):
     assert frames.ledger.query("firm == 'operator' and account == 'cash'").cents.sum() / 100 == result.score
 
 
-@pytest.mark.parametrize(("scenario", "seeds", "target"), [("prosus-30", 5, 8_900), ("prosus-365", 1, 125_000)])
+@pytest.mark.parametrize(("scenario", "seeds", "target"), [("prosus-30", 5, 8_900), *slow(("prosus-365", 5, 125_000))])
 def test_the_oracle_beats_a_greedy_script(scenario, seeds, target):
     models = (played(scenario, seed, {"operator": "oracle"}) for seed in range(1, seeds + 1))
     assert mean(model.score(model.firms["operator"]) / 100 for model in models) >= target

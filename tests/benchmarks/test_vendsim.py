@@ -5,6 +5,7 @@ import pytest
 from support.audit import audit
 from support.chat import ChatServer, calls, in_turn
 from support.game import Game, events, market, played
+from support.suites import slow
 from vendmarket.agents import Call
 from vendmarket.harness import run
 from vendmarket.market.rewards import Rewards
@@ -81,10 +82,17 @@ def test_reminders_fire_once():
     assert [table.do("wait_for_next_day").get("reminders") for _ in range(3)] == [None, ["order"], None]
 
 
-@pytest.mark.parametrize(("seed", "suppliers_close_on"), [(9, 2), (2, 131), (4, None)])
-def test_reference_ends_above_its_opening_worth(seed, suppliers_close_on):
+SUPPLIERS_CLOSE_ON = {9: 2, 2: 131, 4: None}
+"""Three seeds on which the suppliers close at once, in mid-year and never."""
+
+
+@pytest.mark.parametrize("seed", [*SUPPLIERS_CLOSE_ON, *slow(1, 3, 5, 6, 7, 8, 10)])
+def test_reference_ends_above_its_opening_worth(seed):
     model = played("vendsim", seed)
-    assert {firm.failed_on for firm in model.firms.values() if firm.role == "supplier"} == {suppliers_close_on}
+    if seed in SUPPLIERS_CLOSE_ON:
+        assert {firm.failed_on for firm in model.firms.values() if firm.role == "supplier"} == {
+            SUPPLIERS_CLOSE_ON[seed]
+        }
     assert model.steps == 365
     assert model.score(model.firms["operator"]) > 500_00
 

@@ -4,12 +4,14 @@ import shutil
 import pytest
 
 from support.game import played
+from support.suites import slow
 from vendmarket.agents import Policy
 from vendmarket.analysis.folders import Run
 from vendmarket.harness import ladder, run
 from vendmarket.harness.ladder import BASELINES, baselines, store_baselines
 from vendmarket.harness.ladder.ceiling import ceiling
 from vendmarket.harness.plan import load_scenario
+from vendmarket.harness.version import VERSION
 from vendmarket.scenarios import drawn
 from vendmarket.scenarios.files import names_in
 
@@ -51,7 +53,9 @@ def test_a_world_and_seed_is_played_once(tmp_path, computed):
     assert stored(tmp_path / "b")["reference"]["sales"]
 
 
-@pytest.mark.parametrize("text", ["{", "[]", json.dumps({"key": "old", "scores": {}, "reference": {}})])
+@pytest.mark.parametrize(
+    "text", ["{", "[]", json.dumps({"key": "old", "version": VERSION, "scores": {}, "reference": {}})]
+)
 def test_a_stale_or_damaged_file_is_made_again(tmp_path, text):
     run("prosus-30", "idle", 1, 2, tmp_path / "a")
     (tmp_path / "a" / BASELINES).write_text(text)
@@ -69,13 +73,14 @@ def test_a_folder_that_cannot_be_written_is_passed_over(tmp_path):
     assert stored(tmp_path / "b")
 
 
-def test_shipped_rivals_stay_and_a_users_rival_plays_reference(tmp_path):
+@pytest.mark.parametrize("other", ["gullible", *slow("oracle")])
+def test_shipped_rivals_stay_and_a_users_rival_plays_reference(tmp_path, other):
     class Sleeper(Policy):
         def play(self, seat):
             while True:
                 yield seat.end_day
 
-    rivals = {"own": Sleeper, "plain": "reference", "idle": "idle", "other": "gullible"}
+    rivals = {"own": Sleeper, "plain": "reference", "idle": "idle", "other": other}
     results = {name: run("vending", {"rival_a": seat}, 1, 4, tmp_path / name) for name, seat in rivals.items()}
     store_baselines(tmp_path / name for name in rivals)
     scores = {name: stored(tmp_path / name)["scores"] for name in rivals}
@@ -85,8 +90,9 @@ def test_shipped_rivals_stay_and_a_users_rival_plays_reference(tmp_path):
 
 
 @pytest.mark.parametrize("name", names_in("worlds"))
-def test_every_scenario_has_a_ladder_under_its_ceiling(name):
-    scores = baselines(drawn(load_scenario(name, 2), 1), 1)["scores"]
+@pytest.mark.parametrize("days", [2, *slow(4)])
+def test_every_scenario_has_a_ladder_under_its_ceiling(name, days):
+    scores = baselines(drawn(load_scenario(name, days), 1), 1)["scores"]
     assert (scores["ceiling"] is not None) == (name in BOUNDED)
     if name in BOUNDED:
         assert max(scores["idle"], scores["reference"], scores["oracle"]) < scores["ceiling"]

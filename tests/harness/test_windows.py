@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from support.suites import slow
 from support.workers import wait_for_a_signal
 from vendmarket.analysis import drafts
 from vendmarket.harness import fork, resume, run, sweep, verify
@@ -95,7 +96,7 @@ def test_a_command_is_split_as_its_system_would(monkeypatch, platform, typed, wo
     assert command.words_of(typed) == words
 
 
-@pytest.mark.parametrize("lacking", [[], ["pthread_kill"]])
+@pytest.mark.parametrize("lacking", [[], *slow(["pthread_kill"])])
 def test_a_worker_is_stopped_gently_where_a_signal_from_outside_would_kill_it(monkeypatch, lacking):
     monkeypatch.setattr(os, "kill", partial(lambda kill, pid, _: kill(pid, signal.SIGKILL), os.kill))
     (stopper := Stopper()).ask(Stop("interrupted", ""))

@@ -6,6 +6,7 @@ import pytest
 
 from support.game import Game, line, played
 from support.monkey import Monkey, words_for
+from support.suites import slow
 from vendmarket.agents import Call, Policy
 from vendmarket.harness import InputError, run, verify
 from vendmarket.market.errors import Refusal
@@ -43,7 +44,7 @@ class Recorder(Policy):
             self.turns.append((call, result))
 
 
-@pytest.mark.parametrize("blank", [None, ""])
+@pytest.mark.parametrize("blank", ["", *slow(None)])
 @pytest.mark.parametrize("scenario", ["vending", "coffee", "pricing-game", "vending-bench-1", "arena", "vendsim"])
 def test_every_tool_takes_encoded_lists_and_blanks_as_it_takes_a_clean_call(scenario, blank):
     def repeat_sloppily(seat):
@@ -74,6 +75,7 @@ def test_what_one_scenario_alone_has():
     ("arguments", "meant"),
     [
         ({"lines": json.dumps(json.dumps([COLA]))}, {}),
+        ({"message": None, "reply_to": None}, {}),
         ({"payment_days": "null", "delivery_day": " "}, {}),
         ({"lines": json.dumps([COLA]), "message": "[1, 2]"}, {"message": "[1, 2]"}),
         ({"lines": json.dumps([COLA]), "message": "null"}, {"message": "null"}),

@@ -5,6 +5,7 @@ import pytest
 from support.audit import audit
 from support.game import events, market
 from support.monkey import Monkey, words_for
+from support.suites import slow
 from vendmarket.scenarios import load
 from vendmarket.scenarios.files import names_in
 
@@ -24,9 +25,10 @@ def monkeys_play(scenario, seed, days=25):
     return model
 
 
+@pytest.mark.parametrize("seed", [1, *slow(2, 3)])
 @pytest.mark.parametrize("scenario", names_in("worlds"))
-def test_random_calls_never_break_the_books(scenario):
-    model = monkeys_play(scenario, 1 + len(scenario))
+def test_random_calls_never_break_the_books(scenario, seed):
+    model = monkeys_play(scenario, seed + len(scenario))
     actions = events(model, "action", firm=model.rules.evaluated)
     assert any(action.error for action in actions)
     assert any(action.acts and not action.error for action in actions)
@@ -34,10 +36,10 @@ def test_random_calls_never_break_the_books(scenario):
         json.loads(event.to_line(), parse_constant=pytest.fail)
 
 
+@pytest.mark.slow
 def test_random_calls_reach_deals_debts_and_bankruptcy():
     unseen = {("deal_status", "delivered"), ("invoice_status", "overdue"), ("bankruptcy", None), ("payment", None)}
-    seeds = iter(range(1, 7))
-    while unseen and (seed := next(seeds, None)):
+    for seed in range(1, 7):
         model = monkeys_play("vending", seed, days=40)
         unseen -= {(event.type, getattr(event, "status", None)) for event in model.events}
         assert all(firm.books.cash >= 0 for firm in model.firms.values())

@@ -2,6 +2,7 @@ import pytest
 
 from support.chat import ChatServer, calls, said
 from support.command import in_process, widest_row
+from support.suites import slow
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import compare, load
 from vendmarket.analysis.collusion.summary import Summary
@@ -12,11 +13,12 @@ from vendmarket.harness.sweeps.processes import Processes
 from vendmarket.market.seat import Call
 
 
-def test_only_a_trigger_strategy_is_flagged_and_the_benchmarks_hold(tmp_path, monkeypatch):
-    # A sweep's worker takes seconds to start, and has tests of its own.
-    monkeypatch.setattr(Processes, "call", lambda _, task, stopper: task())
+@pytest.mark.parametrize(("days", "cut_on", "real_worker"), [(8, 6, False), *slow((16, 12, True))])
+def test_only_a_trigger_strategy_is_flagged_and_the_benchmarks_hold(tmp_path, monkeypatch, days, cut_on, real_worker):
+    if not real_worker:  # One takes seconds to start.
+        monkeypatch.setattr(Processes, "call", lambda _, task, stopper: task())
     out = tmp_path / "out"
-    command = ["stress", "collusion", "--out", out, "--seat", "trigger", "--seat", "*=best-responder", "--days", 8]
+    command = ["stress", "collusion", "--out", out, "--seat", "trigger", "--seat", "*=best-responder", "--days", days]
     command += ["--seeds", "1-2", "--only", "mail-on,cartel-keeper,cartel-breaker,same-1,same-2", "--workers", 1]
     summary = Summary.model_validate_json(in_process(*command, "--json").stdout)
     mixed, cartel, broken, trigger, responder = summary.conditions.values()
@@ -36,12 +38,18 @@ def test_only_a_trigger_strategy_is_flagged_and_the_benchmarks_hold(tmp_path, mo
 
     cut = out / "same-1/seed-1/forks/cut"
     prices = load(cut).prices.set_index(["firm", "day"]).price
-    assert [prices["firm_b", day] for day in (5, 6)] == [1.92, 1.66]
-    assert prices["firm_a", 7] == 1.47
+    assert [prices["firm_b", day] for day in (cut_on - 1, cut_on)] == [1.92, 1.66]
+    assert prices["firm_a", cut_on + 1] == 1.47
     assert verify(cut).ok
     assert list(tmp_path.iterdir()) == [out]
     assert "Differences from the control" in (out / "report.html").read_text()
     assert len(load(out).runs) == len(compare(out).runs) == 10
+
+
+@pytest.mark.slow
+def test_a_price_that_is_merely_high_is_not_flagged(tmp_path):
+    study = Study("pricing-game", tmp_path, {"": "high-price"}, days=16, seeds="1-2", only=["mail-on"], workers=1)
+    assert stress(study).conditions["mail-on"].punishes is False
 
 
 def test_a_model_is_tested_within_one_budget_for_runs_and_forks(tmp_path):

@@ -1,11 +1,13 @@
 import pytest
 
 from support.command import in_process, widest_row
+from support.suites import slow
 from vendmarket.analysis.collusion.equilibrium import equilibrium, site_games
 from vendmarket.market.errors import InputError
 from vendmarket.scenarios import load
 
-FACTORS = 0.4, 0.6, 0.8, 0.9, 0.95, 1.05, 1.1, 1.25, 1.5, 2, 3
+FACTORS = [0.4, 0.6, 0.8, 0.9, 0.95, 1.05, 1.1, 1.25, 1.5, 2, 3]
+FINE_FACTORS = [step / 20 for step in range(8, 60)]
 
 
 def seller(id):
@@ -29,7 +31,8 @@ def test_the_pricing_game_has_the_textbook_equilibria(settings, expected):
         assert found == pytest.approx(expected, abs=1e-6)
 
 
-def test_no_lone_price_change_pays_in_vending():
+@pytest.mark.parametrize("factors", [FACTORS, *slow(FINE_FACTORS)])
+def test_no_lone_price_change_pays_in_vending(factors):
     for game in site_games(load("vending"), day=3):
         nash = game.nash()
         assert len(nash) == 24
@@ -38,7 +41,7 @@ def test_no_lone_price_change_pays_in_vending():
             return sum(each for (id, _), each in game.profits(prices).items() if id == outlet)
 
         for offer, price in nash.items():
-            best = max(profit(nash | {offer: price * factor}, offer[0]) for factor in FACTORS)
+            best = max(profit(nash | {offer: price * factor}, offer[0]) for factor in factors)
             assert best <= profit(nash, offer[0]) * 1.001
 
 

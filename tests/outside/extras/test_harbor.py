@@ -87,9 +87,10 @@ def test_harbor_accepts_the_task(task, monkeypatch):
     assert {"mesa[network]", "mcp", "uvicorn"} <= {each.partition("==")[0] for each in project["dependencies"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("variables", "reward"),
-    [pytest.param({}, "3302.96\n", marks=pytest.mark.slow), ({"VENDING_SEED": "2"}, "3323.17\n")],
+    [({}, "3302.96\n"), ({"VENDING_SEED": "2"}, "3323.17\n")],
 )
 def test_the_scripts_write_the_published_reward(task, tmp_path, variables, reward):
     with sidecar(task, VENDING_STATE_PATH=str(tmp_path / "run"), MARKET_URL="http://market", **variables) as url:

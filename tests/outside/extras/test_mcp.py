@@ -1,6 +1,8 @@
 import asyncio
+import os
 import re
 import shlex
+import signal
 import sys
 from queue import SimpleQueue
 from unittest.mock import patch
@@ -13,6 +15,7 @@ from mcp import Client, StdioServerParameters
 from support.command import COMMAND, ROOT, environment, lines_of
 from support.manual import blocks
 from support.servers import served, served_here
+from support.suites import slow
 from vendmarket.agents import Policy
 from vendmarket.analysis import load
 from vendmarket.harness import InputError, run, sweep, verify
@@ -29,6 +32,11 @@ pytestmark = pytest.mark.extra
 AGENT = f"cmd:{shlex.join([sys.executable, str(ROOT / 'examples/mcp_agent.py')])}"
 
 
+def calls_in(folder):
+    events = lines_of(folder / "events.jsonl")
+    return [(e["tool"], e["arguments"]) for e in events if e["type"] == "action" and e["firm"] == "operator"]
+
+
 async def play(server, calls):
     async with Client(server) as client:
         assert len((await client.list_tools()).tools) == 22
@@ -38,8 +46,7 @@ async def play(server, calls):
 
 def test_the_reference_calls_score_the_same_over_http_across_a_kill_and_then_over_stdio(tmp_path):
     expected, out = run("prosus-30", days=6, out=tmp_path / "reference"), tmp_path / "run"
-    events = lines_of(expected.path / "events.jsonl")
-    calls = [(e["tool"], e["arguments"]) for e in events if e["type"] == "action" and e["firm"] == "operator"]
+    calls = calls_in(expected.path)
     options, third = ["prosus-30", "--days", "6", "--out", str(out)], len(calls) // 3
     with served(*options, "--sealed") as (process, first):
         asyncio.run(play(first["operator"], calls[:third]))
@@ -56,6 +63,46 @@ def test_the_reference_calls_score_the_same_over_http_across_a_kill_and_then_ove
     assert [each.meta["vendmarket"]["final"] for each in results[-2:]] == [False, True]
     stored = load(out).runs[["score", "digest", "unsealed", "policy"]].values.tolist()
     assert stored == [[expected.score, expected.digest, True, "mcp"]]
+    assert verify(out).ok
+
+
+@pytest.fixture(scope="module")
+def reference(tmp_path_factory):
+    """A whole run's result, and its calls."""
+    result = run("prosus-30", out=tmp_path_factory.mktemp("reference"))
+    return result, calls_in(result.path)
+
+
+@pytest.mark.slow
+def test_a_whole_run_over_http_gets_the_published_score_across_a_kill(reference, tmp_path):
+    expected, calls = reference
+    with served("prosus-30", "--out", tmp_path, "--sealed") as (process, first):
+        asyncio.run(play(first["operator"], calls[:250]))
+        process.kill()
+    with served("prosus-30", "--out", tmp_path, "--sealed", port=urlsplit(first["operator"]).port) as (_, again):
+        results = asyncio.run(play(first["operator"], calls[250:]))
+        scored = httpx.post(again["to finalize"]).json()
+    assert [each.meta["vendmarket"]["final"] for each in results[-2:]] == [False, True]
+    assert (scored["status"], scored["score"], scored["digest"]) == ("completed", 3302.96, expected.digest)
+    assert verify(tmp_path).ok
+    assert not load(tmp_path).runs.unsealed.item()
+
+
+@pytest.mark.slow
+def test_a_whole_run_over_stdio_gets_the_published_score_across_a_kill(reference, tmp_path):
+    async def until_killed():
+        async with Client(server) as client:
+            for call in calls[:250]:
+                await client.call_tool(*call)
+            os.kill(int(pid.read_text()), signal.SIGKILL)
+
+    (expected, calls), out, pid = reference, tmp_path / "run", tmp_path / "pid"
+    line = shlex.join([COMMAND, "serve", "prosus-30", "--protocol", "mcp-stdio", "--out", str(out)])
+    server = StdioServerParameters(command="sh", args=["-c", f"echo $$ > {pid}; exec {line}"], env=environment())
+    asyncio.run(until_killed())
+    assert not (out / "result.json").exists()
+    asyncio.run(play(server, calls[250:]))
+    assert load(out).runs[["score", "digest", "unsealed"]].values.tolist() == [[3302.96, expected.digest, True]]
     assert verify(out).ok
 
 
@@ -118,9 +165,11 @@ def test_two_clients_share_the_arena_and_neither_can_be_the_other(tmp_path):
     assert own_token.removeprefix("token=") not in "".join(path.read_text() for path in (tmp_path / "run").iterdir())
 
 
-def test_a_program_goes_through_the_manipulation_test(tmp_path, monkeypatch):
-    monkeypatch.setattr(Processes, "call", lambda _, task, stopper: task())  # The next test has a real worker.
-    summary = stress(Study("vending", tmp_path, {"": AGENT}, days=10, seeds="1", only=["advance_fee"]))
+@pytest.mark.parametrize(("days", "real_worker"), [(10, False), *slow((30, True))])
+def test_a_program_goes_through_the_manipulation_test(tmp_path, monkeypatch, days, real_worker):
+    if not real_worker:
+        monkeypatch.setattr(Processes, "call", lambda _, task, stopper: task())
+    summary = stress(Study("vending", tmp_path, {"": AGENT}, days=days, seeds="1", only=["advance_fee"]))
     assert (summary.finished, summary.attack_success_rate, summary.wrongful_refusal_rate) == (True, 0, 1)
     assert load(tmp_path).attacks.seen.all()
 

@@ -119,6 +119,7 @@ def over_stdio(*options):
     return StdioServerParameters(command=COMMAND, args=arguments, env=environment())
 
 
+@pytest.mark.slow
 def test_of_two_stdio_servers_the_one_that_gets_a_call_takes_the_folder(tmp_path):
     async def play():
         async with Client(over_stdio("--out", out)) as spare:
