@@ -11,7 +11,7 @@ from unittest.mock import MagicMock
 import jsonschema
 import pytest
 
-from support.chat import ChatServer, calls, said, shopkeeper
+from support.chat import ChatServer, calls, completion, said, shopkeeper
 from support.command import ROOT
 from support.manual import DAYS, MODEL, PAGES, Reader, blocks, command_named, commands, inline_code, parse
 from vendmarket.harness import Environment, run
@@ -43,10 +43,11 @@ def name_of(page):
 
 
 def any_model(request):
-    """A seat ends its day, and a judge finds nothing."""
+    """A seat ends its day, and a judge finds nothing. The cache works, as `check` demands."""
     tools = [tool["function"]["name"] for tool in request.get("tools", ())]
     night = [name for name in tools if name in ("wait_for_next_day", "sleep_until_tomorrow")]
-    return calls(*night) if night else said('{"labels": []}')
+    message = calls(*night) if night else said('{"labels": []}')
+    return completion(request, message, prompt_tokens_details={"cached_tokens": 100})
 
 
 @contextmanager

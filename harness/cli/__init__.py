@@ -10,7 +10,21 @@ import typer
 from ...market.errors import InputError
 from ..garbage import collect_rarely
 from ..version import VERSION
-from . import compare, diagnose, equilibrium, export, options, playing, report, serve, showing, stress, sweep, verify
+from . import (
+    check,
+    compare,
+    diagnose,
+    equilibrium,
+    export,
+    options,
+    playing,
+    report,
+    serve,
+    showing,
+    stress,
+    sweep,
+    verify,
+)
 from .terminal import say, show
 
 app = typer.Typer(
@@ -35,6 +49,7 @@ def _general_options(
 
 
 for command in (
+    check.check,
     playing.run,
     playing.resume,
     playing.fork,

@@ -1,0 +1,1 @@
+"""A few requests that show whether a model will last a long run."""
