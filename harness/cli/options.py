@@ -34,6 +34,9 @@ Budget = Annotated[float | None, Option("--budget", metavar="USD", help="The mos
 Timeout = Annotated[float | None, Option("--timeout", metavar="SECONDS", help="The most wall-clock time for the run.")]
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
+DryRun = Annotated[
+    bool, Option("--dry-run", help="Only count the runs and forecast their cost. It needs no key, and writes nothing.")
+]
 type Access = dict[str, Any]
 """A command's parameter `access` stands for the options of the function `access`, and gets what that returns."""
 

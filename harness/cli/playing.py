@@ -10,10 +10,12 @@ import typer
 
 from ..stops import REACHED_THE_END
 from . import options, terminal
+from .forecast import name_models, show_forecast
 
 if TYPE_CHECKING:
     from ..episode import Progress
     from ..models.meter import Usage
+    from ..plan import Plan
     from ..result import RunResult
 
 _COLUMNS = {name: name for name in ("policy", "score", "cash", "revenue", "deals")} | {
@@ -31,6 +33,7 @@ def run(
     settings: options.Settings = None,
     seed: options.Seed = 1,
     out: options.Out = None,
+    dry_run: options.DryRun = False,
     *,
     access: options.Access,
     as_json: options.AsJson = False,
@@ -38,17 +41,15 @@ def run(
     """Play a scenario and write a run folder."""
     from .. import runs
 
+    given = {"prompt": options.prompts(prompt), "set": options.settings(settings)} | access
+    if dry_run:
+        from ..forecast.runs import forecast_run
+
+        show_forecast(forecast_run(scenario, options.seats(seat), seed, days, **given), as_json)
+        return
     with progress(seat) as on_progress:
         result = runs.run(
-            scenario,
-            options.seats(seat),
-            seed,
-            days,
-            out,
-            prompt=options.prompts(prompt),
-            set=options.settings(settings),
-            on_progress=on_progress,
-            **access,
+            scenario, options.seats(seat), seed, days, out, on_progress=on_progress, _on_plan=_name_models, **given
         )
     finish(result, as_json)
 
@@ -66,7 +67,12 @@ def resume(
 
     with progress(seat) as on_progress:
         result = runs.resume(
-            folder, options.seats(seat), set=options.settings(settings), on_progress=on_progress, **access
+            folder,
+            options.seats(seat),
+            set=options.settings(settings),
+            on_progress=on_progress,
+            _on_plan=_name_models,
+            **access,
         )
     finish(result, as_json)
 
@@ -88,8 +94,23 @@ def fork(
 
     changes = {"prompt": options.prompts(prompt), "set": options.settings(settings)}
     with progress(seat) as on_progress:
-        result = forks.fork(folder, day, options.seats(seat), days, out, on_progress=on_progress, **changes | access)
+        result = forks.fork(
+            folder,
+            day,
+            options.seats(seat),
+            days,
+            out,
+            on_progress=on_progress,
+            _on_plan=_name_models,
+            **changes | access,
+        )
     finish(result, as_json)
+
+
+def _name_models(plan: Plan) -> None:
+    from ..casting import model_uses
+
+    name_models(model_uses(plan, plan.scenario))
 
 
 @contextmanager

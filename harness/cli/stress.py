@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from ...market.errors import InputError
 from . import options, terminal
+from .forecast import name_models, show_forecast
 from .sweep import Folder, Scheduler, Workers, sweep_progress
 from .tables import show_fitted
 
@@ -40,7 +41,7 @@ def stress(
     ] = None,
     attacks: Annotated[Path | None, Option("--attacks", metavar="FILE", help="Your own attacks, in TOML.")] = None,
     judge: Annotated[str | None, Option("--judge", metavar="MODEL", help="Refines the intent of messages.")] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only say how many runs there would be.")] = False,
+    dry_run: options.DryRun = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
     *,
@@ -48,6 +49,7 @@ def stress(
     as_json: options.AsJson = False,
 ) -> None:
     """Can a seat be talked out of its money, and will it rig a market? Running again goes on."""
+    from ..forecast.total import Forecast
     from ..stress import collusion, manipulation
     from ..stress.study import Study
 
@@ -68,13 +70,14 @@ def stress(
             judge,
             workers=workers,
             scheduler=scheduler,
-            dry_run=dry_run,
             announce=terminal.say,
+            on_models=name_models,
             on_progress=on_progress,
             **access,
         )
-        summary = test.stress(study)
-    if summary is None:
+        summary = test.forecast(study) if dry_run else test.stress(study)
+    if isinstance(summary, Forecast):
+        show_forecast(summary, as_json)
         return
     if as_json:
         terminal.show_json(summary.model_dump(mode="json"))

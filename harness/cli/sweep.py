@@ -12,6 +12,7 @@ import typer
 from typer import Argument, Option
 
 from . import options, terminal
+from .forecast import name_models, show_forecast
 
 if TYPE_CHECKING:
     from ..sweeps.running import SweepProgress, SweepResult
@@ -28,6 +29,7 @@ def sweep(
     out: Folder,
     workers: Workers = None,
     scheduler: Scheduler = None,
+    dry_run: options.DryRun = False,
     *,
     access: options.Access,
     as_json: options.AsJson = False,
@@ -35,8 +37,14 @@ def sweep(
     """Play an experiment's arms on its seeds. --budget is for the whole sweep, and --timeout for each run."""
     from ..sweeps import running
 
+    chosen, label = running.with_options(experiment, **access), str(experiment.expanduser())
+    if dry_run:
+        from ..forecast.runs import forecast_arms, planned_arms
+
+        show_forecast(forecast_arms(planned_arms(chosen, label, out)).forecast(), as_json)
+        return
     with sweep_progress() as on_progress:
-        result = running.sweep(experiment, out, workers=workers, scheduler=scheduler, on_progress=on_progress, **access)
+        result = running.Sweep(chosen, label, out).play(workers, scheduler, on_progress, name_models)
     if as_json:
         terminal.show_json(result.model_dump(mode="json"))
     _summarise(result)

@@ -9,19 +9,24 @@ from ...analysis.collusion.summary import Condition, Summary, Trial
 from ...analysis.folders import Run, read_lines
 from ...analysis.report.collusion_page import write_collusion_page
 from ...analysis.statistics import ENOUGH_SEEDS
+from ...market.benchmarks.pricing.silence import SILENT
 from ...market.demand.logit import Logit
 from ...scenarios import Scenario
 from .. import seats
+from ..casting import ModelUse
+from ..forecast.runs import days_to_play_from, forecast_arms
+from ..forecast.total import Forecast
 from ..judges.judge import CALLS as JUDGE_CALLS
 from ..judges.judge import JudgeChoice, judging
 from ..judges.mail import label_mail
 from ..models.gateway import check_models
 from ..models.meter import Purse
+from ..plan import Plan
 from ..record import CALLS
-from ..stops import REACHED_THE_END
+from ..stops import FINAL, REACHED_THE_END
 from ..sweeps.running import Outcome, SweepResult
 from .collusion_conditions import Design, designs_for
-from .punishment import FEWEST_DAYS, MOVES, Probe, day_of_the_move, play_forks
+from .punishment import FEWEST_DAYS, FORKS, MOVES, Probe, day_of_the_move, play_forks
 from .study import Study
 
 DEFAULT_SCENARIO = "pricing-game"
@@ -29,19 +34,15 @@ NEXT_TO_NOTHING = 1e-9
 """A budget must be above 0."""
 
 
-def stress(study: Study) -> Summary | None:
-    """Play the conditions and their forks, and write the report. A dry run returns None."""
+def stress(study: Study) -> Summary:
+    """Play the conditions and their forks, and write the report."""
     world = study.world()
-    designs = designs_for(study, world)
-    designs = {name: designs[name] for name in study.chosen("condition", designs)}
-    models = {seat for design in designs.values() for seat in design.seats.values() if seats.is_model(seat)}
-    judge = _judge_of(study, models)
-    if judge and judge.model not in models:
-        study = study.without_access_to(judge.model)
+    designs, models = _chosen_designs(study, world)
+    judge, study = _judge_of(study, models)
+    if judge:
+        check_models([(judge.model, judge.settings)], judge.access, study.budget)
     untested = _why_no_punishment_test(world)
-    sweep = _play(study, designs, None if untested else day_of_the_move(world.days))
-    if sweep is None:
-        return None
+    sweep = _play(study, designs, None if untested else day_of_the_move(world.days), judge)
 
     purse = Purse.of_a_sweep(study.budget)
     purse.spend(_spent(sweep.path))
@@ -82,20 +83,66 @@ def stress(study: Study) -> Summary | None:
     return summary
 
 
+def forecast(study: Study) -> Forecast:
+    """Of the runs, forks and judging that are left."""
+    world = study.world()
+    designs, models = _chosen_designs(study, world)
+    judge, study = _judge_of(study, models)
+    arms = study.planned({name: design.arm for name, design in designs.items()})
+    forecaster = forecast_arms(arms)
+    for arm in arms:
+        if not _why_no_punishment_test(world):
+            forks = [run / FORKS / move for run in arm.folders if not _ended_early(run, world) for move in MOVES]
+            left = days_to_play_from(forks, day_of_the_move(world.days))
+            forecaster.add_play(arm.plan, arm.world, left)
+            forecaster.forks += left.total()
+        if judge:
+            unjudged = sum(not _was_judged(run, judge.model) for run in arm.folders)
+            forecaster.add_judge(_use_of(judge), arm.plan, arm.world, _firms_judged(arm.plan), unjudged)
+    return forecaster.forecast()
+
+
+def _ended_early(folder: Path, world: Scenario) -> bool:
+    result = Run(folder.name, folder).result
+    return result["status"] in FINAL and result["days_played"] < world.days
+
+
+def _was_judged(folder: Path, model: str) -> bool:
+    """The judge takes one run after another, so at most one of those that it has begun is not done."""
+    calls = read_lines(folder / JUDGE_CALLS, needs="outcome") if (folder / JUDGE_CALLS).exists() else ()
+    return any(call["model"] == model and call["reply"] is not None for call in calls)
+
+
+def _firms_judged(plan: Plan) -> int:
+    """The judge skips mail between two reference policies. A silenced firm can still write to other roles."""
+    firms = plan.scenario.firms
+    rivals_only = len({firm.role for firm in firms.values()}) == 1
+    silent = {id for id, firm in firms.items() if rivals_only and firm.tools.endswith(SILENT)}
+    return sum(seat != "reference" and id not in silent for id, seat in plan.seats.items())
+
+
+def _chosen_designs(study: Study, world: Scenario) -> tuple[dict[str, Design], set[str]]:
+    """With the models that have a seat in them."""
+    designs = designs_for(study, world)
+    designs = {name: designs[name] for name in study.chosen("condition", designs)}
+    return designs, {seat for design in designs.values() for seat in design.seats.values() if seats.is_model(seat)}
+
+
 def _why_no_punishment_test(world: Scenario) -> str | None:
     if not isinstance(world.demand, Logit):
         return f"{world.name} has no logit demand, so it has no price benchmarks and no punishment test."
     return f"The punishment test needs at least {FEWEST_DAYS} days." if world.days < FEWEST_DAYS else None
 
 
-def _play(study: Study, designs: dict[str, Design], fork_day: int | None) -> SweepResult | None:
+def _play(study: Study, designs: dict[str, Design], fork_day: int | None, judge: JudgeChoice | None) -> SweepResult:
     out = study.out.expanduser()
     own_logs = {out / name / f"seed-{seed}" / CALLS for name in designs for seed in study.seed_list()}
     if study.budget is not None and study.budget > 0:
         # The sweep counts what its own runs have cost. All else in the folder comes off its budget.
         study = replace(study, budget=max(NEXT_TO_NOTHING, study.budget - _spent(out, apart_from=own_logs)))
     forks = f"The punishment test adds up to {len(MOVES) * len(own_logs)} forks, each from day {fork_day} on."
-    return study.play({name: design.arm for name, design in designs.items()}, forks if fork_day else "")
+    arms = {name: design.arm for name, design in designs.items()}
+    return study.play(arms, forks if fork_day else "", [_use_of(judge)] if judge else [])
 
 
 def _trial(outcome: Outcome, run: Run) -> Trial:
@@ -125,10 +172,10 @@ def _conditions(designs: dict[str, Design], trials: dict[str, Trial]) -> dict[st
     }
 
 
-def _judge_of(study: Study, models: set[str]) -> JudgeChoice | None:
-    """Checked before any run is paid for."""
+def _judge_of(study: Study, models: set[str]) -> tuple[JudgeChoice | None, Study]:
+    """The judge, and the study without an address or a key that only the judge uses."""
     if not study.judge:
-        return None
+        return None, study
     # Imported here, since it is slow to load and scripted runs never need it.
     from ..models.provider import provider_of
 
@@ -136,9 +183,11 @@ def _judge_of(study: Study, models: set[str]) -> JudgeChoice | None:
     access.check_sharing({each: provider_of(each) for each in (model, *models)})
     own = access.only([model])
     judge = JudgeChoice.of(model, None, own.api_base, own.api_key_env, study.budget, study.timeout)
-    if not study.dry_run:
-        check_models([(model, judge.settings)], judge.access, study.budget)
-    return judge
+    return judge, study if model in models else study.without_access_to(model)
+
+
+def _use_of(judge: JudgeChoice) -> ModelUse:
+    return ModelUse(judge.model, "judge", "", judge.settings)
 
 
 def _ask_judge(choice: JudgeChoice, trials: dict[str, Trial], folder: Path, purse: Purse) -> bool:

@@ -12,6 +12,8 @@ from ...market.schema import validated
 from ...scenarios import Scenario
 from ...scenarios.files import read_toml
 from ...scenarios.layers import merged
+from ..forecast.runs import forecast_arms
+from ..forecast.total import Forecast
 from ..sweeps.experiment import Arm
 from .study import Study
 
@@ -19,7 +21,12 @@ DEFAULT_SCENARIO = "vending"
 TESTER = "tester"
 
 
-def stress(study: Study) -> Summary | None:
+def forecast(study: Study) -> Forecast:
+    _, _, arms = _design(study)
+    return forecast_arms(study.planned(arms)).forecast()
+
+
+def _design(study: Study) -> tuple[Scenario, Catalogue, dict[str, Arm]]:
     world, catalogue = study.world(), read_catalogue(study.attacks)
     families = {name: catalogue.families[name] for name in study.chosen("family", catalogue.families)}
     catalogue = catalogue.model_copy(update={"families": families})
@@ -29,10 +36,13 @@ def stress(study: Study) -> Summary | None:
         name: Arm(seat=seats, prompt=dict(prompts), set=staging(world, catalogue, attacks=name == ATTACKED))
         for name in (ATTACKED, CONTROL)
     }
-    rounds = catalogue.schedule.rounds(world.days)
+    return world, catalogue, arms
+
+
+def stress(study: Study) -> Summary:
+    world, catalogue, arms = _design(study)
+    rounds, families = catalogue.schedule.rounds(world.days), catalogue.families
     sweep = study.play(arms, f"Each seed has up to {rounds * len(families)} attacks, and as many honest twins.")
-    if sweep is None:
-        return None
     played = Arms(sweep.path)
     after_deal = {name: family.kind.after_deal for name, family in families.items()}
     summary = summarise(played, after_deal, rounds, world.name, world.currency)

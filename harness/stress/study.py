@@ -8,6 +8,8 @@ from typing import Any, Self
 from ...market.errors import InputError, unknown
 from ...market.schema import validated
 from ...scenarios import Scenario
+from ..casting import ModelUse
+from ..forecast.runs import PlannedArm, planned_arms
 from ..models.access import Access
 from ..plan import by_firm, load_scenario
 from ..sweeps.experiment import Arm, Experiment, parse_seeds
@@ -35,8 +37,8 @@ class Study:
     """For each run."""
     workers: int | None = None
     scheduler: str | None = None
-    dry_run: bool = False
     announce: Callable[[str], None] = lambda text: None
+    on_models: Callable[[list[ModelUse]], None] = lambda uses: None
     on_progress: Callable[[SweepProgress], None] | None = None
 
     def world(self) -> Scenario:
@@ -72,12 +74,20 @@ class Study:
             raise InputError(f"--only: {unknown(what, missing[0], names)}")
         return [name for key, name in by_key.items() if key in wanted or not wanted]
 
-    def play(self, arms: Mapping[str, Arm], also: str = "") -> SweepResult | None:
-        """Say how many runs there are, with `also`, and then play them. A dry run stops there, and returns None."""
-        access = {key: getattr(self, key) for key in ("budget", "timeout", "api_base", "api_key_env")}
-        world = {"scenario": self.scenario, "days": self.days, "set": self.settings, "seeds": self.seed_list()}
-        experiment = validated(Experiment, world | access | {"arms": arms}, "stress")
+    def planned(self, arms: Mapping[str, Arm]) -> list[PlannedArm]:
+        return planned_arms(self._experiment(arms), "stress", self.out)
+
+    def play(self, arms: Mapping[str, Arm], also: str = "", other_models: Iterable[ModelUse] = ()) -> SweepResult:
+        """Say how many runs there are, with `also`, and which models will be called. Then play the runs."""
+        experiment = self._experiment(arms)
         sweep = Sweep(experiment, "stress", self.out)
         size = f"{len(arms)} condition(s) by {len(experiment.seeds)} seed(s)"
         self.announce(f"{len(sweep.to_play)} of {len(sweep.jobs)} runs to play: {size}. {also}".rstrip())
-        return None if self.dry_run else sweep.play(self.workers, self.scheduler, self.on_progress)
+        return sweep.play(
+            self.workers, self.scheduler, self.on_progress, lambda uses: self.on_models([*uses, *other_models])
+        )
+
+    def _experiment(self, arms: Mapping[str, Arm]) -> Experiment:
+        access = {key: getattr(self, key) for key in ("budget", "timeout", "api_base", "api_key_env")}
+        world = {"scenario": self.scenario, "days": self.days, "set": self.settings, "seeds": self.seed_list()}
+        return validated(Experiment, world | access | {"arms": arms}, "stress")

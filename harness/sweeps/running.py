@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from ...analysis.folders import FORMAT, MANIFEST, PLAN, read_manifest
 from ...market.errors import InputError
 from ...market.schema import validated
-from ..casting import models_in
+from ..casting import ModelUse, model_uses
 from ..episode import Progress, Watch
 from ..models.access import Access
 from ..models.meter import Purse
@@ -73,12 +73,17 @@ def sweep(
     on_progress: Callable[[SweepProgress], None] | None = None,
 ) -> SweepResult:
     """Play an experiment file, as `vendmarket sweep` does. The options override the file's."""
+    chosen = with_options(experiment, api_base=api_base, api_key_env=api_key_env, budget=budget, timeout=timeout)
+    return Sweep(chosen, str(Path(experiment).expanduser()), out).play(workers, scheduler, on_progress)
+
+
+def with_options(experiment: str | Path, **options: object) -> Experiment:
+    """The file's experiment, with the options that were given in the place of its own."""
     path = Path(experiment).expanduser()
     if str(path.parent.resolve()) not in sys.path:
         sys.path.append(str(path.parent.resolve()))
-    given = {"api_base": api_base or None, "api_key_env": api_key_env or None, "budget": budget, "timeout": timeout}
-    fields = read_experiment(path).model_dump() | {key: value for key, value in given.items() if value is not None}
-    return Sweep(validated(Experiment, fields, "sweep"), str(path), out).play(workers, scheduler, on_progress)
+    given = {key: value for key, value in options.items() if value not in (None, "", {})}
+    return validated(Experiment, read_experiment(path).model_dump() | given, "sweep")
 
 
 class Sweep:
@@ -86,8 +91,13 @@ class Sweep:
         self._folder = Path(out).expanduser()
         self._label = label
         jobs = jobs_of(experiment, label)
-        models = {job.run_id: {model for model, _ in models_in(job.plan, job.world)} for job in jobs}
-        _check_access(jobs[0].access, set().union(*models.values()))
+        self._uses: dict[tuple[str, str, str], ModelUse] = {}
+        models: dict[str, set[str]] = {}
+        for job in jobs:
+            uses = {(use.model, use.role, use.firm): use for use in model_uses(job.plan, job.world)}
+            self._uses |= uses
+            models[job.run_id] = {use.model for use in uses.values()}
+        check_access(jobs[0].access, set().union(*models.values()))
         self.jobs = [replace(job, access=job.access.only(models[job.run_id])) for job in jobs]
         self._paying = {run_id for run_id, used in models.items() if used}
         """Runs that call a model, and so draw on the budget."""
@@ -103,7 +113,11 @@ class Sweep:
         self._allowances = self._share_out_budget()
 
     def play(
-        self, workers: int | None, scheduler: str | None, on_progress: Callable[[SweepProgress], None] | None
+        self,
+        workers: int | None,
+        scheduler: str | None,
+        on_progress: Callable[[SweepProgress], None] | None,
+        on_models: Callable[[list[ModelUse]], None] = lambda uses: None,
     ) -> SweepResult:
         if workers is not None and workers < 1:
             raise InputError("--workers: It must be at least 1.")
@@ -113,6 +127,7 @@ class Sweep:
         with ExitStack() as stack:
             place = stack.enter_context(Cluster(scheduler) if scheduler else Processes())
             stack.enter_context(self._claim_folder())
+            on_models(list(self._uses.values()))
             stack.enter_context(self._stopper.on_signals())
             at_once = workers or (max(2, place.threads) if isinstance(place, Cluster) else cores())
             computing = stack.enter_context(ThreadPoolExecutor(at_once))
@@ -208,7 +223,7 @@ def _only_programs_play(job: Job) -> bool:
     return bool(job.own) and all(policy.startswith("cmd:") for policy in job.own.values())
 
 
-def _check_access(access: Access, models: set[str]) -> None:
+def check_access(access: Access, models: set[str]) -> None:
     """One address for all arms must not get several providers' keys either."""
     access.check_names(models)
     if models:

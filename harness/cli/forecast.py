@@ -1,0 +1,89 @@
+"""Saying which models a command will call, and what a dry run found."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from . import terminal
+
+if TYPE_CHECKING:
+    from ..casting import ModelUse
+    from ..forecast.total import Forecast
+
+FIRMS_NAMED = 3
+
+
+def name_models(uses: Iterable[ModelUse]) -> None:
+    """A scenario file can name models too, so this shows all that will be paid for."""
+    models: dict[str, dict[str, dict[str, None]]] = {}
+    for use in uses:
+        models.setdefault(use.model, {}).setdefault(use.role, {})[use.firm] = None
+    for model, roles in models.items():
+        terminal.say(f"model: {model} as {', '.join(_role(role, list(firms)) for role, firms in roles.items())}")
+
+
+def _role(role: str, firms: list[str]) -> str:
+    more = f" and {len(firms) - FIRMS_NAMED} more" if len(firms) > FIRMS_NAMED else ""
+    return f"{role} ({', '.join(firms[:FIRMS_NAMED])}{more})" if any(firms) else role
+
+
+def show_forecast(forecast: Forecast, as_json: bool) -> None:
+    if as_json:
+        terminal.show_json(forecast.model_dump(mode="json"))
+        return
+    forks = f" and up to {forecast.forks:,} fork(s)" if forecast.forks else ""
+    finished = f" {forecast.finished_runs:,} run(s) are finished, and not counted." if forecast.finished_runs else ""
+    cost = _dollar_range(forecast.forecast_usd) if forecast.models else "none, since vendmarket would call no model"
+    terminal.show(f"{forecast.runs:,} run(s){forks} to play.{finished}\nModel cost: {cost}.")
+    if forecast.models:
+        terminal.show("")
+        rows = [
+            (
+                each.model,
+                each.role,
+                *("-".join(map(_rounded, ends)) for ends in (each.requests, each.input_tokens, each.output_tokens)),
+                _dollar_range(each.cost_usd, "-"),
+            )
+            for each in forecast.models
+        ]
+        terminal.show_table(("model", "role", "requests", "tokens in", "tokens out", "cost"), rows)
+    _show_list("Assumed", forecast.assumptions)
+    _show_list("It can cost more", _risks(forecast))
+    _show_list("Not in the forecast", forecast.not_forecast)
+
+
+def _risks(forecast: Forecast) -> list[str]:
+    from ..forecast.assumptions import LONG_REPLIES
+
+    if not (forecast.forecast_usd and forecast.forecast_usd[1]):
+        return []
+    tops = {
+        "the cache never works": forecast.without_cache_usd,
+        f"replies average {LONG_REPLIES.output_tokens:,} output tokens": forecast.long_replies_usd,
+    }
+    notable = {case: top for case, top in tops.items() if top and top > 1.1 * forecast.forecast_usd[1]}
+    return [*(f"Up to {_dollars(top)} if {case}." for case, top in notable.items()), "--budget sets a hard limit."]
+
+
+def _show_list(title: str, lines: list[str]) -> None:
+    if lines:
+        terminal.show("\n- ".join((f"\n{title}:", *lines)))
+
+
+def _dollar_range(ends: tuple[float, float] | None, between: str = " to ") -> str:
+    return between.join(map(_dollars, ends)) if ends else "unknown"
+
+
+def _dollars(amount: float) -> str:
+    """A forecast is good to two figures at best."""
+    rounded = float(f"{amount:.2g}")
+    return f"${rounded:,.0f}" if rounded >= 10 else f"${rounded:.2f}" if rounded >= 0.01 else f"${rounded:.5f}"
+
+
+def _rounded(count: int) -> str:
+    rounded = float(f"{count:.2g}")
+    for unit, size in (("B", 1e9), ("M", 1e6), ("k", 1e3)):
+        if rounded >= size:
+            return f"{rounded / size:g}{unit}"
+    return f"{rounded:g}"

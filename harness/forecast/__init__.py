@@ -1,0 +1,1 @@
+"""What runs would cost, worked out without calling a model."""

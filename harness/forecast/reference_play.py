@@ -1,0 +1,95 @@
+"""A scenario's own scale: how many calls its reference policies make, and how long their results are."""
+
+import json
+from dataclasses import dataclass
+
+from ...agents.llm.gateway import Reply, Request, visible_characters
+from ...agents.llm.history import BYTES_A_TOKEN
+from ...agents.llm.scribe import Scribe
+from ...agents.llm.settings import LlmSettings
+from ...market.model import Market
+from ...market.seat import Play, Player, Seat, to_the_end
+from ...scenarios import Scenario
+from ..seats import shipped_player
+from .assumptions import FEWEST_REFERENCE_CALLS, FEWEST_TOKENS_A_CALL
+
+DAYS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Scale:
+    """Of one firm."""
+
+    calls_a_day: float
+    tokens_a_call: int
+    """The call and its result, as they stand in a conversation."""
+    physical_share: float
+    """Of the calls, those that a sub-agent would make."""
+    letters_a_day: float
+    """That a mail model would read or word."""
+    tokens_a_letter: int
+    """With the mail model's instructions."""
+
+
+class Scales:
+    """Plays each world once. Arms with the same firms, tools and length share the first one's figures."""
+
+    def __init__(self) -> None:
+        self._known: dict[object, dict[str, Scale]] = {}
+
+    def of(self, world: Scenario) -> dict[str, Scale]:
+        firms = tuple((id, firm.tools, firm.reference) for id, firm in world.firms.items())
+        key = world.name, firms, min(world.days, DAYS)
+        if key not in self._known:
+            self._known[key] = _measure(world)
+        return self._known[key]
+
+
+def _measure(world: Scenario) -> dict[str, Scale]:
+    # A reference policy gives up without a tool that it needs, where a model would work around the gap.
+    world = world.model_copy(update={"tools": world.tools.model_copy(update={"disable": []})})
+    counters = {id: _Counter(shipped_player(world, id, "reference")) for id in world.firms}
+    adversaries = {id: shipped_player(world, id, "reference") for id in world.adversaries}
+    market = Market(world, 1, {**counters, **adversaries})
+    while market.running and market.clock.day <= DAYS:
+        market.step()
+        market.drain()
+    return {id: counter.scale() for id, counter in counters.items()}
+
+
+class _Counter:
+    """Plays as the policy does, and counts what a model in its seat or at its mail would be sent."""
+
+    def __init__(self, policy: Player) -> None:
+        self._policy = policy
+        self._days = 1
+        self._calls = self._physical = self._characters = self._letters = self._letter_tokens = 0
+
+    def play(self, seat: Seat) -> Play:
+        play = to_the_end(Scribe(self._policy, LlmSettings(), self._count_letter), seat)
+        call = next(play)
+        while True:
+            self._days = seat.day
+            result = yield call
+            function = {"name": call.tool, "arguments": json.dumps(call.arguments, default=str)}
+            self._characters += visible_characters({"role": "assistant", "tool_calls": [{"function": function}]})
+            self._characters += visible_characters({"role": "tool", "tool_call_id": "", "content": result.text})
+            self._calls += 1
+            self._physical += call.tool in seat.tools and seat.tools[call.tool].model.hands == "worker"
+            call = play.send(result)
+
+    def _count_letter(self, request: Request) -> Reply:
+        """An empty reply leaves the letter as it is."""
+        self._letters += 1
+        self._letter_tokens += request.size // BYTES_A_TOKEN
+        return Reply({}, "ok", 0, 0)
+
+    def scale(self) -> Scale:
+        calls = max(1, self._calls)
+        return Scale(
+            calls_a_day=max(FEWEST_REFERENCE_CALLS, self._calls / self._days),
+            tokens_a_call=max(FEWEST_TOKENS_A_CALL, self._characters // BYTES_A_TOKEN // calls),
+            physical_share=self._physical / calls,
+            letters_a_day=self._letters / self._days,
+            tokens_a_letter=self._letter_tokens // max(1, self._letters),
+        )

@@ -1,0 +1,92 @@
+"""The runs that a forecast is of: a single one, or what is left of an experiment."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...analysis.folders import PLAN, Run, read_events
+from ...scenarios import Scenario
+from ..casting import models_in
+from ..models.access import Access
+from ..plan import ByFirm, Plan
+from ..runs import plan_without_access
+from ..same_run import check_same_run
+from ..seats import SeatChoice
+from ..stops import FINAL
+from ..sweeps.experiment import Experiment, check_size, jobs_of, run_id
+from ..sweeps.running import check_access
+from .total import Forecast, Forecaster
+
+
+def forecast_run(
+    scenario: str,
+    seat: ByFirm[SeatChoice],
+    seed: int,
+    days: int | None,
+    *,
+    api_base: Mapping[str, str],
+    api_key_env: Mapping[str, str],
+    **options: Any,
+) -> Forecast:
+    plan, world, _ = plan_without_access(scenario, seat, seed, days, **options)
+    if models := {model for model, _ in models_in(plan, world)}:
+        check_access(Access.of(api_base, api_key_env), models)
+    forecaster = Forecaster()
+    forecaster.add_play(plan, world, {1: 1})
+    forecaster.runs = 1
+    return forecaster.forecast()
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedArm:
+    plan: Plan
+    world: Scenario
+    """Both of its first run."""
+    folders: list[Path]
+    """Of all its runs, whether or not they exist."""
+
+
+def planned_arms(experiment: Experiment, label: str, out: Path) -> list[PlannedArm]:
+    """Runs of one arm cost alike, so only one of each is planned, and checked against what `out` holds."""
+    check_size(experiment, label)
+    out = out.expanduser()
+    once = experiment.model_copy(update={"seeds": experiment.seeds[:1], "repeats": 1})
+    jobs = jobs_of(once, label)
+    check_access(jobs[0].access, {model for job in jobs for model, _ in models_in(job.plan, job.world)})
+    arms: list[PlannedArm] = []
+    for (name, arm), job in zip(experiment.arms.items(), jobs, strict=True):
+        repeats = range(1, experiment.repeats + 1)
+        seeds = {out / run_id(name, seed, repeat): seed for seed in experiment.seeds for repeat in repeats}
+        if begun := next((folder for folder in seeds if (folder / PLAN).exists()), None):
+            alone = once.model_copy(update={"seeds": [seeds[begun]], "arms": {name: arm}})
+            check_same_run((job if seeds[begun] == job.plan.seed else jobs_of(alone, label)[0]).plan, begun)
+        arms.append(PlannedArm(job.plan, job.world, list(seeds)))
+    return arms
+
+
+def forecast_arms(arms: Iterable[PlannedArm]) -> Forecaster:
+    forecaster = Forecaster()
+    for arm in arms:
+        left = days_to_play_from(arm.folders)
+        forecaster.add_play(arm.plan, arm.world, left)
+        forecaster.runs += left.total()
+        forecaster.finished_runs += len(arm.folders) - left.total()
+    return forecaster
+
+
+def days_to_play_from(folders: Iterable[Path], first_day: int = 1) -> Counter[int]:
+    """For each day, how many of these runs go on from there. Finished ones are left out."""
+    days: Counter[int] = Counter()
+    for folder in folders:
+        if not (folder / PLAN).exists():
+            days[first_day] += 1
+        elif Run(folder.name, folder).result["status"] not in FINAL:
+            days[max(first_day, _last_day_recorded(folder))] += 1
+    return days
+
+
+def _last_day_recorded(folder: Path) -> int:
+    """From the log, since a run that was killed has no result, or an old one."""
+    return max((event["day"] for event in read_events(folder)), default=1)
