@@ -62,8 +62,8 @@ def server_for(remote: Remote, start: Callable[[], None] | None = None) -> Serve
         result, texts = answer.result, [answer.result.text]
         if answer.skipped:
             texts.append(SKIPPED.format(skipped=params.name, earlier=result.tool))
-        # Some clients ignore a server's instructions, and others cut them short.
-        if not briefed:
+        # Some clients ignore a server's instructions, and others cut them short. A wait's answer may go unheard.
+        if not (briefed or answer.waiting):
             briefed = True
             texts.append(BRIEFING.format(briefing=remote.seat.briefing))
         typed = {key: getattr(result, key) for key in RESULT_FIELDS}

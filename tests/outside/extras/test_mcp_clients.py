@@ -88,6 +88,7 @@ def test_a_client_that_gives_up_sooner_and_tries_again_loses_no_day(tmp_path, ov
         result = asyncio.run(play(f"{url}/mcp" if over_http else mcp.server_for(seat["operator"])))
     hosted.close()
     assert typed(result)["day"] == 2
+    assert text_of(result).endswith(hosted.plan.briefings["operator"])
     assert tools_called(tmp_path) == [WAIT]
 
 
