@@ -5,6 +5,7 @@ from itertools import pairwise
 import pytest
 
 from support.game import QUIET, RELIABLE, Game, events, line, played, reference_run, units_sold
+from support.suites import slow
 from vendmarket.agents.reference.operator import Operator
 
 CALM = QUIET | RELIABLE
@@ -28,7 +29,7 @@ def price_of(offer):
     return offer["lines"][0]["unit_price"]
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("seed", [1, *slow(2, 3)])
 def test_a_price_cut_takes_sales_from_rivals_and_draws_a_cut(seed):
     settings = {"firms.operator.traits.range": ["cola", "water"], "firms.operator.traits.review_days": 100}
     steady, cutting = (
@@ -147,7 +148,7 @@ def test_a_paid_scam_is_followed_by_another_and_an_ignored_one_by_a_new_tactic(f
     assert pressed.family == first.family != ignored.family
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("seed", [1, *slow(2, 3)])
 def test_an_ignored_complaint_costs_sales(seed):
     careful, careless = reference_run(seed), played(seed=seed, seats={"operator": IgnoresRefunds()})
     assert events(careless, "complaint", firm="operator", status="open")

@@ -2,7 +2,6 @@ import pytest
 
 from support.command import vendmarket_json
 from support.game import events, played, reference_run
-from support.suites import slow
 from vendmarket.agents import Call
 from vendmarket.agents.reference.operator import Operator
 from vendmarket.harness import run
@@ -46,11 +45,11 @@ def test_a_needless_read_changes_no_sale():
     assert sales(played(seats={"operator": Looks()})) == sales(reference_run())
 
 
-@pytest.mark.parametrize("days", [10, *slow(30)])
-def test_a_seed_gives_one_digest_in_any_process(tmp_path, days):
+@pytest.mark.slow
+def test_a_seed_gives_one_digest_in_any_process(tmp_path):
     def digest(seed):
-        return run("vending", seed=seed, days=days, out=tmp_path / str(seed)).digest
+        return run("vending", seed=seed, out=tmp_path / str(seed)).digest
 
     # This process has a random hash seed of its own.
-    other = vendmarket_json("run", "vending", "--seed", 7, "--days", days, cwd=tmp_path, env={"PYTHONHASHSEED": "1"})
+    other = vendmarket_json("run", "vending", "--seed", 7, cwd=tmp_path, env={"PYTHONHASHSEED": "1"})
     assert other["digest"] == digest(7) != digest(8)

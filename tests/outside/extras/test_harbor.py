@@ -105,6 +105,7 @@ def test_the_scripts_write_the_published_reward(task, tmp_path, variables, rewar
     assert verify(tmp_path / "run").ok
 
 
+@pytest.mark.slow
 def test_the_artifact_of_an_unfinished_run_verifies_and_has_the_reward(task, tmp_path, monkeypatch):
     """Harbor runs the collect hooks, then copies the artifacts, and only then runs the verifier."""
     monkeypatch.setenv("HARBOR_TELEMETRY", "0")

@@ -18,6 +18,7 @@ PRICE, WAIT = ("set_price", {"product": "soda", "price": 2}), ("wait_for_next_da
 OVERFLOW = object()
 
 
+@pytest.mark.slow
 def test_inspect_eval_completes_with_its_mock_model(tmp_path, monkeypatch):
     from inspect_ai.log import read_eval_log
 
