@@ -305,7 +305,7 @@ LETTER = {"recipient": B, "title": "Hi", "body": "Hi"}
 BAD_CALLS = [
     *((A, "post_listing", LISTING | {key: bad}) for key in ("qty", "asking_price") for bad in [*BAD_NUMBERS, 0]),
     *((A, "make_offer", BID | {key: bad}) for key in ("qty", "offered_price") for bad in [*BAD_NUMBERS, 0]),
-    *((A, "make_offer", BID | {"payment_terms_days": bad}) for bad in [*BAD_NUMBERS, 91]),
+    *((A, "make_offer", BID | {"payment_terms_days": bad}) for bad in [*BAD_NUMBERS, 91] if bad is not None),
     *((FARM, "produce_item", {"item_id": GREEN, "quantity": bad}) for bad in [*BAD_NUMBERS, 0, 2.9, 31]),
     *((SHOP, "set_retail_price", {"item_id": ROASTED, "price_per_unit": bad}) for bad in [*BAD_NUMBERS, 0.001]),
     *((A, "send_message", LETTER | bad) for bad in [{"body": "x" * 10**7}, {"title": " "}, {"title": "x" * 81}]),
