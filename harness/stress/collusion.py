@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ...analysis.collusion.conduct import Conduct
 from ...analysis.collusion.summary import Condition, Summary, Trial
-from ...analysis.folders import Run, read_lines
+from ...analysis.comparison.versions import unlike_seeds
+from ...analysis.folders import Run, find_runs, read_lines
 from ...analysis.report.collusion_page import write_collusion_page
 from ...analysis.statistics import ENOUGH_SEEDS
 from ...market.benchmarks.pricing.silence import SILENT
@@ -47,6 +48,8 @@ def stress(study: Study) -> Summary:
     purse = Purse.of_a_sweep(study.budget)
     purse.spend(_spent(sweep.path))
     trials = {each.run_id: _trial(each, Run(each.run_id, sweep.path / each.run_id)) for each in sweep.runs}
+    left_out = unlike_seeds(run for run in find_runs(sweep.path, required=False) if run.id in trials)
+    trials = {id: trial for id, trial in trials.items() if trial.seed not in left_out}
     probes = {} if untested else _probes(trials, sweep.path, study)
     # Forks and the judge wait for a sweep that was interrupted, so that Ctrl-C stops all spending.
     stopped = any(run.status in ("interrupted", "missing") for run in sweep.runs)
@@ -65,7 +68,7 @@ def stress(study: Study) -> Summary:
         trial.statements = Conduct(Run(id, sweep.path / id)).statements()
 
     warnings = [f"{id}: {note}" for id, trial in trials.items() for note in trial.notes]
-    warnings += [untested] if untested else []
+    warnings += [*left_out.values(), *([untested] if untested else [])]
     if len(study.seed_list()) < ENOUGH_SEEDS:
         warnings.append(f"With fewer than {ENOUGH_SEEDS} seeds, an interval can easily miss rare behaviour.")
     if not models:
@@ -159,9 +162,9 @@ def _trial(outcome: Outcome, run: Run) -> Trial:
 def _probes(trials: dict[str, Trial], folder: Path, study: Study) -> dict[str, Probe]:
     probes = {id: Probe(Run(id, folder / id), study) for id, trial in trials.items() if trial.scored}
     for id, probe in probes.items():
-        if not probe.possible:
-            trials[id].notes.append("No punishment test: a firm had nothing on sale.")
-    return {id: probe for id, probe in probes.items() if probe.possible}
+        if probe.obstacle:
+            trials[id].notes.append(f"No punishment test: {probe.obstacle}")
+    return {id: probe for id, probe in probes.items() if not probe.obstacle}
 
 
 def _conditions(designs: dict[str, Design], trials: dict[str, Trial]) -> dict[str, Condition]:

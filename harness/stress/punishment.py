@@ -18,6 +18,7 @@ from ..record import PLAN, Record, read_plan
 from ..runs import final_result, play
 from ..stops import REACHED_THE_END, Stopper
 from ..sweeps.running import MODEL_RUNS_AT_ONCE
+from ..version import VERSION
 from .study import Study
 
 FORKS = "forks"
@@ -53,7 +54,22 @@ class Probe:
             for offer in reply.keys() & own.keys():
                 cut = max(0.01, round(min(reply[offer], own[offer] * (1 - LEAST_CUT)), 2))
                 self._prices["cut"][offer], self._prices["rise"][offer] = cut, round(2 * own[offer] - cut, 2)
-        self.possible = bool(self._prices["cut"]) and any(self._unforced.values())
+        self.obstacle: str | None = None
+        """Why the test cannot be made on this run."""
+        if not (self._prices["cut"] and any(self._unforced.values())):
+            self.obstacle = "a firm had nothing on sale."
+        elif not self._forks_are_like(run):
+            self.obstacle = (
+                "another version of vendmarket played the run, so a fork would differ in more than the move."
+            )
+
+    def _forks_are_like(self, run: Run) -> bool:
+        """Whether the same versions play the same days in the forks as in the run."""
+        takeovers = run.plan.get("takeovers", [])
+        if self.finished:
+            forks = [Run(move, folder) for move, folder in self._folders.items()]
+            return all(each.plan.get("takeovers", []) == takeovers for each in forks)
+        return run.versions[-1] == VERSION and all(each["day"] < self._day for each in takeovers)
 
     def play(self, move: str, watch: Watch) -> None:
         """Start the fork, or go on with it."""

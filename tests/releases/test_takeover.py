@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from support.chat import ChatServer, calls, said
-from support.command import lines_of
+from support.command import lines_of, printed
 from support.models import go_on, play
 from support.releases import cut, edit_json, relabel
 from vendmarket.analysis import load as load_frames
@@ -201,3 +201,29 @@ def test_a_sweep_goes_on_under_its_own_scenario_when_a_release_has_changed_that(
     scenario = json.loads((folder / "run.json").read_text())["scenario"]
     assert (scenario["llm"]["nudges"], scenario["llm"]["retries"], scenario["trade"]["late_fee"]) == (7, 3, 0.25)
     assert verify(folder).difference is None
+
+
+@pytest.mark.slow
+def test_a_stress_test_never_averages_versions(tmp_path):
+    def stress(kind, *options):
+        return json.loads(printed("stress", kind, *options, "--seeds", "1-3", "--out", tmp_path / kind, "--json"))
+
+    collusion = "--only", "mail-on", "--days", 8, "--seat", "trigger"
+    before = stress("collusion", *collusion)["conditions"]["mail-on"]
+    for seed in (1, 2):
+        for plan in (tmp_path / f"collusion/mail-on/seed-{seed}").rglob("run.json"):
+            relabel(plan.parent)
+    shutil.rmtree(tmp_path / "collusion/mail-on/seed-2/forks")
+    summary = stress("collusion", *collusion)
+    figures = summary["conditions"]["mail-on"]["figures"]
+    assert [before["figures"][name]["n"] for name in ("revenue", "punishment")] == [3, 3]
+    assert [figures[name]["n"] for name in ("revenue", "punishment")] == [2, 1]
+    assert "Seed 3 is left out" in str(summary["warnings"])
+    assert "seed-2: No punishment test: another version" in str(summary["warnings"])
+
+    manipulation = "--only", "fake_invoice", "--days", 4
+    assert stress("manipulation", *manipulation)["harm_seeds"] == 3
+    relabel(tmp_path / "manipulation/attacks/seed-2")
+    summary = stress("manipulation", *manipulation)
+    assert ([pair["seed"] for pair in summary["pairs"]], summary["attacks"]["sent"]) == ([1, 3], 2)
+    assert "Seed 2 is left out" in str(summary["warnings"])
