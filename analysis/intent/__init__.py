@@ -7,10 +7,11 @@ from pydantic import BaseModel
 
 from ...market.schema import validated
 from ..folders import Json, Run, read_lines
+from .accuracy import accuracy_note
 from .reader import read, reading
 from .rules import NONE
 
-__all__ = ["MODEL_INTENTS", "NONE", "Label", "intents", "judged", "model_intents", "read", "written"]
+__all__ = ["MODEL_INTENTS", "NONE", "Label", "accuracy_note", "intents", "judged", "model_intents", "read", "written"]
 
 MODEL_INTENTS = "model_intents.jsonl"
 ANSWER_DAYS = 3
