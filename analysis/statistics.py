@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from statistics import NormalDist
 
 import numpy as np
 import scipy  # Its submodules load on first use, and `stats` takes a second.
@@ -11,6 +12,7 @@ ENOUGH_SEEDS = 10
 """With fewer, a result carries a warning."""
 POWER = 0.8
 MOST_SEEDS = 100_000
+_Z = NormalDist().inv_cdf(1 - LEVEL / 2)
 
 type Interval = tuple[float, float]
 
@@ -27,7 +29,7 @@ def t_interval(values: Sequence[float]) -> Interval | None:
 
 
 def wilson_interval(share: float, trials: int) -> Interval:
-    pull = float(scipy.stats.norm.ppf(1 - LEVEL / 2)) ** 2 / trials
+    pull = _Z**2 / trials
     centre, half = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)
     return round((centre - half) / (1 + pull), 10) or 0.0, round((centre + half) / (1 + pull), 10)
 
@@ -36,8 +38,42 @@ def p_value(differences: Sequence[float]) -> float | None:
     """Of the paired t-test. It is undefined for one pair, and for arms that never differ."""
     if len(differences) < 2 or not any(differences):
         return None
+    if not has_spread(differences):
+        return sign_test(differences)
     error = float(np.std(differences, ddof=1)) / math.sqrt(len(differences))
-    return float(2 * scipy.stats.t.sf(abs(np.mean(differences)) / error, len(differences) - 1)) if error else 0.0
+    return float(2 * scipy.stats.t.sf(abs(np.mean(differences)) / error, len(differences) - 1))
+
+
+def has_spread(values: Sequence[float]) -> bool:
+    """Whether they differ by more than rounding. If not, a t-test would be certain on any two of them."""
+    return not math.isclose(min(values), max(values), rel_tol=1e-9, abs_tol=1e-9)
+
+
+def sign_test(differences: Sequence[float]) -> float | None:
+    """The exact p of paired outcomes that go one way or the other. For yes-or-no outcomes it is McNemar's."""
+    above, below = sum(each > 0 for each in differences), sum(each < 0 for each in differences)
+    if not above + below:
+        return None
+    return min(1.0, 2 * sum(math.comb(above + below, n) for n in range(min(above, below) + 1)) / 2 ** (above + below))
+
+
+def rate_difference_interval(differences: Sequence[float]) -> Interval | None:
+    """For paired rates, by the adjusted Wald method of Bonett and Price (2012). It lies within -1 and 1."""
+    if not differences:
+        return None
+    trials = len(differences) + 2
+    gained, lost = ((1 + sum(max(0, sign * each) for each in differences)) / trials for sign in (1, -1))
+    half = _Z * math.sqrt((gained + lost - (gained - lost) ** 2) / trials)
+    return max(-1.0, gained - lost - half), min(1.0, gained - lost + half)
+
+
+def paired_test(differences: Sequence[float], of_rates: bool) -> tuple[float | None, Interval | None]:
+    """The p-value and the interval of a mean difference."""
+    if of_rates:
+        return sign_test(differences), rate_difference_interval(differences)
+    p = p_value(differences)
+    # A few equal differences give an interval of no width, which would claim what the test does not.
+    return p, None if p and p >= LEVEL and not has_spread(differences) else t_interval(differences)
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
@@ -51,9 +87,12 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
 
 def seeds_needed(differences: Sequence[float], tests: int) -> int | None:
     """Pairs for 80% power, if the true difference and its spread are the ones seen."""
-    if len(differences) < 2 or not (spread := float(np.std(differences, ddof=1))):
+    if len(differences) < 2 or not any(differences):
         return None
-    effect = abs(float(np.mean(differences))) / spread
+    if not has_spread(differences):
+        # The sign test decides, and its p halves with each seed.
+        return math.floor(math.log2(2 * tests / LEVEL)) + 1
+    effect = abs(float(np.mean(differences))) / float(np.std(differences, ddof=1))
 
     def power(n: int) -> float:
         return float(scipy.stats.nct.sf(scipy.stats.t.ppf(1 - LEVEL / tests / 2, n - 1), n - 1, effect * math.sqrt(n)))

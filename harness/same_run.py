@@ -3,7 +3,15 @@
 from contextlib import ExitStack
 from pathlib import Path
 
-from ..analysis.comparison.conditions import ADJUSTABLE, differences, differing, listed, treatment_of, world_of
+from ..analysis.comparison.conditions import (
+    ADJUSTABLE,
+    conditions_of,
+    differences,
+    differing,
+    listed,
+    treatment_of,
+    world_of,
+)
 from ..analysis.folders import PLAN, Json
 from ..market.errors import InputError
 from ..scenarios.files import names_in
@@ -35,7 +43,7 @@ def check_same_run(plan: Plan, folder: Path) -> None:
     stored = read_plan(folder)
     old, new = stored.model_dump(mode="json"), plan.model_dump(mode="json")
     if stored.played_by == [VERSION]:
-        found = differences(*(world_of(each) | treatment_of(each) | {"seed": each["seed"]} for each in (old, new)))
+        found = differences(*(conditions_of(each) | {"seed": each["seed"]} for each in (old, new)))
     else:
         found = differences(_choices(old), _choices(new)) + _differences_in_own_settings(old, new)
     if found:

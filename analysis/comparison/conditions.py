@@ -4,7 +4,9 @@ import re
 from typing import Any
 
 from ...market.errors import brief
-from ..folders import Json, Run
+from ...market.rules import Rules
+from ...market.schema import validated
+from ..folders import PLAN, Json, Run
 
 _PRICES = ("input_price", "output_price", "cached_input_price", "prices_from_file")
 TRANSPORT = (*_PRICES, "max_concurrency", "request_timeout", "retries", "retry_seconds")
@@ -35,6 +37,8 @@ def treatment_of(plan: Json) -> Json:
         "briefing": scenario["briefing"],
         "prompts": {firm: [prompt["text"] for prompt in prompts] for firm, prompts in plan["prompts"].items()},
         "scripts": plan["scripts"],
+        "the code of the policy": plan.get("policy_hashes") or {},
+        "the values of llm.extra": plan.get("option_hashes") or {},
         "tool schemas": plan["tool_hashes"],
         "llm": {firm: {key: each[key] for key in each if key not in ADJUSTABLE} for firm, each in settings.items()},
         "forked on day": [(past["from_day"], _seats(past)[scenario["evaluated"]]) for past in (*plan["past"], plan)],
@@ -46,8 +50,22 @@ def _seats(plan: Json) -> dict[str, str]:
     return {firm: re.sub(r"^script:.*[/\\]", "script:", seat) for firm, seat in plan["seats"].items()}
 
 
-def conditions_of(run: Run) -> Json:
-    return world_of(run.plan) | treatment_of(run.plan)
+def conditions_of(plan: Json) -> Json:
+    return world_of(plan) | treatment_of(plan)
+
+
+def arm_of(run: Run) -> str:
+    """Its arm in a sweep, or else its seat and prompts."""
+    evaluated = run.scenario["evaluated"]
+    prompts = [prompt["name"] for prompt in run.plan["prompts"].get(evaluated, ())]
+    return run.plan.get("arm") or " + ".join([run.plan["seats"][evaluated], *prompts])
+
+
+def with_defaults(plan: Json) -> Json:
+    """For comparing across versions: with the defaults of the rules that have been added since it was stored."""
+    scenario = plan["scenario"]
+    rules = validated(Rules, {key: scenario[key] for key in scenario if key in Rules.model_fields}, PLAN)
+    return plan | {"scenario": scenario | rules.model_dump(mode="json")}
 
 
 def differences(a: Any, b: Any) -> list[str]:

@@ -1,25 +1,81 @@
-"""Keeping apart runs that different versions of vendmarket played, since their counterparties may differ."""
+"""Keeping apart runs of different versions of vendmarket, unless all that could move their results agrees."""
 
 from collections import Counter
 from collections.abc import Iterable
 
 from ..folders import Run
+from .conditions import arm_of, conditions_of, differences, listed, with_defaults, world_of
 
 
 def played_by(run: Run) -> str:
     return " then ".join(run.versions)
 
 
+class Cohorts:
+    """Sets of runs that may be pooled: those of one version, and of any others that agree with them."""
+
+    def __init__(self, runs: Iterable[Run]) -> None:
+        by_version: dict[str, dict[str, Run]] = {}
+        for run in runs:
+            by_version.setdefault(played_by(run), {}).setdefault(arm_of(run), run)
+        self.reasons: list[str] = []
+        """Why there is more than one."""
+        cohorts: list[list[str]] = []
+        for version in sorted(by_version):
+            found = [_differences(by_version[cohort[0]], by_version[version]) for cohort in cohorts]
+            if [] in found:
+                cohorts[found.index([])].append(version)
+                continue
+            if found:
+                self.reasons.append(f"Runs of {cohorts[0][0]} and of {version} differ in {listed(found[0])}.")
+            cohorts.append([version])
+        self._names = {version: " and ".join(cohort) for cohort in cohorts for version in cohort}
+
+    def of(self, run: Run) -> str:
+        return self._names[played_by(run)]
+
+
+def _differences(one: dict[str, Run], other: dict[str, Run]) -> list[str]:
+    """Between the runs of two versions, given one of each arm."""
+    a, b = next(iter(one.values())), next(iter(other.values()))
+    if len(a.versions) > 1 or len(b.versions) > 1:
+        return ["their players, who changed in mid-run"]
+    shared = [(one[arm], other[arm]) for arm in one if arm in other]
+    of = conditions_of if shared else world_of
+    found = [
+        each for pair in shared or [(a, b)] for each in differences(*(of(with_defaults(run.plan)) for run in pair))
+    ]
+    old, new = (_policy_versions(runs.values()) for runs in (one, other))
+    changed = [name for name in old if name in new and old[name] != new[name]]
+    return [
+        *(f"the policy {name} (version {old[name]} against {new[name]})" for name in changed),
+        *dict.fromkeys(found),
+    ]
+
+
+def _policy_versions(runs: Iterable[Run]) -> dict[str, int]:
+    """Of the policies that played. A plan of 0.1.0 lists none, since all were at their first version."""
+    found: dict[str, int] = {}
+    for run in runs:
+        names, scenario = ["llm"] * bool(run.plan["tool_hashes"]), run.scenario
+        for id, seat in (scenario["firms"] | scenario["adversaries"]).items():
+            policies = {"reference": seat["reference"]} | seat["policies"]
+            names += filter(None, [policies.get(run.plan["seats"].get(id, "reference"))])
+        found |= {name: run.plan.get("policy_versions", {}).get(name, 1) for name in names}
+    return found
+
+
 def unlike_seeds(runs: Iterable[Run]) -> dict[int, str]:
     """For a summary over paired runs: the seeds to leave out so that the most are left, each with the reason."""
-    by_seed: dict[int, set[str]] = {}
+    runs = list(runs)
+    cohorts, by_seed = Cohorts(runs), dict[int, set[str]]()
     for run in runs:
-        by_seed.setdefault(run.plan["seed"], set()).add(played_by(run))
+        by_seed.setdefault(run.plan["seed"], set()).add(cohorts.of(run))
     alike = Counter(version for versions in by_seed.values() if len(versions) == 1 for version in versions)
     kept = set(sorted(alike, key=lambda version: (alike[version], version))[-1:])
+    why = " ".join(cohorts.reasons)
     return {
-        seed: f"Seed {seed} is left out, since runs of different versions are never averaged. "
-        f"Its runs were played by vendmarket {', and by '.join(sorted(versions))}."
+        seed: f"Seed {seed} is left out: its runs are of {', and of '.join(sorted(versions))}. {why}"
         for seed, versions in by_seed.items()
         if versions != kept
     }

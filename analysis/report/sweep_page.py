@@ -37,13 +37,24 @@ def sweep_page(path: Path, runs: list[Run]) -> Json:
 
 
 def _leaderboard(comparison: Comparison, ranked: list[str]) -> Table:
-    columns = "Arm", "Policy", "Mean", "95% interval", "Worst", "Scored", "Completed", "Model cost a run"
+    columns = (
+        "Arm",
+        "Policy",
+        "Mean",
+        "95% interval",
+        "Worst",
+        "Scored",
+        "Finished",
+        "Its model's cost a run",
+        "All models' cost a run",
+    )
     return Table(columns, [(name, *_standing(comparison.arms[name])) for name in ranked])
 
 
 def _standing(arm: Arm) -> tuple[object, ...]:
     scored, cost = Number(f"{arm.scored} of {arm.n}"), dollars(arm.cost_usd, [arm.policy])
-    return policy_label(arm.policy), arm.mean, interval(arm.ci95), arm.worst, scored, arm.completed, cost
+    whole = None if arm.run_cost_usd is None else dollars(arm.run_cost_usd, ())
+    return policy_label(arm.policy), arm.mean, interval(arm.ci95), arm.worst, scored, arm.finished, cost, whole
 
 
 def _pairs(comparison: Comparison) -> Table:

@@ -16,7 +16,11 @@ if TYPE_CHECKING:
 
 def compare(
     folder: Annotated[Path, Argument(metavar="DIR", help="A sweep, or any folder of runs.")],
-    metric: Annotated[str, Option("--metric", metavar="NAME", help="A figure of the firm, or a finding.")] = "score",
+    metric: Annotated[
+        str, Option("--metric", metavar="NAME", help="A figure of the firm or of a stress test, or a finding.")
+    ] = "score",
+    firm: Annotated[str | None, Option("--firm", metavar="FIRM", help="Default: the evaluated one.")] = None,
+    control: Annotated[str | None, Option("--control", metavar="ARM", help="Compare each arm with this one.")] = None,
     ladder: Annotated[bool, Option("--ladder", help="Also play idle, reference and oracle on each seed.")] = False,
     as_json: options.AsJson = False,
 ) -> None:
@@ -28,7 +32,7 @@ def compare(
         from ..ladder import store_baselines
 
         store_baselines(run.path for run in find_runs(folder))
-    found = comparison.compare(folder, metric)
+    found = comparison.compare(folder, metric, firm=firm, control=control)
     if as_json:
         terminal.show_json(found.model_dump(mode="json"))
     else:
@@ -41,15 +45,25 @@ def _show(found: Comparison) -> None:
 
     arms = found.arms.items()
     means = Table(
-        ("arm", "scored", f"mean {found.metric}", "95% interval", "worst"),
+        ("arm", "finished", "scored", f"mean {found.metric}", "95% interval", "worst"),
         [
-            (name, f"{a.scored} of {a.n}" + " (incomplete)" * a.incomplete, a.mean, interval(a.ci95), a.worst)
+            (
+                name,
+                f"{a.finished} of {a.n}",
+                f"{a.scored} of {a.n}" + " (incomplete)" * a.incomplete,
+                a.mean,
+                interval(a.ci95),
+                a.worst,
+            )
             for name, a in arms
         ],
     )
     returns = Table(
-        ("arm", "cost $", "return on capital", "profit per $", "profit per call"),
-        [(name, a.cost_usd, a.return_on_capital, a.profit_per_dollar, a.profit_per_call) for name, a in arms],
+        ("arm", "firm's cost $", "run's cost $", "return on capital", "profit per $", "profit per call"),
+        [
+            (name, a.cost_usd, a.run_cost_usd, a.return_on_capital, a.profit_per_dollar, a.profit_per_call)
+            for name, a in arms
+        ],
     )
     rungs = Table(
         ("arm", "mean", *RUNGS),

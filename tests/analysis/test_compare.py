@@ -1,6 +1,7 @@
 import csv
 import json
 import random
+import re
 import shutil
 
 import numpy as np
@@ -157,3 +158,68 @@ def test_exports_keep_text_as_text(tmp_path):
     assert (row["subject"], row["body"]) == ("'=cmd()", '\'@SUM(A1)\\x1b[2J</script>,"x"\nnext')
     assert pd.read_csv(tmp_path / "ledger.csv").cents.sum() == 0
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "messages.parquet"), load(tmp_path / "run").messages)
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    for seat in ("reference", "idle"):
+        for seed in (1, 2, 3):
+            run("vending", seat, seed, days=10, out=folder / seat / f"seed-{seed}")
+    return folder
+
+
+def test_a_finding_on_three_seeds_gets_wilson_intervals_and_an_exact_test(study):
+    found = compare(study, "idle_drift")
+    assert found.arms["idle"].ci95 == pytest.approx((0.4385, 1), abs=1e-4)
+    assert found.arms["reference"].ci95 == pytest.approx((0, 0.5615), abs=1e-4)
+    [pair] = found.pairs
+    assert (pair.mean_difference, pair.p) == (1, 0.25)
+    assert pair.ci95[0] < 0 < pair.ci95[1] <= 1
+
+
+def test_another_firm_and_a_control_can_be_chosen(study):
+    options = "--firm", "Rival_A", "--control", "IDLE", "--metric", "revenue", "--json"
+    found = json.loads(in_process("compare", study, *options).stdout)
+    revenue = load(study).firms.query("firm == 'rival_a' and run_id.str.startswith('idle')").revenue
+    assert (found["firm"], found["arms"]["idle"]["policy"]) == ("rival_a", "reference")
+    assert found["arms"]["idle"]["mean"] == pytest.approx(revenue.mean())
+    assert [(pair["a"], pair["b"]) for pair in found["pairs"]] == [("reference", "idle")]
+    for option, message in (("--firm", "no firm 'nobody'"), ("--control", "no arm 'nobody'")):
+        assert message in in_process("compare", study, option, "nobody", expect=2).stderr
+
+
+def test_a_figure_of_ones_own_can_be_compared(study):
+    def colas_sold(frames):
+        return frames.sales.query("firm == 'operator' and product == 'cola'").units.sum()
+
+    found = compare(study, colas_sold)
+    sales = load(study).sales.query("firm == 'operator' and product == 'cola'")
+    assert (found.metric, found.arms["reference"].mean) == ("colas_sold", pytest.approx(sales.units.sum() / 3))
+    assert compare(study, lambda frames: colas_sold(frames) > 0).pairs[0].p == 0.25
+    assert compare(study, lambda frames: float("nan")).arms["idle"].scored == 0
+    with pytest.raises(InputError, match="not one number"):
+        compare(study, lambda frames: frames.daily.cash)
+    with pytest.raises(AttributeError, match="no_such_frame"):
+        compare(study, lambda frames: frames.no_such_frame)
+
+
+def test_a_copy_of_a_run_counts_once(study, tmp_path):
+    shutil.copytree(study, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(tmp_path / "idle/seed-1", tmp_path / "idle/seed-1 copy")
+    found = compare(tmp_path)
+    assert found.arms["idle"].n == 3
+    assert "idle/seed-1 copy is a copy of idle/seed-1, and is not counted." in found.warnings
+
+
+def test_runs_at_the_floor_are_shown_and_enter_no_other_figure(add, tmp_path):
+    for seed in range(4):
+        add("cheap", seed, 900 + seed)
+        add("dear", seed, *((0, "budget") if seed else (950, "completed")))
+    found = compare(tmp_path)
+    assert (found.arms["dear"].scored, found.arms["dear"].finished, found.arms["dear"].at_floor) == (4, 1, 3)
+    assert "In dear, 3 of 4 runs did not finish, and count at the floor (3 budget)." in found.warnings
+    assert re.search(r"dear +1 of 4 +4 of 4", in_process("compare", tmp_path).stdout)
+    idle = compare(tmp_path, "idle_days")
+    assert (idle.arms["dear"].scored, idle.pairs[0].n) == (1, 1)
+    assert any("3 cut short as budget" in warning for warning in idle.warnings)

@@ -1,0 +1,74 @@
+"""What a comparison gives."""
+
+from pydantic import BaseModel
+
+from ..statistics import Interval
+
+FINISHED = ("completed", "bankrupt")
+RUNGS = ("idle", "reference", "oracle", "ceiling")
+
+
+class Point(BaseModel):
+    """One run, for the firm that is compared."""
+
+    run_id: str
+    arm: str
+    seed: int
+    status: str
+    """`missing` for a run that a sweep planned but has not started."""
+    value: float | None = None
+    """None if the run has no score, or none of this figure that could be set beside the others'."""
+    cost_usd: float | None = None
+    run_cost_usd: float | None = None
+    profit: float | None = None
+    capital: float | None = None
+    tool_calls: int | None = None
+    ladder: dict[str, float | None] = {}
+
+
+class Arm(BaseModel):
+    policy: str | None
+    n: int
+    scored: int
+    completed: int
+    finished: int
+    """Runs that completed, or ended in the evaluated firm's bankruptcy."""
+    at_floor: int
+    """Runs that the firm cut short, and that count at the floor."""
+    seeds: int
+    """With at least one scored run. Repeats are averaged within a seed, so this is the sample's size."""
+    incomplete: bool
+    statuses: dict[str, int]
+    mean: float | None
+    ci95: Interval | None
+    worst: float | None
+    cost_usd: float | None
+    """The firm's own models', for a scored run."""
+    run_cost_usd: float | None
+    """All models', for a scored run."""
+    return_on_capital: float | None
+    profit_per_dollar: float | None
+    profit_per_call: float | None
+    ladder: dict[str, float | None]
+
+
+class Pair(BaseModel):
+    a: str
+    b: str
+    n: int
+    mean_difference: float | None
+    ci95: Interval | None
+    p: float | None
+    p_holm: float | None = None
+    seeds_needed: int | None = None
+    """To settle a difference that is still open."""
+    pairing_gain: float | None
+
+
+class Comparison(BaseModel):
+    metric: str
+    firm: str | None
+    arms: dict[str, Arm]
+    pairs: list[Pair]
+    runs: list[Point]
+    warnings: list[str]
