@@ -108,7 +108,7 @@ def test_a_damaged_result_is_named(add, tmp_path):
     [
         ({"days": 2}, "days (1 against 2)"),
         ({"set": {"firms.operator.rent": 1}}, "firms.operator.rent"),
-        ({"set": {"version": 2}}, "version"),
+        ({"set": {"version": 99}}, "version"),
         ({"set": {"tools.disable": ["unload"]}}, "tools.disable"),
         ({"seat": {"operator": "idle", "rival_a": "idle"}}, "other seats.rival_a"),
         ({"seat": "reference", "days": 2}, "cannot be compared"),

@@ -8,6 +8,7 @@ import pytest
 
 from support.chat import ChatServer, Raw, calls, completion, error, fault_in, in_turn, said
 from support.models import PRICED, go_on, last_text, play, results_in
+from support.suites import slow
 from support.wires import AnthropicServer, GeminiServer, anthropic_reply, gemini_reply
 from vendmarket.agents.llm.history import SHORTENED, History
 from vendmarket.analysis import load
@@ -318,21 +319,22 @@ def test_overflow_trims_and_goes_on_and_replays(tmp_path):
     assert verify(tmp_path / "tight").ok
 
 
-def test_nearly_every_request_extends_the_last(tmp_path):
+@pytest.mark.parametrize(("days", "window"), [(4, 7_000), *slow((10, 10_000))])
+def test_nearly_every_request_extends_the_last(days, window, tmp_path):
     with ChatServer(
         lambda request: calls("get_status" if len(server.requests) % 30 else "wait_for_next_day")
     ) as server:
         play(
             server,
             tmp_path,
-            days=4,
-            settings={"llm.context_tokens": 7_000, "llm.turn_note": "{turn}: {context_tokens} used"},
+            days=days,
+            settings={"llm.context_tokens": window, "llm.turn_note": "{turn}: {context_tokens} used"},
         )
     extends = [
         later["messages"][: len(earlier["messages"])] == earlier["messages"]
         for earlier, later in pairwise(server.requests)
     ]
-    assert len(server.requests) == 120
+    assert len(server.requests) == 30 * days
     assert 0.95 < sum(extends) / len(extends) < 1
 
 

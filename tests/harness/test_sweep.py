@@ -19,7 +19,7 @@ from vendmarket.harness.sweeps.processes import Processes
 
 THREE_ARMS = """
 scenario = "vending"
-seeds = "1-6"
+seeds = "1-20"
 days = 2
 arms.reference = {}
 arms.idle = { seat = "idle" }
@@ -50,10 +50,11 @@ def singly(tmp_path_factory):
     return {
         f"{arm}/seed-{seed}": run("vending", seat, seed, 2, tmp_path_factory.mktemp("single")).digest
         for arm, seat in seats.items()
-        for seed in range(1, 7)
+        for seed in range(1, 21)
     }
 
 
+@pytest.mark.slow
 def test_two_workers_killed_and_followed_by_one_give_the_same_digests(singly, tmp_path):
     arguments = ["sweep", str(write(tmp_path, THREE_ARMS)), "--out", str(tmp_path / "out")]
     with subprocess.Popen(
@@ -67,7 +68,7 @@ def test_two_workers_killed_and_followed_by_one_give_the_same_digests(singly, tm
     runs = json.loads(printed(*arguments, "--workers=1", "--json"))["runs"]
     assert {each["run_id"]: each["digest"] for each in runs} == singly
     assert {path: path.stat().st_mtime_ns for path in finished} == written
-    assert len(set(singly.values())) == 18
+    assert len(set(singly.values())) == 60
     with pytest.raises(InputError, match=r"another experiment\. It differs in days \(2 against 3\)"):
         sweep(write(tmp_path, THREE_ARMS.replace("days = 2", "days = 3")), tmp_path / "out")
 
@@ -103,6 +104,7 @@ def dask_cluster(folder):
 
 
 @pytest.mark.extra
+@pytest.mark.slow
 def test_dask_gives_the_same_digests_and_a_killed_worker_loses_no_run_or_reply(singly, tmp_path):
     def respond(request):
         if len(server.requests) == 3:
@@ -221,6 +223,7 @@ def test_a_live_run_warns_once_of_a_seat_that_does_no_business(tmp_path):
 
 
 @pytest.mark.extra
+@pytest.mark.slow
 def test_the_example_notebook_runs(tmp_path):
     notebook = nbformat.read(ROOT / "examples/study.ipynb", as_version=4)
     NotebookClient(notebook, timeout=250, resources={"metadata": {"path": tmp_path}}).execute()
