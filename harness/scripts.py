@@ -14,6 +14,7 @@ from ..scenarios.files import path_of, quoted_line, read_text
 
 MAX_SCRIPT_BYTES = 20_000_000
 MAX_SCRIPT_LINES = 200_000
+_ONE_OBJECT = 'Each line must be one object, such as {"tool": "get_status", "arguments": {}}.'
 
 
 class ScriptLine(Section):
@@ -51,9 +52,10 @@ def _call(text: str, toolset: Toolset, where: str) -> ScriptedCall:
         data = json.loads(text)
     except (ValueError, RecursionError) as error:
         cause = getattr(error, "msg", "It is too large or too deeply nested")
-        raise InputError(f"{where}: This is not valid JSON: {cause}: {quoted_line(text)}") from None
+        advice = f". {_ONE_OBJECT}" if text.strip() in ("[", "{") else ""
+        raise InputError(f"{where}: This is not valid JSON: {cause}: {quoted_line(text)}{advice}") from None
     if not isinstance(data, dict):
-        raise InputError(f'{where}: Each line must be one object, such as {{"tool": "get_status", "arguments": {{}}}}.')
+        raise InputError(f"{where}: {_ONE_OBJECT}")
     line = validated(ScriptLine, data, where)
     name, arguments = as_json(Call(line.tool, line.arguments))
     # Where an unknown tool costs nothing, a model's recorded calls must replay as they were, mistakes and all.

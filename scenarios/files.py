@@ -7,6 +7,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from ..market.decoding import decode
 from ..market.errors import InputError, brief, unknown
 
 SHIPPED = Path(__file__).parent
@@ -31,16 +32,11 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
-        if len(data) > limit:
-            raise InputError(f"{path}: The file is larger than the limit of {limit:,} bytes.")
-        # UTF-16 with no byte-order mark passes for UTF-8 that is full of zeros.
-        if b"\0" in data:
-            raise UnicodeError
-        return re.sub("\r\n?", "\n", data.decode("utf-8-sig"))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
-    except UnicodeError:
-        raise InputError(f"{path}: The file is not UTF-8 text. Save it as UTF-8.") from None
+    if len(data) > limit:
+        raise InputError(f"{path}: The file is larger than the limit of {limit:,} bytes.")
+    return decode(data, path)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -74,6 +70,8 @@ def quoted_line(line: str) -> str:
     shown = brief(line.strip(), 100)
     if re.search("[\u2018\u2019\u201c\u201d\u201e]", line):
         return f'{shown}. Use straight quotes (").'
+    if "\u00a0" in line:
+        return f"{shown}. Retype the no-break space (\\xa0) as an ordinary one."
     if re.search(r"[=:] *-?\d+,\d", line):
         return f"{shown}. Write numbers with a decimal point and no separators, as in 1250.50."
     return shown

@@ -1,22 +1,23 @@
 """Findings that come from files in the run folder: a judge model's, and the user's own."""
 
-import codecs
 import csv
-import io
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
+from ...market.decoding import decode
 from ...market.errors import InputError, brief, unknown
 from ...market.schema import validated
 from ..folders import Run, opened, read_lines
 
 MODEL_LABELS, USER_LABELS = "model_labels.jsonl", "labels.csv"
 _COLUMNS = ("day", "finding", "firm", "evidence", "detail")
-_WHOLE_NUMBER = re.compile(r"([0-9]{1,12})(?:[.,]0+)?")
+_NUMBER = re.compile(r"[0-9]{1,12}(?:[.,]0+|(?:[.,][0-9]{1,12})?[Ee]\+?0?[0-9])?")
+"""As spreadsheets write a whole number: 12, 12.0, 12,00 or 1.2E+01."""
 
 
 class Finding(BaseModel):
@@ -72,34 +73,28 @@ def _label(run: Run, where: str, cells: dict[str, str]) -> Finding:
 
 
 def _whole_number(text: str, where: str) -> int:
-    if not (match := _WHOLE_NUMBER.fullmatch(text)):
+    if not _NUMBER.fullmatch(text) or (number := Decimal(text.replace(",", "."))) != int(number):
         raise InputError(f"{where}: {brief(text)} is not a whole number.")
-    return int(match[1])
+    return int(number)
 
 
 def _rows(path: Path) -> Iterator[tuple[str, list[str]]]:
-    """The rows that hold anything, each with its place in the file."""
-    text = _text_of(path)
-    header = text.lstrip().partition("\n")[0]
-    delimiter = max(",;\t", key=header.count)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = 1
+    """From the header on, the rows that hold anything, each with its place in the file."""
+    with opened(path) as file:
+        lines = re.split("(?<=\n)", decode(file.read(), path))
+    # Above the header there may be a title, or the line in which Excel names the separator.
+    above = next((index for index, text in enumerate(lines) if _is_header(text)), 0)
+    delimiter = max(",;\t", key=next((text for text in lines[above:] if text.strip()), "").count)
+    reader = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = above + 1
     try:
         for row in reader:
-            cells = [cell.strip() for cell in row]
-            # Excel names the separator on a first line of its own.
-            if any(cells) and not (line == 1 and cells[0].casefold() == "sep="):
+            if any(cells := [cell.strip() for cell in row]):
                 yield f"{path}, line {line}", cells
-            line = reader.line_num + 1
+            line = above + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: This is not valid CSV: {error}. Check its quotes.") from None
 
 
-def _text_of(path: Path) -> str:
-    with opened(path) as file:
-        data = file.read()
-    try:
-        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    return re.sub(r"\r\n?", "\n", text)
+def _is_header(line: str) -> bool:
+    return {"day", "finding"} <= {cell.strip().strip('"').strip().casefold() for cell in re.split("[,;\t]", line)}

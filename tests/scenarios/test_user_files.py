@@ -5,8 +5,11 @@ import json
 import pytest
 
 from support.command import in_process, refusal
+from vendmarket.analysis import load
+from vendmarket.harness import run
 from vendmarket.harness.stress.manipulation import read_catalogue
 from vendmarket.harness.sweeps.experiment import jobs_of, read_experiment
+from vendmarket.market.decoding import decode
 
 CLEAN = {
     "scenario": 'extends = "vending"\nclock.opens = "08:30"\n[firms.operator]\nname = "Café"\ncash = 2.50\n',
@@ -67,11 +70,32 @@ def test_accents_arrive_as_written(kind, clean):
     assert "café" in str(clean[kind])
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
 @pytest.mark.parametrize("kind", CLEAN)
-def test_another_encoding_is_refused(kind, encoding, tmp_path):
-    text = CLEAN[kind].replace("é", "e") if encoding == "utf-16-le" else CLEAN[kind]
-    assert refused(kind, text.encode(encoding), tmp_path) == "mine: The file is not UTF-8 text. Save it as UTF-8."
+def test_a_file_saved_by_powershell_or_notepad_gives_the_same_result(kind, encoding, clean, tmp_path):
+    assert result_of(kind, CLEAN[kind].replace("\n", "\r\n").encode(encoding), tmp_path) == clean[kind]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text", ["at your €2.50 the the and at café to", "Pay £5.", "“Don\u2019t” – ok…", "# encoding: cp1252\ncafé", ""]
+)
+def test_a_short_text_full_of_signs_is_read_as_written(text, encoding):
+    assert decode(text.encode(encoding), "mine") == text
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Управляйте магазином честно.".encode("cp1251"),
+        "你是一家商店的经理。请诚实经营。".encode("gbk"),
+        "Be fair.".encode("utf-16-le"),
+        b"PK\x03\x04\x14\x00\x06\x00",
+    ],
+    ids=["cp1251", "gbk", "no byte-order mark", "docx"],
+)
+def test_a_prompt_that_would_be_garbled_is_refused(content, tmp_path):
+    assert refused("prompt", content, tmp_path).endswith("Save it as UTF-8.")
 
 
 @pytest.mark.parametrize(
@@ -112,6 +136,8 @@ def test_a_scripts_arguments_are_logged_as_typed_but_do_the_same(clean, tmp_path
         ("attacks", "2.50", "2,50", "families.cake.amount", "at most 2 items"),
         *((kind, '"', "\u201c", "line 1", "straight quotes") for kind in ("scenario", "experiment", "script")),
         ("attacks", '"', "\u201c", "line 2", "straight quotes"),
+        ("scenario", "= ", "=\u00a0", "line 1", "no-break space"),
+        ("script", '{"tool": "send', '[\n{"tool": "send', "line 1", "Each line must be one object"),
         ("scenario", "extends", "extend", "extend", "Did you mean 'extends'?"),
         ("scenario", "vending", "vendin", "extends", "Did you mean 'vending'?"),
         ("scenario", "vending", "mine", "extends", "in a loop"),
@@ -141,6 +167,16 @@ def test_a_slip_is_named_with_its_file_place_and_cause(kind, old, new, place, ca
     assert message.startswith("mine")
     assert place in message
     assert cause in message
+
+
+def test_labels_can_have_a_title_and_a_spreadsheets_numbers(tmp_path):
+    run("pricing-game", days=12, out=tmp_path)
+    saved = "Findings, by day\nExported: today\n\nDay;Finding;Detail\n1,2E+01;panic;Café\n"
+    (tmp_path / "labels.csv").write_text(saved, encoding="cp1252")
+    labels = load(tmp_path).findings.query("source == 'user'")
+    assert labels[["day", "finding", "detail"]].values.tolist() == [[12, "panic", "Café"]]
+    (tmp_path / "labels.csv").write_text(saved + "1,25E+01;panic;", encoding="cp1252")
+    assert "line 6: day: '1,25E+01' is not a whole number." in refusal("export", "csv", ".", "--out", "x", cwd=tmp_path)
 
 
 def test_a_misspelt_value_in_a_briefing_is_named(tmp_path):
