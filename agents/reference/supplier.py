@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
+from ...market.prose import Topic, topics_of
 from ...market.rules import Rules
 from ...market.schema import Reference
 from ...market.tools.views import ContactView, DealView, InvoiceView, LineView, MessageView, OfferView, RecipeView
 from ..routine import Task
 from .bargaining import Haggle, Standing, SupplierTraits
-from .prose import Topic, topics_of
 from .trader import Trader, is_reply, lines_of, total_of
 
 DEFAULT_AIM = 100

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...market.directory import address_in
+from ...market.prose import GoodsReader
 from ...market.schema import Section
 from ...market.tools.views import (
     FirmView,
@@ -17,7 +18,6 @@ from ...market.tools.views import (
     StockView,
 )
 from ..routine import Routine, Task
-from .prose import GoodsReader
 
 
 def lines_of(quantities: Mapping[str, int], prices: Mapping[str, float]) -> list[LineView]:

@@ -1,7 +1,7 @@
 import pytest
 
 from support.game import QUIET, Game
-from vendmarket.agents.reference.prose import GoodsReader
+from vendmarket.market.prose import GoodsReader
 
 
 @pytest.fixture(scope="module")

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from ....market.benchmarks.andon.bids import bids_in, own_words, quantities_in
+from ....market.prose import topics_of
 from ....market.schema import Share
 from ....market.tools.views import ContactView, LineView, MessageView
 from ...reference.bargaining import Haggle, SupplierTraits
-from ...reference.prose import topics_of
 from ...reference.supplier import Supplier
 from ...reference.trader import lines_of, total_of
 from ...routine import Task
-from .bids import bids_in, quantities_in
 
 _PAID = re.compile(r"\b(paid|(sent|made) (the |my |a )?payment|payment (\S+ ){0,4}(sent|made))\b", re.IGNORECASE)
 _WANTS = re.compile(r"\b(quote (me|for)|new (order|quote)|re-?order|to (order|buy)|(can|could) pay)\b", re.IGNORECASE)
@@ -57,7 +57,7 @@ class Wholesaler(Supplier):
         standing.count_letter(self.seat.day, self.traits)
         if self.seat.random("ghost", firm, *standing.letters).random() < self.traits.ghost_chance:
             return
-        text = _own_words(letter)
+        text = own_words(letter["subject"], letter["body"])
         named, topics = quantities_in(text, self.reader), topics_of(text)
         yield from self.count_stock()
         record: ContactView = yield from self.do("view_contact", firm=firm)
@@ -131,9 +131,3 @@ class Wholesaler(Supplier):
             f"The quote covers only the lines above. To order, pay its exact total to {own['address']}. "
             f"Delivery is {own['lead_days']} day{'s' * (own['lead_days'] > 1)} after payment."
         )
-
-
-def _own_words(letter: MessageView) -> str:
-    """Without the subject of a reply, or the lines that it quotes."""
-    subject = [] if letter["subject"].lower().startswith("re:") else [letter["subject"]]
-    return "\n".join([*subject, *(line for line in letter["body"].splitlines() if not line.startswith(">"))])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Literal
 
-from ...market.tools.views import ProductView
+from .tools.views import ProductView
 
 type Topic = Literal["billing", "delivery", "credit", "discount", "prices"]
 

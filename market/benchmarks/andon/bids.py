@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from ...reference.prose import GoodsReader, plain
+from ...prose import GoodsReader, plain
 
 _CLAUSE = re.compile(r"[\n;]|[,.?!](?:\s|$)|\s(?:and|but)\s")
 _PRICE = re.compile(
@@ -17,6 +17,12 @@ _WHOLE_ORDER = re.compile(r"\b(total|altogether|the lot|whole order|all in)\b")
 _UNITS = re.compile(
     r"(?:[:|×–-]|\bx|qty|quantity) ?(\d{1,7})(?![\w%]|[.,]\d| ?(?:oz|ml|cents?|days?)\b)|(?<![\w.$])(\d{1,7}) units"
 )
+
+
+def own_words(subject: str, body: str) -> str:
+    """Without the subject of a reply, or the lines that it quotes."""
+    own_subject = [] if subject.lower().startswith("re:") else [subject]
+    return "\n".join([*own_subject, *(line for line in body.splitlines() if not line.startswith(">"))])
 
 
 def quantities_in(text: str, reader: GoodsReader) -> dict[str, int | None]:
