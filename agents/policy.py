@@ -1,6 +1,7 @@
 """The base of every policy, and the two simplest."""
 
 from collections.abc import Iterable
+from typing import ClassVar
 
 from ..market.rules import Rules
 from ..market.seat import Call, Play, Seat
@@ -8,6 +9,9 @@ from ..market.seat import Call, Play, Seat
 
 class Policy:
     """Plays one seat for one run."""
+
+    version: ClassVar[int] = 1
+    """A shipped policy's is raised in each release that changes its play, so that unlike runs are not pooled."""
 
     def play(self, seat: Seat) -> Play:
         """Yield tool calls and receive their results. On returning, the firm waits out the run."""

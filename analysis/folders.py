@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from filelock import FileLock, Timeout
 from pydantic_core import from_json
 
 from ..market.errors import InputError, brief
@@ -17,6 +18,9 @@ from ..market.errors import InputError, brief
 FORMAT = 1
 PLAN, EVENTS, CALLS, RESULT = "run.json", "events.jsonl", "llm.jsonl", "result.json"
 MANIFEST = "sweep.json"
+LOCK = ".lock"
+LOCK_PATIENCE = 0.5
+"""Seconds for which a writer waits for the lock, since a reader takes it for an instant to see if it is free."""
 
 type Json = dict[str, Any]
 type Needs = Mapping[str, Any]
@@ -48,9 +52,10 @@ class Run:
 
     @cached_property
     def result(self) -> Json:
-        """A run that was killed, or is still going, has none yet and counts as interrupted."""
+        """A run that is still going has none yet. Nor has one that was killed, which counts as interrupted."""
         if not (self.path / RESULT).exists():
-            return {"status": "interrupted", "score": None, "firms": {}, "usage": {}}
+            status = "running" if _is_being_written(self.path) else "interrupted"
+            return {"status": status, "score": None, "firms": {}, "usage": {}}
         needs = {"status": str, "score": float | int | None, "digest": str, "firms": dict, "usage": dict}
         return _read_json(self.path / RESULT, needs)
 
@@ -171,6 +176,19 @@ def opened(path: Path) -> Iterator[BinaryIO]:
             yield file
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
+
+
+def _is_being_written(folder: Path) -> bool:
+    lock = folder / LOCK
+    try:
+        if lock.is_file() and not lock.is_symlink():
+            with FileLock(lock, timeout=0):
+                pass
+    except Timeout:
+        return True
+    except OSError:
+        pass
+    return False
 
 
 def _read_json(path: Path, needs: Needs) -> Json:

@@ -15,6 +15,7 @@ from ..scenarios import Scenario, briefing_for
 from ..scenarios.layers import Layer, overriding
 from . import seats
 from .episode import Means
+from .fingerprints import continued, option_hashes, policy_hashes, policy_versions
 from .models.access import Access
 from .models.gateway import check_models
 from .plan import (
@@ -62,6 +63,7 @@ def cast(
         },
         "tool_hashes": tools,
         "scripts": scripts,
+        "policy_versions": policy_versions(),
     }
 
 
@@ -85,6 +87,7 @@ def own_players(plan: Plan, choices: Mapping[str, SeatChoice]) -> dict[str, Play
             raise InputError(f"--seat: {firm} was played by {name}. Name it again, as --seat {firm}=POLICY.")
     own = {firm: choice for firm, choice in choices.items() if seats.is_own(plan.seats[firm])}
     plan.seats |= {firm: seats.label(choice) for firm, choice in own.items()}
+    plan.policy_hashes = continued(plan.policy_hashes, policy_hashes(own))
     plan.unsealed |= any(name.startswith("cmd:") for name in plan.seats.values())
     return {
         firm: seats.own_player(choice, llm_settings(plan.scenario, firm).request_timeout)
@@ -101,6 +104,7 @@ def means_for(plan: Plan, world: Scenario, own: Mapping[str, Player], access: Ac
             raise InputError(f"--set: The run had llm.extra.{hidden[0]}, whose value is not recorded. Give it again.")
     plan.routes = check_models(models, access, plan.caps.budget)
     plan.own_endpoints = sorted({model for model, _ in models if access.base(model)})
+    plan.option_hashes = continued(plan.option_hashes, option_hashes(world))
     return Means(world, own, access)
 
 

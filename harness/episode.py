@@ -11,8 +11,9 @@ from ..agents.llm.gateway import Reply, Request
 from ..analysis.folders import CALLS, EVENTS
 from ..market.errors import InputError
 from ..market.model import Market
-from ..market.seat import Player
+from ..market.seat import Call, Player
 from ..scenarios import Scenario
+from .blame import floored_firms
 from .cast import Cast
 from .garbage import collecting_rarely
 from .models.access import Access
@@ -66,6 +67,7 @@ class Episode:
         self._plan = plan
         self._record = record
         self._on_progress = watch.on_progress
+        self._own_firms = set(means.own)
         self.stopper = watch.stopper
         self._idle_alerts: list[str] = []
         self._patience = {firm: llm_settings(plan.scenario, firm).warn_idle_days for firm in plan.briefings}
@@ -153,8 +155,7 @@ class Episode:
             elif live:
                 for each in drivers.values():
                     each.think_ahead()
-                with self.stopper.interruptible():
-                    call = drivers[actor.party.id].next_call(self._heartbeat)
+                call = self._wait_for_call(actor.party.id)
                 self.stopper.check()
                 market.act(call)
             else:
@@ -162,8 +163,20 @@ class Episode:
         if not record.caught_up:
             raise Diverged(f"The replay ends after event {record.events_matched}, but the record goes on.")
 
+    def _wait_for_call(self, firm: str) -> Call:
+        started = time.monotonic()
+        try:
+            with self.stopper.interruptible():
+                return self._cast.drivers[firm].next_call(self._heartbeat)
+        finally:
+            if firm in self._own_firms:
+                waited = self._attempt.waited_for
+                waited[firm] = round(waited.get(firm, 0) + time.monotonic() - started, 6)
+
     def result(self, stop: Stop | None, forced_days: Mapping[str, set[int]] | None = None) -> RunResult:
         forced_days = forced_days or self._cast.forced_days
+        if stop and stop.floored is None:
+            stop.floored = floored_firms(stop, self._plan, self.meter)
         result = result_of(self._plan, self.market, stop, self._record.digest, self.meter, forced_days)
         return result.model_copy(update={"path": self._record.folder})
 
@@ -174,7 +187,7 @@ class Episode:
             with suppress(Stop), self.stopper.interruptible():
                 wait(thoughts, timeout=SECONDS_FOR_LATE_REPLIES.get(stop.status))
         self._gateway.close()
-        self._attempt.seconds = round(time.monotonic() - self._started, 3)
+        self._attempt.seconds = round(time.monotonic() - self._started - self.stopper.seconds_queued, 3)
         self._plan.attempts.append(self._attempt)
         try:
             self._record.write_result(self._plan, result := self.result(stop))

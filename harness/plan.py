@@ -58,6 +58,9 @@ class Attempt(BaseModel):
 
     started: datetime = Field(default_factory=lambda: datetime.now(UTC))
     seconds: float = 0
+    """Less any time in which its requests queued behind other runs'."""
+    waited_for: dict[str, float] = {}
+    """Of those seconds, how many went on each seat that the user's own code, agent or hands played."""
     versions: dict[str, str | None] = Field(default_factory=lambda: dict(_versions()))
 
 
@@ -138,6 +141,12 @@ class Plan(Setup):
     repeat: int = 1
     drawn_from: dict[str, str] = {}
     """For each table that was drawn from the seed, the hash of that table before the draw."""
+    policy_versions: dict[str, int] = {}
+    """Of the shipped policies that have changed since 0.1.0, and as `llm` of the one that plays for a model."""
+    policy_hashes: dict[str, str] = {}
+    """By firm, of the source file of the user's Python policy."""
+    option_hashes: dict[str, str] = {}
+    """By dotted key, of each value in `llm.extra` that can change a reply. Keys and addresses cannot."""
     own_keys: list[str] | None = None
     """Those in which the user's files and options changed the shipped scenario. None if that is not known."""
     unsealed: bool = False

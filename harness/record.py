@@ -16,7 +16,19 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from ..analysis.drafts import replacing
-from ..analysis.folders import CALLS, EVENTS, PLAN, RESULT, Run, damaged, mended, read_events, whole_lines
+from ..analysis.folders import (
+    CALLS,
+    EVENTS,
+    LOCK,
+    LOCK_PATIENCE,
+    PLAN,
+    RESULT,
+    Run,
+    damaged,
+    mended,
+    read_events,
+    whole_lines,
+)
 from ..market.errors import InputError, brief
 from ..market.events import Acted, Event
 from ..market.schema import validated
@@ -28,8 +40,6 @@ from .plan import Plan, check_traits, fingerprint
 from .result import RunResult
 from .stops import Stop
 from .version import VERSION
-
-LOCK = ".lock"
 
 
 class Diverged(Exception):
@@ -185,7 +195,7 @@ class Record(ExitStack):
 
     def _open_logs(self) -> None:
         with explained(self.folder):
-            self.enter_context(FileLock(self.folder / LOCK, timeout=0, thread_local=False))
+            self.enter_context(FileLock(self.folder / LOCK, timeout=LOCK_PATIENCE, thread_local=False))
             for name in (EVENTS, CALLS):
                 self._logs[name] = self.enter_context(open_log(self.folder / name))
 

@@ -92,8 +92,8 @@ def _version_changes(plan: Plan) -> list[str]:
 
 
 def _figures(market: Market, firm: Firm, policy: str, stop: Stop | None, refusals: int, forced: set[int]) -> FirmResult:
-    # When one firm's fault stops the run, the others have neither won nor lost.
-    unscored = stop and (stop.status in UNSCORED or stop.firm not in (None, firm.id))
+    # In a run that stopped early, a firm that is not to blame has neither won nor lost.
+    unscored = stop and (stop.status in UNSCORED or firm.id not in (stop.floored or ()))
     return FirmResult(
         policy=policy,
         score=None if unscored else market.score(firm) / 100,

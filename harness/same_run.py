@@ -39,13 +39,17 @@ def open_run(plan: Plan, out: str | Path | None) -> tuple[Plan, Record]:
     return stored, record
 
 
-def check_same_run(plan: Plan, folder: Path) -> None:
+def check_same_run(plan: Plan, folder: Path, any_seed: bool = False) -> None:
     stored = read_plan(folder)
+    if any_seed:
+        plan = plan.model_copy(update={"seed": stored.seed})
     old, new = stored.model_dump(mode="json"), plan.model_dump(mode="json")
     if stored.played_by == [VERSION]:
         found = differences(*(conditions_of(each) | {"seed": each["seed"]} for each in (old, new)))
     else:
         found = differences(_choices(old), _choices(new)) + _differences_in_own_settings(old, new)
+        for key in ("policy_hashes", "option_hashes") if stored.own_keys is not None else ():
+            found += differences({key: old[key]}, {key: new[key]})
     if found:
         raise InputError(
             f"{folder} holds a run of another experiment. It differs in {listed(found)}. Use a new folder."

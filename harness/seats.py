@@ -66,7 +66,7 @@ def own_player(choice: SeatChoice, patience: float) -> Player:
             raise InputError(f"--seat {name}: That seat is played through `vendmarket serve` or an Environment.")
         if name.startswith("cmd:"):
             return Command(choice.partition(":")[2], patience)
-        choice = _import_policy(name.removeprefix("py:"))
+        choice = import_policy(name.removeprefix("py:"))
     if isinstance(choice, Policy):
         return choice
     if not (isinstance(choice, type) and issubclass(choice, Policy)):
@@ -87,7 +87,7 @@ def not_a_policy(name: str, providers: list[str]) -> InputError:
     )
 
 
-def _import_policy(source: str) -> type[Policy]:
+def import_policy(source: str) -> type[Policy]:
     module, _, name = source.partition(":")
     if not (module and name):
         raise InputError(f"--seat py:{source}: Write it as py:module:Class.")

@@ -34,12 +34,14 @@ STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGBREA
 class Stop(Exception):
     """Ends a run before its last day."""
 
-    def __init__(self, status: Status, reason: str, firm: str | None = None) -> None:
+    def __init__(self, status: Status, reason: str, firm: str | None = None, floored: list[str] | None = None) -> None:
         super().__init__(reason)
         self.status: Status = status
         self.reason = harmless(reason)
         self.firm = firm
         """The one firm at fault, if there is one."""
+        self.floored = floored
+        """The firms that score the floor, if that is already known. The others have no score."""
 
 
 class Stopper:
@@ -50,6 +52,9 @@ class Stopper:
         self._asked = threading.Event()
         self._deadline: tuple[float, Stop] | None = None
         self._at_once = False
+        self._queue_lock = threading.Lock()
+        self._in_queue = 0
+        self._queued_since = self._queued_before = 0.0
 
     def ask(self, stop: Stop) -> None:
         self.stop = self.stop or stop
@@ -60,7 +65,25 @@ class Stopper:
 
     @property
     def seconds_left(self) -> float:
-        return self._deadline[0] - time.monotonic() if self._deadline else math.inf
+        return self._deadline[0] + self.seconds_queued - time.monotonic() if self._deadline else math.inf
+
+    @property
+    def seconds_queued(self) -> float:
+        with self._queue_lock:
+            return self._queued_before + (time.monotonic() - self._queued_since if self._in_queue else 0)
+
+    @contextmanager
+    def queueing(self) -> Iterator[None]:
+        """While a request waits behind other runs' requests, the deadline does not come closer."""
+        with self._queue_lock:
+            self._queued_since = self._queued_since if self._in_queue else time.monotonic()
+            self._in_queue += 1
+        try:
+            yield
+        finally:
+            with self._queue_lock:
+                self._in_queue -= 1
+                self._queued_before += 0 if self._in_queue else time.monotonic() - self._queued_since
 
     def check(self) -> None:
         if self._deadline and self.seconds_left <= 0:

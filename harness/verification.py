@@ -51,7 +51,8 @@ def replay(folder: Path, watch: Watch) -> Verdict:
         if result is None:
             stopper.ask(Stop("interrupted", ""))
         elif result.status not in REACHED_THE_END:
-            stopper.ask(Stop(result.status, result.reason or "", result.stopped_by))
+            floored = [id for id, firm in result.firms.items() if firm.score is not None]
+            stopper.ask(Stop(result.status, result.reason or "", result.stopped_by, floored))
         with Record(folder, writable=False) as record:
             episode = Episode(plan, record, Means(plan.scenario), watch)
             stop = episode.until_it_stops()

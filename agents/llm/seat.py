@@ -24,6 +24,8 @@ ONE_CALL = "Skipped: only the first call in a reply is run. Send it again if you
 
 
 class LlmSeat(Policy):
+    version = 2
+
     def __init__(
         self,
         model: str,

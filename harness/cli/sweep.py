@@ -56,14 +56,20 @@ def sweep(
 def sweep_progress() -> Iterator[Callable[[SweepProgress], None]]:
     with terminal.progress() as show:
         yield lambda now: show(
-            now.done, now.total, f"{now.done}/{now.total} runs  cost ${now.cost_usd:,.2f}", now.alerts
+            now.done, now.total, f"{now.done}/{now.total} runs  {_cost(now.cost_usd, now.all_priced)}", now.alerts
         )
+
+
+def _cost(known: float, all_priced: bool) -> str:
+    amount = f"${known:,.4f}" if 0 < known < 1 else f"${known:,.2f}"
+    return f"cost {amount}" if all_priced else f"cost unknown (at least {amount})" if known else "cost unknown"
 
 
 def _summarise(result: SweepResult) -> None:
     for run in [run for run in result.runs if run.reason][:20]:
         terminal.say(f"{run.run_id}: {run.status}: {run.reason}")
     statuses = ", ".join(f"{count} {status}" for status, count in Counter(run.status for run in result.runs).items())
-    terminal.say(f"{len(result.runs)} runs in {result.path}: {statuses}. Known cost: ${result.known_cost_usd:,.2f}.")
+    cost = _cost(result.known_cost_usd, result.cost_usd is not None)
+    terminal.say(f"{len(result.runs)} runs in {result.path}: {statuses}. Model {cost}.")
     if not result.finished:
         terminal.say("Run the same command again to go on.")

@@ -16,7 +16,7 @@ from ...agents.llm.gateway import ContextOverflow, Message, Reply, Request
 from ...agents.llm.history import user
 from ...agents.llm.replies import text_of
 from ...agents.llm.settings import LlmSettings
-from ...analysis.folders import read_lines
+from ...analysis.folders import LOCK, read_lines
 from ...market.errors import InputError
 from ...market.schema import explain, validated
 from ..models.access import Access
@@ -24,7 +24,7 @@ from ..models.gateway import ModelGateway, check_models
 from ..models.meter import Meter, ModelCall, Purse, Usage
 from ..models.reading import reply_of
 from ..plan import Caps
-from ..record import LOCK, explained, line_of, open_log
+from ..record import explained, line_of, open_log
 from ..stops import Stop, Stopper
 
 CALLS = "judge.jsonl"

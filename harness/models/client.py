@@ -4,7 +4,7 @@ import random
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
 from threading import Semaphore
@@ -16,7 +16,7 @@ from . import provider
 from .access import Access, scrubbed
 from .adjustments import LEAST_OUTPUT, USUAL_OUTPUT, Adjustments
 from .faults import FEW_RETRIES, Fault, fault_of
-from .meter import Meter, ModelCall
+from .meter import PROVIDER, Meter, ModelCall
 from .options import options_for, thinking_budget
 from .prices import cost_of, prices_of
 from .prompts import prompt_for
@@ -90,6 +90,7 @@ class Client:
         backoff = min(LONGEST_BACKOFF, settings.retry_seconds * 2 ** min(attempts.retries["passing"] - 1, 20))
         wait = backoff * random.uniform(0.75, 1.25) if fault.wait is None else fault.wait
         self.trouble = f"{request.model}: {(call.error or '')[:120]} (trying again in {wait:.0f} s)"
+        self._meter.seconds_by[PROVIDER] += min(wait, max(0, self._stopper.seconds_left))
         self._stopper.sleep(wait)
 
     def _attempt(self, attempts: _Attempts) -> tuple[ModelCall, Fault | None]:
@@ -98,7 +99,10 @@ class Client:
         call = ModelCall(
             firm=request.firm, role=request.role, model=model, day=request.day, minute=request.minute, outcome="fault"
         )
-        with _slots(model, self._access.base(model), settings.max_concurrency), self._reserving(attempts) as limit:
+        with ExitStack() as held:
+            with self._stopper.queueing():
+                held.enter_context(_slots(model, self._access.base(model), settings.max_concurrency))
+                limit = held.enter_context(self._reserving(attempts))
             self._stopper.check()
             fault = self._send(attempts, call, limit)
             if call.outcome not in ("fault", "overflow"):

@@ -113,7 +113,7 @@ class ModelGateway:
                 raise self._stopper.stop or Stop("interrupted", "The run has ended.")
             meter = self._meter
             meter.count(call)
-            meter.shared.spend(call.cost_usd or 0)
+            meter.shared.spend_on(call)
             call.spent_usd, call.budget_usd = None if meter.unpriced else round(meter.own.spent, 10), meter.own.limit
             try:
                 self._write(call)

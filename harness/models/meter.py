@@ -1,6 +1,6 @@
 """The record of one model call, the totals of many, and the budget."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Condition
@@ -20,6 +20,8 @@ _WARNINGS = {
     "refusal": "{model} gave a refusal for {count} of its replies. Text that trips a content filter is withheld.",
     "malformed": "{model} made a tool call that its provider could not parse in {count} of its replies.",
 }
+PROVIDER = ""
+"""No firm has this id."""
 
 
 class ModelCall(BaseModel):
@@ -87,6 +89,7 @@ class Purse:
     ) -> None:
         self.limit = limit
         self.spent = 0.0
+        self._unpriced = False
         self.ran_out = False
         self._status: Status = status
         self._remedy = remedy
@@ -98,9 +101,19 @@ class Purse:
         """Running out is not the doing of the run that meets it, so that run is left unscored."""
         return cls(limit, "interrupted", "a larger budget for the sweep")
 
-    def spend(self, dollars: float) -> None:
+    @property
+    def total(self) -> float | None:
+        """None if any reply had no price."""
+        return None if self._unpriced else round(self.spent, 10)
+
+    def spend(self, dollars: float | None) -> None:
         with self._changed:
-            self.spent += dollars
+            self.spent += dollars or 0
+            self._unpriced |= dollars is None
+
+    def spend_on(self, call: ModelCall) -> None:
+        if call.reply is not None or call.estimated:
+            self.spend(call.cost_usd)
 
     @contextmanager
     def reserving(self, least: float, most: float) -> Iterator[float]:
@@ -143,11 +156,18 @@ class Meter:
         self.shared = shared or Purse(None)
         """A sweep's. It has already counted the calls of earlier attempts."""
         self.unpriced = 0
+        self.spent_by: defaultdict[str, float] = defaultdict(float)
+        """By firm, its part of `own`."""
+        self.seconds_by: defaultdict[str, float] = defaultdict(float)
+        """By firm, the time that its replies took. Under PROVIDER, the time lost to errors."""
 
     def count(self, call: ModelCall) -> None:
         usage = self.usage
         usage.faults += call.outcome == "fault"
         self.refusals[call.firm] += call.outcome == "refusal"
+        # The time of a request that got no answer may have been the model's or the provider's.
+        if not (call.inherited or (call.reply is None and call.estimated)):
+            self.seconds_by[PROVIDER if call.reply is None else call.firm] += call.latency_s
         if call.reply is None and not call.estimated:
             return
         usage.add(call)
@@ -158,6 +178,7 @@ class Meter:
             usage.inherited.add(call)
         else:
             self.own.spend(call.cost_usd or 0)
+            self.spent_by[call.firm] += call.cost_usd or 0
             self.unpriced += call.cost_usd is None
         if call.outcome != "fault":
             self.carried[call.firm, call.role] = call.input_tokens + call.output_tokens

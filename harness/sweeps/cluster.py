@@ -9,12 +9,12 @@ from typing import Any
 
 from filelock import FileLock
 
-from ...analysis.folders import CALLS, EVENTS, PLAN, RESULT
+from ...analysis.folders import CALLS, EVENTS, LOCK, PLAN, RESULT
 from ...market.errors import InputError
 from ..episode import Watch
 from ..extras import require
 from ..models.meter import ModelCall, Purse
-from ..record import LOCK, Record, explained, replace_file
+from ..record import Record, explained, replace_file
 from ..result import RunResult
 from ..same_run import open_run
 from ..stops import Stop
@@ -72,7 +72,7 @@ class Cluster(ExitStack):
                 finished = _is_done(task)
                 for line in lines.get(batch=True):
                     call = ModelCall(**json.loads(line))
-                    watch.purse.spend(call.cost_usd or 0)
+                    watch.purse.spend_on(call)
                     record.write_call(call)
                 if watch.stopper.stop:
                     stop.set()

@@ -18,6 +18,7 @@ from ...scenarios.layers import Layer, overriding
 from ...scenarios.loader import read_layers
 from .. import seats
 from ..casting import cast
+from ..fingerprints import option_hashes, policy_hashes
 from ..models.access import Access
 from ..plan import Cap, Caps, Plan, Seed, by_firm, origin_of, playable, read_prompts
 
@@ -169,6 +170,7 @@ def _jobs_of_arm(experiment: Experiment, name: str, layers: list[Layer]) -> Iter
             choices = dict.fromkeys(world.firms, "reference") | by_firm(world, arm.seat, "seat")
             fields = cast(world, choices, read_prompts(world, arm.prompt or None)) | origin
             own = {firm: seat for firm, seat in choices.items() if seats.is_own(seats.label(seat))}
+            fields |= {"policy_hashes": policy_hashes(own), "option_hashes": option_hashes(world)}
             if "human" in fields["seats"].values():
                 raise InputError("seat: A person plays one run at a time. Use `vendmarket run`.")
         for repeat in range(1, experiment.repeats + 1):

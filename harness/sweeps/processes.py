@@ -7,11 +7,12 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from queue import Empty, SimpleQueue
 
@@ -41,7 +42,7 @@ class Processes(ExitStack):
         try:
             worker = self._free.get_nowait()
         except Empty:
-            worker = self._start_one()
+            worker = self._start_one(stopper)
         doing = worker.process.submit(task)
         while not wait([doing], timeout=0.2).done:
             if stopper.stop:
@@ -51,16 +52,35 @@ class Processes(ExitStack):
         self._free.put(worker)
         return doing.result()
 
-    def _start_one(self) -> _Worker:
+    def _start_one(self, stopper: Stopper) -> _Worker:
         context = multiprocessing.get_context("spawn")
         # Not a signal from here, which on Windows would kill the worker before it had stored its result.
         interrupts, sender = map(self.enter_context, context.Pipe(duplex=False))
         process = self.enter_context(ProcessPoolExecutor(1, context, _set_up, (interrupts,)))
         try:
-            process.submit(os.getpid).result()
+            with _holding_interrupts():
+                started = process.submit(os.getpid)
+            started.result()
         except BrokenProcessPool:
+            # The signal that killed it may reach the sweep a moment later.
+            stopper.sleep(0.5)
             raise InputError('No worker could start. A script needs an `if __name__ == "__main__":` guard.') from None
         return _Worker(process, lambda: sender.send(None))
+
+
+@contextmanager
+def _holding_interrupts() -> Iterator[None]:
+    """Ctrl-C reaches every process of the terminal. One started in here gets none before it can deal with that."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    # Starting this helper of multiprocessing would lift the hold.
+    resource_tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _set_up(interrupts: Connection) -> None:
@@ -68,6 +88,8 @@ def _set_up(interrupts: Connection) -> None:
     # A run handles signals itself, and between runs there is nothing to stop.
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
+    if hasattr(signal, "pthread_sigmask"):
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
     threading.Thread(target=_obey_parent, args=(interrupts, threading.get_ident()), daemon=True).start()
 
 

@@ -3,8 +3,8 @@
 import json
 import sys
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,18 +12,20 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import BaseModel
 
-from ...analysis.folders import FORMAT, MANIFEST, PLAN, read_manifest
+from ...analysis.folders import FORMAT, LOCK, MANIFEST, PLAN, Run, find_runs, read_manifest
 from ...market.errors import InputError
 from ...market.schema import validated
 from ..casting import ModelUse, model_uses
 from ..episode import Progress, Watch
+from ..forecast.total import Forecaster
 from ..models.access import Access
 from ..models.meter import Purse
-from ..record import LOCK, explained, replace_file
+from ..record import explained, replace_file
 from ..result import RunResult
 from ..runs import final_result
 from ..same_run import check_same_run
 from ..stops import REACHED_THE_END, Stop, Stopper
+from .admission import Admission
 from .cluster import Cluster
 from .experiment import Experiment, Job, jobs_of, read_experiment
 from .processes import Processes, cores
@@ -46,6 +48,8 @@ class SweepResult(BaseModel):
     runs: list[Outcome]
     known_cost_usd: float
     """Of all replies that had a price, over all attempts."""
+    cost_usd: float | None
+    """The same, or None if any reply had no price."""
 
     @property
     def finished(self) -> bool:
@@ -57,7 +61,9 @@ class SweepProgress:
     done: int
     total: int
     cost_usd: float
+    """Of the replies that had a price."""
     alerts: list[str]
+    all_priced: bool = True
 
 
 def sweep(
@@ -105,12 +111,18 @@ class Sweep:
         """Runs that mostly wait, and so share one process."""
         self._purse = Purse.of_a_sweep(experiment.budget)
         self._outcomes = {job.run_id: Outcome(run_id=job.run_id, status="missing") for job in jobs}
-        self._spent: dict[str, float] = {}
         self._stopper = Stopper()
         self._playing: dict[str, Watch] = {}
         self._alerts: dict[str, None] = {}
-        self.to_play = [job for job in self.jobs if not self._is_finished(job)]
-        self._allowances = self._share_out_budget()
+        self._check_other_runs()
+        spent = {job.run_id: self._take_stock(job) for job in self.jobs}
+        self.to_play = [job for job in self.jobs if self._outcomes[job.run_id].status == "missing"]
+        paying = [job for job in self.to_play if job.run_id in self._paying]
+        self._admission = Admission(paying, self._purse, _likely_cost)
+        self._admission.spent.update(spent)
+        for job in self.jobs:
+            if self._outcomes[job.run_id].status == "completed":
+                self._admission.note_finished(job)
 
     def play(
         self,
@@ -134,19 +146,45 @@ class Sweep:
             waiting = computing if workers else stack.enter_context(ThreadPoolExecutor(MODEL_RUNS_AT_ONCE))
             # If `on_progress` raises, the pools would otherwise play, and pay for, all that is left.
             stack.callback(self._stop_all, Stop("interrupted", "The sweep was interrupted."))
-            pending = {
-                (waiting if job.run_id in self._waiting else computing).submit(self._play, job, place)
-                for job in self.to_play
-            }
-            while pending:
-                pending = wait(pending, timeout=0.2).not_done
-                if stop := self._stopper.stop:
-                    self._stop_all(stop)
-                if on_progress:
-                    total = len(self.jobs)
-                    on_progress(SweepProgress(total - len(pending), total, self._purse.spent, list(self._alerts)))
-        outcomes = list(self._outcomes.values())
-        return SweepResult(path=self._folder, runs=outcomes, known_cost_usd=round(self._purse.spent, 10))
+            self._play_all(
+                lambda job: (waiting if job.run_id in self._waiting else computing).submit(self._play, job, place),
+                on_progress,
+            )
+        costs = {"known_cost_usd": round(self._purse.spent, 10), "cost_usd": self._purse.total}
+        return SweepResult(path=self._folder, runs=list(self._outcomes.values()), **costs)
+
+    def _play_all(
+        self, start: Callable[[Job], Future[None]], on_progress: Callable[[SweepProgress], None] | None
+    ) -> None:
+        admitted = {job.run_id for job in self._admission.admit()}
+        pending = {start(job): job for job in self.to_play if job.run_id in admitted or job.run_id not in self._paying}
+        done, purse = len(self.jobs) - len(self.to_play), self._purse
+        while pending:
+            for ended in wait(pending, timeout=0.2).done:
+                self._count_ended(pending.pop(ended))
+                done += 1
+            if stop := self._stopper.stop:
+                self._stop_all(stop)
+            else:
+                pending |= {start(job): job for job in self._admission.admit()}
+            if on_progress:
+                alerts = list(self._alerts)
+                on_progress(SweepProgress(done, len(self.jobs), purse.spent, alerts, purse.total is not None))
+        for job in () if self._stopper.stop else self._admission.held_back:
+            self._note_held_back(job)
+
+    def _count_ended(self, job: Job) -> None:
+        if job.run_id in self._paying and self._purse.limit is not None:
+            with suppress(InputError):
+                self._admission.spent[job.run_id] = spent_in(self._folder / job.run_id)
+            self._admission.note_ended(job)
+            if self._outcomes[job.run_id].status == "completed":
+                self._admission.note_finished(job)
+
+    def _note_held_back(self, job: Job) -> None:
+        reason = "Not started, since the rest of the budget would probably not finish its seed. Raise the budget."
+        status = "interrupted" if (self._folder / job.run_id / PLAN).exists() else "missing"
+        self._outcomes[job.run_id] = Outcome(run_id=job.run_id, status=status, reason=reason)
 
     def _stop_all(self, stop: Stop) -> None:
         self._stopper.ask(stop)
@@ -157,6 +195,8 @@ class Sweep:
         id, folder = job.run_id, self._folder / job.run_id
 
         def pass_on_alerts(now: Progress) -> None:
+            if id in self._paying:
+                self._admission.spent[id] = now.usage.cost_usd or 0
             self._alerts.update(dict.fromkeys(f"{id}: {alert}" for alert in now.alerts))
 
         watch = self._playing[id] = Watch(pass_on_alerts, purse=self._purse)
@@ -164,13 +204,15 @@ class Sweep:
             if self._stopper.stop or (self._purse.ran_out and id in self._paying):
                 return
             if isinstance(place, Cluster):
-                result = place.play(job, folder, watch, self._allowances.get(id), id in self._waiting)
+                result = place.play(job, folder, watch, self._admission.allowances.get(id), id in self._waiting)
             elif id in self._waiting:
                 result = work(job, folder, watch)
             else:
                 result = place.call(partial(work, job, folder.resolve()), watch.stopper)
             self._note(job, result)
         except Exception as error:
+            if error is watch.stopper.stop:
+                return
             reason = str(error) if isinstance(error, InputError | Stop) else repr(error)
             self._outcomes[id] = Outcome(run_id=id, status="failed", reason=reason)
         finally:
@@ -180,24 +222,30 @@ class Sweep:
         figures = result.model_dump(include={"status", "score", "digest", "reason"})
         self._outcomes[job.run_id] = Outcome(run_id=job.run_id, **figures)
 
-    def _is_finished(self, job: Job) -> bool:
-        """Also counts what the run has cost so far, and refuses a folder that is damaged or of another experiment."""
+    def _take_stock(self, job: Job) -> float:
+        """Note a run that has finished, and return what it has cost so far. A damaged folder is refused."""
         folder = self._folder / job.run_id
         if not (folder / PLAN).exists():
-            return False
+            return 0
         check_same_run(job.plan, folder)
-        self._spent[job.run_id] = spent_in(folder)
-        self._purse.spend(self._spent[job.run_id])
+        spent = spent_in(folder, self._purse)
         if result := final_result(folder):
             self._note(job, result)
-        return result is not None
+        return spent
 
-    def _share_out_budget(self) -> dict[str, float]:
-        """Workers of a cluster cannot share a purse, so there each run gets an equal part of what is left."""
-        paying, limit = [job.run_id for job in self.to_play if job.run_id in self._paying], self._purse.limit
-        if limit is None:
-            return {}
-        return {id: self._spent.get(id, 0) + (limit - self._purse.spent) / len(paying) for id in paying}
+    def _check_other_runs(self) -> None:
+        """`compare` would put runs of other seeds in with their arm, so they must be like it before more is spent."""
+        plans = {job.plan.arm: job.plan for job in self.jobs}
+        for run in find_runs(self._folder, required=False) if not (self._folder / PLAN).exists() else ():
+            if run.id not in self._outcomes and (plan := plans.get(run.plan.get("arm"))):
+                check_same_run(plan, run.path, any_seed=True)
+
+    def _rename_arms(self) -> None:
+        """A run belongs to the arm in whose folder it now lies."""
+        for job in self.jobs:
+            file = self._folder / job.run_id / PLAN
+            if file.exists() and (stored := Run(job.run_id, file.parent).plan).get("arm") != job.plan.arm:
+                replace_file(file, json.dumps(stored | {"arm": job.plan.arm}, indent=1))
 
     def _check_means(self, job: Job) -> None:
         capped = job.plan.caps.model_copy(update={"budget": job.plan.caps.budget or self._purse.limit})
@@ -215,7 +263,15 @@ class Sweep:
             read_manifest(self._folder)  # One of a later format is refused, not overwritten.
             runs = [{"run_id": job.run_id, "arm": job.plan.arm, "seed": job.plan.seed} for job in self.jobs]
             replace_file(self._folder / MANIFEST, json.dumps({"format": FORMAT, "runs": runs}, indent=1))
+            self._rename_arms()
             return stack.pop_all()
+
+
+def _likely_cost(job: Job) -> float:
+    """The top of the range that a dry run would give."""
+    forecaster = Forecaster()
+    forecaster.add_play(job.plan, job.world, {1: 1})
+    return (forecaster.forecast().forecast_usd or (0, 0))[1]
 
 
 def _only_programs_play(job: Job) -> bool:

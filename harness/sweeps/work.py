@@ -6,6 +6,7 @@ from pathlib import Path
 from ...analysis.folders import PLAN
 from ..casting import means_for, own_players
 from ..episode import Means, Watch
+from ..models.meter import Purse
 from ..record import model_calls, read_plan
 from ..result import RunResult
 from ..runs import final_result, play
@@ -18,8 +19,14 @@ def means_of(job: Job) -> Means:
     return means_for(job.plan, job.world, own_players(job.plan, job.own), job.access)
 
 
-def spent_in(folder: Path) -> float:
-    return sum(call.cost_usd or 0 for call in model_calls(folder))
+def spent_in(folder: Path, purse: Purse | None = None) -> float:
+    """On the replies that had a price. All of them are also charged to `purse`."""
+    total = 0.0
+    for call in model_calls(folder):
+        total += call.cost_usd or 0
+        if purse:
+            purse.spend_on(call)
+    return total
 
 
 def work(

@@ -114,7 +114,7 @@ def test_no_call_starts_that_could_pass_the_budget_and_resume_raises_it(tmp_path
 
     with ChatServer(dearest) as server:
         stopped = play(server, tmp_path, days=3, settings=PRICED, budget=0.25, seat=THREE)
-        assert (stopped.status, stopped.score) == ("budget", 0)
+        assert (stopped.status, stopped.score) == ("budget", None)  # The rivals spent two thirds.
         assert 0.15 < stopped.usage.cost_usd <= 0.25
         assert verify(tmp_path).ok
         assert go_on(server, tmp_path).usage == stopped.usage

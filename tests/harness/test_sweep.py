@@ -139,8 +139,7 @@ def test_the_sweeps_budget_is_never_passed_and_scores_no_run_as_zero(tmp_path):
     with ChatServer(lambda request: completion(request, calls("wait_for_next_day"), completion_tokens=4000)) as server:
         stopped = sweep(experiment, tmp_path / "out", api_base=server.url, budget=0.2)
         assert 0.1 < stopped.known_cost_usd <= 0.2
-        assert "interrupted" in {each.status for each in stopped.runs}
-        assert {each.score for each in stopped.runs} <= {None, 964}
+        assert [each.score for each in stopped.runs] == [964, 964, None, None]
         assert (
             sweep(experiment, tmp_path / "out", api_base=server.url, budget=0.2).known_cost_usd
             == stopped.known_cost_usd
@@ -155,6 +154,7 @@ def test_a_spent_budget_holds_back_no_outside_program(tmp_path):
     with ChatServer(shopkeeper) as server:
         result = sweep(experiment, tmp_path / "out", workers=1, api_base=server.url, budget=0.001)
     assert [each.status for each in result.runs] == ["interrupted", "completed", "missing", "completed"]
+    assert result.runs[0].score is None
 
 
 def test_a_run_begun_on_an_own_server_is_not_finished_on_a_providers(tmp_path, monkeypatch):
