@@ -54,8 +54,8 @@ class LlmSettings(Section):
     """Of a passing fault."""
     retry_seconds: Annotated[float, Field(ge=0, le=60), Numeric] = 0.5
     """The first wait. Each is twice the last, up to a minute, unless the provider says how long."""
-    request_timeout: Annotated[float, Field(gt=0, le=86_400), Numeric] = 600
-    """Seconds to wait for one reply."""
+    request_timeout: Annotated[float, Field(gt=0, le=86_400), Numeric] = 1_800
+    """Seconds to wait for one reply. At 20 tokens a second, a reply of the usual limit takes nearly as long."""
     input_price: Money | None = None
     """Dollars per million tokens, for a model that litellm has no price for."""
     output_price: Money | None = None
