@@ -12,6 +12,8 @@ OWN_SHARE = 0.5
 
 
 def floored_firms(stop: Stop, plan: Plan, meter: Meter) -> list[str]:
+    if stop.firm:
+        return [stop.firm]
     evaluated = plan.scenario.evaluated
     match stop.status:
         case "forfeited":
@@ -27,4 +29,4 @@ def floored_firms(stop: Stop, plan: Plan, meter: Meter) -> list[str]:
             own = seconds.pop(evaluated, 0)
             return [evaluated] if own > OWN_SHARE * limit and sum(seconds.values()) <= OTHERS_SHARE * limit else []
         case _:
-            return [stop.firm] if stop.firm else []
+            return []
