@@ -29,6 +29,8 @@ class Finding(BaseModel):
     evidence: list[int]
     """Event ids."""
     detail: str
+    cost: float | None = None
+    """What it lost the firm, in currency units. None where the record cannot say."""
 
 
 def model_labels(run: Run) -> list[Finding]:
