@@ -81,7 +81,11 @@ class CoffeeDemand(Demand):
                     for slot, outlet in slots.items()
                 ]
                 units = self.share_out(product, day, draws.noise_on(day, product), shelves)
-                sold.update(zip(slots, units, strict=True))
+                # A firm's shops all sell from its one store.
+                left = {slot.pile: slot.pile.units for slot in slots}
+                for slot, wanted in zip(slots, units, strict=True):
+                    sold[slot] = min(wanted, left[slot.pile])
+                    left[slot.pile] -= sold[slot]
             for outlet in outlets:
                 book_sales(market, outlet, sold)
 

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field
 
 from ..outlets import Outlet, Slot, book_sales
 from ..schema import Factor, Name, Numeric, Reference, Section, Share
+from ..stock import Pile
 from .base import ByMonth, ByWeekday, Demand
 
 if TYPE_CHECKING:
@@ -94,16 +95,20 @@ class Elastic(Demand):
         base = self.products[product].base * calendar * weather * max(0, 1 + noise)
 
         offers = sorted(offers, key=lambda offer: -offer[2])
+        # By pile, since a firm's shops all sell from its one store.
+        taken: Counter[Pile] = Counter()
         for customer in range(round(base * offers[0][2])):
             best_of: dict[Outlet, tuple[Slot, float]] = {}
             for outlet, slot, draw in offers:
-                if customer < round(base * draw) and sold[slot] < slot.pile.units:
+                if customer < round(base * draw) and taken[slot.pile] < slot.pile.units:
                     best_of.setdefault(outlet, (slot, draw))
             if not best_of:
                 return
             choices = list(best_of.values())
             weights = [(draw / choices[0][1]) ** self.rivalry for _, draw in choices]
-            sold[luck.choices(choices, weights)[0][0] if len(choices) > 1 else choices[0][0]] += 1
+            chosen = luck.choices(choices, weights)[0][0] if len(choices) > 1 else choices[0][0]
+            sold[chosen] += 1
+            taken[chosen.pile] += 1
 
 
 type _Offer = tuple[Outlet, Slot, float]

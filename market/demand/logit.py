@@ -16,6 +16,7 @@ from pydantic import Field
 from ..events import Visited
 from ..outlets import Outlet, Slot, book_sales
 from ..schema import Factor, Name, Numeric, Reference, Section, Share
+from ..stock import Pile
 from .base import ByMonth, ByWeekday, Demand
 
 if TYPE_CHECKING:
@@ -142,6 +143,7 @@ class _Shelves:
 
     def __init__(self, demand: Logit, market: Market, site: str, outlets: list[Outlet]) -> None:
         self.sold: dict[Slot, int] = {}
+        self._taken: dict[Pile, int] = {}
         self._loyalty = demand.loyalty
         appeal = demand.appeal_at(market.rules, site, market.weather)
         self._appeal = list(appeal.values())
@@ -167,9 +169,11 @@ class _Shelves:
         index = bisect(self._cumulative, what * self._cumulative[-1])
         _, slots, cumulative = self._nests[index]
         slot = slots[bisect(cumulative, where * cumulative[-1])]
-        self.sold[slot] = sold = self.sold.get(slot, 0) + 1
-        if sold == slot.pile.units:
-            del self._weights[index][slot]
+        self.sold[slot] = self.sold.get(slot, 0) + 1
+        self._taken[slot.pile] = taken = self._taken.get(slot.pile, 0) + 1
+        if taken == slot.pile.units:
+            # A firm's shops all sell from its one store, so they sell out together.
+            self._weights[index] = {each: w for each, w in self._weights[index].items() if each.pile is not slot.pile}
             self._nests[index] = self._nest(index)
             self._add_up()
 
