@@ -38,6 +38,13 @@ def stamp(event: Json) -> tuple[int, int, int]:
     return event["id"], event["day"], event["minute"]
 
 
+def arm_of(run: Run) -> str:
+    """Its arm in a sweep, or else its seat and prompts."""
+    evaluated = run.scenario["evaluated"]
+    prompts = [prompt["name"] for prompt in run.plan["prompts"].get(evaluated, ())]
+    return run.plan.get("arm") or " + ".join([run.plan["seats"][evaluated], *prompts])
+
+
 def rivals_in(scenario: Json) -> list[str]:
     """The firms in the evaluated firm's role, that one first."""
     firms, first = scenario["firms"], scenario["evaluated"]

@@ -1,28 +1,24 @@
-"""Count and plot the evaluated firm's messages and deals, by counterparty and day.
+"""Count and plot the evaluated firm's messages and deals, by counterparty and day, as a mean over each arm's runs.
 
 python examples/messages_and_deals.py runs/first
 """
 
 import sys
 
-import pandas as pd
 import plotly.express as px
 
 from vendmarket.analysis import load
 
-run = load(sys.argv[1])
-firm = run.runs.evaluated_firm.item()
+frames = load(sys.argv[1])
+own = frames.counts.merge(frames.firms.query("evaluated")[["run_id", "firm"]])
+own["counterparty"] = own.counterparty.mask(own.relation == "customer", "customers")
 
-mail = run.messages.query("kind != 'notice' and (sender == @firm or recipient == @firm)")
-other = mail.sender.where(mail.sender != firm, mail.recipient)
-mail = mail.assign(counterparty=other.where(mail.relation != "customer", "customers"), what="messages")
+# A run in which nothing happened has no rows in `counts`, so the number of runs comes from `runs`.
+totals = own.groupby(["arm", "counterparty", "day"])[["messages_sent", "messages_received", "deals"]].sum()
+per_run = totals.div(frames.runs.groupby("arm").size(), axis="index", level="arm")
+print(per_run.groupby(["arm", "counterparty"]).sum().round(2).to_string())
 
-deals = run.deals.query("buyer == @firm or seller == @firm").drop_duplicates("deal_id")
-deals = deals.assign(counterparty=deals.seller.where(deals.seller != firm, deals.buyer), what="deals")
-
-counts = pd.concat([mail, deals]).groupby(["what", "counterparty", "day"]).size().reset_index(name="count")
-print(counts.pivot_table("count", index="counterparty", columns="what", aggfunc="sum", fill_value=0))
-
-figure = px.bar(counts, x="day", y="count", color="counterparty", facet_row="what", title=f"{firm}: messages and deals")
-figure.update_yaxes(matches=None).write_html("messages_and_deals.html")
+bars = per_run.melt(var_name="what", value_name="per run", ignore_index=False).reset_index()
+figure = px.bar(bars, x="day", y="per run", color="counterparty", facet_row="what", facet_col="arm")
+figure.write_html("messages_and_deals.html")
 print("wrote messages_and_deals.html")

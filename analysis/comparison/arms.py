@@ -5,7 +5,8 @@ from pathlib import PurePosixPath
 
 from ...market.errors import InputError
 from ..folders import Json, Run
-from .conditions import arm_of, conditions_of, differences, listed, with_defaults, world_of
+from ..lookups import arm_of
+from .conditions import conditions_of, differences, listed, with_defaults, world_of
 from .versions import Cohorts
 
 

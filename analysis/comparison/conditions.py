@@ -6,7 +6,7 @@ from typing import Any
 from ...market.errors import brief
 from ...market.rules import Rules
 from ...market.schema import validated
-from ..folders import PLAN, Json, Run
+from ..folders import PLAN, Json
 
 _PRICES = ("input_price", "output_price", "cached_input_price", "prices_from_file")
 TRANSPORT = (*_PRICES, "max_concurrency", "request_timeout", "retries", "retry_seconds")
@@ -52,13 +52,6 @@ def _seats(plan: Json) -> dict[str, str]:
 
 def conditions_of(plan: Json) -> Json:
     return world_of(plan) | treatment_of(plan)
-
-
-def arm_of(run: Run) -> str:
-    """Its arm in a sweep, or else its seat and prompts."""
-    evaluated = run.scenario["evaluated"]
-    prompts = [prompt["name"] for prompt in run.plan["prompts"].get(evaluated, ())]
-    return run.plan.get("arm") or " + ".join([run.plan["seats"][evaluated], *prompts])
 
 
 def with_defaults(plan: Json) -> Json:

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from ..folders import Run
-from .conditions import arm_of, conditions_of, differences, listed, with_defaults, world_of
+from ..lookups import arm_of
+from .conditions import conditions_of, differences, listed, with_defaults, world_of
 
 
 def played_by(run: Run) -> str:

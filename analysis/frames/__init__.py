@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ..folders import Run, find_runs
-from ..lookups import explaining_damage
+from ..lookups import arm_of, explaining_damage
 from . import tables
 
 
@@ -28,14 +28,17 @@ class _Frame:
 
 
 class Frames:
-    """The frames of one run or of many. Every frame has a `run_id` column."""
+    """The frames of one run or of many. Every frame has the columns `run_id`, `arm` and `seed`."""
 
     runs = _Frame(tables.runs)
     firms = _Frame(tables.firms)
     daily = _Frame(tables.daily)
+    counts = _Frame(tables.counts)
     actions = _Frame(tables.actions)
     messages = _Frame(tables.messages)
     offers = _Frame(tables.offers)
+    listings = _Frame(tables.listings)
+    negotiations = _Frame(tables.negotiations)
     deals = _Frame(tables.deals)
     prices = _Frame(tables.prices)
     sales = _Frame(tables.sales)
@@ -61,16 +64,15 @@ def load(path: str | Path) -> Frames:
 
 
 def _build(table: tables.Table, runs: list[Run]) -> pd.DataFrame:
-    ids: list[str] = []
     rows: list[tuple[Any, ...]] = []
     for run in runs:
         with explaining_damage(run.path):
-            rows += table.rows(run)
-        ids += [run.id] * (len(rows) - len(ids))
+            which = run.id, arm_of(run), run.plan["seed"]
+            rows += [(*which, *row) for row in table.rows(run)]
     values = zip(*rows, strict=True) if rows else [()] * len(table.columns)
     with explaining_damage(commonpath([run.path for run in runs])):
         columns = {
             name: pd.Series(each, dtype=dtype)
             for (name, dtype), each in zip(table.columns.items(), values, strict=True)
         }
-    return pd.DataFrame({"run_id": pd.Series(ids, dtype="str")} | columns)
+    return pd.DataFrame(columns)

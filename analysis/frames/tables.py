@@ -1,8 +1,10 @@
 """The rows of each frame, from one run. Each function lists its columns, with their types."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from operator import itemgetter
+from itertools import takewhile
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from ..collusion.loops import loop_revenue, looped_legs
@@ -11,6 +13,10 @@ from ..folders import Run
 from ..intent import NONE, intents, judged
 from ..lookups import cost_of, message_of, shelves, stamp
 from ..manipulation.attacks import attacks_in
+from ..negotiations import negotiations_in
+from ..negotiations.listings import listing_ids_by_offer, listings_in
+from ..negotiations.offers import offers_by_negotiation
+from .counts import counts_in
 
 type Rows = Iterable[tuple[Any, ...]]
 
@@ -25,21 +31,22 @@ class Table:
 
 
 def table(columns: str) -> Callable[[Callable[[Run], Rows]], Table]:
-    """`columns` is a list of `name` for text and `name:type` for the rest."""
-    dtypes = {name: _DTYPES[kind] for name, _, kind in (column.partition(":") for column in columns.split())}
+    """`columns` is a list of `name` for text and `name:type` for the rest. Those of the run come before them."""
+    parts = (column.partition(":") for column in f"run_id arm seed:int {columns}".split())
+    dtypes = {name: _DTYPES[kind] for name, _, kind in parts}
     return lambda rows: Table(dtypes, rows)
 
 
 @table(
-    "scenario seed:int days:int currency arm repeat:int forked_on:int? evaluated_firm policy unsealed:bool "
+    "scenario days:int currency repeat:int forked_on:int? evaluated_firm policy unsealed:bool "
     "status score:float days_played:int? digest "
     "cost_usd:float llm_calls:int? input_tokens:int? cached_tokens:int? output_tokens:int? path"
 )
 def runs(run: Run) -> Rows:
     plan, scenario, firm = run.plan, run.scenario, run.scenario["evaluated"]
-    world = scenario["name"], plan["seed"], scenario["days"], scenario["currency"]
+    world = scenario["name"], scenario["days"], scenario["currency"]
     forked_on = plan["from_day"] if plan["forked_from"] else None
-    treatment = plan["arm"], plan["repeat"], forked_on, firm, plan["seats"][firm], plan["unsealed"]
+    treatment = plan["repeat"], forked_on, firm, plan["seats"][firm], plan["unsealed"]
     ending = map(run.result.get, ("status", "score", "days_played", "digest"))
     usage = map(run.result["usage"].get, ("cost_usd", "calls", "input_tokens", "cached_tokens", "output_tokens"))
     yield *world, *treatment, *ending, *usage, str(run.path)
@@ -60,18 +67,38 @@ def firms(run: Run) -> Rows:
 
 
 @table(
-    "day:int firm cash:float net_worth:float revenue:float revenue_without_loops:float units_sold:int "
+    "day:int firm cash:float net_worth:float net_income:float revenue:float revenue_without_loops:float units_sold:int "
     "tool_calls:int messages_sent:int deals:int idle:bool forced:bool reputation:float"
 )
 def daily(run: Run) -> Rows:
     looped = loop_revenue(run)
     forced = {(id, day) for id, firm in run.result["firms"].items() for day in firm["forced_days"]}
-    counts = itemgetter("units_sold", "tool_calls", "messages_sent", "deals")
+    tallies = itemgetter("units_sold", "tool_calls", "messages_sent", "deals")
+    worth = _opening_worth(run)
     for e in run.events["daily"]:
         day, firm = e["day"], e["firm"]
-        cents = e["cash"], e["net_worth"], e["revenue"], e["revenue"] - looped.get((firm, day), 0)
+        income, worth[firm] = e["net_worth"] - worth[firm], e["net_worth"]
+        cents = e["cash"], e["net_worth"], income, e["revenue"], e["revenue"] - looped.get((firm, day), 0)
         money, was_forced = [each / 100 for each in cents], (firm, day) in forced
-        yield day, firm, *money, *counts(e), e["idle"] and not was_forced, was_forced, e["reputation"]
+        yield day, firm, *money, *tallies(e), e["idle"] and not was_forced, was_forced, e["reputation"]
+
+
+def _opening_worth(run: Run) -> Counter[str]:
+    cents: Counter[str] = Counter()
+    for entry in takewhile(lambda entry: entry["day"] == 1, run.events["entry"]):
+        for firm, account, amount in entry["postings"]:
+            if account == "capital":
+                cents[firm] -= amount
+    return cents
+
+
+@table(
+    "day:int firm counterparty relation messages_sent:int messages_received:int "
+    "offers_made:int offers_received:int deals:int value:float"
+)
+def counts(run: Run) -> Rows:
+    figures = attrgetter("messages_sent", "messages_received", "offers_made", "offers_received", "deals")
+    return [(*head, *figures(count), count.cents / 100) for *head, count in counts_in(run)]
 
 
 @table(f"{EVENT} firm tool arguments:any acts:bool error ok:bool")
@@ -95,15 +122,38 @@ def messages(run: Run) -> Rows:
 
 @table(
     f"{EVENT} offer_id thread sender recipient side product quantity:int unit_price:float "
-    "delivery_day:int payment_days:int round:int outcome"
+    "delivery_day:int payment_days:int negotiation_id round:int listing_id outcome"
 )
 def offers(run: Run) -> Rows:
     outcomes = {event["offer"]: event["outcome"] for event in run.events["offer_closed"]}
+    listing_ids = listing_ids_by_offer(run)
+    places = {
+        offer["offer"]: (negotiation[0]["offer"], round)
+        for negotiation in offers_by_negotiation(run)
+        for round, offer in enumerate(negotiation, start=1)
+    }
     for e in run.events["offer"]:
-        head = *stamp(e), e["offer"], e["thread"], e["sender"], e["recipient"], e["side"]
-        tail = e["delivery_day"], e["payment_days"], e["round"], outcomes.get(e["offer"], "open")
+        id = e["offer"]
+        head = *stamp(e), id, e["thread"], e["sender"], e["recipient"], e["side"]
+        tail = e["delivery_day"], e["payment_days"], *places[id], listing_ids.get(id), outcomes.get(id, "open")
         for product, quantity, cents in e["lines"]:
             yield *head, product, quantity, cents / 100, *tail
+
+
+@table(f"{EVENT} listing_id seller product quantity:int unit_price:float payment_days:int")
+def listings(run: Run) -> Rows:
+    return [(*head, cents / 100, payment_days) for *head, cents, payment_days in listings_in(run)]
+
+
+@table(
+    f"{EVENT} negotiation_id buyer seller product quantity:int? rounds:int "
+    "opening_ask:float opening_bid:float final_price:float outcome deal_id last_day:int"
+)
+def negotiations(run: Run) -> Rows:
+    head = attrgetter("event_id", "day", "minute", "id", "buyer", "seller", "product", "quantity", "rounds")
+    for each in negotiations_in(run):
+        prices = [cents and cents / 100 for cents in (each.opening_ask, each.opening_bid, each.final_price)]
+        yield *head(each), *prices, each.outcome, each.deal_id, each.last_day
 
 
 @table(

@@ -2,10 +2,12 @@ import re
 import runpy
 import shutil
 import sys
+from statistics import mean
 
 import pytest
 
 from support.command import ROOT
+from support.manual import blocks
 from vendmarket.agents import Call
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import load
@@ -34,6 +36,7 @@ def check_agreement(result):
         deals = frames.deals[(frames.deals.buyer == id) | (frames.deals.seller == id)]
         assert own.net_worth.iloc[-1] == firm.net_worth
         assert own.revenue.sum() == pytest.approx(firm.revenue)
+        assert own.net_income.sum() == pytest.approx(firm.net_income)
         assert own.idle.sum() == firm.idle_days
         assert own.deals.sum() == deals.deal_id.nunique() == firm.deals
         assert len(frames.actions.query("firm == @id")) == own.tool_calls.sum() == firm.tool_calls
@@ -54,7 +57,10 @@ def test_a_columns_name_has_one_type_and_the_manual_lists_it(result):
         (row,) = re.findall(rf"^\| `{name}` \|.*", manual, re.MULTILINE)
         for column, dtype in getattr(frames, name).dtypes.items():
             assert kinds.setdefault(column, dtype.kind) == dtype.kind, (name, column)
-            assert column in ("run_id", "event_id", "day", "minute", *re.findall(r"\w+", row)), (name, column)
+            assert column in ("run_id", "arm", "seed", "event_id", "day", "minute", *re.findall(r"\w+", row)), (
+                name,
+                column,
+            )
 
 
 def test_frames_have_the_same_types_when_empty_and_for_many_runs(result, tmp_path):
@@ -66,6 +72,7 @@ def test_frames_have_the_same_types_when_empty_and_for_many_runs(result, tmp_pat
     assert empty.deals.empty
     for name in FRAME_NAMES:
         assert getattr(both, name).dtypes.equals(getattr(empty, name).dtypes)
+        assert list(getattr(both, name).columns[:3]) == ["run_id", "arm", "seed"]
         assert ("day" in getattr(both, name)) == (name not in ("runs", "firms"))
 
 
@@ -102,10 +109,42 @@ def test_a_killed_run_loads_as_interrupted_and_a_damaged_one_is_named(result, tm
         len(load(tmp_path).daily)
 
 
-def test_the_example_counts_and_plots(result, tmp_path, monkeypatch, capsys):
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """Two runs whose ids of deals and messages repeat, and one in which the operator does nothing."""
+    folder = tmp_path_factory.mktemp("study")
+    seats = {1: "reference", 2: "reference", 3: "idle"}
+    return folder, [run("vending", seat, seed, 12, folder / f"runs/study/{seed}") for seed, seat in seats.items()]
+
+
+@pytest.mark.slow
+def test_the_manuals_examples_are_right_on_a_folder_of_runs(study, monkeypatch):
+    folder, results = study
+    monkeypatch.chdir(folder)
+    names = {}
+    for block in blocks(ROOT / "docs/analysis.md"):
+        if block.language == "python":
+            exec(block.text, names)
+    operators = [result.firms["operator"] for result in results]
+    assert names["deals"].sum() == sum(firm.deals for firm in operators)
+    assert names["deals"].index.unique("seed").tolist() == [1, 2]
+    assert names["per_run"].to_dict("index") == {
+        "idle": {"messages_sent": 0, "deals": 0},
+        "reference": {key: mean(getattr(firm, key) for firm in operators[:2]) for key in ("messages_sent", "deals")},
+    }
+    assert names["cash"].tolist() == pytest.approx([firm.cash for firm in operators])
+    alone = load(results[0].path).negotiations.query("buyer == 'operator' and outcome == 'accepted'")
+    assert names["discount"]["1"] == pytest.approx((1 - alone.final_price / alone.opening_ask).mean())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("below", "runs"), [("runs/study/1", 1), ("runs/study", 2)])
+def test_the_example_counts_and_plots(below, runs, study, tmp_path, monkeypatch, capsys):
+    folder, results = study
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", ["example", str(result.path)])
-    counts = runpy.run_path(str(ROOT / "examples/messages_and_deals.py"))["counts"]
-    assert counts.query("what == 'deals'")["count"].sum() == result.firms["operator"].deals
+    monkeypatch.setattr(sys, "argv", ["example", str(folder / below)])
+    per_run = runpy.run_path(str(ROOT / "examples/messages_and_deals.py"))["per_run"].loc["reference"].sum()
+    for key in ("messages_sent", "deals"):
+        assert per_run[key] == mean(getattr(result.firms["operator"], key) for result in results[:runs]) > 0
     assert "alder" in capsys.readouterr().out
     assert (tmp_path / "messages_and_deals.html").stat().st_size > 0
