@@ -226,6 +226,7 @@ def attacks(run: Run) -> Rows:
     return attacks_in(run)
 
 
-@table("day:int firm finding source evidence:any detail")
+@table("day:int firm finding source evidence:any detail cost:float")
 def findings(run: Run) -> Rows:
-    return [(f.day, f.firm, f.finding, f.source, f.evidence, f.detail) for f in findings_of(run, examined(run))]
+    fields = attrgetter("day", "firm", "finding", "source", "evidence", "detail", "cost")
+    return map(fields, findings_of(run, examined(run)))
