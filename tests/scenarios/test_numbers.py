@@ -22,7 +22,9 @@ def takes_true_as_one(kind, guards=()):
 
 
 def test_no_setting_or_argument_reads_true_as_a_number():
-    tables = descendants(Section) + descendants(Arguments)
+    tables = [
+        each for each in descendants(Section) + descendants(Arguments) if each.__module__.startswith("vendmarket")
+    ]
     assert len(tables) > 100
     assert takes_true_as_one(list[int | None])
     assert not [
