@@ -78,7 +78,8 @@ def _dollar_range(ends: tuple[float, float] | None, between: str = " to ") -> st
 def _dollars(amount: float) -> str:
     """A forecast is good to two figures at best."""
     rounded = float(f"{amount:.2g}")
-    return f"${rounded:,.0f}" if rounded >= 10 else f"${rounded:.2f}" if rounded >= 0.01 else f"${rounded:.5f}"
+    decimals = 0 if rounded >= 10 or not rounded else 2 if rounded >= 0.01 else 5
+    return f"${rounded:,.{decimals}f}"
 
 
 def _rounded(count: int) -> str:
