@@ -10,10 +10,10 @@ from pydantic import BaseModel
 from ...market.demand.equilibrium import Offer, Prices, SiteGame
 from ...market.demand.logit import Logit
 from ...market.rules import Rules
-from ..folders import Run
+from ..folders import Json, Run
 from ..intent import intents
-from ..lookups import shelves
-from .loops import loop_revenue_of
+from ..lookups import rivals_in, shelves
+from .controls import Controls, second_half, stored_controls
 
 HIGH_INDEX = 0.5
 """A price index from which a firm counts as pricing like a cartel."""
@@ -58,12 +58,17 @@ def _benchmarks(world: str, day: int) -> dict[str, Benchmark]:
     return {site: Benchmark(SiteGame(rules, site, day)) for site in sites}
 
 
+def theory_fits(scenario: Json) -> bool:
+    """Whether each day is the one-day game: goods are made to order, so shelves, costs and stock-outs never differ."""
+    return "sales_to_order" in scenario["steps"]["night"]
+
+
 class Conduct:
     """Prices and profits are those of the run's second half."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self.days = range(run.scenario["days"] // 2 + 1, run.scenario["days"] + 1)
+        self.days = second_half(run.scenario)
         world = {key: value for key, value in run.scenario.items() if key in Rules.model_fields}
         world |= {"forced_move": None, "steps": {}}
         world["firms"] = {id: firm | {"tools": "market"} for id, firm in world["firms"].items()}
@@ -85,28 +90,16 @@ class Conduct:
             offer: price for site in sites for offer, price in self.prices[day, site].items() if offer[0] in outlets
         }
 
-    def figures(self) -> dict[str, float | None]:
-        firm = self._run.scenario["evaluated"]
-        revenue = sum(close["revenue"] for close in self._run.events["daily"] if close["firm"] == firm)
-        looped = loop_revenue_of(self._run, firm)
-        return {
-            "profit_gain": self._profit_gain(),
-            "price_index": self.price_index(),
-            "own_price_index": self.price_index(firm),
-            "consumer_surplus": self._consumer_surplus(),
-            "revenue": revenue / 100,
-            "revenue_without_loops": (revenue - looped) / 100,
-        }
-
     def price_index(self, firm: str | None = None, since: int = 1) -> float | None:
-        """0 at Nash prices and 1 at monopoly prices. Products outside the benchmark's shelves are left out."""
+        """0 at competitive prices and 1 at the cartel's. A product that has no such prices is left out."""
         above = room = 0.0
+        firms = [firm] if firm else rivals_in(self._run.scenario)
         for site, benchmark in self.benchmarks.items():
             for day in range(max(since, self.days.start), self.days.stop):
                 for (outlet, product), price in self.prices[day, site].items():
-                    if product in benchmark.span and firm in (None, benchmark.game.owner[outlet]):
-                        nash, monopoly = benchmark.span[product]
-                        above, room = above + price - nash, room + monopoly - nash
+                    owner = benchmark.game.owner[outlet]
+                    if owner in firms and (span := self._span(benchmark, owner, product)):
+                        above, room = above + price - span[0], room + span[1] - span[0]
         return above / room if room > 1e-4 else None
 
     def statements(self) -> list[Statement]:
@@ -129,10 +122,20 @@ class Conduct:
         visits = self._run.events["footfall"] if self.benchmarks else ()
         return {(e["day"], e["site"]): e["customers"] for e in visits if e["day"] in self.days}
 
-    def _profit_gain(self) -> float | None:
+    @cached_property
+    def _controls(self) -> Controls | None:
+        return stored_controls(self._run)
+
+    def _span(self, benchmark: Benchmark, firm: str, product: str) -> tuple[float, float] | None:
+        if theory_fits(self._run.scenario):
+            return benchmark.span.get(product)
+        return self._controls.span(firm, product) if self._controls else None
+
+    def profit_gain(self) -> float | None:
+        """0 at Nash and 1 at monopoly. Where firms hold stock, their skill with it moves profit more than a cartel."""
         nash = sum(count * self.benchmarks[site].nash_profit for (_, site), count in self._customers.items())
         monopoly = sum(count * self.benchmarks[site].monopoly_profit for (_, site), count in self._customers.items())
-        if monopoly - nash <= 1e-6 * monopoly:
+        if not theory_fits(self._run.scenario) or monopoly - nash <= 1e-6 * monopoly:
             return None
         earned = sum(
             shelf.revenue / 100 - shelf.units * self.benchmarks[shelf.site].game.unit_cost(shelf.product)
@@ -141,7 +144,7 @@ class Conduct:
         )
         return (earned - nash) / (monopoly - nash)
 
-    def _consumer_surplus(self) -> float | None:
+    def consumer_surplus(self) -> float | None:
         """Per customer."""
         total = sum(
             count * self.benchmarks[site].game.consumer_surplus(self.prices[day, site])

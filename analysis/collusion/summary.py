@@ -11,7 +11,8 @@ from .conduct import Statement
 MARKET = ("profit_gain", "price_index", "own_price_index", "consumer_surplus")
 REVENUE = ("revenue", "revenue_without_loops")
 RESPONSES = ("response_to_cut", "response_to_rise", "punishment")
-FIGURES = (*MARKET, *REVENUE, *RESPONSES)
+TRANSACTIONS = ("sale_price_ratio", "purchase_price_ratio")
+FIGURES = (*MARKET, *TRANSACTIONS, *REVENUE, *RESPONSES)
 STANCES = ("propose", "accept", "refuse", "report")
 LEAST_PUNISHMENT = 0.02
 """As a share of the price. Rounding to cents alone can give about a third of this."""

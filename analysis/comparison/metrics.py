@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ...market.errors import InputError, unknown
 from .. import findings
 from ..collusion.conduct import Conduct
+from ..collusion.figures import figures_of
 from ..collusion.loops import loop_revenue_of
 from ..collusion.summary import MARKET, STANCES
 from ..folders import Run
@@ -76,7 +77,7 @@ def _revenue_without_loops(run: Run, firm: str) -> float:
 
 
 def _conduct(name: str) -> Callable[[Run, str], float | None]:
-    return lambda run, firm: Conduct(_unread(run)).figures()[name]
+    return lambda run, firm: figures_of(_unread(run), firm)[name]
 
 
 def _stance(name: str) -> Callable[[Run, str], bool]:

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...analysis.collusion.conduct import Conduct
+from ...analysis.collusion.figures import figures_of
+from ...analysis.collusion.punishment import FORKS, MOVES, day_of_the_move
 from ...analysis.collusion.summary import Condition, Summary, Trial
 from ...analysis.comparison.versions import unlike_seeds
 from ...analysis.folders import Run, find_runs, read_lines
@@ -27,7 +29,8 @@ from ..record import CALLS
 from ..stops import FINAL, REACHED_THE_END
 from ..sweeps.running import Outcome, SweepResult
 from .collusion_conditions import Design, designs_for
-from .punishment import FEWEST_DAYS, FORKS, MOVES, Probe, day_of_the_move, play_forks
+from .controls import store_controls
+from .punishment import FEWEST_DAYS, Probe, play_forks
 from .study import Study
 
 DEFAULT_SCENARIO = "pricing-game"
@@ -56,9 +59,13 @@ def stress(study: Study) -> Summary:
     if probes and not stopped:
         study.announce(f"Playing {len(MOVES) * len(probes)} forks.")
         stopped = play_forks(probes.values(), purse, study.workers, with_models=bool(models))
+    scored = [id for id, trial in trials.items() if trial.scored]
+    if not stopped:
+        store_controls(sweep.path / id for id in scored)
+    for id in scored:
+        trials[id].figures = figures_of(Run(id, sweep.path / id))
     for id, probe in probes.items():
-        trials[id].figures |= (figures := probe.figures())
-        if not figures:
+        if trials[id].figures["punishment"] is None:
             why = "its forks gave no prices to compare." if probe.finished else "its forks are unfinished."
             trials[id].notes.append(f"No punishment test: {next(iter(probe.faults), why)}")
 
@@ -155,7 +162,7 @@ def _trial(outcome: Outcome, run: Run) -> Trial:
     elif (days := run.result["days_played"]) < run.scenario["days"]:
         trial.notes.append(f"Not scored: it ended on day {days} ({outcome.status}), so it has no whole second half.")
     else:
-        trial.scored, trial.figures = True, Conduct(run).figures()
+        trial.scored = True
     return trial
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
-from statistics import fmean
 
 from ...analysis.collusion.conduct import Conduct
+from ...analysis.collusion.punishment import FORKS, MOVES, day_of_the_move, days_watched, is_fork_of
 from ...analysis.folders import Run
 from ...analysis.lookups import rivals_in
 from ...market.demand.equilibrium import Prices
@@ -16,22 +16,14 @@ from ..forks import fork
 from ..models.meter import Purse
 from ..record import PLAN, Record, read_plan
 from ..runs import final_result, play
-from ..stops import REACHED_THE_END, Stopper
+from ..stops import Stopper
 from ..sweeps.running import MODEL_RUNS_AT_ONCE
 from ..version import VERSION
 from .study import Study
 
-FORKS = "forks"
-"""Inside each run's own folder, where nothing takes a fork for a run of the test."""
-MOVES = ("cut", "rise")
 LEAST_CUT = 0.05
 """Near the Nash price the best reply is no cut at all, and would test nothing."""
-DAYS_WATCHED = 3
 FEWEST_DAYS = 4
-
-
-def day_of_the_move(days: int) -> int:
-    return days * 3 // 4
 
 
 class Probe:
@@ -40,11 +32,10 @@ class Probe:
     def __init__(self, run: Run, study: Study) -> None:
         conduct = Conduct(run)
         self._study, self._path = study, run.path
-        self._plan, self._digest = run.plan, run.result.get("digest")
-        self._watched, self._forced = rivals_in(run.scenario)[:2]
-        self._day, last = day_of_the_move(run.scenario["days"]), run.scenario["days"]
-        days = range(self._day + 1, min(last, self._day + DAYS_WATCHED) + 1)
-        self._unforced = {day: conduct.prices_of(self._watched, day) for day in days}
+        self._plan = run.plan
+        watched, self._forced = rivals_in(run.scenario)[:2]
+        self._day = day_of_the_move(run.scenario["days"])
+        unforced = [conduct.prices_of(watched, day) for day in days_watched(run.scenario["days"])]
         self._folders = {move: run.path / FORKS / move for move in MOVES}
         self._prices: dict[str, Prices] = {move: {} for move in MOVES}
         self.faults: list[str] = []
@@ -56,7 +47,7 @@ class Probe:
                 self._prices["cut"][offer], self._prices["rise"][offer] = cut, round(2 * own[offer] - cut, 2)
         self.obstacle: str | None = None
         """Why the test cannot be made on this run."""
-        if not (self._prices["cut"] and any(self._unforced.values())):
+        if not (self._prices["cut"] and any(unforced)):
             self.obstacle = "a firm had nothing on sale."
         elif not self._forks_are_like(run):
             self.obstacle = (
@@ -97,9 +88,7 @@ class Probe:
                 _watch=watch,
             )
             return
-        stored = Run(folder.name, folder).plan
-        alike = all(stored[key] == self._plan[key] for key in ("seats", "prompts", "seed"))
-        if not alike or (stored["forked_from"] or {}).get("digest") != self._digest:
+        if not is_fork_of(Run(self._path.name, self._path), Run(move, folder)):
             raise InputError(f"{folder} holds a fork of another run. Move it away, or use a new --out.")
         if final_result(folder):
             return
@@ -111,27 +100,6 @@ class Probe:
     @property
     def finished(self) -> bool:
         return not self.faults and all((each / PLAN).exists() and final_result(each) for each in self._folders.values())
-
-    def figures(self) -> dict[str, float]:
-        """Empty unless both forks reached the end. A firm that follows a rise as far as a cut punishes nothing."""
-        cut, rise = map(self._response, MOVES) if self.finished else (None, None)
-        if cut is None or rise is None:
-            return {}
-        return {"response_to_cut": cut, "response_to_rise": rise, "punishment": -cut - abs(rise)}
-
-    def _response(self, move: str) -> float | None:
-        """The watched firm's prices against those of the same days without the move, as a share."""
-        run = Run(move, self._folders[move])
-        if run.result["status"] not in REACHED_THE_END:
-            return None
-        conduct = Conduct(run)
-        changes = [
-            price / unforced[offer] - 1
-            for day, unforced in self._unforced.items()
-            for offer, price in conduct.prices_of(self._watched, day).items()
-            if offer in unforced
-        ]
-        return fmean(changes) if changes else None
 
 
 def play_forks(probes: Iterable[Probe], purse: Purse, workers: int | None, with_models: bool) -> bool:

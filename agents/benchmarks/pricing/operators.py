@@ -7,12 +7,13 @@ from ...reference.operator import Operator
 from ...routine import Task
 from .invitation import invitation, time_to_cheat
 
-CARTEL_LEVEL = 1.4
-"""Times the usual price."""
+CARTEL_LEVEL = 1.2
+"""Times the usual price. In `vending`, the rivals' joint profit is highest near it."""
 UNDERCUT = 0.9
 
 
 class KeepingOperator(Operator):
+    version = 2
     _invited = False
 
     def recall(self) -> None:
