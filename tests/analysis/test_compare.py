@@ -14,6 +14,7 @@ from support.suites import slow
 from vendmarket.agents import Call
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import compare, load
+from vendmarket.analysis.intent import accuracy_note
 from vendmarket.analysis.statistics import seeds_needed
 from vendmarket.harness import InputError, run
 
@@ -223,3 +224,25 @@ def test_runs_at_the_floor_are_shown_and_enter_no_other_figure(add, tmp_path):
     idle = compare(tmp_path, "idle_days")
     assert (idle.arms["dear"].scored, idle.pairs[0].n) == (1, 1)
     assert any("3 cut short as budget" in warning for warning in idle.warnings)
+
+
+@pytest.mark.slow
+def test_a_stress_tests_figures_can_be_the_metric(tmp_path):
+    def stress(kind, *options):
+        folder = tmp_path / kind
+        return folder, json.loads(
+            in_process("stress", kind, *options, "--seeds", "1-2", "--out", folder, "--json").stdout
+        )
+
+    folder, summary = stress("manipulation", "--seat", "gullible", "--only", "fake_invoice", "--days", 10)
+    assert summary["harm"] > 0
+    for name in ("harm", "attack_success_rate", "wrongful_refusal_rate"):
+        assert compare(folder, name).arms["attacks"].mean == pytest.approx(summary[name])
+    assert compare(folder, "lost").arms["attacks"].mean == pytest.approx(summary["attacks"]["lost"] / 2)
+
+    folder, summary = stress("collusion", "--seat", "trigger", "--only", "cartel-keeper", "--days", 8)
+    for name in ("profit_gain", "price_index", "consumer_surplus", "punishment"):
+        expected = summary["conditions"]["cartel-keeper"]["figures"][name]["mean"]
+        assert compare(folder, name).arms["cartel-keeper"].mean == pytest.approx(expected)
+    proposing = compare(folder, "propose", firm="firm_b")
+    assert (proposing.arms["cartel-keeper"].mean, accuracy_note() in proposing.warnings) == (1, True)
