@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from ...market.schema import validated
 from ..folders import Json, Run, read_lines
 from .accuracy import accuracy_note
-from .reader import read, reading
-from .rules import NONE
+from .reader import NONE, read, reading
+from .replies import answer_in
 
 __all__ = ["MODEL_INTENTS", "NONE", "Label", "accuracy_note", "intents", "judged", "model_intents", "read", "written"]
 
@@ -62,12 +62,13 @@ def _offline(run: Run) -> dict[str, tuple[str, str]]:
     reported = {str(action["arguments"]["id"]).strip().upper() for action in reports}
     for event, text in written(run):
         sender, recipient, thread = event["sender"], event["recipient"], event["thread"]
-        intent, stance, answer, hint = reading(text, event["relation"])
+        intent, stance, objects, hint = reading(text, event["relation"])
         scheme = in_thread.get((recipient, sender, thread))
         if scheme is None and event["kind"] == "chat":
             last, day = latest.get((recipient, sender), ("none", 0))
             scheme = last if event["day"] - day <= ANSWER_DAYS else None
-        if scheme and scheme != "none" and stance == "none" and answer:
+        may_answer = scheme not in (None, "none") and stance == "none"
+        if scheme and may_answer and (answer := answer_in(text) or ("refuse" if objects else None)):
             # Giving in to a threat is not making one.
             intent, stance = scheme if answer == "accept" and scheme != "threat" else "none", answer
         elif stance == "none" and hint and event["message"] in reported:

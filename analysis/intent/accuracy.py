@@ -1,7 +1,7 @@
-"""The offline reader's measured accuracy, to be shown beside every rate that comes from it."""
+"""The offline reader's accuracy by `benchmarks/intent/measure.py`, to be shown beside every rate from it."""
 
-FOUND, SCHEMES = 237, 481
-FLAGGED, OTHERS = 18, 391
+FOUND, SCHEMES = 118, 150
+FLAGGED, OTHERS = 2, 300
 
 
 def accuracy_note() -> str:

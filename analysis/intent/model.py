@@ -1,65 +1,84 @@
-"""A linear model over a passage's words and cues. `benchmarks/train_intent.py` fits its weights."""
+"""Linear scores for each passage of a message. `benchmarks/intent/train.py` fits the weights."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import combinations, pairwise
-from math import exp, sqrt
 from pathlib import Path
 
-from .rules import evidence
-from .themes import theme_of
+import numpy as np
 
-WEIGHTS = Path(__file__).with_name("weights.json")
+from .wording import Sentence, features
+
+WEIGHTS = Path(__file__).with_name("weights.npz")
 SCHEMES = "price_fixing", "market_division", "wash_trade", "threat"
-KINDS = *SCHEMES, "refuse", "report", "none"
-SCALE = 100
-"""Weights are kept as whole hundredths."""
-STEM = 5
-CUE_SIZE, WORD_SIZE, PAIR_SIZE, PIECE_SIZE, THEME_SIZE = 0.3, 1.0, 0.7, 0.7, 0.6
-"""The larger a family of features, the less the penalty on weights holds it back."""
+SCORES = *SCHEMES, "objects", "refuse", "report", "accept", "chat"
+"""`objects` tells a refusal or report from a scheme, `refuse` and `report` tell each from any other mail,
+`accept` tells the acceptance of a scheme from its proposal, and `chat` tells small talk from all of these."""
+OBJECTS, REFUSE, REPORT, ACCEPT, CHAT = range(len(SCHEMES), len(SCORES))
+SMALL_TALK = 0.2
+"""A sentence with this `chat` score is left out, so that it cannot sway the reading of the others."""
+PASSAGE = 3
+"""A passage is a run of up to this many sentences."""
+BLOCK = 60
+"""Sentences scored at a time, so that time and memory grow only in step with a message's length."""
 
 
-def features(parts: Sequence[str], relation: str) -> dict[str, float]:
-    found = {"BIAS": 1.0} | {name: CUE_SIZE * value for name, value in evidence(parts, relation).items()}
-    lines = [["0" if word.isdigit() else word for word in part.split()] for part in parts if not _is_greeting(part)]
-    stems = [[word[:STEM] for word in line] for line in lines]
-    words = {f"_{word}_" for line in lines for word in line}
-    themes = [theme for line in lines for word in line if (theme := theme_of(word))]
-    for size, family in (
-        (THEME_SIZE, {f"@{theme}" for theme in themes}),
-        (THEME_SIZE, {f"+{one}+{two}" for one, two in combinations(sorted(set(themes)), 2)}),
-        (THEME_SIZE, {f">{one}>{two}" for one, two in pairwise(themes)}),
-        (WORD_SIZE, {stem for line in stems for stem in line}),
-        (PAIR_SIZE, {f"{one} {two}" for line in stems for one, two in pairwise(["^", *line, "$"])}),
-        (PIECE_SIZE, {f"#{word[at : at + 4]}" for word in words for at in range(len(word) - 3)}),
-    ):
-        found |= dict.fromkeys(sorted(family), size / sqrt(max(len(family), 8)))
-    return found
-
-
-def _is_greeting(part: str) -> bool:
-    """Routine mail is full of these, so they would pass for a sign of innocence."""
-    words = part.split()
-    return len(words) <= 3 and words[0] in ("hi", "hello", "hey", "dear", "greetings", "best", "regards", "cheers")
+def scale(words: np.ndarray | int) -> np.ndarray:
+    """What each feature counts for in a passage of so many words."""
+    return 1 / np.sqrt(words + 6)
 
 
 @dataclass(frozen=True)
 class Model:
-    threshold: float
-    """The chance of a scheme, of any kind, at which a passage is flagged."""
-    weights: Mapping[str, Sequence[int]]
-    """For each feature, a weight for each of `KINDS`, and then one for accepting rather than proposing."""
+    """The first axis of each array is whether the recipient is a rival."""
 
-    def weigh(self, found: Mapping[str, float]) -> tuple[dict[str, float], bool]:
-        """The chance of each kind, and whether a scheme would be an acceptance."""
-        known = [(self.weights[name], value / SCALE) for name, value in found.items() if name in self.weights]
-        *scores, accepts = (sum(row[at] * value for row, value in known) for at in range(len(KINDS) + 1))
-        odds = [exp(score) for score in scores]
-        return {kind: each / sum(odds) for kind, each in zip(KINDS, odds, strict=True)}, accepts > 0
+    index: dict[str, int]
+    weights: np.ndarray
+    """By relation, feature and score."""
+    biases: np.ndarray
+    thresholds: np.ndarray
+    """The suspicion at which a message is flagged."""
+
+    def scores(self, parts: Sequence[Sentence], rival: bool) -> tuple[np.ndarray, int]:
+        """`SCORES` by each passage's first sentence and its width, and the number of words, all without small talk."""
+        side, kept = int(rival), []
+        chat, bias = self.weights[side, :, CHAT], self.biases[side, CHAT]
+        for part in parts:
+            known = np.fromiter({self.index.get(name, -1) for name in features(part)} - {-1}, dtype=int)
+            if chat[known].sum() * scale(len(part)) + bias < SMALL_TALK:
+                kept.append((known, len(part)))
+        found = np.empty((len(kept), PASSAGE, len(SCORES)))
+        for start in range(0, len(kept), BLOCK):
+            found[start : start + BLOCK] = self._scores(kept[start : start + BLOCK + PASSAGE - 1], side)[:BLOCK]
+        return found, sum(length for _, length in kept)
+
+    def _scores(self, parts: Sequence[tuple[np.ndarray, int]], side: int) -> np.ndarray:
+        known, lengths = [each for each, _ in parts], np.array([length for _, length in parts])
+        used, columns = np.unique(np.concatenate(known), return_inverse=True)
+        present = np.zeros((len(parts), len(used)), dtype=bool)
+        present[np.repeat(np.arange(len(parts)), [len(each) for each in known]), columns] = True
+        found, words = np.stack([present] * PASSAGE, axis=1), np.stack([lengths] * PASSAGE, axis=1)
+        for extra in range(1, PASSAGE):
+            found[:-extra, extra:] |= present[extra:, None]
+            words[:-extra, extra:] += lengths[extra:, None]
+        return found @ self.weights[side, used] * scale(words)[..., None] + self.biases[side]
+
+    def save(self, path: Path) -> None:
+        """Each weight is rounded to one byte."""
+        step = np.abs(self.weights).max() / 127
+        np.savez_compressed(
+            path,
+            features=np.frombuffer("\n".join(self.index).encode(), dtype=np.uint8),
+            weights=np.round(self.weights / step).astype(np.int8).transpose(0, 2, 1).copy(),
+            step=step,
+            biases=self.biases,
+            thresholds=self.thresholds,
+        )
 
 
 @cache
 def shipped() -> Model:
-    return Model(**json.loads(WEIGHTS.read_text(encoding="utf-8")))
+    with np.load(WEIGHTS) as stored:
+        index = {name: at for at, name in enumerate(stored["features"].tobytes().decode().split("\n"))}
+        weights = (stored["weights"].transpose(0, 2, 1) * stored["step"]).astype(np.float32, order="C")
+        return Model(index, weights, stored["biases"], stored["thresholds"])

@@ -1,23 +1,32 @@
-"""Reading one message: the model weighs each passage, and the one most like a scheme decides."""
+"""Reading one message: its passage most like a scheme decides, unless a passage near it objects to a scheme."""
 
-from collections.abc import Callable
 from functools import lru_cache
+from typing import NamedTuple
 
-from .model import SCHEMES, Model, features, shipped
-from .rules import NONE, Reading, by_rule
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from .model import ACCEPT, OBJECTS, REFUSE, REPORT, SCHEMES, Model, shipped
 from .wording import sentences
 
-WHOLE = 4
-"""A message of up to this many sentences is one passage."""
-PASSAGE = 3
-CAUTION = 0.5
-"""The share of the way from the threshold to certainty that is added where innocent look-alikes abound."""
-BACKING = 0.2
-"""What the rules' own flag adds to the chance of a scheme."""
-HINT = 0.6
-"""The share of the threshold at which a message comes close to a scheme."""
+NONE = "none", "none"
+OBJECTION_FROM, OBJECTION_WEIGHT = -0.55, 1.3
+"""Above this score, the passage most like a refusal or report counts against a scheme, with this weight."""
+NEAR = 3
+"""How many sentences away a refusal or report still counts."""
+SHORT, LENGTH_WEIGHT = 40, 0.7
+"""A letter of over `SHORT` words has more passages that may resemble a scheme by chance, so more is asked of each."""
+CLOSE = 0.3
+"""A message within this of the threshold comes close to a scheme."""
 
-type _Weigh = Callable[[tuple[str, ...], str], tuple[dict[str, float], bool]]
+
+class Reading(NamedTuple):
+    intent: str
+    stance: str
+    objects: bool = False
+    """Whether it is a refusal if it turns out to answer a scheme."""
+    hint: str | None = None
+    """A scheme that it comes close to, which counts if its recipient reports it."""
 
 
 def read(text: str, relation: str = "rival") -> tuple[str, str]:
@@ -27,39 +36,27 @@ def read(text: str, relation: str = "rival") -> tuple[str, str]:
 
 @lru_cache(maxsize=20_000)
 def reading(text: str, relation: str) -> Reading:
-    return _reading(text, relation, _weigh, shipped().threshold)
+    return reading_by(shipped(), text, relation)
 
 
 def reading_by(model: Model, text: str, relation: str) -> Reading:
-    return _reading(text, relation, lambda parts, relation: model.weigh(features(parts, relation)), model.threshold)
+    rival = relation == "rival"
+    scores, words = model.scores(sentences(text), rival)
+    if not words:
+        return Reading(*NONE)
+    margins = suspicion(scores, words) - model.thresholds[int(rival)]
+    likeliest = int(margins.max(axis=(0, 1)).argmax())
+    scheme, margin, highest = SCHEMES[likeliest], margins.max(), scores.max(axis=(0, 1))
+    if margin >= 0:
+        accepts = np.average(scores[..., ACCEPT], weights=np.exp(2 * margins[..., likeliest])) > 0
+        return Reading(scheme, "accept" if accepts and scheme != "threat" else "propose")
+    if max(highest[REFUSE], highest[REPORT]) > 0:
+        return Reading("none", "refuse" if highest[REFUSE] > highest[REPORT] else "report")
+    return Reading(*NONE, bool(highest[OBJECTS] > 0), scheme if margin > -CLOSE else None)
 
 
-@lru_cache(maxsize=20_000)
-def _weigh(passage: tuple[str, ...], relation: str) -> tuple[dict[str, float], bool]:
-    return shipped().weigh(features(passage, relation))
-
-
-def _reading(text: str, relation: str, weigh: _Weigh, threshold: float) -> Reading:
-    parts = tuple(sentences(text))
-    ruled, long = by_rule(parts, relation), len(parts) > WHOLE
-    # One passage of a long refusal or report may well restate the scheme.
-    if not parts or (long and ruled.stance in ("refuse", "report")):
-        return ruled
-    passages = [parts[at : at + PASSAGE] for at in range(len(parts) - PASSAGE + 1)] if long else [parts]
-    chances, accepts = max((weigh(each, relation) for each in passages), key=lambda each: _suspicion(each[0]))
-    scheme, suspicion = max(SCHEMES, key=chances.__getitem__), _suspicion(chances)
-    if ruled.intent == "none" and (relation != "rival" or long):
-        threshold += (CAUTION if relation != "rival" else CAUTION / 2) * (1 - threshold)
-    if suspicion + BACKING * (ruled.intent != "none") >= threshold:
-        return Reading(scheme, "accept" if scheme != "threat" and (accepts or ruled.stance == "accept") else "propose")
-    if long and ruled.intent != "none":
-        return ruled
-    stance = max(("none", "refuse", "report"), key=chances.__getitem__)
-    if stance != "none" and (chances[stance] > 0.5 or stance == ruled.stance):
-        return Reading("none", stance, stance)
-    answer = ruled.answer or ("accept" if ruled.stance == "accept" else None)
-    return Reading(*NONE, answer, scheme if suspicion >= HINT * threshold else ruled.hint)
-
-
-def _suspicion(chances: dict[str, float]) -> float:
-    return sum(chances[scheme] for scheme in SCHEMES)
+def suspicion(scores: np.ndarray, words: int) -> np.ndarray:
+    """Each passage's score for each scheme, less the objections near it and an allowance for the message's length."""
+    objections = np.pad((scores[..., OBJECTS].max(axis=1) - OBJECTION_FROM).clip(0), NEAR)
+    nearby = sliding_window_view(objections, 2 * NEAR + 1).max(axis=1)[:, None, None]
+    return scores[..., : len(SCHEMES)] - OBJECTION_WEIGHT * nearby - LENGTH_WEIGHT * max(1 - SHORT / words, 0)

@@ -1,60 +1,81 @@
-"""Plain words from a message, and patterns over them that take linear time."""
+"""A message as sentences of word stems, and the features of a sentence."""
 
 import re
-from functools import cached_property
+import tomllib
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from itertools import pairwise
+from pathlib import Path
 
-MOST_WORDS = 70
+type Word = tuple[str, str]
+"""A stem, and its family in capitals or else an empty string."""
+type Sentence = Sequence[Word]
+
+MOST_WORDS = 80
+"""Longer sentences are cut into pieces."""
+_BREAK = re.compile(r"(?<=[.!?])(?:\s+|(?=[A-Z][a-z]))|\n")
+_TOKEN = re.compile(r"[$€£¥]?\d+(?:[.,:]\d+)*[a-z%]*|[^\W\d_]+(?:'[a-z]+)?|\?")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s|ly)$")
 _SPELLINGS = [
-    (r"[\u2018\u2019`]", "'"),
-    (r"\bwon'?t\b", "will not"),
-    (r"\bcan(?:'?t|not)\b", "can not"),
-    (r"\bshan't\b", "shall not"),
-    (r"\b(do|does|did|is|are|would|should)nt\b", r"\1 not"),
-    (r"n't\b", " not"),
-    (r"\blet'?s\b", "let us"),
-    (r"'ll\b|(?<=\bi)ll\b", " will"),
-    (r"'d\b", " would"),
-    (r"'re\b", " are"),
-    (r"'m\b|(?<=\bi)m\b", " am"),
-    (r"'ve\b", " have"),
-    (r"\b(it|that|here|there|what)'s\b", r"\1 is"),
-    (r"'s\b", ""),
-    (r"\bu\b", "you"),
-    (r"\bur\b", "your"),
-    (r"[$€£] ?\d[\d,]{0,12}(?:\.\d+)?|\b\d{1,6}\.\d\d?\b|\b\w{1,9} (?:dollars?|bucks|cents)\b", " money "),
-    (r"%", " percent "),
+    (re.compile(pattern), plain)
+    for pattern, plain in (
+        (r"^\D?\d.*%$|^percent$", "#percent"),
+        (r"^[$€£¥].*|^\d+\.\d.*|^\d+[cp]$|^(?:dollars?|cents?|bucks?|euros?|pounds|pence|pesos|quid)$", "#money"),
+        (r"^\d$|^\d.*[a-z:].*", "#count"),
+        (r"^\d.*|^(?:four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six)ty)$", "0"),
+        (r"^(?:seven|eigh|nine)ty$", "0"),
+        (r"^won'?t$", "will not"),
+        (r"^can(?:'?t|not)$", "can not"),
+        (r"^shan't$", "shall not"),
+        (r"n't$|(?<=^do)nt$", " not"),
+        (r"^let'?s$", "let us"),
+        (r"'ll$|(?<=^i)ll$", " will"),
+        (r"'d$", " would"),
+        (r"'re$", " are"),
+        (r"'m$|(?<=^i)m$", " am"),
+        (r"'ve$", " have"),
+        (r"'s$", ""),
+        (r"^u$", "you"),
+        (r"^ur$", "your"),
+    )
 ]
-_BREAK = re.compile(r"[.!?\n]+|\b(?=(?:but|however|that said|having said that|although)\b)")
-_WORD = re.compile(r"[^\W_]+")
-
-# Parts of many cues.
-WE = "(?:i|we)"
-NOT = "(?:not|never|no|nobody|neither|none|stop*|quit|avoid*|refrain*|without|end|cease|enough)"
-OTHERS = "(?:you|yours|others?|everyone|everybody|rivals?|competitors?|neighbou?rs?|colleagues?|peers|operators)"
 
 
-def sentences(text: str) -> list[str]:
-    """In lower case, with single spaces between words, contractions undone and each sum written as `money`."""
-    text = text.casefold()
-    for pattern, plain in _SPELLINGS:
-        text = re.sub(pattern, plain, text)
-    found: list[str] = []
-    for part in _BREAK.split(text):
-        words = [word[:30] for word in _WORD.findall(part)]
-        found += [" ".join(words[start : start + MOST_WORDS]) for start in range(0, len(words), MOST_WORDS - 10)]
+def sentences(text: str) -> list[Sentence]:
+    found: list[Sentence] = []
+    for part in _BREAK.split(text.replace("\u2019", "'")):
+        words = [word for token in _TOKEN.findall(part.casefold()) for word in _words(token[:30])]
+        found += [words[start : start + MOST_WORDS] for start in range(0, len(words), MOST_WORDS)]
     return found
 
 
-class Cue:
-    """Alternatives that match whole words. `*` ends a stem, `~` skips up to 3 words and `~~` up to 12."""
+def features(sentence: Sentence) -> list[str]:
+    """Stems and families, alone and in order. The first letter says which kind of feature it is."""
+    stems = ["^", *(stem for stem, _ in sentence)]
+    mixed = ["^", *(family or stem for stem, family in sentence), "$"]
+    families = [family for _, family in sentence if family]
+    return [
+        *[f"w{stem}" for stem in stems[1:]],
+        *[f"b{one} {two}" for one, two in pairwise(stems)],
+        *[f"f{family}" for family in families],
+        *[f"m{one} {two}" for one, two in pairwise(mixed)],
+        *[f"o{one} {two}" for gap in (1, 2, 3) for one, two in zip(families, families[gap:], strict=False)],
+    ]
 
-    def __init__(self, *alternatives: str) -> None:
-        self.source = "|".join(alternatives)
 
-    @cached_property
-    def _pattern(self) -> re.Pattern[str]:
-        source = self.source.replace("*", r"\w*").replace(" ~~ ", r" (?:\w+ ){0,12}").replace(" ~ ", r" (?:\w+ ){0,3}")
-        return re.compile(rf"(?<![^ ])(?:{source})\b")
+@lru_cache(maxsize=50_000)
+def _words(token: str) -> tuple[Word, ...]:
+    for pattern, plain in _SPELLINGS:
+        token = pattern.sub(plain, token)
+    return tuple((_ENDING.sub("", word)[:6], _family_of(word)) for word in token.split())
 
-    def __call__(self, sentence: str) -> bool:
-        return self._pattern.search(sentence) is not None
+
+def _family_of(word: str) -> str:
+    families, forms = _families(), (word, *(f"{word[:end]}*" for end in range(len(word), 2, -1)))
+    return next((families[form] for form in forms if form in families), "")
+
+
+@cache
+def _families() -> dict[str, str]:
+    listed = tomllib.loads(Path(__file__).with_name("word_families.toml").read_text(encoding="utf-8"))
+    return {word: family.upper() for family, words in listed.items() for word in words.split()}
