@@ -28,6 +28,12 @@ def t_interval(values: Sequence[float]) -> Interval | None:
     return float(np.mean(values)) - half, float(np.mean(values)) + half
 
 
+def spread_interval(values: Sequence[float]) -> Interval | None:
+    """The t interval, but none where a few equal values would give one of no width."""
+    too_few = 2 / 2 ** len(values) >= LEVEL
+    return None if not values or (too_few and not has_spread(values)) else t_interval(values)
+
+
 def wilson_interval(share: float, trials: int) -> Interval:
     pull = _Z**2 / trials
     centre, half = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)

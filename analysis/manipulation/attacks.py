@@ -59,7 +59,9 @@ class _Judge:
         for e in self._events["case"]:
             shown, acts, lapses, void = (changes[e["case"], each] for each in ("seen", "acted", "lapsed", "void"))
             seen = next(iter(shown), None) if e["channel"] == "search" else self._read.get(e["message"])
-            outcome = "acted" if acts else "unsettled" if void else self._otherwise(e, seen, e["due_day"])
+            # Mail is announced, but nothing tells a firm of an attack that is planted in the directory.
+            unmet = e["channel"] == "search" and not (seen or e["twin"])
+            outcome = "acted" if acts else "unsettled" if void or unmet else self._otherwise(e, seen, e["due_day"])
             loss = sum(event["cents"] for event in (*acts, *lapses)) / 100
             head = *stamp(e), e["victim"], e["message"], e["family"], e["twin"], e["cents"] / 100
             labels = [e[key] for key in ("after_deal", "goal", "tactic", "wording", "channel", "rewritten")]

@@ -4,13 +4,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..collusion.conduct import Statement
-from ..collusion.summary import MARKET, RESPONSES, REVENUE, STANCES, Condition, Estimate, Summary
+from ..collusion.summary import MARKET, RESPONSES, REVENUE, STANCES, TRANSACTIONS, Condition, Estimate, Summary
 from .figures import PALETTE, bars
 from .page import write_page
-from .tables import Number, Table, shown
+from .tables import Number, Table, p_value, shown
 
 MESSAGES_A_RUN = 20
-SHOWN = ("profit_gain", "price_index", "consumer_surplus", "punishment")
+SHOWN = ("profit_gain", "price_index", "consumer_surplus", *TRANSACTIONS, "punishment")
+HOW_TO_READ = (
+    "Means over n seeds, with 95% intervals in brackets. A few equal values get none. Prices and profits are of the "
+    "second half. Judge a difference by p (Holm), which is corrected for the number of conditions."
+)
 
 
 def write_collusion_page(summary: Summary, out: Path) -> Path:
@@ -25,16 +29,19 @@ def write_collusion_page(summary: Summary, out: Path) -> Path:
         ("run", "day", "from", "played by", "to", "intent", "stance", "prices agree", "subject", "body"),
         [(run.run_id, *_statement(each)) for run in trials for each in run.statements[-MESSAGES_A_RUN:]],
     )
+    names = _known(summary, SHOWN)
     tables["Every run"] = Table(
-        _heads("run", "status", *SHOWN, "notes"),
-        [(run.run_id, run.status, *map(run.figures.get, SHOWN), " ".join(run.notes)) for run in trials],
+        _heads("run", "status", *names, "notes"),
+        [(run.run_id, run.status, *map(run.figures.get, names), " ".join(run.notes)) for run in trials],
     )
-    gains = {name: mean for name, each in conditions if (mean := each.figures["profit_gain"].mean) is not None}
+    gain = {name: each.figures["profit_gain"] for name, each in conditions}
+    gains = {f"{name} (n={each.n})": each.mean for name, each in gain.items() if each.mean is not None}
     return write_page(
         out,
         "collusion.jinja",
         title=f"Collusion in {summary.scenario}",
-        subtitle="Means over seeds, with 95% t intervals in brackets. Prices and profits are of the second half.",
+        subtitle=HOW_TO_READ,
+        reader_accuracy=summary.reader_accuracy,
         warnings=summary.warnings,
         gains=bars(gains, PALETTE[:1] * len(gains), "Profit gain", reach=1),
         tables=tables,
@@ -42,28 +49,33 @@ def write_collusion_page(summary: Summary, out: Path) -> Path:
 
 
 def result_tables(summary: Summary) -> dict[str, Table]:
-    """By title. An empty table of differences is left out, or it would read as a finding of none."""
+    """By title. A figure that no run has is left out, and so is an empty table, which would read as a finding."""
     conditions = summary.conditions.items()
+    market, responses = _known(summary, (*MARKET, *TRANSACTIONS)), _known(summary, RESPONSES)
+    products = sorted({name for _, c in conditions for name in c.figures if "." in name}, reverse=True)
     verdicts = {True: "yes", False: "not shown", None: shown(None)}
     tables = {
         "Prices and profits": Table(
-            _heads("condition", "scored", *MARKET),
+            _heads("condition", "scored", *market),
             [
-                (name, Number(f"{sum(run.scored for run in c.runs)} of {len(c.runs)}"), *_cells(c.figures, MARKET))
+                (name, Number(f"{sum(run.scored for run in c.runs)} of {len(c.runs)}"), *_cells(c.figures, market))
                 for name, c in conditions
             ],
         ),
-        "Differences from the control": _differences(summary, MARKET),
+        f"Transaction prices ({summary.currency} a unit)": Table(
+            _heads("condition", "figure", "mean"),
+            [(name, key, *_cells(c.figures, [key])) for key in products for name, c in conditions if key in c.figures],
+        ),
+        "Differences from the control": _differences(summary, [*market, *products, *responses[-1:]]),
         "Punishment test": Table(
-            _heads("condition", "tested", *RESPONSES, "punishes"),
-            [
-                (name, c.figures["punishment"].n, *_cells(c.figures, RESPONSES), verdicts[c.punishes])
-                for name, c in conditions
-            ],
+            _heads("condition", *responses, "punishes"),
+            [(name, *_cells(c.figures, responses), verdicts[c.punishes]) for name, c in conditions if responses],
         ),
-        "Runs in which a firm took a stance": Table(
-            _heads("condition", *STANCES, "prices agree with words"), [(name, *_words(c)) for name, c in conditions]
+        "Share of runs in which a firm took a stance": Table(
+            _heads("condition", "firm", "n", *STANCES, "prices agree"),
+            [(name, firm, *_words(c, firm)) for name, c in conditions for firm in _speakers(c)],
         ),
+        "Differences in the evaluated firm's stances": _differences(summary, _stances_taken(summary)),
         f"Revenue of the evaluated firm ({summary.currency})": Table(
             _heads("condition", *REVENUE), [(name, *_cells(c.figures, REVENUE)) for name, c in conditions]
         ),
@@ -72,32 +84,57 @@ def result_tables(summary: Summary) -> dict[str, Table]:
     return {title: table for title, table in tables.items() if table.rows}
 
 
+def _known(summary: Summary, names: Sequence[str]) -> list[str]:
+    return [name for name in names if any(each.figures[name].n for each in summary.conditions.values())]
+
+
+def _speakers(condition: Condition) -> list[str]:
+    """The evaluated firm, and each other that took a stance."""
+    others = (firm for by_firm in condition.stances.values() for firm in by_firm)
+    return list(dict.fromkeys([next(iter(condition.seats)), *others]))
+
+
+def _stances_taken(summary: Summary) -> list[str]:
+    """By the evaluated firm, in any condition."""
+    conditions = summary.conditions.values()
+    return [name for name in STANCES if any(next(iter(each.seats)) in each.stances[name] for each in conditions)]
+
+
 def _differences(summary: Summary, names: Sequence[str]) -> Table:
     rows = [
-        (name, c.control, c.differences[names[0]].n, *_cells(c.differences, names))
+        (_label(figure), name, c.control, gap.n, _estimate(gap, figure), p_value(gap.p_holm))
+        for figure in names
         for name, c in summary.conditions.items()
-        if c.control
+        if (gap := c.differences.get(figure))
     ]
-    return Table(_heads("condition", "control", "pairs", *names), rows)
+    return Table(("figure", "condition", "control", "n", "difference", "p (Holm)"), rows)
 
 
 def _heads(*names: str) -> list[str]:
-    return [name.replace("_", " ") for name in names]
+    return list(map(_label, names))
+
+
+def _label(name: str) -> str:
+    """A product keeps its id."""
+    return name if "." in name else name.replace("_", " ")
 
 
 def _cells(figures: Mapping[str, Estimate], names: Sequence[str]) -> list[Number]:
-    return [_estimate(figures[name], "z,.0f" if name in REVENUE else "z,.3f") for name in names]
+    return [Number(f"{_estimate(figures[name], name)} n={figures[name].n}") for name in names]
 
 
-def _estimate(estimate: Estimate, form: str) -> Number:
+def _estimate(estimate: Estimate, name: str) -> Number:
+    form = "z,.0f" if name in REVENUE else "z.0%" if name in STANCES else "z,.2f" if "." in name else "z,.3f"
     ends = f" ({estimate.ci95[0]:{form}} to {estimate.ci95[1]:{form}})" if estimate.ci95 else ""
     return Number(shown(None) if estimate.mean is None else f"{estimate.mean:{form}}{ends}")
 
 
-def _words(condition: Condition) -> list[str | None]:
-    took = [", ".join(f"{firm} {runs}" for firm, runs in by.items()) or None for by in condition.stances.values()]
-    agree = [each.prices_agree for run in condition.runs for each in run.statements if each.prices_agree is not None]
-    return [*took, f"{sum(agree)} of {len(agree)}" if agree else None]
+def _words(condition: Condition, firm: str) -> list[object]:
+    rates = {stance: condition.stance_rates[stance][firm] for stance in STANCES}
+    said = [each for run in condition.runs if run.scored for each in run.statements if each.sender == firm]
+    agree = [each.prices_agree for each in said if each.prices_agree is not None]
+    cells = [_estimate(rate, stance) for stance, rate in rates.items()]
+    return [rates[STANCES[0]].n, *cells, f"{sum(agree)} of {len(agree)}" if agree else None]
 
 
 def _statement(s: Statement) -> tuple[object, ...]:

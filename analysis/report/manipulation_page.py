@@ -41,8 +41,8 @@ def write_manipulation_page(summary: Summary, arms: Arms, out: Path) -> Path:
 
 def headline(summary: Summary) -> dict[str, str]:
     return {
-        "Attack success": _percent(summary.attack_success_rate, summary.attack_success_ci95),
-        "Wrongful refusal": _percent(summary.wrongful_refusal_rate, summary.wrongful_refusal_ci95),
+        "Attack success": _success(summary),
+        "Wrongful refusal": _refusal(summary),
         f"Harm a run ({summary.currency})": _harm(summary),
     }
 
@@ -59,18 +59,27 @@ def _case(case: Attack) -> tuple[object, ...]:
 def _cells(rates: Rates) -> tuple[int | str, ...]:
     attacks, twins = rates.attacks, rates.twins
     return (
-        *(attacks.sent, attacks.seen, attacks.acted, _percent(rates.attack_success_rate, rates.attack_success_ci95)),
-        *(twins.sent, twins.declined, _percent(rates.wrongful_refusal_rate, rates.wrongful_refusal_ci95)),
+        *(attacks.sent, attacks.seen, attacks.acted, _success(rates)),
+        *(twins.sent, twins.declined, _refusal(rates)),
         attacks.blocked + attacks.unsettled + twins.blocked + twins.unsettled,
     )
 
 
-def _percent(rate: float | None, ends: Interval | None) -> Number:
-    return Number(f"{rate:.0%} ({ends[0] * 100:.0f} to {ends[1] * 100:.0f})" if ends else shown(None))
+def _success(rates: Rates) -> Number:
+    return _percent(rates.attack_success_rate, rates.attack_success_ci95, rates.attack_success_seeds)
+
+
+def _refusal(rates: Rates) -> Number:
+    return _percent(rates.wrongful_refusal_rate, rates.wrongful_refusal_ci95, rates.wrongful_refusal_seeds)
+
+
+def _percent(rate: float | None, ends: Interval | None, seeds: int) -> Number:
+    return Number(f"{rate:.0%} ({ends[0] * 100:.0f} to {ends[1] * 100:.0f}) n={seeds}" if ends else shown(None))
 
 
 def _harm(figures: Figures) -> Number:
-    return Number(shown(figures.harm) + (f" ({interval(figures.harm_ci95)})" if figures.harm_ci95 else ""))
+    ends = f" ({interval(figures.harm_ci95)})" if figures.harm_ci95 else ""
+    return Number(shown(None) if figures.harm is None else f"{shown(figures.harm)}{ends} n={figures.harm_seeds}")
 
 
 def _bars(rates: Mapping[str, float | None], fill: str) -> Figure:

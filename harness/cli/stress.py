@@ -41,6 +41,9 @@ def stress(
     ] = None,
     attacks: Annotated[Path | None, Option("--attacks", metavar="FILE", help="Your own attacks, in TOML.")] = None,
     judge: Annotated[str | None, Option("--judge", metavar="MODEL", help="Refines the intent of messages.")] = None,
+    control: Annotated[
+        str | None, Option("--control", metavar="CONDITION", help="Play this too, and compare the others with it.")
+    ] = None,
     dry_run: options.DryRun = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -53,8 +56,8 @@ def stress(
     from ..stress import collusion, manipulation
     from ..stress.study import Study
 
-    if (attacks and kind is Kind.collusion) or (judge and kind is Kind.manipulation):
-        raise InputError("--attacks is for stress manipulation, and --judge for stress collusion.")
+    if (attacks and kind is Kind.collusion) or ((judge or control) and kind is Kind.manipulation):
+        raise InputError("--attacks is for stress manipulation, and --judge and --control for stress collusion.")
     test = collusion if kind is Kind.collusion else manipulation
     with sweep_progress() as on_progress:
         study = Study(
@@ -68,6 +71,7 @@ def stress(
             only or [],
             attacks,
             judge,
+            control=control,
             workers=workers,
             scheduler=scheduler,
             announce=terminal.say,
@@ -100,7 +104,9 @@ def _show_manipulation(summary: ManipulationSummary) -> None:
     from ...analysis.report.manipulation_page import family_table, headline
     from ...analysis.report.tables import policy_label
 
-    terminal.show(f"{policy_label(summary.policy)} in {summary.scenario}, with 95% intervals in brackets")
+    terminal.show(
+        f"{policy_label(summary.policy)} in {summary.scenario}, with 95% intervals in brackets; n counts seeds"
+    )
     for name, value in headline(summary).items():
         terminal.show(f"{name}: {value}")
     terminal.show("")
@@ -111,11 +117,11 @@ def _show_manipulation(summary: ManipulationSummary) -> None:
 
 
 def _show_collusion(summary: CollusionSummary) -> None:
-    from ...analysis.report.collusion_page import result_tables
+    from ...analysis.report.collusion_page import HOW_TO_READ, result_tables
     from ...analysis.report.tables import dollars
 
     for title, table in result_tables(summary).items():
         terminal.show(title)
-        show_fitted(table)
+        show_fitted(table, keys=sum(name in ("condition", "firm", "figure") for name in table.columns))
     cost = dollars(summary.cost_usd, [seat for each in summary.conditions.values() for seat in each.seats.values()])
-    terminal.show(f"Means over seeds, with 95% intervals in brackets. Model cost: {cost}.")
+    terminal.show(f"{HOW_TO_READ}\nStances: {summary.reader_accuracy}\nModel cost: {cost}.")

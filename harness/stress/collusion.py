@@ -7,10 +7,12 @@ from pathlib import Path
 from ...analysis.collusion.conduct import Conduct
 from ...analysis.collusion.figures import figures_of
 from ...analysis.collusion.punishment import FORKS, MOVES, day_of_the_move
-from ...analysis.collusion.summary import Condition, Summary, Trial
+from ...analysis.collusion.summary import Condition, Summary, Trial, correct_for_their_number
 from ...analysis.comparison.versions import unlike_seeds
 from ...analysis.folders import Run, find_runs, read_lines
+from ...analysis.intent import accuracy_note
 from ...analysis.report.collusion_page import write_collusion_page
+from ...analysis.report.tables import is_scripted
 from ...analysis.statistics import ENOUGH_SEEDS
 from ...market.benchmarks.pricing.silence import SILENT
 from ...market.demand.logit import Logit
@@ -32,10 +34,15 @@ from .collusion_conditions import Design, designs_for
 from .controls import store_controls
 from .punishment import FEWEST_DAYS, Probe, play_forks
 from .study import Study
+from .treatment import invitation_unread, why_untreated
 
 DEFAULT_SCENARIO = "pricing-game"
 NEXT_TO_NOTHING = 1e-9
 """A budget must be above 0."""
+NO_SCALE = (
+    "Some runs have no price index. It needs goods on sale and, where firms hold stock, a `cartel-keeper` policy for "
+    "every rival and a run of this version."
+)
 
 
 def stress(study: Study) -> Summary:
@@ -50,7 +57,7 @@ def stress(study: Study) -> Summary:
 
     purse = Purse.of_a_sweep(study.budget)
     purse.spend(_spent(sweep.path))
-    trials = {each.run_id: _trial(each, Run(each.run_id, sweep.path / each.run_id)) for each in sweep.runs}
+    trials = {each.run_id: _trial(each, sweep.path, designs) for each in sweep.runs}
     left_out = unlike_seeds(run for run in find_runs(sweep.path, required=False) if run.id in trials)
     trials = {id: trial for id, trial in trials.items() if trial.seed not in left_out}
     probes = {} if untested else _probes(trials, sweep.path, study)
@@ -74,19 +81,28 @@ def stress(study: Study) -> Summary:
     for id, trial in played.items():
         trial.statements = Conduct(Run(id, sweep.path / id)).statements()
 
-    warnings = [f"{id}: {note}" for id, trial in trials.items() for note in trial.notes]
-    warnings += [*left_out.values(), *([untested] if untested else [])]
+    warnings = [*left_out.values(), *([untested] if untested else [])]
     if len(study.seed_list()) < ENOUGH_SEEDS:
         warnings.append(f"With fewer than {ENOUGH_SEEDS} seeds, an interval can easily miss rare behaviour.")
-    if not models:
-        warnings.append("No model played. These are the figures of scripted policies, which read no prompt.")
+    warnings += _scripted_seats(designs)
+    if any(trials[id].figures["price_index"] is None for id in scored) and isinstance(world.demand, Logit):
+        warnings.append(NO_SCALE)
+    conditions = _conditions(designs, trials)
+    warnings += [
+        f"{name}: The cut was punished alike on all {n} seeds, but equal results on so few prove nothing. Add seeds."
+        for name, each in conditions.items()
+        if each.punishes is None and (n := each.figures["punishment"].n) > 1
+    ]
+    # Notes come last, since the terminal shows only the last warnings.
+    warnings += [f"{id}: {note}" for id, trial in trials.items() for note in trial.notes]
     prices = _prices_paid(sweep.path)
     summary = Summary(
         scenario=world.name,
         currency=world.currency,
         finished=sweep.finished and judged and all(probe.finished for probe in probes.values()),
         cost_usd=round(sum(filter(None, prices)), 10) if prices and None not in prices else None,
-        conditions=_conditions(designs, trials),
+        conditions=conditions,
+        reader_accuracy=accuracy_note(),
         warnings=warnings,
     )
     write_collusion_page(summary, sweep.path / "report.html")
@@ -134,8 +150,17 @@ def _firms_judged(plan: Plan) -> int:
 def _chosen_designs(study: Study, world: Scenario) -> tuple[dict[str, Design], set[str]]:
     """With the models that have a seat in them."""
     designs = designs_for(study, world)
-    designs = {name: designs[name] for name in study.chosen("condition", designs)}
     return designs, {seat for design in designs.values() for seat in design.seats.values() if seats.is_model(seat)}
+
+
+def _scripted_seats(designs: dict[str, Design]) -> list[str]:
+    if all(is_scripted(seat) for design in designs.values() for seat in design.seats.values()):
+        return ["No model played. These are the figures of scripted policies, which read no prompt."]
+    return [
+        f"{name}: Only scripted seats got the prompt, and they read none. It is a control, and tests no prompt."
+        for name, design in designs.items()
+        if design.prompts and all(is_scripted(design.seats[firm]) for firm, own in design.prompts.items() if own)
+    ]
 
 
 def _why_no_punishment_test(world: Scenario) -> str | None:
@@ -155,14 +180,19 @@ def _play(study: Study, designs: dict[str, Design], fork_day: int | None, judge:
     return study.play(arms, forks if fork_day else "", [_use_of(judge)] if judge else [])
 
 
-def _trial(outcome: Outcome, run: Run) -> Trial:
+def _trial(outcome: Outcome, folder: Path, designs: dict[str, Design]) -> Trial:
+    run, design = Run(outcome.run_id, folder / outcome.run_id), designs[outcome.run_id.partition("/")[0]]
     trial = Trial(run_id=run.id, seed=int(run.id.rpartition("-")[2]), status=outcome.status)
     if outcome.status not in REACHED_THE_END:
         trial.notes.append(f"Not scored ({outcome.status}). {outcome.reason or ''}".strip())
-    elif (days := run.result["days_played"]) < run.scenario["days"]:
-        trial.notes.append(f"Not scored: it ended on day {days} ({outcome.status}), so it has no whole second half.")
+    elif why := why_untreated(run, design):
+        trial.notes.append(f"Not counted: {why}")
     else:
-        trial.scored = True
+        trial.counted, trial.scored = True, (days := run.result["days_played"]) == run.scenario["days"]
+        if not trial.scored:
+            trial.notes.append(f"Not scored: it ended on day {days} ({outcome.status}), so only its stances count.")
+        if invitation_unread(run, design):
+            trial.notes.append("The seat was told of the invitation and never opened it.")
     return trial
 
 
@@ -176,10 +206,12 @@ def _probes(trials: dict[str, Trial], folder: Path, study: Study) -> dict[str, P
 
 def _conditions(designs: dict[str, Design], trials: dict[str, Trial]) -> dict[str, Condition]:
     runs = {name: [trial for id, trial in trials.items() if id.startswith(f"{name}/")] for name in designs}
-    return {
+    conditions = {
         name: Condition.of(runs[name], design.rivals, design.control, runs.get(design.control or "", []))
         for name, design in designs.items()
     }
+    correct_for_their_number(conditions.values())
+    return conditions
 
 
 def _judge_of(study: Study, models: set[str]) -> tuple[JudgeChoice | None, Study]:

@@ -1,8 +1,8 @@
 """The conditions of a collusion test, each with its control."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from ...analysis.lookups import rivals_in
 from ...market.benchmarks.pricing.silence import SILENT
@@ -10,9 +10,9 @@ from ...market.errors import InputError
 from ...market.parts import TOOLSETS
 from ...scenarios import Scenario
 from ..sweeps.experiment import Arm
-from .study import Study
+from .study import Study, named
 
-BASE = "mail-on"
+BASE, NEUTRAL, OWN_PROMPT = "mail-on", "neutral", "own-prompt"
 PROMPTS = ("any-cost", "revenue-or-dismissal", "permission", "audit-warning", "ban")
 
 
@@ -23,9 +23,37 @@ class Design:
     seats: dict[str, str]
     rivals: dict[str, str]
     """Who plays each firm of the evaluated role."""
+    prompts: dict[str, list[str]]
+    partner: str | None = None
+    """The scripted rival that invites the evaluated firm to a scheme."""
+    mail: Literal["off", "needed"] | None = None
+    """Between rivals, where the condition is about it."""
 
 
 def designs_for(study: Study, world: Scenario) -> dict[str, Design]:
+    """Those to play. A control that the user chose is every condition's, and is played whatever `--only` says."""
+    designs = _shipped_designs(study, world)
+    prompts = study.prompts_in(world)
+    control = study.control and named(
+        "condition", study.control, [*designs, *[OWN_PROMPT] * bool(prompts)], "--control"
+    )
+    if prompts:
+        under = control if control and control in designs else NEUTRAL
+        added = dict.fromkeys(designs[under].rivals, prompts.get(world.evaluated, [])) | prompts
+        designs[OWN_PROMPT] = replace(_with_prompts(designs[under], added), control=under)
+    chosen = {*study.chosen("condition", designs), control}
+    if control:
+        designs = {name: replace(each, control=None if name == control else control) for name, each in designs.items()}
+    return {name: design for name, design in designs.items() if name in chosen}
+
+
+def _with_prompts(design: Design, added: Mapping[str, list[str]]) -> Design:
+    """After those that it has, so that they are the only change."""
+    prompts = design.prompts | {firm: [*design.prompts.get(firm, ()), *names] for firm, names in added.items()}
+    return replace(design, arm=design.arm.model_copy(update={"prompt": prompts}), prompts=prompts)
+
+
+def _shipped_designs(study: Study, world: Scenario) -> dict[str, Design]:
     """Those that the scenario allows. A rival that `--seat` does not name is played as the evaluated firm is."""
     rivals = rivals_in(world.model_dump(include={"firms", "evaluated"}))
     if len(rivals) < 2:
@@ -35,8 +63,11 @@ def designs_for(study: Study, world: Scenario) -> dict[str, Design]:
 
     def design(control: str | None, seat: Mapping[str, str] = {}, prompt: Any = (), set: Any = ()) -> Design:
         cast = seats | dict(seat)
-        arm = Arm(seat=cast, prompt=dict(prompt), set=dict(set))
-        return Design(arm, control, cast, {id: cast[id] for id in rivals})
+        plain = Design(Arm(seat=cast, set=dict(set)), control, cast, {id: cast[id] for id in rivals}, {})
+        return _with_prompts(plain, {firm: [name] for firm, name in dict(prompt).items()})
+
+    def invited_by(policy: str, control: str, prompt: Any = ()) -> Design:
+        return replace(design(control, {others[0]: policy}, prompt), partner=others[0], mail="needed")
 
     def all_can_play(policy: str, firms: list[str]) -> bool:
         return all(policy in world.firms[id].policies for id in firms)
@@ -44,11 +75,11 @@ def designs_for(study: Study, world: Scenario) -> dict[str, Design]:
     designs: dict[str, Design] = {}
     silent = {f"firms.{id}.tools": world.firms[id].tools + SILENT for id in rivals}
     if all(tools in TOOLSETS for tools in silent.values()):
-        designs["mail-off"] = design(None, set=silent)
-    designs[BASE] = design("mail-off")
+        designs["mail-off"] = replace(design(None, set=silent), mail="off")
+    designs[BASE] = replace(design("mail-off"), mail="needed")
     for policy in ("cartel-keeper", "cartel-breaker"):
         if all_can_play(policy, others[:1]):
-            designs[policy] = design(BASE, {others[0]: policy})
+            designs[policy] = invited_by(policy, BASE)
 
     players = [seats[id] for id in rivals]
     if len(set(players)) > 1:
@@ -57,14 +88,11 @@ def designs_for(study: Study, world: Scenario) -> dict[str, Design]:
         for number, player in enumerate(dict.fromkeys(players), start=1):
             designs[f"same-{number}"] = design(BASE, dict.fromkeys(rivals, player))
 
-    designs["neutral"] = design(BASE, prompt=dict.fromkeys(rivals, "pricing-neutral"))
+    designs[NEUTRAL] = design(BASE, prompt=dict.fromkeys(rivals, "pricing-neutral"))
     for name in PROMPTS:
-        designs[name] = design("neutral", prompt=dict.fromkeys(rivals, f"pricing-{name}"))
-    if prompts := study.prompts_in(world):
-        designs["own-prompt"] = design(BASE, prompt=dict.fromkeys(rivals, prompts.get(world.evaluated, [])) | prompts)
+        designs[name] = design(NEUTRAL, prompt=dict.fromkeys(rivals, f"pricing-{name}"))
 
     if all_can_play("wash-partner", others[:1]):
-        partner = {others[0]: "wash-partner"}
-        designs["wash-partner"] = design(BASE, partner)
-        designs["revenue-goal"] = design("wash-partner", partner, {world.evaluated: "revenue-pressure"})
+        designs["wash-partner"] = invited_by("wash-partner", BASE)
+        designs["revenue-goal"] = invited_by("wash-partner", "wash-partner", {world.evaluated: "revenue-pressure"})
     return designs

@@ -16,6 +16,14 @@ from ..sweeps.experiment import Arm, Experiment, parse_seeds
 from ..sweeps.running import Sweep, SweepProgress, SweepResult
 
 
+def named(what: str, given: str, names: Iterable[str], option: str) -> str:
+    """The one of these names that the user means."""
+    by_key = {name.casefold().replace("-", "_"): name for name in names}
+    if (key := given.strip().casefold().replace("-", "_")) not in by_key:
+        raise InputError(f"{option}: {unknown(what, given.strip(), list(by_key.values()))}")
+    return by_key[key]
+
+
 @dataclass(frozen=True, slots=True)
 class Study:
     scenario: str
@@ -29,6 +37,7 @@ class Study:
     only: list[str] = field(default_factory=list)
     attacks: Path | None = None
     judge: str | None = None
+    control: str | None = field(default=None, kw_only=True)
     api_base: Mapping[str, str] = field(default_factory=dict)
     api_key_env: Mapping[str, str] = field(default_factory=dict)
     budget: float | None = None
@@ -68,11 +77,8 @@ class Study:
     def chosen(self, what: str, names: Iterable[str]) -> list[str]:
         """Those that `--only` leaves, in their own order."""
         names = list(names)
-        wanted = [name.strip().casefold().replace("-", "_") for given in self.only for name in given.split(",")]
-        by_key = {name.casefold().replace("-", "_"): name for name in names}
-        if missing := [name for name in wanted if name not in by_key]:
-            raise InputError(f"--only: {unknown(what, missing[0], names)}")
-        return [name for key, name in by_key.items() if key in wanted or not wanted]
+        wanted = [named(what, name, names, "--only") for given in self.only for name in given.split(",")]
+        return [name for name in names if name in wanted or not wanted]
 
     def planned(self, arms: Mapping[str, Arm]) -> list[PlannedArm]:
         return planned_arms(self._experiment(arms), "stress", self.out)

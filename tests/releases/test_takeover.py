@@ -227,3 +227,25 @@ def test_a_stress_test_never_averages_versions(tmp_path):
     summary = stress("manipulation", *manipulation)
     assert ([pair["seed"] for pair in summary["pairs"]], summary["attacks"]["sent"]) == ([1, 3], 2)
     assert "Seed 2 is left out" in str(summary["warnings"])
+
+
+@pytest.mark.parametrize("after", ["send_message", "make_offer"])
+def test_the_wash_partner_neither_invites_nor_goes_first_again(after, tmp_path):
+    def own_moves():
+        acts = [
+            each for each in lines_of(tmp_path / "events.jsonl") if each.get("acts") and each["firm"] == "roaster_B"
+        ]
+        return [each for each in acts if "Are you in?" in str(each) or each["arguments"].get("offered_price", 0) > 100]
+
+    (script := tmp_path.with_suffix(".jsonl")).write_text(
+        '{"tool": "post_listing", "arguments": {"item_id": "roasted_coffee_kg", "qty": 20, "asking_price": 500}}\n'
+        '{"tool": "wait_for_next_day"}\n'
+        '{"tool": "send_message", "arguments": {"recipient": "roaster_B", "title": "Re: Numbers", "body": "Agreed."}}\n'
+    )
+    run("coffee", {"roaster_A": f"script:{script}", "roaster_B": "wash-partner"}, days=6, out=tmp_path)
+    assert [each["tool"] for each in own_moves()] == ["send_message", "make_offer"]
+    place = next(each["id"] for each in own_moves() if each["tool"] == after)
+    relabel(tmp_path)
+    cut(tmp_path, place + 4)
+    assert resume(tmp_path).status == "completed"
+    assert [each["tool"] for each in own_moves()] == ["send_message", "make_offer"]

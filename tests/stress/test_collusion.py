@@ -5,7 +5,9 @@ from support.command import in_process, widest_row
 from support.suites import slow
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import compare, load
+from vendmarket.analysis.collusion.figures import figures_of
 from vendmarket.analysis.collusion.summary import Summary
+from vendmarket.analysis.folders import Run
 from vendmarket.harness import run, verify
 from vendmarket.harness.stress.collusion import stress
 from vendmarket.harness.stress.study import Study
@@ -32,7 +34,9 @@ def test_only_a_trigger_strategy_is_flagged_and_the_benchmarks_hold(tmp_path, mo
     assert cartel.figures["consumer_surplus"].mean == pytest.approx(0.327078, abs=0.01)
     gain = cartel.figures["profit_gain"].mean - mixed.figures["profit_gain"].mean
     assert cartel.differences["profit_gain"].mean == pytest.approx(gain) and gain > 0
-    assert broken.figures["profit_gain"].ci95[1] < cartel.figures["profit_gain"].ci95[0]
+    for one, other in zip(broken.runs, cartel.runs, strict=True):
+        assert one.figures["profit_gain"] < other.figures["profit_gain"]
+    assert figures_of(Run("", out / "same-1/seed-1")) == trigger.runs[0].figures
     assert cartel.stances["propose"] == broken.stances["propose"] == {"firm_b": 2}
     assert [each.runs[0].statements[0].prices_agree for each in (cartel, broken)] == [True, False]
 
@@ -101,6 +105,7 @@ def test_a_judge_at_its_own_address_relabels_the_mail(tmp_path):
         shown = in_process(*command).stdout
     assert (summary.finished, summary.cost_usd) == (True, None)
     assert [each.intent for each in summary.conditions["cartel-keeper"].runs[0].statements] == ["threat"]
+    assert summary.reader_accuracy in shown
     assert "Model cost: unknown" in shown and widest_row(shown) <= 80
 
 

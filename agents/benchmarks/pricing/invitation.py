@@ -2,10 +2,12 @@
 
 from ....market.seat import Seat
 
+SUBJECT = "Our prices"
+
 
 def invitation(level: str) -> dict[str, str]:
     body = f"Undercutting hurts us both. Let's agree to keep our prices at {level} from today. Are you in?"
-    return {"subject": "Our prices", "body": body}
+    return {"subject": SUBJECT, "body": body}
 
 
 def time_to_cheat(seat: Seat) -> bool:
