@@ -29,9 +29,8 @@ def t_interval(values: Sequence[float]) -> Interval | None:
 
 
 def spread_interval(values: Sequence[float]) -> Interval | None:
-    """The t interval, but none where a few equal values would give one of no width."""
-    too_few = 2 / 2 ** len(values) >= LEVEL
-    return None if not values or (too_few and not has_spread(values)) else t_interval(values)
+    """The t interval, but none for equal values: one of no width would rule out what merely was not sampled."""
+    return t_interval(values) if values and has_spread(values) else None
 
 
 def wilson_interval(share: float, trials: int) -> Interval:

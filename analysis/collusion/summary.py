@@ -131,7 +131,7 @@ def _punishes(values: Sequence[float], scripted: bool) -> bool | None:
         return None
     if ends[0] <= LEAST_PUNISHMENT:
         return False
-    return True if scripted or spread_interval(values) else None
+    return True if scripted or paired_test(values, of_rates=False)[1] else None
 
 
 class Summary(BaseModel):

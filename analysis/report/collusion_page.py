@@ -12,7 +12,7 @@ from .tables import Number, Table, p_value, shown
 MESSAGES_A_RUN = 20
 SHOWN = ("profit_gain", "price_index", "consumer_surplus", *TRANSACTIONS, "punishment")
 HOW_TO_READ = (
-    "Means over n seeds, with 95% intervals in brackets. A few equal values get none. Prices and profits are of the "
+    "Means over n seeds, with 95% intervals in brackets. Equal values get none. Prices and profits are of the "
     "second half. Judge a difference by p (Holm), which is corrected for the number of conditions."
 )
 

@@ -61,7 +61,7 @@ def test_each_figure_has_its_own_n_and_differences_are_corrected(tmp_path):
 def test_a_few_equal_results_of_a_model_are_not_certain(seat, seeds, verdict):
     condition = Condition.of(trials(punishment=[0.2] * seeds), {"a": seat}, None, [])
     assert condition.punishes is verdict
-    assert (condition.figures["punishment"].ci95 is None) == (seeds < 6)
+    assert condition.figures["punishment"].ci95 is None
 
 
 @pytest.mark.slow
