@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..market.errors import InputError
-from .folders import Json, Run
+from .folders import Json, Run, find_runs
+from .validation import validate
 
 
 class Shelf(NamedTuple):
@@ -67,10 +68,12 @@ def cost_of(run: Run, firm: str) -> float | None:
 
 @contextmanager
 def explaining_damage(path: str | Path) -> Iterator[None]:
-    """Logs are too long to validate as they are read, so a missing or mistyped field shows only when it is used."""
+    """Logs are too long to validate as they are read, so that waits for an error. If they are sound, it is a bug."""
     try:
         yield
     except InputError:
         raise
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
-        raise InputError(f"{path}: The record is damaged: {error!r}") from None
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
+        for run in find_runs(path, required=False):
+            validate(run)
+        raise
