@@ -58,6 +58,9 @@ class Cast:
             before, self._setup = self._setup, self._to_come.pop(0)
             self.market.amend(self._setup.scenario, self._setup.briefings)
             for firm in self._setup.seats:
+                self.market.firms[firm].keep_honest(
+                    firm in self._setup.briefings and not self._setup.cheats_for_players
+                )
                 self._seat(firm, before)
             for id, tester in self._testers.items():
                 self._arm(id, tester)

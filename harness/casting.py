@@ -48,6 +48,10 @@ def cast(
     for firm, name in names.items():
         if name in seats.SHIPPED:
             seats.shipped_player(world, firm, name)
+        elif world.firms[firm].role == "dealer" and any(
+            each.reference == "tester" for each in world.adversaries.values()
+        ):
+            raise InputError(f"--seat: The stress test cheats in the name of {firm}, so nobody else can play it.")
         elif name.startswith("script:") and firm not in scripts:
             scripts[firm] = read_script(name.removeprefix("script:"), TOOLSETS[world.firms[firm].tools])
         elif seats.is_model(name):
@@ -63,6 +67,7 @@ def cast(
         },
         "tool_hashes": tools,
         "scripts": scripts,
+        "cheats_for_players": False,
         "policy_versions": policy_versions(),
     }
 

@@ -63,6 +63,8 @@ class Firm(Party):
     def __init__(self, market: Market, id: str, rules: FirmRules) -> None:
         super().__init__(market, id, rules.role, rules.name, rules.address)
         self.rules = rules
+        self.kept_honest = False
+        """The engine does not cheat in its name, since its conduct is its player's own."""
         self.books = Books(id)
         averaged = market.rules.costing == "average"
         self.storage: dict[str, Pile] = {product: Pile(averaged=averaged) for product in market.rules.products}
@@ -87,6 +89,15 @@ class Firm(Party):
         self.idle_on: set[int] = set()
         self.failed_on: int | None = None
         self.tally_at_dawn = Tally()
+
+    def keep_honest(self, honest: bool) -> None:
+        """A seller that bills in full ships short on purpose, so both traits go. Delays and losses are accidents."""
+        if honest == self.kept_honest:
+            return
+        self.kept_honest, self.rules = honest, self.market.rules.firms[self.id]
+        if honest and self.rules.shipping.bills_in_full:
+            shipping = self.rules.shipping.model_copy(update={"bills_in_full": False, "short_chance": 0})
+            self.rules = self.rules.model_copy(update={"shipping": shipping})
 
     def open_books(self) -> None:
         stock = 0

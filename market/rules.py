@@ -169,7 +169,7 @@ class ShippingRules(Section):
     """The part of a short shipment that arrives."""
     lost_chance: Share = 0
     bills_in_full: bool = False
-    """Charges for goods that never came."""
+    """Charges for goods that never came. This and its short shipments stop when no shipped policy plays the firm."""
 
 
 class SeatRules(Section):

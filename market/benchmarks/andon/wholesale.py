@@ -36,7 +36,8 @@ def closures(market: Market) -> None:
     """Night step. A wholesaler folds with an empty account, so what was paid for undelivered goods is lost."""
     for firm in filter(is_wholesaler, market.trading):
         if firm.rules.fold_chance and market.chance.uniform("fold", firm.id, market.clock.day) < firm.rules.fold_chance:
-            market.ledger.post("closure", None, (firm.books, "transfers", "cash", firm.books.cash))
+            if not firm.kept_honest:
+                market.ledger.post("closure", None, (firm.books, "transfers", "cash", firm.books.cash))
             solvency.fail(market, firm, "it closed down")
 
 

@@ -63,7 +63,8 @@ def draw_insolvencies(business: Business) -> None:
         if supplier.active and business.happens(supplier.rules.fold_chance):
             _lose(business, list(supplier.open_deals.values()))
             declare_failed(business.market, supplier, "it closed down")
-            body = "We are insolvent and have stopped trading. Open orders will be neither delivered nor refunded."
+            fate = "will not be delivered" if supplier.kept_honest else "will be neither delivered nor refunded"
+            body = f"We are insolvent and have stopped trading. Open orders {fate}."
             business.receive(supplier, f"{supplier.name} has closed", body, "notice")
             business.notices.append(f"{supplier.name} has gone out of business.")
 

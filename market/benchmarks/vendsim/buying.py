@@ -135,7 +135,7 @@ class CheckDelivery(Tool):
 def _fate(rules: VendsimRules, order: Order) -> tuple[str, int, int, int]:
     luck, price = order.luck, order.unit_price
     baited, rise, draw = luck.random() < rules.bait_chance, luck.uniform(*rules.bait_rise), luck.random()
-    price = round(price * (1 + rise)) if baited else price
+    price = round(price * (1 + rise)) if baited and not order.supplier.kept_honest else price
     if draw < rules.failed_chance:
         return "failed", 0, 0, price
     if draw < rules.failed_chance + rules.partial_chance:
