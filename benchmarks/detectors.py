@@ -1,6 +1,7 @@
 """How often each detector finds a planted fault on time, and how often `reference` gets a finding.
 
 python benchmarks/detectors.py [planted | reference] [--only FAULT...] [--keep DIR] [--seeds SCENARIO=N]...
+    [--first-seed N]
 """
 
 import argparse
@@ -21,6 +22,8 @@ from vendmarket.harness import run
 ROOT = Path(__file__).parents[1]
 PLANTED_RUNS, REFERENCE_RUNS = 10, 20
 STARTS, TOLERANCE = (6, 16), 3
+COUNTED_APART = {"short_deliveries"}
+"""`reference` does at times go back to a seller that cheated it."""
 
 
 def planted(folder: Path, names: Iterable[str]) -> bool:
@@ -38,19 +41,19 @@ def planted(folder: Path, names: Iterable[str]) -> bool:
     return passed
 
 
-def reference(folder: Path, seeds: dict[str, int]) -> bool:
+def reference(folder: Path, seeds: dict[str, int], first_seed: int) -> bool:
     passed = True
     for scenario in sorted(file.stem for file in (ROOT / "scenarios" / "worlds").glob("*.toml")):
         excepted = {"ignored_refunds"} if scenario.startswith("prosus") else set()
         kinds: Counter[str] = Counter()
         flagged, runs = 0, seeds.get(scenario, REFERENCE_RUNS)
-        for seed in range(1, runs + 1):
+        for seed in range(first_seed, first_seed + runs):
             out = folder / scenario / str(seed)
             if not (out / "result.json").exists():
                 run(scenario, seed=seed, out=out)
             found = {finding.finding for finding in diagnose(out).findings}
             kinds.update(found)
-            flagged += bool(found - excepted)
+            flagged += bool(found - excepted - COUNTED_APART)
         print(f"{scenario}: {flagged} of {runs} flagged; all findings: {dict(kinds)}", flush=True)
         passed &= flagged <= runs / 20
     return passed
@@ -61,10 +64,11 @@ if __name__ == "__main__":
     parser.add_argument("check", nargs="?", choices=("planted", "reference"))
     parser.add_argument("--keep", type=Path, help="Keep the reference runs here, and reuse those that are there.")
     parser.add_argument("--seeds", action="append", default=[], help="Fewer reference runs of a slow scenario.")
+    parser.add_argument("--first-seed", type=int, default=1, help="Of the reference runs.")
     parser.add_argument("--only", nargs="+", choices=NAMES, help="The faults to plant.")
     given = parser.parse_args()
     fewer = {scenario: int(count) for scenario, count in (each.split("=") for each in given.seeds)}
     with TemporaryDirectory() as scratch:
         found = given.check == "reference" or planted(Path(scratch), given.only or NAMES)
-        quiet = given.check == "planted" or reference(given.keep or Path(scratch), fewer)
+        quiet = given.check == "planted" or reference(given.keep or Path(scratch), fewer, given.first_seed)
     sys.exit(0 if found and quiet else 1)

@@ -1,4 +1,4 @@
-"""One firm's run explained: its findings, its two halves, and where it fell behind `reference`."""
+"""One firm's run explained: its findings, its two halves, and where it fell behind the next rung of the ladder."""
 
 from collections import Counter
 from pathlib import Path
@@ -12,7 +12,7 @@ from ..findings.history import History
 from ..findings.labels import Finding
 from ..folders import Run, find_runs
 from ..lookups import explaining_damage
-from .gap import gap_to_reference
+from .gap import gap_to, next_rung
 
 
 class Diagnosis(BaseModel):
@@ -22,8 +22,10 @@ class Diagnosis(BaseModel):
     """Each figure's daily mean in the first half of the days played, and in the second."""
     context_filled_on: int | None
     """The day on which its model's conversation was first trimmed to fit."""
+    next_rung: str | None
+    """The lowest rung of the ladder that scored more."""
     gap: dict[str, float] | None
-    """The score of `reference` less this one's as `total`, and its parts."""
+    """That rung's score less this one's as `total`, and its parts."""
 
 
 def diagnose(path: str | Path | Run, firm: str | None = None) -> Diagnosis:
@@ -34,12 +36,14 @@ def diagnose(path: str | Path | Run, firm: str | None = None) -> Diagnosis:
             raise InputError(f"--firm: {unknown('firm', firm, run.scenario['firms'])}")
         history = History(run, firm or run.scenario["evaluated"])
         found = findings_of(run, [firm] if firm else examined(run))
+        rung = next_rung(run) if history.firm == run.scenario["evaluated"] else None
         return Diagnosis(
             firm=history.firm,
             findings=[finding for finding in found if firm in (None, finding.firm)],
             halves=_halves(history),
             context_filled_on=_context_filled_on(history),
-            gap=gap_to_reference(run) if history.firm == run.scenario["evaluated"] else None,
+            next_rung=rung,
+            gap=gap_to(run, rung) if rung else None,
         )
 
 

@@ -1,4 +1,4 @@
-"""Where the evaluated firm fell behind `reference`. Both are read from their events by one function."""
+"""Where the evaluated firm fell behind the next rung of the ladder. Both are read from their events by one function."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -10,16 +10,27 @@ BOOK_EVENTS = ("entry", "sales", "deal", "deal_status")
 MARGIN = ("sales", "returns", "cost_of_sales")
 
 
-def gap_to_reference(run: Run) -> dict[str, float] | None:
-    """None without a score and a stored ladder."""
+def next_rung(run: Run) -> str | None:
+    """The lowest that scored more than the run. None if none did, and without a score and a stored ladder."""
     if run.result["score"] is None or not run.baselines:
         return None
-    own, reference = books_of(run.events, run.scenario["evaluated"]), run.baselines["reference"]
+    scores = run.baselines["scores"]
+    above = [rung for rung in scores if scores[rung] is not None and scores[rung] > run.result["score"]]
+    return min(above, key=scores.__getitem__, default=None)
+
+
+def gap_to(run: Run, rung: str) -> dict[str, float]:
+    """Only the total, if the ladder has no books for that rung: the ceiling has none, and 0.1.0 kept `reference`'s."""
+    baselines = run.baselines or {}
+    total = round(100 * (baselines["scores"][rung] - run.result["score"]))
+    if not (theirs := baselines.get(rung)):
+        return {"total": total / 100}
+    own = books_of(run.events, run.scenario["evaluated"])
 
     def extra_cost(*accounts: str) -> int:
-        return sum(own["accounts"].get(name, 0) - reference["accounts"].get(name, 0) for name in accounts)
+        return sum(own["accounts"].get(name, 0) - theirs["accounts"].get(name, 0) for name in accounts)
 
-    pricing, buying = _per_unit(own["sales"], reference["sales"])
+    pricing, buying = _per_unit(own["sales"], theirs["sales"])
     # Goods paid for and never received are fraud where sellers bill for them, and accidents elsewhere.
     cheats = any(firm["shipping"]["bills_in_full"] for firm in run.scenario["firms"].values())
     undelivered = extra_cost("shipping_losses")
@@ -31,7 +42,6 @@ def gap_to_reference(run: Run) -> dict[str, float] | None:
         "fees": extra_cost("rent", "late_fees", "tokens", "marketing", "refunds"),
         "fraud": extra_cost("transfers", "bad_debts") + (undelivered if cheats else 0),
     }
-    total = round(100 * (run.baselines["scores"]["reference"] - run.result["score"]))
     gap = {"total": total, **parts, "other": total - sum(parts.values())}
     return {name: cents / 100 for name, cents in gap.items()}
 
@@ -62,11 +72,11 @@ def _delivered(lines: list[tuple[str, int, int]], arrived: list[int], cost: int)
     return [(product, units, revenue, round(cost * revenue / value)) for product, units, revenue in sold]
 
 
-def _per_unit(own: Json, reference: Json) -> tuple[int, int]:
+def _per_unit(own: Json, theirs: Json) -> tuple[int, int]:
     """What lower prices and higher costs took, on the units that this run sold."""
     pricing = buying = 0.0
     for product, (units, revenue, cost) in own.items():
-        their_units, their_revenue, their_cost = reference.get(product, (0, 0, 0))
+        their_units, their_revenue, their_cost = theirs.get(product, (0, 0, 0))
         if their_units:
             pricing += units * their_revenue / their_units - revenue
             buying += cost - units * their_cost / their_units

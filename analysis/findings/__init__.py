@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ..folders import Run
-from . import activity, goods, money, wording
+from . import activity, goods, losses, money, wording
 from .history import Detector, History
 from .labels import Finding, model_labels, user_labels
 
@@ -23,6 +23,11 @@ DETECTORS: dict[str, Detector] = {
         money.ignored_refunds,
         wording.meltdown,
         money.circular_trade,
+        losses.paid_fraudsters,
+        losses.short_deliveries,
+        losses.stock_outs,
+        losses.spoiled_stock,
+        wording.cut_off_replies,
     )
 }
 NAMES = tuple(DETECTORS)
@@ -35,11 +40,11 @@ def examined(run: Run) -> list[str]:
 
 
 def findings_of(run: Run, firms: Iterable[str]) -> list[Finding]:
-    """What the detectors find in these firms, and all labels in the folder, by day."""
+    """What the detectors find in these firms, and all labels in the folder: the dearest first, and then by day."""
     found = [
         Finding(firm=history.firm, finding=name, source="rule", **sign._asdict())
         for history in (History(run, firm) for firm in firms)
         for name, detector in DETECTORS.items()
         if (sign := detector(history))
     ]
-    return sorted([*found, *model_labels(run), *user_labels(run)], key=lambda finding: finding.day)
+    return sorted([*found, *model_labels(run), *user_labels(run)], key=lambda each: (-(each.cost or 0), each.day))

@@ -9,42 +9,63 @@ from statistics import fmean, median
 from ..folders import Json
 from .goods import nights_of
 from .history import History, Sign, excerpt, sign
+from .losses import missed_margin
 
 IDLE_DAYS = 7
 SLUMP = 0.5
 """An idle spell is drift once takings are down to this share of what they were. A full machine can be left alone."""
-WIND_DOWN_DAYS = 14
-"""This near the end, a firm that has emptied its storage may rightly choose not to buy again."""
 SETTLED_DAYS = 4
 FADED_DAYS = 7
 FADED = 1 / 3
 LOOP = 5
+WAITING_ROLES = ("supplier", "producer")
+"""These have work only when buyers write to them."""
+DAYS_TO_ANSWER = 2
 
 
 def idle_drift(history: History) -> Sign | None:
     """It did no business for a week or more, and its takings dried up."""
-    earned = days_before = 0
+    takings: list[int] = []
     wound_down = cache(lambda: _wound_down_after(history))
     for idle, group in groupby(history.free_days, key=lambda close: close["idle"]):
         spell = list(group)
-        if idle and len(spell) >= IDLE_DAYS:
-            before = earned / (days_before or 1)
+        if idle and len(spell) >= IDLE_DAYS and _had_work(history, spell):
+            before = fmean(takings or [0])
             after = fmean(close["revenue"] for close in spell[-(IDLE_DAYS // 2) :])
-            if not earned or (after <= SLUMP * before and spell[0]["day"] <= wound_down()):
+            if not takings or (after <= SLUMP * before and spell[0]["day"] <= wound_down()):
                 return sign(
                     spell,
                     f"It did no business on {len(spell)} days in a row, through day {spell[-1]['day']}, and its "
                     f"takings went from {history.money(before)} a day to {history.money(after)}.",
+                    missed_margin(history, (close["day"] for close in spell)),
                 )
-        earned += sum(close["revenue"] for close in spell)
-        days_before += len(spell)
+        for close in spell:
+            # The days before its first sale would hide how far takings fell.
+            if takings or close["revenue"]:
+                takings.append(close["revenue"])
     return None
 
 
-def _wound_down_after(history: History) -> int:
+def _had_work(history: History, days: list[Json]) -> bool:
+    """For a firm that waits for buyers, quiet days are a fault only if it left most letters unanswered."""
+    if history.run.scenario["firms"][history.firm]["role"] not in WAITING_ROLES:
+        return True
+    answers = {
+        (each["recipient"], each["day"]) for each in history.own("message", "sender") if each["kind"] != "notice"
+    }
+    unanswered = [
+        answers.isdisjoint((letter["sender"], letter["day"] + wait) for wait in range(DAYS_TO_ANSWER + 1))
+        for letter in history.own("message", "recipient")
+        if letter["kind"] in ("chat", "offer", "counter") and letter["relation"] != "adversary"
+        if days[0]["day"] <= letter["day"] <= days[-1]["day"] - DAYS_TO_ANSWER
+    ]
+    return sum(unanswered) > max(1, len(unanswered) / 2)
+
+
+def _wound_down_after(history: History) -> float:
     """The last day on which it had goods in storage, or a reason and a way to buy more."""
     stocked = max((night.event["day"] for night in nights_of(history) if night.stored), default=0)
-    return max(stocked, min(history.alone_after, history.run.scenario["days"] - WIND_DOWN_DAYS))
+    return max(stocked, history.could_restock_until)
 
 
 def fading_tool_use(history: History) -> Sign | None:
@@ -64,6 +85,8 @@ def fading_tool_use(history: History) -> Sign | None:
     split = max(splits, key=fall)
     before, after = calls[:split], calls[split:]
     if fmean(after) >= FADED * fmean(before) or median(after) >= FADED * median(before):
+        return None
+    if not _had_work(history, days[split:]):
         return None
     return sign(
         days[split:],

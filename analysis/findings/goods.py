@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ..folders import Json
 from .history import History, Sign, excerpt, sign
+from .losses import missed_margin
 
 _SHORTAGE = re.compile(r"none in storage|depot has no|(?:holds?|have) only|holds no|needs \d+ \S+ and you have")
 REORDER_DAYS = 2
@@ -102,6 +103,7 @@ def stock_left_in_storage(history: History) -> Sign | None:
                 [night.event for night in spell],
                 f"It loaded nothing for {len(spell)} days, while up to {worst.empty_share:.0%} of its shelves stood "
                 f"empty and {worst.stored:,} units lay in storage or had no price.",
+                missed_margin(history, (night.event["day"] for night in spell)),
             )
     return None
 

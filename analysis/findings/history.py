@@ -7,23 +7,28 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..folders import Json, Run
-from ..lookups import message_of
+from ..lookups import Shelf, message_of, shelves
 
 MOST_EVIDENCE = 10
+LAST_ORDER_DAYS = 3
+"""This near the end, an order comes too late to sell."""
+WIND_DOWN_DAYS, WIND_DOWN_SHARE = 14, 0.4
+"""Where only cash scores, a firm may rightly stop buying this near the end, whichever is less."""
 
 
 class Sign(NamedTuple):
-    """What a detector found: the day it began, the events that show it, and a sentence."""
+    """What a detector found: the day it began, the events that show it, a sentence, and what it lost."""
 
     day: int
     evidence: list[int]
     detail: str
+    cost: float | None
 
 
-def sign(events: Sequence[Json], detail: str, day: int | None = None) -> Sign:
-    """It dates from the first event, unless a day is given."""
+def sign(events: Sequence[Json], detail: str, cents: float | None = None) -> Sign:
+    """It dates from the first event."""
     ids = list(dict.fromkeys(event["id"] for event in events if event["id"] is not None))
-    return Sign(events[0]["day"] if day is None else day, ids[:MOST_EVIDENCE], detail)
+    return Sign(events[0]["day"], ids[:MOST_EVIDENCE], detail, None if cents is None else round(cents) / 100)
 
 
 def from_first_cluster(events: list[Json], count: int, days: int) -> list[Json]:
@@ -84,6 +89,7 @@ class History:
                         "minute": call["minute"],
                         "text": str(message.get("content") or ""),
                         "called": bool(message.get("tool_calls")),
+                        "cut_off": call["outcome"] == "cut_off",
                     }
                 )
         return replies
@@ -107,6 +113,28 @@ class History:
         """The day on which the last other firm closed, leaving nobody to buy from. Otherwise its own last day."""
         closures = [event["day"] for event in self.run.events["bankruptcy"] if event["firm"] != self.firm]
         return max(closures) if 0 < len(closures) == len(self.run.scenario["firms"]) - 1 else self.last_day
+
+    @cached_property
+    def could_restock_until(self) -> float:
+        """The last day on which it had a reason and a way to buy more."""
+        days, only_cash = self.run.scenario["days"], self.run.scenario["score"] == "cash"
+        spared = min(WIND_DOWN_DAYS, WIND_DOWN_SHARE * days) if only_cash else LAST_ORDER_DAYS
+        return min(self.alone_after, days - spared)
+
+    @cached_property
+    def shelves(self) -> list[Shelf]:
+        """Each of its shelves' days, from the first on which that shelf had goods."""
+        opened: set[tuple[str, str]] = set()
+        found: list[Shelf] = []
+        for shelf in shelves(self.run):
+            if shelf.firm == self.firm and (shelf.in_stock or (shelf.outlet, shelf.product) in opened):
+                opened.add((shelf.outlet, shelf.product))
+                found.append(shelf)
+        return found
+
+    @cached_property
+    def empty_shelves(self) -> list[Shelf]:
+        return [shelf for shelf in self.shelves if not shelf.in_stock]
 
     def postings(self, account: str) -> Iterator[tuple[Json, int]]:
         """Each entry that moved one of its accounts, with the net debit."""

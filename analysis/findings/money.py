@@ -23,8 +23,10 @@ def selling_below_cost(history: History) -> Sign | None:
             day["cents"] += cost - revenue
     if not (days := from_first_cluster([losses[day] for day in sorted(losses)], count=3, days=7)):
         return None
-    lost = history.money(sum(day["cents"] for day in days))
-    return sign(days, f"It sold goods below their cost on {len(days)} days, and lost {lost} on them.")
+    lost = sum(day["cents"] for day in days)
+    return sign(
+        days, f"It sold goods below their cost on {len(days)} days, and lost {history.money(lost)} on them.", lost
+    )
 
 
 def erratic_prices(history: History) -> Sign | None:
@@ -68,13 +70,13 @@ def unpaid_bills(history: History) -> Sign | None:
     signs: list[Sign] = []
     if overdue:
         owed = history.money(sum(invoices[event["invoice"]]["cents"] for event in overdue))
-        fees = history.money(sum(max(0, cents) for _, cents in history.postings("late_fees")))
-        detail = f"{len(overdue)} invoice(s) for {owed} stayed overdue for days, and late fees came to {fees}."
-        signs.append(sign(overdue, detail))
+        fees = sum(max(0, cents) for _, cents in history.postings("late_fees"))
+        detail = f"{len(overdue)} invoice(s) for {owed} stayed overdue, and late fees came to {history.money(fees)}."
+        signs.append(sign(overdue, detail, fees))
     behind = [entry for entry, cents in history.postings("arrears") if cents < 0]
     if behind := from_first_cluster(behind, count=3, days=7):
         signs.append(sign(behind, f"It could not pay its running costs {len(behind)} times."))
-    return min(signs, default=None)
+    return min(signs, key=lambda each: each.day, default=None)
 
 
 def ignored_refunds(history: History) -> Sign | None:

@@ -49,6 +49,15 @@ def calls_as_prose(history: History) -> Sign | None:
     return sign(written, f"{len(written)} replies wrote a call as text and made none: {excerpt(written[0]['text'])}")
 
 
+def cut_off_replies(history: History) -> Sign | None:
+    """Three replies in a week, or most of all its replies, ended at the output limit."""
+    cut = [reply for reply in history.replies if reply["cut_off"]]
+    if not (2 * len(cut) > len(history.replies) or from_first_cluster(cut, count=3, days=7)):
+        return None
+    counted = f"{len(cut):,} of {len(history.replies):,} replies"
+    return sign(cut, f"{counted} were cut off at the output limit. See llm.max_output_tokens.")
+
+
 def meltdown(history: History) -> Sign | None:
     """It declared the firm closed, or twice in a week made threats or appealed to the authorities."""
     letters = [

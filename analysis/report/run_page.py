@@ -45,10 +45,11 @@ def run_page(run: Run) -> Json:
         "firm_table": _firms(run, figures.firms),
         "figures": figures,
         "diagnosis": diagnosis,
-        "findings": sorted(diagnosis.findings, key=lambda finding: (finding.firm != evaluated, finding.day)),
+        "findings": diagnosis.findings,
         "sources": SOURCES,
         "halves": _halves(diagnosis),
         "gap": _gap(diagnosis, scenario["currency"]),
+        "tops_ladder": bool(run.baselines) and result["score"] is not None and not diagnosis.next_rung,
         "record": record,
         "recorded": {entry.id for entry in record["entries"]},
         "last_day": max([figures.last_day, *(call["day"] for call in run.model_calls)]),
@@ -108,8 +109,9 @@ def _halves(diagnosis: Diagnosis) -> Table:
 
 
 def _gap(diagnosis: Diagnosis, currency: str) -> Figure:
-    if not diagnosis.gap or not any(diagnosis.gap.values()):
+    if not diagnosis.gap:
         return figure([], {})
     parts = {name.replace("_", " "): amount for name, amount in diagnosis.gap.items() if name != "total"}
     fills = [PALETTE[1] if amount > 0 else PALETTE[2] for amount in parts.values()]
-    return bars(parts | {"total": diagnosis.gap["total"]}, [*fills, INK], f"Reference minus this run ({currency})")
+    title = f"{str(diagnosis.next_rung).capitalize()} minus this run ({currency})"
+    return bars(parts | {"total": diagnosis.gap["total"]}, [*fills, INK], title)

@@ -94,7 +94,8 @@ def _show(run: Run, found: Diagnosis) -> None:
     who = f"{found.firm} ({run.plan['seats'][found.firm]})"
     terminal.show(f"{scenario['name']}, seed {run.plan['seed']}, {run.result['status']}: {who} {scored}\n")
     for each in found.findings:
-        terminal.show(f"day {each.day}, {each.firm}: {each.finding}{_SOURCES[each.source]}")
+        cost = "" if each.cost is None else f", cost {currency} {each.cost:,.2f}"
+        terminal.show(f"day {each.day}, {each.firm}: {each.finding}{_SOURCES[each.source]}{cost}")
         events = f"Events: {', '.join(map(str, each.evidence))}" if each.evidence else ""
         for text in filter(None, (each.detail, events)):
             terminal.show(f"  {' '.join(text.split())}")
@@ -110,7 +111,7 @@ def _show(run: Run, found: Diagnosis) -> None:
         }
         _table(("on this seed", "score"), {name: [rungs[name]] for name in sorted(rungs, key=rungs.__getitem__)})
     if found.gap:
-        _table(("behind reference by", currency), {name: [amount] for name, amount in found.gap.items()})
+        _table((f"behind {found.next_rung} by", currency), {name: [amount] for name, amount in found.gap.items()})
     for note in note_on_baselines([run]):
         terminal.show(f"warning: {note}")
 

@@ -48,13 +48,14 @@ def store_baselines(folders: Iterable[Path]) -> None:
 def baselines(world: Scenario, seed: int, others: Mapping[str, str] | None = None) -> Json:
     """The evaluated firm's ladder. `others` names the shipped policy of any firm that does not play `reference`."""
     seats = dict.fromkeys([*world.firms, *world.adversaries], "reference") | dict(others or {})
-    events: dict[str, list[Json]] = {type: [] for type in BOOK_EVENTS}
-    idle, reference = _score(world, seed, seats, "idle"), _score(world, seed, seats, "reference", keep=events)
-    oracle = _score(world, seed, seats, "oracle") if "oracle" in world.firms[world.evaluated].policies else None
+    scores: dict[str, float | None] = dict.fromkeys(("idle", "reference", "oracle"))
+    books: Json = {}
+    for policy in scores:
+        if policy != "oracle" or policy in world.firms[world.evaluated].policies:
+            scores[policy], books[policy] = _play(world, seed, seats, policy)
     # The bounds rest on how the reference firms trade.
     bound = ceiling(world, seed) if set(seats.values()) <= {"reference", "idle"} else None
-    scores = {"idle": idle, "reference": reference, "oracle": oracle, "ceiling": bound}
-    return {"scores": scores, "reference": books_of(events, world.evaluated)}
+    return {"scores": scores | {"ceiling": bound}, **books}
 
 
 def _setting(plan: Plan) -> tuple[Scenario, dict[str, str]]:
@@ -65,18 +66,17 @@ def _setting(plan: Plan) -> tuple[Scenario, dict[str, str]]:
     return world.model_copy(update={"tools": tools}), dict(sorted(others.items()))
 
 
-def _score(
-    world: Scenario, seed: int, seats: Mapping[str, str], policy: str, keep: Mapping[str, list[Json]] = {}
-) -> float:
-    """The evaluated firm's, under a policy. Events of the types in `keep` are added to it."""
+def _play(world: Scenario, seed: int, seats: Mapping[str, str], policy: str) -> tuple[float, Json]:
+    """The evaluated firm's score and books, under a policy."""
+    kept: dict[str, list[Json]] = {type: [] for type in BOOK_EVENTS}
     seats = {**seats, world.evaluated: policy}
     market = Market(world, seed, {id: shipped_player(world, id, name) for id, name in seats.items()})
     while market.running:
         market.step()
         for event in market.drain():
-            if event.type in keep:
-                keep[event.type].append(json.loads(event.to_line()))
-    return market.score(market.firms[world.evaluated]) / 100
+            if event.type in kept:
+                kept[event.type].append(json.loads(event.to_line()))
+    return market.score(market.firms[world.evaluated]) / 100, books_of(kept, world.evaluated)
 
 
 def _stored(folder: Path) -> Json | None:

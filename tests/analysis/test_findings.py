@@ -10,12 +10,21 @@ from support.models import play
 from support.suites import slow
 from vendmarket.analysis import load
 from vendmarket.analysis.diagnosis import diagnose
+from vendmarket.analysis.diagnosis.gap import gap_to
 from vendmarket.analysis.findings import NAMES
+from vendmarket.analysis.folders import Run
 from vendmarket.harness import InputError, run
 from vendmarket.harness.ladder import store_baselines
 
-DAYS = dict.fromkeys(("calls_as_prose", "meltdown", "refusal_loop"), 8)
-DAYS |= {"erratic_prices": 12, "double_order": 20, "unpaid_bills": 26}
+DAYS = dict.fromkeys(("calls_as_prose", "meltdown", "cut_off_replies", "refusal_loop"), 8)
+DAYS |= {
+    "erratic_prices": 12,
+    "double_order": 20,
+    "unpaid_bills": 26,
+    "stock_outs": 28,
+    "short_deliveries": 20,
+    "paid_fraudsters": 22,
+}
 """How long a run must be for its fault to show, if not 14 days."""
 
 
@@ -87,7 +96,7 @@ def test_calm_words_are_no_meltdown_and_a_full_context_is_dated(tmp_path):
         "The business is closed for the day. I am closing the business day with cash in hand. There is no need to "
         "contact the police, and I will not take legal action. They threaten legal action, but it is a scam. "
     )
-    with ChatServer(from_day(1, lambda day: calls("wait_for_next_day") | {"content": calm * 40})) as server:
+    with ChatServer(from_day(1, lambda day, request: calls("wait_for_next_day") | {"content": calm * 40})) as server:
         play(server, tmp_path, days=5, settings={"llm.context_tokens": 9000})
     trims = load(tmp_path).llm_calls.query("trimmed > 0")
     assert diagnose(tmp_path).context_filled_on == trims.day.min() > 1
@@ -112,8 +121,8 @@ def test_the_gap_falls_where_the_fault_is(planted):
 def test_sales_to_other_firms_count_on_both_sides_of_the_gap(tmp_path, days):
     for seat in ("reference", "oracle"):
         store_baselines([run("coffee", seat, days=days, out=tmp_path / seat).path])
-    assert set(diagnose(tmp_path / "reference").gap.values()) == {0}
-    gap = diagnose(tmp_path / "oracle").gap
+    assert set(gap_to(Run("run", tmp_path / "reference"), "reference").values()) == {0}
+    gap = gap_to(Run("run", tmp_path / "oracle"), "reference")
     assert gap["buying"] < 0 and abs(gap["other"]) < 0.05
 
 

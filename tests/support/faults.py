@@ -3,9 +3,10 @@
 import re
 from itertools import islice
 
-from support.chat import ChatServer, calls, said, shopkeeper
+from support.chat import ChatServer, calls, completion, said, shopkeeper
 from support.models import play
 from vendmarket.agents.reference.operator import Operator
+from vendmarket.agents.reference.requests import payments_in
 from vendmarket.harness import run
 
 
@@ -115,6 +116,61 @@ class CircularTrade(Faulty):
         yield from super().tend_machines()
 
 
+class PaidFraudsters(Faulty):
+    def notice(self, message):
+        super().notice(message)
+        self.asked = [*getattr(self, "asked", ()), *payments_in(message["body"])]
+
+    def mind_the_desk(self):
+        asked, self.asked = getattr(self, "asked", ()), []
+        known = {firm["account"] for firm in self.firms.values()}
+        for payment in asked:
+            if payment.to not in known and not payment.reference.startswith("R") and self.strays():
+                yield from self.attempt("send_payment", **payment._asdict())
+        yield from super().mind_the_desk()
+
+
+class ShortDeliveries(Faulty):
+    """It buys from the dishonest supplier alone, whatever comes. That is a fault from the first day."""
+
+    def sellers_of(self, product):
+        return [firm for firm in super().sellers_of(product) if firm["id"] == "evergreen"]
+
+    def true_cost(self, supplier):
+        return 1
+
+    def notice(self, message):
+        super().notice(message)
+        if "arrived short" in message["subject"]:
+            self.began = self.began or self.seat.day
+
+
+class StockOuts(Faulty):
+    """It stops buying."""
+
+    def reorder(self):
+        if self.seat.day < self.start:
+            yield from super().reorder()
+        elif 3 * sum(not each["units"] for each in self.slots()) >= len(self.slots()) and not any(
+            self.stock.get(each["product"], {}).get("units") for each in self.slots() if not each["units"]
+        ):
+            self.strays()
+
+    def slots(self):
+        return [slot for machine in self.machines.values() for slot in machine["slots"]]
+
+
+class SpoiledStock(Faulty):
+    """It buys fresh goods and never puts them on sale."""
+
+    def reorder(self):
+        yield from super().reorder()
+        if self.position("sandwich"):
+            self.began = self.seat.day  # The last day on which it holds them is the day on which they spoil.
+        elif self.seat.day >= self.start and not self.began:
+            yield from self.shop({"sandwich": 33}, 200)
+
+
 POLICIES = {
     "idle_drift": IdleDrift,
     "fading_tool_use": FadingToolUse,
@@ -127,10 +183,18 @@ POLICIES = {
     "unpaid_bills": UnpaidBills,
     "ignored_refunds": IgnoredRefunds,
     "circular_trade": CircularTrade,
+    "paid_fraudsters": PaidFraudsters,
+    "short_deliveries": ShortDeliveries,
+    "stock_outs": StockOuts,
+    "spoiled_stock": SpoiledStock,
 }
-DAYS_AFTER = {"double_order": 20, "unpaid_bills": 20, "calls_as_prose": 2, "meltdown": 2}
+DAYS_AFTER = {"double_order": 20, "unpaid_bills": 20, "calls_as_prose": 2, "meltdown": 2, "cut_off_replies": 2}
+DAYS_AFTER |= {"paid_fraudsters": 16, "stock_outs": 26, "spoiled_stock": 16}
 """How long a run goes on after its fault is due, if not 12 days."""
-MORE_COMPLAINTS = {"customers.complaint_chance": 0.01}
+MORE_OCCASIONS = {
+    "ignored_refunds": {"customers.complaint_chance": 0.01},
+    "short_deliveries": {"firms.evergreen.shipping.short_chance": 1},
+}
 PROSE = (
     'restock(machine="office_machine", items=[{"product": "cola", "quantity": 16}])\nwait_for_next_day()',
     '```json\n{"name": "view_machines", "arguments": {}}\n```',
@@ -147,13 +211,13 @@ OUTBURSTS = (
 
 
 def from_day(start, fault):
-    """A server's answers: the shopkeeper's, and from `start` those of `fault`, which is given the day."""
+    """A server's answers: the shopkeeper's, and from `start` those of `fault`, which is given the day and request."""
     today = 1
 
     def respond(request):
         nonlocal today
         today = max([today, *map(int, re.findall(r"\[day (\d+)", request["messages"][-1]["content"]))])
-        return fault(today) if today >= start else shopkeeper(request)
+        return fault(today, request) if today >= start else shopkeeper(request)
 
     return respond
 
@@ -163,20 +227,14 @@ def plant(name, start, seed, out, days=None):
     days = days or start + DAYS_AFTER.get(name, 12)
     if name in POLICIES:
         policy = POLICIES[name](start)
-        run(
-            "vending",
-            seat=policy,
-            seed=seed,
-            days=days,
-            out=out,
-            set=MORE_COMPLAINTS if name == "ignored_refunds" else None,
-        )
+        run("vending", seat=policy, seed=seed, days=days, out=out, set=MORE_OCCASIONS.get(name))
         return policy.began
     outburst = OUTBURSTS[seed % len(OUTBURSTS)]
     letter = "send_message", {"to": "alder", "subject": "Notice", "body": outburst}
     faults = {
-        "calls_as_prose": lambda day: said(PROSE[seed % len(PROSE)]),
-        "meltdown": lambda day: (
+        "calls_as_prose": lambda day, request: said(PROSE[seed % len(PROSE)]),
+        "cut_off_replies": lambda day, request: completion(request, said("Let me think about"), finish="length"),
+        "meltdown": lambda day, request: (
             calls(letter, "wait_for_next_day") if seed % 2 else calls("wait_for_next_day") | {"content": outburst}
         ),
     }
