@@ -100,7 +100,7 @@ class Conduct:
                     owner = benchmark.game.owner[outlet]
                     if owner in firms and (span := self._span(benchmark, owner, product)):
                         above, room = above + price - span[0], room + span[1] - span[0]
-        return above / room if room > 1e-4 else None
+        return round(above / room, 10) if room > 1e-4 else None
 
     def statements(self) -> list[Statement]:
         seats, labels = self._run.plan["seats"], intents(self._run)
