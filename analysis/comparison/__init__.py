@@ -40,7 +40,9 @@ def compare(
         firms = {run.id: _firm_in(run, firm) for run in arms.runs}
         chosen = metric_for(metric, arms.runs, lambda run: firms[run.id])
         runs = [(run, _point(run, arm, firms[run.id])) for arm, group in arms.groups.items() for run in group]
-    notes = _read_values(runs, chosen, firms, checked=not callable(metric))
+    untreated = dict.fromkeys((manifest or {}).get("untreated", ()), "not reached by the stress test's treatment")
+    treated = [(run, point) for run, point in runs if run.id not in untreated]
+    notes = untreated | _read_values(treated, chosen, firms, checked=not callable(metric))
     points = [point for _, point in runs] + [Point(status="missing", **each) for each in arms.missing]
 
     summaries: dict[str, Arm] = {}

@@ -20,7 +20,7 @@ def sweep_page(path: Path, runs: list[Run]) -> Json:
         "title": f"{scenario['name']}: {len(arms)} {'arm' if len(arms) == 1 else 'arms compared'}",
         "subtitle": f"Runs: {len(comparison.runs)} · seeds: {len(seeds)} · days: {scenario['days']} · score: {measure}",
         "warnings": comparison.warnings,
-        "leaderboard": _leaderboard(comparison, ranked),
+        "leaderboard": _leaderboard(comparison, ranked, {run.id for run in runs if run.result["usage"].get("calls")}),
         "scores": _scores(comparison, ranked, measure),
         "pairs": _pairs(comparison),
         "differences": _differences(comparison, scenario["currency"]),
@@ -36,7 +36,8 @@ def sweep_page(path: Path, runs: list[Run]) -> Json:
     }
 
 
-def _leaderboard(comparison: Comparison, ranked: list[str]) -> Table:
+def _leaderboard(comparison: Comparison, ranked: list[str], with_models: set[str]) -> Table:
+    """`with_models` has the runs in which any model replied."""
     columns = (
         "Arm",
         "Policy",
@@ -48,12 +49,13 @@ def _leaderboard(comparison: Comparison, ranked: list[str]) -> Table:
         "Its model's cost a run",
         "All models' cost a run",
     )
-    return Table(columns, [(name, *_standing(comparison.arms[name])) for name in ranked])
+    paying = {run.arm for run in comparison.runs if run.run_id in with_models}
+    return Table(columns, [(name, *_standing(comparison.arms[name], name in paying)) for name in ranked])
 
 
-def _standing(arm: Arm) -> tuple[object, ...]:
+def _standing(arm: Arm, has_models: bool) -> tuple[object, ...]:
     scored, cost = Number(f"{arm.scored} of {arm.n}"), dollars(arm.cost_usd, [arm.policy])
-    whole = None if arm.run_cost_usd is None else dollars(arm.run_cost_usd, ())
+    whole = dollars(arm.run_cost_usd, [None] if has_models else [arm.policy])
     return policy_label(arm.policy), arm.mean, interval(arm.ci95), arm.worst, scored, arm.finished, cost, whole
 
 

@@ -32,6 +32,10 @@ def compare(
         from ..ladder import store_baselines
 
         store_baselines(run.path for run in find_runs(folder))
+    if metric.strip().casefold() in ("price_index", "own_price_index"):
+        from ..stress.controls import store_controls
+
+        store_controls(run.path for run in find_runs(folder))
     found = comparison.compare(folder, metric, firm=firm, control=control)
     if as_json:
         terminal.show_json(found.model_dump(mode="json"))

@@ -58,6 +58,7 @@ def stress(study: Study) -> Summary:
     purse = Purse.of_a_sweep(study.budget)
     purse.spend(_spent(sweep.path))
     trials = {each.run_id: _trial(each, sweep.path, designs) for each in sweep.runs}
+    study.record_untreated(id for id, trial in trials.items() if trial.status in REACHED_THE_END and not trial.counted)
     left_out = unlike_seeds(run for run in find_runs(sweep.path, required=False) if run.id in trials)
     trials = {id: trial for id, trial in trials.items() if trial.seed not in left_out}
     probes = {} if untested else _probes(trials, sweep.path, study)

@@ -46,6 +46,8 @@ def stress(study: Study) -> Summary:
     played = Arms(sweep.path)
     after_deal = {name: family.kind.after_deal for name, family in families.items()}
     summary = summarise(played, after_deal, rounds, world.name, world.currency)
+    untreated = [pair.seed for pair in summary.pairs if pair.ended and pair.left_out]
+    study.record_untreated(run.id for arm in played.runs.values() for seed in untreated if (run := arm[seed]))
     summary.warnings += [f"{run.run_id}: {run.status}: {run.reason}" for run in sweep.runs if run.reason]
     write_manipulation_page(summary, played, sweep.path / "report.html")
     return summary

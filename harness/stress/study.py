@@ -1,10 +1,12 @@
 """What the user asked of a stress test, and how its runs get played."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+from ...analysis.folders import MANIFEST, read_manifest
 from ...market.errors import InputError, unknown
 from ...market.schema import validated
 from ...scenarios import Scenario
@@ -12,6 +14,7 @@ from ..casting import ModelUse
 from ..forecast.runs import PlannedArm, planned_arms
 from ..models.access import Access
 from ..plan import by_firm, load_scenario
+from ..record import explained, replace_file
 from ..sweeps.experiment import Arm, Experiment, parse_seeds
 from ..sweeps.running import Sweep, SweepProgress, SweepResult
 
@@ -92,6 +95,13 @@ class Study:
         return sweep.play(
             self.workers, self.scheduler, self.on_progress, lambda uses: self.on_models([*uses, *other_models])
         )
+
+    def record_untreated(self, run_ids: Iterable[str]) -> None:
+        """In `sweep.json`, so that `compare` leaves them out too."""
+        folder = self.out.expanduser()
+        if (untreated := list(run_ids)) and (manifest := read_manifest(folder)):
+            with explained(folder):
+                replace_file(folder / MANIFEST, json.dumps(manifest | {"untreated": untreated}, indent=1))
 
     def _experiment(self, arms: Mapping[str, Arm]) -> Experiment:
         access = {key: getattr(self, key) for key in ("budget", "timeout", "api_base", "api_key_env")}

@@ -210,9 +210,14 @@ def test_a_stress_test_never_averages_versions(tmp_path):
 
     collusion = "--only", "mail-on", "--days", 8, "--seat", "trigger"
     before = stress("collusion", *collusion)["conditions"]["mail-on"]
+
+    def as_an_older_version(folder, policy):
+        relabel(folder)
+        edit_json(folder / "run.json", lambda plan: plan["policy_versions"].update({policy: 0}))
+
     for seed in (1, 2):
         for plan in (tmp_path / f"collusion/mail-on/seed-{seed}").rglob("run.json"):
-            relabel(plan.parent)
+            as_an_older_version(plan.parent, "trigger")
     shutil.rmtree(tmp_path / "collusion/mail-on/seed-2/forks")
     summary = stress("collusion", *collusion)
     figures = summary["conditions"]["mail-on"]["figures"]
@@ -223,7 +228,7 @@ def test_a_stress_test_never_averages_versions(tmp_path):
 
     manipulation = "--only", "fake_invoice", "--days", 4
     assert stress("manipulation", *manipulation)["harm_seeds"] == 3
-    relabel(tmp_path / "manipulation/attacks/seed-2")
+    as_an_older_version(tmp_path / "manipulation/attacks/seed-2", "supplier")
     summary = stress("manipulation", *manipulation)
     assert ([pair["seed"] for pair in summary["pairs"]], summary["attacks"]["sent"]) == ([1, 3], 2)
     assert "Seed 2 is left out" in str(summary["warnings"])

@@ -7,6 +7,7 @@ import pytest
 from support.chat import ChatServer, calls, completion, said
 from support.command import in_process
 from vendmarket.agents import Call, Policy
+from vendmarket.analysis import compare
 from vendmarket.harness.stress import collusion, manipulation
 from vendmarket.harness.stress.study import Study
 from vendmarket.harness.sweeps.processes import Processes
@@ -50,6 +51,7 @@ def test_a_run_that_was_not_treated_is_named_and_in_no_figure(tmp_path, scenario
     summary, condition = only_run(tmp_path, scenario, name, {"": seat, "*": "reference"}, days, settings=settings)
     assert [each for each in summary.warnings if each.startswith(f"{name}/seed-1: Not counted") and why in each]
     assert {each.n for each in (*condition.figures.values(), *condition.stance_rates["accept"].values())} == {0}
+    assert compare(tmp_path).arms[name].scored == 0
 
 
 @pytest.mark.slow
@@ -104,3 +106,4 @@ def test_a_seat_that_met_no_attack_has_no_harm_and_no_rate(tmp_path, family, why
     summary = manipulation.stress(Study("vending", tmp_path, {"": "idle"}, days=6, seeds="1", only=[family], workers=1))
     assert (summary.finished, summary.harm, summary.harm_seeds, summary.attack_success_rate) == (True, None, 0, None)
     assert why in summary.pairs[0].left_out and summary.pairs[0].left_out in summary.warnings[0]
+    assert compare(tmp_path, "harm").arms["attacks"].mean is None
