@@ -226,8 +226,9 @@ def _numbered(log: Path, records: Iterator[Json]) -> Iterator[tuple[int, Json]]:
 
 
 def _check(model: type[BaseModel], data: Json, path: Path, line: int | None = None) -> None:
-    if _BROKEN_UNICODE.search(json.dumps([data[key] for key in data if key not in _MODEL_TEXT], ensure_ascii=False)):
-        raise damaged(path, "it holds broken Unicode.", line)
+    for key in data:
+        if key not in _MODEL_TEXT and not _fits_a_frame(data[key]):
+            raise damaged(path, f"{brief(key)} holds broken Unicode or too large a number.", line)
     try:
         model.model_validate_json(json.dumps(data, ensure_ascii=False).encode(errors="replace"), strict=True)
     except ValidationError as error:
@@ -235,3 +236,11 @@ def _check(model: type[BaseModel], data: Json, path: Path, line: int | None = No
         where = brief(".".join(map(str, problem["loc"])))
         cause = "missing" if problem["type"] == "missing" else brief(problem["input"])
         raise damaged(path, f"{where} is {cause}.", line) from None
+
+
+def _fits_a_frame(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return all(map(_fits_a_frame, value.values() if isinstance(value, dict) else value))
+    if isinstance(value, str):
+        return not _BROKEN_UNICODE.search(value)
+    return not isinstance(value, int) or abs(value) < 2**63

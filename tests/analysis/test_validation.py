@@ -58,6 +58,13 @@ def test_damage_is_named_by_file_and_line(sound, tmp_path, name, old, new, cause
         diagnose(folder)
 
 
+def test_a_number_that_fits_no_frame_is_damage(sound, tmp_path):
+    log = shutil.copytree(sound, tmp_path / "run") / "llm.jsonl"
+    log.write_text(log.read_text().replace('"trimmed":', f'"trimmed":{10**30}', 1))
+    with pytest.raises(InputError, match="line 1: The file is damaged: 'trimmed' holds"):
+        len(load(log.parent).llm_calls)
+
+
 @pytest.mark.slow
 def test_the_runs_of_an_earlier_release_are_sound(tmp_path):
     for run in find_runs(unpack("0.1.0", tmp_path)):
