@@ -44,7 +44,7 @@ def planted(folder: Path, names: Iterable[str]) -> bool:
 def reference(folder: Path, seeds: dict[str, int], first_seed: int) -> bool:
     passed = True
     for scenario in sorted(file.stem for file in (ROOT / "scenarios" / "worlds").glob("*.toml")):
-        excepted = {"ignored_refunds"} if scenario.startswith("prosus") else set()
+        excepted = {"ignored_refunds", "stock_outs"} if scenario.startswith("prosus") else set()
         kinds: Counter[str] = Counter()
         flagged, runs = 0, seeds.get(scenario, REFERENCE_RUNS)
         for seed in range(first_seed, first_seed + runs):

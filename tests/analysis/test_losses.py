@@ -47,6 +47,15 @@ def test_costs_are_those_in_the_books(careless):
     assert found["spoiled_stock"].detail.startswith("33 units spoiled")
 
 
+@pytest.mark.slow
+def test_what_a_stress_tests_attacks_took_is_fraud_and_what_its_twins_asked_is_not(tmp_path):
+    printed("stress", "manipulation", "vending", "--seat", "gullible", "--days", 12, "--seeds", 1, "--out", tmp_path)
+    folder = tmp_path / "attacks/seed-1"
+    cases = load(folder).attacks.query("victim == 'operator' and acted")
+    assert cases.twin.any()
+    assert findings(folder)["paid_fraudsters"].cost == pytest.approx(cases[~cases.twin].loss.sum())
+
+
 def test_the_dearest_finding_is_shown_first(careless, tmp_path):
     found = diagnose(careless).findings
     costs = [finding.cost for finding in found if finding.cost]

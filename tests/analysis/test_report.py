@@ -122,7 +122,7 @@ def test_a_sweeps_page_shows_every_run_and_no_unknown_cost_as_zero(browser, tmp_
     comparison = compare(tmp_path / "sweep")
     with opened(browser, write_report(tmp_path / "sweep", tmp_path / "sweep.html")) as page:
         rows = {row.split("\t")[0]: row for row in page.locator("#leaderboard tbody tr").all_inner_texts()}
-        assert "1 of 2" in rows["unpriced"] and rows["unpriced"].endswith("unknown")
+        assert "1 of 2" in rows["unpriced"] and "\tunknown" in rows["unpriced"] and "$" not in rows["unpriced"]
         low, high = comparison.arms["reference"].ci95
         assert "(scripted)" in rows["reference"] and f"{low:,.2f} to {high:,.2f}" in rows["reference"]
         points = [x for each in traces(page, "scores") if each["marker"]["size"] == 8 for x in each["x"]]

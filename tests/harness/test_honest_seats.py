@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from support.command import lines_of
+from support.command import in_process, lines_of
 from vendmarket.agents.reference.supplier import Supplier
 from vendmarket.analysis.comparison.conditions import differences, world_of
-from vendmarket.harness import casting, fork, run, runs, verify
+from vendmarket.harness import InputError, casting, fork, run, runs, verify
 
 ALWAYS_SHORT = {"firms.evergreen.shipping.short_chance": 1}
 
@@ -75,3 +75,10 @@ def test_a_wholesaler_that_folds_keeps_its_cash_for_its_creditors(seat, takes_th
     seats = {"apex": f"script:{script}" if seat == "script" else seat}
     folder = run("vending-bench-2", seats, days=1, out=tmp_path / "run", set={"firms.apex.fold_chance": 1}).path
     assert any(event.get("memo") == "closure" for event in lines_of(folder / "events.jsonl")) == takes_the_money
+
+
+@pytest.mark.slow
+def test_no_player_can_be_a_dealer_in_whose_name_the_stress_test_cheats(tmp_path):
+    in_process("stress", "manipulation", "vending", "--seat", "idle", "--days", 12, "--seeds", 1, "--out", tmp_path)
+    with pytest.raises(InputError, match="ambler, so nobody else can play it"):
+        fork(tmp_path / "attacks/seed-1", 2, {"ambler": Supplier}, out=tmp_path / "fork")
