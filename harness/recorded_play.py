@@ -14,7 +14,7 @@ from ..agents.llm.gateway import Reply, Request
 from ..agents.llm.recorded import RecordedReply, Time, forced_days
 from ..agents.llm.settings import LlmSettings
 from ..agents.llm.takeover import Past
-from ..analysis.folders import EVENTS, Json, read_events
+from ..analysis.folders import CALLS, EVENTS, Json, damaged, read_events
 from ..market.model import Market
 from ..market.schema import validated
 from ..market.seat import Call, Result
@@ -48,8 +48,10 @@ def earlier_model_calls(plan: Plan, folder: Path) -> Iterator[ModelCall]:
 
 def recorded_replies(plan: Plan, folder: Path, firm: str) -> Iterator[RecordedReply]:
     """Those of them that belong to a firm's conversations."""
-    for call in earlier_model_calls(plan, folder):
+    for number, call in enumerate(earlier_model_calls(plan, folder), start=1):
         if call.firm == firm and call.role in CONVERSING and call.added:
+            if not all(map(_is_a_message, call.added)):
+                raise damaged(folder / CALLS, "its added messages cannot be read.", number)
             time = call.day, call.minute
             yield RecordedReply(call.role, call.model, time, call.added, call.trimmed, reply_of(call))
 
@@ -161,6 +163,11 @@ class RecordedPlay:
         for key, calls in self._single_replies.items():
             unused = (call for call in calls if (call.day, call.minute) >= self._last_call.get(call.firm, (0, 0)))
             self._single_replies[key] = deque(unused)
+
+
+def _is_a_message(message: Json) -> bool:
+    needed = ("role", "content", "tool_call_id") if message.get("role") == "tool" else ("role", "content")
+    return all(isinstance(message.get(key), str) for key in needed)
 
 
 def _key(asked: ModelCall | Request) -> str:

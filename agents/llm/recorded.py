@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
+from ...market.errors import InputError
 from . import replies
 from .gateway import Message, Reply, Role
 from .history import History
@@ -48,6 +49,8 @@ class RecordedConversation:
         systems = [message["content"] for message in recorded.added if message["role"] == "system"]
         added = [message for message in recorded.added if message["role"] != "system"]
         if self.latest is None:
+            if not (systems and added):
+                raise InputError(f"The recorded conversation of day {recorded.time[0]} has lost its first messages.")
             self.history = History(systems[0], added[0]["content"], [])
         else:
             if systems:

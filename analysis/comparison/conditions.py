@@ -25,7 +25,9 @@ def world_of(plan: Json) -> Json:
     others = {
         firm: seat for firm, seat in _seats(plan).items() if firm != scenario["evaluated"] and seat != "reference"
     }
-    return {**rules, "other seats": others}
+    cheating = plan.get("cheats_for_players", True)
+    cheats = [firm for firm in plan["briefings"] if cheating and scenario["firms"][firm]["shipping"]["bills_in_full"]]
+    return {**rules, "other seats": others, "players in whose name the engine cheated": cheats}
 
 
 def treatment_of(plan: Json) -> Json:

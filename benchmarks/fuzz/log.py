@@ -40,7 +40,7 @@ def damaged(name: str, piece: str, rng: random.Random) -> str:
 def read(piece: str) -> None:
     rng = random.Random(piece.encode(errors="replace"))
     name, finished = rng.choice(sorted(FILES)), rng.random() < 0.4
-    with tempfile.TemporaryDirectory() as scratch, patch.object(provider, "complete", lambda *_: (WAIT, None)):
+    with tempfile.TemporaryDirectory() as scratch, patch.object(provider, "send", lambda *_: (WAIT, None)):
         folder = shutil.copytree(FIXTURE, Path(scratch, "run"))
         (folder / name).write_bytes(damaged(name, piece, rng).encode(errors="surrogatepass"))
         if not finished and name != "result.json":

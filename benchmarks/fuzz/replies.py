@@ -12,7 +12,6 @@ from unittest.mock import patch
 from odd import reshape
 from runner import AWKWARD, fuzz, mutate
 
-from vendmarket.agents.llm.gateway import Request, characters_in
 from vendmarket.analysis import load
 from vendmarket.harness import run, verify
 from vendmarket.harness.models import provider
@@ -64,16 +63,15 @@ def play(first: str) -> None:
         for _ in range(rng.choice((0, 1, 1, 2))):
             reshape(odd[-1], rng)
 
-    def complete(request: Request, *_: object) -> tuple[dict[str, Any], None]:
+    def send(options: dict[str, Any]) -> tuple[dict[str, Any], None]:
         # What fails here stops the run, as a provider's refusal of the history would.
-        json.dumps(request.messages, allow_nan=False, ensure_ascii=False).encode()
-        assert request.size == characters_in([request.messages, request.tools])
+        json.dumps(options.get("messages"), allow_nan=False, ensure_ascii=False).encode()
         silent = {"choices": [{"message": {"content": "Done."}}], "data": [{"embedding": [1.0, 0.5]}]}
         return odd.pop(0) if odd else silent, None
 
     settings = WORLDS[scenario] | {"llm.retry_seconds": 0, "llm.retries": REPLIES}
     model = rng.choice(("openai/m", "anthropic/m")) if len(WORLDS[scenario]) < 3 else "openai/m"
-    with tempfile.TemporaryDirectory() as folder, patch.object(provider, "complete", complete):
+    with tempfile.TemporaryDirectory() as folder, patch.object(provider, "send", send):
         result = run(scenario, model, days=1, out=folder, set=settings, api_base="http://127.0.0.1:9")
         assert result.status in ("completed", "bankrupt"), result.reason
         assert (verdict := verify(folder)).ok, verdict.difference

@@ -9,7 +9,7 @@ import pytest
 from support.chat import ChatServer, calls, in_turn, said, shopkeeper
 from support.command import in_process, lines_of, printed
 from support.models import go_on
-from support.releases import cut, edit_json, forge, unpack
+from support.releases import cut, edit_json, forge, unpack, write_lines
 from vendmarket.agents import Policy
 from vendmarket.agents.reference.supplier import Supplier
 from vendmarket.agents.routine import Routine
@@ -189,6 +189,19 @@ def test_an_edited_log_fails(copy, change, named):
 def test_an_edited_result_fails(copy, change, named):
     edit_json((folder := copy("letters")) / "result.json", change)
     assert named in verify(folder).difference
+
+
+@pytest.mark.parametrize(
+    ("line", "change", "named"),
+    [(2, lambda added: added[0].pop("role"), "line 3: The file is damaged"), (0, list.pop, "lost its first messages")],
+)
+def test_a_damaged_conversation_is_named(copy, line, change, named):
+    replies = lines_of((folder := copy("mid-morning")) / "llm.jsonl")
+    change(replies[line]["added"])
+    write_lines(folder / "llm.jsonl", replies)
+    with ChatServer(shopkeeper) as server, pytest.raises(ValueError, match=named):
+        go_on(server, folder)
+    assert server.requests == []
 
 
 def test_a_lost_result_is_made_again_as_it_was(copy):
