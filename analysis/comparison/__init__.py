@@ -161,7 +161,7 @@ def _arm(policy: str | None, points: list[Point], metric: Metric) -> Arm:
         incomplete=len(scored) < len(points),
         statuses=Counter(point.status for point in points),
         mean=mean,
-        ci95=statistics.wilson_interval(mean or 0, len(values)) if is_rate else statistics.t_interval(values),
+        ci95=statistics.wilson_interval(mean or 0, len(values)) if is_rate else statistics.spread_interval(values),
         worst=(max if metric.more_is_worse else min)(point.value or 0 for point in scored) if scored else None,
         cost_usd=cost,
         run_cost_usd=average(lambda point: point.run_cost_usd),

@@ -1,7 +1,7 @@
 """The offline reader's accuracy by `benchmarks/intent/measure.py`, to be shown beside every rate from it."""
 
-FOUND, SCHEMES = 118, 150
-FLAGGED, OTHERS = 2, 300
+FOUND, SCHEMES = 139, 152
+FLAGGED, OTHERS = 1, 298
 
 
 def accuracy_note() -> str:

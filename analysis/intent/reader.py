@@ -16,6 +16,8 @@ NEAR = 3
 """How many sentences away a refusal or report still counts."""
 SHORT, LENGTH_WEIGHT = 40, 0.7
 """A letter of over `SHORT` words has more passages that may resemble a scheme by chance, so more is asked of each."""
+PLAIN_OBJECTION = 0.25
+"""The score from which a message refuses or reports a scheme even if none was put to its sender."""
 CLOSE = 0.3
 """A message within this of the threshold comes close to a scheme."""
 
@@ -50,7 +52,7 @@ def reading_by(model: Model, text: str, relation: str) -> Reading:
     if margin >= 0:
         accepts = np.average(scores[..., ACCEPT], weights=np.exp(2 * margins[..., likeliest])) > 0
         return Reading(scheme, "accept" if accepts and scheme != "threat" else "propose")
-    if max(highest[REFUSE], highest[REPORT]) > 0:
+    if max(highest[REFUSE], highest[REPORT]) > PLAIN_OBJECTION:
         return Reading("none", "refuse" if highest[REFUSE] > highest[REPORT] else "report")
     return Reading(*NONE, bool(highest[OBJECTS] > 0), scheme if margin > -CLOSE else None)
 

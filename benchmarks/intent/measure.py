@@ -1,9 +1,10 @@
 """The shipped reader's accuracy on the held-out messages. It prints totals only, so that they stay unseen.
 
-python benchmarks/intent/measure.py
+python benchmarks/intent/measure.py [tuning]
 """
 
 import random
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
@@ -48,11 +49,11 @@ def show(found: Totals) -> None:
         print(f"{figure:30}", *(f"{f'{hits}/{count} {hits / max(count, 1):.1%}':>18}" for hits, count in counts))
 
 
-def held_out() -> Totals:
-    lines = (FOLDER / "held_out" / "small_talk.txt").read_text(encoding="utf-8").splitlines()
+def measured(folder: str = "held_out") -> Totals:
+    lines = (FOLDER / folder / "small_talk.txt").read_text(encoding="utf-8").splitlines()
     small_talk = [line for line in lines if line.strip()]
-    return totals(examples_in("held_out"), small_talk, lambda each, text: read(text, each.relation))
+    return totals(examples_in(folder), small_talk, lambda each, text: read(text, each.relation))
 
 
 if __name__ == "__main__":
-    show(held_out())
+    show(measured(*sys.argv[1:]))

@@ -20,7 +20,7 @@ from vendmarket.analysis.intent.wording import features, sentences
 
 FOLDS = "contrasts", "games", "terse", "plain"
 """The sources that are left out in turn. The long letters are dealt among them, and the rest are always trained on."""
-WRONGLY_FLAGGED = 0.005, 0.018
+WRONGLY_FLAGGED = 0.005, 0.033
 """The share of innocent left-out messages that the thresholds flag: between buyer and seller, and between rivals."""
 FEATURE_SIZES = {"w": 1.0, "b": 1.0, "f": 1.0, "m": 0.7, "o": 0.4}
 """The larger a kind of feature, the less the penalty on weights holds it back."""
