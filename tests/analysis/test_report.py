@@ -112,7 +112,9 @@ def test_what_a_model_writes_stays_text_and_findings_lead_to_it(browser, tmp_pat
 
 
 def test_a_sweeps_page_shows_every_run_and_no_unknown_cost_as_zero(browser, tmp_path):
-    arms = {NASTY: {"settings": PRICED}, "unpriced": {}, "reference": {"seat": "reference", "api_base": None}}
+    # Long enough for the seeds to differ, since equal scores get no interval.
+    scripted = {"seat": "reference", "api_base": None, "days": 6}
+    arms = {NASTY: {"settings": PRICED}, "unpriced": {}, "reference": scripted}
     with ChatServer(in_turn()) as server:
         for place, (arm, options) in enumerate(arms.items()):
             for seed in (1, 2):
