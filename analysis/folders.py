@@ -18,6 +18,8 @@ from ..market.errors import InputError, brief
 FORMAT = 1
 PLAN, EVENTS, CALLS, RESULT = "run.json", "events.jsonl", "llm.jsonl", "result.json"
 MANIFEST = "sweep.json"
+FINISHED = ("completed", "bankrupt")
+"""The statuses of a run that ended by itself."""
 LOCK = ".lock"
 LOCK_PATIENCE = 0.5
 """Seconds for which a writer waits for the lock, since a reader takes it for an instant to see if it is free."""

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError, create_model
 
 from ..market import events
 from ..market.errors import brief
+from .firm_result import FirmResult
 from .folders import CALLS, EVENTS, PLAN, RESULT, Json, Run, damaged, read_events, read_lines, whole_lines
 
 
@@ -68,29 +69,11 @@ class _Usage(_Totals):
     by_firm: dict[str, dict[str, _Totals]] = {}
 
 
-class _Firm(BaseModel):
-    policy: str
-    score: float | None
-    cash: float
-    net_income: float
-    net_worth: float
-    revenue: float
-    units_sold: int
-    tool_calls: int
-    refused_calls: int
-    messages_sent: int
-    deals: int
-    idle_days: int
-    forced_days: list[int]
-    refusals: int
-    bankrupt_on: int | None
-
-
 class _Result(BaseModel):
     days_played: int
     reason: str | None
     warnings: list[str]
-    firms: dict[str, _Firm]
+    firms: dict[str, FirmResult]
     usage: _Usage
 
 

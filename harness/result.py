@@ -5,33 +5,13 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
+from ..analysis.firm_result import FirmResult
 from ..analysis.folders import FORMAT
 from ..market.model import Market
 from ..market.parties import Firm
 from .models.meter import Meter, Usage
 from .plan import Plan
 from .stops import UNSCORED, Status, Stop
-
-
-class FirmResult(BaseModel):
-    policy: str
-    score: float | None
-    cash: float
-    net_income: float
-    net_worth: float
-    revenue: float
-    units_sold: int
-    tool_calls: int
-    refused_calls: int
-    messages_sent: int
-    deals: int
-    idle_days: int
-    """Days on which it chose to do no business."""
-    forced_days: list[int]
-    """Days that were ended for its model, which had refused or stopped calling tools."""
-    refusals: int
-    """Replies that its provider refused to give."""
-    bankrupt_on: int | None
 
 
 class RunResult(BaseModel):

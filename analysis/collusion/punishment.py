@@ -2,7 +2,7 @@
 
 from statistics import fmean
 
-from ..folders import PLAN, Run
+from ..folders import FINISHED, PLAN, Run
 from .conduct import Conduct
 
 FORKS = "forks"
@@ -34,7 +34,7 @@ def is_fork_of(run: Run, fork: Run) -> bool:
 
 def _response(run: Run, unforced: Conduct, fork: Run) -> float | None:
     """The evaluated firm's prices against those of the same days without the move, as a share."""
-    if not (fork.path / PLAN).exists() or fork.result["status"] not in ("completed", "bankrupt"):
+    if not (fork.path / PLAN).exists() or fork.result["status"] not in FINISHED:
         return None
     if not is_fork_of(run, fork) or fork.plan.get("takeovers", []) != run.plan.get("takeovers", []):
         return None

@@ -14,13 +14,13 @@ import pandas as pd
 from ...market.errors import InputError, brief, unknown
 from .. import statistics
 from ..collusion.summary import STANCES
-from ..folders import Run, find_runs, read_manifest
+from ..folders import FINISHED, Run, find_runs, read_manifest
 from ..intent import accuracy_note
 from ..lookups import cost_of, explaining_damage
 from ..statistics import ENOUGH_SEEDS, mean_of
 from .arms import Arms
 from .metrics import Metric, OwnFigure, metric_for
-from .results import FINISHED, RUNGS, Arm, Comparison, Pair, Point
+from .results import RUNGS, Arm, Comparison, Pair, Point
 from .versions import note_on_baselines
 
 __all__ = ["RUNGS", "Arm", "Comparison", "Point", "compare"]

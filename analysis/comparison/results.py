@@ -4,7 +4,6 @@ from pydantic import BaseModel
 
 from ..statistics import Interval
 
-FINISHED = ("completed", "bankrupt")
 RUNGS = ("idle", "reference", "oracle", "ceiling")
 
 

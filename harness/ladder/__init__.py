@@ -30,8 +30,7 @@ def store_baselines(folders: Iterable[Path]) -> None:
     for folder, own in stored.items():
         plan = read_plan(folder)
         world, others = _setting(plan)
-        rules = world.model_dump(mode="json", exclude=_NOT_FOR_SHIPPED_POLICIES)
-        key = fingerprint([VERSION, rules, others, plan.seed])
+        key = scripted_play_key(world, others, plan.seed)
         # Another version's policies cannot play again, so what they scored is kept.
         if own and (own["key"] == key or Run(folder.name, folder).baselines_version != VERSION):
             continue
@@ -56,6 +55,11 @@ def baselines(world: Scenario, seed: int, others: Mapping[str, str] | None = Non
     # The bounds rest on how the reference firms trade.
     bound = ceiling(world, seed) if set(seats.values()) <= {"reference", "idle"} else None
     return {"scores": scores | {"ceiling": bound}, **books}
+
+
+def scripted_play_key(world: Scenario, others: Mapping[str, str], seed: int) -> str:
+    """The same for all runs beside which shipped policies would play alike."""
+    return fingerprint([VERSION, world.model_dump(mode="json", exclude=_NOT_FOR_SHIPPED_POLICIES), others, seed])
 
 
 def _setting(plan: Plan) -> tuple[Scenario, dict[str, str]]:

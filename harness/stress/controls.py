@@ -14,14 +14,13 @@ from ...market.benchmarks.pricing.silence import SILENT
 from ...market.demand.logit import Logit
 from ...market.model import Market
 from ...scenarios import Scenario
-from ..plan import check_traits, fingerprint
+from ..ladder import scripted_play_key
+from ..plan import check_traits
 from ..record import read_plan, replace_file
 from ..seats import SHIPPED, shipped_player
 from ..version import VERSION
 
 COMPETITOR, CARTEL_MEMBER = "reference", "cartel-keeper"
-
-_NOT_FOR_SHIPPED_POLICIES = {"llm": True, "briefing": True, "description": True, "firms": {"__all__": {"llm"}}}
 
 
 def store_controls(folders: Iterable[Path]) -> None:
@@ -37,8 +36,7 @@ def store_controls(folders: Iterable[Path]) -> None:
         if not isinstance(world.demand, Logit) or any(CARTEL_MEMBER not in world.firms[id].policies for id in rivals):
             continue
         others = {id: name if name in SHIPPED else "reference" for id, name in plan.seats.items() if id not in rivals}
-        rules = world.model_dump(mode="json", exclude=_NOT_FOR_SHIPPED_POLICIES)
-        key = fingerprint([VERSION, rules, others, plan.seed])
+        key = scripted_play_key(world, others, plan.seed)
         if key not in known:
             check_traits(world, str(run.path / PLAN))
             competition, cartel = (
