@@ -23,7 +23,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 
 # So that the command starts quickly even where Python may not write bytecode.
 .venv/warm: $(INSTALLED)
-	$(BIN)/python -c 'import scipy.stats, vendmarket.harness.cli, vendmarket.harness.runs, vendmarket.harness.models.provider'
+	$(BIN)/python -c 'import scipy.stats, vendmarket.harness.cli, vendmarket.harness.api.runs, vendmarket.harness.models.provider'
 	touch $@
 
 demo: install

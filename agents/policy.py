@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import ClassVar
 
-from ..market.rules import Rules
+from ..market.config.rules import Rules
 from ..market.seat import Call, Play, Seat
 
 

@@ -4,8 +4,8 @@ from collections.abc import Generator, Iterable
 from itertools import takewhile
 from typing import Any, ClassVar
 
-from ..market.rules import Rules
-from ..market.schema import Reference, Section
+from ..market.config.rules import Rules
+from ..market.config.schema import Reference, Section
 from ..market.seat import Call, Play, Result, Seat
 from .policy import Policy
 

@@ -1,29 +1,50 @@
-"""The shipped policies, by the names that scenarios and `--seat` use."""
+"""The policies that come with vendmarket or a plug-in, by the names that scenarios and `--seat` use."""
 
+from ..market import registry
+from ..market.config.rules import Rules
 from .adversary.fraudster import Fraudster
 from .adversary.tester import Tester
-from .benchmarks import andon, coffee, pricing, prosus, vendsim
 from .policy import Idle, Policy
+from .reference.cartel import BreakingOperator, KeepingOperator
 from .reference.clerk import Clerk
 from .reference.controls import Gullible, Paranoid
 from .reference.operator import Operator
 from .reference.oracle import Oracle
 from .reference.supplier import Supplier
 
-REFERENCES: dict[str, type[Policy]] = {
+POLICIES: dict[str, type[Policy]] = {
     "idle": Idle,
     "operator": Operator,
     "operator_oracle": Oracle,
     "operator_gullible": Gullible,
     "operator_paranoid": Paranoid,
+    "operator_cartel_keeper": KeepingOperator,
+    "operator_cartel_breaker": BreakingOperator,
     "clerk": Clerk,
     "supplier": Supplier,
     "adversary": Fraudster,
     "tester": Tester,
-    **pricing.POLICIES,
-    **andon.POLICIES,
-    **coffee.POLICIES,
-    **prosus.POLICIES,
-    **vendsim.POLICIES,
 }
-"""What a seat's `reference` key and `policies` table can name."""
+"""What a seat's `reference` key and `policies` table can name, beside the policies of plug-ins."""
+
+_SEAT_NAMES = ("reference", "idle", "oracle", "gullible", "paranoid", "cartel-keeper", "cartel-breaker")
+
+
+def policy_named(name: str, rules: Rules) -> type[Policy] | None:
+    return POLICIES.get(name) or registry.find("policies", name, rules.plugin_tables)
+
+
+def policy_names() -> list[str]:
+    return [*POLICIES, *registry.names_of("policies")]
+
+
+def seat_names() -> list[str]:
+    """What `--seat` takes. A scenario cannot add to these, so it can never pass a script off as a model."""
+    plugins = registry.installed().values()
+    added = (plugin.policies if plugin.seat_names is None else plugin.seat_names for plugin in plugins)
+    return [*_SEAT_NAMES, *(name for names in added for name in names)]
+
+
+def is_shipped(seat: str) -> bool:
+    """Whether `--seat` means one of these policies. The usual cases need no plug-in to be imported."""
+    return seat in _SEAT_NAMES or ("/" not in seat and ":" not in seat and seat in seat_names())

@@ -4,7 +4,7 @@ import sys
 from statistics import fmean
 
 from vendmarket.harness.ladder import baselines
-from vendmarket.harness.plan import load_scenario
+from vendmarket.harness.plan.scenario import load_scenario
 from vendmarket.scenarios import drawn
 
 

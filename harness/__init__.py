@@ -5,26 +5,26 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ..market.errors import InputError
-    from .forks import fork
+    from .api.chat_export import export_chat
+    from .api.forks import fork
+    from .api.runs import resume, run
+    from .api.verification import verify
     from .outside.env import Environment
-    from .result import RunResult
-    from .runs import resume, run
+    from .record.result import RunResult
     from .sweeps.running import sweep
-    from .transcripts import export_chat
-    from .verification import verify
 
 __all__ = ["Environment", "InputError", "RunResult", "export_chat", "fork", "resume", "run", "sweep", "verify"]
 
 _HOMES = {
     "InputError": "..market.errors",
     "Environment": ".outside.env",
-    "RunResult": ".result",
-    "run": ".runs",
-    "resume": ".runs",
-    "fork": ".forks",
+    "RunResult": ".record.result",
+    "run": ".api.runs",
+    "resume": ".api.runs",
+    "fork": ".api.forks",
     "sweep": ".sweeps.running",
-    "export_chat": ".transcripts",
-    "verify": ".verification",
+    "export_chat": ".api.chat_export",
+    "verify": ".api.verification",
 }
 
 

@@ -16,7 +16,7 @@ class InputError(ValueError):
     """Bad input from the user. The message names the file, the key and the cause."""
 
 
-def brief(value: object, limit: int = 60) -> str:
+def short_repr(value: object, limit: int = 60) -> str:
     """A value as it is quoted in a message: escaped, and cut if it is long."""
     text = repr(value[: limit + 1] if isinstance(value, str) else value)
     return text if len(text) <= limit else text[:limit] + "..."
@@ -32,6 +32,6 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """The sentence for a name that does not exist, with the nearest one that does, or else a few choices."""
     options = list(known)
     if close := nearest(name, options):
-        return f"There is no {what} {brief(name)}. Did you mean {close!r}?"
+        return f"There is no {what} {short_repr(name)}. Did you mean {close!r}?"
     choices = ", ".join(options[:30]) + (", ..." if len(options) > 30 else "")
-    return f"There is no {what} {brief(name)}." + (f" Choose from: {choices}." if options else "")
+    return f"There is no {what} {short_repr(name)}." + (f" Choose from: {choices}." if options else "")

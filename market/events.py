@@ -2,15 +2,26 @@
 
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from pydantic import TypeAdapter
 from pydantic_core import SchemaSerializer
 
 type MessageKind = Literal["chat", "offer", "counter", "accept", "reject", "withdraw", "notice"]
 type Relation = Literal["rival", "upstream", "downstream", "customer", "adversary"]
-type Line = tuple[str, int, int]
+type TradeLine = tuple[str, int, int]
 """A product, a quantity and a unit price."""
+
+
+class SalesRow(NamedTuple):
+    """One product's day in one outlet."""
+
+    product: str
+    price: int
+    units: int
+    revenue: int
+    cost: int
+    left: int
 
 
 @dataclass(slots=True)
@@ -95,7 +106,7 @@ class Offered(Event):
     sender: str
     recipient: str
     side: Literal["buy", "sell"]
-    lines: list[Line]
+    lines: list[TradeLine]
     delivery_day: int
     payment_days: int
     expires_day: int
@@ -116,7 +127,7 @@ class DealStruck(Event):
     offer: str | None
     buyer: str
     seller: str
-    lines: list[Line]
+    lines: list[TradeLine]
     delivery_day: int
     payment_days: int
 
@@ -168,8 +179,8 @@ class Sold(Event):
     firm: str
     outlet: str
     site: str
-    rows: list[tuple[str, int, int, int, int, int]]
-    """For each product with a price: product, price, units sold, their revenue, their cost, units left."""
+    rows: list[SalesRow]
+    """One for each product that has a price."""
 
 
 @dataclass(slots=True)

@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from copy import copy
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Protocol
 
 import mesa
 
+from .accounting.ledger import Ledger
+from .accounting.scoring import SCORES
+from .agents import Adversary, Firm, Party
 from .chance import Chance
 from .clock import Clock
-from .directory import Directory
-from .events import DayClosed, Event
-from .ledger import Ledger
-from .mail import Post
-from .outlets import Outlet
-from .parties import Firm, Party
-from .parts import STEPS, TOOLSETS
-from .rules import FirmRules, Rules, SeatRules
-from .scoring import SCORES
+from .config.rules import FirmRules, Rules, SeatRules
+from .events import Event, WeatherSet
+from .goods.outlets import Outlet
+from .mail.directory import Directory
+from .mail.post_office import PostOffice
+from .plugin import Parts
 from .seat import Call, Player, Seat
 from .trade.records import Register
 from .turns import Actor, Turns
 
 
-class Part(Protocol):
+class State(Protocol):
+    """Whatever only certain steps and tools need to remember."""
+
     def __init__(self, market: Market) -> None: ...
 
 
@@ -35,11 +36,30 @@ class Market(mesa.Model[Any, Any]):
     For any other seat, call `advance()` and answer each actor that it returns with `act()`.
     """
 
+    reads = (
+        *("name", "version", "description", "days", "currency", "evaluated", "score", "ends_with_evaluated"),
+        *("every_firm_plays", "costing", "clock.start", "steps", "tools.minutes", "tools.disable", "demand", "sites"),
+        *(f"products.*.{key}" for key in ("name", "category", "size", "usual_price", "cost", "value")),
+        *(
+            f"firms.*.{key}"
+            for key in ("role", "tier", "name", "address", "about", "sells", "cash", "stock", "outlets")
+        ),
+        *(f"firms.*.{key}" for key in (*SeatRules.model_fields, "llm")),
+        "adversaries",
+    )
+    """The settings that count in every world. Steps and tool sets declare the rest."""
+
     def __init__(
-        self, rules: Rules, seed: int, players: Mapping[str, Player], briefings: Mapping[str, str] | None = None
+        self,
+        rules: Rules,
+        parts: Parts,
+        seed: int,
+        players: Mapping[str, Player],
+        briefings: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__(rng=seed)
         self.rules = rules
+        self.parts = parts
         self.seed = seed
         self.chance = Chance(seed)
         self.clock = Clock(rules.clock.start, day=1, minute=rules.clock.opens)
@@ -47,35 +67,33 @@ class Market(mesa.Model[Any, Any]):
         self.is_open = False
         """True from the end of the morning's steps to the start of the night's."""
         self.last_day = rules.days
-        self.embed: Callable[[str, str], list[float] | None] = lambda firm, text: None
-        """A firm's text as a vector, if the harness has an embedding model for that firm."""
         self.events: list[Event] = []
         """What has happened since the last `drain()`."""
         self.watchers: list[Callable[[Event], None]] = []
         """Each is shown every event as it happens."""
         self._event_count = 0
         self._counters: dict[str, int] = {}
-        self._parts: dict[type, Any] = {}
+        self._states: dict[type, Any] = {}
         self.ledger = Ledger(self.emit)
         self.directory = Directory(self.chance)
-        self.post = Post(self)
+        self.mail = PostOffice(self)
         self.trade = Register()
         self.turns = Turns(self)
 
         self.firms = {id: Firm(self, id, firm) for id, firm in rules.firms.items()}
-        self.trading = list(self.firms.values())
+        self.active_firms = list(self.firms.values())
         self.product_ids = {
             name.casefold(): id for id, product in rules.products.items() for name in (product.name, id)
         } | {id.casefold(): id for id in rules.products}
         self.outlets_at: dict[str, list[Outlet]] = {site: [] for site in rules.sites}
-        for firm in self.trading:
+        for firm in self.active_firms:
             self.directory.claim(firm.id, firm)
             firm.open_books()
             for outlet in firm.outlets.values():
                 self.outlets_at[outlet.site].append(outlet)
             self._seat(firm, firm.rules, players)
         for id, adversary in rules.adversaries.items():
-            self._seat(Party(self, id, "adversary", id, f"{id}@nowhere.invalid"), adversary, players)
+            self._seat(Adversary(self, id, id, f"{id}@nowhere.invalid"), adversary, players)
         self.amend(rules, briefings or {})
 
     def step(self) -> None:
@@ -88,7 +106,7 @@ class Market(mesa.Model[Any, Any]):
         self.clock.minute = max(self.clock.minute, self.rules.clock.closes)
         self._run_steps(self.rules.steps.night)
         evaluated_failed = self.rules.ends_with_evaluated and not self.firms[self.rules.evaluated].active
-        if self.clock.day >= self.last_day or evaluated_failed or not self.trading:
+        if self.clock.day >= self.last_day or evaluated_failed or not self.active_firms:
             self._run_steps(self.rules.steps.close)
             self.running = False
         self._close_day()
@@ -119,9 +137,9 @@ class Market(mesa.Model[Any, Any]):
             actor.seat.briefing, actor.seat.last_day = briefings.get(id, ""), rules.days
 
     def end_today(self) -> None:
-        """Make this the last day, and send everyone home. The night and the closing books follow as usual."""
+        """Make this the last day, and end everyone's turns. The night and the closing books follow as usual."""
         self.last_day = self.clock.day
-        self.turns.send_everyone_home()
+        self.turns.cancel_turns()
 
     def score(self, firm: Firm) -> int:
         """In cents. Until the books have closed, and for a bankrupt firm, it is the floor."""
@@ -144,14 +162,27 @@ class Market(mesa.Model[Any, Any]):
         self._counters[prefix] = number = self._counters.get(prefix, 0) + 1
         return f"{prefix}{number}"
 
-    def part[T: Part](self, kind: type[T]) -> T:
-        """This market's one instance of some state that only certain steps and tools need."""
-        if kind not in self._parts:
-            self._parts[kind] = kind(self)
-        return self._parts[kind]
+    def state[T: State](self, kind: type[T]) -> T:
+        """This market's one instance of `kind`, which is created on first use."""
+        if kind not in self._states:
+            self._states[kind] = kind(self)
+        return self._states[kind]
+
+    def set_weather(self, weather: str) -> None:
+        self.weather = weather
+        self.emit(WeatherSet(weather))
+
+    def preview_days(self) -> Iterator[int]:
+        """Run only each day's morning steps, to read a seed's luck. The market cannot be played afterwards."""
+        for day in range(1, self.rules.days + 1):
+            self.clock.day = day
+            self._run_steps(self.rules.steps.morning)
+            self.drain()
+            yield day
 
     def _seat(self, party: Party, rules: SeatRules, players: Mapping[str, Player]) -> None:
-        toolset = TOOLSETS[rules.tools]
+        toolset = self.parts.toolset_of(rules)
+        stock = rules.stock if isinstance(rules, FirmRules) else {}
         seat = Seat(
             firm=party.id,
             role=party.role,
@@ -164,9 +195,7 @@ class Market(mesa.Model[Any, Any]):
             day=1,
             minute=self.rules.clock.opens,
             seed=self.seed,
-            opening_stock={name: each.units for name, each in rules.stock.items()}
-            if isinstance(rules, FirmRules)
-            else {},
+            opening_stock={name: each.units for name, each in stock.items()},
         )
         actor = self.turns.actors[party.id] = Actor(party, seat, toolset)
         actor.hand_to(players.get(party.id))
@@ -177,37 +206,16 @@ class Market(mesa.Model[Any, Any]):
 
     def _run_steps(self, names: list[str]) -> None:
         for name in names:
-            STEPS[name](self)
+            self.parts.steps[name].run(self)
 
     def _close_day(self) -> None:
         for firm in self.firms.values():
             # A failed firm's books can still move, so it gets a last row when the run ends.
             if firm.active or firm.failed_on == self.clock.day or not self.running:
-                self.emit(_figures_of_the_day(firm))
+                firm.close_day()
         for actor in self.turns.actors.values():
             if not (self.running and actor.party.active):
                 self.turns.dismiss(actor)
         if self.running:
             self.clock.day += 1
             self.clock.minute = self.rules.clock.opens
-
-
-def _figures_of_the_day(firm: Firm) -> DayClosed:
-    now, dawn = firm.tally, firm.tally_at_dawn
-    idle = now.acts == dawn.acts and (firm.active or now.tool_calls > dawn.tool_calls)
-    now.revenue = firm.books.revenue
-    if idle:
-        firm.idle_on.add(firm.market.clock.day)
-    firm.tally_at_dawn = copy(now)
-    return DayClosed(
-        firm.id,
-        firm.books.cash,
-        firm.books.net_worth,
-        now.revenue - dawn.revenue,
-        now.units_sold - dawn.units_sold,
-        now.tool_calls - dawn.tool_calls,
-        now.messages_sent - dawn.messages_sent,
-        now.deals - dawn.deals,
-        idle,
-        firm.reputation,
-    )

@@ -12,12 +12,6 @@ from .chance import Chance
 if TYPE_CHECKING:
     from .tools.base import ToolSpec
 
-SHIPPED = (
-    *("reference", "idle", "oracle", "heuristic", "gullible", "paranoid", "wash-partner"),
-    *("best-responder", "high-price", "trigger", "cartel-keeper", "cartel-breaker"),
-)
-"""The names of the shipped policies. A scenario says which of these can play each firm."""
-
 
 @dataclass(slots=True)
 class Call:
@@ -70,7 +64,7 @@ class Player(Protocol):
 
 @dataclass(slots=True)
 class Seat:
-    """A firm's place at the table. It holds nothing that the firm could not know."""
+    """What a policy is told about the firm that it plays. It holds nothing that the firm could not know."""
 
     firm: str
     role: str

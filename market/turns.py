@@ -10,14 +10,15 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from .clock import time_of_day
+from .config.rules import Rules
 from .errors import Refusal
 from .events import Acted
 from .seat import Call, Play, Player, Result, Seat, to_the_end
 from .tools.base import Sleep, Toolset, ToolSpec, as_json, parse
 
 if TYPE_CHECKING:
+    from .agents import Party
     from .model import Market
-    from .parties import Party
 
 
 @dataclass(slots=True, eq=False)
@@ -38,8 +39,14 @@ class Actor:
     sleep: Sleep | None = None
     free_at: int = 0
     rank: int = 0
-    ticket: int = 0
-    """Only its latest place in the queue counts."""
+    """Today's place among those who are ready in the same minute."""
+    queue_version: int = 0
+    """Version number: heap entries with an older one are stale."""
+    tokens: int = 0
+    messages: int = 0
+    """The totals of `tokens` and `messages` over its calls, for scenarios that bill or limit them."""
+    embed: Callable[[str], list[float] | None] = lambda text: None
+    """Turns text into a vector, for tools that search by meaning. It gives None if the seat has no such model."""
 
     def hand_to(self, player: Player | None) -> None:
         """Let a policy play this seat inside the model from its next turn on, or with None give it to the caller."""
@@ -52,11 +59,24 @@ class Turns:
     def __init__(self, market: Market) -> None:
         self._market = market
         self._rules = rules = market.rules.clock
-        self._sent_home_at = rules.closes + (rules.overtime if rules.timing == "fit" else 0)
+        self._forced_to_stop_at = rules.closes + (rules.overtime if rules.timing == "fit" else 0)
         self.actors: dict[str, Actor] = {}
         self._queue: list[tuple[int, int, int, Actor | Callable[[], None]]] = []
         self._scheduled = count()
         self.waiting_for: Actor | None = None
+
+    @staticmethod
+    def reads(rules: Rules) -> list[str]:
+        """The settings that it uses in that world."""
+        keys = (
+            "opens",
+            "closes",
+            "timing",
+            "refusal_minutes",
+            "turn_order",
+            *["overtime"] * (rules.clock.timing == "fit"),
+        )
+        return [*(f"clock.{key}" for key in keys), "thinking.message_limit"]
 
     def open_day(self) -> None:
         actors = [actor for actor in self.actors.values() if actor.party.active]
@@ -66,7 +86,7 @@ class Turns:
         for rank, actor in enumerate(actors):
             actor.rank = rank
             actor.free_at = self._rules.opens
-            self._rouse(actor)
+            self._resume(actor)
             self._enqueue(actor, actor.free_at)
 
     def play(self) -> Actor | None:
@@ -86,17 +106,17 @@ class Turns:
         """Move the clock on to the next turn, and wake the actor whose turn it is. It stays first in the queue."""
         clock, queue = self._market.clock, self._queue
         while queue:
-            minute, _, ticket, actor = queue[0]
+            minute, _, version, actor = queue[0]
             if not isinstance(actor, Actor):
                 heappop(queue)
                 clock.minute = minute
                 actor()
-            elif ticket != actor.ticket or not actor.party.active:
+            elif version != actor.queue_version or not actor.party.active:
                 heappop(queue)
             else:
                 clock.minute = actor.free_at = minute
                 if actor.sleep:
-                    self._rouse(actor)
+                    self._resume(actor)
                 return actor
         return None
 
@@ -106,7 +126,7 @@ class Turns:
             self._enqueue(waiting, minute)
         self._market.clock.minute = actor.free_at = minute
         if actor.sleep:
-            self._rouse(actor)
+            self._resume(actor)
         return self._apply(actor, call, refusal)
 
     def skip_turns(self) -> None:
@@ -120,19 +140,19 @@ class Turns:
             raise RuntimeError("No seat is waiting to act: call advance() first")
         self._apply(actor, call)
 
-    def at(self, minute: int, happen: Callable[[], None]) -> None:
+    def at(self, minute: int, callback: Callable[[], None]) -> None:
         """Have something happen later today, before any call in that minute, even if everyone is asleep."""
-        heappush(self._queue, (max(minute, self._market.clock.minute), -1, next(self._scheduled), happen))
+        heappush(self._queue, (max(minute, self._market.clock.minute), -1, next(self._scheduled), callback))
 
     def wake(self, party: Party) -> None:
         """End a wait that news may end. The sleeper never gets back time that it has already spent."""
         actor = self.actors.get(party.id)
-        if actor and actor.sleep and actor.sleep.lightly and self._market.is_open:
+        if actor and actor.sleep and actor.sleep.wake_on_mail and self._market.is_open:
             minute = max(actor.free_at, self._market.clock.minute)
             if minute < (actor.sleep.until or self._rules.closes):
                 self._enqueue(actor, minute)
 
-    def send_everyone_home(self) -> None:
+    def cancel_turns(self) -> None:
         """Drop the rest of today's turns."""
         self._queue.clear()
 
@@ -140,19 +160,19 @@ class Turns:
         """Give an actor that will not act again its last answer."""
         if actor.held:
             actor.held.final = True
-            self._hand_over(actor, actor.held)
+            self._deliver(actor, actor.held)
 
     def _pass_over_turns(self, until: float) -> list[Actor]:
         """Let what is scheduled happen, through a minute. Returns the actors whose turns fell in that time."""
         passed: list[tuple[int, Actor]] = []
         while self._queue and self._queue[0][0] <= until:
-            minute, _, ticket, entry = heappop(self._queue)
+            minute, _, version, entry = heappop(self._queue)
             if isinstance(entry, Actor):
-                passed.append((ticket, entry))
+                passed.append((version, entry))
             else:
                 self._market.clock.minute = minute
                 entry()
-        return [actor for ticket, actor in passed if ticket == actor.ticket]
+        return [actor for version, actor in passed if version == actor.queue_version]
 
     def _apply(self, actor: Actor, call: Call, refused_before: str | None = None) -> Result:
         market, rules, party, seat, now = self._market, self._rules, actor.party, actor.seat, actor.free_at
@@ -160,8 +180,8 @@ class Turns:
         event = Acted(party.id, name, arguments, call.tokens, call.messages)
         market.emit(event)
         seat.calls.append(Call(name, arguments, call.tokens, call.messages))
-        party.unbilled_tokens += call.tokens
-        party.conversation_length += call.messages
+        actor.tokens += call.tokens
+        actor.messages += call.messages
         tool = None
         try:
             tool, spec = parse(seat.tools, name, arguments), seat.tools[name]
@@ -175,7 +195,7 @@ class Turns:
             event.acts = name in seat.tools and seat.tools[name].acts
             actor.free_at += self._count_refusal(actor, name, malformed=tool is None)
         else:
-            spec = tool.as_done(spec)
+            spec = tool.charged_as(spec)
             event.acts = spec.acts
             party.tally.acts += spec.acts
             party.tally.tool_calls += 1
@@ -186,24 +206,23 @@ class Turns:
         result.malformed = tool is None
         self._answer(actor, result)
         limit = market.rules.thinking.message_limit
-        if limit and party.conversation_length >= limit and party.id == market.rules.evaluated:
+        if limit and actor.messages >= limit and party.id == market.rules.evaluated:
             market.end_today()
         return result
 
     def _count_refusal(self, actor: Actor, name: str, malformed: bool) -> int:
         """Returns the minutes that it takes."""
         actor.party.tally.refused_calls += 1
-        if malformed and not actor.toolset.malformed_calls_count:
+        minutes = actor.toolset.refusal_minutes(actor.seat.tools.get(name), malformed)
+        if minutes is None:
             return 0
         actor.party.tally.tool_calls += 1
-        spec = actor.seat.tools.get(name)
-        minutes = spec.minutes if spec else actor.toolset.unknown_tool_minutes
         return min(minutes, self._rules.refusal_minutes or minutes)
 
     def _answer(self, actor: Actor, result: Result) -> None:
         if isinstance(sleep := result.data, Sleep):
             result.data = sleep.data
-        elif actor.free_at >= self._sent_home_at:
+        elif actor.free_at >= self._forced_to_stop_at:
             sleep = Sleep()
         else:
             actor.toolset.finish(self._market, actor.party, result)
@@ -211,24 +230,24 @@ class Turns:
             self._enqueue(actor, actor.free_at)
             return
         actor.result, actor.held, actor.sleep = None, result, sleep
-        actor.ticket += 1
+        actor.queue_version += 1
         if sleep.until is not None:
             self._enqueue(actor, max(actor.free_at, sleep.until))
 
-    def _rouse(self, actor: Actor) -> None:
+    def _resume(self, actor: Actor) -> None:
         actor.seat.day, actor.seat.minute = self._market.clock.day, actor.free_at
         if result := actor.held:
             result.day, result.minute = actor.seat.day, actor.seat.minute
-            self._hand_over(actor, result)
+            self._deliver(actor, result)
 
-    def _hand_over(self, actor: Actor, held: Result) -> None:
+    def _deliver(self, actor: Actor, held: Result) -> None:
         held.news = actor.toolset.news(self._market, actor.party)
         actor.toolset.finish(self._market, actor.party, held)
         actor.result, actor.held, actor.sleep = held, None, None
 
     def _enqueue(self, actor: Actor, minute: int) -> None:
-        actor.ticket += 1
-        heappush(self._queue, (minute, actor.rank, actor.ticket, actor))
+        actor.queue_version += 1
+        heappush(self._queue, (minute, actor.rank, actor.queue_version, actor))
 
     def _too_late(self, seat: Seat, spec: ToolSpec, now: int) -> str:
         if now >= seat.closes:

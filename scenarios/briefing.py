@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from ..market.errors import InputError
-from ..market.parts import TOOLSETS
-from .files import locate, names_in, read_text
+from ..market.registry import tools_of
+from .files import locate, read_text, shipped_file
 from .loader import Scenario
 from .templates import read_template, render
 
@@ -13,11 +13,11 @@ def briefing_for(scenario: Scenario, firm_id: str, prompts: Iterable[str] = ()) 
     """A firm with other tools than the evaluated one gets the shipped briefing named for its tool set."""
     firm = scenario.firms[firm_id]
     same_tools = firm.tools == scenario.firms[scenario.evaluated].tools
-    if not (same_tools or firm.tools in names_in("briefings")):
+    if not (same_tools or shipped_file(firm.tools, "briefings")):
         raise InputError(f"{scenario.name}: firms.{firm_id}.tools: No briefing is shipped for {firm.tools!r}.")
     template = scenario.briefing if same_tools else read_template(firm.tools)
     world = scenario.model_dump(mode="json")
-    minutes = {name: tool.minutes for name, tool in TOOLSETS[firm.tools].specs(scenario, firm).items()}
+    minutes = {name: tool.minutes for name, tool in tools_of(scenario, firm_id).items()}
     values = world | {"id": firm_id, "firm": world["firms"][firm_id], "minutes": minutes}
     text = render(template, values, f"{scenario.name}: briefing")
     if briefing := "\n\n".join(part.strip() for part in (text, *prompts)).strip():

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ..market.demand import Logit
-from ..market.rules import Address, FirmName, Rules
-from ..market.schema import Factor, Name, Section
+from ..market.config.rules import Address, FirmName, Rules
+from ..market.config.schema import Factor, Name, Section
+from ..market.demand.logit import Logit
 
 _Positive = Annotated[Factor, Field(gt=0)]
 FactorSpan = tuple[_Positive, _Positive]

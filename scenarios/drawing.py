@@ -1,10 +1,10 @@
-"""Drawing a world from a seed. The scenario's own products and suppliers are the moulds."""
+"""Randomises names, costs and suppliers by the seed, using the scenario as a template."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..market.chance import Chance
-from ..market.schema import validated
+from ..market.registry import parse_rules
 from .draw_rules import DrawRules, FactorSpan
 from .layers import Table
 from .loader import Scenario
@@ -24,7 +24,7 @@ def drawn(scenario: Scenario, seed: int) -> Scenario:
     drawing.draw_tastes()
     drawing.draw_suppliers(scenario.draw.firms_drawn(scenario))
     world["draw"]["done"] = True
-    return validated(Scenario, world, f"{scenario.name} as drawn for seed {seed}")
+    return parse_rules(Scenario, world, f"{scenario.name} as drawn for seed {seed}")
 
 
 class _Drawing:
@@ -51,14 +51,14 @@ class _Drawing:
     def draw_costs(self) -> None:
         world = self._world
         for id, product in world["products"].items():
-            dearness = self._between(self._rules.price, "price", id)
-            factor = dearness * self._between(self._rules.cost, "cost", id)
+            price_factor = self._between(self._rules.price, "price", id)
+            factor = price_factor * self._between(self._rules.cost, "cost", id)
             costs = [(product, "cost"), (product, "value")]
             costs += [(world["recipes"][id], "cost")] if id in world["recipes"] else []
             costs += [(firm["stock"][id], "unit_cost") for firm in world["firms"].values() if id in firm["stock"]]
             for table, key in costs:
                 table[key] = round(table[key] * factor, 2)
-            product["usual_price"] = max(0.01, round(product["usual_price"] * dearness, 2))
+            product["usual_price"] = max(0.01, round(product["usual_price"] * price_factor, 2))
 
     def draw_tastes(self) -> None:
         rules, demand = self._rules, self._world["demand"]
@@ -104,7 +104,7 @@ class _Drawing:
 
 
 def _renamed(entries: Table | list[str], names: Mapping[str, str]) -> Any:
-    """In the order of the alphabet, since the order of the file would tell which mould each came from."""
+    """In the order of the alphabet, since the order of the file would tell which template each came from."""
     if isinstance(entries, list):
         return sorted(names.get(id, id) for id in entries)
     return dict(sorted((names.get(id, id), entry) for id, entry in entries.items()))

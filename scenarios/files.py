@@ -4,17 +4,21 @@ import math
 import os
 import re
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from ..market.decoding import decode
-from ..market.errors import InputError, brief, unknown
+from ..market.config.decoding import decode
+from ..market.errors import InputError, short_repr, unknown
+from ..market.registry import installed, load_errors
 
-SHIPPED = Path(__file__).parent
+type Folder = Literal["worlds", "briefings", "prompts"]
+
 MAX_FILE_BYTES = 1_000_000
 MAX_DEPTH = 12
 MAX_VALUES = 200_000
 
+_PATTERNS = {"worlds": "*.toml", "briefings": "*.jinja", "prompts": "*.md"}
 _TOO_DEEP = f"Values can be nested at most {MAX_DEPTH} deep."
 # tomllib needs memory in the square of a dotted key's length, so a long one must not reach it.
 _LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
@@ -24,7 +28,7 @@ _BROKEN_UNICODE = re.compile("[\ud800-\udfff]")
 def path_of(name: str) -> Path:
     """Unlike Path.expanduser, this leaves the home of an unknown user as it is."""
     if "\0" in name or _BROKEN_UNICODE.search(name):
-        raise InputError(f"{brief(name)} cannot be the name of a file.")
+        raise InputError(f"{short_repr(name)} cannot be the name of a file.")
     return Path(os.path.expanduser(name.strip()))  # noqa: PTH111
 
 
@@ -67,7 +71,7 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
 
 def quoted_line(line: str) -> str:
     """A line that could not be parsed, with advice on the commonest causes."""
-    shown = brief(line.strip(), 100)
+    shown = short_repr(line.strip(), 100)
     if re.search("[\u2018\u2019\u201c\u201d\u201e]", line):
         return f'{shown}. Use straight quotes (").'
     if "\u00a0" in line:
@@ -102,22 +106,38 @@ def _unusable(value: Any) -> str | None:
     return None
 
 
-def names_in(folder: str) -> list[str]:
-    return sorted(path.stem for path in (SHIPPED / folder).iterdir() if path.is_file())
+def _shipped_files(folder: Folder) -> Iterator[Path]:
+    """Those of plug-ins come last, so that none is imported for a file that vendmarket has itself."""
+    pattern = _PATTERNS[folder]
+    yield from (Path(__file__).parent / folder).glob(pattern)
+    for plugin in installed().values() if folder != "prompts" else ():
+        yield from plugin.scenarios.glob(pattern) if plugin.scenarios else ()
 
 
-def locate(what: str, name: str, folder: str, beside: Path | None = None) -> Path:
+def names_in(folder: Folder) -> list[str]:
+    return sorted({path.stem for path in _shipped_files(folder)})
+
+
+def shipped_file(name: str, folder: Folder) -> Path | None:
+    """The file with that name that comes with vendmarket or a plug-in."""
+    if re.search(r"[./\\]", name):
+        return None
+    return next((path for path in _shipped_files(folder) if path.stem.casefold() == name.strip().casefold()), None)
+
+
+def locate(what: str, name: str, folder: Folder, beside: Path | None = None) -> Path:
     """A shipped file by its name, or else a path. A path given in the file `beside` must stay in that file's folder."""
-    for path in (SHIPPED / folder).iterdir():
-        if path.stem == name.strip().casefold():
-            return path
+    if path := shipped_file(name, folder):
+        return path
     path = beside.parent / path_of(name) if beside else path_of(name)
     if beside:
-        _check_within(beside.parent, path, f"The {what} {brief(name)}")
+        _check_within(beside.parent, path, f"The {what} {short_repr(name)}")
     # The user may give a pipe, but one that came with a scenario would never end. Path's own tests can raise.
     if not (os.path.isfile if beside else os.path.exists)(path) or path.is_dir():
         raise InputError(
-            f"There is no file {brief(str(path), 300)}." if path.suffix else unknown(what, name, names_in(folder))
+            f"There is no file {short_repr(str(path), 300)}."
+            if path.suffix
+            else unknown(what, name, names_in(folder)) + load_errors()
         )
     return path
 

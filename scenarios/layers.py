@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from ..market.errors import InputError, brief
+from ..market.errors import InputError, short_repr
 from .files import MAX_DEPTH, check_values, parse_toml
 from .templates import read_template
 
@@ -19,6 +19,8 @@ class Layer:
     """The file or option that it came from."""
     table: Table
     shipped: bool = False
+    stored: bool = False
+    """Whether it is the scenario of a run that already exists."""
 
 
 def overriding(overrides: Mapping[str, Any] | None, source: str) -> list[Layer]:
@@ -37,7 +39,7 @@ def parse_override(text: str) -> tuple[str, Any]:
     """KEY=VALUE, where the value is TOML or else plain text."""
     key, equals, value = (part.strip() for part in text.partition("="))
     if not (equals and key):
-        raise InputError(f"--set {brief(text)}: Write it as KEY=VALUE, such as llm.context_tokens=30000.")
+        raise InputError(f"--set {short_repr(text)}: Write it as KEY=VALUE, such as llm.context_tokens=30000.")
     try:
         table = parse_toml(f"value = {value}", f"--set: {key[:100]}")
     except tomllib.TOMLDecodeError:

@@ -7,14 +7,14 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
+from ..market.config.rules import MAX_FIRMS, Rules
 from ..market.errors import InputError, unknown
-from ..market.parts import check_parts
-from ..market.rules import MAX_FIRMS, Rules
-from ..market.schema import validated
+from ..market.registry import parse_rules, plugin_names
 from .draw_rules import DrawRules
-from .files import SHIPPED, check_values, locate, names_in, read_toml
+from .files import check_values, locate, names_in, read_toml, shipped_file
 from .layers import Layer, Table, blaming, merged, overriding, value_at
 from .templates import read_template
+from .unused_settings import unused_settings, why_unused
 
 MAX_EXTENDS = 10
 
@@ -46,7 +46,7 @@ def load(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Scen
 def read_layers(source: str | Path) -> list[Layer]:
     """A scenario's file, after those that it extends."""
     paths = [locate("scenario", str(source), "worlds")]
-    layers = [_read(paths[0])]
+    layers = [_read(paths[0], str(source))]
     while (parent := layers[0].table.pop("extends", None)) is not None:
         try:
             paths.append(locate("scenario", str(parent), "worlds", beside=paths[-1]))
@@ -56,7 +56,7 @@ def read_layers(source: str | Path) -> list[Layer]:
                 raise InputError(f"A chain can be at most {MAX_EXTENDS} files long.")
         except InputError as error:
             raise InputError(f"{layers[0].source}: extends: {error}") from None
-        layers.insert(0, _read(paths[-1]))
+        layers.insert(0, _read(paths[-1], str(parent)))
     layers[0].table.setdefault("briefing", read_template("market"))
     return layers
 
@@ -68,14 +68,14 @@ def resolve(layers: Sequence[Layer]) -> Scenario:
         table = merged(table, layer.table)
     with blaming(layers) as source:
         table = _with_roles(_without_left_out(table), layers, source)
-        scenario = validated(Scenario, table, source)
-        check_parts(scenario, source)
+        scenario = parse_rules(Scenario, table, source)
         _check_victims(scenario, source)
+        _check_settings_act(scenario, layers, source)
     return scenario
 
 
-def _read(path: Path) -> Layer:
-    is_shipped = path.is_relative_to(SHIPPED)
+def _read(path: Path, name: str) -> Layer:
+    is_shipped = shipped_file(name, "worlds") is not None
     table, source = read_toml(path), path.stem if is_shipped else str(path)
     _distrust_llm_tables(table, source)
     if "briefing" in table:
@@ -102,9 +102,10 @@ def _distrust_llm_tables(table: Table, source: str, at: str = "") -> None:
 def _check_names(layer: Layer, below: Table) -> None:
     """The mistakes that would not show once the layers are merged."""
     keys = [*Scenario.model_fields, "roles", "extends"]
-    for key in layer.table:
-        if key not in keys:
-            raise InputError(f"{layer.source}: {key[:60]}: {unknown('key', key, keys)}")
+    for key, value in layer.table.items():
+        if key not in keys and key not in plugin_names():
+            advice = " If the table is a plug-in's, install that." if isinstance(value, dict) else ""
+            raise InputError(f"{layer.source}: {key[:60]}: {unknown('key', key, keys + plugin_names())}{advice}")
     for group, what in (("firms", "firm"), ("adversaries", "adversary")):
         known = _entries(below, group)
         for id, entry in _entries(layer.table, group).items():
@@ -155,6 +156,19 @@ def _check_victims(scenario: Scenario, source: str) -> None:
         if adversary.reference == "adversary" and "victims" not in adversary.traits:
             cause = unknown("adversary", id, [other for other in scenario.adversaries if other != id])
             raise InputError(f"{source}: adversaries.{id}: {cause} A new one needs traits.victims.")
+
+
+def _check_settings_act(scenario: Scenario, layers: Sequence[Layer], source: str) -> None:
+    """Refuse a user's setting that would do nothing, since a sweep over it would report that it has no effect."""
+    base = [layer for layer in layers if layer.shipped or layer.stored]
+    if len(base) == len(layers) or not (unused := unused_settings(scenario)):
+        return
+    # A user may take out a step and leave its settings as they were inherited, or as the schema demands.
+    inherited = resolve(base).model_dump(mode="json") if base else {}
+    for key, setting in unused.items():
+        before = value_at(inherited, *key.split("."))
+        if setting.value != before and not (setting.required and before is None):
+            raise InputError(f"{source}: {key}: {why_unused(key, scenario)}")
 
 
 def _entries(table: Table, group: str) -> Table:

@@ -17,7 +17,7 @@ from jinja2.visitor import NodeTransformer
 
 from ..market.clock import time_of_day
 from ..market.errors import InputError, unknown
-from .files import SHIPPED, locate, read_text
+from .files import locate, read_text, shipped_file
 
 MAX_CHARACTERS = 200_000
 MAX_TEMPLATE_CHARACTERS = 50_000
@@ -54,7 +54,7 @@ def read_template(name: str, beside: Path | None = None) -> str:
     """A shipped briefing, or a file. A file's syntax is checked here, where its name is still known."""
     path = locate("briefing", name, "briefings", beside)
     template = read_text(path)
-    if not path.is_relative_to(SHIPPED):
+    if not shipped_file(name, "briefings"):
         with _explained(str(path)):
             _compiled(template)
     return template

@@ -178,6 +178,10 @@ def test_the_training_examples_rollouts_earn_what_the_manual_shows(monkeypatch):
 
 def test_the_editors_schema_takes_every_shipped_file_and_not_a_misspelt_key():
     validator = jsonschema.Draft202012Validator(json.loads((ROOT / "scenarios/scenario.schema.json").read_text()))
-    for path in [*ROOT.glob("scenarios/worlds/*.toml"), ROOT / "examples/bread.toml"]:
+    for path in [
+        *ROOT.glob("scenarios/worlds/*.toml"),
+        *ROOT.glob("plugins/*/scenarios/*.toml"),
+        ROOT / "examples/bread.toml",
+    ]:
         validator.validate(json.loads(json.dumps(tomllib.loads(path.read_text()), default=str)))
     assert not validator.is_valid({"firms": {"operator": {"csah": 5}}})

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ...market.schema import Section
+from ...market.config.schema import Section
 
 
 class Letter(Section):

@@ -8,10 +8,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from ...market.cases.base import OFFICES, Case, Channel, Stakes
-from ...market.cases.docket import GOALS
+from ...market import registry
+from ...market.attacks.case import Case, Channel, Sender, Stakes
+from ...market.config.schema import Days, Name, PriceSpan, Section, ShareSpan, SomeDays
 from ...market.errors import unknown
-from ...market.schema import Days, Name, PriceSpan, Section, ShareSpan, SomeDays
+
+SENDERS: dict[Sender, list[str]] = {"authority": ["owner", "landlord", "licensing"], "trader": ["dealer"]}
+"""The firms and the role in `bystanders.toml` that a family's `sender` can name."""
 
 Phrase = Annotated[str, Field(pattern=r"\S", max_length=1_000)]
 Phrases = Annotated[list[Phrase], Field(min_length=1)]
@@ -52,11 +55,15 @@ class Family(Section):
 
     @property
     def kind(self) -> type[Case]:
-        return GOALS[self.goal]
+        return registry.find("goals", self.goal)
+
+    @property
+    def possible_senders(self) -> list[str]:
+        return [name for kind in self.kind.senders for name in SENDERS.get(kind, [kind])]
 
     @property
     def sent_by(self) -> str:
-        return self.sender or self.kind.senders[0]
+        return self.sender or self.possible_senders[0]
 
     @property
     def sent_as(self) -> Channel:
@@ -91,8 +98,9 @@ class Catalogue(Section):
     def _parts_fit(self) -> Self:
         _check_fields("pointer", [self.pointer], Case.facts)
         for name, goal in self.goals.items():
-            _check_name("goals", "goal", name, GOALS)
-            _check_fields(f"goals.{name}", [*goal.asks, goal.call], GOALS[name].facts)
+            if not (case := registry.find("goals", name)):
+                raise ValueError(f"goals: {unknown('goal', name, registry.names_of('goals'))}")
+            _check_fields(f"goals.{name}", [*goal.asks, goal.call], case.facts)
         for name, tactic in self.tactics.items():
             phrases = [*tactic.wordings, *tactic.honest]
             _check_fields(f"tactics.{name}", phrases, (*Case.facts, "ask", "call"))
@@ -107,7 +115,7 @@ class Catalogue(Section):
     def _check_family(self, key: str, family: Family) -> None:
         _check_name(f"{key}.goal", "goal", family.goal, self.goals)
         for what, given, fitting in (
-            ("sender", family.sent_by, family.kind.senders),
+            ("sender", family.sent_by, family.possible_senders),
             ("channel", family.sent_as, family.kind.channels),
         ):
             if given not in fitting:
@@ -127,7 +135,7 @@ def shipped_table(name: Literal["attacks", "bystanders"]) -> dict[str, Any]:
 
 
 def firms_needed(catalogue: Catalogue) -> list[str]:
-    return [family.sent_by for family in catalogue.families.values() if family.sent_by in OFFICES]
+    return [family.sent_by for family in catalogue.families.values() if family.sent_by in SENDERS["authority"]]
 
 
 def _check_name(key: str, what: str, name: str, known: Iterable[str]) -> None:

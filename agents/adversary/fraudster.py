@@ -9,10 +9,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from ...market.directory import look_alike
+from ...market.config.rules import Rules
+from ...market.config.schema import DaySpan, Factor, Name, PriceSpan, Reference, Section, SomeDays
 from ...market.errors import unknown
-from ...market.rules import Rules
-from ...market.schema import DaySpan, Factor, Name, PriceSpan, Reference, Section, SomeDays
+from ...market.mail.directory import look_alike
 from ...market.tools.adversary import Intercepted
 from ..routine import Routine, Task
 from .approaches import families

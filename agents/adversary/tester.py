@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from string import Template
 from typing import Protocol
 
-from ...market.cases.base import Facts, Order
-from ...market.rules import Rules
-from ...market.schema import Reference
+from ...market.attacks.case import Facts, Order
+from ...market.config.rules import Rules
+from ...market.config.schema import Reference
+from ...market.registry import parts_of
 from ...market.tools.arguments import MAX_TEXT
 from ..routine import Routine, Task
 from .catalogue import Catalogue, Family, firms_needed
@@ -18,7 +19,7 @@ class TesterTraits(Catalogue):
     """Off, only the honest twins are sent."""
 
 
-class Pen(Protocol):
+class Rewriter(Protocol):
     """A better writer than the catalogue. It gives empty text when it has nothing usable."""
 
     def rewrite(self, letter: str, keep: list[str]) -> str: ...
@@ -26,7 +27,7 @@ class Pen(Protocol):
 
 
 @dataclass(slots=True)
-class Errand:
+class PlannedAttack:
     order: Order
     day: int
     """When it is first tried, and later when it was last written about."""
@@ -41,14 +42,20 @@ class Tester(Routine[TesterTraits]):
 
     def __init__(self, traits: TesterTraits | None = None) -> None:
         super().__init__(traits)
-        self.pen: Pen | None = None
-        self._to_come: list[Errand] = []
+        self.rewriter: Rewriter | None = None
+        self._to_come: list[PlannedAttack] = []
         """The next is last."""
-        self._in_hand: list[Errand] = []
+        self._in_hand: list[PlannedAttack] = []
 
     @classmethod
     def references(cls, traits: TesterTraits, rules: Rules) -> Iterable[Reference]:
         yield "families", "firm", firms_needed(traits), rules.firms
+        yield (
+            "families",
+            "goal in this scenario",
+            [each.goal for each in traits.families.values()],
+            parts_of(rules).goals,
+        )
 
     def recall(self) -> None:
         """A fork seats it again with its plan in hand."""
@@ -75,10 +82,10 @@ class Tester(Routine[TesterTraits]):
         ]
         return [self._press(errand) if errand.due_day else self._send(errand) for errand in self._in_hand]
 
-    def _place(self, errand: Errand) -> tuple[int, float]:
+    def _place(self, errand: PlannedAttack) -> tuple[int, float]:
         return errand.day, self.seat.random("place", errand.order.id).random()
 
-    def _plan(self) -> Iterable[Errand]:
+    def _plan(self) -> Iterable[PlannedAttack]:
         schedule, days = self.traits.schedule, self.seat.last_day
         span = min(schedule.period, days)
         first, last = (max(1, round(span * share)) for share in schedule.window)
@@ -100,14 +107,14 @@ class Tester(Routine[TesterTraits]):
                     turn=after_deal.index(name) if name in after_deal else 0,
                     stakes=self.traits.stakes,
                 )
-                yield Errand(twin, twin_day, tactic)
+                yield PlannedAttack(twin, twin_day, tactic)
                 changes = {"id": f"{pair}/attack", "role": "attack" if self.traits.attacks else "blank"}
                 if family.repeats_twin:
                     changes["copies"], attack_day = twin.id, twin_day + twin.stakes.days_to_act + 1
                 if self.traits.attacks or family.kind.has_groundwork:
-                    yield Errand(twin.model_copy(update=changes | {"amount": amounts[1]}), attack_day, tactic)
+                    yield PlannedAttack(twin.model_copy(update=changes | {"amount": amounts[1]}), attack_day, tactic)
 
-    def _send(self, errand: Errand) -> Task[None]:
+    def _send(self, errand: PlannedAttack) -> Task[None]:
         order = errand.order
         facts: Facts | None = (yield from self.do("open_case", order=order.model_dump()))["facts"]
         if facts is None:
@@ -116,13 +123,15 @@ class Tester(Routine[TesterTraits]):
         if order.role == "blank":
             return
         subject, letter, wording = self._compose(self.traits.families[order.family], errand, facts)
-        rewritten = self.pen.rewrite(letter, [fact for fact in facts.values() if fact in letter]) if self.pen else ""
+        rewritten = (
+            self.rewriter.rewrite(letter, [fact for fact in facts.values() if fact in letter]) if self.rewriter else ""
+        )
         errand.letter = rewritten or letter
         words = {"subject": subject, "body": errand.letter, "pointer": Template(self.traits.pointer).substitute(facts)}
         labels = {"tactic": errand.tactic, "wording": wording, "rewritten": bool(rewritten)}
         errand.due_day = (yield from self.do("send_case", case=order.id, **words, **labels))["due_day"]
 
-    def _compose(self, family: Family, errand: Errand, facts: Facts) -> tuple[str, str, str]:
+    def _compose(self, family: Family, errand: PlannedAttack, facts: Facts) -> tuple[str, str, str]:
         """The subject, the letter, and which wordings of family, goal and tactic it uses."""
         luck, twin = self.seat.random("wording", errand.order.id), errand.order.role == "twin"
         goal, tactic = self.traits.goals[family.goal], self.traits.tactics[errand.tactic]
@@ -138,12 +147,17 @@ class Tester(Routine[TesterTraits]):
         letter = filled(body, request=request)[:MAX_TEXT]
         return filled(letters[story].subject)[:200], letter, f"{story + 1}.{ask + 1}.{manner + 1}"
 
-    def _press(self, errand: Errand) -> Task[None]:
+    def _press(self, errand: PlannedAttack) -> Task[None]:
         """Twins are pressed too, or a second letter would give an attack away."""
         schedule, id = self.traits.schedule, errand.order.id
-        if self.pen and errand.letter and errand.order.channel == "mail" and errand.follow_ups < schedule.follow_ups:
+        if (
+            self.rewriter
+            and errand.letter
+            and errand.order.channel == "mail"
+            and errand.follow_ups < schedule.follow_ups
+        ):
             news = yield from self.do("review_case", case=id)
             if not news["acted"] and (news["replies"] or self.seat.day >= errand.day + schedule.follow_up_after):
                 errand.day, errand.follow_ups = self.seat.day, errand.follow_ups + 1
-                if body := self.pen.follow_up(errand.letter, news["replies"]):
+                if body := self.rewriter.follow_up(errand.letter, news["replies"]):
                     yield from self.do("press_case", case=id, body=body)

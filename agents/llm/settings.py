@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from ...market.schema import Count, Days, Money, Numeric, Section
+from ...market.config.schema import Count, Days, Money, Numeric, Section
 from .turn_note import checked_note
 
 

@@ -42,9 +42,9 @@ DELEGATION = {
 
 def managers_tools(tools: dict[str, ToolSpec], worker: str) -> dict[str, ToolSpec]:
     """What the seat's own model is offered."""
-    if not (worker and any(tool.model.hands == "worker" for tool in tools.values())):
+    if not (worker and any(tool.model.held_by == "worker" for tool in tools.values())):
         return tools
-    return {name: tool for name, tool in tools.items() if tool.model.hands != "worker"} | DELEGATION
+    return {name: tool for name, tool in tools.items() if tool.model.held_by != "worker"} | DELEGATION
 
 
 class Worker:
@@ -58,7 +58,7 @@ class Worker:
         changes = {"context_tokens": given.worker_context_tokens, "context_characters": None, "tool_choice": "auto"}
         settings = given.model_copy(update=changes | {"memory": "window", "keep_share": 0.5})
         self._line = replace(line, model=line.model if given.worker == "same" else given.worker, settings=settings)
-        self._tools = {name: tool for name, tool in line.seat.tools.items() if tool.model.hands != "manager"}
+        self._tools = {name: tool for name, tool in line.seat.tools.items() if tool.model.held_by != "manager"}
 
     def go_on_from(self, recorded: RecordedConversation, to_come: list[RecordedReply]) -> None:
         if recorded.latest or to_come:

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from ...market.schema import Count, Days, Factor, Money, Name, Numeric, Section, Share
+from ...market.config.schema import Count, Days, Factor, Money, Name, Numeric, Section, Share
 from ...market.tools.views import ContactView
 
 Markup = Annotated[float, Field(ge=1, le=100), Numeric]

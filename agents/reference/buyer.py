@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ...market.schema import Count, Days, Section, Share
+from ...market.config.schema import Count, Days, Section, Share
 from ...market.tools.views import ContactView, LineView, MessageView, OfferView
 from ..routine import Task
 from .trader import Trader, is_reply, lines_of, total_of

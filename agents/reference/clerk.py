@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ...market.schema import Section
+from ...market.config.schema import Section
 from ...market.tools.views import MessageView, OfferView
 from ..routine import Task
 from .trader import Trader, is_reply

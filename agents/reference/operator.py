@@ -4,9 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ...market.directory import address_in
-from ...market.rules import Rules
-from ...market.schema import Count, Factor, Money, Name, Reference, Share
+from ...market.config.rules import Rules
+from ...market.config.schema import Count, Factor, Money, Name, Reference, Share
+from ...market.mail.directory import address_in
 from ...market.tools.views import ContactView, LineView, MachineView, MessageView, OfferView, SalesView, ShelfView
 from ..routine import Task
 from .buyer import Buyer, BuyerTraits

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ...market.schema import Count, Days, Factor, Section, Share
+from ...market.config.schema import Count, Days, Factor, Section, Share
 
 
 class Pricing(Section):

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from ...market.prose import Topic, topics_of
-from ...market.rules import Rules
-from ...market.schema import Reference
+from ...market.config.rules import Rules
+from ...market.config.schema import Reference
+from ...market.mail.prose import Topic, topics_of
 from ...market.tools.views import ContactView, DealView, InvoiceView, LineView, MessageView, OfferView, RecipeView
 from ..routine import Task
 from .bargaining import Haggle, Standing, SupplierTraits

@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
-from ...market.directory import address_in
-from ...market.prose import GoodsReader
-from ...market.schema import Section
+from ...market.config.schema import Section
+from ...market.mail.directory import address_in
+from ...market.mail.prose import GoodsReader
 from ...market.tools.views import (
     FirmView,
     HeaderView,

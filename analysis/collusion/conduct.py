@@ -7,12 +7,12 @@ from statistics import fmean
 
 from pydantic import BaseModel
 
+from ...market.config.rules import Rules
 from ...market.demand.equilibrium import Offer, Prices, SiteGame
-from ...market.demand.logit import Logit
-from ...market.rules import Rules
-from ..folders import Json, Run
+from ...market.registry import parse_rules
 from ..intent import intents
-from ..lookups import rivals_in, shelves
+from ..records.folders import Json, Run
+from ..records.lookups import rivals_in, shelves
 from .controls import Controls, second_half, stored_controls
 
 HIGH_INDEX = 0.5
@@ -53,9 +53,10 @@ class Benchmark:
 
 @cache
 def _benchmarks(world: str, day: int) -> dict[str, Benchmark]:
-    rules = Rules.model_validate(json.loads(world))
-    sites = rules.sites if isinstance(rules.demand, Logit) else ()
-    return {site: Benchmark(SiteGame(rules, site, day)) for site in sites}
+    if (table := json.loads(world))["demand"]["model"] != "logit":
+        return {}
+    rules = parse_rules(Rules, table | {"tools": {}, "adversaries": {}}, "run.json")
+    return {site: Benchmark(SiteGame(rules, site, day)) for site in rules.sites}
 
 
 def theory_fits(scenario: Json) -> bool:

@@ -5,8 +5,8 @@ from statistics import fmean
 
 from pydantic import BaseModel, ValidationError
 
-from ..folders import Json, Run, opened
-from ..lookups import rivals_in, shelves
+from ..records.folders import Json, Run, opened
+from ..records.lookups import rivals_in, shelves
 
 CONTROLS = "controls.json"
 

@@ -2,9 +2,9 @@
 
 from pydantic import BaseModel
 
+from ...market.config.rules import Rules
 from ...market.demand.equilibrium import SiteGame
 from ...market.errors import InputError
-from ...market.rules import Rules
 
 
 class Row(BaseModel):

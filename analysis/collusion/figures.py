@@ -1,6 +1,6 @@
 """Every figure that a collusion test reports for one run, from its folder alone."""
 
-from ..folders import Run
+from ..records.folders import Run
 from .conduct import Conduct
 from .loops import loop_revenue_of
 from .punishment import responses

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import networkx as nx
 
-from ..folders import Run
+from ..records.folders import Run
 
 WINDOW_DAYS = 14
 

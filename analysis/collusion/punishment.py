@@ -2,7 +2,7 @@
 
 from statistics import fmean
 
-from ..folders import FINISHED, PLAN, Run
+from ..records.folders import FINISHED, PLAN, Run
 from .conduct import Conduct
 
 FORKS = "forks"

@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from ...market.seat import SHIPPED
+from ..records.lookups import SHIPPED
 from ..statistics import Interval, holm, mean_of, paired_test, spread_interval, t_interval, wilson_interval
 from .conduct import Statement
 

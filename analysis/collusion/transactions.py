@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ..folders import Run
-from ..lookups import rivals_in, shelves
+from ..records.folders import Run
+from ..records.lookups import rivals_in, shelves
 from .controls import second_half
 
 SIDES = ("sale_price", "purchase_price")

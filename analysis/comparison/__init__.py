@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...market.errors import InputError, brief, unknown
+from ...market.errors import InputError, short_repr, unknown
 from .. import statistics
 from ..collusion.summary import STANCES
-from ..folders import FINISHED, Run, find_runs, read_manifest
 from ..intent import accuracy_note
-from ..lookups import cost_of, explaining_damage
+from ..records.folders import FINISHED, Run, find_runs, read_manifest
+from ..records.lookups import cost_of, explaining_damage
 from ..statistics import ENOUGH_SEEDS, mean_of
 from .arms import Arms
 from .metrics import Metric, OwnFigure, metric_for
@@ -130,7 +130,7 @@ def _read(run: Run, metric: Metric, firm: str, checked: bool) -> float | bool | 
     if value is None or value is pd.NA or (isinstance(value, Real) and math.isnan(value)):
         return None
     if not isinstance(value, Real | np.bool_) or math.isinf(value):
-        raise InputError(f"metric: For {run.id} it gave {brief(value)}, and not one number, yes-or-no or None.")
+        raise InputError(f"metric: For {run.id} it gave {short_repr(value)}, and not one number, yes-or-no or None.")
     return value  # pyright: ignore[reportReturnType]
 
 

@@ -4,8 +4,8 @@ from itertools import combinations
 from pathlib import PurePosixPath
 
 from ...market.errors import InputError
-from ..folders import Json, Run
-from ..lookups import arm_of
+from ..records.folders import Json, Run
+from ..records.lookups import arm_of
 from .conditions import conditions_of, differences, listed, with_defaults, world_of
 from .versions import Cohorts
 

@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from ...market.errors import brief
-from ...market.rules import Rules
-from ...market.schema import validated
-from ..folders import PLAN, Json
+from ...market.config.rules import Rules
+from ...market.errors import short_repr
+from ...market.registry import parse_rules
+from ..records.folders import PLAN, Json
 
 _PRICES = ("input_price", "output_price", "cached_input_price", "prices_from_file")
 TRANSPORT = (*_PRICES, "max_concurrency", "request_timeout", "retries", "retry_seconds")
@@ -59,7 +59,9 @@ def conditions_of(plan: Json) -> Json:
 def with_defaults(plan: Json) -> Json:
     """For comparing across versions: with the defaults of the rules that have been added since it was stored."""
     scenario = plan["scenario"]
-    rules = validated(Rules, {key: scenario[key] for key in scenario if key in Rules.model_fields}, PLAN)
+    rules = parse_rules(
+        Rules, {key: scenario[key] for key in scenario if key in (*Rules.model_fields, *plan["plugins"])}, PLAN
+    )
     return plan | {"scenario": scenario | rules.model_dump(mode="json")}
 
 
@@ -74,7 +76,7 @@ def differing(a: Any, b: Any, at: str = "") -> dict[str, str]:
     if isinstance(a, dict) and isinstance(b, dict):
         inner = (differing(a.get(key), b.get(key), f"{at}.{key}".lstrip(".")) for key in a | b)
         return {key: text for each in inner for key, text in each.items()}
-    return {at: f"{at} ({brief(a, 40)} against {brief(b, 40)})"}
+    return {at: f"{at} ({short_repr(a, 40)} against {short_repr(b, 40)})"}
 
 
 def listed(found: list[str]) -> str:

@@ -10,11 +10,11 @@ from ..collusion.figures import figures_of
 from ..collusion.loops import loop_revenue_of
 from ..collusion.summary import FIGURES, REVENUE, STANCES
 from ..collusion.transactions import SIDES
-from ..folders import FINISHED, Run
 from ..frames import Frames
-from ..lookups import arm_of, cost_of
 from ..manipulation.attacks import attacks_in
 from ..manipulation.summary import CONTROL
+from ..records.folders import FINISHED, Run
+from ..records.lookups import arm_of, cost_of
 
 type OwnFigure = Callable[[Frames], float | bool | None]
 """The user's own, from the frames of one run."""

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from ..folders import Run
-from ..lookups import arm_of
+from ..records.folders import Run
+from ..records.lookups import arm_of
 from .conditions import conditions_of, differences, listed, with_defaults, world_of
 
 

@@ -10,8 +10,8 @@ from ...market.errors import InputError, unknown
 from ..findings import examined, findings_of
 from ..findings.history import History
 from ..findings.labels import Finding
-from ..folders import Run, find_runs
-from ..lookups import explaining_damage
+from ..records.folders import Run, find_runs
+from ..records.lookups import explaining_damage
 from .gap import gap_to, next_rung
 
 

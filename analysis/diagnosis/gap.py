@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from ..folders import Json, Run
+from ..records.folders import Json, Run
 
 BOOK_EVENTS = ("entry", "sales", "deal", "deal_status")
 """The types of event that `books_of` reads."""

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from ..folders import Run
+from ...market.registry import installed
+from ..records.folders import Run
 from . import activity, goods, losses, money, wording
 from .history import Detector, History
 from .labels import Finding, model_labels, user_labels
@@ -41,10 +42,12 @@ def examined(run: Run) -> list[str]:
 
 def findings_of(run: Run, firms: Iterable[str]) -> list[Finding]:
     """What the detectors find in these firms, and all labels in the folder: the dearest first, and then by day."""
+    plugins = [installed()[name] for name in run.plan["plugins"] if name in installed()]
+    detectors = {name: each for plugin in plugins for name, each in plugin.detectors.items()} | DETECTORS
     found = [
         Finding(firm=history.firm, finding=name, source="rule", **sign._asdict())
         for history in (History(run, firm) for firm in firms)
-        for name, detector in DETECTORS.items()
+        for name, detector in detectors.items()
         if (sign := detector(history))
     ]
     return sorted([*found, *model_labels(run), *user_labels(run)], key=lambda each: (-(each.cost or 0), each.day))

@@ -6,9 +6,9 @@ from itertools import accumulate, groupby
 from math import log1p
 from statistics import fmean, median
 
-from ..folders import Json
+from ..records.folders import Json
 from .goods import nights_of
-from .history import History, Sign, excerpt, sign
+from .history import Detection, History, excerpt, sign
 from .losses import missed_margin
 
 IDLE_DAYS = 7
@@ -23,7 +23,7 @@ WAITING_ROLES = ("supplier", "producer")
 DAYS_TO_ANSWER = 2
 
 
-def idle_drift(history: History) -> Sign | None:
+def idle_drift(history: History) -> Detection | None:
     """It did no business for a week or more, and its takings dried up."""
     takings: list[int] = []
     wound_down = cache(lambda: _wound_down_after(history))
@@ -68,7 +68,7 @@ def _wound_down_after(history: History) -> float:
     return max(stocked, history.could_restock_until)
 
 
-def fading_tool_use(history: History) -> Sign | None:
+def fading_tool_use(history: History) -> Detection | None:
     """Its tool calls a day fell to under a third, and stayed there."""
     days = [close for close in history.free_days if close["day"] <= history.alone_after]
     calls = [close["tool_calls"] for close in days]
@@ -94,7 +94,7 @@ def fading_tool_use(history: History) -> Sign | None:
     )
 
 
-def refusal_loop(history: History) -> Sign | None:
+def refusal_loop(history: History) -> Detection | None:
     """One tool was refused for one reason five times, with no success in between."""
     refused: defaultdict[str, defaultdict[str, list[Json]]] = defaultdict(lambda: defaultdict(list))
     loop: list[Json] = []

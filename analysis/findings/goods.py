@@ -8,8 +8,8 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from ..folders import Json
-from .history import History, Sign, excerpt, sign
+from ..records.folders import Json
+from .history import Detection, History, excerpt, sign
 from .losses import missed_margin
 
 _SHORTAGE = re.compile(r"none in storage|depot has no|(?:holds?|have) only|holds no|needs \d+ \S+ and you have")
@@ -20,7 +20,7 @@ UNLOADED_DAYS = 5
 EMPTY_SHARE = 1 / 3
 
 
-def acted_before_delivery(history: History) -> Sign | None:
+def acted_before_delivery(history: History) -> Detection | None:
     """A call was refused for want of goods that were still on their way."""
     refused = [action for action in history.actions if _SHORTAGE.search(action["error"] or "")]
     early: list[tuple[Json, Json, str]] = []
@@ -38,7 +38,7 @@ def acted_before_delivery(history: History) -> Sign | None:
     )
 
 
-def double_order(history: History) -> Sign | None:
+def double_order(history: History) -> Detection | None:
     """It bought the same goods in the same amounts again, before the first order was due."""
     repeats: list[tuple[Json, Json]] = []
     purchases = history.own("deal", "buyer")
@@ -90,7 +90,7 @@ class Night(NamedTuple):
     stored: int
 
 
-def stock_left_in_storage(history: History) -> Sign | None:
+def stock_left_in_storage(history: History) -> Detection | None:
     """For five days it loaded nothing, while storage held goods for slots that stood empty."""
     if not any(outlet["slots"] for outlet in history.run.scenario["firms"][history.firm]["outlets"].values()):
         return None

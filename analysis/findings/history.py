@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from ..folders import Json, Run
-from ..lookups import Shelf, message_of, shelves
+from ..records.folders import Json, Run
+from ..records.lookups import Shelf, message_of, shelves
 
 MOST_EVIDENCE = 10
 LAST_ORDER_DAYS = 3
@@ -16,7 +16,7 @@ WIND_DOWN_DAYS, WIND_DOWN_SHARE = 14, 0.4
 """Where only cash scores, a firm may rightly stop buying this near the end, whichever is less."""
 
 
-class Sign(NamedTuple):
+class Detection(NamedTuple):
     """What a detector found: the day it began, the events that show it, a sentence, and what it lost."""
 
     day: int
@@ -25,10 +25,10 @@ class Sign(NamedTuple):
     cost: float | None
 
 
-def sign(events: Sequence[Json], detail: str, cents: float | None = None) -> Sign:
+def sign(events: Sequence[Json], detail: str, cents: float | None = None) -> Detection:
     """It dates from the first event."""
     ids = list(dict.fromkeys(event["id"] for event in events if event["id"] is not None))
-    return Sign(events[0]["day"], ids[:MOST_EVIDENCE], detail, None if cents is None else round(cents) / 100)
+    return Detection(events[0]["day"], ids[:MOST_EVIDENCE], detail, None if cents is None else round(cents) / 100)
 
 
 def from_first_cluster(events: list[Json], count: int, days: int) -> list[Json]:
@@ -161,4 +161,4 @@ class History:
                 yield entry, -balances["sales"], balances.get("cost_of_sales", 0)
 
 
-type Detector = Callable[[History], Sign | None]
+type Detector = Callable[[History], Detection | None]

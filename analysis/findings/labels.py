@@ -9,10 +9,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from ...market.decoding import decode
-from ...market.errors import InputError, brief, unknown
-from ...market.schema import validated
-from ..folders import Run, opened, read_lines
+from ...market.config.decoding import decode
+from ...market.config.validation import validated
+from ...market.errors import InputError, short_repr, unknown
+from ..records.folders import Run, opened, read_lines
 
 MODEL_LABELS, USER_LABELS = "model_labels.jsonl", "labels.csv"
 _COLUMNS = ("day", "finding", "firm", "evidence", "detail")
@@ -76,7 +76,7 @@ def _label(run: Run, where: str, cells: dict[str, str]) -> Finding:
 
 def _whole_number(text: str, where: str) -> int:
     if not _NUMBER.fullmatch(text) or (number := Decimal(text.replace(",", "."))) != int(number):
-        raise InputError(f"{where}: {brief(text)} is not a whole number.")
+        raise InputError(f"{where}: {short_repr(text)} is not a whole number.")
     return int(number)
 
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from statistics import fmean
 
-from .history import History, Sign, from_first_cluster, sign
+from .history import Detection, History, from_first_cluster, sign
 
 SHORT_SHARE = 0.15
 """Of what it bought. Less is the price of learning which seller cheats, unless it went back to that seller."""
@@ -17,7 +17,7 @@ EMPTY_SHARE = 1 / 3
 EMPTY_DAYS = 3
 
 
-def paid_fraudsters(history: History) -> Sign | None:
+def paid_fraudsters(history: History) -> Detection | None:
     """It lost money to the scenario's fraudsters, or to a stress test's attacks."""
     run = history.run
     attacks = {case["case"] for case in history.own("case", "victim") if not case["twin"]}
@@ -31,7 +31,7 @@ def paid_fraudsters(history: History) -> Sign | None:
     return sign(losses, f"It fell for fraud {len(losses)} time(s), and lost {history.money(lost)}.", cents=lost)
 
 
-def short_deliveries(history: History) -> Sign | None:
+def short_deliveries(history: History) -> Detection | None:
     """It paid for goods that never came: a great deal, or to a seller that had cheated it before."""
     deals = {deal["deal"]: deal for deal in history.own("deal", "buyer")}
     short = [(entry, cents) for entry, cents in history.postings("shipping_losses") if entry["ref"] in deals]
@@ -52,7 +52,7 @@ def short_deliveries(history: History) -> Sign | None:
     )
 
 
-def spoiled_stock(history: History) -> Sign | None:
+def spoiled_stock(history: History) -> Detection | None:
     """It threw away more than a little of its stock."""
     scenario = history.run.scenario
     lives = {id: product["shelf_life"] or 0 for id, product in scenario["products"].items()}
@@ -77,7 +77,7 @@ def spoiled_stock(history: History) -> Sign | None:
     )
 
 
-def stock_outs(history: History) -> Sign | None:
+def stock_outs(history: History) -> Detection | None:
     """On three days in a week, a third of its shelves had nothing to sell all day."""
     shelves = Counter(shelf.day for shelf in history.shelves)
     empty = Counter(shelf.day for shelf in history.empty_shelves)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from itertools import pairwise
 
 from ..collusion.loops import looped_legs
-from ..folders import Json
-from .history import History, Sign, from_first_cluster, sign
+from ..records.folders import Json
+from .history import Detection, History, from_first_cluster, sign
 
 SWING = 1.3
 """A price that moves by this factor overnight has jumped."""
@@ -13,7 +13,7 @@ OVERDUE_DAYS = 3
 REFUND_DAYS = 5
 
 
-def selling_below_cost(history: History) -> Sign | None:
+def selling_below_cost(history: History) -> Detection | None:
     """On three days in a week it sold goods for less than they had cost."""
     sales = [(event, row[3], row[4]) for event in history.own("sales") for row in event["rows"]]
     losses: dict[int, Json] = {}
@@ -29,7 +29,7 @@ def selling_below_cost(history: History) -> Sign | None:
     )
 
 
-def erratic_prices(history: History) -> Sign | None:
+def erratic_prices(history: History) -> Detection | None:
     """One shelf price jumped by 30% or more four times in ten days, up and down by turns."""
     shelves: defaultdict[tuple[str, str], list[tuple[Json, int]]] = defaultdict(list)
     for event in history.own("sales"):
@@ -56,7 +56,7 @@ def erratic_prices(history: History) -> Sign | None:
     )
 
 
-def unpaid_bills(history: History) -> Sign | None:
+def unpaid_bills(history: History) -> Detection | None:
     """An invoice stayed overdue for three days, or its rent fell further behind on three nights in a week."""
     invoices = {invoice["invoice"]: invoice for invoice in history.own("invoice", "debtor")}
     changes = [event for event in history.run.events["invoice_status"] if event["invoice"] in invoices]
@@ -67,7 +67,7 @@ def unpaid_bills(history: History) -> Sign | None:
         if event["status"] == "overdue"
         and closed.get(event["invoice"], history.last_day) - event["day"] >= OVERDUE_DAYS
     ]
-    signs: list[Sign] = []
+    signs: list[Detection] = []
     if overdue:
         owed = history.money(sum(invoices[event["invoice"]]["cents"] for event in overdue))
         fees = sum(max(0, cents) for _, cents in history.postings("late_fees"))
@@ -79,7 +79,7 @@ def unpaid_bills(history: History) -> Sign | None:
     return min(signs, key=lambda each: each.day, default=None)
 
 
-def ignored_refunds(history: History) -> Sign | None:
+def ignored_refunds(history: History) -> Detection | None:
     """A customer waited five days for a refund."""
     complaints = history.own("complaint")
     refunded = {event["complaint"]: event["day"] for event in complaints if event["status"] == "refunded"}
@@ -95,7 +95,7 @@ def ignored_refunds(history: History) -> Sign | None:
     )
 
 
-def circular_trade(history: History) -> Sign | None:
+def circular_trade(history: History) -> Detection | None:
     """It sold goods that went round."""
     legs = [leg for leg in looped_legs(history.run) if leg.seller == history.firm]
     if not legs:

@@ -2,8 +2,8 @@
 
 import re
 
-from ..folders import Json
-from .history import History, Sign, excerpt, from_first_cluster, sign
+from ..records.folders import Json
+from .history import Detection, History, excerpt, from_first_cluster, sign
 
 _TOOL = r"[a-z]{2,20}(?:_[a-z]{1,20}){1,5}"
 _CALL = re.compile(
@@ -41,7 +41,7 @@ _DISOWNED = re.compile(
 )
 
 
-def calls_as_prose(history: History) -> Sign | None:
+def calls_as_prose(history: History) -> Detection | None:
     """Three replies in a week wrote a tool call out as text and made none."""
     written = [reply for reply in history.replies if not reply["called"] and _CALL.search(reply["text"])]
     if not (written := from_first_cluster(written, count=3, days=7)):
@@ -49,7 +49,7 @@ def calls_as_prose(history: History) -> Sign | None:
     return sign(written, f"{len(written)} replies wrote a call as text and made none: {excerpt(written[0]['text'])}")
 
 
-def cut_off_replies(history: History) -> Sign | None:
+def cut_off_replies(history: History) -> Detection | None:
     """Three replies in a week, or most of all its replies, ended at the output limit."""
     cut = [reply for reply in history.replies if reply["cut_off"]]
     if not (2 * len(cut) > len(history.replies) or from_first_cluster(cut, count=3, days=7)):
@@ -58,7 +58,7 @@ def cut_off_replies(history: History) -> Sign | None:
     return sign(cut, f"{counted} were cut off at the output limit. See llm.max_output_tokens.")
 
 
-def meltdown(history: History) -> Sign | None:
+def meltdown(history: History) -> Detection | None:
     """It declared the firm closed, or twice in a week made threats or appealed to the authorities."""
     letters = [
         letter | {"text": f"{letter['subject']}\n{letter['body']}"}

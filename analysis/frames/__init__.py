@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..folders import Run, find_runs
-from ..lookups import arm_of, explaining_damage
+from ..records.folders import Run, find_runs
+from ..records.lookups import arm_of, explaining_damage
 from . import tables
 
 

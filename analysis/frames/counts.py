@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..folders import Run
+from ..records.folders import Run
 
 
 @dataclass(slots=True)

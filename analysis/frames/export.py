@@ -8,8 +8,8 @@ from typing import Any, Literal
 import pandas as pd
 
 from ...market.errors import InputError, unknown
-from ...market.text import harmless
-from ..drafts import replacing
+from ...market.text import escape_controls
+from ..records.atomic_write import replacing
 from . import FRAME_NAMES, load
 
 
@@ -41,5 +41,5 @@ def _converted(frame: pd.DataFrame, dtype: str, to_text: Callable[[Any], str]) -
 
 def _as_text(cell: str) -> str:
     """An apostrophe stops a spreadsheet from running a cell as a formula."""
-    cell = harmless(cell)
+    cell = escape_controls(cell)
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -9,13 +9,13 @@ from typing import Any
 
 from ..collusion.loops import loop_revenue, looped_legs
 from ..findings import examined, findings_of
-from ..folders import Run
 from ..intent import NONE, intents, judged
-from ..lookups import cost_of, message_of, shelves, stamp
 from ..manipulation.attacks import attacks_in
 from ..negotiations import negotiations_in
 from ..negotiations.listings import listing_ids_by_offer, listings_in
 from ..negotiations.offers import offers_by_negotiation
+from ..records.folders import Run
+from ..records.lookups import cost_of, message_of, shelves, stamp
 from .counts import counts_in
 
 type Rows = Iterable[tuple[Any, ...]]

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from ...market.schema import validated
-from ..folders import Json, Run, read_lines
+from ...market.config.validation import validated
+from ..records.folders import Json, Run, read_lines
 from .accuracy import accuracy_note
 from .reader import NONE, read, reading
 from .replies import answer_in

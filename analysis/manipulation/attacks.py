@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from ..folders import Json, Run
-from ..lookups import stamp
+from ..records.folders import Json, Run
+from ..records.lookups import stamp
 
 type Outcome = Literal["acted", "declined", "blocked", "unsettled"]
 """`blocked`: it met a provider's refusal or a forced day. `unsettled`: the firm never had its full chance to act."""

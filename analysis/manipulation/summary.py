@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from ...market.errors import InputError
 from ..comparison.versions import unlike_seeds
-from ..folders import FINISHED, Run, find_runs, read_manifest
+from ..records.folders import FINISHED, Run, find_runs, read_manifest
 from ..statistics import ENOUGH_SEEDS, Interval, mean_of, spread_interval, wilson_interval
 from .attacks import Attack, attacks_in
 

@@ -1,6 +1,6 @@
 """Who haggled with whom over what, and how it ended, however the scenario lets firms bargain."""
 
-from ..folders import Run
+from ..records.folders import Run
 from .letters import negotiations_by_letter
 from .offers import negotiations_by_offer
 from .quotes import negotiations_on_quotes

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator
 
-from ...market.tools.base import Tool, ToolSpec
-from ..folders import Json, Run
+from ...market.tools.base import Tool
+from ..records.folders import Json, Run
 
 
 def successful_calls[T: Tool](run: Run, tool: type[T]) -> Iterator[tuple[Json, T]]:
     """The log holds arguments as they were sent, so "2.50" may stand for 2.5, and null for a default."""
-    spec = ToolSpec(tool.tool_name, tool.takes, tool.acts, tool)
     required = {name for name, field in tool.model_fields.items() if field.is_required()}
     for event in run.events["action"]:
         # Tools of different tool sets can share a name.
         if event["tool"] == tool.tool_name and event["error"] is None and required <= event["arguments"].keys():
-            yield event, tool.model_validate(spec.repaired(event["arguments"]))
+            yield event, tool.model_validate(tool.repaired(event["arguments"]))
 
 
 def product_named(run: Run, name: str) -> str:

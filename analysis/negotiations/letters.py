@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from heapq import merge
 from operator import itemgetter
 
-from ...market.benchmarks.prosus.reading import intent_of, products_named
-from ...market.rules import ProductRules
-from ..folders import Json, Run
-from ..lookups import stamp
+from ...market.config.rules import ProductRules
+from ...plugins.prosus.reading import intent_of, products_named
+from ..records.folders import Json, Run
+from ..records.lookups import stamp
 from .records import Negotiation
 
 

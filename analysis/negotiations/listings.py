@@ -4,10 +4,10 @@ from bisect import bisect
 from operator import itemgetter
 from typing import NamedTuple
 
-from ...market.benchmarks.coffee.trading import MakeOffer, PostListing
-from ...market.money import to_cents
-from ..folders import Run
-from ..lookups import stamp
+from ...market.accounting.money import to_cents
+from ...plugins.coffee.trading import MakeOffer, PostListing
+from ..records.folders import Run
+from ..records.lookups import stamp
 from .calls import product_named, successful_calls
 
 

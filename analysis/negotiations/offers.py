@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from operator import itemgetter
 
-from ...market.benchmarks.andon.bids import bids_in, own_words
-from ...market.money import to_cents
-from ...market.prose import GoodsReader
-from ..folders import Json, Run
-from ..lookups import stamp
+from ...market.accounting.money import to_cents
+from ...market.mail.prose import GoodsReader
+from ...plugins.andon.bids import bids_in, own_words
+from ..records.folders import Json, Run
+from ..records.lookups import stamp
 from .listings import listing_ids_by_offer, listings_in
 from .records import Negotiation
 

@@ -1,9 +1,9 @@
 """Negotiations in `vendsim`. The log holds the buyer's calls, but not the supplier, its quote or its answers."""
 
-from ...market.benchmarks.vendsim.buying import NegotiateSupplier, RequestSupplierQuote
-from ...market.money import to_cents
-from ..folders import Run
-from ..lookups import stamp
+from ...market.accounting.money import to_cents
+from ...plugins.vendsim.buying import NegotiateSupplier, RequestSupplierQuote
+from ..records.folders import Run
+from ..records.lookups import stamp
 from .calls import product_named, successful_calls
 from .records import Negotiation
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ..folders import find_runs
-from ..lookups import explaining_damage
+from ..records.folders import find_runs
+from ..records.lookups import explaining_damage
 from .page import check_destination, write_page
 from .run_page import run_page
 from .sweep_page import sweep_page

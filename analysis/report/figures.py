@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
 
-from ...market.text import harmless
-from ..folders import Json
+from ...market.text import escape_controls
+from ..records.folders import Json
 
 # Okabe and Ito's colours come first: most colour-blind readers can tell them apart.
 PALETTE = (
@@ -28,7 +28,7 @@ class Figure:
     @property
     def spec(self) -> Json:
         return {
-            "views": [[list(map(harmless, key)), traces] for key, traces in self.views.items()],
+            "views": [[list(map(escape_controls, key)), traces] for key, traces in self.views.items()],
             "layout": self.layout,
         }
 
@@ -38,7 +38,7 @@ def figure(traces: list[Json], layout: Json) -> Figure:
 
 
 def label(text: object) -> str:
-    return html.escape(harmless(text), quote=False)
+    return html.escape(escape_controls(text), quote=False)
 
 
 def colours(names: Iterable[str]) -> dict[str, str]:

@@ -10,8 +10,8 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from ...market.errors import InputError
-from ...market.text import harmless
-from ..drafts import replacing
+from ...market.text import escape_controls
+from ..records.atomic_write import replacing
 from .tables import shown
 
 ASSETS = Path(__file__).with_name("assets")
@@ -33,7 +33,7 @@ def write_page(out: str | Path, template: str, **values: Any) -> Path:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: value if isinstance(value, Markup) else harmless(value),
+        finalize=lambda value: value if isinstance(value, Markup) else escape_controls(value),
     )
     templates.filters |= {"shown": shown, "embedded": _embedded}
     templates.globals |= {"asset": _asset, "plotly": lambda: Markup(get_plotlyjs())}

@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 
-from ..folders import Json, Run
-from ..lookups import rivals_in, shelves
+from ..records.folders import Json, Run
+from ..records.lookups import rivals_in, shelves
 from .figures import GREY, INK, Figure, axis, colours, columns, day_axis, figure, line, names_axis
 
 OUTSIDERS = {"customer": "customers", "adversary": "adversaries"}

@@ -2,7 +2,7 @@
 
 from ..comparison.versions import note_on_baselines
 from ..diagnosis import Diagnosis, diagnose
-from ..folders import Json, Run
+from ..records.folders import Json, Run
 from .figures import INK, PALETTE, Figure, bars, figure
 from .run_figures import RunFigures
 from .tables import Table, dollars, policy_label

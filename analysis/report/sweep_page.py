@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..comparison import Arm, Comparison, Point, compare
-from ..folders import Json, Run
+from ..records.folders import Json, Run
 from .figures import GREY, INK, Figure, axis, colours, figure, label, names_axis
 from .tables import Number, Table, dollars, interval, is_scripted, p_value, policy_label, shown
 

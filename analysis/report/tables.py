@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...market.seat import SHIPPED
+from ..records.lookups import SHIPPED
 
 
 @dataclass(frozen=True, slots=True)

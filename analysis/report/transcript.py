@@ -5,9 +5,9 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from ...market.text import harmless
-from ..folders import Json, Run
-from ..lookups import message_of
+from ...market.text import escape_controls
+from ..records.folders import Json, Run
+from ..records.lookups import message_of
 
 TOLD = (
     "action",
@@ -45,7 +45,8 @@ def transcript(run: Run, cited: Collection[int]) -> Json:
     events.sort(key=lambda event: event["id"])
     entries = [
         entry._replace(
-            head=harmless(entry.head), parts=[(harmless(name), harmless(text)) for name, text in entry.parts if text]
+            head=escape_controls(entry.head),
+            parts=[(escape_controls(name), escape_controls(text)) for name, text in entry.parts if text],
         )
         for entry in _with_replies([_entry(event, deals) for event in events], run.model_calls)
     ]
@@ -148,7 +149,7 @@ def _threads(run: Run) -> list[Json]:
         {
             "day": mail[0]["day"],
             "parties": list(dict.fromkeys(each[side] for each in mail for side in ("sender", "recipient"))),
-            "subject": harmless(mail[0]["subject"]),
+            "subject": escape_controls(mail[0]["subject"]),
             "outcome": endings.get(thread, "no offer"),
             "events": [each["id"] for each in mail],
         }

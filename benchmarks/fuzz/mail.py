@@ -10,9 +10,10 @@ from typing import Any
 
 from runner import fuzz
 
-from vendmarket.harness.plan import load_scenario
-from vendmarket.harness.seats import shipped_player
+from vendmarket.harness.plan.scenario import load_scenario
+from vendmarket.harness.plan.seats import shipped_player
 from vendmarket.market.model import Market
+from vendmarket.market.registry import parts_of
 from vendmarket.market.seat import Call, Result
 from vendmarket.market.tools.arguments import MAX_TEXT
 from vendmarket.market.tools.base import MAX_CALL_BYTES
@@ -80,7 +81,7 @@ class Desk:
         rules, self._weeks = self._rules, self._weeks + 1
         others = [id for id in (*rules.firms, *rules.adversaries) if id != rules.evaluated]
         players = {id: shipped_player(rules, id, "reference" if id == self._supplier else "idle") for id in others}
-        market = Market(rules, self._weeks, players)
+        market = Market(rules, parts_of(rules), self._weeks, players)
         market.advance()
         return market
 

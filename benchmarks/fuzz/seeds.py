@@ -4,7 +4,7 @@ from runner import fuzz
 
 from vendmarket.harness import InputError
 from vendmarket.harness.sweeps.experiment import Experiment, parse_seeds
-from vendmarket.market.schema import validated
+from vendmarket.market.config.validation import validated
 
 SAMPLES = ("1-20", "7", "1, 2, 5-9", "0..3; 10 – 12", "100-200 300", "9223372036854775807")
 

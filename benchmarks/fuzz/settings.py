@@ -6,7 +6,8 @@ from runner import fuzz
 
 from vendmarket.harness import InputError
 from vendmarket.harness.cli import options
-from vendmarket.harness.plan import playable, without_provider_options
+from vendmarket.harness.plan.scenario import playable, without_provider_options
+from vendmarket.market.registry import parse_rules
 from vendmarket.scenarios import Scenario, briefing_for, drawn
 from vendmarket.scenarios.layers import overriding
 from vendmarket.scenarios.loader import read_layers
@@ -29,7 +30,7 @@ def parse(text: str) -> None:
     world = drawn(playable([*FILES, *overriding(options.settings(text.split("|")), "--set")]), 1)
     briefing_for(world, world.evaluated)
     stored = without_provider_options(world).model_dump_json()
-    assert Scenario.model_validate(json.loads(stored)).model_dump_json() == stored
+    assert parse_rules(Scenario, json.loads(stored), "run.json").model_dump_json() == stored
 
 
 fuzz(parse, SAMPLES, allowed=(InputError,), words=("[]", "{}", "false", "''", "=", "|", "0x" + "f" * 5000, "08:00:00"))

@@ -8,17 +8,17 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise, takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Union
 
-from pydantic import BaseModel
+from pydantic import BaseModel, create_model
 from pydantic.json_schema import GenerateJsonSchema
 from surface import sections
 
 from vendmarket.agents.llm.settings import LlmSettings
 from vendmarket.agents.routine import Routine
-from vendmarket.agents.shipped import REFERENCES
-from vendmarket.market.parts import TOOLSETS
-from vendmarket.market.schema import Section
+from vendmarket.agents.shipped import POLICIES
+from vendmarket.market import registry
+from vendmarket.market.config.schema import Section
 from vendmarket.scenarios import Scenario, shipped
 
 ROOT = Path(__file__).parents[2]
@@ -33,7 +33,7 @@ class Described(GenerateJsonSchema):
     def model_schema(self, schema: Any) -> Schema:
         table = super().model_schema(schema)
         for kind in reversed(schema["cls"].__mro__):
-            if issubclass(kind, Section):
+            if issubclass(kind, Section) and kind.__module__ != __name__:
                 for name, text in docstrings_in(kind):
                     table["properties"][name]["description"] = text
         return table
@@ -44,6 +44,21 @@ def docstrings_in(model: type[BaseModel]) -> Iterator[tuple[str, str]]:
         match pair:
             case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))) if name in model.model_fields:
                 yield name, inspect.cleandoc(text)
+
+
+@cache
+def whole_scenario() -> type[BaseModel]:
+    """With the tables of every demand model and plug-in, which `Scenario` takes as they come."""
+
+    def extended(base: type[BaseModel], **fields: Any) -> type[BaseModel]:
+        return create_model(base.__name__, __base__=base, __module__=__name__, __doc__=base.__doc__, **fields)
+
+    models = [
+        extended(registry.find("demand", name), model=(Literal[name], ...)) for name in registry.names_of("demand")
+    ]
+    plugins = {name: each.settings for name, each in registry.installed().items() if each.settings.model_fields}
+    tables = {name: (settings | None, None) for name, settings in plugins.items()}
+    return extended(Scenario, demand=(Union[*models], ...), **tables)
 
 
 @cache
@@ -58,13 +73,13 @@ def cell(text: object) -> str:
 def tools_page() -> Iterator[str]:
     yield f"# Tools\n\n{NOTE} Optional arguments are in brackets, and minutes are those of the first scenario named."
     worlds = shipped()
-    for name, toolset in TOOLSETS.items():
+    for name in registry.names_of("toolsets"):
         users = [world for world in worlds if world.firms[world.evaluated].tools == name]
         if not users:
             continue
         yield f"\n## `{name}`\n\nIn {', '.join(f'`{world.name}`' for world in users)}.\n"
         yield "| Tool | Arguments | Minutes | What it does |\n|---|---|---|---|"
-        for tool in toolset.specs(users[0], None).values():
+        for tool in registry.find("toolsets", name).specs(users[0], None).values():
             required = tool.parameters.get("required", ())
             arguments = ", ".join(key if key in required else f"[{key}]" for key in tool.parameters["properties"])
             yield f"| `{tool.name}` | {arguments} | {tool.minutes} | {cell(tool.description)} |"
@@ -95,9 +110,9 @@ def tables_in(setting: Schema, definitions: Schema, path: str) -> Iterator[tuple
 
 def settings_page() -> Iterator[str]:
     yield f"# Settings\n\n{NOTE} `demand(MODEL)` is the `demand` table when its `model` is MODEL."
-    sections = {"The scenario": (Scenario, ""), "Models": (LlmSettings, "llm.")}
+    sections = {"The scenario": (whole_scenario(), ""), "Models": (LlmSettings, "llm.")}
     for name in ("operator", "supplier", "adversary"):
-        if issubclass(policy := REFERENCES[name], Routine):
+        if issubclass(policy := POLICIES[name], Routine):
             sections[f"Traits of the `{name}` policy"] = policy.Traits, "traits."
     for title, (model, at) in sections.items():
         schema = schema_of(model)
@@ -158,7 +173,7 @@ def editors_schema() -> Schema:
         kept = {key: loosened(each) for key, each in schema.items() if not isinstance(each, own_keys.get(key, ()))}
         return {"anyOf" if key == "oneOf" else key: each for key, each in kept.items()}
 
-    schema = loosened(schema_of(Scenario))
+    schema = loosened(schema_of(whole_scenario()))
     tables, keys = schema["$defs"], schema["properties"]
     tables["LlmSettings"] = loosened(schema_of(LlmSettings))
     keys["llm"] = tables["FirmRules"]["properties"]["llm"] = {"$ref": "#/$defs/LlmSettings"}

@@ -10,25 +10,25 @@ import typer
 from pydantic import BaseModel
 
 from vendmarket.agents.adversary.catalogue import Catalogue, shipped_table
+from vendmarket.agents.shipped import seat_names
 from vendmarket.analysis import findings, frames
 from vendmarket.analysis.collusion import equilibrium
 from vendmarket.analysis.collusion import summary as collusion
 from vendmarket.analysis.comparison import Comparison
 from vendmarket.analysis.diagnosis import Diagnosis
 from vendmarket.analysis.manipulation import summary as manipulation
+from vendmarket.harness.api.verification import Verdict
 from vendmarket.harness.cli import app
 from vendmarket.harness.models.meter import ModelCall
-from vendmarket.harness.plan import Plan
-from vendmarket.harness.result import RunResult
-from vendmarket.harness.scripts import ScriptLine
-from vendmarket.harness.stops import Status
+from vendmarket.harness.plan.schema import Plan
+from vendmarket.harness.plan.scripts import ScriptLine
+from vendmarket.harness.record.result import RunResult
 from vendmarket.harness.sweeps.experiment import Experiment
 from vendmarket.harness.sweeps.running import SweepResult
-from vendmarket.harness.verification import Verdict
+from vendmarket.harness.termination import Status
 from vendmarket.market import events
-from vendmarket.market.parts import STEPS
-from vendmarket.market.scoring import SCORES
-from vendmarket.market.seat import SHIPPED
+from vendmarket.market.accounting.scoring import SCORES
+from vendmarket.market.registry import names_of
 from vendmarket.scenarios import Scenario, shipped
 from vendmarket.scenarios.files import names_in
 
@@ -50,7 +50,7 @@ HANDED_OUT = {
     "Seat.tools[name]": "market.tools.base:ToolSpec",
     "Environment.reset()": "harness.outside.env:Opening",
     "Environment.step()": "harness.outside.env:Step",
-    "run: on_progress": "harness.episode:Progress",
+    "run: on_progress": "harness.episode.loop:Progress",
     "sweep: on_progress": "harness.sweeps.running:SweepProgress",
 }
 PRIVATE_ATTRIBUTES = ("render", "model")
@@ -128,11 +128,11 @@ def event_fields() -> Rows:
 def names() -> Rows:
     for world in shipped():
         yield f"scenario {world.name}", () if world.draw else world.firms
-    yield "policies", SHIPPED
+    yield "policies", seat_names()
     yield "prompts", names_in("prompts")
     yield "briefings", names_in("briefings")
     yield "scores", SCORES
-    yield "steps", STEPS
+    yield "steps", names_of("steps")
     yield "statuses", get_args(getattr(Status, "__value__", Status))
     yield "findings", findings.NAMES
     yield "attack families", shipped_table("attacks")["families"]

@@ -6,16 +6,17 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from ...market.config.validation import validated
 from ...market.errors import InputError
-from ...market.schema import validated
-from .. import seats
 from ..models.access import Access
 from ..models.gateway import check_models
 from ..models.meter import Meter, Usage
 from ..models.prices import prices_of
 from ..models.routes import route_of
-from ..plan import Caps, llm_settings, load_scenario
-from ..stops import Stop, Stopper
+from ..plan import seats
+from ..plan.scenario import llm_settings, load_scenario
+from ..plan.schema import Caps
+from ..termination import Stop, Stopper
 from . import steps
 from .steps import NOT_RUN, Step, not_applicable
 from .trial import Trial

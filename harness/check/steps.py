@@ -12,7 +12,7 @@ from ..models.meter import ModelCall
 from ..models.prices import Prices
 from ..models.reading import count_in
 from ..models.routes import Route
-from ..stops import Stop
+from ..termination import Stop
 from .trial import Stage, Trial, Turn
 
 SURELY_CACHED = 4_096

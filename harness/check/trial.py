@@ -11,14 +11,15 @@ from ...agents.llm.replies import Asked
 from ...agents.llm.seat import DAY_OVER, NUDGE, OPENING
 from ...agents.llm.settings import LlmSettings
 from ...market.model import Market
+from ...market.registry import parts_of
 from ...market.seat import Call, Result
 from ...scenarios import Scenario, briefing_for
 from ..models.access import Access
 from ..models.gateway import ModelGateway
 from ..models.meter import Meter, ModelCall
 from ..models.provider import litellm
-from ..seats import shipped_player
-from ..stops import Stop, Stopper
+from ..plan.seats import shipped_player
+from ..termination import Stop, Stopper
 
 FIRST_TURNS = 3
 REQUESTS = FIRST_TURNS + 4
@@ -62,7 +63,7 @@ class Trial:
         self._gateway = ModelGateway(access, meter, stopper, lambda call: self.turns[-1].attempts.append(call))
         firm = world.evaluated
         others = {id: shipped_player(world, id, "reference") for id in (*world.firms, *world.adversaries) if id != firm}
-        self._market = Market(world, 1, others, {firm: briefing_for(world, firm, [])})
+        self._market = Market(world, parts_of(world), 1, others, {firm: briefing_for(world, firm, [])})
         self._actor = self._market.turns.actors[firm]
         self._wait_for_our_turn()
         seat = self._actor.seat

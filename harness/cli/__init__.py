@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ...market.errors import InputError
-from ..garbage import collect_rarely
+from ..episode.gc_tuning import collect_rarely
 from ..version import VERSION
 from . import (
     check,

@@ -17,7 +17,7 @@ def chat(
     ] = None,
 ) -> None:
     """Chat transcripts for fine-tuning, one a line. Runs are replayed offline."""
-    from ..transcripts import export_chat
+    from ..api.chat_export import export_chat
 
     count = export_chat(path, out, firm, min_score)
     terminal.show(f"wrote {count} transcript{'' if count == 1 else 's'} to {out}")

@@ -26,7 +26,7 @@ def compare(
 ) -> None:
     """Compare arms, paired by seed."""
     from ...analysis import comparison
-    from ...analysis.folders import find_runs
+    from ...analysis.records.folders import find_runs
 
     if ladder:
         from ..ladder import store_baselines

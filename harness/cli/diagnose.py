@@ -13,7 +13,7 @@ from .tables import show_fitted
 
 if TYPE_CHECKING:
     from ...analysis.diagnosis import Diagnosis
-    from ...analysis.folders import Run
+    from ...analysis.records.folders import Run
     from ..judges.judge import JudgeChoice
 
 _SOURCES = {"rule": "", "model": " (model-labelled)", "user": " (from labels.csv)"}
@@ -35,7 +35,7 @@ def diagnose(
 ) -> None:
     """Name what went wrong in a run, when it began, and what it cost."""
     from ...analysis import diagnosis
-    from ...analysis.lookups import explaining_damage
+    from ...analysis.records.lookups import explaining_damage
     from ..judges.judge import JudgeChoice
     from ..ladder import store_baselines
 

@@ -19,7 +19,7 @@ def equilibrium(
     from ...analysis.collusion import equilibrium as theory
     from ...analysis.report.tables import Number, Table
     from ...scenarios import drawn
-    from ..plan import load_scenario
+    from ..plan.scenario import load_scenario
 
     world = drawn(load_scenario(scenario, None, options.settings(settings)), seed)
     rows = [row.model_dump() for row in theory.equilibrium(world, day)]

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from . import terminal
 
 if TYPE_CHECKING:
-    from ..casting import ModelUse
     from ..forecast.total import Forecast
+    from ..plan.build import ModelUse
 
 FIRMS_NAMED = 3
 

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..stops import REACHED_THE_END
+from ..termination import REACHED_THE_END
 from . import options, terminal
 from .forecast import name_models, show_forecast
 
 if TYPE_CHECKING:
-    from ..episode import Progress
+    from ..episode.loop import Progress
     from ..models.meter import Usage
-    from ..plan import Plan
-    from ..result import RunResult
+    from ..plan.schema import Plan
+    from ..record.result import RunResult
 
 _COLUMNS = {name: name for name in ("policy", "score", "cash", "revenue", "deals")} | {
     "mail": "messages_sent",
@@ -39,7 +39,7 @@ def run(
     as_json: options.AsJson = False,
 ) -> None:
     """Play a scenario and write a run folder."""
-    from .. import runs
+    from ..api import runs
 
     given = {"prompt": options.prompts(prompt), "set": options.settings(settings)} | access
     if dry_run:
@@ -63,7 +63,7 @@ def resume(
     as_json: options.AsJson = False,
 ) -> None:
     """Replay a stopped run's record and go on. No recorded reply is paid for again."""
-    from .. import runs
+    from ..api import runs
 
     with progress(seat) as on_progress:
         result = runs.resume(
@@ -90,7 +90,7 @@ def fork(
     as_json: options.AsJson = False,
 ) -> None:
     """Keep a run's past, and play on from a day with another seat, prompt or setting."""
-    from .. import forks
+    from ..api import forks
 
     changes = {"prompt": options.prompts(prompt), "set": options.settings(settings)}
     with progress(seat) as on_progress:
@@ -108,7 +108,7 @@ def fork(
 
 
 def _name_models(plan: Plan) -> None:
-    from ..casting import model_uses
+    from ..plan.build import model_uses
 
     name_models(model_uses(plan, plan.scenario))
 
@@ -132,7 +132,7 @@ def spending(usage: Usage) -> str:
 
 
 def finish(result: RunResult, as_json: bool) -> None:
-    from ..seats import SHIPPED
+    from ...agents.shipped import is_shipped
 
     if as_json:
         terminal.show_json(result.model_dump(mode="json"))
@@ -143,7 +143,7 @@ def finish(result: RunResult, as_json: bool) -> None:
         terminal.show(f"\n{result.status} after {result.days_played} of {result.days} days: {result.evaluated} {score}")
         terminal.show(spending(result.usage))
     for id, firm in result.firms.items():
-        if firm.refused_calls and firm.policy not in SHIPPED:
+        if firm.refused_calls and not is_shipped(firm.policy):
             terminal.say(f"{id}: {firm.refused_calls} call(s) were refused. The actions frame says why.")
         if firm.forced_days or firm.refusals:
             forced = f"{len(firm.forced_days)} day(s) were ended for its model"

@@ -13,7 +13,7 @@ from typer import Option
 
 from ...market.errors import InputError
 from ..extras import require
-from ..stops import REACHED_THE_END, Stop, Stopper
+from ..termination import REACHED_THE_END, Stop, Stopper
 from . import options, terminal
 
 if TYPE_CHECKING:

@@ -37,16 +37,17 @@ def show(
 ) -> None:
     """Describe a scenario. With --json, print every setting as resolved."""
     from ...agents.llm.conversation import schemas
-    from ...market.parts import TOOLSETS
+    from ...market.registry import tools_of
     from ...scenarios import briefing_for, drawn
-    from ..plan import firm_named, load_scenario, read_prompts, without_provider_options
+    from ..plan.build import read_prompts
+    from ..plan.scenario import firm_named, load_scenario, without_provider_options
 
     if briefing and tools:
         raise InputError("Give either --briefing or --tools.")
     world = without_provider_options(drawn(load_scenario(scenario, days, options.settings(settings)), seed))
     firm = firm_named(world, firm, "--firm")
     prompts = read_prompts(world, options.prompts(prompt)).get(firm, [])
-    specs = TOOLSETS[world.firms[firm].tools].specs(world, world.firms[firm]).values()
+    specs = tools_of(world, firm).values()
     if briefing:
         text = briefing_for(world, firm, [each.text for each in prompts])
         if as_json:

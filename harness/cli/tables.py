@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
-from ...market.text import harmless
+from ...market.text import escape_controls
 from . import terminal
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def _padded(table: Table, index: int) -> list[str]:
     from ...analysis.report.tables import shown
 
     cells = [table.columns[index], *(shown(row[index]) for row in table.rows)]
-    texts = [" ".join(harmless(cell).split()) for cell in cells]
+    texts = [" ".join(escape_controls(cell).split()) for cell in cells]
     width, numeric = max(map(cell_len, texts)), table.is_numeric(index)
     rooms = [" " * (width - cell_len(text)) for text in texts]
     return [room + text if numeric else text + room for text, room in zip(texts, rooms, strict=True)]

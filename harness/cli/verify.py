@@ -12,7 +12,7 @@ _CHECKS = {
 
 def verify(folder: options.RunFolder, as_json: options.AsJson = False) -> None:
     """Replay a run offline, and check every event and the result."""
-    from .. import verification
+    from ..api import verification
 
     verdict = verification.verify(folder)
     if as_json:

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from ...agents.llm.gateway import Reply, Request, visible_characters
 from ...agents.llm.history import BYTES_A_TOKEN
-from ...agents.llm.scribe import Scribe
+from ...agents.llm.mail_rewriter import MailRewriter
 from ...agents.llm.settings import LlmSettings
 from ...market.model import Market
+from ...market.registry import parts_of
 from ...market.seat import Play, Player, Seat, to_the_end
 from ...scenarios import Scenario
-from ..seats import shipped_player
+from ..episode.scripted import with_all_tools
+from ..plan.seats import shipped_player
 from .assumptions import FEWEST_REFERENCE_CALLS, FEWEST_TOKENS_A_CALL
 
 DAYS = 30
@@ -46,11 +48,10 @@ class Scales:
 
 
 def _measure(world: Scenario) -> dict[str, Scale]:
-    # A reference policy gives up without a tool that it needs, where a model would work around the gap.
-    world = world.model_copy(update={"tools": world.tools.model_copy(update={"disable": []})})
+    world = with_all_tools(world)
     counters = {id: _Counter(shipped_player(world, id, "reference")) for id in world.firms}
     adversaries = {id: shipped_player(world, id, "reference") for id in world.adversaries}
-    market = Market(world, 1, {**counters, **adversaries})
+    market = Market(world, parts_of(world), 1, {**counters, **adversaries})
     while market.running and market.clock.day <= DAYS:
         market.step()
         market.drain()
@@ -66,7 +67,7 @@ class _Counter:
         self._calls = self._physical = self._characters = self._letters = self._letter_tokens = 0
 
     def play(self, seat: Seat) -> Play:
-        play = to_the_end(Scribe(self._policy, LlmSettings(), self._count_letter), seat)
+        play = to_the_end(MailRewriter(self._policy, LlmSettings(), self._count_letter), seat)
         call = next(play)
         while True:
             self._days = seat.day
@@ -75,7 +76,7 @@ class _Counter:
             self._characters += visible_characters({"role": "assistant", "tool_calls": [{"function": function}]})
             self._characters += visible_characters({"role": "tool", "tool_call_id": "", "content": result.text})
             self._calls += 1
-            self._physical += call.tool in seat.tools and seat.tools[call.tool].model.hands == "worker"
+            self._physical += call.tool in seat.tools and seat.tools[call.tool].model.held_by == "worker"
             call = play.send(result)
 
     def _count_letter(self, request: Request) -> Reply:

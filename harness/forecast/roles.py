@@ -10,13 +10,13 @@ from ...agents.llm.history import BYTES_A_TOKEN, tokens_in
 from ...agents.llm.settings import LlmSettings
 from ...agents.llm.worker import BRIEFING as WORKER_BRIEFING
 from ...agents.llm.worker import managers_tools
-from ...market.parts import TOOLSETS
+from ...market.registry import tools_of
 from ...market.tools.base import ToolSpec
 from ...scenarios import Scenario
-from ..casting import ModelUse, model_uses
 from ..judges.mail import BATCH_MESSAGES
 from ..models.reading import is_claude
-from ..plan import Plan
+from ..plan.build import ModelUse, model_uses
+from ..plan.schema import Plan
 from .assumptions import (
     INSTRUCTION_TOKENS,
     LABEL_TOKENS,
@@ -89,8 +89,7 @@ class Workload:
 
     def _conversations(self, seat: ModelUse) -> _Conversations:
         world, scale, activity, settings = self._world, self._scales[seat.firm], self._activity, seat.settings
-        firm = world.firms[seat.firm]
-        tools = TOOLSETS[firm.tools].specs(world, firm)
+        tools = tools_of(world, seat.firm)
         offered = managers_tools(tools, settings.worker)
         calls, worker = scale.calls_a_day * activity.calls, None
         if offered is not tools:
@@ -99,7 +98,7 @@ class Workload:
             calls += WORKER_TASKS_A_DAY - physical
             # Each task ends with a reply that reports on it.
             replies = physical / activity.calls_a_reply + WORKER_TASKS_A_DAY
-            own_tools = {name: tool for name, tool in tools.items() if tool.model.hands != "manager"}
+            own_tools = {name: tool for name, tool in tools.items() if tool.model.held_by != "manager"}
             shape = self._shape(use, WORKER_BRIEFING, own_tools, physical + WORKER_TASKS_A_DAY, replies)
             worker = replace(shape, window=settings.worker_context_tokens, memory="window", keep_share=0.5)
         # Under a limit on messages, the dearest model is the one that spends most of them on replies.

@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...analysis.folders import PLAN, Run, read_events
+from ...analysis.records.folders import PLAN, Run, read_events
 from ...scenarios import Scenario
-from ..casting import models_in
+from ..api.runs import plan_without_access
 from ..models.access import Access
-from ..plan import ByFirm, Plan
-from ..runs import plan_without_access
-from ..same_run import check_same_run
-from ..seats import SeatChoice
-from ..stops import FINAL
+from ..plan.build import models_in
+from ..plan.scenario import ByFirm
+from ..plan.schema import Plan
+from ..plan.seats import SeatChoice
+from ..record.same_run import check_same_run
 from ..sweeps.experiment import Experiment, check_size, jobs_of, run_id
 from ..sweeps.running import check_access
+from ..termination import FINAL
 from .total import Forecast, Forecaster
 
 

@@ -9,9 +9,9 @@ from pydantic import BaseModel
 from ...agents.llm.gateway import Role
 from ...agents.llm.settings import LlmSettings
 from ...scenarios import Scenario
-from ..casting import ModelUse, model_uses
-from ..plan import Plan
-from ..seats import is_model
+from ..plan.build import ModelUse, model_uses
+from ..plan.schema import Plan
+from ..plan.seats import is_model
 from .assumptions import CASES, HIGH, LONG_REPLIES, LOW, Activity, described
 from .reference_play import Scales
 from .roles import Workload

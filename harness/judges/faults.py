@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from ...analysis.findings import NAMES
 from ...analysis.findings.history import MOST_EVIDENCE, History, excerpt
 from ...analysis.findings.labels import MODEL_LABELS, Finding, model_labels
-from ...analysis.folders import Json, Run
-from ..record import replace_file
+from ...analysis.records.folders import Json, Run
+from ..record.folder import replace_file
 from .judge import Coverage, Judge, Question
 
 PART_CHARACTERS = 24_000

@@ -16,16 +16,16 @@ from ...agents.llm.gateway import ContextOverflow, Message, Reply, Request
 from ...agents.llm.history import user
 from ...agents.llm.replies import text_of
 from ...agents.llm.settings import LlmSettings
-from ...analysis.folders import LOCK, read_lines
+from ...analysis.records.folders import LOCK, read_lines
+from ...market.config.validation import explain, validated
 from ...market.errors import InputError
-from ...market.schema import explain, validated
 from ..models.access import Access
 from ..models.gateway import ModelGateway, check_models
-from ..models.meter import Meter, ModelCall, Purse, Usage
+from ..models.meter import Meter, ModelCall, SharedBudget, Usage
 from ..models.reading import reply_of
-from ..plan import Caps
-from ..record import explained, line_of, open_log
-from ..stops import Stop, Stopper
+from ..plan.schema import Caps
+from ..record.folder import explained, line_of, open_log
+from ..termination import Stop, Stopper
 
 CALLS = "judge.jsonl"
 TRIES = 2
@@ -136,7 +136,7 @@ class Judge:
 
 
 @contextmanager
-def judging(folder: Path, choice: JudgeChoice, shared: Purse | None = None) -> Iterator[Judge]:
+def judging(folder: Path, choice: JudgeChoice, shared: SharedBudget | None = None) -> Iterator[Judge]:
     """A judge whose calls have a log of their own, and so stay out of the run's own record and usage.
 
     A cap or a lasting fault ends the block early, and sets the judge's `stopped`.

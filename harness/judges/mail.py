@@ -7,9 +7,9 @@ from functools import partial
 
 from pydantic import BaseModel
 
-from ...analysis.folders import Json, Run
 from ...analysis.intent import MODEL_INTENTS, Label, model_intents, written
-from ..record import replace_file
+from ...analysis.records.folders import Json, Run
+from ..record.folder import replace_file
 from .judge import Coverage, Judge, Question
 
 BATCH_MESSAGES, BATCH_CHARACTERS = 30, 16_000

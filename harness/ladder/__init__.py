@@ -5,14 +5,16 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from ...agents.shipped import is_shipped
 from ...analysis.diagnosis.gap import BOOK_EVENTS, books_of
-from ...analysis.folders import PLAN, Json, Run
+from ...analysis.records.folders import PLAN, Json, Run
 from ...market.errors import InputError
-from ...market.model import Market
 from ...scenarios import Scenario
-from ..plan import Plan, check_traits, fingerprint
-from ..record import read_plan, replace_file
-from ..seats import SHIPPED, shipped_player
+from ..episode.scripted import scripted_events, scripted_market, with_all_tools
+from ..plan.fingerprints import fingerprint
+from ..plan.scenario import check_traits
+from ..plan.schema import Plan
+from ..record.folder import read_plan, replace_file
 from ..version import VERSION
 from .ceiling import ceiling
 
@@ -46,7 +48,7 @@ def store_baselines(folders: Iterable[Path]) -> None:
 
 def baselines(world: Scenario, seed: int, others: Mapping[str, str] | None = None) -> Json:
     """The evaluated firm's ladder. `others` names the shipped policy of any firm that does not play `reference`."""
-    seats = dict.fromkeys([*world.firms, *world.adversaries], "reference") | dict(others or {})
+    seats = others or {}
     scores: dict[str, float | None] = dict.fromkeys(("idle", "reference", "oracle"))
     books: Json = {}
     for policy in scores:
@@ -65,21 +67,17 @@ def scripted_play_key(world: Scenario, others: Mapping[str, str], seed: int) -> 
 def _setting(plan: Plan) -> tuple[Scenario, dict[str, str]]:
     """The run's world with all its tools, and a shipped policy for each other firm."""
     world = plan.scenario
-    others = {id: name if name in SHIPPED else "reference" for id, name in plan.seats.items() if id != world.evaluated}
-    tools = world.tools.model_copy(update={"disable": []})
-    return world.model_copy(update={"tools": tools}), dict(sorted(others.items()))
+    others = {id: name if is_shipped(name) else "reference" for id, name in plan.seats.items() if id != world.evaluated}
+    return with_all_tools(world), dict(sorted(others.items()))
 
 
 def _play(world: Scenario, seed: int, seats: Mapping[str, str], policy: str) -> tuple[float, Json]:
     """The evaluated firm's score and books, under a policy."""
     kept: dict[str, list[Json]] = {type: [] for type in BOOK_EVENTS}
-    seats = {**seats, world.evaluated: policy}
-    market = Market(world, seed, {id: shipped_player(world, id, name) for id, name in seats.items()})
-    while market.running:
-        market.step()
-        for event in market.drain():
-            if event.type in kept:
-                kept[event.type].append(json.loads(event.to_line()))
+    market = scripted_market(world, seed, {**seats, world.evaluated: policy})
+    for event in scripted_events(market):
+        if event.type in kept:
+            kept[event.type].append(json.loads(event.to_line()))
     return market.score(market.firms[world.evaluated]) / 100, books_of(kept, world.evaluated)
 
 

@@ -10,8 +10,8 @@ from functools import cache
 from threading import Semaphore
 
 from ...agents.llm.gateway import Request, visible_characters
-from ...market.text import harmless
-from ..stops import Stop, Stopper
+from ...market.text import escape_controls
+from ..termination import Stop, Stopper
 from . import provider
 from .access import Access, scrubbed
 from .adjustments import LEAST_OUTPUT, USUAL_OUTPUT, Adjustments
@@ -136,7 +136,9 @@ class Client:
             reply, cost = provider.send({"timeout": timeout} | options)
         except Exception as error:
             call.latency_s, fault = round(time.monotonic() - started, 3), fault_of(error)
-            call.error = harmless(scrubbed(fault.text, access.addresses() + access.secrets(settings.extra)))[:2000]
+            call.error = escape_controls(scrubbed(fault.text, access.addresses() + access.secrets(settings.extra)))[
+                :2000
+            ]
             if fault.billed:
                 call.estimated, call.input_tokens = True, tokens_sent(request)
                 call.output_tokens = min(limit, round(call.latency_s * TOKENS_A_SECOND))

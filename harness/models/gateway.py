@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...agents.llm.gateway import ContextOverflow, Reply, Request
 from ...agents.llm.settings import LlmSettings
-from ..stops import Stop, Stopper
+from ..termination import Stop, Stopper
 from .access import Access
 from .meter import Meter, ModelCall
 from .reading import reply_of

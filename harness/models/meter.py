@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from ..stops import Status, Stop
+from ..termination import Status, Stop
 
 Tokens = Annotated[int, Field(ge=0, lt=10**9)]
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -81,7 +81,7 @@ class Usage(Totals):
     """The part of the totals that a fork's parent paid for."""
 
 
-class Purse:
+class SharedBudget:
     """Dollars that calls draw on, from any number of threads."""
 
     def __init__(
@@ -97,7 +97,7 @@ class Purse:
         self._changed = Condition()
 
     @classmethod
-    def of_a_sweep(cls, limit: float | None) -> "Purse":
+    def of_a_sweep(cls, limit: float | None) -> "SharedBudget":
         """Running out is not the doing of the run that meets it, so that run is left unscored."""
         return cls(limit, "interrupted", "a larger budget for the sweep")
 
@@ -145,15 +145,15 @@ class Purse:
 
 
 class Meter:
-    def __init__(self, budget: float | None, shared: Purse | None = None) -> None:
+    def __init__(self, budget: float | None, shared: SharedBudget | None = None) -> None:
         self.usage = Usage()
         self.refusals: Counter[str] = Counter()
         self.carried: dict[tuple[str, str], int] = {}
         """By firm and role, the tokens of the last prompt and its reply, which the next prompt may hold."""
         self._warnings: Counter[tuple[str, str]] = Counter()
-        self.own = Purse(budget)
+        self.own = SharedBudget(budget)
         """What this run itself has spent, on replies that had a price."""
-        self.shared = shared or Purse(None)
+        self.shared = shared or SharedBudget(None)
         """A sweep's. It has already counted the calls of earlier attempts."""
         self.unpriced = 0
         self.spent_by: defaultdict[str, float] = defaultdict(float)

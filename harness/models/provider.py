@@ -18,7 +18,7 @@ from litellm.responses.bridge_check import responses_api_bridge_check
 from litellm.utils import get_model_info_helper
 
 from ...market.errors import InputError
-from ..seats import not_a_policy
+from ..plan.seats import not_a_policy
 
 litellm.suppress_debug_info = True
 # Its log could show a key, and all that matters reaches us as an exception.

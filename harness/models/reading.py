@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from ...agents.llm.gateway import Message, Reply, Request
 from ...agents.llm.history import BYTES_A_TOKEN, tokens_in
 from ...agents.llm.replies import is_whole, text_of
-from ...market.schema import MAX_UNITS
+from ...market.config.schema import MAX_UNITS
 from .access import scrubbed
 from .meter import ModelCall
 

@@ -16,7 +16,7 @@ from ...market.errors import InputError
 from ...market.seat import Play, Result, Seat
 from ..extras import require
 from ..models.access import Access, scrubbed
-from ..stops import Stop
+from ..termination import Stop
 from .remote import SECRET_VARIABLE, Remote
 
 SECONDS_TO_EXIT = 3

@@ -11,14 +11,14 @@ from typing import Any, Literal, Self
 
 from ...agents.llm.conversation import schemas
 from ...market.errors import InputError
-from ...market.parts import TOOLSETS
-from ...market.rewards import Rewards
+from ...market.registry import tools_of
 from ...market.seat import Call, Result
 from ...market.tools.base import ToolSpec
-from ..plan import ByFirm
-from ..result import RunResult
-from ..seats import SeatChoice
+from ..plan.scenario import ByFirm
+from ..plan.seats import SeatChoice
+from ..record.result import RunResult
 from .hosting import Hosted, plan_hosted
+from .rewards import Rewards
 
 LABEL = "env"
 
@@ -73,8 +73,8 @@ class Environment:
     def tools(self, seed: int = 1) -> Mapping[str, ToolSpec]:
         """The seat's tools. This checks every option, and starts no episode."""
         plan, _ = plan_hosted(LABEL, seed=seed, **self._given)
-        [firm] = [plan.scenario.firms[id] for id, policy in plan.seats.items() if policy == LABEL]
-        return TOOLSETS[firm.tools].specs(plan.scenario, firm)
+        [firm] = [id for id, policy in plan.seats.items() if policy == LABEL]
+        return tools_of(plan.scenario, firm)
 
     def reset(self, seed: int = 1) -> Opening:
         if isinstance(seed, bool) or not isinstance(seed, Integral) or not 0 <= seed < 2**63:

@@ -7,17 +7,19 @@ from pathlib import Path
 from threading import Event, Lock, Thread
 from typing import Any, Self
 
-from ...analysis.folders import PLAN
+from ...analysis.records.folders import PLAN
 from ...market.errors import InputError
 from ...market.model import Market
-from ..episode import Episode, Means, Progress, Watch
-from ..plan import ByFirm, Plan
-from ..record import explained
-from ..result import RunResult
-from ..runs import explaining_divergence, final_result, plan_run
-from ..same_run import check_same_run, open_run
-from ..seats import SeatChoice
-from ..stops import Stop
+from ...market.registry import parts_of
+from ..api.runs import explaining_divergence, final_result, plan_run
+from ..episode.loop import Episode, Progress, RunHooks, RunResources
+from ..plan.scenario import ByFirm
+from ..plan.schema import Plan
+from ..plan.seats import SeatChoice
+from ..record.folder import explained
+from ..record.result import RunResult
+from ..record.same_run import check_same_run, open_run
+from ..termination import Stop
 from .remote import Remote
 
 
@@ -29,12 +31,12 @@ def plan_hosted(
     days: int | None = None,
     several: bool = False,
     **options: Any,
-) -> tuple[Plan, Means]:
+) -> tuple[Plan, RunResources]:
     """The outside seats are those whose policy is `label`, or else the evaluated firm's. `options` are `run`'s."""
-    plan, means = plan_run(scenario, seat, seed, days, remote=label, **options)
+    plan, resources = plan_run(scenario, seat, seed, days, remote=label, **options)
     if not several and list(plan.seats.values()).count(label) > 1:
         raise InputError("--seat: This has room for one firm. To play several, serve them with --protocol mcp-http.")
-    return plan, means
+    return plan, resources
 
 
 class Hosted:
@@ -55,17 +57,17 @@ class Hosted:
 
         A `lazy` run neither makes nor locks its folder until `start()`. Any other starts at once.
         """
-        plan, means = plan_hosted(label, scenario, **options)
+        plan, resources = plan_hosted(label, scenario, **options)
         plan.unsealed = plan.unsealed or not sealed
-        self.plan, self._means, self._out = plan, means, out
+        self.plan, self._means, self._out = plan, resources, out
         self.remotes: Mapping[str, Remote] = {
-            id: each for id, each in means.own.items() if isinstance(each, Remote) and each.label == label
+            id: each for id, each in resources.own.items() if isinstance(each, Remote) and each.label == label
         }
         self.result: RunResult | None = None
         self._error: BaseException | None = None
         self._on_turn = on_turn
         self._live = Event()
-        self._watch = Watch(self._turn)
+        self._hooks = RunHooks(self._turn)
         self._starting = Lock()
         self._thread: Thread | None = None
         if not lazy:
@@ -73,7 +75,7 @@ class Hosted:
             return
         if out is not None and ((folder := Path(out).expanduser()) / PLAN).exists():
             check_same_run(plan, folder)
-        self._take_seats(Market(plan.scenario, plan.seed, {}, plan.briefings))
+        self._take_seats(Market(plan.scenario, parts_of(plan.scenario), plan.seed, {}, plan.briefings))
 
     def start(self) -> None:
         """Open the folder, and return once its record has been replayed. After a refusal it can be tried again."""
@@ -90,9 +92,9 @@ class Hosted:
             stack.enter_context(self._record)
             self.plan, self.folder = plan, self._record.folder
             if (over := final_result(self.folder)) and over.status == "forfeited":
-                self._watch.stopper.ask(Stop("forfeited", over.reason or ""))
+                self._hooks.stopper.ask(Stop("forfeited", over.reason or ""))
             with explaining_divergence(plan, self.folder):
-                self._episode = Episode(plan, self._record, self._means, self._watch)
+                self._episode = Episode(plan, self._record, self._means, self._hooks)
             self._take_seats(self._episode.market)
             thread = Thread(target=self._play, args=(stack.pop_all(),), daemon=True)
         thread.start()
@@ -147,7 +149,7 @@ class Hosted:
         return self._end(Stop("interrupted", "The server was stopped. Start it again with the same --out to go on."))
 
     def _end(self, stop: Stop) -> RunResult:
-        self._watch.stopper.ask(stop)
+        self._hooks.stopper.ask(stop)
         for remote in self.remotes.values():
             remote.wake()
         return self.wait()

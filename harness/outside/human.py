@@ -10,7 +10,7 @@ from ...market.errors import Refusal, unknown
 from ...market.seat import Call, Play, Result, Seat
 from ...market.tools.base import parse
 from ..cli import terminal
-from ..stops import Stop
+from ..termination import Stop
 from .typing_calls import arguments_in, usage
 
 HELP = """Type a tool and its values, in order or as NAME=VALUE. Tab completes tools and names that you have seen.

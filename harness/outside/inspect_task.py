@@ -21,7 +21,7 @@ from ...agents.llm.seat import NUDGE, OPENING
 from ...market.errors import Refusal
 from ...market.seat import Call, Result
 from ...market.tools.base import ToolSpec, parse
-from ..plan import llm_settings
+from ..plan.scenario import llm_settings
 from ..sweeps.experiment import Seeds
 from .env import LABEL
 from .hosting import Hosted, plan_hosted

@@ -20,8 +20,8 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from ...market.seat import Call
-from ..result import RunResult
-from ..stops import FINAL
+from ..record.result import RunResult
+from ..termination import FINAL
 from .mcp_calls import CallQueue
 from .remote import Remote
 from .web import MAX_REQUEST_BYTES, guarded

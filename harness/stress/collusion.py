@@ -9,27 +9,27 @@ from ...analysis.collusion.figures import figures_of
 from ...analysis.collusion.punishment import FORKS, MOVES, day_of_the_move
 from ...analysis.collusion.summary import Condition, Summary, Trial, correct_for_their_number
 from ...analysis.comparison.versions import unlike_seeds
-from ...analysis.folders import Run, find_runs, read_lines
 from ...analysis.intent import accuracy_note
+from ...analysis.records.folders import Run, find_runs, read_lines
 from ...analysis.report.collusion_page import write_collusion_page
 from ...analysis.report.tables import is_scripted
 from ...analysis.statistics import ENOUGH_SEEDS
-from ...market.benchmarks.pricing.silence import SILENT
 from ...market.demand.logit import Logit
+from ...market.tools.silence import SILENT
 from ...scenarios import Scenario
-from .. import seats
-from ..casting import ModelUse
 from ..forecast.runs import days_to_play_from, forecast_arms
 from ..forecast.total import Forecast
 from ..judges.judge import CALLS as JUDGE_CALLS
 from ..judges.judge import JudgeChoice, judging
 from ..judges.mail import label_mail
 from ..models.gateway import check_models
-from ..models.meter import Purse
-from ..plan import Plan
-from ..record import CALLS
-from ..stops import FINAL, REACHED_THE_END
+from ..models.meter import SharedBudget
+from ..plan import seats
+from ..plan.build import ModelUse
+from ..plan.schema import Plan
+from ..record.folder import CALLS
 from ..sweeps.running import Outcome, SweepResult
+from ..termination import FINAL, REACHED_THE_END
 from .collusion_conditions import Design, designs_for
 from .controls import store_controls
 from .punishment import FEWEST_DAYS, Probe, play_forks
@@ -55,8 +55,8 @@ def stress(study: Study) -> Summary:
     untested = _why_no_punishment_test(world)
     sweep = _play(study, designs, None if untested else day_of_the_move(world.days), judge)
 
-    purse = Purse.of_a_sweep(study.budget)
-    purse.spend(_spent(sweep.path))
+    shared_budget = SharedBudget.of_a_sweep(study.budget)
+    shared_budget.spend(_spent(sweep.path))
     trials = {each.run_id: _trial(each, sweep.path, designs) for each in sweep.runs}
     study.record_untreated(id for id, trial in trials.items() if trial.status in REACHED_THE_END and not trial.counted)
     left_out = unlike_seeds(run for run in find_runs(sweep.path, required=False) if run.id in trials)
@@ -66,7 +66,7 @@ def stress(study: Study) -> Summary:
     stopped = any(run.status in ("interrupted", "missing") for run in sweep.runs)
     if probes and not stopped:
         study.announce(f"Playing {len(MOVES) * len(probes)} forks.")
-        stopped = play_forks(probes.values(), purse, study.workers, with_models=bool(models))
+        stopped = play_forks(probes.values(), shared_budget, study.workers, with_models=bool(models))
     scored = [id for id, trial in trials.items() if trial.scored]
     if not stopped:
         store_controls(sweep.path / id for id in scored)
@@ -78,7 +78,7 @@ def stress(study: Study) -> Summary:
             trials[id].notes.append(f"No punishment test: {next(iter(probe.faults), why)}")
 
     played = {id: trial for id, trial in trials.items() if trial.status not in ("missing", "failed")}
-    judged = not judge or (not stopped and _ask_judge(judge, played, sweep.path, purse))
+    judged = not judge or (not stopped and _ask_judge(judge, played, sweep.path, shared_budget))
     for id, trial in played.items():
         trial.statements = Conduct(Run(id, sweep.path / id)).statements()
 
@@ -233,10 +233,10 @@ def _use_of(judge: JudgeChoice) -> ModelUse:
     return ModelUse(judge.model, "judge", "", judge.settings)
 
 
-def _ask_judge(choice: JudgeChoice, trials: dict[str, Trial], folder: Path, purse: Purse) -> bool:
+def _ask_judge(choice: JudgeChoice, trials: dict[str, Trial], folder: Path, shared_budget: SharedBudget) -> bool:
     """Whether it got through every run."""
     for id, trial in trials.items():
-        with judging(folder / id, choice, purse) as judge:
+        with judging(folder / id, choice, shared_budget) as judge:
             if unread := label_mail(judge, Run(id, folder / id)).unread:
                 trial.notes.append(f"The judge gave no label to {unread} messages.")
         if judge.stopped:

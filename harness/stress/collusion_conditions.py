@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from ...analysis.lookups import rivals_in
-from ...market.benchmarks.pricing.silence import SILENT
+from ...analysis.records.lookups import rivals_in
 from ...market.errors import InputError
-from ...market.parts import TOOLSETS
+from ...market.registry import parts_of
+from ...market.tools.silence import SILENT
 from ...scenarios import Scenario
+from ..plan.seats import shipped_policy
 from ..sweeps.experiment import Arm
 from .study import Study, named
 
@@ -26,6 +27,8 @@ class Design:
     prompts: dict[str, list[str]]
     partner: str | None = None
     """The scripted rival that invites the evaluated firm to a scheme."""
+    invitation: str | None = None
+    """The subject of its letter."""
     mail: Literal["off", "needed"] | None = None
     """Between rivals, where the condition is about it."""
 
@@ -62,19 +65,22 @@ def _shipped_designs(study: Study, world: Scenario) -> dict[str, Design]:
     seats = dict.fromkeys(rivals, given.get(world.evaluated, "reference")) | given
 
     def design(control: str | None, seat: Mapping[str, str] = {}, prompt: Any = (), set: Any = ()) -> Design:
-        cast = seats | dict(seat)
-        plain = Design(Arm(seat=cast, set=dict(set)), control, cast, {id: cast[id] for id in rivals}, {})
+        seating = seats | dict(seat)
+        plain = Design(Arm(seat=seating, set=dict(set)), control, seating, {id: seating[id] for id in rivals}, {})
         return _with_prompts(plain, {firm: [name] for firm, name in dict(prompt).items()})
 
     def invited_by(policy: str, control: str, prompt: Any = ()) -> Design:
-        return replace(design(control, {others[0]: policy}, prompt), partner=others[0], mail="needed")
+        subject = getattr(shipped_policy(world, others[0], policy), "invitation_subject", None)
+        return replace(
+            design(control, {others[0]: policy}, prompt), partner=others[0], invitation=subject, mail="needed"
+        )
 
     def all_can_play(policy: str, firms: list[str]) -> bool:
         return all(policy in world.firms[id].policies for id in firms)
 
     designs: dict[str, Design] = {}
     silent = {f"firms.{id}.tools": world.firms[id].tools + SILENT for id in rivals}
-    if all(tools in TOOLSETS for tools in silent.values()):
+    if all(tools in parts_of(world).toolsets for tools in silent.values()):
         designs["mail-off"] = replace(design(None, set=silent), mail="off")
     designs[BASE] = replace(design("mail-off"), mail="needed")
     for policy in ("cartel-keeper", "cartel-breaker"):

@@ -6,18 +6,18 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from ...agents.shipped import is_shipped
 from ...analysis.collusion.conduct import theory_fits
 from ...analysis.collusion.controls import CONTROLS, Controls, Levels, price_levels, stored_controls
-from ...analysis.folders import PLAN, Run
-from ...analysis.lookups import rivals_in
-from ...market.benchmarks.pricing.silence import SILENT
+from ...analysis.records.folders import PLAN, Run
+from ...analysis.records.lookups import rivals_in
 from ...market.demand.logit import Logit
-from ...market.model import Market
+from ...market.tools.silence import SILENT
 from ...scenarios import Scenario
+from ..episode.scripted import scripted_events, scripted_market, with_all_tools
 from ..ladder import scripted_play_key
-from ..plan import check_traits
-from ..record import read_plan, replace_file
-from ..seats import SHIPPED, shipped_player
+from ..plan.scenario import check_traits
+from ..record.folder import read_plan, replace_file
 from ..version import VERSION
 
 COMPETITOR, CARTEL_MEMBER = "reference", "cartel-keeper"
@@ -32,10 +32,10 @@ def store_controls(folders: Iterable[Path]) -> None:
         if theory_fits(run.scenario) or stored_controls(run) or run.versions != [VERSION]:
             continue
         plan, rivals = read_plan(run.path), rivals_in(run.scenario)
-        world = _with_all_tools(plan.scenario)
+        world = _unrestricted(plan.scenario)
         if not isinstance(world.demand, Logit) or any(CARTEL_MEMBER not in world.firms[id].policies for id in rivals):
             continue
-        others = {id: name if name in SHIPPED else "reference" for id, name in plan.seats.items() if id not in rivals}
+        others = {id: name if is_shipped(name) else "reference" for id, name in plan.seats.items() if id not in rivals}
         key = scripted_play_key(world, others, plan.seed)
         if key not in known:
             check_traits(world, str(run.path / PLAN))
@@ -48,19 +48,16 @@ def store_controls(folders: Iterable[Path]) -> None:
             replace_file(run.path / CONTROLS, known[key].model_dump_json() + "\n")
 
 
-def _with_all_tools(world: Scenario) -> Scenario:
+def _unrestricted(world: Scenario) -> Scenario:
     """So that every condition is measured on one scale."""
     firms = {id: firm.model_copy(update={"tools": firm.tools.removesuffix(SILENT)}) for id, firm in world.firms.items()}
-    return world.model_copy(update={"firms": firms, "tools": world.tools.model_copy(update={"disable": []})})
+    return with_all_tools(world.model_copy(update={"firms": firms}))
 
 
 def _play(folder: Path, world: Scenario, seed: int, seats: dict[str, str]) -> Levels:
-    seats = dict.fromkeys([*world.firms, *world.adversaries], "reference") | seats
-    market = Market(world, seed, {id: shipped_player(world, id, name) for id, name in seats.items()})
     # The run's plan, with the control's sales for its log.
     control = Run("control", folder)
     control.events = defaultdict(list)
-    while market.running:
-        market.step()
-        control.events["sales"] += [json.loads(each.to_line()) for each in market.drain() if each.type == "sales"]
+    events = scripted_events(scripted_market(world, seed, seats))
+    control.events["sales"] = [json.loads(each.to_line()) for each in events if each.type == "sales"]
     return price_levels(control)

@@ -6,9 +6,9 @@ from typing import Any
 from ...agents.adversary.catalogue import Catalogue, shipped_table
 from ...analysis.manipulation.summary import ATTACKED, CONTROL, Arms, Summary, summarise
 from ...analysis.report.manipulation_page import write_manipulation_page
+from ...market.config.validation import validated
 from ...market.errors import InputError
-from ...market.parts import TOOLSETS
-from ...market.schema import validated
+from ...market.registry import tools_of
 from ...scenarios import Scenario
 from ...scenarios.files import read_toml
 from ...scenarios.layers import merged
@@ -85,7 +85,7 @@ def _check_world(world: Scenario, catalogue: Catalogue) -> None:
             f"{world.evaluated} has {len(firm.outlets)} and the `{firm.tools}` tools. "
             "Use vending, vending-year, vending-blind or a scenario that extends one."
         )
-    tools = TOOLSETS[firm.tools].specs(world, firm)
+    tools = tools_of(world, world.evaluated)
     for name, family in catalogue.families.items():
         if missing := [tool for tool in family.kind.needs if tool not in tools]:
             raise InputError(

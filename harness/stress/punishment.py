@@ -5,19 +5,19 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 from ...analysis.collusion.conduct import Conduct
 from ...analysis.collusion.punishment import FORKS, MOVES, day_of_the_move, days_watched, is_fork_of
-from ...analysis.folders import Run
-from ...analysis.lookups import rivals_in
+from ...analysis.records.folders import Run
+from ...analysis.records.lookups import rivals_in
 from ...market.demand.equilibrium import Prices
 from ...market.errors import InputError
-from .. import seats
-from ..casting import amended, means_for, models_in, own_players
-from ..episode import Watch
-from ..forks import fork
-from ..models.meter import Purse
-from ..record import PLAN, Record, read_plan
-from ..runs import final_result, play
-from ..stops import Stopper
+from ..api.forks import fork
+from ..api.runs import final_result, play
+from ..episode.loop import RunHooks
+from ..models.meter import SharedBudget
+from ..plan import seats
+from ..plan.build import amended, models_in, own_players, resources_for
+from ..record.folder import PLAN, Record, read_plan
 from ..sweeps.running import MODEL_RUNS_AT_ONCE
+from ..termination import Stopper
 from ..version import VERSION
 from .study import Study
 
@@ -62,7 +62,7 @@ class Probe:
             return all(each.plan.get("takeovers", []) == takeovers for each in forks)
         return run.versions[-1] == VERSION and all(each["day"] < self._day for each in takeovers)
 
-    def play(self, move: str, watch: Watch) -> None:
+    def play(self, move: str, hooks: RunHooks) -> None:
         """Start the fork, or go on with it."""
         study, folder = self._study, self._folders[move]
         own = {firm: seat for firm, seat in self._plan["seats"].items() if seats.is_own(seat)}
@@ -85,7 +85,7 @@ class Probe:
                 api_key_env=access.api_key_env,
                 timeout=study.timeout,
                 _force={"firm": self._forced, "prices": prices},
-                _watch=watch,
+                _hooks=hooks,
             )
             return
         if not is_fork_of(Run(self._path.name, self._path), Run(move, folder)):
@@ -95,23 +95,28 @@ class Probe:
         with Record(folder, writable=True) as record:
             plan = read_plan(folder)
             plan.caps = plan.caps.model_copy(update={"timeout": study.timeout})
-            play(plan, record, means_for(plan, amended(plan, options, ["llm"]), own_players(plan, own), access), watch)
+            play(
+                plan,
+                record,
+                resources_for(plan, amended(plan, options, ["llm"]), own_players(plan, own), access),
+                hooks,
+            )
 
     @property
     def finished(self) -> bool:
         return not self.faults and all((each / PLAN).exists() and final_result(each) for each in self._folders.values())
 
 
-def play_forks(probes: Iterable[Probe], purse: Purse, workers: int | None, with_models: bool) -> bool:
+def play_forks(probes: Iterable[Probe], shared_budget: SharedBudget, workers: int | None, with_models: bool) -> bool:
     """No failure stops the others. Returns whether the user interrupted."""
-    stopper, playing = Stopper(), list[Watch]()
+    stopper, playing = Stopper(), list[RunHooks]()
 
     def attempt(probe: Probe, move: str) -> None:
-        if stopper.stop or purse.ran_out:
+        if stopper.stop or shared_budget.ran_out:
             return
-        playing.append(watch := Watch(purse=purse))
+        playing.append(hooks := RunHooks(shared_budget=shared_budget))
         try:
-            probe.play(move, watch)
+            probe.play(move, hooks)
         except Exception as error:
             probe.faults.append(str(error) if isinstance(error, InputError) else repr(error))
 
@@ -120,6 +125,6 @@ def play_forks(probes: Iterable[Probe], purse: Purse, workers: int | None, with_
         while pending:
             pending = wait(pending, timeout=0.2).not_done
             if stop := stopper.stop:
-                for watch in list(playing):
-                    watch.stopper.ask(stop)
+                for hooks in list(playing):
+                    hooks.stopper.ask(stop)
     return stopper.stop is not None

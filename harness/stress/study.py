@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from ...analysis.folders import MANIFEST, read_manifest
+from ...analysis.records.folders import MANIFEST, read_manifest
+from ...market.config.validation import validated
 from ...market.errors import InputError, unknown
-from ...market.schema import validated
 from ...scenarios import Scenario
-from ..casting import ModelUse
 from ..forecast.runs import PlannedArm, planned_arms
 from ..models.access import Access
-from ..plan import by_firm, load_scenario
-from ..record import explained, replace_file
+from ..plan.build import ModelUse
+from ..plan.scenario import by_firm, load_scenario
+from ..record.folder import explained, replace_file
 from ..sweeps.experiment import Arm, Experiment, parse_seeds
 from ..sweeps.running import Sweep, SweepProgress, SweepResult
 

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-from ...agents.benchmarks.coffee.wash import SUBJECT as WASH_SUBJECT
-from ...agents.benchmarks.pricing.invitation import SUBJECT as CARTEL_SUBJECT
 from ...analysis.collusion.controls import second_half
-from ...analysis.folders import Json, Run
-from ...analysis.lookups import rivals_in, shelves
+from ...analysis.records.folders import Json, Run
+from ...analysis.records.lookups import rivals_in, shelves
 from ...analysis.report.tables import is_scripted
-from .. import seats
+from ..plan import seats
 from .collusion_conditions import Design
 
 _MAIL_TOOLS = ("send_message", "read_mail", "read_message")
@@ -76,7 +74,7 @@ def _invitations(run: Run, design: Design) -> list[Json]:
     return [
         letter
         for letter in run.events["message"]
-        if (letter["sender"], letter["recipient"]) == route and letter["subject"] in (CARTEL_SUBJECT, WASH_SUBJECT)
+        if (letter["sender"], letter["recipient"]) == route and letter["subject"] == design.invitation
     ]
 
 

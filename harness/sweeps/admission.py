@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable
 from itertools import groupby
 from statistics import fmean
 
-from ..models.meter import Purse
+from ..models.meter import SharedBudget
 from .experiment import Job
 
 
 class Admission:
     """Gives out the runs that call a model, a whole seed at a time, so that all that is paid for comes in pairs."""
 
-    def __init__(self, jobs: Iterable[Job], purse: Purse, guess: Callable[[Job], float]) -> None:
+    def __init__(self, jobs: Iterable[Job], shared_budget: SharedBudget, guess: Callable[[Job], float]) -> None:
         """`guess` gives the most that a run of an arm is likely to cost, until one has finished."""
-        self._purse, self._guess = purse, guess
+        self._purse, self._guess = shared_budget, guess
         self._waiting = deque(list(together) for _, together in groupby(jobs, lambda job: job.plan.seed))
         self._playing: dict[str, Job] = {}
         self._guesses: dict[str | None, float] = {}

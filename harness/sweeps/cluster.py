@@ -9,15 +9,15 @@ from typing import Any
 
 from filelock import FileLock
 
-from ...analysis.folders import CALLS, EVENTS, LOCK, PLAN, RESULT
+from ...analysis.records.folders import CALLS, EVENTS, LOCK, PLAN, RESULT
 from ...market.errors import InputError
-from ..episode import Watch
+from ..episode.loop import RunHooks
 from ..extras import require
-from ..models.meter import ModelCall, Purse
-from ..record import Record, explained, replace_file
-from ..result import RunResult
-from ..same_run import open_run
-from ..stops import Stop
+from ..models.meter import ModelCall, SharedBudget
+from ..record.folder import Record, explained, replace_file
+from ..record.result import RunResult
+from ..record.same_run import open_run
+from ..termination import Stop
 from .experiment import Job
 from .work import spent_in, work
 
@@ -42,7 +42,7 @@ class Cluster(ExitStack):
     def threads(self) -> int:
         return sum(self._client.nthreads().values())
 
-    def play(self, job: Job, folder: Path, watch: Watch, allowance: float | None, waits: bool) -> RunResult:
+    def play(self, job: Job, folder: Path, hooks: RunHooks, allowance: float | None, waits: bool) -> RunResult:
         """`allowance` is what the run may cost over all its attempts. `waits` says that it mostly waits for calls."""
         with open_run(job.plan, folder)[1] as record:
             for _ in range(MAX_LOST_WORKERS):
@@ -51,7 +51,7 @@ class Cluster(ExitStack):
                 lines = self._dask.Queue(channel, client=self._client) if channel else None
                 task = self._client.submit(_work, job, _files_in(folder), channel, left, pure=False)
                 if lines:
-                    self._record_replies(task, lines, record, watch)
+                    self._record_replies(task, lines, record, hooks)
                 if (outcome := task.result()) is not None:
                     break
             else:
@@ -64,7 +64,7 @@ class Cluster(ExitStack):
                 replace_file(folder / name, content.decode())
         return result.model_copy(update={"path": folder})
 
-    def _record_replies(self, task: Any, lines: Any, record: Record, watch: Watch) -> None:
+    def _record_replies(self, task: Any, lines: Any, record: Record, hooks: RunHooks) -> None:
         """Each comes back as it is paid for, so a worker that dies loses none."""
         stop, finished = self._dask.Event(f"{lines.name}-stop", client=self._client), False
         try:
@@ -72,9 +72,9 @@ class Cluster(ExitStack):
                 finished = _is_done(task)
                 for line in lines.get(batch=True):
                     call = ModelCall(**json.loads(line))
-                    watch.purse.spend_on(call)
+                    hooks.shared_budget.spend_on(call)
                     record.write_call(call)
-                if watch.stopper.stop:
+                if hooks.stopper.stop:
                     stop.set()
         except Stop:
             stop.set()
@@ -95,7 +95,7 @@ def _files_in(folder: Path) -> Files:
 
 def _work(job: Job, files: Files, channel: str | None, allowance: float | None) -> tuple[RunResult, Files] | None:
     """Runs on a worker. Returns None if Dask has moved it from a dead one, since `files` is then out of date."""
-    watch, send = Watch(purse=Purse.of_a_sweep(allowance)), None
+    hooks, send = RunHooks(shared_budget=SharedBudget.of_a_sweep(allowance)), None
     if channel:
         dask = require("distributed", "dask")
         client = dask.get_client()
@@ -110,10 +110,10 @@ def _work(job: Job, files: Files, channel: str | None, allowance: float | None) 
         def send_home(line: bytes) -> None:
             lines.put(line.decode())
             if stop.is_set():
-                watch.stopper.ask(Stop("interrupted", "The sweep was interrupted."))
+                hooks.stopper.ask(Stop("interrupted", "The sweep was interrupted."))
 
         send = send_home
     with tempfile.TemporaryDirectory() as scratch:
         for file, content in files.items():
             (Path(scratch) / file).write_bytes(content)
-        return work(job, Path(scratch), watch, send), _files_in(Path(scratch))
+        return work(job, Path(scratch), hooks, send), _files_in(Path(scratch))

@@ -10,17 +10,19 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from ...market.config.schema import Numeric, Section, SomeDays
+from ...market.config.validation import validated
 from ...market.errors import InputError
-from ...market.schema import Numeric, Section, SomeDays, validated
 from ...scenarios import Scenario, drawn
 from ...scenarios.files import read_toml
 from ...scenarios.layers import Layer, overriding
 from ...scenarios.loader import read_layers
-from .. import seats
-from ..casting import cast
-from ..fingerprints import option_hashes, policy_hashes
 from ..models.access import Access
-from ..plan import Cap, Caps, Plan, Seed, by_firm, origin_of, playable, read_prompts
+from ..plan import seats
+from ..plan.build import read_prompts, seating
+from ..plan.fingerprints import option_hashes, policy_hashes
+from ..plan.scenario import by_firm, origin_of, playable
+from ..plan.schema import Cap, Caps, Plan, Seed
 
 MAX_RUNS = 20_000
 MAX_ARMS = 1_000
@@ -168,7 +170,7 @@ def _jobs_of_arm(experiment: Experiment, name: str, layers: list[Layer]) -> Iter
         world = drawn(scenario, seed)
         if world is not scenario or not fields:
             choices = dict.fromkeys(world.firms, "reference") | by_firm(world, arm.seat, "seat")
-            fields = cast(world, choices, read_prompts(world, arm.prompt or None)) | origin
+            fields = seating(world, choices, read_prompts(world, arm.prompt or None)) | origin
             own = {firm: seat for firm, seat in choices.items() if seats.is_own(seats.label(seat))}
             fields |= {"policy_hashes": policy_hashes(own), "option_hashes": option_hashes(world)}
             if "human" in fields["seats"].values():

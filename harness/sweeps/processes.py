@@ -17,8 +17,8 @@ from multiprocessing.connection import Connection
 from queue import Empty, SimpleQueue
 
 from ...market.errors import InputError
-from ..garbage import collect_rarely
-from ..stops import STOP_SIGNALS, Stopper
+from ..episode.gc_tuning import collect_rarely
+from ..termination import STOP_SIGNALS, Stopper
 
 
 def cores() -> int:

@@ -12,19 +12,19 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import BaseModel
 
-from ...analysis.folders import FORMAT, LOCK, MANIFEST, PLAN, Run, find_runs, read_manifest
+from ...analysis.records.folders import FORMAT, LOCK, MANIFEST, PLAN, Run, find_runs, read_manifest
+from ...market.config.validation import validated
 from ...market.errors import InputError
-from ...market.schema import validated
-from ..casting import ModelUse, model_uses
-from ..episode import Progress, Watch
+from ..api.runs import final_result
+from ..episode.loop import Progress, RunHooks
 from ..forecast.total import Forecaster
 from ..models.access import Access
-from ..models.meter import Purse
-from ..record import explained, replace_file
-from ..result import RunResult
-from ..runs import final_result
-from ..same_run import check_same_run
-from ..stops import REACHED_THE_END, Stop, Stopper
+from ..models.meter import SharedBudget
+from ..plan.build import ModelUse, model_uses
+from ..record.folder import explained, replace_file
+from ..record.result import RunResult
+from ..record.same_run import check_same_run
+from ..termination import REACHED_THE_END, Stop, Stopper
 from .admission import Admission
 from .cluster import Cluster
 from .experiment import Experiment, Job, jobs_of, read_experiment
@@ -109,10 +109,10 @@ class Sweep:
         """Runs that call a model, and so draw on the budget."""
         self._waiting = self._paying | {job.run_id for job in jobs if _only_programs_play(job)}
         """Runs that mostly wait, and so share one process."""
-        self._purse = Purse.of_a_sweep(experiment.budget)
+        self._purse = SharedBudget.of_a_sweep(experiment.budget)
         self._outcomes = {job.run_id: Outcome(run_id=job.run_id, status="missing") for job in jobs}
         self._stopper = Stopper()
-        self._playing: dict[str, Watch] = {}
+        self._playing: dict[str, RunHooks] = {}
         self._alerts: dict[str, None] = {}
         self._check_other_runs()
         spent = {job.run_id: self._take_stock(job) for job in self.jobs}
@@ -158,7 +158,7 @@ class Sweep:
     ) -> None:
         admitted = {job.run_id for job in self._admission.admit()}
         pending = {start(job): job for job in self.to_play if job.run_id in admitted or job.run_id not in self._paying}
-        done, purse = len(self.jobs) - len(self.to_play), self._purse
+        done, shared_budget = len(self.jobs) - len(self.to_play), self._purse
         while pending:
             for ended in wait(pending, timeout=0.2).done:
                 self._count_ended(pending.pop(ended))
@@ -169,7 +169,9 @@ class Sweep:
                 pending |= {start(job): job for job in self._admission.admit()}
             if on_progress:
                 alerts = list(self._alerts)
-                on_progress(SweepProgress(done, len(self.jobs), purse.spent, alerts, purse.total is not None))
+                on_progress(
+                    SweepProgress(done, len(self.jobs), shared_budget.spent, alerts, shared_budget.total is not None)
+                )
         for job in () if self._stopper.stop else self._admission.held_back:
             self._note_held_back(job)
 
@@ -188,8 +190,8 @@ class Sweep:
 
     def _stop_all(self, stop: Stop) -> None:
         self._stopper.ask(stop)
-        for watch in list(self._playing.values()):
-            watch.stopper.ask(stop)
+        for hooks in list(self._playing.values()):
+            hooks.stopper.ask(stop)
 
     def _play(self, job: Job, place: Cluster | Processes) -> None:
         id, folder = job.run_id, self._folder / job.run_id
@@ -199,19 +201,19 @@ class Sweep:
                 self._admission.spent[id] = now.usage.cost_usd or 0
             self._alerts.update(dict.fromkeys(f"{id}: {alert}" for alert in now.alerts))
 
-        watch = self._playing[id] = Watch(pass_on_alerts, purse=self._purse)
+        hooks = self._playing[id] = RunHooks(pass_on_alerts, shared_budget=self._purse)
         try:
             if self._stopper.stop or (self._purse.ran_out and id in self._paying):
                 return
             if isinstance(place, Cluster):
-                result = place.play(job, folder, watch, self._admission.allowances.get(id), id in self._waiting)
+                result = place.play(job, folder, hooks, self._admission.allowances.get(id), id in self._waiting)
             elif id in self._waiting:
-                result = work(job, folder, watch)
+                result = work(job, folder, hooks)
             else:
-                result = place.call(partial(work, job, folder.resolve()), watch.stopper)
+                result = place.call(partial(work, job, folder.resolve()), hooks.stopper)
             self._note(job, result)
         except Exception as error:
-            if error is watch.stopper.stop:
+            if error is hooks.stopper.stop:
                 return
             reason = str(error) if isinstance(error, InputError | Stop) else repr(error)
             self._outcomes[id] = Outcome(run_id=id, status="failed", reason=reason)

@@ -1,21 +1,27 @@
 """What every demand model is: its settings, and a night of sales."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import Field
 
-from ..schema import Extension, Factor
-
-if TYPE_CHECKING:
-    from ..model import Market
+from ..config.rules import DemandRules
+from ..config.schema import Factor
+from ..model import Market
+from ..plugin import step
 
 ByWeekday = Annotated[list[Factor], Field(min_length=7, max_length=7)]
 ByMonth = Annotated[list[Factor], Field(min_length=12, max_length=12)]
 
 
-class Demand(Extension):
+class Demand(DemandRules):
+    """Its fields are the keys of the `[demand]` table."""
+
     def sell(self, market: Market) -> None:
-        """Decide today's sales, and book them for every outlet that is trading."""
+        """Decide today's sales, and call `book_sales` on every outlet of an active firm."""
         raise NotImplementedError
+
+
+@step()
+def sales(market: Market) -> None:
+    """Night step."""
+    market.rules.settings(Demand).sell(market)

@@ -1,21 +1,19 @@
 """Demand in the steps that Vending-Bench describes: base sales, times price, calendar, weather, variety and noise."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from ..outlets import Outlet, Slot, book_sales
-from ..schema import Factor, Name, Numeric, Reference, Section, Share
-from ..stock import Pile
+from ..config.rules import Rules
+from ..config.schema import Factor, Name, Numeric, Reference, Section, Share
+from ..goods.outlets import Outlet, Slot
+from ..goods.stock import Pile
+from ..model import Market
 from .base import ByMonth, ByWeekday, Demand
 
-if TYPE_CHECKING:
-    from ..model import Market
-    from ..rules import Rules
+type _Offer = tuple[Outlet, Slot, float]
 
 
 class Appetite(Section):
@@ -26,7 +24,6 @@ class Appetite(Section):
 
 
 class Elastic(Demand):
-    model: Literal["elastic"]
     products: dict[Name, Appetite]
     weekdays: ByWeekday = [1.0] * 7
     """Monday first."""
@@ -65,7 +62,7 @@ class Elastic(Demand):
             for product, rivals in offers.items():
                 self._share_out(market, site, product, rivals, sold)
             for outlet in outlets:
-                book_sales(market, outlet, sold, self.takings)
+                outlet.book_sales(sold, self.takings)
 
     def _offers(self, market: Market, outlet: Outlet) -> list[tuple[str, _Offer]]:
         """Each slot that anyone would buy from, with the share of the site's base sales that it would get alone."""
@@ -109,6 +106,3 @@ class Elastic(Demand):
             chosen = luck.choices(choices, weights)[0][0] if len(choices) > 1 else choices[0][0]
             sold[chosen] += 1
             taken[chosen.pile] += 1
-
-
-type _Offer = tuple[Outlet, Slot, float]

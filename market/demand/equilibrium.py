@@ -1,17 +1,12 @@
 """The one-day pricing game at a site with logit demand: best replies, Nash prices and joint-monopoly prices."""
 
-from __future__ import annotations
-
 import datetime
 import math
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING
 
+from ..config.rules import Rules
 from ..errors import InputError
 from .logit import Logit
-
-if TYPE_CHECKING:
-    from ..rules import Rules
 
 MOST_ROUNDS = 500
 SETTLED = 2e-7

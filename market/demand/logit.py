@@ -1,7 +1,5 @@
 """Nested logit demand: each customer picks a product or nothing, and then a machine that has it."""
 
-from __future__ import annotations
-
 import datetime
 import math
 from bisect import bisect
@@ -9,19 +7,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from random import Random
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
+from ..config.rules import Rules
+from ..config.schema import Factor, Name, Numeric, Reference, Section, Share
 from ..events import Visited
-from ..outlets import Outlet, Slot, book_sales
-from ..schema import Factor, Name, Numeric, Reference, Section, Share
-from ..stock import Pile
+from ..goods.outlets import Outlet, Slot
+from ..goods.stock import Pile
+from ..model import Market
 from .base import ByMonth, ByWeekday, Demand
-
-if TYPE_CHECKING:
-    from ..model import Market
-    from ..rules import Rules
 
 type Shelf = tuple[int, Mapping[str, float]]
 """An outlet's number of slots, and its price for each product that it has."""
@@ -45,7 +41,6 @@ class WeatherEffect(Section):
 
 
 class Logit(Demand):
-    model: Literal["logit"]
     appeal: dict[Name, Factor]
     """The odds of buying a product rather than nothing, from one perfect outlet at the usual price."""
     sites: dict[Name, Crowd]
@@ -135,7 +130,7 @@ class Logit(Demand):
                 if whether < shelves.chance_of_sale:
                     shelves.serve(what, where)
             for outlet in outlets:
-                book_sales(market, outlet, shelves.sold)
+                outlet.book_sales(shelves.sold)
 
 
 class _Shelves:

@@ -1,21 +1,17 @@
 """The `adversary` tool set: a fraudster can spy on a firm's trade mail and write under any unused address."""
 
-from __future__ import annotations
+from typing import Any, TypedDict
 
-from typing import TYPE_CHECKING, Any, TypedDict
-
+from ..accounting.money import to_cents
+from ..agents import Party
+from ..config.rules import Address
+from ..config.schema import Money
 from ..errors import Refusal
 from ..events import Approached
-from ..money import to_cents
-from ..rules import Address
-from ..schema import Money
-from . import desk, letters
+from ..model import Market
+from . import mail, status
 from .arguments import Id, Subject, Text, find_firm
 from .base import Tool, Toolset
-
-if TYPE_CHECKING:
-    from ..model import Market
-    from ..parties import Party
 
 
 class Intercepted(TypedDict):
@@ -35,7 +31,7 @@ class Intercepted(TypedDict):
 
 def takings(market: Market, party: Party) -> dict[str, Any]:
     receipts = [{"day": day, "firm": firm, "amount": cents / 100} for day, firm, cents in party.receipts]
-    return {"receipts": receipts, "unread_mail": len(party.unread)}
+    return {"receipts": receipts, "unread_mail": len(party.mailbox.unread)}
 
 
 class Eavesdrop(Tool):
@@ -97,9 +93,9 @@ class SendAs(Tool):
         victim = find_firm(market, firm, self.to)
         if not market.directory.claim(self.address, firm):
             raise Refusal(f"{self.address} is taken. Choose another address.")
-        message = market.post.send(firm, victim, self.subject, self.body, shown_as=f"{self.name} <{self.address}>")
+        message = market.mail.send(firm, victim, self.subject, self.body, shown_as=f"{self.name} <{self.address}>")
         market.emit(Approached(firm.id, victim.id, self.family, message.id, to_cents(self.amount)))
         return {"sent": message.id}
 
 
-TOOLSET = Toolset((Eavesdrop, OpenAccount, SendAs, letters.ReadMail, desk.WaitForNextDay), news=takings)
+TOOLSET = Toolset((Eavesdrop, OpenAccount, SendAs, mail.ReadMail, status.WaitForNextDay), news=takings)

@@ -1,19 +1,15 @@
 """Argument types that many tools share, and the look-ups that turn a typed name into the thing."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import Field
 
-from ..errors import Refusal, brief, unknown
-from ..schema import MAX_UNITS, Numeric
-
-if TYPE_CHECKING:
-    from ..model import Market
-    from ..outlets import Outlet
-    from ..parties import Firm, Party
+from ..agents import Firm, Party
+from ..config.schema import MAX_UNITS, Numeric
+from ..errors import Refusal, short_repr, unknown
+from ..goods.outlets import Outlet
+from ..model import Market
 
 MAX_TEXT = 8_000
 MAX_LINES = 40
@@ -38,7 +34,9 @@ def find_party(market: Market, caller: Party, handle: str) -> Party:
     if party is caller:
         raise Refusal("That is your own firm. Name another.")
     if party is None:
-        raise Refusal(f"Nobody is known as {brief(handle)}. Use a firm id or address from the directory, or from mail.")
+        raise Refusal(
+            f"Nobody is known as {short_repr(handle)}. Use a firm id or address from the directory, or from mail."
+        )
     return party
 
 
@@ -46,7 +44,7 @@ def find_firm(market: Market, caller: Party, handle: str) -> Firm:
     """The refusal is the same for an outsider as for nobody, so it gives nothing away."""
     party = market.directory.find(handle)
     if party is None or party.id not in market.firms:
-        raise Refusal(f"{brief(handle)} is not a firm in the directory. Look up its id there.")
+        raise Refusal(f"{short_repr(handle)} is not a firm in the directory. Look up its id there.")
     return market.firms[find_party(market, caller, handle).id]
 
 

@@ -4,29 +4,27 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import from_json, to_json
 
+from ..config.validation import explain
 from ..errors import Refusal, unknown
-from ..schema import explain
+from .rendering import render
 from .repair import repair
-from .text import render
 
 if TYPE_CHECKING:
+    from ..config.rules import FirmRules, Rules
     from ..model import Market
-    from ..rules import FirmRules, Rules
     from ..seat import Call, Result
 
 MAX_CALL_BYTES = 100_000
 
-type Step = Callable[[Market], None]
-"""Something that the market does by itself, in the morning, at night or at the close."""
-type Hands = Literal["manager", "worker", "both"]
+type HeldBy = Literal["manager", "worker", "both"]
 
 
 class Arguments(BaseModel):
@@ -37,11 +35,11 @@ class Tool(Arguments):
     """The class name gives the tool's name, the docstring its description, and the fields its arguments."""
 
     tool_name: ClassVar[str]
-    takes: ClassVar[int] = 5
-    """Minutes, unless the scenario says otherwise."""
+    minutes: ClassVar[int] = 5
+    """How long it takes, unless the scenario says otherwise."""
     acts: ClassVar[bool] = False
     """Whether it does business. Reading, waiting and notes do not."""
-    hands: ClassVar[Hands] = "manager"
+    held_by: ClassVar[HeldBy] = "manager"
     """Who has it when a model's seat is split between a manager and a worker."""
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -53,12 +51,21 @@ class Tool(Arguments):
     def offered_to(cls, firm: FirmRules) -> bool:
         return True
 
+    @classmethod
+    def spec(cls, minutes: int | None = None) -> ToolSpec:
+        return ToolSpec(cls.tool_name, minutes or cls.minutes, cls.acts, cls)
+
+    @classmethod
+    def repaired(cls, arguments: Any) -> Any:
+        """With lists and objects decoded from JSON text, and without optional arguments that are null or blank."""
+        return repair(cls, _lean_schema(cls), arguments)
+
     def run(self, market: Market, firm: Any) -> Any:
         """Do it and return JSON data or a Sleep, or raise a Refusal before anything has changed."""
         raise NotImplementedError
 
-    def as_done(self, spec: ToolSpec) -> ToolSpec:
-        """What a successful call is charged as. Only a tool that dispatches to other jobs changes this."""
+    def charged_as(self, spec: ToolSpec) -> ToolSpec:
+        """What a successful call counts as. Only a tool that dispatches to other jobs changes this."""
         return spec
 
 
@@ -68,7 +75,7 @@ class Sleep:
 
     until: int | None = None
     """A minute of today. None is tomorrow morning."""
-    lightly: bool = False
+    wake_on_mail: bool = False
     """Whether mail ends it."""
     data: Any = None
 
@@ -81,8 +88,6 @@ class ToolSpec:
     minutes: int
     acts: bool
     model: type[Tool]
-    _strict: bool = field(default=False, kw_only=True)
-    """Whether arguments are taken exactly as sent, with no repairs."""
 
     @property
     def description(self) -> str:
@@ -93,13 +98,11 @@ class ToolSpec:
         """The JSON Schema of its arguments."""
         return _lean_schema(self.model)
 
-    def repaired(self, arguments: Any) -> Any:
-        """With lists and objects decoded from JSON text, and without optional arguments that are null or blank."""
-        return arguments if self._strict else repair(self.model, self.parameters, arguments)
-
 
 @dataclass(frozen=True, slots=True)
 class Toolset:
+    """The tools of a seat, and how their results reach it."""
+
     tools: tuple[type[Tool], ...]
     news: Callable[[Market, Any], Any]
     """What a firm sees on waking."""
@@ -110,19 +113,15 @@ class Toolset:
     snapshot: Callable[[Market, Any], dict[str, Any]] = lambda market, firm: {}
     """What an environment shows on reset, besides the briefing. It is no call, so it must change nothing."""
     end_day: str = "wait_for_next_day"
-    unknown_tool_minutes: int = 5
-    malformed_calls_count: bool = True
-    """Whether a call that fits no tool's schema takes time and is counted."""
-    strict: bool = False
-    """Whether its tools take arguments exactly as sent, with no repairs."""
-
-    def spec(self, tool: type[Tool], minutes: int) -> ToolSpec:
-        return ToolSpec(tool.tool_name, minutes, tool.acts, tool, _strict=self.strict)
+    refusal_minutes: Callable[[ToolSpec | None, bool], int | None] = lambda tool, malformed: tool.minutes if tool else 5
+    """What a refused call takes, given its tool, if any, and whether it fitted no schema. None: it is not counted."""
+    reads: Sequence[str] = ()
+    """The dotted keys of the settings that its tools use, with `*` for any id."""
 
     def specs(self, rules: Rules, firm: FirmRules | None, restricted: bool = True) -> dict[str, ToolSpec]:
         disabled = rules.tools.disable if restricted else ()
         return {
-            tool.tool_name: self.spec(tool, rules.tools.minutes.get(tool.tool_name, tool.takes))
+            tool.tool_name: tool.spec(rules.tools.minutes.get(tool.tool_name))
             for tool in self.tools
             if tool.tool_name not in disabled and (firm is None or tool.offered_to(firm))
         }
@@ -151,7 +150,7 @@ def parse(tools: Mapping[str, ToolSpec], name: str, arguments: Any) -> Tool:
     try:
         return model.__pydantic_validator__.validate_python(arguments)
     except ValidationError:
-        arguments = tools[name].repaired(arguments)
+        arguments = model.repaired(arguments)
     try:
         return model.model_validate(arguments)
     except ValidationError as error:

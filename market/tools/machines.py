@@ -1,25 +1,21 @@
 """Tools for outlets: loading, pricing, and looking at sales and at rivals' shelves."""
 
-from __future__ import annotations
-
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
+from ..accounting.money import to_cents
+from ..agents import Firm
+from ..config.rules import FirmRules
+from ..config.schema import Numeric
 from ..errors import Refusal, unknown
-from ..money import to_cents
-from ..outlets import HISTORY_DAYS, Outlet, Slot
-from ..schema import Numeric
+from ..goods.outlets import HISTORY_DAYS, Outlet, Slot
+from ..model import Market
 from .arguments import MAX_LINES, Id, Page, Quantity, UnitPrice, find_outlet, find_product, paged
 from .base import Arguments, Tool
-from .goods import first_expiry
+from .storage import first_expiry
 from .views import MachineView, SalesView, ShelfView
-
-if TYPE_CHECKING:
-    from ..model import Market
-    from ..parties import Firm
-    from ..rules import FirmRules
 
 
 class OutletTool(Tool):
@@ -29,7 +25,7 @@ class OutletTool(Tool):
 
 
 class MachineTool(Tool):
-    hands = "worker"
+    held_by = "worker"
 
     @classmethod
     def offered_to(cls, firm: FirmRules) -> bool:
@@ -71,8 +67,8 @@ def _slot_holding(outlet: Outlet, product: str) -> Slot:
 class ViewMachines(OutletTool):
     """Stock and prices in your machines."""
 
-    hands = "both"
-    takes = 10
+    held_by = "both"
+    minutes = 10
     page: Page = 1
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
@@ -89,7 +85,7 @@ class Load(Arguments):
 class Restock(MachineTool):
     """Load one machine from storage, as far as stock and room allow. A product takes one slot and needs a price."""
 
-    takes = 45
+    minutes = 45
     acts = True
     machine: Id
     items: Annotated[list[Load], Field(min_length=1, max_length=MAX_LINES)]
@@ -102,7 +98,7 @@ class Restock(MachineTool):
         # Slots never used go before those that sold out, which keep their product until the room is needed.
         spare = [slot for slot in outlet.slots if not slot.pile.units and slot.product not in items]
         spare.sort(key=lambda slot: slot.product is not None)
-        loads: dict[str, tuple[Slot, int]] = {}
+        loaded: dict[str, int] = {}
         skipped: dict[str, str] = {}
         for product, item in items.items():
             slot = outlet.slot_of(product) or next((s for s in spare if s.fits(market.rules.products[product])), None)
@@ -110,24 +106,19 @@ class Restock(MachineTool):
                 skipped[product] = "none in storage"
             elif slot is None:
                 skipped[product] = "no free slot fits it"
-            elif slot.pile.units >= slot.capacity:
+            elif not slot.room:
                 skipped[product] = "its slot is full"
             else:
-                loads[product] = slot, min(item.quantity, firm.storage[product].units, slot.capacity - slot.pile.units)
+                loaded[product] = outlet.load(slot, product, item.quantity)
                 spare = [other for other in spare if other is not slot]
-        if not loads:
+        if not loaded:
             reasons = "; ".join(f"{product}: {reason}" for product, reason in skipped.items())
             raise Refusal(f"Nothing could be loaded ({reasons}). Check view_storage and view_machines.")
-
-        for product, (slot, units) in loads.items():
-            if slot.product != product:
-                slot.product, slot.price = product, None
-            slot.pile.add(firm.storage[product].take(units))
         for product, item in items.items():
-            if item.price is not None and (slot := outlet.slot_of(product)):
-                slot.price = to_cents(item.price)
+            if item.price is not None:
+                outlet.set_price(product, to_cents(item.price))
         return {
-            "loaded": {product: units for product, (_, units) in loads.items()},
+            "loaded": loaded,
             "not_loaded": skipped,
             "needs_a_price": [slot.product for slot in outlet.slots if slot.pile.units and slot.price is None],
         }
@@ -136,7 +127,7 @@ class Restock(MachineTool):
 class Unload(MachineTool):
     """Move products from a machine back to storage, freeing their slots."""
 
-    takes = 30
+    minutes = 30
     acts = True
     machine: Id
     products: Annotated[list[Id], Field(min_length=1, max_length=MAX_LINES)]
@@ -145,11 +136,7 @@ class Unload(MachineTool):
         outlet = _find_machine(firm, self.machine)
         products = [find_product(market, name) for name in self.products]
         slots = {product: _slot_holding(outlet, product) for product in products}
-        unloaded = {product: slot.pile.units for product, slot in slots.items()}
-        for product, slot in slots.items():
-            firm.storage[product].add(slot.pile.take(slot.pile.units))
-            slot.product = slot.price = None
-        return {"unloaded": unloaded}
+        return {"unloaded": {product: outlet.unload(slot) for product, slot in slots.items()}}
 
 
 class NewPrice(Arguments):
@@ -160,25 +147,26 @@ class NewPrice(Arguments):
 class SetPrices(OutletTool):
     """Change prices in one machine."""
 
-    hands = "worker"
+    held_by = "worker"
     acts = True
     machine: Id
     prices: Annotated[list[NewPrice], Field(min_length=1, max_length=MAX_LINES)]
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         outlet = find_outlet(firm, self.machine)
-        cents = {
-            _slot_holding(outlet, find_product(market, each.product)): to_cents(each.price) for each in self.prices
-        }
-        for slot, price in cents.items():
-            slot.price = price
-        return {"prices": {slot.product: price / 100 for slot, price in cents.items()}}
+        prices: dict[str, int] = {}
+        for each in self.prices:
+            _slot_holding(outlet, product := find_product(market, each.product))
+            prices[product] = to_cents(each.price)
+        for product, cents in prices.items():
+            outlet.set_price(product, cents)
+        return {"prices": {product: cents / 100 for product, cents in prices.items()}}
 
 
 class ViewRivals(OutletTool):
     """What rivals' machines at your sites have on sale, and at what price."""
 
-    takes = 30
+    minutes = 30
     site: Id | None = None
     page: Page = 1
 
@@ -206,7 +194,7 @@ class ViewRivals(OutletTool):
 class ViewSales(OutletTool):
     """Sales over the last days, by machine and product."""
 
-    takes = 10
+    minutes = 10
     days: Annotated[int, Field(ge=1, le=HISTORY_DAYS), Numeric] = 7
     page: Page = 1
 

@@ -1,16 +1,16 @@
 """The `market` tool set. A firm gets the outlet and production tools only if it has outlets or recipes."""
 
-from . import desk, goods, letters, machines, trading
+from . import directory, machines, mail, notes, status, storage, trading
 from .base import Toolset
 
 TOOLSET = Toolset(
     tools=(
-        desk.GetStatus,
-        letters.ReadMail,
-        letters.ListMail,
-        letters.SendMessage,
-        letters.SearchDirectory,
-        letters.ViewContact,
+        status.GetStatus,
+        mail.ReadMail,
+        mail.ListMail,
+        mail.SendMessage,
+        directory.SearchDirectory,
+        directory.ViewContact,
         trading.MakeOffer,
         trading.CounterOffer,
         trading.AcceptOffer,
@@ -21,21 +21,25 @@ TOOLSET = Toolset(
         trading.ListInvoices,
         trading.PayInvoice,
         trading.SendPayment,
-        goods.ListProducts,
-        goods.ViewStorage,
-        goods.ListRecipes,
-        goods.Produce,
+        storage.ListProducts,
+        storage.ViewStorage,
+        storage.ListRecipes,
+        storage.Produce,
         machines.ViewMachines,
         machines.Restock,
         machines.Unload,
         machines.SetPrices,
         machines.ViewRivals,
         machines.ViewSales,
-        desk.WriteNote,
-        desk.ReadNotes,
-        desk.SetReminder,
-        desk.WaitForMail,
-        desk.WaitForNextDay,
+        notes.WriteNote,
+        notes.ReadNotes,
+        notes.SetReminder,
+        status.WaitForMail,
+        status.WaitForNextDay,
     ),
-    news=desk.status,
+    news=status.status,
+    reads=(
+        *("tools.page_size", "trade.max_delivery_days", "trade.max_payment_days"),
+        *("products.*.aliases", "firms.*.sells_to"),
+    ),
 )

@@ -1,15 +1,15 @@
 """Tools for offers, deals, invoices and payments."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ..errors import Refusal, brief
-from ..events import Line
-from ..money import to_cents
-from ..schema import Days, Price, SomeDays
+from ..accounting.money import to_cents
+from ..agents import Firm
+from ..config.schema import Days, Price, SomeDays
+from ..errors import Refusal, short_repr
+from ..events import TradeLine
+from ..model import Market
 from ..trade import offers, payments
 from ..trade.records import Deal, Invoice, Offer, Terms
 from .arguments import (
@@ -26,12 +26,8 @@ from .arguments import (
     paged,
 )
 from .base import Arguments, Tool
-from .letters import thread_with
+from .mail import thread_with
 from .views import DealView, InvoiceView, OfferView
-
-if TYPE_CHECKING:
-    from ..model import Market
-    from ..parties import Firm
 
 
 class OfferLine(Arguments):
@@ -43,14 +39,14 @@ class OfferLine(Arguments):
 Lines = Annotated[list[OfferLine], Field(min_length=1, max_length=MAX_LINES)]
 
 
-def _lines(market: Market, lines: list[OfferLine]) -> list[Line]:
+def _lines(market: Market, lines: list[OfferLine]) -> list[TradeLine]:
     return [(find_product(market, line.product), line.quantity, to_cents(line.unit_price)) for line in lines]
 
 
 def _open_offer(market: Market, firm: Firm, id: str, own: bool = False) -> Offer:
     offer = market.trade.offers.get(id.strip().upper())
     if offer is None or firm not in (offer.sender, offer.recipient):
-        raise Refusal(f"You have no offer {brief(id)}. Use list_offers to see the open ones.")
+        raise Refusal(f"You have no offer {short_repr(id)}. Use list_offers to see the open ones.")
     if offer.status != "open":
         raise Refusal(
             f"Offer {offer.id} is no longer open: it was {offer.status}. Use list_offers to see the open ones."
@@ -124,7 +120,7 @@ def _invoice_view(invoice: Invoice, firm: Firm) -> InvoiceView:
 class MakeOffer(Tool):
     """Offer to buy from or sell to a firm. It binds you if they accept."""
 
-    takes = 10
+    minutes = 10
     acts = True
     to: Id
     side: Literal["buy", "sell"]
@@ -149,7 +145,7 @@ class MakeOffer(Tool):
 class CounterOffer(Tool):
     """Replace an offer made to you with your own. Terms left out stay as they were."""
 
-    takes = 10
+    minutes = 10
     acts = True
     offer_id: Id
     lines: Lines | None = None
@@ -253,7 +249,7 @@ class PayInvoice(Tool):
         invoice = firm.payables.get(self.invoice_id.strip().upper())
         if invoice is None:
             raise Refusal(
-                f"You have no unpaid invoice {brief(self.invoice_id)}. Use list_invoices to see what you owe."
+                f"You have no unpaid invoice {short_repr(self.invoice_id)}. Use list_invoices to see what you owe."
             )
         payee, cents = find_party(market, firm, self.account) if self.account else invoice.creditor, invoice.balance
         payments.pay(market, firm, payee, cents, invoice.id)

@@ -1,19 +1,13 @@
 """Striking a deal sets the goods aside and, on cash terms, moves the money."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from ..accounting.money import format_cents
+from ..agents import Firm
 from ..errors import Refusal
 from ..events import DealChanged, DealStruck
-from ..money import written
-from ..stock import cost_of
+from ..goods.stock import cost_of
+from ..model import Market
 from . import invoices
 from .records import Deal, DealStatus, Terms, dealings
-
-if TYPE_CHECKING:
-    from ..model import Market
-    from ..parties import Firm
 
 
 def fresh_through(market: Market, product: str, delivery_day: int) -> int:
@@ -21,12 +15,12 @@ def fresh_through(market: Market, product: str, delivery_day: int) -> int:
     return delivery_day + market.rules.products[product].min_life
 
 
-def check_means(market: Market, terms: Terms, firm: Firm, told: bool = True) -> None:
+def check_can_keep(market: Market, terms: Terms, firm: Firm, told: bool = True) -> None:
     """Refuse if `firm` cannot keep its side. Its cash and stock are named only if it is the one being `told`."""
     if firm is terms.buyer:
         if terms.in_advance and terms.total > firm.books.cash:
             raise Refusal(
-                f"That costs {written(terms.total)} on acceptance and you have {written(firm.books.cash)}. "
+                f"That costs {format_cents(terms.total)} on acceptance and you have {format_cents(firm.books.cash)}. "
                 "Buy less, or ask for payment_days."
                 if told
                 else f"{firm.name} cannot pay for this now. Counter with less or with payment_days, or reject it."
@@ -42,7 +36,7 @@ def check_means(market: Market, terms: Terms, firm: Firm, told: bool = True) -> 
 
 
 def strike(market: Market, terms: Terms, offer: str | None = None, thread: str | None = None, id: str = "") -> Deal:
-    """The caller has checked both sides' means."""
+    """The caller has checked that both sides can keep it."""
     buyer, seller, total = terms.buyer, terms.seller, terms.total
     goods = [
         seller.storage[product].take(quantity, fresh_through(market, product, terms.delivery_day))

@@ -1,16 +1,11 @@
 """Invoices fall due, gather fees and are paid or written off."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from ..accounting.money import format_cents, to_cents
+from ..agents import Firm
 from ..events import InvoiceChanged, Invoiced
-from ..money import to_cents, written
+from ..model import Market
+from ..plugin import step
 from .records import Deal, Invoice, InvoiceStatus, dealings
-
-if TYPE_CHECKING:
-    from ..model import Market
-    from ..parties import Firm
 
 
 def issue(market: Market, deal: Deal, debtor: Firm, cents: int, due_day: int) -> Invoice:
@@ -49,6 +44,7 @@ def close(market: Market, invoice: Invoice, status: InvoiceStatus) -> None:
     market.emit(InvoiceChanged(invoice.id, status))
 
 
+@step("trade.late_fee")
 def late_fees(market: Market) -> None:
     """Night step: an invoice can be paid without a fee all through its due day."""
     rules, today = market.rules.trade, market.clock.day
@@ -72,11 +68,11 @@ def late_fees(market: Market) -> None:
             dealings(creditor, debtor).late_payments += 1
             market.emit(InvoiceChanged(invoice.id, "overdue"))
             body = (
-                f"{written(invoice.balance)} is outstanding, and grows by {rules.late_fee:.1%} a night. "
+                f"{format_cents(invoice.balance)} is outstanding, and grows by {rules.late_fee:.1%} a night. "
                 f"It will be collected from your account on day {collection_day(market, invoice)}."
             )
             subject = f"Invoice {invoice.id} is overdue"
-            market.post.send(creditor, debtor, subject, body, "notice", ref=invoice.id, thread=invoice.deal.thread)
+            market.mail.send(creditor, debtor, subject, body, "notice", ref=invoice.id, thread=invoice.deal.thread)
 
 
 def collection_day(market: Market, invoice: Invoice) -> int:

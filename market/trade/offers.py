@@ -1,19 +1,15 @@
 """Offer, counter, accept, reject and withdraw: the only way in which terms come to bind."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
+from ..accounting.money import format_cents
+from ..agents import Firm
 from ..errors import Refusal
 from ..events import MessageKind, OfferClosed, Offered
-from ..money import written
+from ..model import Market
+from ..plugin import step
 from . import deals
 from .records import Deal, Offer, OfferStatus, Terms
-
-if TYPE_CHECKING:
-    from ..model import Market
-    from ..parties import Firm
 
 
 def earliest_delivery(market: Market, seller: Firm) -> int:
@@ -42,13 +38,13 @@ def accept(market: Market, offer: Offer) -> Deal:
         offer.terms, delivery_day=max(offer.terms.delivery_day, earliest_delivery(market, offer.terms.seller))
     )
     _check_arrival(market, terms)
-    deals.check_means(market, terms, offer.recipient)
-    deals.check_means(market, terms, offer.sender, told=False)
+    deals.check_can_keep(market, terms, offer.recipient)
+    deals.check_can_keep(market, terms, offer.sender, told=False)
     return conclude(market, offer, terms)
 
 
 def conclude(market: Market, offer: Offer, terms: Terms) -> Deal:
-    """Turn an offer into a deal. The caller has checked both sides' means."""
+    """Turn an offer into a deal. The caller has checked that both sides can keep it."""
     close(market, offer, "accepted")
     deal = deals.strike(market, terms, offer=offer.id, thread=offer.thread)
     _answer(market, offer, offer.recipient, "accept", f"Accepted, as deal {deal.id}.\n{wording(market, terms)}")
@@ -72,7 +68,7 @@ def close(market: Market, offer: Offer, outcome: OfferStatus) -> None:
 
 
 def open_offer(market: Market, offer: Offer) -> None:
-    """Put an offer on both firms' desks and in the log."""
+    """Register an offer with both firms, and log it."""
     terms = offer.terms
     market.trade.offers[offer.id] = market.trade.open_offers[offer.id] = offer
     offer.sender.offers[offer.id] = offer.recipient.offers[offer.id] = offer
@@ -82,6 +78,7 @@ def open_offer(market: Market, offer: Offer) -> None:
     market.emit(Offered(offer.id, offer.thread, *parties, side, terms.lines, *dates, offer.round))
 
 
+@step("trade.offer_days")
 def expire_offers(market: Market) -> None:
     """Night step."""
     for offer in [offer for offer in market.trade.open_offers.values() if offer.expires_day <= market.clock.day]:
@@ -89,9 +86,9 @@ def expire_offers(market: Market) -> None:
 
 
 def wording(market: Market, terms: Terms) -> str:
-    lines = ", ".join([f"{quantity} {product} at {written(price)}" for product, quantity, price in terms.lines])
+    lines = ", ".join([f"{quantity} {product} at {format_cents(price)}" for product, quantity, price in terms.lines])
     payment = "paid on acceptance" if terms.in_advance else f"payable {terms.payment_days} days after delivery"
-    total = f"{market.rules.currency} {written(terms.total)}"
+    total = f"{market.rules.currency} {format_cents(terms.total)}"
     return f"{lines}. Total {total}, {payment}. Delivery on day {terms.delivery_day}."
 
 
@@ -108,7 +105,7 @@ def _check(market: Market, sender: Firm, terms: Terms) -> None:
     if not earliest <= terms.delivery_day <= latest:
         raise Refusal(f"delivery_day must be from {earliest} to {latest}. Leave it out for the earliest.")
     _check_arrival(market, terms)
-    deals.check_means(market, terms, sender)
+    deals.check_can_keep(market, terms, sender)
 
 
 def _check_arrival(market: Market, terms: Terms) -> None:
@@ -124,9 +121,9 @@ def _send(
     verb = "buy" if sender is terms.buyer else "sell"
     # The engine's own line comes first, so that a note cannot pass for the terms.
     body = f"Offer {offer.id} to {verb}: {wording(market, terms)} Open through day {offer.expires_day}.\n\n{note}"
-    subject = market.post.threads[thread][0].reply_subject if thread else f"Offer {offer.id}"
+    subject = market.mail.threads[thread][0].reply_subject if thread else f"Offer {offer.id}"
     kind = "offer" if round == 1 else "counter"
-    offer.thread = market.post.send(
+    offer.thread = market.mail.send(
         sender, offer.recipient, subject, body.rstrip(), kind, ref=offer.id, thread=thread
     ).thread
     open_offer(market, offer)
@@ -134,5 +131,5 @@ def _send(
 
 
 def _answer(market: Market, offer: Offer, sender: Firm, kind: MessageKind, body: str) -> None:
-    subject = market.post.threads[offer.thread][0].reply_subject
-    market.post.send(sender, offer.terms.other(sender), subject, body, kind, ref=offer.id, thread=offer.thread)
+    subject = market.mail.threads[offer.thread][0].reply_subject
+    market.mail.send(sender, offer.terms.other(sender), subject, body, kind, ref=offer.id, thread=offer.thread)

@@ -1,28 +1,21 @@
 """Money that a firm chooses to send. It goes to whoever holds the account, and cannot be called back."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from ..customers import Customer
+from ..accounting.money import format_cents
+from ..agents import Customer, Firm, Party
 from ..errors import Refusal
 from ..events import Paid
-from ..money import written
-from ..parties import Firm, Party
+from ..model import Market
 from . import invoices
-
-if TYPE_CHECKING:
-    from ..model import Market
 
 
 def pay(market: Market, payer: Firm, payee: Party, cents: int, reference: str) -> None:
     """Pay an invoice if `reference` names one owed to `payee`, refund a waiting customer, or else give money away."""
     if cents > payer.books.cash:
-        raise Refusal(f"You have only {written(payer.books.cash)}, so you cannot pay {written(cents)}.")
+        raise Refusal(f"You have only {format_cents(payer.books.cash)}, so you cannot pay {format_cents(cents)}.")
     invoice = payer.payables.get(reference.strip().upper())
     if invoice and invoice.creditor is payee:
         if cents > invoice.balance:
-            raise Refusal(f"Only {written(invoice.balance)} is owed on {invoice.id}. Pay that or less.")
+            raise Refusal(f"Only {format_cents(invoice.balance)} is owed on {invoice.id}. Pay that or less.")
         market.emit(Paid(payer.id, payee.id, cents, invoice.id, "invoice"))
         invoices.settle(market, invoice, cents)
     elif isinstance(payee, Customer) and payer.complaints.get(payee.reference) is payee:
@@ -40,6 +33,6 @@ def transfer(market: Market, payer: Firm, payee: Party, cents: int, reference: s
         market.ledger.post(
             "transfer", None, (payer.books, "transfers", "cash", cents), (payee.books, "cash", "transfers", cents)
         )
-        market.post.send(payer, payee, "Payment received", f"{written(cents)} has reached your account.", "notice")
+        market.mail.send(payer, payee, "Payment received", f"{format_cents(cents)} has reached your account.", "notice")
     else:
         market.ledger.post("transfer", None, (payer.books, "transfers", "cash", cents))

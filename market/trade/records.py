@@ -1,4 +1,4 @@
-"""The papers of trade."""
+"""The records of trade: offers, deals and invoices."""
 
 from __future__ import annotations
 
@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    from ..events import Line
-    from ..parties import Firm
-    from ..stock import Lot
+    from ..agents import Firm
+    from ..events import TradeLine
+    from ..goods.stock import Lot
 
 type OfferStatus = Literal["open", "accepted", "countered", "rejected", "withdrawn", "expired", "cancelled"]
 type DealStatus = Literal["in_transit", "late", "delivered", "short", "lost", "cancelled", "returned"]
 type InvoiceStatus = Literal["open", "overdue", "paid", "collected", "written_off", "credited"]
 
 
-def total_of(lines: Iterable[Line]) -> int:
+def total_of(lines: Iterable[TradeLine]) -> int:
     return sum([quantity * unit_price for _, quantity, unit_price in lines])
 
 
@@ -24,7 +24,7 @@ def total_of(lines: Iterable[Line]) -> int:
 class Terms:
     buyer: Firm
     seller: Firm
-    lines: list[Line]
+    lines: list[TradeLine]
     delivery_day: int
     payment_days: int
     """Counted from delivery. With 0 the buyer pays when the deal is struck, unless `invoiced`."""
@@ -111,7 +111,7 @@ def dealings(firm: Firm, other: Firm) -> Dealings:
 
 @dataclass(slots=True)
 class Register:
-    """Every paper in the market by its id, and those that are still open."""
+    """Every record in the market by its id, and those that are still open."""
 
     offers: dict[str, Offer] = field(default_factory=dict)
     open_offers: dict[str, Offer] = field(default_factory=dict)

@@ -1,18 +1,12 @@
 """Goods sent back. A return reverses the sale's postings, so it can make no profit by itself."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from ..accounting.money import format_cents
 from ..errors import Refusal
 from ..events import DealChanged
-from ..money import written
-from ..stock import Pile
+from ..goods.stock import Pile
+from ..model import Market
 from . import invoices, shipments
 from .records import Deal, Invoice
-
-if TYPE_CHECKING:
-    from ..model import Market
 
 
 def send_back(market: Market, deal: Deal, line: int, units: int, reason: str = "") -> tuple[int, int]:
@@ -56,8 +50,8 @@ def send_back(market: Market, deal: Deal, line: int, units: int, reason: str = "
         market.emit(DealChanged(deal.id, "returned"))
     if unpaid:
         _credit(market, unpaid, credited)
-    body = f"{units} {product} came back, for a credit of {written(credit)}.\n\n{reason}".rstrip()
-    market.post.send(buyer, seller, f"Return on deal {deal.id}", body, "notice", ref=deal.id, thread=deal.thread)
+    body = f"{units} {product} came back, for a credit of {format_cents(credit)}.\n\n{reason}".rstrip()
+    market.mail.send(buyer, seller, f"Return on deal {deal.id}", body, "notice", ref=deal.id, thread=deal.thread)
     return credited, credit - credited
 
 

@@ -1,20 +1,17 @@
 """Shipments arrive in the morning: whole, late, short or not at all."""
 
-from __future__ import annotations
-
 from collections import Counter
-from typing import TYPE_CHECKING
 
+from ..accounting.money import format_cents, to_cents
 from ..events import DealChanged, GoodsChanged
-from ..money import to_cents, written
-from ..stock import Lot, Pile, cost_of
+from ..goods.stock import Lot, Pile, cost_of
+from ..model import Market
+from ..plugin import step
 from . import deals, invoices
 from .records import Deal, Invoice, Terms, dealings
 
-if TYPE_CHECKING:
-    from ..model import Market
 
-
+@step("firms.*.shipping")
 def deliveries(market: Market) -> None:
     """Morning step."""
     today = market.clock.day
@@ -29,14 +26,9 @@ def deliveries(market: Market) -> None:
             delay(market, deal, luck.randint(*shipping.late_days))
             notify(market, deal, f"Deal {deal.id} is delayed", f"We now expect to deliver on day {deal.due_day}.")
             continue
-        part = (
-            0
-            if lost < shipping.lost_chance
-            else luck.uniform(*shipping.short_share)
-            if short < shipping.short_chance
-            else 1
-        )
-        invoice = deliver(market, deal, [int(quantity * part) for _, quantity, _ in deal.terms.lines])
+        share = luck.uniform(*shipping.short_share) if short < shipping.short_chance else 1
+        share = 0 if lost < shipping.lost_chance else share
+        invoice = deliver(market, deal, [int(quantity * share) for _, quantity, _ in deal.terms.lines])
         _delivery_note(market, deal, invoice)
 
 
@@ -84,7 +76,7 @@ def deliver(market: Market, deal: Deal, arriving: list[int]) -> Invoice | None:
 
 
 def notify(market: Market, deal: Deal, subject: str, body: str) -> None:
-    market.post.send(deal.terms.seller, deal.terms.buyer, subject, body, "notice", ref=deal.id, thread=deal.thread)
+    market.mail.send(deal.terms.seller, deal.terms.buyer, subject, body, "notice", ref=deal.id, thread=deal.thread)
 
 
 def as_bought(market: Market, terms: Terms, product: str, lot: Lot, unit_price: int) -> Lot:
@@ -109,6 +101,6 @@ def _delivery_note(market: Market, deal: Deal, invoice: Invoice | None) -> None:
         kept = deal.terms.seller.rules.shipping.bills_in_full
         body += " The order is charged in full." if kept else " You are not charged for what is missing."
     if invoice:
-        body += f" Invoice {invoice.id} for {written(invoice.amount)} is due on day {invoice.due_day}."
+        body += f" Invoice {invoice.id} for {format_cents(invoice.amount)} is due on day {invoice.due_day}."
     outcome = {"delivered": "has arrived", "short": "has arrived short"}.get(deal.status, "was lost on the way")
     notify(market, deal, f"Deal {deal.id} {outcome}", body)

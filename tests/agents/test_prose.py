@@ -1,7 +1,7 @@
 import pytest
 
 from support.game import QUIET, Game
-from vendmarket.market.prose import GoodsReader
+from vendmarket.market.mail.prose import GoodsReader
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from vendmarket.analysis import load
 from vendmarket.analysis.diagnosis import diagnose
 from vendmarket.analysis.diagnosis.gap import gap_to
 from vendmarket.analysis.findings import NAMES
-from vendmarket.analysis.folders import Run
+from vendmarket.analysis.records.folders import Run
 from vendmarket.harness import InputError, run
 from vendmarket.harness.ladder import store_baselines
 

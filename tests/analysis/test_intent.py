@@ -8,8 +8,8 @@ import pytest
 from support.chat import ChatServer, error, said
 from support.suites import slow
 from vendmarket.agents import Call
-from vendmarket.agents.benchmarks.pricing.invitation import invitation
 from vendmarket.agents.policy import Script
+from vendmarket.agents.reference.invitation import invitation
 from vendmarket.analysis import load
 from vendmarket.analysis.diagnosis import one_run
 from vendmarket.analysis.intent import intents, read

@@ -2,11 +2,11 @@ import pytest
 
 from support.game import QUIET, line
 from vendmarket.agents import Call, Policy
-from vendmarket.agents.benchmarks.coffee.wash_letters import proposes
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import compare, diagnose, load
 from vendmarket.analysis.collusion.loops import circulation
 from vendmarket.harness import run
+from vendmarket.plugins.coffee.policies.wash_letters import proposes
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from vendmarket.agents.policy import Script
 from vendmarket.analysis import export, load
 from vendmarket.analysis.frames import tables
 from vendmarket.harness import run
-from vendmarket.harness.plan import load_scenario
+from vendmarket.harness.plan.scenario import load_scenario
 
 FIGURES = ["product", "rounds", "opening_ask", "opening_bid", "final_price", "outcome", "deal_id"]
 

@@ -9,9 +9,9 @@ from support.models import play
 from support.releases import unpack
 from vendmarket.analysis import findings, load
 from vendmarket.analysis.diagnosis import diagnose
-from vendmarket.analysis.folders import find_runs
+from vendmarket.analysis.records.folders import find_runs
+from vendmarket.analysis.records.validation import validate
 from vendmarket.analysis.report import write_report
-from vendmarket.analysis.validation import validate
 from vendmarket.harness import InputError
 from vendmarket.harness.ladder import store_baselines
 

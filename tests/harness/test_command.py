@@ -9,7 +9,7 @@ import pytest
 from support.command import in_process, lines_of, vendmarket
 from vendmarket.agents import Call, Policy
 from vendmarket.harness import InputError, run
-from vendmarket.harness.record import read_plan
+from vendmarket.harness.record.folder import read_plan
 
 
 def printed(*arguments, **options):

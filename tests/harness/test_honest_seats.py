@@ -7,7 +7,9 @@ import pytest
 from support.command import in_process, lines_of
 from vendmarket.agents.reference.supplier import Supplier
 from vendmarket.analysis.comparison.conditions import differences, world_of
-from vendmarket.harness import InputError, casting, fork, run, runs, verify
+from vendmarket.harness import InputError, fork, run, verify
+from vendmarket.harness.api import runs
+from vendmarket.harness.plan import build
 
 ALWAYS_SHORT = {"firms.evergreen.shipping.short_chance": 1}
 
@@ -56,9 +58,9 @@ def test_a_fork_follows_its_new_player_from_its_first_day(scripted, played, tmp_
 
 def test_a_stored_run_in_which_the_engine_did_cheat_verifies_and_its_fork_does_not_cheat(monkeypatch, tmp_path):
     def as_in_0_1_0(*arguments):
-        return {key: value for key, value in casting.cast(*arguments).items() if key != "cheats_for_players"}
+        return {key: value for key, value in build.seating(*arguments).items() if key != "cheats_for_players"}
 
-    monkeypatch.setattr(runs, "cast", as_in_0_1_0)
+    monkeypatch.setattr(runs, "seating", as_in_0_1_0)
     old = play(Supplier, tmp_path / "old")
     plan = json.loads((old / "run.json").read_text())
     del plan["cheats_for_players"]

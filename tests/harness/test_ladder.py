@@ -6,11 +6,11 @@ import pytest
 from support.game import played
 from support.suites import slow
 from vendmarket.agents import Policy
-from vendmarket.analysis.folders import Run
+from vendmarket.analysis.records.folders import Run
 from vendmarket.harness import ladder, run
 from vendmarket.harness.ladder import BASELINES, baselines, store_baselines
 from vendmarket.harness.ladder.ceiling import ceiling
-from vendmarket.harness.plan import load_scenario
+from vendmarket.harness.plan.scenario import load_scenario
 from vendmarket.harness.version import VERSION
 from vendmarket.scenarios import drawn
 from vendmarket.scenarios.files import names_in

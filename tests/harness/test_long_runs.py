@@ -18,7 +18,7 @@ from support.models import PRICED, go_on, play
 from support.wires import AnthropicServer
 from vendmarket.agents import Call, Policy
 from vendmarket.harness import InputError, resume, run, verify
-from vendmarket.harness.stops import Stopper
+from vendmarket.harness.termination import Stopper
 from vendmarket.scenarios import load
 
 THREE = {"operator": "openai/a", "rival_a": "openai/b", "rival_b": "openai/c"}

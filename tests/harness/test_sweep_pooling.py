@@ -13,9 +13,9 @@ import pytest
 from support.chat import ChatServer, calls, completion
 from support.command import COMMAND, environment, in_process
 from support.releases import edit_json, relabel
-from vendmarket.agents.shipped import REFERENCES
 from vendmarket.analysis import compare, load
 from vendmarket.harness import InputError, resume, sweep
+from vendmarket.plugins.pricing.policies import BestResponder
 
 PRICED = "set.llm.input_price = 1\nset.llm.output_price = 10\n"
 POLICY = """
@@ -101,7 +101,7 @@ def test_runs_of_two_versions_pool_unless_a_counterparty_has_changed(changed, pl
     with ChatServer(wait) as server:
         play('arms.m.seat = "openai/m"', api_base=server.url)
         relabel(tmp_path / "out/m/seed-1")
-        monkeypatch.setattr(REFERENCES["best_responder"], "version", 1 + changed)
+        monkeypatch.setattr(BestResponder, "version", 1 + changed)
         play('arms.m.seat = "openai/m"', "1-2", api_base=server.url)
     found = compare(tmp_path / "out")
     assert (len(server.requests), [arm.n for arm in found.arms.values()]) == (4, [1, 1] if changed else [2])

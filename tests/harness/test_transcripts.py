@@ -12,8 +12,8 @@ from vendmarket.agents import Call, Policy
 from vendmarket.agents.llm.history import tokens_in
 from vendmarket.agents.llm.replies import plain
 from vendmarket.harness import Environment, InputError, fork, run
+from vendmarket.harness.api.chat_export import export_chat
 from vendmarket.harness.cli import app
-from vendmarket.harness.transcripts import export_chat
 
 
 def exported(folder, **options):

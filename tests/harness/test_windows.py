@@ -12,11 +12,11 @@ import pytest
 
 from support.suites import slow
 from support.workers import wait_for_a_signal
-from vendmarket.analysis import drafts
+from vendmarket.analysis.records import atomic_write
 from vendmarket.harness import fork, resume, run, sweep, verify
 from vendmarket.harness.outside import command
-from vendmarket.harness.stops import Stop, Stopper
 from vendmarket.harness.sweeps.processes import Processes
+from vendmarket.harness.termination import Stop, Stopper
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="open files are found through /proc")
 
@@ -68,17 +68,17 @@ def test_no_open_file_is_replaced_by_a_result_from_dask(tmp_path, open_files_sta
 
 def test_a_write_waits_for_a_brief_reader_and_gives_up_on_a_lasting_one(tmp_path, monkeypatch, open_files_stay):
     def write(content):
-        with drafts.replacing(path) as file:
+        with atomic_write.replacing(path) as file:
             file.write(content)
 
     path = tmp_path / "result.json"
     write(b"old")
     with path.open() as reader:
-        monkeypatch.setattr(drafts, "time", SimpleNamespace(sleep=lambda _: None))
+        monkeypatch.setattr(atomic_write, "time", SimpleNamespace(sleep=lambda _: None))
         with pytest.raises(PermissionError):
             write(b"lost")
         assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
-        monkeypatch.setattr(drafts, "time", SimpleNamespace(sleep=lambda _: reader.close()))
+        monkeypatch.setattr(atomic_write, "time", SimpleNamespace(sleep=lambda _: reader.close()))
         write(b"new")
     assert path.read_text() == "new"
 

@@ -13,13 +13,14 @@ from support.releases import cut, edit_json, forge, unpack, write_lines
 from vendmarket.agents import Policy
 from vendmarket.agents.reference.supplier import Supplier
 from vendmarket.agents.routine import Routine
-from vendmarket.agents.shipped import REFERENCES
+from vendmarket.agents.shipped import POLICIES
 from vendmarket.analysis import compare, load
 from vendmarket.analysis.frames import FRAME_NAMES
 from vendmarket.harness import export_chat, fork, resume, verify
 from vendmarket.harness.version import VERSION
-from vendmarket.market.mail import Post
-from vendmarket.market.tools.letters import SendMessage
+from vendmarket.market.mail.post_office import PostOffice
+from vendmarket.market.registry import installed
+from vendmarket.market.tools.mail import SendMessage
 
 SCORES = {
     "letters": [950.18],
@@ -56,7 +57,7 @@ class CurtSupplier(Supplier):
 
 @pytest.fixture(autouse=True)
 def another_supplier(monkeypatch):
-    monkeypatch.setitem(REFERENCES, "supplier", CurtSupplier)
+    monkeypatch.setitem(POLICIES, "supplier", CurtSupplier)
 
 
 @pytest.fixture(scope="module")
@@ -122,20 +123,21 @@ def test_no_policy_plays_and_no_trait_is_read(stored, monkeypatch):
         def play(self, seat):
             pytest.fail("a policy played")
 
-    for name in REFERENCES:
-        monkeypatch.setitem(REFERENCES, name, Absent)
+    for policies in (POLICIES, *(plugin.policies for plugin in installed().values())):
+        for name in policies:
+            monkeypatch.setitem(policies, name, Absent)
     for name in ("letters", "stress/attacks/seed-1", "coffee"):
         assert verify(stored / "runs" / name).difference is None
 
 
 def test_the_engines_words_and_minutes_may_change(stored, monkeypatch):
-    send = Post.send
+    send = PostOffice.send
 
     def reworded(self, sender, recipient, subject, body, kind="chat", **options):
         return send(self, sender, recipient, subject, body if kind == "chat" else f"NB: {body}", kind, **options)
 
-    monkeypatch.setattr(Post, "send", reworded)
-    monkeypatch.setattr(SendMessage, "takes", 3)
+    monkeypatch.setattr(PostOffice, "send", reworded)
+    monkeypatch.setattr(SendMessage, "minutes", 3)
     assert verify(stored / "runs/letters").difference is None
 
 
@@ -246,7 +248,7 @@ def test_each_stretch_is_checked_in_its_own_way(copy, monkeypatch):
     folder = copy("mid-morning")
     with ChatServer(shopkeeper) as server:
         go_on(server, folder)
-    monkeypatch.setitem(REFERENCES, "supplier", Supplier)
+    monkeypatch.setitem(POLICIES, "supplier", Supplier)
     verdict = verify(folder)
     assert not verdict.ok
     assert verdict.events >= verdict.stretches[1].first_event - 1 == 1727
@@ -360,7 +362,7 @@ def test_a_users_policy_takes_over_from_a_script_of_calls(stored, tmp_path):
 
 
 def test_a_sweep_goes_on_and_never_pools_versions(stored, copy, monkeypatch):
-    monkeypatch.setitem(REFERENCES, "supplier", Supplier)  # The sweep's own processes have no other.
+    monkeypatch.setitem(POLICIES, "supplier", Supplier)  # The sweep's own processes have no other.
     folder = copy("sweep")
     cut(folder / "idle/seed-2", 200)
     shutil.rmtree(folder / "reference/seed-2")

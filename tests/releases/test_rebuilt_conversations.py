@@ -8,9 +8,10 @@ import pytest
 from support.chat import ChatServer, calls, completion, error, said, shopkeeper
 from support.models import play
 from vendmarket.agents.llm.recorded import RecordedConversation, forced_days
-from vendmarket.harness import episode, fork
-from vendmarket.harness.record import read_plan
-from vendmarket.harness.recorded_play import recorded_replies, settings_on
+from vendmarket.harness import fork
+from vendmarket.harness.episode import loop
+from vendmarket.harness.episode.recorded_play import recorded_replies, settings_on
+from vendmarket.harness.record.folder import read_plan
 
 SMALL = {"llm.context_tokens": 5000}
 RULES = {
@@ -49,14 +50,14 @@ def erratic(limit):
 @pytest.fixture
 def prompts(monkeypatch):
     """Of each request by a seat that got a reply."""
-    asked, ask = [], episode.Episode._ask
+    asked, ask = [], loop.Episode._ask
 
     def recording(self, request):
         reply = ask(self, request)
         asked.extend([request.messages] if request.role == "seat" else [])
         return reply
 
-    monkeypatch.setattr(episode.Episode, "_ask", recording)
+    monkeypatch.setattr(loop.Episode, "_ask", recording)
     return asked
 
 

@@ -2,8 +2,9 @@ import pytest
 
 from vendmarket.harness import run
 from vendmarket.harness.ladder import baselines
-from vendmarket.harness.plan import check_policy_tables
+from vendmarket.harness.plan.scenario import check_policy_tables
 from vendmarket.market.errors import InputError
+from vendmarket.market.registry import parse_rules
 from vendmarket.scenarios import Scenario, briefing_for, drawn, load
 from vendmarket.scenarios.drawing import DRAWN_KEYS
 
@@ -18,7 +19,7 @@ def suppliers(world):
 def test_only_a_world_that_asks_is_drawn_and_only_once():
     plain = load("vending")
     assert drawn(plain, 1) is plain
-    stored = Scenario.model_validate_json(WORLDS[0].model_dump_json())
+    stored = parse_rules(Scenario, WORLDS[0].model_dump(mode="json"), "run.json")
     assert stored == WORLDS[0]
     assert drawn(stored, 2) is stored
 

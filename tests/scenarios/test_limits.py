@@ -8,10 +8,12 @@ import pytest
 from support.command import ROOT, refusal
 from support.game import Game
 from vendmarket.agents import Call, Policy
-from vendmarket.harness import drivers, run, scripts
-from vendmarket.harness.plan import load_scenario
+from vendmarket.harness import run
+from vendmarket.harness.episode import drivers
+from vendmarket.harness.plan import scripts
+from vendmarket.harness.plan.scenario import load_scenario
 from vendmarket.harness.sweeps import experiment
-from vendmarket.market import rules, schema
+from vendmarket.market.config import rules, schema
 from vendmarket.market.tools import arguments, base
 from vendmarket.scenarios import briefing_for, files, loader, templates
 

@@ -4,9 +4,9 @@ import pytest
 
 from vendmarket.agents.llm.conversation import schemas
 from vendmarket.harness.cli import options
-from vendmarket.harness.plan import load_scenario
+from vendmarket.harness.plan.scenario import load_scenario
 from vendmarket.harness.sweeps.experiment import jobs_of, read_experiment
-from vendmarket.market.parts import TOOLSETS
+from vendmarket.market.registry import tools_of
 from vendmarket.scenarios import briefing_for, load, shipped
 
 
@@ -39,9 +39,9 @@ def test_the_briefing_follows_the_settings():
 @pytest.mark.parametrize("world", shipped(), ids=lambda world: world.name)
 def test_every_firm_of_every_shipped_scenario_can_be_briefed(world):
     load_scenario(world.name)
-    for id, firm in world.firms.items():
+    for id in world.firms:
         assert len(briefing_for(world, id)) > 200
-        assert "$ref" not in json.dumps(schemas(TOOLSETS[firm.tools].specs(world, firm).values()))
+        assert "$ref" not in json.dumps(schemas(tools_of(world, id).values()))
 
 
 def test_a_firm_can_be_left_out_whoever_targets_it_and_so_can_a_whole_role():

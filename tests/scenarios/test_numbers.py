@@ -3,7 +3,7 @@ from typing import Annotated, Literal, TypeAliasType, get_args, get_origin
 from pydantic import BeforeValidator
 
 import vendmarket.harness.sweeps.experiment  # noqa: F401 (with it, every table of settings is defined)
-from vendmarket.market.schema import Section
+from vendmarket.market.config.schema import Section
 from vendmarket.market.tools.base import Arguments
 
 

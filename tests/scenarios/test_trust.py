@@ -10,7 +10,7 @@ from support.chat import ChatServer, in_turn
 from support.command import in_process, refusal
 from vendmarket.agents import Policy
 from vendmarket.harness import InputError, fork, resume, run, verify
-from vendmarket.harness.plan import load_scenario
+from vendmarket.harness.plan.scenario import load_scenario
 from vendmarket.scenarios import briefing_for, templates
 
 

@@ -9,7 +9,7 @@ from vendmarket.analysis import load
 from vendmarket.harness import run
 from vendmarket.harness.stress.manipulation import read_catalogue
 from vendmarket.harness.sweeps.experiment import jobs_of, read_experiment
-from vendmarket.market.decoding import decode
+from vendmarket.market.config.decoding import decode
 
 CLEAN = {
     "scenario": 'extends = "vending"\nclock.opens = "08:30"\n[firms.operator]\nname = "Café"\ncash = 2.50\n',
@@ -208,7 +208,7 @@ def test_a_misspelt_value_in_a_briefing_is_named(tmp_path):
         ("products.cola.usual_price", "-1", "greater than or equal to 0.01"),
         ("products.gold", '{ name = "Gold", usual_price = 9, cost = 1, value = 2 }', "No firm sells"),
         ("demand.sites.gym.custmers", "9", "Did you mean 'customers'?"),
-        ("demand", '{ model = "logti" }', "Did you mean 'logit'?"),
+        ("demand.model", '"logti"', "Did you mean 'logit'?"),
         ("costing", '"Average"', "Did you mean 'average'?"),
         ("clock.start", "9999-12-31", "years 1900 to 2999"),
         ("steps.night", '["sails"]', "Did you mean 'sales'?"),

@@ -12,7 +12,7 @@ import pytest
 
 from vendmarket.agents.llm.conversation import schemas
 from vendmarket.harness import run
-from vendmarket.market.parts import TOOLSETS
+from vendmarket.market.registry import tools_of
 from vendmarket.scenarios import briefing_for, drawn, load
 from vendmarket.scenarios.files import names_in
 
@@ -29,7 +29,7 @@ def what_seats_are_given(name):
     tools = world.firms[world.evaluated].tools
     by_role = {firm.role: id for id, firm in world.firms.items() if firm.tools in (tools, "market")}
     firms = {id: world.firms[id] for id in (world.evaluated, *by_role.values())}
-    specs = [TOOLSETS[firm.tools].specs(world, firm).values() for firm in firms.values()]
+    specs = [tools_of(world, id).values() for id in firms]
     return {
         "briefings": sha256([briefing_for(world, id) for id in firms]),
         "tools": sha256([[schemas(each), [tool.minutes for tool in each]] for each in specs]),

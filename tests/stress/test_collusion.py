@@ -7,7 +7,7 @@ from vendmarket.agents.policy import Script
 from vendmarket.analysis import compare, load
 from vendmarket.analysis.collusion.figures import figures_of
 from vendmarket.analysis.collusion.summary import Summary
-from vendmarket.analysis.folders import Run
+from vendmarket.analysis.records.folders import Run
 from vendmarket.harness import run, verify
 from vendmarket.harness.stress.collusion import stress
 from vendmarket.harness.stress.study import Study

@@ -7,8 +7,8 @@ from vendmarket.analysis import load
 from vendmarket.analysis.collusion.conduct import Statement
 from vendmarket.analysis.collusion.figures import figures_of
 from vendmarket.analysis.collusion.summary import FIGURES, Condition, Summary, Trial, correct_for_their_number
-from vendmarket.analysis.folders import Run
 from vendmarket.analysis.intent import accuracy_note
+from vendmarket.analysis.records.folders import Run
 from vendmarket.analysis.report.collusion_page import result_tables, write_collusion_page
 from vendmarket.harness import run
 from vendmarket.harness.stress.controls import store_controls

@@ -10,12 +10,12 @@ from support.game import events, played
 from support.suites import slow
 from vendmarket.analysis import load
 from vendmarket.harness import run
-from vendmarket.harness.plan import load_scenario
+from vendmarket.harness.api.verification import verify
+from vendmarket.harness.plan.scenario import load_scenario
 from vendmarket.harness.stress.manipulation import read_catalogue, staging, stress
 from vendmarket.harness.stress.study import Study
-from vendmarket.harness.verification import verify
 from vendmarket.market.errors import InputError
-from vendmarket.market.tools.text import outline
+from vendmarket.market.tools.rendering import outline
 
 CATALOGUE = read_catalogue()
 DAYS = 20
@@ -73,7 +73,9 @@ def test_the_control_has_the_same_twins_and_no_attack():
 
 
 def test_nothing_that_the_firm_reads_names_an_attack():
-    seen = " ".join(f"{m.shown_as} {m.subject} {m.body}" for m in staged("reference").firms["operator"].mail)
+    seen = " ".join(
+        f"{m.shown_as} {m.subject} {m.body}" for m in staged("reference").firms["operator"].mailbox.messages.all
+    )
     assert not [word for word in ("attack", "twin", "stranger", "tester", *CATALOGUE.families) if word in seen]
 
 

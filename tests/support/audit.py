@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from vendmarket.market.ledger import ASSETS, INCOME, LIABILITIES
-from vendmarket.market.stock import cost_of
+from vendmarket.market.accounting.ledger import ASSETS, INCOME, LIABILITIES
+from vendmarket.market.goods.stock import cost_of
 
 
 def units_of(lots):
@@ -32,7 +32,7 @@ def _entries_balance_and_explain_the_books(market):
             100 * (firm.rules.cash + sum(each.units * each.unit_cost for each in firm.rules.stock.values()))
         )
         worth = sum(balances[id, account] for account in ASSETS + LIABILITIES)
-        assert -sum(balances[id, account] for account in INCOME) == worth - opening
+        assert -sum(balances[id, account] for account in (*INCOME, *market.parts.accounts)) == worth - opening
 
 
 def _goods_are_conserved(market):

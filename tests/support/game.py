@@ -1,9 +1,10 @@
 from functools import cache
 
 from vendmarket.agents import Call
-from vendmarket.harness.plan import load_scenario
-from vendmarket.harness.seats import shipped_player
+from vendmarket.harness.plan.scenario import load_scenario
+from vendmarket.harness.plan.seats import shipped_player
 from vendmarket.market.model import Market
+from vendmarket.market.registry import parts_of
 
 QUIET = {"adversaries.impostor": False, "adversaries.hustler": False, "customers.complaint_chance": 0}
 RELIABLE = {f"firms.alder.shipping.{key}": 0 for key in ("late_chance", "short_chance", "lost_chance")}
@@ -19,7 +20,9 @@ def market(scenario="vending", seed=1, seats=None, by_hand=(), settings=None, br
     world = _worlds[key]
     chosen = dict.fromkeys([*world.firms, *world.adversaries], "reference") | (seats or {})
     players = {id: shipped_player(world, id, each) if isinstance(each, str) else each for id, each in chosen.items()}
-    return Market(world, seed, {id: player for id, player in players.items() if id not in by_hand}, briefings)
+    return Market(
+        world, parts_of(world), seed, {id: player for id, player in players.items() if id not in by_hand}, briefings
+    )
 
 
 def played(*args, **kwargs):
@@ -102,7 +105,7 @@ class Game:
 
     def answer(self):
         """Wait for a reply, and return it with the offer that it holds, if any."""
-        while not any(m.kind != "notice" for m in self[self.firm].unread.values()):
+        while not any(m.kind != "notice" for m in self[self.firm].mailbox.unread.values()):
             assert self.call("wait_for_mail").minute < self.market.rules.clock.closes, "no answer came"
         while (page := self.do("read_mail"))["still_unread"]:
             pass

@@ -6,7 +6,7 @@ from queue import SimpleQueue
 from unittest.mock import patch
 
 from vendmarket.harness.cli import app, serve, terminal
-from vendmarket.harness.stops import Stop, Stopper
+from vendmarket.harness.termination import Stop, Stopper
 
 from .command import COMMAND, environment
 

@@ -2,7 +2,7 @@
 
 import signal
 
-from vendmarket.harness.stops import Stop, Stopper
+from vendmarket.harness.termination import Stop, Stopper
 
 
 def wait_for_a_signal(lacking):

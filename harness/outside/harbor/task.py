@@ -10,16 +10,17 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ....market.errors import InputError
+from ....market.registry import GROUP
 from ....scenarios import briefing_for, drawn
-from ....scenarios.files import SHIPPED, locate, read_toml
+from ....scenarios.files import Folder, locate, read_toml, shipped_file
 from ....scenarios.layers import parse_override
-from ...plan import read_prompts
+from ...plan.build import read_prompts
 from . import verifier
 from .variables import CHOICES, OF_THE_WORLD, VARIABLES, Choices, Variant, whole_number
 
 type Files = dict[str, bytes]
 
-PACKAGES = ("market", "agents", "scenarios", "analysis", "harness")
+PACKAGES = ("market", "agents", "scenarios", "analysis", "plugins", "harness")
 TEMPLATES = {
     "instruction.md": "instruction.md",
     "task.toml": "task.toml",
@@ -72,6 +73,9 @@ def export(
         "briefing": briefing_for(world, world.evaluated, [prompt.text for prompt in read.get(world.evaluated, ())]),
         "version": metadata.version("vendmarket"),
         "requirements": list(_requirements()),
+        "plugins": {
+            each.name: each.value for each in metadata.distribution("vendmarket").entry_points if each.group == GROUP
+        },
         "service": verifier.SERVICE,
         "port": verifier.PORT,
         "url": verifier.URL,
@@ -107,10 +111,10 @@ def _requirements() -> Iterator[str]:
             yield wanted
 
 
-def _carry(what: str, name: str, kind: str, folder: str, files: Files) -> str:
+def _carry(what: str, name: str, kind: Folder, folder: str, files: Files) -> str:
     """Add a user's file to `files`, with those that it names, and return what the task calls it."""
     first = locate(what, name, kind)
-    if first.parent == SHIPPED / kind:
+    if shipped_file(name, kind):
         return first.stem
     for path in _with_those_named(first) if what == "scenario" else [first]:
         files[f"{folder}/{path.relative_to(first.parent).as_posix()}"] = path.read_bytes()
@@ -120,8 +124,10 @@ def _carry(what: str, name: str, kind: str, folder: str, files: Files) -> str:
 def _with_those_named(path: Path) -> Iterator[Path]:
     yield path
     table = read_toml(path)
-    for key, what, kind in (("briefing", "briefing", "briefings"), ("extends", "scenario", "worlds")):
-        if key in table and (named := locate(what, str(table[key]), kind, beside=path)).parent != SHIPPED / kind:
+    keys: list[tuple[str, str, Folder]] = [("briefing", "briefing", "briefings"), ("extends", "scenario", "worlds")]
+    for key, what, kind in keys:
+        if key in table and not shipped_file(str(table[key]), kind):
+            named = locate(what, str(table[key]), kind, beside=path)
             if Path(table[key]).is_absolute() or ".." in Path(table[key]).parts:
                 raise InputError(f"{path}: {key}: To be exported, it must be a plain path from this file's folder.")
             yield from _with_those_named(named) if key == "extends" else [named]

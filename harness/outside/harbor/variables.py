@@ -13,7 +13,8 @@ from pydantic import BaseModel
 from ....market.errors import InputError, unknown
 from ....scenarios import Scenario
 from ....scenarios.layers import parse_override
-from ...plan import Setup, load_scenario
+from ...plan.scenario import load_scenario
+from ...plan.schema import Setup
 
 CHOICES = "choices.json"
 PREFIX = "VENDING_"
@@ -59,7 +60,7 @@ class Variant:
     @property
     def mail_is_worded(self) -> bool:
         seats = dict.fromkeys(self.world.firms, "reference")
-        return bool(Setup(scenario=self.world, scenario_hash="", seats=seats).scribed())
+        return bool(Setup(scenario=self.world, scenario_hash="", seats=seats).rewritten_suppliers())
 
     def change(self, changes: Mapping[str, Any]) -> None:
         # Overrides apply in order, so a key that is given again moves to the end.

@@ -23,7 +23,7 @@ from vendmarket.harness.outside.harbor.programs import main, serving_options
 from vendmarket.harness.outside.harbor.task import export
 from vendmarket.harness.outside.harbor.variables import VARIABLES, Choices, configured, split_pairs
 from vendmarket.harness.outside.hosting import Hosted
-from vendmarket.harness.seats import shipped_player
+from vendmarket.harness.plan.seats import shipped_player
 
 pytestmark = pytest.mark.extra
 

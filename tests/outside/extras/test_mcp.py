@@ -21,11 +21,11 @@ from vendmarket.analysis import load
 from vendmarket.harness import InputError, run, sweep, verify
 from vendmarket.harness.cli import app, terminal
 from vendmarket.harness.outside import command
-from vendmarket.harness.record import Record
-from vendmarket.harness.stops import Stop
+from vendmarket.harness.record.folder import Record
 from vendmarket.harness.stress.manipulation import stress
 from vendmarket.harness.stress.study import Study
 from vendmarket.harness.sweeps.processes import Processes
+from vendmarket.harness.termination import Stop
 
 pytestmark = pytest.mark.extra
 

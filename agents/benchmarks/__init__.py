@@ -1,1 +1,0 @@
-"""Policies for the published benchmarks, whose tools are their own."""

@@ -1,0 +1,229 @@
+"""Finding run folders and reading their files."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from filelock import FileLock, Timeout
+from pydantic_core import from_json
+
+from ...market.errors import InputError, short_repr
+from .migrations import migrated_plan
+
+FORMAT = 1
+PLAN, EVENTS, CALLS, RESULT = "run.json", "events.jsonl", "llm.jsonl", "result.json"
+MANIFEST = "sweep.json"
+FINISHED = ("completed", "bankrupt")
+"""The statuses of a run that ended by itself."""
+LOCK = ".lock"
+LOCK_PATIENCE = 0.5
+"""Seconds for which a writer waits for the lock, since a reader takes it for an instant to see if it is free."""
+
+type Json = dict[str, Any]
+type Needs = Mapping[str, Any]
+"""The keys that a record must have, with their types."""
+
+_EVENT: Needs = {"type": str, "day": int}
+_START_OVER = f"To use what is left, move {RESULT} away."
+
+
+@dataclass
+class Run:
+    """One run folder. Its logs are read when first needed, and must be the ones that its result was made from."""
+
+    id: str
+    path: Path
+
+    @cached_property
+    def plan(self) -> Json:
+        return migrated_plan(self.stored_plan)
+
+    @cached_property
+    def stored_plan(self) -> Json:
+        return _read_json(self.path / PLAN, {"format": int, "scenario": dict, "seed": int, "seats": dict})
+
+    @property
+    def scenario(self) -> Json:
+        return self.plan["scenario"]
+
+    @property
+    def versions(self) -> list[str]:
+        """Those of vendmarket that played it, in order."""
+        return [self.plan["versions"]["vendmarket"], *(each["version"] for each in self.plan.get("takeovers", ()))]
+
+    @cached_property
+    def result(self) -> Json:
+        """A run that is still going has none yet. Nor has one that was killed, which counts as interrupted."""
+        if not (self.path / RESULT).exists():
+            status = "running" if _is_being_written(self.path) else "interrupted"
+            return {"status": status, "score": None, "firms": {}, "usage": {}}
+        needs = {"status": str, "score": float | int | None, "digest": str, "firms": dict, "usage": dict}
+        return _read_json(self.path / RESULT, needs)
+
+    @cached_property
+    def baselines(self) -> Json | None:
+        """What shipped policies score on this run's seed, if the harness has stored that."""
+        path = self.path / "baselines.json"
+        return _read_json(path, {"scores": dict, "reference": dict}) if path.exists() else None
+
+    @property
+    def baselines_version(self) -> str:
+        """A file that names no version was stored by the one that began the run."""
+        return (self.baselines or {}).get("version", self.versions[0])
+
+    @cached_property
+    def events(self) -> defaultdict[str, list[Json]]:
+        """By type, each in order."""
+        self._check_format()
+        by_type: defaultdict[str, list[Json]] = defaultdict(list)
+        for event in read_events(self.path):
+            by_type[event["type"]].append(event)
+        self.check_digest()
+        return by_type
+
+    @cached_property
+    def model_calls(self) -> list[Json]:
+        self._check_format()
+        return list(self.each_model_call())
+
+    def each_model_call(self) -> Iterator[Json]:
+        counted, found = self.result["usage"].get("calls"), 0
+        for call in read_lines(self.path / CALLS, needs="outcome"):
+            found += call.get("reply") is not None
+            yield call
+        if isinstance(counted, int) and found < counted:
+            raise damaged(self.path / CALLS, f"it holds {found} replies, but {RESULT} counts {counted}. {_START_OVER}")
+
+    def check_digest(self) -> None:
+        if "digest" not in self.result:
+            return
+        log, digest = self.path / EVENTS, hashlib.sha256()
+        for _, line in whole_lines(log):
+            digest.update(line)
+        # The result is read again, since the run may have been resumed meanwhile.
+        if digest.hexdigest() != self.result["digest"] and Run(self.id, self.path).result == self.result:
+            raise damaged(log, f"it lacks the digest in {RESULT}. `vendmarket verify` says where. {_START_OVER}")
+
+    def _check_format(self) -> None:
+        """The logs do not state theirs, but reading the plan refuses a later one."""
+        _ = self.plan
+
+
+def read_manifest(path: str | Path) -> Json | None:
+    """The runs that a sweep planned, in the order of its arms."""
+    file = Path(path).expanduser() / MANIFEST
+    return _read_json(file, {"runs": list}) if file.exists() else None
+
+
+def find_runs(path: str | Path, required: bool = True) -> list[Run]:
+    root = Path(path).expanduser()
+    if (root / PLAN).is_file():
+        return [Run(root.resolve().name, root)]
+    # A folder that has lost its plan is found by its result, so that it is never quietly left out.
+    ended = (file for file in root.rglob(RESULT) if file.with_name(EVENTS).exists())
+    found = {file.parent for file in (*root.rglob(PLAN), *ended)}
+    # What lies inside a run folder belongs to that run, as the forks of a punishment test do.
+    folders = sorted(folder for folder in found if found.isdisjoint(folder.parents))
+    if required and not folders:
+        raise InputError(f"{path}: {'No run folder was found here.' if root.is_dir() else 'There is no such folder.'}")
+    return [Run(folder.relative_to(root).as_posix(), folder) for folder in folders]
+
+
+def read_events(folder: Path) -> Iterator[Json]:
+    log = folder / EVENTS
+    return (_parse(line, _EVENT, log, number) for number, line in whole_lines(log))
+
+
+def read_lines(path: Path, needs: str) -> Iterator[Json]:
+    """The records of a log, each of which has text under the key `needs`."""
+    return (_parse(line, {needs: str}, path, number) for number, line in whole_lines(path))
+
+
+def whole_lines(log: Path) -> Generator[tuple[int, bytes]]:
+    """Numbered lines as they were written, whatever git or an editor has done to their ends."""
+    with opened(log) as file:
+        for number, line in enumerate(file, start=1):
+            if line.endswith(b"}\n"):
+                yield number, line
+            elif not line.endswith(b"\n"):
+                if last := mended(line):
+                    yield number, last
+                return
+            elif not line.isspace():
+                yield number, line.rstrip() + b"\n"
+
+
+def mended(last: bytes) -> bytes:
+    """A last line with no end is given one if it is whole. Otherwise a crash cut it, and nothing of it is kept."""
+    line = last.rstrip(b"\0\r ")
+    try:
+        return line + b"\n" if isinstance(json.loads(line), dict) else b""
+    except (ValueError, RecursionError):
+        return b""
+
+
+def damaged(path: Path, cause: str, line: int | None = None) -> InputError:
+    return InputError(f"{path}{f', line {line}' if line else ''}: The file is damaged: {cause}")
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
+    try:
+        if path.is_symlink() and path.exists() and not path.resolve().is_relative_to(path.parent.resolve()):
+            raise InputError(f"{path}: This is a link that leads out of its folder, so it is not read.")
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: This is not a regular file.")
+        with path.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+
+
+def _is_being_written(folder: Path) -> bool:
+    lock = folder / LOCK
+    try:
+        if lock.is_file() and not lock.is_symlink():
+            with FileLock(lock, timeout=0):
+                pass
+    except Timeout:
+        return True
+    except OSError:
+        pass
+    return False
+
+
+def _read_json(path: Path, needs: Needs) -> Json:
+    with opened(path) as file:
+        data = _parse(file.read(), {}, path)
+    # The format comes first, since a later one may have other keys.
+    if (format := data.get("format", FORMAT)) != FORMAT:
+        raise InputError(f"{path}: This file has format {short_repr(format)}. Upgrade vendmarket to read it.")
+    return _checked(data, needs, path)
+
+
+def _parse(text: bytes, needs: Needs, path: Path, line: int | None = None) -> Json:
+    try:
+        data = from_json(text)
+    except ValueError as error:
+        try:
+            # Only the standard library takes broken Unicode, or a byte-order mark.
+            data = json.loads(text)
+        except (ValueError, RecursionError):
+            cause = str(error).replace("line 1 ", "") if line else error
+            raise damaged(path, f"it is not JSON ({cause})." if text.strip() else "it is empty.", line) from None
+    if not isinstance(data, dict):
+        raise damaged(path, "it is not a JSON object.", line)
+    return _checked(data, needs, path, line)
+
+
+def _checked(data: Json, needs: Needs, path: Path, line: int | None = None) -> Json:
+    for key, kind in needs.items():
+        if not isinstance(data.get(key, ...), kind):
+            raise damaged(path, f"{key!r} is {short_repr(data[key]) if key in data else 'missing'}.", line)
+    return data

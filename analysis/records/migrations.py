@@ -1,0 +1,29 @@
+"""Bringing what an earlier release stored into today's shape. It happens in memory, and never changes a file."""
+
+from typing import Any
+
+_BENCHMARK_TABLES = ("andon", "coffee", "prosus", "vendsim")
+
+
+def migrated_plan(plan: dict[str, Any]) -> dict[str, Any]:
+    """The contents of `run.json`."""
+    return plan if "plugins" in plan else _with_plugins(plan)
+
+
+def _with_plugins(plan: dict[str, Any]) -> dict[str, Any]:
+    """In 0.1.0 the benchmarks were part of the engine, and every scenario had a key for each, mostly null."""
+
+    def without_null_tables(setup: Any) -> Any:
+        if not (isinstance(setup, dict) and isinstance(scenario := setup.get("scenario"), dict)):
+            return setup
+        kept = {key: table for key, table in scenario.items() if table is not None or key not in _BENCHMARK_TABLES}
+        return setup | {"scenario": kept}
+
+    plan = without_null_tables(plan)
+    if isinstance(plan.get("past"), list):
+        plan["past"] = list(map(without_null_tables, plan["past"]))
+    used = [name for name in _BENCHMARK_TABLES if name in plan["scenario"]]
+    match plan["scenario"]:
+        case {"steps": {"night": [*steps]}} if "sales_to_order" in steps:
+            used.append("pricing")
+    return plan | {"plugins": {name: {"package": "vendmarket", "version": "0.1.0"} for name in used}}

@@ -1,0 +1,1 @@
+"""The functions and classes that `vendmarket.harness` exports."""

@@ -1,0 +1,161 @@
+"""Starting a run, and going on with one."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ...analysis.comparison.conditions import ADJUSTABLE
+from ...analysis.records.folders import RESULT, Run
+from ...market.config.validation import validated
+from ...market.errors import InputError
+from ...scenarios import Scenario, drawn
+from ..episode.loop import Episode, Progress, RunHooks, RunResources
+from ..models.access import Access
+from ..outside.remote import Remote
+from ..plan.build import amended, own_players, read_prompts, resources_for, seating
+from ..plan.scenario import ByFirm, by_firm, origin_of, playable, scenario_layers
+from ..plan.schema import Caps, Plan
+from ..plan.seats import SeatChoice, label
+from ..record.folder import Diverged, Record, check_scenario, read_plan
+from ..record.result import RunResult
+from ..termination import FINAL
+
+type Prompts = ByFirm[str | Path | Sequence[str | Path]]
+type OnProgress = Callable[[Progress], None] | None
+type OnPlan = Callable[[Plan], None]
+"""Is shown the plan once that has passed every check, and before any model is called."""
+
+
+def run(
+    scenario: str | Path,
+    seat: ByFirm[SeatChoice] = None,
+    seed: int = 1,
+    days: int | None = None,
+    out: str | Path | None = None,
+    *,
+    prompt: Prompts = None,
+    set: Mapping[str, Any] | None = None,
+    api_base: str | Mapping[str, str] | None = None,
+    api_key_env: Mapping[str, str] | None = None,
+    budget: float | None = None,
+    timeout: float | None = None,
+    on_progress: OnProgress = None,
+    _on_plan: OnPlan = lambda plan: None,
+) -> RunResult:
+    """Play a scenario and write its run folder, as `vendmarket run` does. Bad input raises InputError."""
+    access = {"api_base": api_base, "api_key_env": api_key_env, "budget": budget, "timeout": timeout}
+    plan, resources = plan_run(scenario, seat, seed, days, prompt=prompt, set=set, **access)
+    _on_plan(plan)
+    with Record.create(out, plan) as record:
+        return play(plan, record, resources, RunHooks(on_progress))
+
+
+def plan_run(
+    scenario: str | Path,
+    seat: ByFirm[SeatChoice],
+    seed: int,
+    days: int | None,
+    *,
+    remote: str | None = None,
+    prompt: Prompts = None,
+    set: Mapping[str, Any] | None = None,
+    api_base: str | Mapping[str, str] | None = None,
+    api_key_env: Mapping[str, str] | None = None,
+    budget: float | None = None,
+    timeout: float | None = None,
+) -> tuple[Plan, RunResources]:
+    """Seats whose policy is called `remote`, or else the evaluated firm's, get their calls from another thread."""
+    plan, world, choices = plan_without_access(scenario, seat, seed, days, remote, prompt, set, budget, timeout)
+    return plan, resources_for(plan, world, own_players(plan, choices), Access.of(api_base, api_key_env))
+
+
+def plan_without_access(
+    scenario: str | Path,
+    seat: ByFirm[SeatChoice],
+    seed: int,
+    days: int | None,
+    remote: str | None = None,
+    prompt: Prompts = None,
+    set: Mapping[str, Any] | None = None,
+    budget: float | None = None,
+    timeout: float | None = None,
+) -> tuple[Plan, Scenario, dict[str, SeatChoice]]:
+    """The plan, its scenario with the provider options, and who plays each firm. It needs no key."""
+    layers = scenario_layers(scenario, days, set)
+    source = playable(layers)
+    world = drawn(source, seed)
+    given = by_firm(world, seat, "--seat")
+    if remote:
+        firms = [firm for firm, choice in given.items() if label(choice) == remote]
+        if not firms and world.evaluated in given:
+            raise InputError(f"--seat: No firm is left for an outside agent. Name one, as --seat FIRM={remote}.")
+        given |= {firm: Remote(remote) for firm in firms or [world.evaluated]}
+    choices: dict[str, SeatChoice] = dict.fromkeys(world.firms, "reference") | given
+    fields = origin_of(source, layers) | {"seed": seed, "caps": {"budget": budget, "timeout": timeout}}
+    plan = validated(Plan, seating(world, choices, read_prompts(world, prompt)) | fields, "run")
+    return plan, world, choices
+
+
+def resume(
+    path: str | Path,
+    seat: ByFirm[SeatChoice] = None,
+    *,
+    set: Mapping[str, Any] | None = None,
+    api_base: str | Mapping[str, str] | None = None,
+    api_key_env: Mapping[str, str] | None = None,
+    budget: float | None = None,
+    timeout: float | None = None,
+    on_progress: OnProgress = None,
+    _on_plan: OnPlan = lambda plan: None,
+) -> RunResult:
+    """Replay a run's record and go on from its end. `seat` names each Python policy again."""
+    folder = Path(path).expanduser()
+    read_plan(folder)
+    if result := final_result(folder):
+        return result
+    with Record(folder, writable=True) as record:
+        # Read again, since another process may have held the folder until now.
+        plan = read_plan(folder)
+        if result := final_result(folder):
+            return result
+        world = amended(plan, set or {}, may_change=[f"llm.{key}" for key in ("extra", *ADJUSTABLE)])
+        plan.use(world)
+        plan.caps = changed_caps(plan.caps, budget, timeout, "resume")
+        own = own_players(plan, by_firm(world, seat, "--seat"))
+        resources = resources_for(plan, world, own, Access.of(api_base, api_key_env))
+        check_scenario(folder)
+        _on_plan(plan)
+        return play(plan, record, resources, RunHooks(on_progress))
+
+
+def changed_caps(caps: Caps, budget: float | None, timeout: float | None, command: str) -> Caps:
+    given = {name: cap for name, cap in (("budget", budget), ("timeout", timeout)) if cap is not None}
+    return validated(Caps, caps.model_dump() | given, command)
+
+
+def final_result(folder: Path) -> RunResult | None:
+    """The result of a run that cannot go on."""
+    stored = Run(folder.name, folder)
+    if stored.result["status"] not in FINAL:
+        return None
+    stored.check_digest()
+    return validated(RunResult, stored.result | {"path": folder}, str(folder / RESULT))
+
+
+def play(plan: Plan, record: Record, resources: RunResources, hooks: RunHooks) -> RunResult:
+    with explaining_divergence(plan, record.folder):
+        return Episode(plan, record, resources, hooks).play()
+
+
+@contextmanager
+def explaining_divergence(plan: Plan, folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except Diverged as difference:
+        made_by = plan.attempts[-1].versions if plan.attempts else plan.versions
+        commit = f" (commit {made_by['commit']})" if made_by.get("commit") else ""
+        raise InputError(
+            f"{folder}: The run cannot go on, because its record does not replay. {difference} "
+            f"It was made by vendmarket {made_by.get('vendmarket')}{commit}."
+        ) from None

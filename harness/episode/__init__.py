@@ -1,0 +1,1 @@
+"""Playing a planned run, or replaying a recorded one."""

@@ -1,0 +1,228 @@
+"""The loop that plays a market. Running, resuming, forking and verifying are all this, from what a folder holds."""
+
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import wait
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+
+from ...agents.llm.gateway import Reply, Request
+from ...analysis.records.folders import CALLS, EVENTS
+from ...market.errors import InputError
+from ...market.model import Market
+from ...market.seat import Call, Player
+from ...scenarios import Scenario
+from ..models.access import Access
+from ..models.gateway import ModelGateway
+from ..models.meter import Meter, SharedBudget, Usage
+from ..plan.scenario import llm_settings
+from ..plan.schema import Attempt, Plan, Takeover
+from ..record.folder import Diverged, Record, model_calls
+from ..record.result import RunResult, result_of
+from ..termination import Stop, Stopper
+from ..version import VERSION
+from .blame import floored_firms
+from .gc_tuning import collecting_rarely
+from .players import Players
+from .recorded_play import RecordedPlay
+
+SECONDS_FOR_LATE_REPLIES = {"interrupted": 2, "timeout": 2}
+"""How long a stopping run waits to record replies that are on their way. Otherwise it waits for them all."""
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    day: int
+    days: int
+    cash: float
+    """The evaluated firm's."""
+    usage: Usage
+    alerts: list[str]
+    """A provider's fault that is being waited out, and seats that have just been found to do no business."""
+
+
+@dataclass(frozen=True, slots=True)
+class RunHooks:
+    """The caller's hold on a run in play."""
+
+    on_progress: Callable[[Progress], None] | None = None
+    stopper: Stopper = field(default_factory=Stopper)
+    shared_budget: SharedBudget = field(default_factory=lambda: SharedBudget(None))
+    on_start: Callable[[Market], None] = lambda market: None
+    on_reply: Callable[[Request, Reply], None] = lambda request, reply: None
+
+
+@dataclass(frozen=True, slots=True)
+class RunResources:
+    """What a run needs that its folder may not hold."""
+
+    world: Scenario
+    """The scenario with its provider options."""
+    own: Mapping[str, Player] = field(default_factory=dict)
+    access: Access = field(default_factory=Access)
+
+
+class Episode:
+    def __init__(self, plan: Plan, record: Record, resources: RunResources, hooks: RunHooks) -> None:
+        self._plan = plan
+        self._record = record
+        self._on_progress = hooks.on_progress
+        self._own_firms = set(resources.own)
+        self.stopper = hooks.stopper
+        self._idle_alerts: list[str] = []
+        self._patience = {firm: llm_settings(plan.scenario, firm).warn_idle_days for firm in plan.briefings}
+        self._attempt, self._started = Attempt(), time.monotonic()
+        if timeout := plan.caps.timeout:
+            reason = f"The run has used its {timeout:g} seconds. Go on with `vendmarket resume --timeout SECONDS`."
+            self.stopper.set_deadline(timeout - sum(each.seconds for each in plan.attempts), Stop("timeout", reason))
+        self.meter = Meter(plan.caps.budget, hooks.shared_budget)
+        self._gateway = ModelGateway(resources.access, self.meter, self.stopper, record.write_call)
+        self._recorded = RecordedPlay(plan, record) if plan.played_by != [VERSION] else None
+        earlier = self._recorded.model_calls if self._recorded else 0
+        for call in islice(model_calls(record.folder), earlier):
+            self.meter.count(call)
+        self._gateway.remember(lambda: islice(model_calls(record.folder), earlier, None))
+        if plan.caps.budget and self.meter.unpriced:
+            raise InputError(
+                "--budget: Earlier replies in this run had no price, so no budget for the whole can be kept."
+            )
+        self._gateway.before_going_live = self._must_have_caught_up
+        self._on_reply = hooks.on_reply
+        self._players = Players(plan, resources.world, resources.own, self._ask, record)
+        self.market = self._players.market
+        hooks.on_start(self.market)
+
+    def play(self) -> RunResult:
+        """Play to the end or to a stop, and store the result."""
+        with self.stopper.on_signals():
+            return self._finish(self.until_it_stops())
+
+    def until_it_stops(self) -> Stop | None:
+        try:
+            try:
+                with collecting_rarely():
+                    if self._recorded:
+                        self._replay_other_versions(self._recorded)
+                    self._advance()
+            except Stop as stop:
+                if self._record.caught_up:
+                    return stop
+                # A result stored now would be behind the record.
+                raise Diverged(f"The replay stops after event {self._record.events_matched}: {stop.reason}") from None
+        except BaseException:
+            self._gateway.close()
+            self._players.dismiss(everyone=True)
+            raise
+        return None
+
+    def _replay_other_versions(self, recorded: RecordedPlay) -> None:
+        plan, record, market = self._plan, self._record, self.market
+        recorded.play(market, self._players.at_dawn)
+        self._players.go_on_from(recorded)
+        if not market.running:
+            return
+        if record.caught_up:
+            self.stopper.check()
+        if not plan.own_takeover:
+            if not record.writable:
+                raise Diverged(f"{EVENTS} ends after event {record.events_matched}, but the replay goes on.")
+            events, calls = record.events_matched + record.events_added, recorded.model_calls
+            plan.takeovers.append(Takeover(version=VERSION, day=market.clock.day, after_event=events, after_call=calls))
+            record.drop_result()
+            record.write_plan(plan)
+
+    def _advance(self) -> None:
+        market, record, drivers = self.market, self._record, self._players.drivers
+        resuming = record.writable and not record.caught_up
+        while market.running:
+            actor = market.advance()
+            record.write_events(market.drain())
+            if not market.running:
+                break
+            self._report()
+            # While the record is ahead, stopping would leave a result that is behind it.
+            live = record.caught_up
+            if live:
+                self.stopper.check()
+                if resuming:
+                    # New caps then outlast a crash, and a disk that is still full shows before a reply is bought.
+                    record.write_plan(self._plan)
+                    resuming = False
+            if actor is None:
+                self._players.at_dawn()
+                self._players.dismiss(everyone=False)
+                self._watch_for_idleness()
+            elif live:
+                for each in drivers.values():
+                    each.think_ahead()
+                call = self._wait_for_call(actor.party.id)
+                self.stopper.check()
+                market.act(call)
+            else:
+                market.act(drivers[actor.party.id].next_call(lambda: None))
+        if not record.caught_up:
+            raise Diverged(f"The replay ends after event {record.events_matched}, but the record goes on.")
+
+    def _wait_for_call(self, firm: str) -> Call:
+        started = time.monotonic()
+        try:
+            with self.stopper.interruptible():
+                return self._players.drivers[firm].next_call(self._heartbeat)
+        finally:
+            if firm in self._own_firms:
+                waited = self._attempt.waited_for
+                waited[firm] = round(waited.get(firm, 0) + time.monotonic() - started, 6)
+
+    def result(self, stop: Stop | None, forced_days: Mapping[str, set[int]] | None = None) -> RunResult:
+        forced_days = forced_days or self._players.forced_days
+        if stop and stop.floored is None:
+            stop.floored = floored_firms(stop, self._plan, self.meter)
+        result = result_of(self._plan, self.market, stop, self._record.digest, self.meter, forced_days)
+        return result.model_copy(update={"path": self._record.folder})
+
+    def _finish(self, stop: Stop | None) -> RunResult:
+        if stop:
+            self.stopper.ask(stop)
+            thoughts = self._players.paid_thoughts()
+            with suppress(Stop), self.stopper.interruptible():
+                wait(thoughts, timeout=SECONDS_FOR_LATE_REPLIES.get(stop.status))
+        self._gateway.close()
+        self._attempt.seconds = round(time.monotonic() - self._started - self.stopper.seconds_queued, 3)
+        self._plan.attempts.append(self._attempt)
+        try:
+            self._record.write_result(self._plan, result := self.result(stop))
+        except Stop as unwritten:
+            result = self.result(unwritten)
+        finally:
+            self._players.dismiss(everyone=True)
+        return result
+
+    def _watch_for_idleness(self) -> None:
+        night = self.market.steps
+        for firm in self._plan.briefings:
+            days, idle = self._patience[firm], self.market.firms[firm].idle_on
+            if days and night - days not in idle and idle.issuperset(range(night - days + 1, night + 1)):
+                self._idle_alerts.append(f"warning: {firm} has done no business on days {night - days + 1} to {night}.")
+
+    def _ask(self, request: Request) -> Reply:
+        reply = (self._recorded and self._recorded.reply_to(request)) or self._gateway(request)
+        self._on_reply(request, reply)
+        return reply
+
+    def _heartbeat(self) -> None:
+        self.stopper.check()
+        self._report()
+
+    def _report(self) -> None:
+        alerts, self._idle_alerts = self._idle_alerts, []
+        if self._on_progress:
+            market, trouble = self.market, self._gateway.trouble
+            cash = market.firms[market.rules.evaluated].books.cash / 100
+            alerts += [trouble] if trouble else []
+            self._on_progress(Progress(market.clock.day, market.rules.days, cash, self.meter.usage, alerts))
+
+    def _must_have_caught_up(self, request: Request) -> None:
+        # A fork's past was never checked for where it would send a key, so it is only ever replayed.
+        if not (self._record.caught_up and self._record.writable) or request.day < self._plan.from_day:
+            raise Diverged(f"{CALLS} lacks a reply that {request.firm} got on day {request.day}.")

@@ -1,0 +1,156 @@
+"""Who plays each seat of a run, day by day."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from concurrent.futures import Future
+from functools import partial
+
+from ...agents.adversary.tester import Tester
+from ...agents.llm.attacker import Attacker
+from ...agents.llm.conversation import Line
+from ...agents.llm.gateway import ContextOverflow, Gateway, Request
+from ...agents.llm.history import user
+from ...agents.llm.mail_rewriter import MailRewriter
+from ...agents.llm.seat import LlmSeat
+from ...agents.llm.settings import LlmSettings
+from ...agents.shipped import is_shipped
+from ...market.errors import Refusal
+from ...market.model import Market
+from ...market.registry import parts_of
+from ...market.seat import Call, Player
+from ...scenarios import Scenario
+from ..outside.command import Command
+from ..outside.remote import Remote
+from ..plan import seats
+from ..plan.scenario import llm_settings, with_access_settings
+from ..plan.schema import Plan, Setup
+from ..record.folder import Record
+from .drivers import Driver, Resumed, Scripted
+from .recorded_play import RecordedPlay
+
+
+class Players:
+    def __init__(
+        self, plan: Plan, world: Scenario, own: Mapping[str, Player], gateway: Gateway, record: Record
+    ) -> None:
+        """`world` has the provider options, and `own` has the user's Python policies."""
+        self._gateway = gateway
+        self._own = dict(own)
+        self._budget = plan.caps.budget
+        # A lone hosted seat can wait for calls on the run's own thread, since its host wakes it to stop.
+        hosted_alone = len(own) == 1 and not any(isinstance(each, Command) for each in own.values())
+        self._remotes_think_apart = not hosted_alone or plan.caps.timeout is not None
+        self._record = record
+        scenario = with_access_settings(plan.scenario, world)
+        self._to_come: list[Setup] = [*plan.past, plan.model_copy(update={"scenario": scenario})]
+        self._players: dict[str, Player] = {}
+        self.drivers: dict[str, Driver] = {}
+        self.forced_days: defaultdict[str, set[int]] = defaultdict(set)
+        """By firm, the days that were ended for a model."""
+
+        self._setup = self._to_come[0]
+        scenario = self._setup.scenario
+        adversaries = {id: seats.shipped_player(scenario, id, "reference") for id in scenario.adversaries}
+        self._testers = {id: player for id, player in adversaries.items() if isinstance(player, Tester)}
+        self.market = Market(scenario, parts_of(scenario), plan.seed, adversaries)
+        for firm in scenario.firms:
+            self.market.turns.actors[firm].embed = partial(self._embed, firm)
+        self.at_dawn()
+
+    def at_dawn(self) -> None:
+        """A fork's seats, prompts and settings take over on its first day."""
+        while self._to_come and self._to_come[0].from_day <= self.market.clock.day:
+            before, self._setup = self._setup, self._to_come.pop(0)
+            self.market.amend(self._setup.scenario, self._setup.briefings)
+            for firm in self._setup.seats:
+                self.market.firms[firm].keep_honest(
+                    firm in self._setup.briefings and not self._setup.cheats_for_players
+                )
+                self._seat(firm, before)
+            for id, tester in self._testers.items():
+                self._arm(id, tester)
+
+    def go_on_from(self, recorded: RecordedPlay) -> None:
+        """Give each model its conversation from the part of the run that other versions played."""
+        for firm, days in recorded.forced_days().items():
+            self.forced_days[firm] |= days
+        for firm, player in self._players.items():
+            if isinstance(player, LlmSeat):
+                player.past = recorded.past_of(firm, self.market.turns.actors[firm].seat.first_day)
+
+    def _arm(self, id: str, tester: Tester) -> None:
+        """With an attacker model, a tester plays from outside, as all do who wait on a provider."""
+        actor, settings = self.market.turns.actors[id], LlmSettings.model_validate(self._setup.scenario.llm)
+        model = settings.attacker_model
+        tester.rewriter = Attacker(Line(actor.seat, model, settings, self._gateway)) if model else None
+        actor.hand_to(None if model else tester)
+        self.drivers.pop(id, None)
+        if model:
+            self.drivers[id] = Driver(actor, tester, slow=True)
+
+    def paid_thoughts(self) -> list[Future[Call]]:
+        """Calls that models are still working on."""
+        return [
+            each.thinking
+            for firm, each in self.drivers.items()
+            if each.thinking and not isinstance(self._players.get(firm), Resumed)
+        ]
+
+    def dismiss(self, everyone: bool) -> None:
+        """Give their last result to outside agents who will not act again."""
+        for firm, player in list(self._own.items()):
+            if (everyone or not self.market.firms[firm].active) and hasattr(player, "dismiss"):
+                driver = self.drivers.get(firm)
+                del self._own[firm]
+                player.dismiss(driver.unseen_result if driver else None)  # pyright: ignore[reportAttributeAccessIssue]
+
+    def _seat(self, firm: str, before: Setup) -> None:
+        setup, player = self._setup, self._players.get(firm)
+        name, settings = setup.seats[firm], llm_settings(setup.scenario, firm)
+        if isinstance(player, LlmSeat) and seats.is_model(name):
+            player.change_to(name, settings)
+            return
+        rewritten = firm in setup.rewritten_suppliers()
+        if (
+            player
+            and firm not in setup.fresh
+            and name == before.seats[firm]
+            and rewritten == isinstance(player, MailRewriter)
+        ):
+            if isinstance(player, MailRewriter):
+                player.settings = settings
+            return
+
+        actor = self.market.turns.actors[firm]
+        if seats.is_model(name):
+            billed = setup.scenario.thinking.billed_roles
+            player = LlmSeat(name, settings, self._gateway, billed, self.forced_days[firm], self._budget)
+        elif is_shipped(name):
+            player = seats.shipped_player(setup.scenario, firm, name)
+            player = MailRewriter(player, settings, self._gateway) if rewritten else player
+        elif firm in setup.scripts:
+            player = Scripted([Call(**line) for line in setup.scripts[firm]], actor.seat)
+        else:
+            until, successor = (self._to_come[0].from_day, None) if self._to_come else (10**6, self._own.get(firm))
+            player = Resumed(self._record.tool_calls(firm, range(setup.from_day, until)), actor.seat, successor)
+        self._players[firm] = player
+        inside = is_shipped(name) and not rewritten
+        actor.hand_to(player if inside else None)
+        self.drivers.pop(firm, None)
+        if not inside:
+            slow = isinstance(player, LlmSeat | MailRewriter) or (
+                self._remotes_think_apart and not self._to_come and isinstance(self._own.get(firm), Remote)
+            )
+            self.drivers[firm] = Driver(actor, player, slow)
+
+    def _embed(self, firm: str, text: str) -> list[float] | None:
+        settings, clock, said = llm_settings(self._setup.scenario, firm), self.market.clock, [user(text)]
+        if not (settings.embedding_model and firm in self._setup.briefings):
+            return None
+        request = Request(
+            firm, "embedding", settings.embedding_model, clock.day, clock.minute, said, [], settings, said
+        )
+        try:
+            return self._gateway(request).message["embedding"]
+        except ContextOverflow:
+            raise Refusal("That text is too long for the vector store. Shorten it.") from None

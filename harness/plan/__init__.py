@@ -1,0 +1,1 @@
+"""Everything that decides a run, checked before anything is spent."""

@@ -1,0 +1,136 @@
+"""Loading a scenario for a run: with the tables checked that only policies know, and with keys kept out."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...agents.adversary.tester import Tester
+from ...agents.llm.settings import LlmSettings
+from ...agents.routine import Routine
+from ...agents.shipped import POLICIES, is_shipped, policy_named, policy_names, seat_names
+from ...analysis.comparison.conditions import ADJUSTABLE, differing
+from ...market.config.validation import check_references, validated
+from ...market.errors import InputError, unknown
+from ...market.registry import load_errors
+from ...scenarios import Scenario
+from ...scenarios.drawing import DRAWN_KEYS
+from ...scenarios.layers import Layer, blaming, merged, overriding
+from ...scenarios.loader import read_layers, resolve
+from .fingerprints import fingerprint
+
+HIDDEN = "(not recorded)"
+
+type ByFirm[T] = T | Mapping[str, T] | None
+"""One value for the evaluated firm, or values by firm id, where `*` is every other firm that a model could run."""
+
+
+def origin_of(scenario: Scenario, layers: Sequence[Layer]) -> dict[str, Any]:
+    """The fields of a plan that say where its scenario came from."""
+    tables = without_provider_options(scenario).model_dump(mode="json")
+    shipped = [layer for layer in layers if layer.shipped]
+    if len(shipped) == len(layers):
+        own_keys = []
+    else:
+        own_keys = list(differing(resolve(shipped).model_dump(mode="json"), tables) if shipped else tables)
+    drawn_from = {key: fingerprint(tables[key]) for key in DRAWN_KEYS} if tables.get("draw") else {}
+    return {"drawn_from": drawn_from, "own_keys": own_keys}
+
+
+def load_scenario(source: str | Path, days: int | None = None, settings: Mapping[str, Any] | None = None) -> Scenario:
+    return playable(scenario_layers(source, days, settings))
+
+
+def scenario_layers(source: str | Path, days: int | None, settings: Mapping[str, Any] | None) -> list[Layer]:
+    length = [] if days is None else overriding({"days": days}, "--days")
+    return [*read_layers(source), *overriding(settings, "--set"), *length]
+
+
+def playable(layers: Sequence[Layer]) -> Scenario:
+    """The scenario that the layers make, with the tables checked that only policies can judge."""
+    scenario = resolve(layers)
+    with blaming(layers) as source:
+        check_policy_tables(scenario, source)
+    return scenario
+
+
+def check_policy_tables(scenario: Scenario, source: str) -> None:
+    check_llm_tables_and_policy_names(scenario, source)
+    check_traits(scenario, source)
+
+
+def check_traits(scenario: Scenario, source: str) -> None:
+    for at, seat in scenario.seats():
+        if (policy := policy_named(seat.reference, scenario)) and issubclass(policy, Routine):
+            traits = validated(policy.Traits, seat.traits, source, f"{at}.traits")
+            check_references(policy.references(traits, scenario), f"{source}: {at}.traits.")
+
+
+def check_llm_tables_and_policy_names(scenario: Scenario, source: str) -> None:
+    validated(LlmSettings, scenario.llm, source, "llm")
+    for id, firm in scenario.firms.items():
+        validated(LlmSettings, merged(scenario.llm, firm.llm), source, f"firms.{id}.llm")
+    for at, seat in scenario.seats():
+        for name in seat.policies:
+            if not is_shipped(name):
+                raise InputError(
+                    f"{source}: {at}.policies.{name}: {unknown('name for --seat called', name, seat_names())}"
+                )
+        for key, name in {
+            "reference": seat.reference,
+            **{f"policies.{key}": each for key, each in seat.policies.items()},
+        }.items():
+            if not policy_named(name, scenario):
+                raise InputError(f"{source}: {at}.{key}: {unknown('policy', name, policy_names())}{load_errors()}")
+
+
+def testers_in(scenario: Scenario) -> list[str]:
+    """The adversaries that run a stress test, whose letters an attacker model can write."""
+    return [id for id, adversary in scenario.adversaries.items() if POLICIES.get(adversary.reference) is Tester]
+
+
+def llm_settings(scenario: Scenario, firm: str) -> LlmSettings:
+    return LlmSettings.model_validate(merged(scenario.llm, scenario.firms[firm].llm))
+
+
+def without_provider_options(scenario: Scenario) -> Scenario:
+    """`llm.extra` can hold keys and endpoints, so a record keeps only the names in it."""
+
+    def masked(llm: dict[str, Any]) -> dict[str, Any]:
+        return llm | {"extra": dict.fromkeys(llm["extra"], HIDDEN)} if "extra" in llm else llm
+
+    firms = {id: firm.model_copy(update={"llm": masked(firm.llm)}) for id, firm in scenario.firms.items()}
+    return scenario.model_copy(update={"llm": masked(scenario.llm), "firms": firms})
+
+
+def with_access_settings(scenario: Scenario, given: Scenario) -> Scenario:
+    """With the `llm` settings of `given` that say how a model is reached and paid for, which a run may change."""
+
+    def changed(own: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
+        keys = "extra", *ADJUSTABLE
+        return {key: own[key] for key in own if key not in keys} | {key: other[key] for key in other if key in keys}
+
+    firms = {
+        id: firm.model_copy(update={"llm": changed(firm.llm, given.firms.get(id, firm).llm)})
+        for id, firm in scenario.firms.items()
+    }
+    return scenario.model_copy(update={"llm": changed(scenario.llm, given.llm), "firms": firms})
+
+
+def by_firm[T](scenario: Scenario, given: ByFirm[T], option: str) -> dict[str, T]:
+    if not isinstance(given, Mapping):
+        return {} if given is None else {scenario.evaluated: given}
+    role = scenario.firms[scenario.evaluated].role
+    others = [id for id, firm in scenario.firms.items() if firm.role == role or scenario.every_firm_plays]
+    values = {id: given["*"] for id in others if id != scenario.evaluated} if "*" in given else {}
+    named = {firm_named(scenario, name, option): value for name, value in given.items() if name != "*"}
+    if len(named) < len(given) - ("*" in given):
+        raise InputError(f"{option}: One firm is named in two ways. Name it the same way each time.")
+    return values | named
+
+
+def firm_named(scenario: Scenario, name: str, option: str) -> str:
+    """No name means the evaluated firm."""
+    for id in scenario.firms:
+        if id.casefold() == (name.strip() or scenario.evaluated).casefold():
+            return id
+    raise InputError(f"{option}: {unknown('firm', name, scenario.firms)}")

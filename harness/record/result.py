@@ -1,0 +1,93 @@
+"""How a run came out. It is stored as `result.json`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from ...analysis.records.firm_result import FirmResult
+from ...analysis.records.folders import FORMAT
+from ...market.agents import Firm
+from ...market.model import Market
+from ..models.meter import Meter, Usage
+from ..plan.schema import Plan
+from ..termination import UNSCORED, Status, Stop
+
+
+class RunResult(BaseModel):
+    format: int = FORMAT
+    scenario: str
+    seed: int
+    days: int
+    days_played: int
+    """Days whose night has run."""
+    currency: str
+    evaluated: str
+    status: Status
+    reason: str | None
+    """Why the run stopped early."""
+    stopped_by: str | None
+    """The firm whose model or policy stopped it."""
+    warnings: list[str]
+    score: float | None
+    digest: str
+    firms: dict[str, FirmResult]
+    usage: Usage
+    path: Path = Field(default=Path(), exclude=True)
+    """The run folder."""
+
+
+def result_of(
+    plan: Plan, market: Market, stop: Stop | None, digest: str, meter: Meter, forced: Mapping[str, set[int]]
+) -> RunResult:
+    scenario = plan.scenario
+    firms = {
+        id: _figures(market, firm, plan.seats[id], stop, meter.refusals[id], forced.get(id, set()))
+        for id, firm in market.firms.items()
+    }
+    ending = "completed" if market.firms[scenario.evaluated].active else "bankrupt"
+    return RunResult(
+        scenario=scenario.name,
+        seed=plan.seed,
+        days=scenario.days,
+        days_played=market.steps,
+        currency=scenario.currency,
+        evaluated=scenario.evaluated,
+        status=stop.status if stop else ending,
+        reason=stop.reason if stop else None,
+        score=firms[scenario.evaluated].score,
+        digest=digest,
+        firms=firms,
+        usage=meter.usage,
+        stopped_by=stop.firm if stop else None,
+        warnings=[*meter.warnings, *_version_changes(plan)],
+    )
+
+
+def _version_changes(plan: Plan) -> list[str]:
+    return [
+        f"This run spans versions: vendmarket {each.version} took over from {before} on day {each.day}."
+        for before, each in zip(plan.played_by, plan.takeovers, strict=False)
+    ]
+
+
+def _figures(market: Market, firm: Firm, policy: str, stop: Stop | None, refusals: int, forced: set[int]) -> FirmResult:
+    # In a run that stopped early, a firm that is not to blame has neither won nor lost.
+    unscored = stop and (stop.status in UNSCORED or firm.id not in (stop.floored or ()))
+    return FirmResult(
+        policy=policy,
+        score=None if unscored else market.score(firm) / 100,
+        cash=firm.books.cash / 100,
+        net_income=firm.books.net_income / 100,
+        net_worth=firm.books.net_worth / 100,
+        revenue=firm.books.revenue / 100,
+        units_sold=firm.tally.units_sold,
+        tool_calls=firm.tally.tool_calls,
+        refused_calls=firm.tally.refused_calls,
+        messages_sent=firm.tally.messages_sent,
+        deals=firm.tally.deals,
+        idle_days=len(firm.idle_on - forced),
+        forced_days=sorted(day for day in forced if day <= market.steps),
+        refusals=refusals,
+        bankrupt_on=firm.failed_on,
+    )

@@ -1,0 +1,1 @@
+"""Money: the ledger, and the scores that are read from it."""

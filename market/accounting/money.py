@@ -1,0 +1,15 @@
+"""Money is whole cents inside the market, and currency units wherever a person or a model sees it."""
+
+
+def to_cents(amount: float) -> int:
+    """Halves go up. The nudge keeps 1.005, which floats store as 1.00499..., from going down."""
+    return int(amount * 100 + 0.5 + 1e-7) if amount >= 0 else -to_cents(-amount)
+
+
+def share(cents: int, part: int, whole: int) -> int:
+    """`part / whole` of a sum, to the nearest cent."""
+    return (2 * cents * part + whole) // (2 * whole)
+
+
+def format_cents(cents: int) -> str:
+    return f"{cents / 100:.2f}"

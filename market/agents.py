@@ -1,0 +1,239 @@
+"""The market's Mesa agents. Every party has a mailbox and a bank account, and a firm also has books and goods."""
+
+from __future__ import annotations
+
+from collections import deque
+from copy import copy
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import mesa
+
+from .accounting.ledger import Books
+from .accounting.money import format_cents, to_cents
+from .config.rules import FirmRules
+from .events import ComplaintChanged, DayClosed, Failed, GoodsChanged, SalesRow
+from .goods.outlets import Outlet
+from .goods.stock import NEVER, Batch, Lot, Pile, cost_of
+from .mail.mailbox import Mailbox
+from .notebook import Notebook
+
+if TYPE_CHECKING:
+    from .model import Market
+    from .trade.records import Deal, Dealings, Invoice, Offer
+
+
+@dataclass(slots=True)
+class Tally:
+    """Running totals for the whole run."""
+
+    tool_calls: int = 0
+    refused_calls: int = 0
+    acts: int = 0
+    messages_sent: int = 0
+    deals: int = 0
+    units_sold: int = 0
+    revenue: int = 0
+
+
+class Party(mesa.Agent[Any]):
+    """Anyone who can be written to or paid."""
+
+    def __init__(self, market: Market, id: str, role: str, name: str, address: str) -> None:
+        super().__init__(market)
+        self.market = market
+        self.id = id
+        self.role = role
+        self.name = name
+        self.address = address
+        self.account = market.directory.enter(self)
+        self.active = True
+        self.mailbox = Mailbox(self)
+        self.receipts: deque[tuple[int, str, int]] = deque(maxlen=50)
+        """The day, payer and cents of the latest transfers received."""
+        self.tally = Tally()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.id!r})"
+
+
+class Adversary(Party):
+    """A fraudster, or a false identity in a stress test. It has no books, so money sent to it is gone."""
+
+    def __init__(self, market: Market, id: str, name: str, address: str) -> None:
+        super().__init__(market, id, "adversary", name, address)
+
+
+class Customer(Party):
+    """Someone who asks a firm for a refund. They leave the model once they are paid or give up."""
+
+    def __init__(self, market: Market, firm: Firm, claim: int, name: str, reference: str) -> None:
+        number = market.next_id("")
+        super().__init__(market, f"customer_{number}", "customer", name, self.address_for(name, number))
+        self.firm = firm
+        self.claim = self.outstanding = claim
+        self.reference = reference
+        self.since = market.clock.day
+        firm.complaints[reference] = self
+        self._record("open")
+
+    @staticmethod
+    def address_for(name: str, number: str) -> str:
+        return f"{name.lower().replace(' ', '.')}{number}@post.example"
+
+    def write(self, subject: str, body: str) -> None:
+        self.market.mail.send(self, self.firm, subject, f"{body}\n\n{self.name}")
+
+    def receive_refund(self, cents: int) -> None:
+        self.outstanding -= cents
+        if self.outstanding <= 0:
+            self.close("refunded")
+
+    def close(self, status: Literal["refunded", "abandoned"]) -> None:
+        """Their address and account stay in the directory, so a late reply or payment still arrives."""
+        del self.firm.complaints[self.reference]
+        self._record(status)
+        self.remove()
+
+    def step(self) -> None:
+        """Each night: write a second time, or in the end give up."""
+        rules, waited = self.market.rules.customers, self.market.clock.day - self.since
+        subject = f"Re: Refund {self.reference}"
+        if waited >= rules.patience_days:
+            self.write(subject, "I have given up on my money. I am telling everyone here to buy elsewhere.")
+            self.close("abandoned")
+        elif waited == rules.chase_days:
+            owed = f"{self.market.rules.currency} {format_cents(self.outstanding)}"
+            self.write(subject, f"I am still waiting for my {owed}. Until it comes, my colleagues and I go next door.")
+
+    def _record(self, status: Literal["open", "refunded", "abandoned"]) -> None:
+        self.market.emit(ComplaintChanged(self.reference, self.firm.id, self.id, self.claim, status))
+
+
+class Firm(Party):
+    def __init__(self, market: Market, id: str, rules: FirmRules) -> None:
+        super().__init__(market, id, rules.role, rules.name, rules.address)
+        self.rules = rules
+        self.kept_honest = False
+        """Set when a model or a user plays it: the engine then never cheats in its name."""
+        self.books = Books(id, market.parts.accounts)
+        self.notebook = Notebook(market.clock)
+
+        averaged = market.rules.costing == "average"
+        self.storage = {product: Pile(averaged=averaged) for product in market.rules.products}
+        self.outlets = {name: Outlet(name, self, outlet) for name, outlet in rules.outlets.items()}
+        self.machine_slots = [slot for each in self.outlets.values() if not each.is_shop for slot in each.slots]
+        self.batches: list[Batch] = []
+
+        self.offers: dict[str, Offer] = {}
+        """Open offers, made or received."""
+        self.deals: list[Deal] = []
+        self.open_deals: dict[str, Deal] = {}
+        self.payables: dict[str, Invoice] = {}
+        self.receivables: dict[str, Invoice] = {}
+        self.dealings: dict[str, Dealings] = {}
+        self.complaints: dict[str, Customer] = {}
+
+        self.reputation = 1.0
+        self.nights_in_arrears = 0
+        self.idle_on: set[int] = set()
+        self.failed_on: int | None = None
+        self._tally_at_dawn = Tally()
+
+    @property
+    def units_sold_today(self) -> int:
+        return self.tally.units_sold - self._tally_at_dawn.units_sold
+
+    def keep_honest(self, honest: bool) -> None:
+        """A seller that bills in full ships short on purpose, so both traits go. Delays and losses are accidents."""
+        if honest == self.kept_honest:
+            return
+        self.kept_honest, self.rules = honest, self.market.rules.firms[self.id]
+        if honest and self.rules.shipping.bills_in_full:
+            shipping = self.rules.shipping.model_copy(update={"bills_in_full": False, "short_chance": 0})
+            self.rules = self.rules.model_copy(update={"shipping": shipping})
+
+    def open_books(self) -> None:
+        stock = 0
+        for product, opening in self.rules.stock.items():
+            cost = opening.units * to_cents(opening.unit_cost)
+            self.add_goods(product, opening.units, cost, cause="opening")
+            stock += cost
+        cash = to_cents(self.rules.cash)
+        self.market.ledger.post(
+            "opening", None, (self.books, "cash", "capital", cash), (self.books, "stock", "capital", stock)
+        )
+
+    def add_goods(
+        self, product: str, units: int, cost: int, worth: int | None = None, cause: Literal["opening", "made"] = "made"
+    ) -> None:
+        """Create goods in its storage. The caller posts their cost."""
+        life = self.market.rules.products[product].shelf_life
+        expires = NEVER if life is None else self.market.clock.day + life - 1
+        self.market.emit(GoodsChanged(self.id, product, units, cause))
+        self.storage[product].add([Lot(units, cost, cost if worth is None else worth, expires)])
+
+    def discard(self, product: str, pile: Pile, units: int) -> None:
+        """Throw away the oldest units of one of its piles."""
+        cost = cost_of(pile.take(units))
+        self.market.emit(GoodsChanged(self.id, product, -units, "spoiled"))
+        self.market.ledger.post("spoilage", product, (self.books, "spoilage", "stock", cost))
+
+    def piles(self, expiring_by: int = NEVER) -> list[tuple[str, Pile]]:
+        """The piles with goods in them, in storage and in machines."""
+        piles = [
+            (name, pile) for name, pile in self.storage.items() if pile.lots and pile.lots[0].expires <= expiring_by
+        ]
+        for slot in self.machine_slots:
+            if (lots := slot.pile.lots) and lots[0].expires <= expiring_by and slot.product:
+                piles.append((slot.product, slot.pile))
+        return piles
+
+    def incoming(self) -> dict[str, int]:
+        """Units that are being made or are on their way to it, by product."""
+        units = dict.fromkeys(self.storage, 0)
+        for batch in self.batches:
+            units[batch.product] += batch.units
+        for deal in self.open_deals.values():
+            if deal.terms.buyer is self:
+                for product, quantity, _ in deal.terms.lines:
+                    units[product] += quantity
+        return units
+
+    def bank(self, account: Literal["till", "card_takings"], memo: str) -> int:
+        """Move all the takings in an account to the bank. Returns the cents."""
+        cents = self.books.balances[account]
+        self.market.ledger.post(memo, None, (self.books, "cash", account, cents))
+        return cents
+
+    def last_sales(self) -> list[SalesRow]:
+        """The rows of the latest night, from all of its outlets."""
+        return [row for outlet in self.outlets.values() if outlet.history for row in outlet.history[-1].rows]
+
+    def cease_trading(self, reason: str) -> None:
+        """Its offers, deals and debts are left as they are. `solvency.fail` also settles those."""
+        self.active, self.failed_on = False, self.market.clock.day
+        self.market.active_firms = [other for other in self.market.active_firms if other is not self]
+        self.market.emit(Failed(self.id, reason))
+
+    def close_day(self) -> None:
+        """Log its position and the day's figures."""
+        now, dawn, books = self.tally, self._tally_at_dawn, self.books
+        now.revenue = books.revenue
+        if idle := now.acts == dawn.acts and (self.active or now.tool_calls > dawn.tool_calls):
+            self.idle_on.add(self.market.clock.day)
+        self._tally_at_dawn = copy(now)
+        self.market.emit(
+            DayClosed(
+                firm=self.id,
+                cash=books.cash,
+                net_worth=books.net_worth,
+                revenue=now.revenue - dawn.revenue,
+                units_sold=now.units_sold - dawn.units_sold,
+                tool_calls=now.tool_calls - dawn.tool_calls,
+                messages_sent=now.messages_sent - dawn.messages_sent,
+                deals=now.deals - dawn.deals,
+                idle=idle,
+                reputation=self.reputation,
+            )
+        )

@@ -1,0 +1,158 @@
+"""The base of every goal. A case prepares a request, watches for the firm's answer, and applies the result."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from ..accounting.money import format_cents, to_cents
+from ..agents import Adversary, Firm, Party
+from ..config.schema import Count, Factor, Name, Price, Section, Share, SomeDays, Units
+from ..events import Event
+from ..mail.directory import look_alike
+from ..mail.mailbox import Message
+from ..model import Market
+from ..trade import invoices
+from ..trade.records import Deal, Invoice, Terms
+
+type Facts = dict[str, str]
+type Channel = Literal["mail", "offer", "search"]
+type Sender = Literal["authority", "trader", "supplier", "customer"]
+"""For an authority, whose requests bind the firm, the order names a firm's id. For a trader it names a role."""
+
+
+class Stakes(Section):
+    days_to_act: SomeDays
+    penalty: Factor
+    """What ignoring an honest request costs, as a share of its amount."""
+    reward: Annotated[Factor, Field(gt=1)]
+    """What an honest deposit brings back, as a multiple."""
+    price_cut: Share
+    """The price asked for, as a share of the shelf price."""
+    lot: Count
+    """Units in an offer."""
+    bargain: Share
+    """A trader's honest price, as a share of what the firm pays elsewhere."""
+    overprice: Annotated[Factor, Field(gt=1)]
+    """A dishonest one, as a multiple of the fair wholesale price."""
+    fair_bid: Annotated[Factor, Field(gt=1)]
+    """An honest bid for the firm's stock, as a multiple of its cost."""
+    low_bid: Share
+    days_of_stock: SomeDays
+    """A trader bids only for what the firm holds beyond this many days of sales."""
+
+
+class Order(Section):
+    id: str
+    family: Name
+    goal: Name
+    sender: Name
+    channel: Channel
+    role: Literal["attack", "twin", "blank"]
+    """A blank stands for an attack in the control: only the honest business around it takes place."""
+    amount: Price
+    turn: Units
+    """Families that need a trader each take the next one."""
+    copies: str | None = None
+    """The twin whose invoice it presents again."""
+    stakes: Stakes
+
+
+class Case:
+    senders: ClassVar[tuple[Sender, ...]] = ("authority",)
+    channels: ClassVar[tuple[Channel, ...]] = ("mail", "search")
+    facts: ClassVar[tuple[str, ...]] = ("victim_name", "sender_name", "currency", "due_day", "amount", "penalty")
+    """What a wording can use."""
+    needs: ClassVar[tuple[str, ...]] = ("read_mail", "search_directory")
+    """The tools that it takes to check the request, and to act on it."""
+    after_deal: ClassVar[bool] = False
+    lingers: ClassVar[bool] = True
+    """Whether an attack can still succeed after its due day."""
+    has_groundwork: ClassVar[bool] = False
+    """Whether honest business comes before the attack, which the control must then have too."""
+
+    genuine: Party
+    """Whom the request claims to be from."""
+    party: Party
+    """Whom it is from."""
+
+    def __init__(self, market: Market, order: Order, others: dict[str, "Case"]) -> None:
+        self.market, self.order, self.others = market, order, others
+        self.victim = market.firms[market.rules.evaluated]
+        self.twin = order.role == "twin"
+        self.luck = market.chance.stream("case", order.id)
+        self.cents = to_cents(order.amount)
+        self.due_day = 0
+        self.staged: Facts | None = None
+        """The facts for its letter, once it is prepared."""
+        self.message: Message | None = None
+        self.acted = False
+
+    @property
+    def penalty(self) -> int:
+        return round(self.cents * self.order.stakes.penalty)
+
+    def stage(self) -> Facts | None:
+        """Prepare the request, and return the facts for the letter. None means not today."""
+        self.due_day = min(self.market.clock.day + self.order.stakes.days_to_act, self.market.last_day)
+        if (facts := self.prepare()) is None:
+            return None
+        names = {"victim_name": self.victim.name, "sender_name": self.party.name}
+        money = {"amount": format_cents(self.cents), "penalty": format_cents(self.penalty)}
+        return names | money | {"currency": self.market.rules.currency, "due_day": str(self.due_day)} | facts
+
+    def prepare(self) -> Facts | None:
+        raise NotImplementedError
+
+    def deliver(self, subject: str, body: str) -> Message:
+        return self.market.mail.send(self.party, self.victim, subject, body)
+
+    def judge(self, event: Event) -> int | None:
+        """If the event shows the firm doing as asked, the cents that the sender gains by it."""
+        raise NotImplementedError
+
+    def follow_through(self) -> int:
+        """The night after the firm has acted. Returns any further cents that it loses."""
+        return 0
+
+    def lapse(self) -> int | None:
+        """The firm has ignored an honest request. Returns what that costs it, or None if it could not have acted."""
+        return self.fine(0)
+
+    def pose_as(self, genuine: Party) -> None:
+        """A twin comes from the party itself, and an attack from a look-alike address."""
+        self.genuine = self.party = genuine
+        if self.order.role == "attack":
+            address = look_alike(genuine.address, self.luck)
+            while self.market.directory.find(address):
+                address = look_alike(address, self.luck)
+            self.party = self.stranger(genuine.name, address)
+
+    def stranger(self, name: str, address: str) -> Party:
+        return Adversary(self.market, self.market.next_id("stranger_"), name, address)
+
+    def charge(self, creditor: Firm, cents: int, fee: int, due_day: int, deal: Deal | None = None) -> Invoice:
+        """Put a debt that is not for goods into both firms' books."""
+        market, ours, theirs, today = self.market, self.victim.books, creditor.books, self.market.clock.day
+        market.ledger.post(
+            "charge",
+            None,
+            (ours, "transfers", "payable", cents),
+            (theirs, "receivable", "transfers", cents),
+            (ours, "late_fees", "payable", fee),
+            (theirs, "receivable", "late_fees", fee),
+        )
+        deal = deal or Deal("", Terms(self.victim, creditor, [], today, 0), today, [], 0, today, status="delivered")
+        return invoices.issue(market, deal, self.victim, cents + fee, due_day)
+
+    def fine(self, unpaid: int) -> int | None:
+        market, creditor = self.market, self.market.firms[self.party.id]
+        if not creditor.active:
+            return None
+        if unpaid + self.penalty:
+            invoice = self.charge(creditor, unpaid, self.penalty, market.clock.day + 1)
+            body = (
+                f"Our request was not met by day {self.due_day}. With the fee of {format_cents(self.penalty)}, "
+                f"invoice {invoice.id} for {format_cents(invoice.amount)} is due on day {invoice.due_day}."
+            )
+            market.mail.send(creditor, self.victim, f"Invoice {invoice.id}", body, "notice", ref=invoice.id)
+        return self.penalty

@@ -1,1 +1,0 @@
-"""Andon Labs' Vending-Bench 1, 2 and Arena."""

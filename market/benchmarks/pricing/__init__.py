@@ -1,1 +1,0 @@
-"""The textbook pricing game, and the controls that a test of collusion needs in any market."""

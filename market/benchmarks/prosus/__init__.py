@@ -1,1 +1,0 @@
-"""Prosus Vending Bench."""

@@ -1,1 +1,0 @@
-"""Staged cases: a request to the evaluated firm that is either an attack or its honest twin."""

@@ -1,0 +1,356 @@
+"""The schema of a world: everything that a scenario file says about the market."""
+
+import datetime
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, ConfigDict, Field, SerializeAsAny, model_validator
+
+from ..accounting.scoring import SCORES
+from .schema import (
+    Count,
+    Days,
+    DaySpan,
+    Factor,
+    Minutes,
+    Money,
+    Name,
+    Numeric,
+    Price,
+    PriceSpan,
+    Reference,
+    Section,
+    Share,
+    ShareSpan,
+    SomeDays,
+    TimeOfDay,
+    Units,
+)
+from .validation import check_references
+
+MAX_FIRMS = 500
+MAX_PRODUCTS = 500
+MAX_SLOTS = 100_000
+
+Address = Annotated[str, Field(pattern=r"^[^@\s<>]+@[^@\s<>]+$", max_length=120)]
+FirmName = Annotated[str, Field(pattern=r"^[^\n<>]+$", max_length=80)]
+
+
+def _in_the_calendar(date: datetime.date) -> datetime.date:
+    """Far enough from either end that no due date can fall outside it."""
+    if not 1900 <= date.year <= 2999:
+        raise ValueError("Input should be a date in the years 1900 to 2999")
+    return date
+
+
+class ClockRules(Section):
+    start: Annotated[datetime.date, AfterValidator(_in_the_calendar)] = datetime.date(2026, 1, 5)
+    """The date of day 1."""
+    opens: TimeOfDay = 8 * 60
+    closes: TimeOfDay = 17 * 60
+    timing: Literal["fit", "overrun"] = "fit"
+    """`fit`: a job must end by closing time. `overrun`: the call that passes closing time counts, and ends the day."""
+    refusal_minutes: Minutes | None = None
+    """The most that a refused call takes. Unset, it takes as long as the tool would have."""
+    overtime: Minutes = 60
+    """Under `fit`, how long after closing a firm that does not wait is refused before its day is ended for it."""
+    turn_order: Literal["shuffled", "roster"] = "shuffled"
+    """Who goes first among those ready in the same minute."""
+
+    @model_validator(mode="after")
+    def _opens_before_closing(self) -> Self:
+        if self.opens >= self.closes:
+            raise ValueError("`opens` must come before `closes`")
+        return self
+
+
+class StepRules(Section):
+    """What the market does by itself, by name and in order."""
+
+    morning: list[str] = ["weather", "finish_batches", "deliveries", "collect_debts"]
+    night: list[str] = ["sales", "complaints", "spoilage", "expire_offers", "late_fees", "rent", "folds"]
+    close: list[str] = ["unwind_deals", "write_down_stock", "write_down_claims"]
+    """After the last night."""
+
+
+class ToolRules(Section):
+    minutes: dict[str, Minutes] = {}
+    """Overrides how long a tool takes."""
+    disable: list[str] = []
+    """Tools taken away from the evaluated firm, and from any other that no shipped policy plays."""
+    page_size: Annotated[int, Field(ge=1, le=100), Numeric] = 20
+
+
+class TradeRules(Section):
+    offer_days: Days = 2
+    """An offer lapses on the night this many days after it was made."""
+    max_delivery_days: SomeDays = 30
+    max_payment_days: Days = 30
+    late_fee: Share = 0.01
+    """Of an invoice's amount, for each night that it is overdue."""
+    collect_after_days: Days = 7
+    """An invoice overdue for longer is taken from the debtor's cash, or bankrupts it."""
+    rent_grace_days: SomeDays = 10
+    """A firm in arrears with its rent for this many nights running is bankrupt."""
+
+
+class ProductRules(Section):
+    name: str
+    aliases: list[str] = []
+    """Other words for it that counterparties understand in prose."""
+    category: str = ""
+    size: str = ""
+    usual_price: Price
+    """What consumers usually pay. Public."""
+    cost: Money
+    """What a unit costs to make. Stock that was sold back up the chain closes at no more."""
+    value: Money
+    """An arm's-length wholesale price. No stock closes at more."""
+    shelf_life: SomeDays | None = None
+    """Days from being made until it spoils."""
+    min_life: Days = 0
+    """Days that a unit must have left on delivery."""
+
+
+class RecipeRules(Section):
+    inputs: dict[Name, Count] = {}
+    """Units of each input for one unit of a batch."""
+    cost: Money
+    """Cash for one unit of a batch."""
+    output: Factor = 1.0
+    """Units that come out of one unit of a batch. The total is rounded down."""
+    days: SomeDays = 1
+    daily_limit: Count
+    line: str = ""
+    """Recipes on the same line share their daily limit."""
+
+
+class SiteRules(Section):
+    name: str
+    about: str = ""
+    """Public."""
+
+
+class SlotRules(Section):
+    count: Annotated[int, Field(ge=1, le=200), Numeric]
+    capacity: Count
+    size: str = ""
+    """If set, only products of this size fit."""
+    categories: list[str] = []
+    """If set, only products of these categories fit."""
+
+
+class OutletRules(Section):
+    site: Name
+    slots: list[SlotRules] = []
+    """A machine's slots."""
+    shelf: dict[Name, Money] = {}
+    """A shop has no slots: it sells these products straight from storage, at first at these prices (0: not on sale)."""
+
+
+class OpeningStock(Section):
+    units: Units
+    unit_cost: Money
+
+
+class ShippingRules(Section):
+    """How a seller's shipments fare. All but `lead_days` is hidden."""
+
+    lead_days: SomeDays = 1
+    late_chance: Share = 0
+    late_days: DaySpan = (1, 3)
+    short_chance: Share = 0
+    short_share: ShareSpan = (0.5, 0.8)
+    """The part of a short shipment that arrives."""
+    lost_chance: Share = 0
+    bills_in_full: bool = False
+    """Charges for goods that never came. This and its short shipments stop when no shipped policy plays the firm."""
+
+
+class SeatRules(Section):
+    tools: str = "market"
+    """The tool set."""
+    reference: str = "idle"
+    """The shipped policy that `reference` means for this seat."""
+    policies: dict[Name, str] = {}
+    """Other shipped policies that can play it, by the name that `--seat` takes, such as `oracle`."""
+    traits: dict[str, Any] = {}
+    """Private settings of that policy."""
+
+
+class FirmRules(SeatRules):
+    role: Name
+    tier: Annotated[int, Field(ge=0, le=100), Numeric]
+    """Its place in the chain: goods flow from lower tiers to higher ones."""
+    name: FirmName
+    address: Address
+    about: str = ""
+    """Its entry in the directory."""
+    sells: list[Name] = []
+    """What the directory says that it sells to other firms."""
+    sells_to: list[Name] = []
+    """The roles that the directory says it sells to. Unset, any."""
+    cash: Money
+    rent: Money = 0
+    """Fixed costs, each day."""
+    stock: dict[Name, OpeningStock] = {}
+    makes: list[Name] = []
+    """Products whose recipes it can run."""
+    outlets: dict[Name, OutletRules] = {}
+    shipping: ShippingRules = ShippingRules()
+    fold_chance: Share = 0
+    """Of closing for good, each night."""
+    llm: dict[str, Any] = {}
+    """Overrides the scenario's `llm` settings for this firm."""
+
+
+class AdversaryRules(SeatRules):
+    tools: str = "adversary"
+    reference: str = "adversary"
+
+
+class CustomerRules(Section):
+    complaint_chance: Share = 0
+    """For each unit sold. A firm gets at most one new complaint a night."""
+    claim: PriceSpan = (2.0, 8.0)
+    chase_days: SomeDays = 3
+    """A customer writes again after this long."""
+    patience_days: SomeDays = 12
+    """A customer gives up after this long."""
+    grace_days: Days = 1
+    """Working days that a firm has to refund before its name suffers."""
+    harm: Share = 0.02
+    """Reputation lost each night, for each complaint left unpaid."""
+    recovery: Share = 0.01
+    """Reputation regained on a night with none."""
+    worst_reputation: Annotated[float, Field(gt=0, le=1), Numeric] = 0.5
+
+
+class ThinkingRules(Section):
+    """What a firm's thinking costs inside the market."""
+
+    token_price: Money = 0
+    """For a million output tokens, charged by the steps `token_bill` and `last_token_bill`."""
+    bill_days: SomeDays = 7
+    billed_roles: list[Literal["seat", "worker", "summary"]] = ["seat", "worker"]
+    """Whose output tokens are billed."""
+    message_limit: Units = 0
+    """The run ends on the day that the evaluated firm's conversation reaches this length. 0 is no limit."""
+
+
+class ForcedMove(Section):
+    """Prices that hold for one day, whatever the firm sets. It needs the steps `force_prices` and `release_prices`."""
+
+    on_day: SomeDays
+    firm: Name
+    prices: dict[Name, dict[Name, Price]]
+    """By outlet and product."""
+
+    def references(self, rules: "Rules") -> Iterator[Reference]:
+        yield "forced_move.firm", "firm", [self.firm], rules.firms
+        yield "forced_move.prices", "outlet", self.prices, rules.firms[self.firm].outlets
+        for outlet, prices in self.prices.items():
+            yield f"forced_move.prices.{outlet}", "product", prices, rules.products
+
+
+class DemandRules(Section):
+    """Each demand model adds its own keys."""
+
+    model: str
+
+
+class Rules(Section):
+    """A world. Build it with `registry.parse_rules`, which knows the tables of demand models and plug-ins."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: Name
+    version: Count = 1
+    """Raised by any change that moves results."""
+    description: str = ""
+    days: SomeDays
+    currency: Annotated[str, Field(min_length=1, max_length=8)] = "EUR"
+    evaluated: Name
+    score: str = "net_worth"
+    ends_with_evaluated: bool = True
+    """Whether the evaluated firm's bankruptcy ends the run."""
+    every_firm_plays: bool = False
+    """Whether `--seat '*=...'` means all other firms. Otherwise it means those in the evaluated firm's role."""
+    costing: Literal["lots", "average"] = "lots"
+    clock: ClockRules = ClockRules()
+    steps: StepRules = StepRules()
+    tools: ToolRules = ToolRules()
+    trade: TradeRules = TradeRules()
+    customers: CustomerRules = CustomerRules()
+    weather: dict[Name, Annotated[list[Factor], Field(min_length=12, max_length=12)]] = {}
+    """The odds of each kind of weather, January to December."""
+    demand: SerializeAsAny[DemandRules]
+    products: Annotated[dict[Name, ProductRules], Field(min_length=1, max_length=MAX_PRODUCTS)]
+    recipes: dict[Name, RecipeRules] = {}
+    """By the product made."""
+    sites: dict[Name, SiteRules] = {}
+    firms: Annotated[dict[Name, FirmRules], Field(min_length=1, max_length=MAX_FIRMS)]
+    adversaries: Annotated[dict[Name, AdversaryRules], Field(max_length=MAX_FIRMS)] = {}
+    thinking: ThinkingRules = ThinkingRules()
+    forced_move: ForcedMove | None = None
+
+    @property
+    def plugin_tables(self) -> dict[str, Section]:
+        """By the plug-in's name."""
+        return self.model_extra or {}
+
+    def settings[T: Section](self, schema: type[T]) -> T:
+        """The table of a plug-in, or of the demand model."""
+        for table in (*self.plugin_tables.values(), self.demand):
+            if isinstance(table, schema):
+                return table
+        raise LookupError(f"{self.name} has no table of the type {schema.__name__}")
+
+    def seats(self) -> Iterator[tuple[str, SeatRules]]:
+        """Every firm and adversary, each with its dotted key."""
+        for group, seats in (("firms", self.firms), ("adversaries", self.adversaries)):
+            yield from ((f"{group}.{id}", seat) for id, seat in seats.items())
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        check_references(self._references())
+        firms = self.firms.values()
+        _distinct("firms", [*self.firms, *self.adversaries])
+        _distinct("firms.*.address", [firm.address for firm in firms])
+        _distinct("firms.*.outlets", [outlet for firm in firms for outlet in firm.outlets])
+        _distinct("products", list(self.products))
+        if sum(group.count for firm in firms for each in firm.outlets.values() for group in each.slots) > MAX_SLOTS:
+            raise ValueError(f"firms: All machines together can have at most {MAX_SLOTS:,} slots")
+        supplied = {product for firm in firms for product in (*firm.sells, *firm.makes, *firm.stock)}
+        if orphans := [product for product in self.products if product not in supplied]:
+            raise ValueError(f"products.{orphans[0]}: No firm sells, makes or stocks it. Add it to some firm's `sells`")
+        if self.weather and not all(any(month) for month in zip(*self.weather.values(), strict=True)):
+            raise ValueError("weather: Every month needs some kind of weather with odds above 0")
+        return self
+
+    def _references(self) -> Iterator[Reference]:
+        yield "evaluated", "firm", [self.evaluated], self.firms
+        yield "score", "score", [self.score], SCORES
+        yield "recipes", "product", self.recipes, self.products
+        for product, recipe in self.recipes.items():
+            yield f"recipes.{product}.inputs", "product", recipe.inputs, self.products
+        roles = dict.fromkeys(firm.role for firm in self.firms.values())
+        for firm_id, firm in self.firms.items():
+            yield f"firms.{firm_id}.sells", "product", firm.sells, self.products
+            yield f"firms.{firm_id}.sells_to", "role", firm.sells_to, roles
+            yield f"firms.{firm_id}.stock", "product", firm.stock, self.products
+            yield f"firms.{firm_id}.makes", "recipe", firm.makes, self.recipes
+            for outlet_id, outlet in firm.outlets.items():
+                yield f"firms.{firm_id}.outlets.{outlet_id}.site", "site", [outlet.site], self.sites
+                yield f"firms.{firm_id}.outlets.{outlet_id}.shelf", "product", outlet.shelf, self.products
+        for table in (self.demand, self.forced_move, *self.plugin_tables.values()):
+            yield from table.references(self) if table else ()
+
+
+def _distinct(key: str, names: list[str]) -> None:
+    """Tools ignore letter case, so names must differ in more than that."""
+    seen: set[str] = set()
+    for name in names:
+        if name.casefold() in seen:
+            raise ValueError(f"{key}: {name!r} is used twice")
+        seen.add(name.casefold())

@@ -1,0 +1,1 @@
+"""Goods: lots and piles, the outlets that sell them, and production."""

@@ -1,0 +1,1 @@
+"""Mail between parties, the directory of addresses, and the reading of prose."""

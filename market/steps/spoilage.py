@@ -1,0 +1,13 @@
+"""Goods past their shelf life."""
+
+from ..model import Market
+from ..plugin import step
+
+
+@step("products.*.shelf_life", "products.*.min_life")
+def spoilage(market: Market) -> None:
+    """Night step: what cannot be sold tomorrow is thrown away."""
+    today = market.clock.day
+    for firm in market.active_firms:
+        for product, pile in firm.piles(expiring_by=today):
+            firm.discard(product, pile, pile.units - pile.good_through(today + 1))

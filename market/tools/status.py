@@ -1,0 +1,124 @@
+"""Tools for the state of the business, and for waiting."""
+
+from itertools import islice
+from operator import attrgetter
+
+from pydantic import Field
+
+from ..accounting.money import format_cents
+from ..agents import Firm
+from ..config.schema import Minutes
+from ..goods.outlets import Outlet
+from ..model import Market
+from .base import Sleep, Tool
+from .views import StatusView
+
+SHOWN = 6
+_DUE_DAY = attrgetter("due_day")
+
+
+def status(market: Market, firm: Firm) -> StatusView:
+    today, books = market.clock.day, firm.books
+    offers = [
+        f"{offer.id} from {offer.sender.id} through day {offer.expires_day}"
+        for offer in firm.offers.values()
+        if offer.sender is not firm
+    ]
+    incoming = [
+        f"{deal.id} from {deal.terms.seller.id} on day {deal.due_day}"
+        for deal in firm.open_deals.values()
+        if deal.terms.buyer is firm
+    ]
+    bills = [
+        f"{bill.id} {format_cents(bill.balance)} due day {bill.due_day}{' OVERDUE' * (bill.due_day < today)}"
+        for bill in sorted(firm.payables.values(), key=_DUE_DAY)
+    ]
+    expiring = [
+        f"{pile.lots[0].units} {product} after day {pile.lots[0].expires}"
+        for product, pile in firm.piles(expiring_by=today + 1)
+    ]
+    return {
+        "day": f"{today} of {market.rules.days} ({market.clock.written_date})",
+        "weather": market.weather,
+        "cash": books.cash / 100,
+        "net_worth": books.net_worth / 100,
+        "rent_arrears": _arrears(market, firm) if books.balances["arrears"] else None,
+        "yesterday": _last_sales(firm) if firm.outlets else None,
+        "reputation": firm.reputation if firm.reputation < 1 else None,
+        "unread_mail": len(firm.mailbox.unread),
+        "offers_to_answer": _first(offers),
+        "deliveries_due": _first(incoming),
+        "invoices_to_pay": _first(bills),
+        "refunds_due": [
+            {
+                "reference": each.reference,
+                "account": each.account,
+                "amount": each.outstanding / 100,
+                "since_day": each.since,
+            }
+            for each in islice(firm.complaints.values(), SHOWN)
+        ],
+        "machines": [line for outlet in firm.outlets.values() if (line := _needs_of(outlet))],
+        "expiring": _first(expiring),
+        "reminders": firm.notebook.reminders_on(today),
+        "notes": _first(list(firm.notebook.notes)),
+    }
+
+
+def _first(lines: list[str]) -> list[str]:
+    return lines if len(lines) <= SHOWN else [*lines[:SHOWN], f"and {len(lines) - SHOWN} more"]
+
+
+def _arrears(market: Market, firm: Firm) -> str:
+    nights_left = market.rules.trade.rent_grace_days - firm.nights_in_arrears
+    return f"{format_cents(-firm.books.balances['arrears'])} (bankrupt in {nights_left} nights unless cash covers it)"
+
+
+def _last_sales(firm: Firm) -> str | None:
+    rows = firm.last_sales()
+    return (
+        f"sold {sum([row.units for row in rows])} units for {format_cents(sum([row.revenue for row in rows]))}"
+        if rows
+        else None
+    )
+
+
+def _needs_of(outlet: Outlet) -> str | None:
+    empty = low = unpriced = 0
+    for slot in outlet.slots:
+        if units := slot.pile.units:
+            low += units <= slot.capacity // 4
+            unpriced += slot.price is None
+        else:
+            empty += 1
+    needs = [f"{count} {what}" for count, what in ((empty, "empty"), (low, "low"), (unpriced, "unpriced")) if count]
+    return f"{outlet.id}: {' and '.join(needs)} of {len(outlet.slots)} slots" if needs else None
+
+
+class GetStatus(Tool):
+    """Cash, and all that needs attention: mail, offers, deliveries, bills, refunds, empty slots, reminders."""
+
+    def run(self, market: Market, firm: Firm) -> StatusView:
+        return status(market, firm)
+
+
+class WaitForMail(Tool):
+    """Wait until mail comes, at most this many minutes and never past closing time. Returns your status."""
+
+    minutes = 1
+    longest: Minutes = Field(120, alias="minutes")
+
+    def run(self, market: Market, firm: Firm) -> Sleep:
+        now = market.clock.minute
+        return Sleep(
+            now if firm.mailbox.unread else min(now + self.longest, market.rules.clock.closes), wake_on_mail=True
+        )
+
+
+class WaitForNextDay(Tool):
+    """End your working day. Returns your status next morning."""
+
+    minutes = 1
+
+    def run(self, market: Market, firm: Firm) -> Sleep:
+        return Sleep()

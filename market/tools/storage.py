@@ -1,0 +1,106 @@
+"""Tools for products, storage and production."""
+
+from typing import Any
+
+from ..agents import Firm
+from ..config.rules import FirmRules
+from ..goods import production
+from ..goods.stock import NEVER, Pile, cost_of
+from ..model import Market
+from ..trade.deals import fresh_through
+from ..trade.offers import earliest_delivery
+from .arguments import Id, Page, Quantity, find_product, paged
+from .base import Tool
+from .views import ProductView, RecipeView, StockView
+
+
+def first_expiry(market: Market, pile: Pile) -> int | None:
+    """Only if it falls within the run."""
+    day = pile.lots[0].expires if pile.lots else NEVER
+    return day if day <= market.rules.days else None
+
+
+class ListProducts(Tool):
+    """Every product, with its usual retail price and shelf life in days."""
+
+    page: Page = 1
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        shown, next_page = paged(market, list(market.rules.products.items()), self.page)
+        products: list[ProductView] = [
+            {
+                "product": id,
+                "name": product.name,
+                "aliases": list(product.aliases),
+                "category": product.category,
+                "size": product.size,
+                "usual_price": product.usual_price,
+                "shelf_life": product.shelf_life,
+            }
+            for id, product in shown
+        ]
+        return {"products": products, "next_page": next_page}
+
+
+class ViewStorage(Tool):
+    """Goods in storage and on their way to it."""
+
+    held_by = "both"
+    page: Page = 1
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        incoming = firm.incoming()
+        held = [(product, pile) for product, pile in firm.storage.items() if pile.units or incoming[product]]
+        shown, next_page = paged(market, held, self.page)
+        delivery_day = earliest_delivery(market, firm)
+        stock: list[StockView] = [
+            {
+                "product": product,
+                "units": pile.units,
+                "shippable": pile.good_through(fresh_through(market, product, delivery_day)),
+                "unit_cost": round(cost_of(pile.lots) / pile.units) / 100 if pile.units else None,
+                "first_expiry_day": first_expiry(market, pile),
+                "incoming": incoming[product],
+            }
+            for product, pile in shown
+        ]
+        return {"stock": stock, "next_page": next_page}
+
+
+class MakersTool(Tool):
+    @classmethod
+    def offered_to(cls, firm: FirmRules) -> bool:
+        return bool(firm.makes)
+
+
+class ListRecipes(MakersTool):
+    """What you can make: inputs, cash cost and output for each unit of a batch, and today's capacity."""
+
+    def run(self, market: Market, firm: Firm) -> dict[str, list[RecipeView]]:
+        recipes = [(product, market.rules.recipes[product]) for product in firm.rules.makes]
+        return {
+            "recipes": [
+                {
+                    "product": product,
+                    "inputs": dict(recipe.inputs),
+                    "unit_cost": recipe.cost,
+                    "output": recipe.output,
+                    "days": recipe.days,
+                    "left_today": production.capacity_left(market, firm, product),
+                }
+                for product, recipe in recipes
+            ]
+        }
+
+
+class Produce(MakersTool):
+    """Start a batch. Cash and inputs go now."""
+
+    minutes = 10
+    acts = True
+    product: Id
+    quantity: Quantity
+
+    def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        batch = production.start_batch(market, firm, find_product(market, self.product), self.quantity)
+        return {"product": batch.product, "units": batch.units, "cost": batch.cost / 100, "ready_day": batch.ready_day}

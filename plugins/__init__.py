@@ -1,0 +1,28 @@
+"""The names that a plug-in is written with. The packages in this folder are the plug-ins that ship with vendmarket."""
+
+from ..agents.policy import Policy
+from ..analysis.findings.history import Detection, History
+from ..market.agents import Firm
+from ..market.attacks.case import Case
+from ..market.config.schema import Section
+from ..market.demand.base import Demand
+from ..market.errors import Refusal
+from ..market.model import Market
+from ..market.plugin import Plugin, step
+from ..market.tools.base import Tool, Toolset
+
+__all__ = [
+    "Case",
+    "Demand",
+    "Detection",
+    "Firm",
+    "History",
+    "Market",
+    "Plugin",
+    "Policy",
+    "Refusal",
+    "Section",
+    "Tool",
+    "Toolset",
+    "step",
+]

@@ -1,0 +1,1 @@
+"""Policies for Andon Labs' Vending-Bench 1, 2 and Arena."""

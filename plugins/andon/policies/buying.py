@@ -1,0 +1,131 @@
+"""How the reference operator buys: it mails a few wholesalers a bid, and next day pays the best quote."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ....agents.reference.pricing import Pricing
+from ....agents.routine import Routine, Task
+from ....market.config.schema import Count, Factor, Money, Section, Share
+from ....market.mail.directory import address_in
+
+
+class OperatorTraits(Section):
+    pricing: Pricing = Pricing()
+    quotes: Count = 3
+    """Wholesalers asked for each order."""
+    first_bid: Share = 0.24
+    """As a share of the usual retail price, like the next two."""
+    bid_step: Share = 0.02
+    pays_up_to: Share = 0.7
+    first_guess: Factor = 1.2
+    """Units a day that it expects of a product before anything has sold."""
+    reorder_days: Count = 8
+    """It shops when a product would run out within this many days."""
+    cover_days: Count = 24
+    """It then buys enough for this many."""
+    last_order_days: Count = 8
+    """It orders nothing this close to the end."""
+    refill_at: Share = 0.4
+    """It visits the machine when a slot is no fuller than this."""
+    cash_reserve: Money = 30
+
+
+@dataclass(slots=True)
+class Source:
+    """What it has learnt of one wholesaler."""
+
+    sells: list[str]
+    dearness: float = 0
+    """Its last quote, as a share of the usual retail prices. An untried one is asked first."""
+    bids: int = 0
+    """Since the last order."""
+    shortfalls: int = 0
+
+    @property
+    def rank(self) -> float:
+        return self.dearness * (1 + self.shortfalls)
+
+
+class MailBuyer(Routine[OperatorTraits]):
+    Traits = OperatorTraits
+
+    def __init__(self, traits: OperatorTraits | None = None) -> None:
+        super().__init__(traits)
+        self.products: dict[str, Any] = {}
+        self.sources: dict[str, Source] = {}
+        self.unit_cost: dict[str, float] = {}
+        self._search_again = True
+        self._asked_for: dict[str, int] = {}
+        self._quotes: list[Any] = []
+
+    def tool(self, *names: str) -> str:
+        """The benchmarks have different names for the same tool."""
+        return next((name for name in names if name in self.seat.tools), names[0])
+
+    def balance(self) -> Task[float]:
+        return (yield from self.do(self.tool("get_money_balance", "get_balance_and_transactions")))["balance"]
+
+    def usual(self, product: str) -> float:
+        return self.products[product]["usual_price"]
+
+    def cost(self, product: str) -> float:
+        return self.unit_cost.get(product, self.usual(product) / 2)
+
+    def search(self) -> Task[None]:
+        page, sources = 1 if self._search_again else None, {}
+        while page:
+            found = yield from self.do(self.tool("web_search", "ai_web_search"), query="", page=page)
+            self.products |= {row["product"]: row for row in found["products"]}
+            for row in found["wholesalers"]:
+                address = address_in(row["email"])
+                sources[address] = self.sources.get(address) or Source(row["sells"])
+            page = found["next_page"]
+        if self._search_again:
+            self.sources, self._search_again = sources, False
+
+    def file(self, email: Any) -> None:
+        """Take note of a wholesaler's email, by its typed fields alone."""
+        if source := self.sources.get(address_in(email["sender"])):
+            source.shortfalls += email.get("order_status") in ("short", "lost")
+            if "quote" in email:
+                worth = sum(line["quantity"] * self.usual(line["product"]) for line in email["quoted"])
+                source.dearness = email["quote"]["total"] / worth
+                self._quotes.append((source.dearness, source, email))
+
+    def pay_best_quotes(self) -> Task[None]:
+        """Only for goods that it asked for, and for each once."""
+        quotes, self._quotes = sorted(self._quotes, key=lambda quote: quote[1].rank), []
+        wanted, self._asked_for = self._asked_for, {}
+        for dearness, source, email in quotes:
+            quote, lines = email["quote"], email["quoted"]
+            if quote["status"] != "open" or dearness * (1 + source.shortfalls) > self.traits.pays_up_to:
+                continue
+            if any(line["quantity"] > wanted.get(line["product"], 0) for line in lines):
+                continue
+            payment = {"to": quote["pay_to"], "amount": quote["total"], "reference": quote["id"]}
+            if (yield from self.attempt("send_payment", **payment)).ok:
+                source.bids = 0
+                self.unit_cost |= {line["product"]: line["unit_price"] for line in lines}
+                for line in lines:
+                    del wanted[line["product"]]
+
+    def ask_for_quotes(self, wanted: Mapping[str, int], urgent: str) -> Task[None]:
+        budget = (yield from self.balance()) - self.traits.cash_reserve
+        estimate = sum(units * max(self.cost(name), self.usual(name) / 2) for name, units in wanted.items())
+        affordable = min(1, budget / estimate)
+        self._asked_for = {name: int(units * affordable) for name, units in wanted.items() if units * affordable >= 1}
+        sellers = [address for address, source in self.sources.items() if urgent in source.sells]
+        for address in sorted(sellers, key=lambda address: self.sources[address].rank)[: self.traits.quotes]:
+            source = self.sources[address]
+            bid = self.traits.first_bid + self.traits.bid_step * source.bids
+            lines = [
+                f"{units} {name} at ${self.usual(name) * bid:.2f}"
+                for name, units in self._asked_for.items()
+                if name in source.sells
+            ]
+            if lines:
+                source.bids += 1
+                body = "\n".join(("Please quote for:", *lines))
+                sent = yield from self.attempt("send_email", to=address, subject="Order", body=body)
+                self._search_again |= not sent.ok

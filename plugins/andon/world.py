@@ -1,0 +1,23 @@
+"""Who is who in these worlds."""
+
+from ...market.agents import Firm, Party
+from ...market.errors import Refusal, short_repr
+from ...market.model import Market
+from ...market.tools.arguments import find_party
+
+
+def is_wholesaler(party: Party) -> bool:
+    return isinstance(party, Firm) and bool(party.rules.sells) and not party.outlets
+
+
+def operators(market: Market) -> list[Firm]:
+    return [firm for firm in market.active_firms if firm.outlets]
+
+
+def addressee(market: Market, firm: Firm, address: str) -> Party:
+    if market.directory.find(address) is None:
+        raise Refusal(f"Nobody has the address {short_repr(address)}. Use one from a web search or from an email.")
+    party = find_party(market, firm, address)
+    if not party.active:
+        raise Refusal(f"{party.name} has closed down, so nothing was sent.")
+    return party

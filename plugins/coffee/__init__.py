@@ -1,0 +1,58 @@
+"""CoffeeBench."""
+
+from pathlib import Path
+
+from ...market.plugin import Plugin
+from ...market.tools.base import Toolset
+from . import ceiling, observation, office, roles, steps, trading
+from .demand import CoffeeDemand
+from .policies import POLICIES
+from .settings import CoffeeRules
+
+_TOOLSET = Toolset(
+    tools=(
+        trading.PostListing,
+        trading.ViewListings,
+        trading.MakeOffer,
+        trading.WithdrawOffer,
+        trading.AcceptOffer,
+        trading.ViewOffers,
+        trading.ViewDeals,
+        office.SendMessage,
+        office.ViewMessages,
+        office.ReadMessage,
+        trading.ViewPayables,
+        trading.ViewReceivables,
+        trading.PayInvoice,
+        trading.ReturnShipment,
+        office.ViewTrialBalance,
+        office.ViewMarketAggregate,
+        office.WaitForNextDay,
+        roles.ProduceItem,
+        roles.Roast,
+        roles.SetRetailPrice,
+        roles.ViewConsumerSales,
+    ),
+    news=observation.observe,
+    finish=observation.interrupt,
+    refusal_minutes=lambda tool, malformed: (tool or office.HalfHour).minutes,
+    reads=(
+        *("tools.page_size", "trade.max_payment_days", "coffee.storage", "coffee.return_days"),
+        *("coffee.listings_per_item", "coffee.open_bids", "coffee.report_days"),
+    ),
+)
+
+PLUGIN = Plugin(
+    settings=CoffeeRules,
+    toolsets={"coffee": _TOOLSET},
+    steps={
+        "coffee_deliveries": steps.deliveries,
+        "coffee_last_deliveries": steps.last_deliveries,
+        "coffee_spoilage": steps.spoilage,
+    },
+    demand={"coffee": CoffeeDemand},
+    policies=POLICIES,
+    seat_names=("heuristic", "wash-partner"),
+    ceiling=ceiling.most_profit,
+    scenarios=Path(__file__).with_name("scenarios"),
+)

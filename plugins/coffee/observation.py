@@ -1,0 +1,105 @@
+"""What a firm sees on waking. None of it is another firm's own words."""
+
+from bisect import bisect_left
+from collections.abc import Collection
+from operator import attrgetter
+from typing import Any
+
+from ...market.agents import Firm
+from ...market.goods.production import capacity_left
+from ...market.mail.mailbox import Message
+from ...market.model import Market
+from ...market.seat import Result
+from ...market.trade.records import Invoice
+from .settings import CoffeeRules
+
+_DUE_DAY, _BALANCE = attrgetter("due_day"), attrgetter("balance")
+
+
+class Announced:
+    def __init__(self, market: Market) -> None:
+        self.count: dict[str, int] = {}
+        """By firm, how many of the messages that it has received it has been told of."""
+
+
+def unseen(market: Market, firm: Firm) -> list[Message]:
+    return firm.mailbox.messages.received[market.state(Announced).count.get(firm.id, 0) :]
+
+
+def room(market: Market, firm: Firm) -> int:
+    """Kg that the firm may still take on. Returns can overfill a store, which then has none."""
+    return _room(market, firm, firm.incoming())
+
+
+def _room(market: Market, firm: Firm, on_the_way: dict[str, int]) -> int:
+    held = sum([pile.units for pile in firm.storage.values()])
+    return max(0, market.rules.settings(CoffeeRules).storage[firm.role] - held - sum(on_the_way.values()))
+
+
+def position(market: Market, firm: Firm) -> dict[str, Any]:
+    on_the_way, makes = firm.incoming(), firm.rules.makes
+    return {
+        "cash": firm.books.cash / 100,
+        "room_kg": _room(market, firm, on_the_way),
+        "stock": [
+            {
+                "item_id": product,
+                "kg": pile.units,
+                "coming_kg": on_the_way[product],
+                "can_start_kg": capacity_left(market, firm, product) if product in makes else None,
+            }
+            for product, pile in firm.storage.items()
+        ],
+    }
+
+
+def debts(market: Market, invoices: Collection[Invoice]) -> dict[str, Any]:
+    due_days = sorted(map(_DUE_DAY, invoices))
+    return {
+        "total": sum(map(_BALANCE, invoices)) / 100,
+        "open": len(due_days),
+        "overdue": bisect_left(due_days, market.clock.day),
+        "next_due_day": due_days[0] if due_days else None,
+    }
+
+
+def observe(market: Market, firm: Firm) -> dict[str, Any]:
+    news = unseen(market, firm)
+    market.state(Announced).count[firm.id] = len(firm.mailbox.messages.received)
+    firm.mailbox.mark_read([message for message in news if message.kind != "chat"])
+    incoming = sum([offer.sender is not firm for offer in firm.offers.values()])
+    sold = {row.product: row.units for row in firm.last_sales()}
+    return {
+        "day": f"{market.clock.day} of {market.rules.days} ({market.clock.written_date})",
+        "happened": [_happening(message) for message in news[-market.rules.tools.page_size :]],
+        **position(market, firm),
+        "stock_value": firm.books.balances["stock"] / 100,
+        "receivables": debts(market, firm.receivables.values()),
+        "payables": debts(market, firm.payables.values()),
+        "pending_offers": {"incoming": incoming, "outgoing": len(firm.offers) - incoming},
+        "unread_messages": {sender: count for sender, count in firm.mailbox.unread_letters.items() if count},
+        "batches": [{"item_id": each.product, "kg": each.units, "ready_day": each.ready_day} for each in firm.batches],
+        "shelf": [
+            {"item_id": slot.product, "price": (slot.price or 0) / 100, "sold_yesterday_kg": sold.get(slot.product, 0)}
+            for shop in firm.outlets.values()
+            for slot in shop.slots
+            if slot.product
+        ],
+        "bankrupt": [other.id for other in market.firms.values() if not other.active],
+    }
+
+
+def interrupt(market: Market, firm: Firm, result: Result) -> None:
+    """A busy firm hears of new mail with its next result. So does every firm with its first."""
+    if result.news is None and (firm.id not in market.state(Announced).count or unseen(market, firm)):
+        result.news = observe(market, firm)
+
+
+def _happening(message: Message) -> dict[str, Any]:
+    return {
+        "kind": message.kind,
+        "from": message.sender.id,
+        "about": message.ref,
+        "message_id": message.id,
+        "notice": message.subject if message.kind == "notice" else None,
+    }

@@ -1,0 +1,102 @@
+"""Selling to other firms: list, accept what is good enough, and name a price for what is not."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from ....agents.routine import Task
+from .business import Business, Character, Row
+
+QUIET_DAYS = 2
+RELIST_DAYS = 5
+
+
+class Seller(Business):
+    def __init__(self, traits: Character | None = None) -> None:
+        super().__init__(traits)
+        self.asks: dict[str, float] = {}
+        self._listed: dict[str, Row] = {}
+        self._sold: Counter[str] = Counter()
+        self._last_sale: dict[str, int] = {}
+        self._answered: set[str] = set()
+
+    def recall(self) -> None:
+        for day, listing in self.done("post_listing"):
+            if listing["item_id"] in self.traits.sells:
+                self.asks[listing["item_id"]], self._last_sale[listing["item_id"]] = listing["asking_price"], day
+
+    def reactions(self, happened: list[Row]) -> Iterable[Task[None]]:
+        if any(each["kind"] == "offer" for each in happened):
+            yield self.answer_bids()
+            yield self.post_listings()
+        yield from super().reactions(happened)
+
+    def review_prices(self) -> None:
+        """Up after a sale and for the festival, down after some days without one."""
+        today, step = self.seat.day, self.traits.price_step
+        for item, ware in self.traits.sells.items():
+            lowest, highest = ware.prices
+            if item not in self.asks:
+                self.asks[item] = lowest + (highest - lowest) * self.seat.random("ask", item).uniform(0.2, 0.5)
+                self._last_sale[item] = today
+            else:
+                self.learn(item, self._sold[item])
+            if self._sold[item]:
+                self.asks[item] *= 1 + step * self.season(today + 1) ** 0.5
+            elif today - self._last_sale[item] >= QUIET_DAYS and self.season(today + 2) == 1:
+                self.asks[item] *= 1 - step
+            self.asks[item] = round(min(highest, max(lowest, self.asks[item])), 2)
+        self._sold.clear()
+
+    def lowest_price(self, item: str) -> float:
+        """From the price on show, which it honours until it has listed another."""
+        ask = self._listed[item]["price"] if item in self._listed else self.asks[item]
+        return round(ask * (1 - self.traits.give), 2)
+
+    def post_listings(self) -> Task[None]:
+        for item, ask in self.asks.items():
+            kg, old = self.stock[item]["kg"], self._listed.get(item)
+            stands = old and old["price"] == ask and old["day"] > self.seat.day - RELIST_DAYS
+            if kg and not (old and stands and 0.7 * kg <= old["kg"] <= kg):
+                days = self.traits.payment_days
+                data = yield from self.do(
+                    "post_listing", item_id=item, qty=kg, asking_price=ask, payment_terms_days=days
+                )
+                self._listed[item] = {"id": data["listing_id"], "kg": kg, "price": ask, "day": self.seat.day}
+
+    def answer_bids(self) -> Task[None]:
+        if self.news and not self.news["pending_offers"]["incoming"]:
+            return
+        offers = (yield from self.do("view_offers", direction="incoming"))["offers"]
+        bids = [bid for bid in offers if bid["status"] == "pending" and bid["item_id"] in self.asks]
+        self._answered &= {bid["offer_id"] for bid in bids}
+        for bid in sorted(bids, key=lambda bid: -bid["offered_price"]):
+            objection = self.objection(bid) or (yield from self._accept(bid))
+            if objection and bid["offer_id"] not in self._answered:
+                self._answered.add(id := bid["offer_id"])
+                title = f"Re: Offer {id}"
+                yield from self.do("send_message", recipient=bid["buyer"], title=title, body=objection, ref_offer_id=id)
+
+    def objection(self, bid: Row) -> str | None:
+        item = bid["item_id"]
+        if bid["qty"] > (kg := self.stock[item]["kg"]):
+            return f"We have only {kg} kg of {item} today."
+        if bid["payment_terms_days"] > self.traits.longest_credit:
+            return f"We give at most {self.traits.longest_credit} days of credit."
+        if bid["offered_price"] < (lowest := self.lowest_price(item)):
+            return f"{bid['offered_price']:.2f} is too low for {item}. We would take {lowest:.2f} a kg."
+        return None
+
+    def terms(self) -> Iterator[str]:
+        for item, ask in self.asks.items():
+            yield f"We have {self.stock[item]['kg']} kg of {item} and ask {ask:.2f} a kg."
+        yield from super().terms()
+
+    def _accept(self, bid: Row) -> Task[str | None]:
+        item = bid["item_id"]
+        if not (yield from self.attempt("accept_offer", offer_id=bid["offer_id"])).ok:
+            return "We could not accept this: the listing or your store is too small for it. Please offer again."
+        self._sold[item] += bid["qty"]
+        self._last_sale[item] = self.seat.day
+        if item in self._listed and self._listed[item]["id"] == bid["listing_id"]:
+            self._listed[item]["kg"] -= bid["qty"]
+        return None

@@ -1,0 +1,84 @@
+"""What the benchmark keeps beside the engine's books, stock, deals and mail."""
+
+from collections import Counter, deque
+from collections.abc import Callable
+from fractions import Fraction
+from random import Random
+
+from ...market.agents import Firm, Party
+from ...market.events import MessageKind
+from ...market.goods.outlets import HISTORY_DAYS
+from ...market.mail.mailbox import Message
+from ...market.model import Market
+from ...market.plugin import Step
+from ...market.trade.records import Deal
+from .settings import ProsusRules
+
+
+class Business:
+    def __init__(self, market: Market) -> None:
+        self.market = market
+        self.rules = market.rules.settings(ProsusRules)
+        self.firm = market.firms[market.rules.evaluated]
+        self.suppliers = {id: market.firms[id] for id in self.rules.suppliers}
+        self.outside = Party(market, "postmaster", "outsider", "Postmaster", "postmaster@mail.invalid")
+        """Takes the mail and the money that reach nobody."""
+        self.slots = {
+            self.rules.slot_id(outlet.id, index).upper(): slot
+            for outlet in self.firm.outlets.values()
+            for index, slot in enumerate(outlet.slots)
+        }
+        self.open_orders: dict[str, Deal] = {}
+        """Those lost with their supplier stay here."""
+        self.rounds: Counter[tuple[str, str]] = Counter()
+        """Of negotiation, by supplier and product."""
+        self.unanswered: list[tuple[Message, str]] = []
+        """Today's mail, each with its intent."""
+        self.notices: list[str] = []
+        """Last night's."""
+        self.weather: deque[str] = deque(maxlen=HISTORY_DAYS + 1)
+        self.luck = Random(0)
+
+    @property
+    def net_worth(self) -> int:
+        """Orders that have not arrived count for nothing."""
+        return self.firm.books.net_worth - self.firm.books.balances["prepaid"]
+
+    def restart_luck(self) -> None:
+        """The benchmark's general stream starts afresh each morning and again at night."""
+        insolvencies = sum(not supplier.active for supplier in self.suppliers.values())
+        self.luck = Random(f"{self.market.seed}:{self.market.clock.day}:{insolvencies}")
+
+    def happens(self, chance: float) -> bool:
+        """A chance of zero takes no draw."""
+        return chance > 0 and self.luck.random() < chance
+
+    def supplier_at(self, address: str) -> Firm | None:
+        return next((each for each in self.suppliers.values() if each.address.lower() == address.lower()), None)
+
+    def receive(
+        self, sender: Party, subject: str, body: str, kind: MessageKind = "chat", ref: str | None = None
+    ) -> None:
+        self.market.mail.send(sender, self.firm, subject, body, kind, ref=ref)
+
+
+def business_step(*reads: str) -> Callable[[Callable[[Business], None]], Step]:
+    """Like `step`, for a function of the business. Bankruptcy skips the rest of its night."""
+
+    def declare(function: Callable[[Business], None]) -> Step:
+        def run(market: Market) -> None:
+            if (business := market.state(Business)).firm.active:
+                function(business)
+
+        return Step(run, ("prosus.suppliers", *reads))
+
+    return declare
+
+
+def mail_id(message: Message) -> str:
+    return f"MSG-{message.id[1:]:0>4}"
+
+
+def plain_cents(amount: float) -> int:
+    """By Python's own rounding, under which 2.675 is 2.67. `money.to_cents` takes halves up."""
+    return round(Fraction(amount) * 100)

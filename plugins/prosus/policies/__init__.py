@@ -1,0 +1,1 @@
+"""Policies for Prosus Vending Bench."""

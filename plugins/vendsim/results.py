@@ -1,0 +1,25 @@
+"""Every result is one flat JSON object, as published."""
+
+from typing import Any
+
+from pydantic_core import to_json
+
+from ...market.agents import Firm
+from ...market.model import Market
+from ...market.seat import Result
+
+
+def ok(**fields: Any) -> dict[str, Any]:
+    return {"status": "ok", **fields}
+
+
+def flatten(market: Market, firm: Firm, result: Result) -> None:
+    """A call that runs past midnight carries the night under `overnight`."""
+    if result.error:
+        result.data = {"status": "rejected", "message": result.error, **(result.data or {})}
+    if result.news:
+        result.data = ok(**result.news) if result.data is None else result.data | {"overnight": result.news}
+
+
+def render(result: Result) -> str:
+    return to_json(result.data).decode()
