@@ -40,7 +40,7 @@ def test_idle_firms_fail_on_the_published_days():
 
 
 def test_the_random_stream_is_the_published_one():
-    draws = market("coffee", 0).part(Draws)
+    draws = market("coffee", 0).state(Draws)
     assert [draws.noise[ROASTED][0], *draws.loyalty.values()] == pytest.approx([0.470858, 0.974325, 1.045250], abs=1e-6)
 
 
