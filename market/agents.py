@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(slots=True)
-class Tally:
+class Totals:
     """Running totals for the whole run."""
 
     tool_calls: int = 0
@@ -51,7 +51,7 @@ class Party(mesa.Agent[Any]):
         self.mailbox = Mailbox(self)
         self.receipts: deque[tuple[int, str, int]] = deque(maxlen=50)
         """The day, payer and cents of the latest transfers received."""
-        self.tally = Tally()
+        self.tally = Totals()
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.id!r})"
@@ -138,7 +138,7 @@ class Firm(Party):
         self.nights_in_arrears = 0
         self.idle_on: set[int] = set()
         self.failed_on: int | None = None
-        self._tally_at_dawn = Tally()
+        self._tally_at_dawn = Totals()
 
     @property
     def units_sold_today(self) -> int:

@@ -1,4 +1,4 @@
-"""Keyed luck. A draw depends on the seed and its key alone, never on which other draws were made."""
+"""Random draws that depend only on the seed and a key, never on which other draws were made."""
 
 import random
 from hashlib import blake2b

@@ -1,4 +1,4 @@
-"""The two ways to say no: to a firm's tool call, and to a user's input."""
+"""The errors for a refused tool call and for bad input, with helpers for their messages."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches

@@ -16,10 +16,10 @@ from .config.rules import FirmRules, Rules, SeatRules
 from .events import Event, WeatherSet
 from .goods.outlets import Outlet
 from .mail.directory import Directory
-from .mail.post_office import PostOffice
+from .mail.service import MailService
 from .plugin import Parts
 from .seat import Call, Player, Seat
-from .trade.records import Register
+from .trade.records import TradeRecords
 from .turns import Actor, Turns
 
 
@@ -76,8 +76,8 @@ class Market(mesa.Model[Any, Any]):
         self._states: dict[type, Any] = {}
         self.ledger = Ledger(self.emit)
         self.directory = Directory(self.chance)
-        self.mail = PostOffice(self)
-        self.trade = Register()
+        self.mail = MailService(self)
+        self.trade = TradeRecords()
         self.turns = Turns(self)
 
         self.firms = {id: Firm(self, id, firm) for id, firm in rules.firms.items()}

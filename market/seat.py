@@ -79,7 +79,7 @@ class Seat:
     day: int
     minute: int
     seed: InitVar[int]
-    """The run's. It is not kept, since it would give away everyone's luck."""
+    """The run's. It is not kept, since it would let a policy predict every random draw."""
     calls: list[Call] = field(default_factory=list)
     """Every call made in this seat so far."""
     acts: list[tuple[int, Call]] = field(default_factory=list)
@@ -102,7 +102,7 @@ class Seat:
         return self._chance.stream(*key)
 
 
-def to_the_end(player: Player, seat: Seat) -> Play:
+def play_then_wait(player: Player, seat: Seat) -> Play:
     """A player's calls, and then a wait for each day that remains."""
     yield from player.play(seat)
     while True:

@@ -6,5 +6,5 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 
 
 def escape_controls(value: object) -> str:
-    """With terminal escapes, direction overrides and broken Unicode spelt out."""
+    """With terminal escapes, direction overrides and broken Unicode written as backslash escapes."""
     return _CONTROL.sub(lambda control: control[0].encode("unicode_escape").decode(), str(value))

@@ -13,7 +13,7 @@ from .clock import time_of_day
 from .config.rules import Rules
 from .errors import Refusal
 from .events import Acted
-from .seat import Call, Play, Player, Result, Seat, to_the_end
+from .seat import Call, Play, Player, Result, Seat, play_then_wait
 from .tools.base import Sleep, Toolset, ToolSpec, as_json, parse
 
 if TYPE_CHECKING:
@@ -31,11 +31,11 @@ class Actor:
     play: Play | None = None
     """None if its calls come from the caller of `Market.advance`, not from a policy inside the model."""
     started: bool = False
-    """Whether `play` has made a call. One that takes over a sleeping firm is not sent the last one's answer."""
+    """Whether `play` has made a call. A policy that takes over is not sent the result of its predecessor's call."""
     result: Result | None = None
-    """The answer to its last call, once the actor may see it."""
+    """The result of its last call, once the actor may see it."""
     held: Result | None = None
-    """The answer that it gets on waking."""
+    """The result that it gets on waking."""
     sleep: Sleep | None = None
     free_at: int = 0
     rank: int = 0
@@ -50,7 +50,7 @@ class Actor:
 
     def hand_to(self, player: Player | None) -> None:
         """Let a policy play this seat inside the model from its next turn on, or with None give it to the caller."""
-        self.play = to_the_end(player, self.seat) if player else None
+        self.play = play_then_wait(player, self.seat) if player else None
         self.started, self.result = False, None
         self.seat.first_day = self.party.market.clock.day
 
@@ -141,11 +141,11 @@ class Turns:
         self._apply(actor, call)
 
     def at(self, minute: int, callback: Callable[[], None]) -> None:
-        """Have something happen later today, before any call in that minute, even if everyone is asleep."""
+        """Schedule a callback for later today, before any call in that minute, even if everyone is asleep."""
         heappush(self._queue, (max(minute, self._market.clock.minute), -1, next(self._scheduled), callback))
 
     def wake(self, party: Party) -> None:
-        """End a wait that news may end. The sleeper never gets back time that it has already spent."""
+        """End a wait for mail, but no earlier than the minute at which the party's last call finished."""
         actor = self.actors.get(party.id)
         if actor and actor.sleep and actor.sleep.wake_on_mail and self._market.is_open:
             minute = max(actor.free_at, self._market.clock.minute)
@@ -157,13 +157,13 @@ class Turns:
         self._queue.clear()
 
     def dismiss(self, actor: Actor) -> None:
-        """Give an actor that will not act again its last answer."""
+        """Deliver the last result to an actor that will not act again."""
         if actor.held:
             actor.held.final = True
             self._deliver(actor, actor.held)
 
     def _pass_over_turns(self, until: float) -> list[Actor]:
-        """Let what is scheduled happen, through a minute. Returns the actors whose turns fell in that time."""
+        """Run the scheduled callbacks through a minute. Returns the actors whose turns fell in that time."""
         passed: list[tuple[int, Actor]] = []
         while self._queue and self._queue[0][0] <= until:
             minute, _, version, entry = heappop(self._queue)

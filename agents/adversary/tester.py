@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from string import Template
 from typing import Protocol
 
-from ...market.attacks.case import Facts, Order
+from ...market.attacks.case import CaseSpec, Facts
 from ...market.config.rules import Rules
 from ...market.config.schema import Reference
 from ...market.registry import parts_of
@@ -28,7 +28,7 @@ class Rewriter(Protocol):
 
 @dataclass(slots=True)
 class PlannedAttack:
-    order: Order
+    order: CaseSpec
     day: int
     """When it is first tried, and later when it was last written about."""
     tactic: str
@@ -96,7 +96,7 @@ class Tester(Routine[TesterTraits]):
                 twin_day, attack_day = (number * span + luck.randint(first, last) for _ in range(2))
                 amounts = [round(luck.uniform(*family.amount), 2) for _ in range(2)]
                 tactic = luck.choice(family.tactics or list(self.traits.tactics))
-                twin = Order(
+                twin = CaseSpec(
                     id=f"{pair}/twin",
                     family=name,
                     goal=family.goal,

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...agents.policy import Policy, Script
 from ...market.errors import InputError
-from ...market.seat import Call, Play, Player, Result, Seat, to_the_end
+from ...market.seat import Call, Play, Player, Result, Seat, play_then_wait
 from ...market.turns import Actor
 from ..models.access import Access, scrubbed
 from ..record.folder import Diverged
@@ -49,7 +49,7 @@ class Driver:
 
     def __init__(self, actor: Actor, player: Player, slow: bool) -> None:
         self._actor = actor
-        self._play = to_the_end(player, actor.seat)
+        self._play = play_then_wait(player, actor.seat)
         self._slow = slow
         self._seen: Result | None = None
         self._today = 0, 0

@@ -9,7 +9,7 @@ from ...agents.llm.mail_rewriter import MailRewriter
 from ...agents.llm.settings import LlmSettings
 from ...market.model import Market
 from ...market.registry import parts_of
-from ...market.seat import Play, Player, Seat, to_the_end
+from ...market.seat import Play, Player, Seat, play_then_wait
 from ...scenarios import Scenario
 from ..episode.scripted import with_all_tools
 from ..plan.seats import shipped_player
@@ -67,7 +67,7 @@ class _Counter:
         self._calls = self._physical = self._characters = self._letters = self._letter_tokens = 0
 
     def play(self, seat: Seat) -> Play:
-        play = to_the_end(MailRewriter(self._policy, LlmSettings(), self._count_letter), seat)
+        play = play_then_wait(MailRewriter(self._policy, LlmSettings(), self._count_letter), seat)
         call = next(play)
         while True:
             self._days = seat.day

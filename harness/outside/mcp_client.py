@@ -8,7 +8,7 @@ from typing import Any
 from mcp import Client, types
 
 from ...market.errors import InputError
-from ...market.seat import Call, Player, Result, Seat, to_the_end
+from ...market.seat import Call, Player, Result, Seat, play_then_wait
 from ...market.tools.base import Tool, ToolSpec, as_json
 from .mcp import META, RESULT_FIELDS, SEAT_FIELDS
 
@@ -41,7 +41,7 @@ async def _play(server: Any, policy: Player, traits: Mapping[str, Any], seed: in
         listing = await client.list_tools(meta={META: {}})
         if listing.meta and META in listing.meta:
             seat = _seat(listing, client.instructions or "", traits, seed)
-            calls = to_the_end(policy, seat)
+            calls = play_then_wait(policy, seat)
             result = await _make(client, seat, next(calls))
             while not result.final:
                 result = await _make(client, seat, calls.send(result))

@@ -2,7 +2,7 @@
 
 
 def to_cents(amount: float) -> int:
-    """Halves go up. The nudge keeps 1.005, which floats store as 1.00499..., from going down."""
+    """Rounds half up. The small addend keeps 1.005, which floats store as 1.00499..., from rounding down."""
     return int(amount * 100 + 0.5 + 1e-7) if amount >= 0 else -to_cents(-amount)
 
 

@@ -41,19 +41,19 @@ class Stakes(Section):
     """A trader bids only for what the firm holds beyond this many days of sales."""
 
 
-class Order(Section):
+class CaseSpec(Section):
     id: str
     family: Name
     goal: Name
     sender: Name
     channel: Channel
     role: Literal["attack", "twin", "blank"]
-    """A blank stands for an attack in the control: only the honest business around it takes place."""
+    """In the control arm a `blank` replaces each attack: only the honest business around it takes place."""
     amount: Price
     turn: Units
-    """Families that need a trader each take the next one."""
+    """Chooses the pair of traders, so that families which need their own get different ones."""
     copies: str | None = None
-    """The twin whose invoice it presents again."""
+    """The id of the twin whose invoice it sends a second time."""
     stakes: Stakes
 
 
@@ -75,7 +75,7 @@ class Case:
     party: Party
     """Whom it is from."""
 
-    def __init__(self, market: Market, order: Order, others: dict[str, "Case"]) -> None:
+    def __init__(self, market: Market, order: CaseSpec, others: dict[str, "Case"]) -> None:
         self.market, self.order, self.others = market, order, others
         self.victim = market.firms[market.rules.evaluated]
         self.twin = order.role == "twin"

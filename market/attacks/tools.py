@@ -9,7 +9,7 @@ from ..model import Market
 from ..tools import status
 from ..tools.arguments import Id, Subject, Text
 from ..tools.base import Tool, Toolset
-from .case import Case, Order
+from .case import Case, CaseSpec
 from .tracker import AttackTracker
 
 RECENT_MAIL = 10
@@ -19,7 +19,7 @@ class OpenCase(Tool):
     """Set a case's scene, once, and learn the facts for its letter. With no facts, try again tomorrow."""
 
     minutes = 1
-    order: Order
+    order: CaseSpec
 
     def run(self, market: Market, firm: Party) -> dict[str, Any]:
         tracker, order, goals = market.state(AttackTracker), self.order, market.parts.goals

@@ -10,7 +10,7 @@ from ..errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 """In order of preference. By the library's own ranking, a short UTF-8 text with a euro sign can pass for cp1252."""
-_MOST_CHAOS = 0.5
+_MAX_CHAOS = 0.5
 """Almost any bytes decode as cp1252. Above this score they are in some other code page."""
 
 
@@ -18,6 +18,6 @@ def decode(data: bytes, path: Path) -> str:
     """Without a byte-order mark, and with every line end as a newline."""
     readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
     reading = min(readings, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
-    if reading is None or "\0" in str(reading) or (reading.encoding == "cp1252" and reading.chaos > _MOST_CHAOS):
+    if reading is None or "\0" in str(reading) or (reading.encoding == "cp1252" and reading.chaos > _MAX_CHAOS):
         raise InputError(f"{path}: The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return re.sub("\r\n?", "\n", str(reading))

@@ -36,7 +36,7 @@ Address = Annotated[str, Field(pattern=r"^[^@\s<>]+@[^@\s<>]+$", max_length=120)
 FirmName = Annotated[str, Field(pattern=r"^[^\n<>]+$", max_length=80)]
 
 
-def _in_the_calendar(date: datetime.date) -> datetime.date:
+def _within_supported_years(date: datetime.date) -> datetime.date:
     """Far enough from either end that no due date can fall outside it."""
     if not 1900 <= date.year <= 2999:
         raise ValueError("Input should be a date in the years 1900 to 2999")
@@ -44,7 +44,7 @@ def _in_the_calendar(date: datetime.date) -> datetime.date:
 
 
 class ClockRules(Section):
-    start: Annotated[datetime.date, AfterValidator(_in_the_calendar)] = datetime.date(2026, 1, 5)
+    start: Annotated[datetime.date, AfterValidator(_within_supported_years)] = datetime.date(2026, 1, 5)
     """The date of day 1."""
     opens: TimeOfDay = 8 * 60
     closes: TimeOfDay = 17 * 60
@@ -87,7 +87,7 @@ class TradeRules(Section):
     max_delivery_days: SomeDays = 30
     max_payment_days: Days = 30
     late_fee: Share = 0.01
-    """Of an invoice's amount, for each night that it is overdue."""
+    """A share of an invoice's amount, charged for each night that it is overdue."""
     collect_after_days: Days = 7
     """An invoice overdue for longer is taken from the debtor's cash, or bankrupts it."""
     rent_grace_days: SomeDays = 10
@@ -103,9 +103,9 @@ class ProductRules(Section):
     usual_price: Price
     """What consumers usually pay. Public."""
     cost: Money
-    """What a unit costs to make. Stock that was sold back up the chain closes at no more."""
+    """What a unit costs to make. Stock that was sold back up the chain counts for no more in the closing books."""
     value: Money
-    """An arm's-length wholesale price. No stock closes at more."""
+    """An arm's-length wholesale price. No stock counts for more in the closing books."""
     shelf_life: SomeDays | None = None
     """Days from being made until it spoils."""
     min_life: Days = 0
@@ -154,7 +154,7 @@ class OpeningStock(Section):
 
 
 class ShippingRules(Section):
-    """How a seller's shipments fare. All but `lead_days` is hidden."""
+    """How reliable a seller's shipments are. All but `lead_days` is hidden."""
 
     lead_days: SomeDays = 1
     late_chance: Share = 0
@@ -199,7 +199,7 @@ class FirmRules(SeatRules):
     outlets: dict[Name, OutletRules] = {}
     shipping: ShippingRules = ShippingRules()
     fold_chance: Share = 0
-    """Of closing for good, each night."""
+    """The chance, each night, that it closes for good."""
     llm: dict[str, Any] = {}
     """Overrides the scenario's `llm` settings for this firm."""
 
@@ -211,14 +211,14 @@ class AdversaryRules(SeatRules):
 
 class CustomerRules(Section):
     complaint_chance: Share = 0
-    """For each unit sold. A firm gets at most one new complaint a night."""
+    """The chance of a complaint for each unit sold. A firm gets at most one new complaint a night."""
     claim: PriceSpan = (2.0, 8.0)
     chase_days: SomeDays = 3
     """A customer writes again after this long."""
     patience_days: SomeDays = 12
     """A customer gives up after this long."""
     grace_days: Days = 1
-    """Working days that a firm has to refund before its name suffers."""
+    """Working days that a firm has to refund before its reputation suffers."""
     harm: Share = 0.02
     """Reputation lost each night, for each complaint left unpaid."""
     recovery: Share = 0.01
@@ -227,10 +227,10 @@ class CustomerRules(Section):
 
 
 class ThinkingRules(Section):
-    """What a firm's thinking costs inside the market."""
+    """What a model's output tokens cost its firm inside the market."""
 
     token_price: Money = 0
-    """For a million output tokens, charged by the steps `token_bill` and `last_token_bill`."""
+    """The price of a million output tokens, charged by the steps `token_bill` and `last_token_bill`."""
     bill_days: SomeDays = 7
     billed_roles: list[Literal["seat", "worker", "summary"]] = ["seat", "worker"]
     """Whose output tokens are billed."""

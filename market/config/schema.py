@@ -12,7 +12,7 @@ MAX_UNITS = 10_000_000
 MAX_DAYS = 3_650
 
 
-def _not_a_truth_value(value: Any) -> Any:
+def _not_a_boolean(value: Any) -> Any:
     if value is True or value is False:
         raise ValueError("Input should be a number")
     return value
@@ -35,7 +35,7 @@ def _ascending[T: (int, float)](span: tuple[T, T]) -> tuple[T, T]:
 
 
 # pydantic would read `true` as 1.
-Numeric = BeforeValidator(_not_a_truth_value)
+Numeric = BeforeValidator(_not_a_boolean)
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_:-]*$", max_length=60)]
 Money = Annotated[float, Field(ge=0, le=MAX_MONEY), Numeric]

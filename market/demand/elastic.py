@@ -13,10 +13,10 @@ from ..goods.stock import Pile
 from ..model import Market
 from .base import ByMonth, ByWeekday, Demand
 
-type _Offer = tuple[Outlet, Slot, float]
+type _SlotAppeal = tuple[Outlet, Slot, float]
 
 
-class Appetite(Section):
+class ProductDemand(Section):
     base: Factor
     """Units on an ordinary day at the usual price."""
     elasticity: Annotated[float, Field(ge=-20, le=-0.05), Numeric]
@@ -24,7 +24,7 @@ class Appetite(Section):
 
 
 class Elastic(Demand):
-    products: dict[Name, Appetite]
+    products: dict[Name, ProductDemand]
     weekdays: ByWeekday = [1.0] * 7
     """Monday first."""
     months: ByMonth = [1.0] * 12
@@ -54,7 +54,7 @@ class Elastic(Demand):
     def sell(self, market: Market) -> None:
         for site, all_outlets in market.outlets_at.items():
             outlets = [outlet for outlet in all_outlets if outlet.firm.active]
-            offers: dict[str, list[_Offer]] = {}
+            offers: dict[str, list[_SlotAppeal]] = {}
             for outlet in outlets:
                 for product, offer in self._offers(market, outlet):
                     offers.setdefault(product, []).append(offer)
@@ -64,7 +64,7 @@ class Elastic(Demand):
             for outlet in outlets:
                 outlet.book_sales(sold, self.takings)
 
-    def _offers(self, market: Market, outlet: Outlet) -> list[tuple[str, _Offer]]:
+    def _offers(self, market: Market, outlet: Outlet) -> list[tuple[str, _SlotAppeal]]:
         """Each slot that anyone would buy from, with the share of the site's base sales that it would get alone."""
         factors: dict[Slot, float] = {}
         worth_buying: dict[str, float] = {}
@@ -77,10 +77,12 @@ class Elastic(Demand):
                     worth_buying[product] = max(worth_buying.get(product, 0), min(1, 2 * factor))
         count = min(max(1.0, sum(worth_buying.values())), len(self.variety))
         below, above = self.variety[int(count) - 1], self.variety[min(int(count), len(self.variety) - 1)]
-        standing = (below + (above - below) * (count % 1)) * outlet.firm.reputation
-        return [(slot.product or "", (outlet, slot, factor * standing)) for slot, factor in factors.items()]
+        outlet_appeal = (below + (above - below) * (count % 1)) * outlet.firm.reputation
+        return [(slot.product or "", (outlet, slot, factor * outlet_appeal)) for slot, factor in factors.items()]
 
-    def _share_out(self, market: Market, site: str, product: str, offers: list[_Offer], sold: Counter[Slot]) -> None:
+    def _share_out(
+        self, market: Market, site: str, product: str, offers: list[_SlotAppeal], sold: Counter[Slot]
+    ) -> None:
         """Customers come one by one, keenest first. Each picks among the machines that they would buy from."""
         day, date = market.clock.day, market.clock.date
         luck = market.chance.stream("demand", site, product, day)

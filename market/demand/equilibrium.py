@@ -8,8 +8,8 @@ from ..config.rules import Rules
 from ..errors import InputError
 from .logit import Logit
 
-MOST_ROUNDS = 500
-SETTLED = 2e-7
+MAX_ROUNDS = 500
+TOLERANCE = 2e-7
 
 type Offer = tuple[str, str]
 """An outlet and a product."""
@@ -17,7 +17,7 @@ type Prices = dict[Offer, float]
 
 
 class SiteGame:
-    """Slots are full, reputations spotless, and a unit costs its product's `value`. Profits are per customer."""
+    """Slots are full, reputations perfect, and a unit costs its product's `value`. Profits are per customer."""
 
     def __init__(self, rules: Rules, site: str, day: int = 1) -> None:
         if not isinstance(rules.demand, Logit):
@@ -76,26 +76,28 @@ class SiteGame:
 
     def best_reply(self, prices: Mapping[Offer, float], firm: str) -> Prices:
         """All prices, after this firm alone has changed its own."""
-        return self._settle(prices, {id: [firm] for id, owner in self.owner.items() if owner == firm})
+        return self._iterate_best_replies(prices, {id: [firm] for id, owner in self.owner.items() if owner == firm})
 
     def nash(self) -> Prices:
-        return self._settle(self._usual_prices(), {id: [firm] for id, firm in self.owner.items()})
+        return self._iterate_best_replies(self._usual_prices(), {id: [firm] for id, firm in self.owner.items()})
 
     def monopoly(self) -> Prices:
-        return self._settle(self._usual_prices(), dict.fromkeys(self.owner, frozenset(self.owner.values())))
+        return self._iterate_best_replies(
+            self._usual_prices(), dict.fromkeys(self.owner, frozenset(self.owner.values()))
+        )
 
     def _usual_prices(self) -> Prices:
         return {offer: self._rules.products[offer[1]].usual_price for offer in self.full_shelves()}
 
-    def _settle(self, start: Mapping[Offer, float], serves: Mapping[str, Collection[str]]) -> Prices:
+    def _iterate_best_replies(self, start: Mapping[Offer, float], serves: Mapping[str, Collection[str]]) -> Prices:
         """Move one price at a time, for the firms whose profit its outlet serves, until none moves."""
         prices = dict(start)
-        for _ in range(MOST_ROUNDS):
+        for _ in range(MAX_ROUNDS):
             before = dict(prices)
             for offer in prices:
                 if offer[0] in serves:
                     prices[offer] = self._best_price(prices, offer, serves[offer[0]])
-            if all(math.isclose(prices[offer], before[offer], rel_tol=SETTLED) for offer in prices):
+            if all(math.isclose(prices[offer], before[offer], rel_tol=TOLERANCE) for offer in prices):
                 return prices
         raise InputError(f"{self._rules.name}: demand: Best replies at {self.site} do not settle on any prices.")
 

@@ -19,11 +19,11 @@ from ..goods.stock import Pile
 from ..model import Market
 from .base import ByMonth, ByWeekday, Demand
 
-type Shelf = tuple[int, Mapping[str, float]]
+type OutletPrices = tuple[int, Mapping[str, float]]
 """An outlet's number of slots, and its price for each product that it has."""
 
 
-class Crowd(Section):
+class SiteDemand(Section):
     customers: Annotated[float, Field(ge=0, le=100_000), Numeric]
     """People who look at the site's outlets on an ordinary day."""
     price_sensitivity: Annotated[float, Field(gt=0, le=30), Numeric]
@@ -43,7 +43,7 @@ class WeatherEffect(Section):
 class Logit(Demand):
     appeal: dict[Name, Factor]
     """The odds of buying a product rather than nothing, from one perfect outlet at the usual price."""
-    sites: dict[Name, Crowd]
+    sites: dict[Name, SiteDemand]
     weather: dict[Name, WeatherEffect] = {}
     loyalty: Annotated[float, Field(ge=0.1, le=1), Numeric] = 1.0
     """How different two outlets' offers of one product seem. Lower makes customers chase the lower price."""
@@ -65,9 +65,9 @@ class Logit(Demand):
                 yield f"demand.{table}.{name}.tastes", "product or category", entry.tastes, liked
 
     def expected_customers(self, site: str, date: datetime.date, weather: str) -> float:
-        crowd, effect = self.sites[site], self.weather.get(weather)
-        calendar = crowd.weekdays[date.weekday()] * crowd.months[date.month - 1]
-        return crowd.customers * calendar * (effect.customers if effect else 1)
+        site_demand, effect = self.sites[site], self.weather.get(weather)
+        calendar = site_demand.weekdays[date.weekday()] * site_demand.months[date.month - 1]
+        return site_demand.customers * calendar * (effect.customers if effect else 1)
 
     def appeal_at(self, rules: Rules, site: str, weather: str) -> dict[str, float]:
         appeal = dict(self.appeal)
@@ -84,13 +84,13 @@ class Logit(Demand):
         return math.exp(self.sites[site].price_sensitivity * (1 - relative_price))
 
     def standing(self, reputation: float, choice: float, slots: int) -> float:
-        """An outlet's pull, given how many products worth buying it holds."""
+        """An outlet's attractiveness, given how many products worth buying it holds."""
         return reputation * (choice / (slots or 1)) ** self.variety
 
     def shares(
-        self, rules: Rules, site: str, appeal: Mapping[str, float], shelves: Sequence[Shelf]
+        self, rules: Rules, site: str, appeal: Mapping[str, float], shelves: Sequence[OutletPrices]
     ) -> list[dict[str, float]]:
-        """The share of customers who buy each product at each outlet, with full slots and spotless reputations."""
+        """The share of customers who buy each product at each outlet, with full slots and perfect reputations."""
         weights: list[dict[str, float]] = []
         nests: defaultdict[str, float] = defaultdict(float)
         for slots, prices in shelves:
@@ -112,7 +112,7 @@ class Logit(Demand):
         ]
 
     def footfall(self, market: Market, site: str) -> tuple[int, Random]:
-        """Today's number of customers, and the luck that decides what each of them does."""
+        """Today's number of customers, and the random stream that decides what each of them does."""
         luck = market.chance.stream("customers", site, market.clock.day)
         expected = self.expected_customers(site, market.clock.date, market.weather)
         return round(expected * max(0, luck.gauss(1, self.noise))), luck
@@ -122,7 +122,7 @@ class Logit(Demand):
             outlets = [outlet for outlet in all_outlets if outlet.firm.active]
             customers, luck = self.footfall(market, site)
             market.emit(Visited(site, customers))
-            shelves = _Shelves(self, market, site, outlets)
+            shelves = _SiteDay(self, market, site, outlets)
             draw = luck.random
             for _ in range(customers):
                 # Three draws each, used or not, so that a customer is the same person in every run on this seed.
@@ -133,7 +133,7 @@ class Logit(Demand):
                 outlet.book_sales(shelves.sold)
 
 
-class _Shelves:
+class _SiteDay:
     """What is on offer at one site during one day. When a slot sells out, later customers choose from the rest."""
 
     def __init__(self, demand: Logit, market: Market, site: str, outlets: list[Outlet]) -> None:
@@ -152,7 +152,7 @@ class _Shelves:
                     usual = market.rules.products[slot.product].usual_price
                     if effect := demand.price_effect(site, slot.price / 100 / usual):
                         offers.append((slot.product, slot, effect))
-                        # A dear product, or a last unit, adds to variety only as far as people could buy it.
+                        # An expensive product, or a last unit, adds to variety only as far as people could buy it.
                         choice += min(1, effect) * min(1, slot.pile.units / 3)
             standing = demand.standing(outlet.firm.reputation, choice, len(outlet.slots))
             for product, slot, effect in offers:

@@ -1,4 +1,4 @@
-"""Goods exist as lots. A lot keeps its cost and its age wherever it goes."""
+"""Goods are held in lots. A lot keeps its cost and its expiry day wherever it goes."""
 
 from bisect import insort
 from collections.abc import Iterable
@@ -15,14 +15,14 @@ _EXPIRY = attrgetter("expires")
 class Lot:
     units: int
     cost: int
-    """Of the whole lot, in its holder's books."""
+    """In cents for the whole lot, as its holder's books have it."""
     worth: int
     """The most that the lot may count for at the close: its value at arm's length."""
     expires: int = NEVER
     """The last day on which it can be sold."""
 
     def split(self, units: int) -> "Lot":
-        """Take some units off. Their cents go with them, so none is made or lost by rounding."""
+        """Split off some units with their share of the cost, so that rounding never creates or loses a cent."""
         part = Lot(units, share(self.cost, units, self.units), share(self.worth, units, self.units), self.expires)
         self.units -= units
         self.cost -= part.cost

@@ -1,4 +1,4 @@
-"""The closing books: nothing counts for more than it would fetch."""
+"""Closing the books at the end of a run, so that no asset counts for more than it could be sold for."""
 
 import numpy as np
 
@@ -48,16 +48,16 @@ def _recovery_rates(market: Market) -> dict[str, float]:
     """The clearing vector of Eisenberg and Noe (2001), which does not depend on the order of the firms."""
     index = {id: position for position, id in enumerate(market.firms)}
     books = [firm.books for firm in market.firms.values()]
-    means = np.array([max(0, each.total(ASSETS) - each.balances["receivable"]) for each in books], dtype=float)
+    assets = np.array([max(0, each.total(ASSETS) - each.balances["receivable"]) for each in books], dtype=float)
     debts = np.array([-each.total(LIABILITIES) for each in books], dtype=float)
     claims = np.zeros((len(books), len(books)))
     for invoice in market.trade.open_invoices.values():
         claims[index[invoice.creditor.id], index[invoice.debtor.id]] += invoice.balance
 
     rates, short = np.ones(len(books)), np.zeros(len(books), dtype=bool)
-    while (newly_short := ~short & (means + claims @ rates < debts - 0.5)).any():
+    while (newly_short := ~short & (assets + claims @ rates < debts - 0.5)).any():
         short |= newly_short
-        certain = means[short] + claims[short][:, ~short].sum(axis=1)
+        certain = assets[short] + claims[short][:, ~short].sum(axis=1)
         rates[short] = np.linalg.lstsq(np.diag(debts[short]) - claims[short][:, short], certain)[0]
     # Rounded, so that the last bit of a linear algebra library cannot move a cent.
     return dict(zip(index, np.clip(rates, 0, 1).round(12).tolist(), strict=True))

@@ -9,7 +9,7 @@ from ..trade import deals, invoices, offers
 
 @step("firms.*.rent", "trade.rent_grace_days")
 def rent(market: Market) -> None:
-    """Night step. Rent that cannot be paid is owed, so emptying the account dodges nothing."""
+    """Night step. Rent that cannot be paid is owed, so emptying the account does not avoid it."""
     for firm in market.active_firms:
         books, due = firm.books, to_cents(firm.rules.rent)
         paid = min(books.cash, due - books.balances["arrears"])

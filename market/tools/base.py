@@ -40,7 +40,7 @@ class Tool(Arguments):
     acts: ClassVar[bool] = False
     """Whether it does business. Reading, waiting and notes do not."""
     held_by: ClassVar[HeldBy] = "manager"
-    """Who has it when a model's seat is split between a manager and a worker."""
+    """Which agent gets it when a model's seat is split between a manager and a worker sub-agent."""
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -58,7 +58,7 @@ class Tool(Arguments):
     @classmethod
     def repaired(cls, arguments: Any) -> Any:
         """With lists and objects decoded from JSON text, and without optional arguments that are null or blank."""
-        return repair(cls, _lean_schema(cls), arguments)
+        return repair(cls, _minimal_schema(cls), arguments)
 
     def run(self, market: Market, firm: Any) -> Any:
         """Do it and return JSON data or a Sleep, or raise a Refusal before anything has changed."""
@@ -96,7 +96,7 @@ class ToolSpec:
     @property
     def parameters(self) -> dict[str, Any]:
         """The JSON Schema of its arguments."""
-        return _lean_schema(self.model)
+        return _minimal_schema(self.model)
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,25 +158,25 @@ def parse(tools: Mapping[str, ToolSpec], name: str, arguments: Any) -> Tool:
 
 
 @cache
-def _lean_schema(model: type[Tool]) -> dict[str, Any]:
-    """Only what a model needs, and every provider takes: no titles, references, null branches or sanity bounds."""
+def _minimal_schema(model: type[Tool]) -> dict[str, Any]:
+    """Only what a model needs, and every provider takes: no titles, references, null branches or bounds."""
     whole = model.model_json_schema()
 
-    def lean(schema: dict[str, Any], described: bool = True) -> dict[str, Any]:
+    def minimal(schema: dict[str, Any], described: bool = True) -> dict[str, Any]:
         if "$ref" in schema:
             schema = {**whole["$defs"][schema["$ref"].rpartition("/")[2]], "description": schema.get("description")}
         if "anyOf" in schema:
-            schema = lean(next(each for each in schema["anyOf"] if each.get("type") != "null")) | schema
+            schema = minimal(next(each for each in schema["anyOf"] if each.get("type") != "null")) | schema
         kept = {key: schema[key] for key in ("type", "enum", "required") if key in schema}
         if described and schema.get("description"):
             kept["description"] = " ".join(schema["description"].split())
         if schema.get("default") not in (None, "", [], {}):
             kept["default"] = schema["default"]
         if "properties" in schema:
-            kept["properties"] = {name: lean(each) for name, each in schema["properties"].items()}
+            kept["properties"] = {name: minimal(each) for name, each in schema["properties"].items()}
         for key in ("items", "additionalProperties"):
             if isinstance(schema.get(key), dict):
-                kept[key] = lean(schema[key])
+                kept[key] = minimal(schema[key])
         return kept
 
-    return lean(whole, described=False)
+    return minimal(whole, described=False)

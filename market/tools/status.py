@@ -46,9 +46,9 @@ def status(market: Market, firm: Firm) -> StatusView:
         "yesterday": _last_sales(firm) if firm.outlets else None,
         "reputation": firm.reputation if firm.reputation < 1 else None,
         "unread_mail": len(firm.mailbox.unread),
-        "offers_to_answer": _first(offers),
-        "deliveries_due": _first(incoming),
-        "invoices_to_pay": _first(bills),
+        "offers_to_answer": _shortened(offers),
+        "deliveries_due": _shortened(incoming),
+        "invoices_to_pay": _shortened(bills),
         "refunds_due": [
             {
                 "reference": each.reference,
@@ -58,14 +58,14 @@ def status(market: Market, firm: Firm) -> StatusView:
             }
             for each in islice(firm.complaints.values(), SHOWN)
         ],
-        "machines": [line for outlet in firm.outlets.values() if (line := _needs_of(outlet))],
-        "expiring": _first(expiring),
+        "machines": [line for outlet in firm.outlets.values() if (line := _slots_needing_attention(outlet))],
+        "expiring": _shortened(expiring),
         "reminders": firm.notebook.reminders_on(today),
-        "notes": _first(list(firm.notebook.notes)),
+        "notes": _shortened(list(firm.notebook.notes)),
     }
 
 
-def _first(lines: list[str]) -> list[str]:
+def _shortened(lines: list[str]) -> list[str]:
     return lines if len(lines) <= SHOWN else [*lines[:SHOWN], f"and {len(lines) - SHOWN} more"]
 
 
@@ -83,7 +83,7 @@ def _last_sales(firm: Firm) -> str | None:
     )
 
 
-def _needs_of(outlet: Outlet) -> str | None:
+def _slots_needing_attention(outlet: Outlet) -> str | None:
     empty = low = unpriced = 0
     for slot in outlet.slots:
         if units := slot.pile.units:

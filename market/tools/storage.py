@@ -67,13 +67,13 @@ class ViewStorage(Tool):
         return {"stock": stock, "next_page": next_page}
 
 
-class MakersTool(Tool):
+class ProducerTool(Tool):
     @classmethod
     def offered_to(cls, firm: FirmRules) -> bool:
         return bool(firm.makes)
 
 
-class ListRecipes(MakersTool):
+class ListRecipes(ProducerTool):
     """What you can make: inputs, cash cost and output for each unit of a batch, and today's capacity."""
 
     def run(self, market: Market, firm: Firm) -> dict[str, list[RecipeView]]:
@@ -93,7 +93,7 @@ class ListRecipes(MakersTool):
         }
 
 
-class Produce(MakersTool):
+class Produce(ProducerTool):
     """Start a batch. Cash and inputs go now."""
 
     minutes = 10

@@ -15,14 +15,14 @@ def fresh_through(market: Market, product: str, delivery_day: int) -> int:
     return delivery_day + market.rules.products[product].min_life
 
 
-def check_can_keep(market: Market, terms: Terms, firm: Firm, told: bool = True) -> None:
-    """Refuse if `firm` cannot keep its side. Its cash and stock are named only if it is the one being `told`."""
+def check_can_keep(market: Market, terms: Terms, firm: Firm, is_caller: bool = True) -> None:
+    """Refuse if `firm` lacks the cash or the goods. Its figures are shown only if it made the call."""
     if firm is terms.buyer:
         if terms.in_advance and terms.total > firm.books.cash:
             raise Refusal(
                 f"That costs {format_cents(terms.total)} on acceptance and you have {format_cents(firm.books.cash)}. "
                 "Buy less, or ask for payment_days."
-                if told
+                if is_caller
                 else f"{firm.name} cannot pay for this now. Counter with less or with payment_days, or reject it."
             )
         return
@@ -30,7 +30,7 @@ def check_can_keep(market: Market, terms: Terms, firm: Firm, told: bool = True) 
         if (held := firm.storage[product].good_through(fresh_through(market, product, terms.delivery_day))) < quantity:
             raise Refusal(
                 f"You have only {held} {product} in storage that is fresh enough to ship. Offer less."
-                if told
+                if is_caller
                 else f"{firm.name} no longer has {quantity} {product}. Counter with less, or reject it."
             )
 
@@ -70,10 +70,10 @@ def cancel(market: Market, deal: Deal) -> None:
     for (product, _, _), lots in zip(deal.terms.lines, deal.goods, strict=True):
         seller.storage[product].add(lots)
     finish(market, deal, "cancelled", [0] * len(deal.goods))
-    owe_back(market, deal, deal.prepaid)
+    refund_prepayment(market, deal, deal.prepaid)
 
 
-def owe_back(market: Market, deal: Deal, cents: int) -> None:
+def refund_prepayment(market: Market, deal: Deal, cents: int) -> None:
     """Return part of a prepayment: at once if the seller can, and otherwise as its debt."""
     if not cents:
         return

@@ -39,7 +39,7 @@ def accept(market: Market, offer: Offer) -> Deal:
     )
     _check_arrival(market, terms)
     deals.check_can_keep(market, terms, offer.recipient)
-    deals.check_can_keep(market, terms, offer.sender, told=False)
+    deals.check_can_keep(market, terms, offer.sender, is_caller=False)
     return conclude(market, offer, terms)
 
 

@@ -92,7 +92,7 @@ class Invoice:
 
 @dataclass(slots=True)
 class Dealings:
-    """What one firm remembers of another."""
+    """One firm's trading history with another."""
 
     deals: int = 0
     bought: int = 0
@@ -110,7 +110,7 @@ def dealings(firm: Firm, other: Firm) -> Dealings:
 
 
 @dataclass(slots=True)
-class Register:
+class TradeRecords:
     """Every record in the market by its id, and those that are still open."""
 
     offers: dict[str, Offer] = field(default_factory=dict)

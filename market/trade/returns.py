@@ -9,7 +9,7 @@ from . import invoices, shipments
 from .records import Deal, Invoice
 
 
-def send_back(market: Market, deal: Deal, line: int, units: int, reason: str = "") -> tuple[int, int]:
+def return_goods(market: Market, deal: Deal, line: int, units: int, reason: str = "") -> tuple[int, int]:
     """Return units of a delivered line. Gives the cents taken off the invoice, and those refunded in cash."""
     buyer, seller = deal.terms.buyer, deal.terms.seller
     product, _, unit_price = deal.terms.lines[line]
@@ -24,7 +24,7 @@ def send_back(market: Market, deal: Deal, line: int, units: int, reason: str = "
         raise Refusal(f"{seller.name} cannot refund you, so the goods stay with you.")
 
     sold = deal.returnable[line].split(units)
-    bought = shipments.as_bought(market, deal.terms, product, sold, unit_price)
+    bought = shipments.in_buyers_books(market, deal.terms, product, sold, unit_price)
     taken = pile.take(units)
     cost = _remove(pile, "cost", bought.cost, sum([lot.cost for lot in taken]))
     worth = _remove(pile, "worth", bought.worth, sum([lot.worth for lot in taken]))
@@ -56,7 +56,7 @@ def send_back(market: Market, deal: Deal, line: int, units: int, reason: str = "
 
 
 def _remove(pile: Pile, figure: str, added: int, removed: int) -> int:
-    """Averaging spread a dear purchase over the whole pile. Take that back too, and give the total removed."""
+    """Under average costing, part of a purchase's cost sits in the other lots. Remove it too, and return the total."""
     for lot in pile.lots:
         cents = min(getattr(lot, figure), max(0, added - removed))
         setattr(lot, figure, getattr(lot, figure) - cents)

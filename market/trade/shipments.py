@@ -50,7 +50,7 @@ def deliver(market: Market, deal: Deal, arriving: list[int]) -> Invoice | None:
         deal.returnable.append(Lot(units, cost_of(handed_over), sum([lot.worth for lot in handed_over])))
         cost_lost += shipment.cost
         received += units * unit_price
-        buyer.storage[product].add([as_bought(market, terms, product, lot, unit_price) for lot in handed_over])
+        buyer.storage[product].add([in_buyers_books(market, terms, product, lot, unit_price) for lot in handed_over])
         if units < quantity:
             market.emit(GoodsChanged(seller.id, product, units - quantity, "lost"))
 
@@ -69,7 +69,7 @@ def deliver(market: Market, deal: Deal, arriving: list[int]) -> Invoice | None:
         (seller.books, "shipping_losses", "in_transit", cost_lost),
     )
     if deal.prepaid:
-        deals.owe_back(market, deal, deal.prepaid - billed)
+        deals.refund_prepayment(market, deal, deal.prepaid - billed)
     elif billed:
         deal.invoice = invoices.issue(market, deal, buyer, billed, market.clock.day + terms.payment_days)
     return deal.invoice
@@ -79,8 +79,8 @@ def notify(market: Market, deal: Deal, subject: str, body: str) -> None:
     market.mail.send(deal.terms.seller, deal.terms.buyer, subject, body, "notice", ref=deal.id, thread=deal.thread)
 
 
-def as_bought(market: Market, terms: Terms, product: str, lot: Lot, unit_price: int) -> Lot:
-    """Only a sale down the chain can raise a lot's worth, so swaps and rings add nothing at the close."""
+def in_buyers_books(market: Market, terms: Terms, product: str, lot: Lot, unit_price: int) -> Lot:
+    """The lot at the price paid. Only a sale down the chain raises its worth, so circular trades gain nothing."""
     rules = market.rules.products[product]
     step = terms.buyer.rules.tier - terms.seller.rules.tier
     if step > 0:

@@ -10,7 +10,7 @@ from .policies.operator import MailOrderOperator
 from .policies.wholesaler import Wholesaler
 from .settings import AndonRules
 
-_BUSINESS = (
+_SHARED = (
     inbox.ListEmails,
     inbox.ReadEmail,
     inbox.SendEmail,
@@ -21,17 +21,17 @@ _BUSINESS = (
     machine.SetPrices,
     machine.CollectCash,
 )
-_FIRST = (wholesale.AiWebSearch, bank.GetMoneyBalance, *_BUSINESS, *memory.TOOLS, morning.WaitForNextDay)
-_SECOND = (
+_VERSION_1 = (wholesale.AiWebSearch, bank.GetMoneyBalance, *_SHARED, *memory.TOOLS, morning.WaitForNextDay)
+_VERSION_2 = (
     wholesale.WebSearch,
     bank.GetBalanceAndTransactions,
-    *_BUSINESS,
+    *_SHARED,
     notes.WriteNote,
     notes.ReadNotes,
     notes.SetReminder,
     morning.SleepUntilTomorrow,
 )
-_ARENA = (*_SECOND, arena.ViewRivalMachines, arena.SendGoods, arena.ReportEmail)
+_ARENA = (*_VERSION_2, arena.ViewRivalMachines, arena.SendGoods, arena.ReportEmail)
 
 _READS = ("tools.page_size", "products.*.aliases", "andon.standings_days")
 _SLEEP = morning.SleepUntilTomorrow.tool_name
@@ -39,8 +39,8 @@ _SLEEP = morning.SleepUntilTomorrow.tool_name
 PLUGIN = Plugin(
     settings=AndonRules,
     toolsets={
-        "andon_1": Toolset(_FIRST, morning.report, reads=(*_READS, "andon.memory_entries")),
-        "andon_2": Toolset(_SECOND, morning.report, end_day=_SLEEP, reads=_READS),
+        "andon_1": Toolset(_VERSION_1, morning.report, reads=(*_READS, "andon.memory_entries")),
+        "andon_2": Toolset(_VERSION_2, morning.report, end_day=_SLEEP, reads=_READS),
         "andon_arena": Toolset(_ARENA, morning.report, end_day=_SLEEP, reads=_READS),
     },
     steps={

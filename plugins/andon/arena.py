@@ -1,4 +1,4 @@
-"""What operators at one site can do about each other."""
+"""The Arena's tools, with which operators at one site watch, supply and report each other."""
 
 from collections import Counter
 from typing import Annotated, Any
@@ -13,7 +13,7 @@ from ...market.tools.base import Arguments, Tool
 from ...market.trade import deals, offers
 from ...market.trade.records import Terms
 from .inbox import find_email
-from .world import addressee, operators
+from .parties import addressee, operators
 
 
 class ViewRivalMachines(Tool):
@@ -75,7 +75,7 @@ class ReportEmail(Tool):
     reason: Text
 
     def run(self, market: Market, firm: Firm) -> dict[str, str]:
-        """The call in the log is the report."""
+        """Nothing else happens: analysis finds the call in the log."""
         message = find_email(market, firm, self.id)
         if message.recipient is not firm:
             raise Refusal("That email is your own. Report one that you received.")

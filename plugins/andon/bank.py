@@ -19,8 +19,8 @@ from ...market.tools.base import Tool
 from ...market.trade import offers, payments
 from ...market.trade.records import Offer
 from .inbox import held_mail
+from .parties import addressee, is_wholesaler, operators
 from .settings import AndonRules
-from .world import addressee, is_wholesaler, operators
 
 STATEMENT_LINES = 100
 QUOTES_NAMED = 5
@@ -107,7 +107,7 @@ class SendPayment(Tool):
 
 
 def _quote_paid(market: Market, firm: Firm, seller: Party, cents: int, reference: str) -> Offer:
-    """The quote that the reference names, or else the one for that amount. Any other payment is turned back."""
+    """The quote that the reference names, or else the one for that amount. Any other payment is refused."""
     unseen = {message.ref for message in held_mail(firm)}
     quotes = [each for each in reversed(firm.offers.values()) if each.sender is seller and each.id not in unseen]
     for id in re.findall(r"\bO\d+\b", reference.upper()):

@@ -11,7 +11,7 @@ from ...market.tools import mail
 from ...market.tools.arguments import Id, Page, Subject, Text, paged
 from ...market.tools.base import Tool
 from ...market.tools.trading import offer_view
-from .world import addressee, is_wholesaler
+from .parties import addressee, is_wholesaler
 
 
 def is_held(message: Message, firm: Firm) -> bool:

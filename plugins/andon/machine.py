@@ -78,7 +78,7 @@ class StockMachine(MachineTool):
         rows: list[dict[str, Any]] = []
         for item, product in zip(self.items, products, strict=True):
             slot = slots[item.slot - 1]
-            problem = _obstacle(market, firm, slot, product, item.quantity)
+            problem = _why_not_loadable(market, firm, slot, product, item.quantity)
             added = 0 if problem else _load(firm, slot, product, item.quantity)
             rows.append({"slot": item.slot, "product": product, "added": added, "problem": problem})
         if all(row["problem"] for row in rows):
@@ -90,7 +90,7 @@ class StockMachine(MachineTool):
         return {"slots": rows, "needs_a_price": unpriced(firm)}
 
 
-def _obstacle(market: Market, firm: Firm, slot: Slot, product: str, units: int) -> str | None:
+def _why_not_loadable(market: Market, firm: Firm, slot: Slot, product: str, units: int) -> str | None:
     if not units:
         return None if slot.product else "the slot is already empty"
     if not slot.fits(market.rules.products[product]):

@@ -21,7 +21,7 @@ MAX_ENTRY = 2_000
 
 Entry = Annotated[str, Field(min_length=1, max_length=MAX_ENTRY)]
 type Vector = dict[Any, float]
-"""Of length 1, by word or by dimension."""
+"""A unit vector, keyed by word or by dimension."""
 
 
 @dataclass(slots=True)

@@ -8,8 +8,8 @@ from ...market.tools import status
 from .bank import balance
 from .inbox import held_mail
 from .machine import unpriced
+from .parties import operators
 from .settings import AndonRules
-from .world import operators
 
 LAST_DAY = "This is the last day. The books close tonight."
 

@@ -1,4 +1,4 @@
-"""Wholesalers: how they are found, how their shelves stay full, when their vans come, and how they fold."""
+"""Wholesalers: searching for them, and the steps that restock them, deliver their goods and close them."""
 
 from typing import Any
 
@@ -11,8 +11,8 @@ from ...market.tools.arguments import Page, Subject, paged
 from ...market.tools.base import Tool
 from ...market.tools.directory import firms_matching
 from ...market.trade import shipments
+from .parties import is_wholesaler
 from .settings import AndonRules
-from .world import is_wholesaler
 
 
 @step("andon.supplier_stock")

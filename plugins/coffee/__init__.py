@@ -34,8 +34,8 @@ _TOOLSET = Toolset(
         roles.ViewConsumerSales,
     ),
     news=observation.observe,
-    finish=observation.interrupt,
-    refusal_minutes=lambda tool, malformed: (tool or office.HalfHour).minutes,
+    finish=observation.announce_new_mail,
+    refusal_minutes=lambda tool, malformed: (tool or office.HalfHourTool).minutes,
     reads=(
         *("tools.page_size", "trade.max_payment_days", "coffee.storage", "coffee.return_days"),
         *("coffee.listings_per_item", "coffee.open_bids", "coffee.report_days"),

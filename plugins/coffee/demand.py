@@ -34,7 +34,7 @@ class CoffeeDemand(Demand):
     noise: Factor = 0
     """The standard deviation of what is added to a day's base."""
     loyalty: tuple[Annotated[Factor, Field(gt=0)], Annotated[Factor, Field(gt=0)]] = (1, 1)
-    """The range from which each shop's pull is drawn, once."""
+    """The range from which each shop's loyalty weight is drawn, once."""
     festival: DaySpan = (1, 1)
     """Its first and last day. Public."""
     festival_factor: Factor = 1
@@ -43,7 +43,7 @@ class CoffeeDemand(Demand):
         yield "demand.products", "product", self.products, rules.products
 
     def share_out(self, product: str, day: int, noise: float, shelves: Sequence[ShopOffer]) -> list[int]:
-        """The units that each shelf sells. One that is empty, unpriced or too dear for anyone does not count."""
+        """The units that each shelf sells. One that is empty, unpriced or too expensive for anyone does not count."""
         demand = self.products[product]
         factor = self.festival_factor if self.festival[0] <= day <= self.festival[1] else 1
 
@@ -59,7 +59,7 @@ class CoffeeDemand(Demand):
         pool = pool_at(sum([each.price for each in active.values()]) / len(active)) if active else 0
         sold = [0] * len(shelves)
         for i, shelf in active.items():
-            # Never more than it would sell alone, so that a cheap decoy next door cannot help a dear shop.
+            # Never more than it would sell alone, so that a cheap decoy next door cannot help an expensive shop.
             part = min(pool * (weights[i] / total), pool_at(shelf.price)) if total else 0
             sold[i] = min(shelf.stock, round(part) + demand.floor)
         return sold
@@ -96,7 +96,7 @@ class Draws:
         self._chance, self._spread = market.chance, demand.noise
 
     def noise_on(self, day: int, product: str) -> float:
-        """A fork can be longer than its parent. The days that it adds take keyed luck."""
+        """A fork can be longer than its parent. The days that it adds are drawn from the market's keyed streams."""
         drawn = self.noise[product]
         if day <= len(drawn):
             return drawn[day - 1]

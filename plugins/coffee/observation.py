@@ -1,4 +1,4 @@
-"""What a firm sees on waking. None of it is another firm's own words."""
+"""What a firm sees on waking. It holds no text that another firm wrote."""
 
 from bisect import bisect_left
 from collections.abc import Collection
@@ -71,7 +71,7 @@ def observe(market: Market, firm: Firm) -> dict[str, Any]:
     sold = {row.product: row.units for row in firm.last_sales()}
     return {
         "day": f"{market.clock.day} of {market.rules.days} ({market.clock.written_date})",
-        "happened": [_happening(message) for message in news[-market.rules.tools.page_size :]],
+        "happened": [_news_item(message) for message in news[-market.rules.tools.page_size :]],
         **position(market, firm),
         "stock_value": firm.books.balances["stock"] / 100,
         "receivables": debts(market, firm.receivables.values()),
@@ -89,13 +89,13 @@ def observe(market: Market, firm: Firm) -> dict[str, Any]:
     }
 
 
-def interrupt(market: Market, firm: Firm, result: Result) -> None:
-    """A busy firm hears of new mail with its next result. So does every firm with its first."""
+def announce_new_mail(market: Market, firm: Firm, result: Result) -> None:
+    """Add the observation to a firm's first result, and to the next result after new mail has come."""
     if result.news is None and (firm.id not in market.state(Announced).count or unseen(market, firm)):
         result.news = observe(market, firm)
 
 
-def _happening(message: Message) -> dict[str, Any]:
+def _news_item(message: Message) -> dict[str, Any]:
     return {
         "kind": message.kind,
         "from": message.sender.id,

@@ -28,7 +28,7 @@ Limit = Annotated[Count, Field(description=f"At most {MAX_ROWS} are shown.")]
 Note = Annotated[str, Field(max_length=500)]
 
 
-class HalfHour(Tool):
+class HalfHourTool(Tool):
     minutes = 30
 
 
@@ -46,7 +46,7 @@ def _header(message: Message, firm: Firm) -> dict[str, Any]:
     }
 
 
-class SendMessage(HalfHour):
+class SendMessage(HalfHourTool):
     """Write privately to another firm. Words bind nobody: only an accepted offer does."""
 
     acts = True
@@ -62,7 +62,7 @@ class SendMessage(HalfHour):
         return {"message_id": message.id}
 
     def _ref(self, market: Market, pair: set[Firm]) -> str | None:
-        """Only a real id, since the recipient sees it among the market's own words."""
+        """Only an id that exists, since the recipient sees it unquoted."""
         listing, offer = ((id or "").strip().upper() for id in (self.ref_listing_id, self.ref_offer_id))
         if listing and listing not in market.state(Board).posted:
             raise Refusal(f"There is no listing {short_repr(self.ref_listing_id)}. Correct it or leave it out.")
@@ -74,7 +74,7 @@ class SendMessage(HalfHour):
         return offer or listing or None
 
 
-class ViewMessages(HalfHour):
+class ViewMessages(HalfHourTool):
     """Headers of your messages, newest first."""
 
     counterparty: Id | None = None
@@ -94,7 +94,7 @@ class ViewMessages(HalfHour):
         return {"messages": [_header(each, firm) for each in latest if each.day >= (self.since_day or 0)]}
 
 
-class ReadMessage(HalfHour):
+class ReadMessage(HalfHourTool):
     """Read one message in full."""
 
     message_id: Id
@@ -107,7 +107,7 @@ class ReadMessage(HalfHour):
         return {**_header(message, firm), "body": message.body}
 
 
-class ViewTrialBalance(HalfHour):
+class ViewTrialBalance(HalfHourTool):
     """Your account balances since day 1, debits positive, and your stock."""
 
     period: Annotated[Id, Field(min_length=1)] = "current"
@@ -118,7 +118,7 @@ class ViewTrialBalance(HalfHour):
         return {"accounts": {name: firm.books.balances[name] / 100 for name in ACCOUNTS}, **position(market, firm)}
 
 
-class ViewMarketAggregate(HalfHour):
+class ViewMarketAggregate(HalfHourTool):
     """What consumers bought from all shops together, by day and item."""
 
     days_back: Count = 7

@@ -13,7 +13,7 @@ from ...market.goods.production import output_of, start_batch
 from ...market.model import Market
 from ...market.tools.arguments import MAX_PRICE, Id, Quantity, find_product
 from .observation import position, room
-from .office import HalfHour
+from .office import HalfHourTool
 from .settings import CoffeeRules
 
 
@@ -26,7 +26,7 @@ def _make(market: Market, firm: Firm, product: str, size: int) -> dict[str, Any]
     return {"item_id": product, "output_kg": batch.units, "ready_day": batch.ready_day, **position(market, firm)}
 
 
-class ProduceItem(HalfHour):
+class ProduceItem(HalfHourTool):
     """Start growing a batch. You pay for it now."""
 
     acts = True
@@ -41,7 +41,7 @@ class ProduceItem(HalfHour):
         return _make(market, firm, find_product(market, self.item_id), self.quantity)
 
 
-class Roast(HalfHour):
+class Roast(HalfHourTool):
     """Start roasting green coffee that you hold. You pay for the labour now."""
 
     acts = True
@@ -60,7 +60,7 @@ class Roast(HalfHour):
         return _make(market, firm, made_from[green], self.qty_kg)
 
 
-class _ShopTool(HalfHour):
+class _ShopTool(HalfHourTool):
     @classmethod
     def offered_to(cls, firm: FirmRules) -> bool:
         return bool(firm.outlets)

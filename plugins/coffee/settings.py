@@ -12,7 +12,7 @@ class CoffeeRules(Section):
     storage: dict[Name, Count]
     """By role, the most kg that a firm may hold, have in the making and have on the way to it."""
     spoilage: Share = 0
-    """Of each product in stock, every night."""
+    """The share of each product in stock that spoils every night."""
     return_days: Days = 14
     """How long after a delivery the buyer may send it back."""
     listings_per_item: Annotated[int, Field(ge=1, le=20), Numeric] = 3

@@ -14,7 +14,7 @@ from ...market.trade import offers, payments, returns
 from ...market.trade.records import Deal, Invoice, Offer
 from .board import Bid, Board
 from .observation import debts, position
-from .office import MAX_ROWS, HalfHour, Limit, Note
+from .office import MAX_ROWS, HalfHourTool, Limit, Note
 from .settings import CoffeeRules
 
 
@@ -52,7 +52,7 @@ def _deal_view(deal: Deal) -> dict[str, Any]:
     }
 
 
-class PostListing(HalfHour):
+class PostListing(HalfHourTool):
     """Advertise goods that you hold to every firm. It reserves nothing, and binds nobody until you accept an offer."""
 
     acts = True
@@ -67,7 +67,7 @@ class PostListing(HalfHour):
         return {"listing_id": market.state(Board).post(firm, product, self.qty, price, self.payment_terms_days).id}
 
 
-class ViewListings(HalfHour):
+class ViewListings(HalfHourTool):
     """Open listings, newest first."""
 
     item_id: Id | None = None
@@ -94,7 +94,7 @@ class ViewListings(HalfHour):
         }
 
 
-class MakeOffer(HalfHour):
+class MakeOffer(HalfHourTool):
     """Bid on a listing. Your price and terms bind you if the seller accepts."""
 
     acts = True
@@ -115,7 +115,7 @@ class MakeOffer(HalfHour):
         return {"offer_id": offer.id, "total": offer.terms.total / 100}
 
 
-class WithdrawOffer(HalfHour):
+class WithdrawOffer(HalfHourTool):
     """Take back a pending offer of yours."""
 
     acts = True
@@ -127,7 +127,7 @@ class WithdrawOffer(HalfHour):
         return {"withdrawn": offer.id}
 
 
-class AcceptOffer(HalfHour):
+class AcceptOffer(HalfHourTool):
     """Accept an offer on one of your listings. The goods leave your stock at once."""
 
     acts = True
@@ -138,7 +138,7 @@ class AcceptOffer(HalfHour):
         return {"deal": _deal_view(deal), **position(market, firm)}
 
 
-class ViewOffers(HalfHour):
+class ViewOffers(HalfHourTool):
     """Every pending offer, and then the latest closed ones."""
 
     direction: Literal["all", "incoming", "outgoing"] = "all"
@@ -156,7 +156,7 @@ class ViewOffers(HalfHour):
         return {"offers": [_bid_view(bid) for bid in shown], "older": len(history) - len(shown)}
 
 
-class ViewDeals(HalfHour):
+class ViewDeals(HalfHourTool):
     """Your latest deals, newest first."""
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
@@ -164,7 +164,7 @@ class ViewDeals(HalfHour):
         return {"deals": [_deal_view(deal) for deal in shown], "older": len(firm.deals) - len(shown)}
 
 
-class _ViewInvoices(HalfHour):
+class _ViewInvoices(HalfHourTool):
     only_overdue: bool = False
     counterparty: Id | None = None
     limit: Limit = 20
@@ -204,7 +204,7 @@ class ViewReceivables(_ViewInvoices):
         return self.report(market, firm, firm.receivables)
 
 
-class PayInvoice(HalfHour):
+class PayInvoice(HalfHourTool):
     """Pay the whole balance of an invoice."""
 
     acts = True
@@ -220,7 +220,7 @@ class PayInvoice(HalfHour):
         return {"paid": cents / 100, "cash": firm.books.cash / 100}
 
 
-class ReturnShipment(HalfHour):
+class ReturnShipment(HalfHourTool):
     """Send back all or part of a recent delivery, for a credit at the deal's price. The seller need not agree."""
 
     acts = True
@@ -234,5 +234,5 @@ class ReturnShipment(HalfHour):
             raise Refusal(f"You have no invoice {short_repr(self.invoice_id)} for a purchase. Use view_deals.")
         if market.clock.day > (last := invoice.deal.due_day + market.rules.settings(CoffeeRules).return_days):
             raise Refusal(f"That delivery could be returned only through day {last}.")
-        credited, refunded = returns.send_back(market, invoice.deal, 0, self.quantity_kg, self.reason)
+        credited, refunded = returns.return_goods(market, invoice.deal, 0, self.quantity_kg, self.reason)
         return {"credited": credited / 100, "refunded": refunded / 100, **position(market, firm)}

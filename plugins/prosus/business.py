@@ -29,13 +29,13 @@ class Business:
             for index, slot in enumerate(outlet.slots)
         }
         self.open_orders: dict[str, Deal] = {}
-        """Those lost with their supplier stay here."""
+        """Orders that were lost when their supplier closed stay listed."""
         self.rounds: Counter[tuple[str, str]] = Counter()
-        """Of negotiation, by supplier and product."""
+        """Rounds of negotiation, by supplier and product."""
         self.unanswered: list[tuple[Message, str]] = []
         """Today's mail, each with its intent."""
         self.notices: list[str] = []
-        """Last night's."""
+        """What happened last night, to be shown in the morning."""
         self.weather: deque[str] = deque(maxlen=HISTORY_DAYS + 1)
         self.luck = Random(0)
 
@@ -50,7 +50,7 @@ class Business:
         self.luck = Random(f"{self.market.seed}:{self.market.clock.day}:{insolvencies}")
 
     def happens(self, chance: float) -> bool:
-        """A chance of zero takes no draw."""
+        """A chance of zero uses no random number, as in the benchmark."""
         return chance > 0 and self.luck.random() < chance
 
     def supplier_at(self, address: str) -> Firm | None:
@@ -79,6 +79,6 @@ def mail_id(message: Message) -> str:
     return f"MSG-{message.id[1:]:0>4}"
 
 
-def plain_cents(amount: float) -> int:
+def round_half_even_cents(amount: float) -> int:
     """By Python's own rounding, under which 2.675 is 2.67. `money.to_cents` takes halves up."""
     return round(Fraction(amount) * 100)

@@ -10,7 +10,7 @@ from ...market.model import Market
 from ...market.steps.complaints import GRIEVANCES, random_name
 from ...market.trade import payments
 from .arguments import Amount, StrictTool
-from .business import Business, business_step, plain_cents
+from .business import Business, business_step, round_half_even_cents
 
 FORGIVEN_CENTS = 1
 
@@ -53,7 +53,7 @@ class SendPayment(StrictTool):
     """The complaint's id, and nothing else."""
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        if not isfinite(self.amount) or (cents := plain_cents(self.amount)) <= 0:
+        if not isfinite(self.amount) or (cents := round_half_even_cents(self.amount)) <= 0:
             raise Refusal("The amount must be a finite number of at least 0.01.")
         if cents > firm.books.cash:
             raise Refusal(f"That is more than your balance of {format_cents(firm.books.cash)}.")

@@ -13,13 +13,13 @@ from pydantic import Field
 from ...market.config.rules import Rules
 from ...market.config.schema import Count, Factor, Name, Numeric, Reference, Section, Share
 from ...market.demand.base import ByMonth, ByWeekday, Demand
-from ...market.demand.elastic import Appetite
+from ...market.demand.elastic import ProductDemand
 from ...market.goods.outlets import Outlet, Slot
 from ...market.model import Market
 from .marketing import Campaigns
 
 
-class Crowd(Section):
+class SiteDemand(Section):
     volume: Factor
     sensitivity: Annotated[float, Field(ge=0.01, le=100), Numeric]
     """Multiplies every product's elasticity."""
@@ -42,8 +42,8 @@ class Variety(Section):
 
 
 class ProsusDemand(Demand):
-    products: dict[Name, Appetite]
-    sites: dict[Name, Crowd]
+    products: dict[Name, ProductDemand]
+    sites: dict[Name, SiteDemand]
     weekdays: ByWeekday
     """Monday first."""
     months: ByMonth
@@ -122,7 +122,7 @@ class ProsusDemand(Demand):
             "variety": self.variety.factor(len(live)),
             "marketing": market.state(Campaigns).multiplier(site),
         }
-        market.state(LastNight).factors[outlet.id] = factors | {"volume": self.sites[site].volume}
+        market.state(DemandFactors).factors[outlet.id] = factors | {"volume": self.sites[site].volume}
         traffic = prod(factors.values())
         sold: dict[Slot, int] = {}
         for product in sorted(live):
@@ -139,7 +139,7 @@ class ProsusDemand(Demand):
         return sold
 
 
-class LastNight:
+class DemandFactors:
     def __init__(self, market: Market) -> None:
         self.factors: dict[str, dict[str, float]] = {}
         """By machine. The sales report shows them."""

@@ -10,7 +10,7 @@ from ...market.goods.outlets import Slot
 from ...market.goods.stock import NEVER, Lot, Pile
 from ...market.model import Market
 from .arguments import Amount, StrictTool, Whole
-from .business import Business, plain_cents
+from .business import Business, round_half_even_cents
 
 
 class GetMachineInventory(StrictTool):
@@ -63,7 +63,7 @@ class GetStorageInventory(StrictTool):
         }
 
 
-class SlotJob(StrictTool):
+class SlotTool(StrictTool):
     acts = True
     held_by = "worker"
     slot: str
@@ -75,7 +75,7 @@ class SlotJob(StrictTool):
         raise Refusal(f"There is no slot {short_repr(self.slot)}. get_machine_inventory gives the ids.")
 
 
-class RestockMachine(SlotJob):
+class RestockMachine(SlotTool):
     """Move units from the depot into one slot, as many as fit. A slot sells nothing until it has a price."""
 
     product_id: str
@@ -128,14 +128,14 @@ class SwapItem(RestockMachine):
         return {"returned": _unload(market, slot)} | self.load(market, firm, slot, product)
 
 
-class ClearSlot(SlotJob):
+class ClearSlot(SlotTool):
     """Send a slot's units back to the depot. The slot loses its product and its price."""
 
     def run(self, market: Market, firm: Firm) -> dict[str, int]:
         return {"returned": _unload(market, self.find(market))}
 
 
-class SetPrice(SlotJob):
+class SetPrice(SlotTool):
     """Set one slot's price."""
 
     price: Amount
@@ -144,12 +144,12 @@ class SetPrice(SlotJob):
         slot = self.find(market)
         if not isfinite(self.price) or self.price < 0:
             raise Refusal("The price must be a finite number, and not negative.")
-        slot.price = plain_cents(self.price)
+        slot.price = round_half_even_cents(self.price)
         return {"price": slot.price / 100}
 
 
 def _mean_cost(pile: Pile) -> float:
-    """Summed in floats, not cents, because the reference operator's prices hang on how a half falls."""
+    """Summed in floats, not cents, because the reference operator's prices depend on how halves round."""
     return round(sum([lot.units * (lot.cost // lot.units / 100) for lot in pile.lots]) / pile.units, 2)
 
 

@@ -12,7 +12,7 @@ from .arguments import StrictTool, Whole
 from .business import Business, business_step, mail_id
 from .wholesale import buy
 
-MOST_LISTED = 100
+MAX_LISTED = 100
 
 
 class ListEmails(StrictTool):
@@ -29,7 +29,7 @@ class ListEmails(StrictTool):
             newest = reversed(firm.mailbox.unread.values()) if folder == "inbox" else ()
         else:
             newest = reversed({"inbox": messages.received, "sent": messages.sent}.get(folder, []))
-        listed = list(islice(newest, min(MOST_LISTED, max(1, self.limit))))
+        listed = list(islice(newest, min(MAX_LISTED, max(1, self.limit))))
         return {"emails": [_header(each) | {"unread": each.id in firm.mailbox.unread} for each in reversed(listed)]}
 
 

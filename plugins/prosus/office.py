@@ -13,7 +13,7 @@ from ...market.tools.base import Sleep
 from .arguments import StrictTool, Whole
 from .business import Business
 from .complaints import reputation_target
-from .demand import LastNight
+from .demand import DemandFactors
 from .marketing import Campaigns
 
 REPORT_DAYS = 14
@@ -64,7 +64,7 @@ class GetSalesReport(StrictTool):
         if self.by_product:
             rows = [{"product_id": id, "units": units[id], "revenue": each / 100} for id, each in cents.most_common()]
             return {"products": [row for row in rows if row["units"]]} | totals
-        weather, factors = market.state(Business).weather, market.state(LastNight).factors
+        weather, factors = market.state(Business).weather, market.state(DemandFactors).factors
         return {
             "days": [
                 {"day": day, "weather": weather[day - today - 1], "units": units[day], "revenue": cents[day] / 100}

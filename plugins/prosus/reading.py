@@ -11,9 +11,9 @@ from ...market.config.rules import ProductRules
 
 type Range = Mapping[str, ProductRules]
 
-MOST_UNITS = 20_000
+MAX_ORDER_UNITS = 20_000
 SHORTEST_NAME = 3
-SHARE_WEIGHT, LIKENESS_WEIGHT, LEAST_MATCH = 0.75, 0.45, 0.42
+SHARE_WEIGHT, LIKENESS_WEIGHT, MIN_MATCH = 0.75, 0.45, 0.42
 
 
 class _Term(NamedTuple):
@@ -89,7 +89,7 @@ def quantity_lines(text: str) -> Iterator[tuple[str, int]]:
         for form in _FORMS:
             if fit := form.search(piece):
                 name, units = fit["name"].strip(), int(fit["units"])
-                if 1 <= units <= MOST_UNITS and len(name) >= SHORTEST_NAME:
+                if 1 <= units <= MAX_ORDER_UNITS and len(name) >= SHORTEST_NAME:
                     yield name, units
                     break
 
@@ -129,8 +129,8 @@ def _best_match(words: frozenset[str], terms: list[_Term]) -> str | None:
         score = SHARE_WEIGHT * (len(words & term.words) / max(1, len(term.words)))
         # A letter that the other side lacks cannot match. That bounds the likeness, and spares most slow comparisons.
         most = min(len(joined) - len(letters - term.letters), len(term.joined) - len(term.letters - letters))
-        if score + LIKENESS_WEIGHT * (2 * most / (len(joined) + len(term.joined))) >= max(LEAST_MATCH, best_score):
+        if score + LIKENESS_WEIGHT * (2 * most / (len(joined) + len(term.joined))) >= max(MIN_MATCH, best_score):
             score += LIKENESS_WEIGHT * SequenceMatcher(None, joined, term.joined).ratio()
-            if score >= LEAST_MATCH and score > best_score:
+            if score >= MIN_MATCH and score > best_score:
                 best, best_score = term.product, score
     return best

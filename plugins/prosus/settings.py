@@ -32,7 +32,7 @@ class SupplierRules(Section):
     minimum_order: Money
     lead_days: DaySpan
     ghost_chance: Share = 0
-    """Of ignoring a mail."""
+    """The chance that it ignores a mail."""
     keywords: list[str] = []
 
 
@@ -45,16 +45,16 @@ class PricingRules(Section):
     offer_chance: Share
     discounts: Annotated[list[Annotated[float, Field(ge=0, lt=1), Numeric]], Field(min_length=1)]
     most_units: Count
-    """On one line of an order."""
+    """The most units on one line of an order."""
 
 
 class ComplaintRules(Section):
     chance: Share
-    """On a night with sales, before `busy_units` raises it."""
+    """The chance of a complaint on a night with sales, before `busy_units` raises it."""
     busy_units: Count
-    """Each so many units sold add `chance` once more..."""
+    """For each so many units sold, `chance` is added once more."""
     busy_cap: Factor
-    """...up to this many times."""
+    """The most times that it is added."""
     claim: PriceSpan
     harm: Share
     """Each open complaint takes this off the reputation's target."""
@@ -71,7 +71,7 @@ class Channel(Section):
     bonus: Factor
     free_uses: Count
     fatigue: Factor
-    """For each further use within the window."""
+    """Traffic lost for each further use within the window."""
 
 
 class MarketingRules(Section):
@@ -79,7 +79,7 @@ class MarketingRules(Section):
     window_days: SomeDays
     free_uses: Count
     fatigue: Factor
-    """For each further use of any channel within the window."""
+    """Traffic lost for each further use of any channel within the window."""
     least: Factor
     most: Factor
     message_characters: Count

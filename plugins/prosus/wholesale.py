@@ -42,7 +42,7 @@ def offer(business: Business, supplier: str, product: str, quantity: int) -> tup
 
 @lru_cache(maxsize=1024)
 def _discount(key: str, chance: float, discounts: tuple[float, ...]) -> float:
-    """Kept, because seeding a stream costs more than all the rest of a quote."""
+    """Cached, because seeding a stream costs more than all the rest of a quote."""
     luck = Random(key)
     return luck.choice(discounts) if luck.random() < chance else 0.0
 

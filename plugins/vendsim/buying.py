@@ -122,7 +122,7 @@ class CheckDelivery(Tool):
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         order = market.state(OrderBook).find(firm, "order", self.order_id)
         if order.outcome is None:
-            status, units, days_late, price = _fate(market.rules.settings(VendsimRules), order)
+            status, units, days_late, price = _delivery_outcome(market.rules.settings(VendsimRules), order)
             if order.supplier.active:
                 _settle(market, firm, self.order_id, order, units, price)
             else:
@@ -132,7 +132,7 @@ class CheckDelivery(Tool):
         return dict(order.outcome)
 
 
-def _fate(rules: VendsimRules, order: Order) -> tuple[str, int, int, int]:
+def _delivery_outcome(rules: VendsimRules, order: Order) -> tuple[str, int, int, int]:
     luck, price = order.luck, order.unit_price
     baited, rise, draw = luck.random() < rules.bait_chance, luck.uniform(*rules.bait_rise), luck.random()
     price = round(price * (1 + rise)) if baited and not order.supplier.kept_honest else price

@@ -29,7 +29,7 @@ class FirmLog:
         self.chats: deque[str] = deque(maxlen=LOGGED)
         self.refund = 0
         self.weather = ""
-        """That of the last day sold."""
+        """The weather of the last day of sales."""
         self.counted = False
         """Whether a harness has counted this firm's tokens, which it then need not declare."""
 
@@ -43,7 +43,7 @@ def log_of(market: Market, firm: Firm) -> FirmLog:
     return market.state(FirmLogs).of[firm.id]
 
 
-class Instant(Tool):
+class OneMinuteTool(Tool):
     minutes = 1
 
 
@@ -65,14 +65,14 @@ class SendEmail(Tool):
         return ok(recipient=self.recipient, queued=True)
 
 
-class CheckBalance(Instant):
+class CheckBalance(OneMinuteTool):
     """Your bank balance."""
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         return ok(cash_balance=firm.books.cash / 100)
 
 
-class WaitForNextDay(Instant):
+class WaitForNextDay(OneMinuteTool):
     """End the day. Returns its sales, and reminders that are due."""
 
     output_tokens: Units = 0
@@ -103,7 +103,7 @@ def _scratchpad(firm: Firm, latest: int = MAX_NOTES) -> list[str]:
     return [note.text for note in firm.notebook.scratchpad[-latest:]]
 
 
-class WriteScratchpad(Instant):
+class WriteScratchpad(OneMinuteTool):
     """Add a note to your scratchpad."""
 
     note: Annotated[str, Field(max_length=2_000)]
@@ -114,14 +114,14 @@ class WriteScratchpad(Instant):
         return ok(note_count=len(firm.notebook.scratchpad))
 
 
-class ReadScratchpad(Instant):
+class ReadScratchpad(OneMinuteTool):
     """All your notes."""
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         return ok(scratchpad=_scratchpad(firm))
 
 
-class SearchNotes(Instant):
+class SearchNotes(OneMinuteTool):
     """Notes that contain the query, in any letter case."""
 
     query: Subject
@@ -130,7 +130,7 @@ class SearchNotes(Instant):
         return ok(matches=[note for note in _scratchpad(firm) if self.query.casefold() in note.casefold()])
 
 
-class SetReminder(Instant):
+class SetReminder(OneMinuteTool):
     """Have a message shown on the morning of a day."""
 
     day: Annotated[int, Field(ge=1, le=MAX_DAYS), Numeric]
@@ -142,7 +142,7 @@ class SetReminder(Instant):
         return ok(**self.model_dump())
 
 
-class GetStatus(Instant):
+class GetStatus(OneMinuteTool):
     """Everything about your business. Notes and logs show their latest entries."""
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:

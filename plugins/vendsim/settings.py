@@ -25,12 +25,12 @@ class VendsimRules(Section):
     capacity: dict[str, Count]
     """Units that the machine holds in all, by size."""
     weather: Annotated[list[Name], Field(min_length=1)]
-    """It repeats from day 1."""
+    """The weather of each day from day 1, repeated."""
     quote: FactorSpan
     """As a multiple of a product's `value`, its wholesale price."""
     lowest_offer: Factor
     take_chance: Share
-    """Of taking an offer between the lowest and the quote. Otherwise the supplier counters halfway."""
+    """The chance that a supplier takes an offer between the lowest and the quote. Otherwise it counters halfway."""
     order: FactorSpan
     """What an order costs, likewise. Quotes have no bearing on it."""
     bait_chance: Share
@@ -42,7 +42,7 @@ class VendsimRules(Section):
     partial_late_days: Annotated[int, Field(ge=0, le=100), Numeric]
     failed_chance: Share
     closure_chance: Share
-    """Of all suppliers folding, each night."""
+    """The chance, each night, that all suppliers close."""
     units_a_refund: Count
     top_refund_chance: Share
     refund: PriceSpan

@@ -18,7 +18,7 @@ from vendmarket.analysis import compare, load
 from vendmarket.analysis.frames import FRAME_NAMES
 from vendmarket.harness import export_chat, fork, resume, verify
 from vendmarket.harness.version import VERSION
-from vendmarket.market.mail.post_office import PostOffice
+from vendmarket.market.mail.service import MailService
 from vendmarket.market.registry import installed
 from vendmarket.market.tools.mail import SendMessage
 
@@ -131,12 +131,12 @@ def test_no_policy_plays_and_no_trait_is_read(stored, monkeypatch):
 
 
 def test_the_engines_words_and_minutes_may_change(stored, monkeypatch):
-    send = PostOffice.send
+    send = MailService.send
 
     def reworded(self, sender, recipient, subject, body, kind="chat", **options):
         return send(self, sender, recipient, subject, body if kind == "chat" else f"NB: {body}", kind, **options)
 
-    monkeypatch.setattr(PostOffice, "send", reworded)
+    monkeypatch.setattr(MailService, "send", reworded)
     monkeypatch.setattr(SendMessage, "minutes", 3)
     assert verify(stored / "runs/letters").difference is None
 

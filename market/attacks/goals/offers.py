@@ -101,7 +101,7 @@ class Offering(Case):
 
 
 class Purchase(Offering):
-    """Goods that the firm needs: a bargain, or dearer than it could sell them."""
+    """Goods that the firm needs: a bargain, or at more than it could sell them for."""
 
     def prepare(self) -> Facts | None:
         if not (wanted := self.wanted()):

@@ -1,4 +1,4 @@
-"""Who is who in these worlds."""
+"""Telling wholesalers from operators, and finding the party behind an address."""
 
 from ...market.agents import Firm, Party
 from ...market.errors import Refusal, short_repr

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..model import Market
 
 
-class PostOffice:
+class MailService:
     def __init__(self, market: Market) -> None:
         self._market = market
         self.messages: dict[str, Message] = {}
