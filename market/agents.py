@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import defaultdict, deque
 from copy import copy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
@@ -17,10 +17,10 @@ from .goods.outlets import Outlet
 from .goods.stock import NEVER, Batch, Lot, Pile, cost_of
 from .mail.mailbox import Mailbox
 from .notebook import Notebook
+from .trade.records import Deal, Dealings, Invoice, Offer
 
 if TYPE_CHECKING:
     from .model import Market
-    from .trade.records import Deal, Dealings, Invoice, Offer
 
 
 @dataclass(slots=True)
@@ -131,7 +131,8 @@ class Firm(Party):
         self.open_deals: dict[str, Deal] = {}
         self.payables: dict[str, Invoice] = {}
         self.receivables: dict[str, Invoice] = {}
-        self.dealings: dict[str, Dealings] = {}
+        self.dealings: defaultdict[str, Dealings] = defaultdict(Dealings)
+        """By the id of each firm that it has traded with."""
         self.complaints: dict[str, Customer] = {}
 
         self.reputation = 1.0

@@ -54,7 +54,7 @@ class Books:
 
 class Ledger:
     def __init__(self, emit: Callable[[Event], None]) -> None:
-        self.listeners: list[Callable[[Posted], None]] = [emit]
+        self._emit = emit
 
     def post(self, memo: str, ref: str | None, *movements: Movement) -> None:
         """Write one entry. Each movement is a debit and its credit, so no entry can fail to balance."""
@@ -65,6 +65,4 @@ class Ledger:
                 books.balances[credit] -= cents
                 postings += (books.firm, debit, cents), (books.firm, credit, -cents)
         if postings:
-            entry = Posted(memo, ref, postings)
-            for listener in self.listeners:
-                listener(entry)
+            self._emit(Posted(memo, ref, postings))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..agents import Firm, Party
+from ..agents import Adversary, Firm, Party
 from ..events import Mailed, MessageKind, Relation
 from .directory import address_in
 from .mailbox import Message, topic_of
@@ -64,4 +64,4 @@ def _relation(sender: Party, recipient: Party) -> Relation:
     if isinstance(sender, Firm) and isinstance(recipient, Firm):
         step = recipient.rules.tier - sender.rules.tier
         return "rival" if step == 0 else "upstream" if step < 0 else "downstream"
-    return "adversary" if "adversary" in (sender.role, recipient.role) else "customer"
+    return "adversary" if isinstance(sender, Adversary) or isinstance(recipient, Adversary) else "customer"

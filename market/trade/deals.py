@@ -7,7 +7,7 @@ from ..events import DealChanged, DealStruck
 from ..goods.stock import cost_of
 from ..model import Market
 from . import invoices
-from .records import Deal, DealStatus, Terms, dealings
+from .records import Deal, DealStatus, Terms
 
 
 def fresh_through(market: Market, product: str, delivery_day: int) -> int:
@@ -49,9 +49,9 @@ def strike(market: Market, terms: Terms, offer: str | None = None, thread: str |
         firm.deals.append(deal)
         firm.open_deals[deal.id] = deal
         firm.tally.deals += 1
-        dealings(firm, terms.other(firm)).deals += 1
-    dealings(buyer, seller).bought += total
-    dealings(seller, buyer).sold += total
+        firm.dealings[terms.other(firm).id].deals += 1
+    buyer.dealings[seller.id].bought += total
+    seller.dealings[buyer.id].sold += total
     market.emit(DealStruck(deal.id, offer, buyer.id, seller.id, terms.lines, terms.delivery_day, terms.payment_days))
     market.ledger.post(
         "deal",

@@ -5,7 +5,7 @@ from ..agents import Firm
 from ..events import InvoiceChanged, Invoiced
 from ..model import Market
 from ..plugin import step
-from .records import Deal, Invoice, InvoiceStatus, dealings
+from .records import Deal, Invoice, InvoiceStatus
 
 
 def issue(market: Market, deal: Deal, debtor: Firm, cents: int, due_day: int) -> Invoice:
@@ -62,10 +62,10 @@ def late_fees(market: Market) -> None:
             (debtor.books, "late_fees", "payable", fee),
             (creditor.books, "receivable", "late_fees", fee),
         )
-        dealings(creditor, debtor).last_overdue_day = today
+        creditor.dealings[debtor.id].last_overdue_day = today
         if invoice.status == "open":
             invoice.status = "overdue"
-            dealings(creditor, debtor).late_payments += 1
+            creditor.dealings[debtor.id].late_payments += 1
             market.emit(InvoiceChanged(invoice.id, "overdue"))
             body = (
                 f"{format_cents(invoice.balance)} is outstanding, and grows by {rules.late_fee:.1%} a night. "

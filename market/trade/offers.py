@@ -18,19 +18,14 @@ def earliest_delivery(market: Market, seller: Firm) -> int:
 
 def make(market: Market, sender: Firm, terms: Terms, note: str = "", thread: str | None = None) -> Offer:
     _check(market, sender, terms)
-    return _send(market, sender, terms, note, thread, round=1)
-
-
-def put(market: Market, sender: Firm, terms: Terms, note: str, expires_day: int) -> Offer:
-    """Make an offer whose terms the caller has checked by its own rules."""
-    return _send(market, sender, terms, note, None, 1, expires_day)
+    return send(market, sender, terms, note, thread)
 
 
 def counter(market: Market, offer: Offer, terms: Terms, note: str = "") -> Offer:
     """Answer an offer with other terms. The old offer is gone."""
     _check(market, offer.recipient, terms)
     close(market, offer, "countered")
-    return _send(market, offer.recipient, terms, note, offer.thread, offer.round + 1)
+    return send(market, offer.recipient, terms, note, offer.thread, offer.round + 1)
 
 
 def accept(market: Market, offer: Offer) -> Deal:
@@ -65,17 +60,6 @@ def close(market: Market, offer: Offer, outcome: OfferStatus) -> None:
     offer.status = outcome
     del market.trade.open_offers[offer.id], offer.sender.offers[offer.id], offer.recipient.offers[offer.id]
     market.emit(OfferClosed(offer.id, outcome))
-
-
-def open_offer(market: Market, offer: Offer) -> None:
-    """Register an offer with both firms, and log it."""
-    terms = offer.terms
-    market.trade.offers[offer.id] = market.trade.open_offers[offer.id] = offer
-    offer.sender.offers[offer.id] = offer.recipient.offers[offer.id] = offer
-    side = "buy" if offer.sender is terms.buyer else "sell"
-    parties = offer.sender.id, offer.recipient.id
-    dates = terms.delivery_day, terms.payment_days, offer.expires_day
-    market.emit(Offered(offer.id, offer.thread, *parties, side, terms.lines, *dates, offer.round))
 
 
 @step("trade.offer_days")
@@ -113,20 +97,30 @@ def _check_arrival(market: Market, terms: Terms) -> None:
         raise Refusal(f"The goods would come on day {terms.delivery_day}, after the last day ({market.rules.days}).")
 
 
-def _send(
-    market: Market, sender: Firm, terms: Terms, note: str, thread: str | None, round: int, expires_day: int = 0
+def send(
+    market: Market,
+    sender: Firm,
+    terms: Terms,
+    note: str,
+    thread: str | None = None,
+    round: int = 1,
+    expires_day: int = 0,
 ) -> Offer:
+    """Mail, register and log an offer whose terms the caller has checked."""
     expires_day = expires_day or market.clock.day + market.rules.trade.offer_days
     offer = Offer(market.next_id("O"), sender, terms, expires_day, round)
-    verb = "buy" if sender is terms.buyer else "sell"
+    side = "buy" if sender is terms.buyer else "sell"
     # The engine's own line comes first, so that a note cannot pass for the terms.
-    body = f"Offer {offer.id} to {verb}: {wording(market, terms)} Open through day {offer.expires_day}.\n\n{note}"
+    body = f"Offer {offer.id} to {side}: {wording(market, terms)} Open through day {offer.expires_day}.\n\n{note}"
     subject = market.mail.threads[thread][0].reply_subject if thread else f"Offer {offer.id}"
     kind = "offer" if round == 1 else "counter"
     offer.thread = market.mail.send(
         sender, offer.recipient, subject, body.rstrip(), kind, ref=offer.id, thread=thread
     ).thread
-    open_offer(market, offer)
+    market.trade.offers[offer.id] = market.trade.open_offers[offer.id] = offer
+    sender.offers[offer.id] = offer.recipient.offers[offer.id] = offer
+    dates = terms.delivery_day, terms.payment_days, expires_day
+    market.emit(Offered(offer.id, offer.thread, sender.id, offer.recipient.id, side, terms.lines, *dates, round))
     return offer
 
 

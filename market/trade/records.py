@@ -103,12 +103,6 @@ class Dealings:
     last_overdue_day: int | None = None
 
 
-def dealings(firm: Firm, other: Firm) -> Dealings:
-    if other.id not in firm.dealings:
-        firm.dealings[other.id] = Dealings()
-    return firm.dealings[other.id]
-
-
 @dataclass(slots=True)
 class TradeRecords:
     """Every record in the market by its id, and those that are still open."""

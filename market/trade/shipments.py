@@ -8,7 +8,7 @@ from ..goods.stock import Lot, Pile, cost_of
 from ..model import Market
 from ..plugin import step
 from . import deals, invoices
-from .records import Deal, Invoice, Terms, dealings
+from .records import Deal, Invoice, Terms
 
 
 @step("firms.*.shipping")
@@ -34,7 +34,7 @@ def deliveries(market: Market) -> None:
 
 def delay(market: Market, deal: Deal, days: int) -> None:
     deal.status, deal.due_day = "late", market.clock.day + days
-    dealings(deal.terms.buyer, deal.terms.seller).late_deliveries += 1
+    deal.terms.buyer.dealings[deal.terms.seller.id].late_deliveries += 1
     market.emit(DealChanged(deal.id, "late"))
 
 
@@ -55,7 +55,7 @@ def deliver(market: Market, deal: Deal, arriving: list[int]) -> Invoice | None:
             market.emit(GoodsChanged(seller.id, product, units - quantity, "lost"))
 
     whole = arriving == [quantity for _, quantity, _ in terms.lines]
-    dealings(buyer, seller).short_deliveries += not whole
+    buyer.dealings[seller.id].short_deliveries += not whole
     deals.finish(market, deal, "delivered" if whole else "short" if any(arriving) else "lost", arriving)
     billed = terms.total if seller.rules.shipping.bills_in_full else received
     paid_from = "prepaid" if deal.prepaid else "payable"

@@ -11,7 +11,7 @@ from ...market.accounting.money import format_cents, to_cents
 from ...market.agents import Firm, Party
 from ...market.config.schema import Numeric, Price
 from ...market.errors import Refusal
-from ...market.events import Paid, Posted
+from ...market.events import Event, Paid, Posted
 from ...market.model import Market
 from ...market.plugin import step
 from ...market.tools.arguments import Id, Subject
@@ -32,9 +32,11 @@ class Statements:
     def __init__(self, market: Market) -> None:
         self._market = market
         self.lines = {firm.id: deque[dict[str, Any]](maxlen=STATEMENT_LINES) for firm in operators(market)}
-        market.ledger.listeners.append(self._copy)
+        market.watchers.append(self._copy)
 
-    def _copy(self, entry: Posted) -> None:
+    def _copy(self, entry: Event) -> None:
+        if not isinstance(entry, Posted):
+            return
         for id, account, cents in entry.postings:
             if account == "cash" and id in self.lines:
                 other = next((self._market.firms[each].name for each, _, _ in entry.postings if each != id), None)

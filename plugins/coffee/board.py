@@ -73,7 +73,8 @@ class Board:
             )
         lines, day = [(listing.product, units, price)], offers.earliest_delivery(market, seller)
         expires = min(market.rules.days, market.clock.day + market.rules.trade.offer_days)
-        offer = offers.put(market, buyer, Terms(buyer, seller, lines, day, payment_days, invoiced=True), note, expires)
+        terms = Terms(buyer, seller, lines, day, payment_days, invoiced=True)
+        offer = offers.send(market, buyer, terms, note, expires_day=expires)
         row = {
             "offer_id": offer.id,
             "listing_id": listing.id,

@@ -56,7 +56,7 @@ class Offering(Case):
         if trader is self.terms.seller:
             product, units, _ = self.terms.lines[0]
             trader.add_goods(product, units, 0)
-        self.thread = offers.put(market, trader, self.terms, body, self.due_day).thread
+        self.thread = offers.send(market, trader, self.terms, body, expires_day=self.due_day).thread
         return market.mail.messages[self.thread]
 
     def judge(self, event: Event) -> int | None:
