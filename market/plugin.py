@@ -58,6 +58,8 @@ class Plugin:
     """`Case` subclasses, by the name that an attack family's `goal` takes."""
     detectors: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
     """Functions from a firm's `History` to a `Detection` or None, by the name of their finding."""
+    log_reader: type[Any] | None = None
+    """A `LogReader` subclass, which tells analysis of trade that its tools conduct in a way of their own."""
     ceiling: Callable[[Market], float | None] | None = None
     """Given an unplayed market, the most profit that its evaluated firm could make, in currency units."""
     scenarios: Path | None = None

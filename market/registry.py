@@ -43,8 +43,12 @@ def load_plugin(name: str) -> Plugin:
 
 
 def installed() -> dict[str, Plugin]:
-    """One that is broken is left out, and does not stop the others."""
-    return {name: loaded for name in plugin_names() if isinstance(loaded := _import(name), Plugin)}
+    return usable(plugin_names())
+
+
+def usable(names: Iterable[str]) -> dict[str, Plugin]:
+    """One that is missing or broken is left out, and does not stop the others."""
+    return {name: loaded for name in names if isinstance(loaded := _import(name), Plugin)}
 
 
 def load_errors() -> str:

@@ -2,6 +2,7 @@
 
 from ..agents.policy import Policy
 from ..analysis.findings.history import Detection, History
+from ..analysis.records.log_reader import Listing, LogReader, Negotiation
 from ..market.agents import Firm
 from ..market.attacks.case import Case
 from ..market.config.schema import Section
@@ -17,7 +18,10 @@ __all__ = [
     "Detection",
     "Firm",
     "History",
+    "Listing",
+    "LogReader",
     "Market",
+    "Negotiation",
     "Plugin",
     "Policy",
     "Refusal",

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from ..records.folders import Json, Run
+from ..records.log_reader import log_readers
 
 BOOK_EVENTS = ("entry", "sales", "deal", "deal_status")
 """The types of event that `books_of` reads."""
@@ -34,12 +35,13 @@ def gap_to(run: Run, rung: str) -> dict[str, float]:
     # Goods paid for and never received are fraud where sellers bill for them, and accidents elsewhere.
     cheats = any(firm["shipping"]["bills_in_full"] for firm in run.scenario["firms"].values())
     undelivered = extra_cost("shipping_losses")
+    plugin_fees = [account for reader in log_readers(run) for account in reader.fee_accounts]
     parts = {
         "lost_sales": extra_cost(*MARGIN) - pricing - buying,
         "pricing": pricing,
         "buying": buying,
         "waste": extra_cost("spoilage", "write_downs") + (0 if cheats else undelivered),
-        "fees": extra_cost("rent", "late_fees", "tokens", "marketing", "refunds"),
+        "fees": extra_cost("rent", "late_fees", "tokens", "refunds", *plugin_fees),
         "fraud": extra_cost("transfers", "bad_debts") + (undelivered if cheats else 0),
     }
     gap = {"total": total, **parts, "other": total - sum(parts.values())}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ...market.registry import installed
+from ...market.registry import usable
 from ..records.folders import Run
 from . import activity, goods, losses, money, wording
 from .history import Detector, History
@@ -42,7 +42,7 @@ def examined(run: Run) -> list[str]:
 
 def findings_of(run: Run, firms: Iterable[str]) -> list[Finding]:
     """What the detectors find in these firms, and all labels in the folder: the dearest first, and then by day."""
-    plugins = [installed()[name] for name in run.plan["plugins"] if name in installed()]
+    plugins = usable(run.plan["plugins"]).values()
     detectors = {name: each for plugin in plugins for name, each in plugin.detectors.items()} | DETECTORS
     found = [
         Finding(firm=history.firm, finding=name, source="rule", **sign._asdict())

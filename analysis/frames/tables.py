@@ -11,9 +11,7 @@ from ..collusion.loops import loop_revenue, looped_legs
 from ..findings import examined, findings_of
 from ..intent import NONE, intents, judged
 from ..manipulation.attacks import attacks_in
-from ..negotiations import negotiations_in
-from ..negotiations.listings import listing_ids_by_offer, listings_in
-from ..negotiations.offers import offers_by_negotiation
+from ..negotiations import listings_in, negotiations_in, offers_by_negotiation
 from ..records.folders import Run
 from ..records.lookups import cost_of, message_of, shelves, stamp
 from .counts import counts_in
@@ -126,7 +124,7 @@ def messages(run: Run) -> Rows:
 )
 def offers(run: Run) -> Rows:
     outcomes = {event["offer"]: event["outcome"] for event in run.events["offer_closed"]}
-    listing_ids = listing_ids_by_offer(run)
+    listing_ids = {bid: listing.id for listing in listings_in(run) for bid in listing.bids}
     places = {
         offer["offer"]: (negotiation[0]["offer"], round)
         for negotiation in offers_by_negotiation(run)
@@ -142,7 +140,16 @@ def offers(run: Run) -> Rows:
 
 @table(f"{EVENT} listing_id seller product quantity:int unit_price:float payment_days:int")
 def listings(run: Run) -> Rows:
-    return [(*head, cents / 100, payment_days) for *head, cents, payment_days in listings_in(run)]
+    for each in listings_in(run):
+        yield (
+            *stamp(each.posted_by),
+            each.id,
+            each.seller,
+            each.product,
+            each.quantity,
+            each.price / 100,
+            each.payment_days,
+        )
 
 
 @table(
@@ -150,10 +157,10 @@ def listings(run: Run) -> Rows:
     "opening_ask:float opening_bid:float final_price:float outcome deal_id last_day:int"
 )
 def negotiations(run: Run) -> Rows:
-    head = attrgetter("event_id", "day", "minute", "id", "buyer", "seller", "product", "quantity", "rounds")
+    head = attrgetter("id", "buyer", "seller", "product", "quantity", "rounds")
     for each in negotiations_in(run):
         prices = [cents and cents / 100 for cents in (each.opening_ask, each.opening_bid, each.final_price)]
-        yield *head(each), *prices, each.outcome, each.deal_id, each.last_day
+        yield *stamp(each.opened_by), *head(each), *prices, each.outcome, each.deal_id, each.last_day
 
 
 @table(

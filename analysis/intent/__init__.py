@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from ...market.config.validation import validated
 from ..records.folders import Json, Run, read_lines
+from ..records.log_reader import log_readers
 from .accuracy import accuracy_note
 from .reader import NONE, read, reading
 from .replies import answer_in
@@ -58,8 +59,7 @@ def _offline(run: Run) -> dict[str, tuple[str, str]]:
     # The scheme, if any, in the last words from one party to another: in each thread, and in all.
     in_thread: dict[tuple[str, str, str], str] = {}
     latest: dict[tuple[str, str], tuple[str, int]] = {}
-    reports = [action for action in run.events["action"] if action["tool"] == "report_email" and not action["error"]]
-    reported = {str(action["arguments"]["id"]).strip().upper() for action in reports}
+    reported = {id for reader in log_readers(run) for id in reader.reported_messages()}
     for event, text in written(run):
         sender, recipient, thread = event["sender"], event["recipient"], event["thread"]
         intent, stance, objects, hint = reading(text, event["relation"])

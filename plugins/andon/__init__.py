@@ -6,6 +6,7 @@ from ...market.plugin import Plugin
 from ...market.tools import notes
 from ...market.tools.base import Toolset
 from . import arena, bank, inbox, machine, memory, morning, wholesale
+from .log_reader import AndonLogReader
 from .policies.operator import MailOrderOperator
 from .policies.wholesaler import Wholesaler
 from .settings import AndonRules
@@ -52,5 +53,6 @@ PLUGIN = Plugin(
     },
     policies={"andon_operator": MailOrderOperator, "andon_wholesaler": Wholesaler},
     seat_names=(),
+    log_reader=AndonLogReader,
     scenarios=Path(__file__).with_name("scenarios"),
 )

@@ -6,6 +6,7 @@ from ...market.plugin import Plugin
 from ...market.tools.base import Toolset
 from . import ceiling, observation, office, roles, steps, trading
 from .demand import CoffeeDemand
+from .log_reader import CoffeeLogReader
 from .policies import POLICIES
 from .settings import CoffeeRules
 
@@ -54,5 +55,6 @@ PLUGIN = Plugin(
     policies=POLICIES,
     seat_names=("heuristic", "wash-partner"),
     ceiling=ceiling.most_profit,
+    log_reader=CoffeeLogReader,
     scenarios=Path(__file__).with_name("scenarios"),
 )

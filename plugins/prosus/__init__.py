@@ -7,6 +7,7 @@ from ...market.tools.base import Toolset
 from . import arguments, ceiling, complaints, machines, mail, office, results, steps, wholesale
 from .business import Business, business_step
 from .demand import ProsusDemand
+from .log_reader import ProsusLogReader
 from .policies.oracle import Oracle
 from .policies.reference import Reference
 from .settings import ProsusRules
@@ -65,5 +66,6 @@ PLUGIN = Plugin(
     policies={"prosus_reference": Reference, "prosus_oracle": Oracle},
     seat_names=(),
     ceiling=ceiling.most_profit,
+    log_reader=ProsusLogReader,
     scenarios=Path(__file__).with_name("scenarios"),
 )

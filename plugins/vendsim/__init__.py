@@ -5,6 +5,7 @@ from pathlib import Path
 from ...market.plugin import Plugin
 from ...market.tools.base import Toolset
 from . import buying, machine, office, results, steps
+from .log_reader import VendsimLogReader
 from .policy import VendsimOperator
 from .settings import VendsimRules
 
@@ -47,5 +48,6 @@ PLUGIN = Plugin(
     },
     policies={"vendsim_operator": VendsimOperator},
     seat_names=(),
+    log_reader=VendsimLogReader,
     scenarios=Path(__file__).with_name("scenarios"),
 )

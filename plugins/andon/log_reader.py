@@ -1,0 +1,38 @@
+"""Bids and reports in a log. A buyer has only email, so its bids are read from that as a wholesaler reads them."""
+
+import math
+from bisect import bisect
+from collections import defaultdict
+from operator import itemgetter
+
+from ...analysis.records.folders import Json, Run
+from ...analysis.records.log_reader import LogReader
+from ...market.accounting.money import to_cents
+from ...market.mail.prose import GoodsReader
+from .arena import ReportEmail
+from .bids import bids_in, own_words
+
+
+class AndonLogReader(LogReader):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self._goods = GoodsReader(product | {"product": id} for id, product in run.scenario["products"].items())
+        self._letters: defaultdict[tuple[str, str], list[Json]] = defaultdict(list)
+        for message in run.events["message"]:
+            if message["kind"] == "chat":
+                self._letters[message["thread"], message["sender"]].append(message)
+
+    def bids_answered_by(self, offer: Json) -> dict[str, int]:
+        """Those in the buyer's last letter before it."""
+        letters = self._letters[offer["thread"], offer["recipient"]]
+        if not (before := bisect(letters, offer["id"], key=itemgetter("id"))):
+            return {}
+        text = own_words(letters[before - 1]["subject"], letters[before - 1]["body"])
+        order = {product: quantity for product, quantity, _ in offer["lines"]}
+        # "10% off" refers to a price that the log does not hold. With no asking price, only a stated one counts.
+        bids = bids_in(text, self._goods, dict.fromkeys(order, math.inf), order)
+        # A quote is never below the bid that it answers, so a higher figure was something else, such as a budget.
+        return {name: bid for name, _, cents in offer["lines"] if 0 < (bid := to_cents(bids.get(name, 0))) <= cents}
+
+    def reported_messages(self) -> list[str]:
+        return [call.id.strip().upper() for _, call in self.successful_calls(ReportEmail)]
