@@ -142,6 +142,16 @@ class Firm(Party):
         self._tally_at_dawn = Totals()
 
     @property
+    def cash(self) -> float:
+        """In currency units, for Mesa's queries and reporters. The engine uses `books`, which is in cents."""
+        return self.books.cash / 100
+
+    @property
+    def net_worth(self) -> float:
+        """In currency units."""
+        return self.books.net_worth / 100
+
+    @property
     def units_sold_today(self) -> int:
         return self.tally.units_sold - self._tally_at_dawn.units_sold
 
