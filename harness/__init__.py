@@ -7,17 +7,30 @@ if TYPE_CHECKING:
     from ..market.errors import InputError
     from .api.chat_export import export_chat
     from .api.forks import fork
+    from .api.market_model import MarketModel
     from .api.runs import resume, run
     from .api.verification import verify
     from .outside.env import Environment
     from .record.result import RunResult
     from .sweeps.running import sweep
 
-__all__ = ["Environment", "InputError", "RunResult", "export_chat", "fork", "resume", "run", "sweep", "verify"]
+__all__ = [
+    "Environment",
+    "InputError",
+    "MarketModel",
+    "RunResult",
+    "export_chat",
+    "fork",
+    "resume",
+    "run",
+    "sweep",
+    "verify",
+]
 
 _HOMES = {
     "InputError": "..market.errors",
     "Environment": ".outside.env",
+    "MarketModel": ".api.market_model",
     "RunResult": ".record.result",
     "run": ".api.runs",
     "resume": ".api.runs",

@@ -36,7 +36,7 @@ type Rows = Iterator[tuple[str, Iterable[str]]]
 
 CALLABLES = {
     "harness": "run resume fork verify sweep export_chat InputError Environment Environment.tools Environment.reset "
-    "Environment.step Environment.close",
+    "Environment.step Environment.close MarketModel",
     "analysis": "load compare diagnose export report.write_report intent.read",
     "agents": "Policy.play Call Seat.random",
     "scenarios": "load drawn",
