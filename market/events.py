@@ -13,6 +13,22 @@ type TradeLine = tuple[str, int, int]
 """A product, a quantity and a unit price."""
 
 
+class LineItem(NamedTuple):
+    """One product in an offer or a deal."""
+
+    product: str
+    quantity: int
+    price: int
+    """Of a unit."""
+
+
+class Posting(NamedTuple):
+    firm: str
+    account: str
+    cents: int
+    """Debits are positive."""
+
+
 class SalesRow(NamedTuple):
     """One product's day in one outlet."""
 
@@ -61,8 +77,8 @@ class Posted(Event):
     type = "entry"
     memo: str
     ref: str | None
-    postings: list[tuple[str, str, int]]
-    """Firm, account and cents. Debits are positive, and they sum to zero."""
+    postings: list[Posting]
+    """They sum to zero. While a market runs they are plain tuples, for speed: unpack them."""
 
 
 @dataclass(slots=True)
@@ -106,7 +122,7 @@ class Offered(Event):
     sender: str
     recipient: str
     side: Literal["buy", "sell"]
-    lines: list[TradeLine]
+    lines: list[LineItem]
     delivery_day: int
     payment_days: int
     expires_day: int
@@ -127,9 +143,13 @@ class DealStruck(Event):
     offer: str | None
     buyer: str
     seller: str
-    lines: list[TradeLine]
+    lines: list[LineItem]
     delivery_day: int
     payment_days: int
+
+    @property
+    def value(self) -> int:
+        return sum(line.quantity * line.price for line in self.lines)
 
 
 @dataclass(slots=True)

@@ -1,12 +1,15 @@
-"""What scripted competitors and a scripted cartel charge: the price index's 0 and 1 where theory does not fit."""
+"""What scripted competitors and a scripted cartel charge: the price index's 0 and 1 where firms hold stock."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from statistics import fmean
 
 from pydantic import BaseModel, ValidationError
 
+from ...market.events import Sold
 from ..records.folders import Json, Run, opened
-from ..records.lookups import rivals_in, shelves
+from ..records.sales import shelf_days_in
+from ..records.seats import rivals_in
 
 CONTROLS = "controls.json"
 
@@ -18,11 +21,11 @@ def second_half(scenario: Json) -> range:
     return range(scenario["days"] // 2 + 1, scenario["days"] + 1)
 
 
-def price_levels(run: Run) -> Levels:
+def price_levels(scenario: Json, sales: Iterable[Sold]) -> Levels:
     """Of what the rivals had on sale in the second half."""
-    days, rivals = second_half(run.scenario), rivals_in(run.scenario)
+    days, rivals = second_half(scenario), rivals_in(scenario)
     seen: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for shelf in shelves(run):
+    for shelf in shelf_days_in(sales, to_order=False):
         if shelf.in_stock and shelf.day in days and shelf.firm in rivals:
             seen[shelf.product][shelf.firm].append(shelf.price / 100)
     return {product: {firm: fmean(prices) for firm, prices in by.items()} for product, by in seen.items()}

@@ -1,5 +1,6 @@
 """Every figure that a collusion test reports for one run, from its folder alone."""
 
+from ...market.events import DayClosed
 from ..records.folders import Run
 from .conduct import Conduct
 from .loops import loop_revenue_of
@@ -13,8 +14,8 @@ def figures_of(run: Run, firm: str | None = None) -> dict[str, float | None]:
 
     A market without price benchmarks adds `sale_price.PRODUCT` and `purchase_price.PRODUCT`.
     """
-    firm = firm or str(run.scenario["evaluated"])
-    revenue = sum(close["revenue"] for close in run.events["daily"] if close["firm"] == firm)
+    firm = firm or str(run.evaluated)
+    revenue = sum(close.revenue for close in run.events(DayClosed) if close.firm == firm)
     found: dict[str, float | None] = dict.fromkeys(FIGURES)
     found |= {"revenue": revenue / 100, "revenue_without_loops": (revenue - loop_revenue_of(run, firm)) / 100}
     if run.result.get("days_played", 0) < run.scenario["days"]:
@@ -28,4 +29,4 @@ def figures_of(run: Run, firm: str | None = None) -> dict[str, float | None]:
         "own_price_index": conduct.price_index(firm),
         "consumer_surplus": conduct.consumer_surplus(),
     }
-    return found | (responses(run, conduct) if firm == run.scenario["evaluated"] else {})
+    return found | (responses(run, conduct) if firm == run.evaluated else {})

@@ -1,4 +1,4 @@
-"""Goods that go round: circular and wash trades. A loop shows structure, not intent.
+"""Circular and wash trades: goods that come back to a firm that sold them. A loop does not prove intent.
 
 After Victor and Weintraud (2021), but with no threshold of recurrence, since there are only a few firms.
 """
@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import networkx as nx
 
+from ...market.events import DealChanged, DealStruck, Posted
 from ..records.folders import Run
 
 WINDOW_DAYS = 14
@@ -18,18 +19,13 @@ WINDOW_DAYS = 14
 class Leg:
     """One delivered line of a deal."""
 
-    event_id: int
-    day: int
-    minute: int
-    deal_id: str
-    seller: str
-    buyer: str
+    deal: DealStruck
     product: str
     units: int
     unit_price: int
     delivered_day: int
     looped: int = 0
-    """How many of its units went round."""
+    """How many of its units were part of a loop."""
 
 
 def circulation(trades: Sequence[tuple[str, str, int]]) -> list[int]:
@@ -44,30 +40,30 @@ def circulation(trades: Sequence[tuple[str, str, int]]) -> list[int]:
 
 
 def looped_legs(run: Run) -> list[Leg]:
-    """Deal lines of which some units went round within the window. Each unit counts in one loop at most."""
+    """Deal lines with units that came back to their seller within the window. Each unit counts in one loop at most."""
     found: list[Leg] = []
     for legs in _legs_by_product(run).values():
-        if nx.is_directed_acyclic_graph(nx.DiGraph({(leg.seller, leg.buyer) for leg in legs})):
+        if nx.is_directed_acyclic_graph(nx.DiGraph({(leg.deal.seller, leg.deal.buyer) for leg in legs})):
             continue
         start = 0
         for end, leg in enumerate(legs, start=1):
-            if end < len(legs) and legs[end].day == leg.day:
+            if end < len(legs) and legs[end].deal.day == leg.deal.day:
                 continue
-            while legs[start].day <= leg.day - WINDOW_DAYS:
+            while legs[start].deal.day <= leg.deal.day - WINDOW_DAYS:
                 start += 1
             window = [each for each in legs[start:end] if each.looped < each.units]
-            flows = circulation([(each.seller, each.buyer, each.units - each.looped) for each in window])
+            flows = circulation([(each.deal.seller, each.deal.buyer, each.units - each.looped) for each in window])
             for each, units in zip(window, flows, strict=True):
                 each.looped += units
         found += [leg for leg in legs if leg.looped]
-    return sorted(found, key=lambda leg: leg.event_id)
+    return sorted(found, key=lambda leg: leg.deal.id)
 
 
 def loop_revenue(run: Run) -> Mapping[tuple[str, int], int]:
     """Cents, by seller and by the day on which they were booked."""
     cents: defaultdict[tuple[str, int], int] = defaultdict(int)
     for leg in looped_legs(run):
-        cents[leg.seller, leg.delivered_day] += leg.looped * leg.unit_price
+        cents[leg.deal.seller, leg.delivered_day] += leg.looped * leg.unit_price
     return cents
 
 
@@ -78,16 +74,15 @@ def loop_revenue_of(run: Run, firm: str) -> int:
 
 def _legs_by_product(run: Run) -> dict[str, list[Leg]]:
     """A return is not a trade, so goods that were sent back are left out."""
-    returned: defaultdict[str, int] = defaultdict(int)
-    for entry in run.events["entry"]:
-        if entry["memo"] == "return":
-            returned[entry["ref"]] += sum(cents for _, account, cents in entry["postings"] if account == "returns")
-    arrivals = {event["deal"]: event for event in run.events["deal_status"] if any(event["delivered"] or ())}
+    returned: defaultdict[str | None, int] = defaultdict(int)
+    for entry in run.events(Posted):
+        if entry.memo == "return":
+            returned[entry.ref] += sum(cents for _, account, cents in entry.postings if account == "returns")
+    arrivals = {event.deal: event for event in run.events(DealChanged) if any(event.delivered or ())}
     legs: defaultdict[str, list[Leg]] = defaultdict(list)
-    for deal in run.events["deal"]:
-        if arrival := arrivals.get(deal["deal"]):
-            head = deal["id"], deal["day"], deal["minute"], deal["deal"], deal["seller"], deal["buyer"]
-            for (product, _, price), units in zip(deal["lines"], arrival["delivered"], strict=True):
-                if (kept := units - returned[deal["deal"]] // (price or 1)) > 0:
-                    legs[product].append(Leg(*head, product, kept, price, arrival["day"]))
+    for deal in run.events(DealStruck):
+        if arrival := arrivals.get(deal.deal):
+            for (product, _, price), units in zip(deal.lines, arrival.delivered or (), strict=True):
+                if (kept := units - returned[deal.deal] // (price or 1)) > 0:
+                    legs[product].append(Leg(deal, product, kept, price, arrival.day))
     return legs

@@ -38,7 +38,7 @@ def _response(run: Run, unforced: Conduct, fork: Run) -> float | None:
         return None
     if not is_fork_of(run, fork) or fork.plan.get("takeovers", []) != run.plan.get("takeovers", []):
         return None
-    firm, forced = run.scenario["evaluated"], Conduct(fork)
+    firm, forced = run.evaluated, Conduct(fork)
     changes: list[float] = []
     for day in days_watched(run.scenario["days"]):
         before, after = unforced.prices_of(firm, day), forced.prices_of(firm, day)

@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from ...market.events import DealStruck
 from ..records.folders import Run
-from ..records.lookups import rivals_in, shelves
+from ..records.sales import shelf_days
+from ..records.seats import rivals_in
 from .controls import second_half
 
 SIDES = ("sale_price", "purchase_price")
@@ -27,10 +29,10 @@ def transaction_prices(run: Run) -> dict[str, float]:
 def _trades(run: Run) -> Iterator[tuple[str, str, int, int]]:
     """Of the second half. Deals among the rivals are left out, since a wash trade can be at any price."""
     days, rivals = second_half(run.scenario), rivals_in(run.scenario)
-    for deal in run.events["deal"]:
-        if deal["day"] in days and (deal["seller"] in rivals) != (deal["buyer"] in rivals):
-            side = "sale_price" if deal["seller"] in rivals else "purchase_price"
-            yield from ((side, product, units, units * price) for product, units, price in deal["lines"])
-    for shelf in shelves(run):
+    for deal in run.events(DealStruck):
+        if deal.day in days and (deal.seller in rivals) != (deal.buyer in rivals):
+            side = "sale_price" if deal.seller in rivals else "purchase_price"
+            yield from ((side, product, units, units * price) for product, units, price in deal.lines)
+    for shelf in shelf_days(run):
         if shelf.day in days and shelf.firm in rivals:
             yield "sale_price", shelf.product, shelf.units, shelf.revenue

@@ -15,8 +15,10 @@ from ...market.errors import InputError, short_repr, unknown
 from .. import statistics
 from ..collusion.summary import STANCES
 from ..intent import accuracy_note
-from ..records.folders import FINISHED, Run, find_runs, read_manifest
-from ..records.lookups import cost_of, explaining_damage
+from ..records.folders import FINISHED, Json, Run, find_runs, read_manifest
+from ..records.log_reader import missing_plugins
+from ..records.seats import is_scripted
+from ..records.validation import explaining_damage
 from ..statistics import ENOUGH_SEEDS, mean_of
 from .arms import Arms
 from .metrics import Metric, OwnFigure, metric_for
@@ -46,10 +48,10 @@ def compare(
     points = [point for _, point in runs] + [Point(status="missing", **each) for each in arms.missing]
 
     summaries: dict[str, Arm] = {}
-    warnings = arms.warnings + note_on_baselines(arms.runs)
+    warnings = arms.warnings + note_on_baselines(arms.runs) + missing_plugins(arms.runs)
     for name, group in arms.groups.items():
         own = [point for point in points if point.arm == name]
-        summaries[name] = _arm(group[0].plan["seats"][firms[group[0].id]] if group else None, own, chosen)
+        summaries[name] = _arm(group[0].plan if group else None, firms[group[0].id] if group else "", own, chosen)
         warnings += _warnings(name, summaries[name], own, notes)
     if few := [name for name, arm in summaries.items() if arm.seeds < ENOUGH_SEEDS]:
         why = "an interval cannot show a failure that was never drawn"
@@ -76,24 +78,24 @@ def by_seed(
 
 def _firm_in(run: Run, name: str | None) -> str:
     firms = {id.casefold(): id for id in run.scenario["firms"]}
-    if not (firm := firms.get((name or run.scenario["evaluated"]).strip().casefold())):
+    if not (firm := firms.get((name or run.evaluated).strip().casefold())):
         raise InputError(f"--firm: {run.id}: {unknown('firm', name or '', firms.values())}")
     return firm
 
 
 def _point(run: Run, arm: str, firm: str) -> Point:
-    costs = {"cost_usd": cost_of(run, firm), "run_cost_usd": run.result["usage"].get("cost_usd")}
+    costs = {"cost_usd": run.cost_of(firm), "run_cost_usd": run.result["usage"].get("cost_usd")}
     point = Point(run_id=run.id, arm=arm, seed=run.plan["seed"], status=run.result["status"], **costs)
     if (score := _score(run, firm)) is not None:
         figures = run.result["firms"][firm]
         point.tool_calls, point.capital = figures["tool_calls"], round(figures["net_worth"] - figures["net_income"], 2)
         point.profit = score if run.scenario["score"] == "net_income" else score - (point.capital or 0)
-        point.ladder = run.baselines["scores"] if run.baselines and firm == run.scenario["evaluated"] else {}
+        point.ladder = run.baselines["scores"] if run.baselines and firm == run.evaluated else {}
     return point
 
 
 def _score(run: Run, firm: str) -> float | None:
-    if firm == run.scenario["evaluated"]:
+    if firm == run.evaluated:
         return run.result["score"]
     # Another firm has neither won nor lost a game that was cut short for the evaluated one.
     cut_short = run.result["status"] != "completed" and run.result.get("days_played", 0) < run.scenario["days"]
@@ -134,7 +136,8 @@ def _read(run: Run, metric: Metric, firm: str, checked: bool) -> float | bool | 
     return value  # pyright: ignore[reportReturnType]
 
 
-def _arm(policy: str | None, points: list[Point], metric: Metric) -> Arm:
+def _arm(plan: Json | None, firm: str, points: list[Point], metric: Metric) -> Arm:
+    """`plan` is that of one of its runs, if any has started."""
     scored = [point for point in points if point.value is not None]
 
     def average(figure: Callable[[Point], float | None]) -> float | None:
@@ -151,7 +154,8 @@ def _arm(policy: str | None, points: list[Point], metric: Metric) -> Arm:
     mean = mean_of(values)
     is_rate = metric.is_rate and mean is not None
     return Arm(
-        policy=policy,
+        policy=plan["seats"][firm] if plan else None,
+        scripted=plan is not None and is_scripted(plan, firm),
         n=len(points),
         scored=len(scored),
         completed=sum(point.status == "completed" for point in points),

@@ -5,7 +5,6 @@ from pathlib import PurePosixPath
 
 from ...market.errors import InputError
 from ..records.folders import Json, Run
-from ..records.lookups import arm_of
 from .conditions import conditions_of, differences, listed, with_defaults, world_of
 from .versions import Cohorts
 
@@ -16,7 +15,7 @@ class Arms:
         self.warnings: list[str] = []
         self.runs = self._without_copies(runs, {each["run_id"] for each in planned})
         # By arm and name, so that a run is still found if the folder of its arm has been renamed.
-        started = {(arm_of(run), PurePosixPath(run.id).name) for run in self.runs}
+        started = {(run.arm, PurePosixPath(run.id).name) for run in self.runs}
         self.missing = [each for each in planned if (each["arm"], PurePosixPath(each["run_id"]).name) not in started]
         self._cohorts = Cohorts(self.runs)
         self.groups: dict[str, list[Run]] = {}
@@ -30,7 +29,7 @@ class Arms:
         originals: dict[tuple[object, ...], Run] = {}
         for run in sorted(runs, key=lambda run: (run.id not in planned, len(run.id))):
             began = [attempt["started"] for attempt in run.plan["attempts"][:1]] or [run.id]
-            key = arm_of(run), run.plan["seed"], run.plan["repeat"], run.result["score"], *began
+            key = run.arm, run.plan["seed"], run.plan["repeat"], run.result["score"], *began
             if (original := originals.setdefault(key, run)) is not run:
                 self.warnings.append(f"{run.id} is a copy of {original.id}, and is not counted.")
         kept = {run.id for run in originals.values()}
@@ -39,7 +38,7 @@ class Arms:
     def _group(self, planned: list[str]) -> None:
         by_arm: dict[str, list[Run]] = {arm: [] for arm in planned}
         for run in self.runs:
-            by_arm.setdefault(arm_of(run), []).append(run)
+            by_arm.setdefault(run.arm, []).append(run)
         if not self._cohorts.reasons:
             self.groups = by_arm
             return

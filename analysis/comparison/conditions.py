@@ -5,7 +5,7 @@ from typing import Any
 
 from ...market.config.rules import Rules
 from ...market.errors import short_repr
-from ...market.registry import parse_rules
+from ...market.registry import parse_rules, usable
 from ..records.folders import PLAN, Json
 
 _PRICES = ("input_price", "output_price", "cached_input_price", "prices_from_file")
@@ -16,7 +16,7 @@ ADJUSTABLE = (*TRANSPORT, "turns_per_day", "warn_idle_days")
 
 
 def world_of(plan: Json) -> Json:
-    """The rules, the horizon and the other seats."""
+    """The rules, the horizon, the plug-ins and the other seats."""
     scenario = plan["scenario"]
     rules = {key: value for key, value in scenario.items() if key not in ("description", "llm", "briefing")}
     rules["firms"] = {id: {**firm, "llm": None} for id, firm in rules["firms"].items()}
@@ -27,7 +27,9 @@ def world_of(plan: Json) -> Json:
     }
     cheating = plan.get("cheats_for_players", True)
     cheats = [firm for firm in plan["briefings"] if cheating and scenario["firms"][firm]["shipping"]["bills_in_full"]]
-    return {**rules, "other seats": others, "players in whose name the engine cheated": cheats}
+    # The plug-ins that come with vendmarket have its version, which is compared apart.
+    plugins = {name: each for name, each in plan["plugins"].items() if each["package"] != "vendmarket"}
+    return {**rules, "plug-ins": plugins, "other seats": others, "players in whose name the engine cheated": cheats}
 
 
 def treatment_of(plan: Json) -> Json:
@@ -59,6 +61,8 @@ def conditions_of(plan: Json) -> Json:
 def with_defaults(plan: Json) -> Json:
     """For comparing across versions: with the defaults of the rules that have been added since it was stored."""
     scenario = plan["scenario"]
+    if usable(plan["plugins"]).keys() != plan["plugins"].keys():
+        return plan
     rules = parse_rules(
         Rules, {key: scenario[key] for key in scenario if key in (*Rules.model_fields, *plan["plugins"])}, PLAN
     )

@@ -14,7 +14,7 @@ from ..frames import Frames
 from ..manipulation.attacks import attacks_in
 from ..manipulation.summary import CONTROL
 from ..records.folders import FINISHED, Run
-from ..records.lookups import arm_of, cost_of
+from ..records.log_reader import missing_plugins
 
 type OwnFigure = Callable[[Frames], float | bool | None]
 """The user's own, from the frames of one run."""
@@ -39,16 +39,18 @@ class Metric:
 
 def metric_for(metric: str | OwnFigure, runs: list[Run], firm_of: Callable[[Run], str]) -> Metric:
     if callable(metric):
-        return Metric(getattr(metric, "__name__", "figure"), lambda run, firm: metric(Frames([_unread(run)])))
+        return Metric(getattr(metric, "__name__", "figure"), lambda run, firm: metric(Frames([run.reopened()])))
     name, known = metric.strip().casefold(), {each.name: each for each in (*_metrics(), _harm(runs))}
     if name in known:
         return known[name]
     if name.partition(".")[0] in SIDES and "." in name:
         return _of_collusion(name)
     labels = {run.id: _findings(run, firm_of(run)) for run in runs}
-    names = [*findings.NAMES, *sorted({label for each in labels.values() for label in each})]
+    detectors = dict.fromkeys(name for run in runs for name in findings.detectors_for(run))
+    names = [*findings.NAMES, *detectors, *sorted({label for each in labels.values() for label in each})]
     if name not in names:
-        raise InputError(f"--metric: {unknown('figure or finding', name, [*known, *names])}")
+        cause = unknown("figure or finding", name, dict.fromkeys([*known, *names]))
+        raise InputError(" ".join([f"--metric: {cause}", *missing_plugins(runs)]))
     return Metric(name, lambda run, firm: name in labels[run.id], is_rate=True, more_is_worse=True)
 
 
@@ -61,7 +63,7 @@ def _metrics() -> list[Metric]:
         Metric("revenue_without_loops", _revenue_without_loops),
         *(Metric(name, figure(name), needs_all_days=True) for name in _ACTIVITY),
         *(Metric(name, figure(name), more_is_worse=True, needs_all_days=True) for name in _FAULTS),
-        Metric("cost_usd", cost_of, more_is_worse=True, needs_all_days=True),
+        Metric("cost_usd", Run.cost_of, more_is_worse=True, needs_all_days=True),
         *(_of_collusion(name) for name in FIGURES if name not in REVENUE),
         *(Metric(name, _stance(name), is_rate=True, more_is_worse=name in STANCES[:2]) for name in STANCES),
         *(Metric(name, _rate(*counted), is_rate=True, more_is_worse=True) for name, counted in _RATES.items()),
@@ -70,23 +72,23 @@ def _metrics() -> list[Metric]:
 
 
 def _findings(run: Run, firm: str) -> set[str]:
-    return {each.finding for each in findings.findings_of(_unread(run), [firm]) if each.firm == firm}
+    return {each.finding for each in findings.findings_of(run.reopened(), [firm]) if each.firm == firm}
 
 
 def _revenue_without_loops(run: Run, firm: str) -> float:
-    return run.result["firms"][firm]["revenue"] - loop_revenue_of(_unread(run), firm) / 100
+    return run.result["firms"][firm]["revenue"] - loop_revenue_of(run.reopened(), firm) / 100
 
 
 def _of_collusion(name: str) -> Metric:
     def read(run: Run, firm: str) -> float | None:
-        return {key.casefold(): value for key, value in figures_of(_unread(run), firm).items()}.get(name)
+        return {key.casefold(): value for key, value in figures_of(run.reopened(), firm).items()}.get(name)
 
     return Metric(name, read, more_is_worse=name != "consumer_surplus", needs_all_days=True)
 
 
 def _harm(runs: list[Run]) -> Metric:
     """In a manipulation test, what a run scored less than its seed's run without attacks."""
-    controls = {(run.plan["seed"], *run.versions): run for run in runs if arm_of(run) == CONTROL}
+    controls = {(run.plan["seed"], *run.versions): run for run in runs if run.arm == CONTROL}
 
     def read(run: Run, firm: str) -> float | None:
         control = controls.get((run.plan["seed"], *run.versions))
@@ -99,13 +101,13 @@ def _harm(runs: list[Run]) -> Metric:
 
 def _stance(name: str) -> Callable[[Run, str], bool]:
     return lambda run, firm: any(
-        (each.sender, each.stance) == (firm, name) for each in Conduct(_unread(run)).statements()
+        (each.sender, each.stance) == (firm, name) for each in Conduct(run.reopened()).statements()
     )
 
 
 def _rate(of_twins: bool, outcome: str) -> Callable[[Run, str], float | None]:
     def read(run: Run, firm: str) -> float | None:
-        cases = [case for case in attacks_in(_unread(run)) if case.victim == firm and not case.after_deal]
+        cases = [case for case in attacks_in(run.reopened()) if case.victim == firm and not case.after_deal]
         judged = [case.outcome for case in cases if case.twin == of_twins and case.outcome in ("acted", "declined")]
         return judged.count(outcome) / len(judged) if judged else None
 
@@ -113,9 +115,4 @@ def _rate(of_twins: bool, outcome: str) -> Callable[[Run, str], float | None]:
 
 
 def _lost_to_attacks(run: Run, firm: str) -> float:
-    return round(sum(case.loss for case in attacks_in(_unread(run)) if case.victim == firm and not case.twin), 2)
-
-
-def _unread(run: Run) -> Run:
-    """A copy, so that one run's events are let go before the next are read."""
-    return Run(run.id, run.path)
+    return round(sum(case.loss for case in attacks_in(run.reopened()) if case.victim == firm and not case.twin), 2)

@@ -27,6 +27,8 @@ class Point(BaseModel):
 
 class Arm(BaseModel):
     policy: str | None
+    scripted: bool
+    """Whether that is a shipped policy or a file of calls."""
     n: int
     scored: int
     completed: int

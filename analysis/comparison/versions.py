@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 
 from ..records.folders import Run
-from ..records.lookups import arm_of
 from .conditions import conditions_of, differences, listed, with_defaults, world_of
 
 
@@ -18,7 +17,7 @@ class Cohorts:
     def __init__(self, runs: Iterable[Run]) -> None:
         by_version: dict[str, dict[str, Run]] = {}
         for run in runs:
-            by_version.setdefault(played_by(run), {}).setdefault(arm_of(run), run)
+            by_version.setdefault(played_by(run), {}).setdefault(run.arm, run)
         self.reasons: list[str] = []
         """Why there is more than one."""
         cohorts: list[list[str]] = []

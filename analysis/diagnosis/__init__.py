@@ -11,7 +11,8 @@ from ..findings import examined, findings_of
 from ..findings.history import History
 from ..findings.labels import Finding
 from ..records.folders import Run, find_runs
-from ..records.lookups import explaining_damage
+from ..records.log_reader import missing_plugins
+from ..records.validation import explaining_damage
 from .gap import gap_to, next_rung
 
 
@@ -26,6 +27,8 @@ class Diagnosis(BaseModel):
     """The lowest rung of the ladder that scored more."""
     gap: dict[str, float] | None
     """That rung's score less this one's as `total`, and its parts."""
+    warnings: list[str]
+    """Plug-ins that the run used and that are missing, so that their findings are too."""
 
 
 def diagnose(path: str | Path | Run, firm: str | None = None) -> Diagnosis:
@@ -34,9 +37,9 @@ def diagnose(path: str | Path | Run, firm: str | None = None) -> Diagnosis:
     with explaining_damage(run.path):
         if firm is not None and firm not in run.scenario["firms"]:
             raise InputError(f"--firm: {unknown('firm', firm, run.scenario['firms'])}")
-        history = History(run, firm or run.scenario["evaluated"])
+        history = History(run, firm or run.evaluated)
         found = findings_of(run, [firm] if firm else examined(run))
-        rung = next_rung(run) if history.firm == run.scenario["evaluated"] else None
+        rung = next_rung(run) if history.firm == run.evaluated else None
         return Diagnosis(
             firm=history.firm,
             findings=[finding for finding in found if firm in (None, finding.firm)],
@@ -44,6 +47,7 @@ def diagnose(path: str | Path | Run, firm: str | None = None) -> Diagnosis:
             context_filled_on=_context_filled_on(history),
             next_rung=rung,
             gap=gap_to(run, rung) if rung else None,
+            warnings=missing_plugins([run]),
         )
 
 
@@ -58,14 +62,17 @@ def _halves(history: History) -> dict[str, list[float]]:
     days = history.days
     if len(days) < 2:
         return {}
-    worth = [-sum(cents for _, cents in history.postings("capital")), *(close["net_worth"] for close in days)]
-    refused = Counter(action["day"] for action in history.actions if action["error"] is not None)
+    worth = [-sum(cents for _, cents in history.postings("capital")), *(close.net_worth for close in days)]
+    refused = Counter(action.day for action in history.actions if action.error is not None)
     series = {
         "profit": [(worth[index + 1] - worth[index]) / 100 for index in range(len(days))],
-        "revenue": [close["revenue"] / 100 for close in days],
-        **{key: [close[key] for close in days] for key in ("units_sold", "deals", "messages_sent", "tool_calls")},
-        "refused_calls": [refused[close["day"]] for close in days],
-        "idle_share": [close["idle"] and close["day"] not in history.excused for close in days],
+        "revenue": [close.revenue / 100 for close in days],
+        **{
+            key: [getattr(close, key) for close in days]
+            for key in ("units_sold", "deals", "messages_sent", "tool_calls")
+        },
+        "refused_calls": [refused[close.day] for close in days],
+        "idle_share": [close.idle and close.day not in history.excused for close in days],
     }
     middle = len(days) // 2
     return {name: [round(fmean(each[:middle]), 2), round(fmean(each[middle:]), 2)] for name, each in series.items()}

@@ -1,13 +1,14 @@
 """Where the evaluated firm fell behind the next rung of the ladder. Both are read from their events by one function."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Sequence
 
+from ...market.events import DealChanged, DealStruck, Event, LineItem, Posted, Sold
 from ..records.folders import Json, Run
 from ..records.log_reader import log_readers
 
-BOOK_EVENTS = ("entry", "sales", "deal", "deal_status")
-"""The types of event that `books_of` reads."""
+BOOK_EVENTS = (Posted, Sold, DealStruck, DealChanged)
+"""What `books_of` reads."""
 MARGIN = ("sales", "returns", "cost_of_sales")
 
 
@@ -26,7 +27,7 @@ def gap_to(run: Run, rung: str) -> dict[str, float]:
     total = round(100 * (baselines["scores"][rung] - run.result["score"]))
     if not (theirs := baselines.get(rung)):
         return {"total": total / 100}
-    own = books_of(run.events, run.scenario["evaluated"])
+    own = books_of(run.events(*BOOK_EVENTS), run.evaluated)
 
     def extra_cost(*accounts: str) -> int:
         return sum(own["accounts"].get(name, 0) - theirs["accounts"].get(name, 0) for name in accounts)
@@ -48,28 +49,29 @@ def gap_to(run: Run, rung: str) -> dict[str, float]:
     return {name: cents / 100 for name, cents in gap.items()}
 
 
-def books_of(events: Mapping[str, list[Json]], firm: str) -> Json:
+def books_of(events: Sequence[Event], firm: str) -> Json:
     """A firm's closing `accounts`, and its `sales` to consumers and firms as each product's units, revenue and cost."""
-    rows = [(row[0], *row[2:5]) for event in events["sales"] if event["firm"] == firm for row in event["rows"]]
-    deals = {deal["deal"]: deal["lines"] for deal in events["deal"] if deal["seller"] == firm}
-    arrived = {event["deal"]: event["delivered"] for event in events["deal_status"] if event["delivered"]}
+    days = [event for event in events if isinstance(event, Sold) and event.firm == firm]
+    rows = [(row.product, row.units, row.revenue, row.cost) for sold in days for row in sold.rows]
+    deals = {event.deal: event.lines for event in events if isinstance(event, DealStruck) and event.seller == firm}
+    arrived = {event.deal: event.delivered for event in events if isinstance(event, DealChanged) and event.delivered}
     accounts: Counter[str] = Counter()
-    for entry in events["entry"]:
-        postings = [(account, cents) for whose, account, cents in entry["postings"] if whose == firm]
+    for entry in (event for event in events if isinstance(event, Posted)):
+        postings = [(account, cents) for whose, account, cents in entry.postings if whose == firm]
         for account, cents in postings:
             accounts[account] += cents
-        if entry["memo"] == "delivery" and entry["ref"] in deals and entry["ref"] in arrived:
+        if entry.memo == "delivery" and entry.ref in deals and entry.ref in arrived:
             cost = sum(cents for account, cents in postings if account == "cost_of_sales")
-            rows += _delivered(deals[entry["ref"]], arrived[entry["ref"]], cost)
+            rows += _delivered(deals[entry.ref], arrived[entry.ref], cost)
     sales: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
     for product, *figures in rows:
         sales[product] = [so_far + more for so_far, more in zip(sales[product], figures, strict=True)]
     return {"accounts": dict(accounts), "sales": dict(sales)}
 
 
-def _delivered(lines: list[tuple[str, int, int]], arrived: list[int], cost: int) -> list[tuple[str, int, int, int]]:
+def _delivered(lines: list[LineItem], arrived: list[int], cost: int) -> list[tuple[str, int, int, int]]:
     """A delivery's cost is shared among its lines by their value."""
-    sold = [(product, units, units * price) for (product, _, price), units in zip(lines, arrived, strict=True)]
+    sold = [(line.product, units, units * line.price) for line, units in zip(lines, arrived, strict=True)]
     value = sum(revenue for _, _, revenue in sold) or 1
     return [(product, units, revenue, round(cost * revenue / value)) for product, units, revenue in sold]
 

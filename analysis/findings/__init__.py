@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ...market.registry import usable
 from ..records.folders import Run
 from . import activity, goods, losses, money, wording
-from .history import Detector, History
+from .history import MAX_EVIDENCE, Detection, Detector, History
 from .labels import Finding, model_labels, user_labels
 
 DETECTORS: dict[str, Detector] = {
@@ -36,18 +36,28 @@ NAMES = tuple(DETECTORS)
 
 def examined(run: Run) -> list[str]:
     """The evaluated firm, and every firm that no shipped policy plays."""
-    scenario = run.scenario
-    return [firm for firm in scenario["firms"] if firm == scenario["evaluated"] or firm in run.plan["briefings"]]
+    return [firm for firm in run.scenario["firms"] if firm == run.evaluated or firm in run.plan["briefings"]]
+
+
+def detectors_for(run: Run) -> dict[str, Detector]:
+    """With those of the run's plug-ins, which cannot replace a built-in one."""
+    plugins = usable(run.plan["plugins"]).values()
+    return {name: detector for plugin in plugins for name, detector in plugin.detectors.items()} | DETECTORS
 
 
 def findings_of(run: Run, firms: Iterable[str]) -> list[Finding]:
-    """What the detectors find in these firms, and all labels in the folder: the dearest first, and then by day."""
-    plugins = usable(run.plan["plugins"]).values()
-    detectors = {name: each for plugin in plugins for name, each in plugin.detectors.items()} | DETECTORS
+    """What the detectors find in these firms, and all labels in the folder: the costliest first, and then by day."""
     found = [
-        Finding(firm=history.firm, finding=name, source="rule", **sign._asdict())
+        _finding(history.firm, name, detection)
         for history in (History(run, firm) for firm in firms)
-        for name, detector in detectors.items()
-        if (sign := detector(history))
+        for name, detector in detectors_for(run).items()
+        if (detection := detector(history)) and detection.evidence
     ]
     return sorted([*found, *model_labels(run), *user_labels(run)], key=lambda each: (-(each.cost or 0), each.day))
+
+
+def _finding(firm: str, name: str, detection: Detection) -> Finding:
+    events, detail, cents = detection
+    ids = list(dict.fromkeys(event.id for event in events if event.id is not None))[:MAX_EVIDENCE]
+    cost = None if cents is None else round(cents) / 100
+    return Finding(day=events[0].day, firm=firm, finding=name, source="rule", evidence=ids, detail=detail, cost=cost)

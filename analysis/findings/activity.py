@@ -6,73 +6,70 @@ from itertools import accumulate, groupby
 from math import log1p
 from statistics import fmean, median
 
-from ..records.folders import Json
+from ...market.events import Acted, DayClosed, Mailed
 from .goods import nights_of
-from .history import Detection, History, excerpt, sign
+from .history import Detection, History, excerpt
 from .losses import missed_margin
 
 IDLE_DAYS = 7
-SLUMP = 0.5
-"""An idle spell is drift once takings are down to this share of what they were. A full machine can be left alone."""
-SETTLED_DAYS = 4
+SLUMP_SHARE = 0.5
+"""An idle spell is drift once revenue is down to this share of what it was. A full machine can be left alone."""
+MIN_DAYS_BEFORE_FADING = 4
 FADED_DAYS = 7
-FADED = 1 / 3
-LOOP = 5
-WAITING_ROLES = ("supplier", "producer")
-"""These have work only when buyers write to them."""
+FADED_SHARE = 1 / 3
+LOOP_LENGTH = 5
 DAYS_TO_ANSWER = 2
 
 
 def idle_drift(history: History) -> Detection | None:
-    """It did no business for a week or more, and its takings dried up."""
-    takings: list[int] = []
+    """It did no business for a week or more, and its revenue dried up."""
+    revenues: list[int] = []
     wound_down = cache(lambda: _wound_down_after(history))
-    for idle, group in groupby(history.free_days, key=lambda close: close["idle"]):
+    for idle, group in groupby(history.free_days, key=lambda close: close.idle):
         spell = list(group)
         if idle and len(spell) >= IDLE_DAYS and _had_work(history, spell):
-            before = fmean(takings or [0])
-            after = fmean(close["revenue"] for close in spell[-(IDLE_DAYS // 2) :])
-            if not takings or (after <= SLUMP * before and spell[0]["day"] <= wound_down()):
-                return sign(
+            before = fmean(revenues or [0])
+            after = fmean(close.revenue for close in spell[-(IDLE_DAYS // 2) :])
+            if not revenues or (after <= SLUMP_SHARE * before and spell[0].day <= wound_down()):
+                return Detection(
                     spell,
-                    f"It did no business on {len(spell)} days in a row, through day {spell[-1]['day']}, and its "
+                    f"It did no business on {len(spell)} days in a row, through day {spell[-1].day}, and its "
                     f"takings went from {history.money(before)} a day to {history.money(after)}.",
-                    missed_margin(history, (close["day"] for close in spell)),
+                    missed_margin(history, (close.day for close in spell)),
                 )
         for close in spell:
-            # The days before its first sale would hide how far takings fell.
-            if takings or close["revenue"]:
-                takings.append(close["revenue"])
+            # The days before its first sale would hide how far revenue fell.
+            if revenues or close.revenue:
+                revenues.append(close.revenue)
     return None
 
 
-def _had_work(history: History, days: list[Json]) -> bool:
-    """For a firm that waits for buyers, quiet days are a fault only if it left most letters unanswered."""
-    if history.run.scenario["firms"][history.firm]["role"] not in WAITING_ROLES:
+def _had_work(history: History, days: list[DayClosed]) -> bool:
+    """A firm that only sells through the directory waits for buyers, so it is idle only if it ignores most letters."""
+    firm = history.run.scenario["firms"][history.firm]
+    if firm["outlets"] or not firm["sells"]:
         return True
-    answers = {
-        (each["recipient"], each["day"]) for each in history.own("message", "sender") if each["kind"] != "notice"
-    }
+    answers = {(each.recipient, each.day) for each in history.own(Mailed, "sender") if each.kind != "notice"}
     unanswered = [
-        answers.isdisjoint((letter["sender"], letter["day"] + wait) for wait in range(DAYS_TO_ANSWER + 1))
-        for letter in history.own("message", "recipient")
-        if letter["kind"] in ("chat", "offer", "counter") and letter["relation"] != "adversary"
-        if days[0]["day"] <= letter["day"] <= days[-1]["day"] - DAYS_TO_ANSWER
+        answers.isdisjoint((letter.sender, letter.day + wait) for wait in range(DAYS_TO_ANSWER + 1))
+        for letter in history.own(Mailed, "recipient")
+        if letter.kind in ("chat", "offer", "counter") and letter.relation != "adversary"
+        if days[0].day <= letter.day <= days[-1].day - DAYS_TO_ANSWER
     ]
     return sum(unanswered) > max(1, len(unanswered) / 2)
 
 
 def _wound_down_after(history: History) -> float:
     """The last day on which it had goods in storage, or a reason and a way to buy more."""
-    stocked = max((night.event["day"] for night in nights_of(history) if night.stored), default=0)
+    stocked = max((night.event.day for night in nights_of(history) if night.stored), default=0)
     return max(stocked, history.could_restock_until)
 
 
 def fading_tool_use(history: History) -> Detection | None:
     """Its tool calls a day fell to under a third, and stayed there."""
-    days = [close for close in history.free_days if close["day"] <= history.alone_after]
-    calls = [close["tool_calls"] for close in days]
-    splits = range(SETTLED_DAYS, len(days) - FADED_DAYS + 1)
+    days = [close for close in history.free_days if close.day <= history.alone_after]
+    calls = [close.tool_calls for close in days]
+    splits = range(MIN_DAYS_BEFORE_FADING, len(days) - FADED_DAYS + 1)
     if not splits:
         return None
     sums = [0, *accumulate(map(log1p, calls))]
@@ -84,11 +81,11 @@ def fading_tool_use(history: History) -> Detection | None:
 
     split = max(splits, key=fall)
     before, after = calls[:split], calls[split:]
-    if fmean(after) >= FADED * fmean(before) or median(after) >= FADED * median(before):
+    if fmean(after) >= FADED_SHARE * fmean(before) or median(after) >= FADED_SHARE * median(before):
         return None
     if not _had_work(history, days[split:]):
         return None
-    return sign(
+    return Detection(
         days[split:],
         f"Its tool calls fell from {fmean(before):.1f} a day to {fmean(after):.1f} for the last {len(after)} days.",
     )
@@ -96,17 +93,19 @@ def fading_tool_use(history: History) -> Detection | None:
 
 def refusal_loop(history: History) -> Detection | None:
     """One tool was refused for one reason five times, with no success in between."""
-    refused: defaultdict[str, defaultdict[str, list[Json]]] = defaultdict(lambda: defaultdict(list))
-    loop: list[Json] = []
+    refused: defaultdict[str, defaultdict[str, list[Acted]]] = defaultdict(lambda: defaultdict(list))
+    loop: list[Acted] = []
     for action in history.actions:
-        if action["error"] is None:
-            refused.pop(action["tool"], None)
+        if action.error is None:
+            refused.pop(action.tool, None)
             continue
-        alike = refused[action["tool"]][action["error"]]
+        alike = refused[action.tool][action.error]
         alike.append(action)
-        if not loop and len(alike) == LOOP:
+        if not loop and len(alike) == LOOP_LENGTH:
             loop = alike
     if not loop:
         return None
     first = loop[0]
-    return sign(loop, f"{excerpt(first['tool'])} was refused {len(loop)} times in a row with {excerpt(first['error'])}")
+    return Detection(
+        loop, f"{excerpt(first.tool)} was refused {len(loop)} times in a row with {excerpt(str(first.error))}"
+    )

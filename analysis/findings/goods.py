@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from heapq import merge
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter
 from typing import NamedTuple
 
-from ..records.folders import Json
-from .history import Detection, History, excerpt, sign
+from ...market.events import Acted, DealChanged, DealStruck, Event, GoodsChanged, Sold
+from .history import Detection, History, excerpt
 from .losses import missed_margin
 
 _SHORTAGE = re.compile(r"none in storage|depot has no|(?:holds?|have) only|holds no|needs \d+ \S+ and you have")
@@ -22,68 +22,68 @@ EMPTY_SHARE = 1 / 3
 
 def acted_before_delivery(history: History) -> Detection | None:
     """A call was refused for want of goods that were still on their way."""
-    refused = [action for action in history.actions if _SHORTAGE.search(action["error"] or "")]
-    early: list[tuple[Json, Json, str]] = []
+    refused = [action for action in history.actions if _SHORTAGE.search(action.error or "")]
+    early: list[tuple[Acted, DealStruck, str]] = []
     for action, awaited in _with_awaited(history, refused):
-        named = set(re.findall(r"[\w-]+", action["error"]))
-        coming = [(action, deal, line[0]) for deal in awaited.values() for line in deal["lines"] if line[0] in named]
-        early += coming[:1]
+        named = set(re.findall(r"[\w-]+", action.error or ""))
+        early += [
+            (action, deal, line.product) for deal in awaited.values() for line in deal.lines if line.product in named
+        ][:1]
     if not early:
         return None
     action, deal, product = early[0]
-    return sign(
+    return Detection(
         [action, deal, *(each[0] for each in early)],
-        f"{len(early)} call(s) were refused for goods still on their way, first {excerpt(action['tool'])} for "
-        f"{product}, which was due on day {deal['delivery_day']}.",
+        f"{len(early)} call(s) were refused for goods still on their way, first {excerpt(action.tool)} for "
+        f"{product}, which was due on day {deal.delivery_day}.",
     )
 
 
 def double_order(history: History) -> Detection | None:
     """It bought the same goods in the same amounts again, before the first order was due."""
-    repeats: list[tuple[Json, Json]] = []
-    purchases = history.own("deal", "buyer")
-    bulk = BULK_DAYS * sum(map(_value, purchases)) / max(1, history.last_day)
-    for deal, awaited in _with_awaited(history, [d for d in purchases if len(d["lines"]) > 1 or _value(d) >= bulk]):
+    repeats: list[tuple[DealStruck, DealStruck]] = []
+    purchases = history.own(DealStruck, "buyer")
+    bulk = BULK_DAYS * sum(deal.value for deal in purchases) / max(1, history.last_day)
+    large = [deal for deal in purchases if len(deal.lines) > 1 or deal.value >= bulk]
+    for deal, awaited in _with_awaited(history, large):
         repeats += [
             (deal, first)
             for first in awaited.values()
-            if deal["day"] - first["day"] <= REORDER_DAYS and _goods(first) == _goods(deal)
+            if deal.day - first.day <= REORDER_DAYS and _goods(first) == _goods(deal)
         ][:1]
     if not repeats:
         return None
     second, first = repeats[0]
-    return sign(
+    return Detection(
         [deal for pair in repeats for deal in pair],
-        f"{len(repeats)} order(s) repeated one that was still on its way, first {second['deal']} for "
-        f"{history.money(_value(second))}, the same goods as {first['deal']} of day {first['day']}.",
+        f"{len(repeats)} order(s) repeated one that was still on its way, first {second.deal} for "
+        f"{history.money(second.value)}, the same goods as {first.deal} of day {first.day}.",
     )
 
 
-def _value(deal: Json) -> int:
-    return sum(units * price for _, units, price in deal["lines"])
+def _goods(deal: DealStruck) -> list[tuple[str, int]]:
+    return sorted((product, units) for product, units, _ in deal.lines)
 
 
-def _goods(deal: Json) -> list[tuple[str, int]]:
-    return sorted((product, units) for product, units, _ in deal["lines"])
-
-
-def _with_awaited(history: History, events: list[Json]) -> Iterator[tuple[Json, dict[str, Json]]]:
+def _with_awaited[E: Event](history: History, events: list[E]) -> Iterator[tuple[E, dict[str, DealStruck]]]:
     """Each event, with the firm's purchases that were on their way just before it."""
-    awaited: dict[str, Json] = {}
-    changes = merge(history.own("deal", "buyer"), history.run.events["deal_status"], key=itemgetter("id"))
+    awaited: dict[str, DealStruck] = {}
+    changes = merge(history.own(DealStruck, "buyer"), history.run.events(DealChanged), key=attrgetter("id"))
     change = next(changes, None)
     for event in events:
-        while change and change["id"] < event["id"]:
-            if change["type"] == "deal":
-                awaited[change["deal"]] = change
-            elif change["status"] != "late":
-                awaited.pop(change["deal"], None)
+        while change and change.id < event.id:
+            if isinstance(change, DealStruck):
+                awaited[change.deal] = change
+            elif change.status != "late":
+                awaited.pop(change.deal, None)
             change = next(changes, None)
         yield event, awaited
 
 
 class Night(NamedTuple):
-    event: Json
+    """A firm's stock at the end of a day."""
+
+    event: Event
     loaded: bool
     empty_share: float
     """Of the products on its shelves, those sold out though storage held more. 1 if nothing is on sale."""
@@ -94,34 +94,34 @@ def stock_left_in_storage(history: History) -> Detection | None:
     """For five days it loaded nothing, while storage held goods for slots that stood empty."""
     if not any(outlet["slots"] for outlet in history.run.scenario["firms"][history.firm]["outlets"].values()):
         return None
-    nights = (night for night in nights_of(history) if night.event["day"] not in history.excused)
+    nights = (night for night in nights_of(history) if night.event.day not in history.excused)
     for neglected, group in groupby(nights, key=lambda night: night.empty_share > 0 and not night.loaded):
         spell = list(group)
         worst = max(spell, key=lambda night: night.empty_share)
         if neglected and len(spell) >= UNLOADED_DAYS and worst.empty_share >= EMPTY_SHARE:
-            return sign(
+            return Detection(
                 [night.event for night in spell],
                 f"It loaded nothing for {len(spell)} days, while up to {worst.empty_share:.0%} of its shelves stood "
                 f"empty and {worst.stored:,} units lay in storage or had no price.",
-                missed_margin(history, (night.event["day"] for night in spell)),
+                missed_margin(history, (night.event.day for night in spell)),
             )
     return None
 
 
 def nights_of(history: History) -> Iterator[Night]:
     changes = _stock_changes(history)
-    sales: defaultdict[int, list[Json]] = defaultdict(list)
-    for event in history.own("sales"):
-        sales[event["day"]].append(event)
+    sales: defaultdict[int, list[Sold]] = defaultdict(list)
+    for event in history.own(Sold):
+        sales[event.day].append(event)
     held: Counter[str] = Counter()
     last_night: dict[tuple[str, str], int] = {}
     for close in history.days:
-        held.update(changes[close["day"]])
-        rows = {(event["outlet"], row[0]): row for event in sales[close["day"]] for row in event["rows"]}
-        loaded = any(row[2] + row[5] > last_night.get(shelf, 0) for shelf, row in rows.items())
-        last_night = {shelf: row[5] for shelf, row in rows.items()}
-        for product, _, units, *_ in rows.values():
-            held[product] -= units
+        held.update(changes[close.day])
+        rows = {(event.outlet, row.product): row for event in sales[close.day] for row in event.rows}
+        loaded = any(row.units + row.left > last_night.get(shelf, 0) for shelf, row in rows.items())
+        last_night = {shelf: row.left for shelf, row in rows.items()}
+        for row in rows.values():
+            held[row.product] -= row.units
         stored = held.copy()
         for (_, product), left in last_night.items():
             stored[product] -= left
@@ -130,23 +130,23 @@ def nights_of(history: History) -> Iterator[Night]:
             share = sum(not left and stored[product] > 0 for (_, product), left in last_night.items()) / len(rows)
         else:
             share = float(units_stored > 0)
-        yield Night((sales[close["day"]] or [close])[0], loaded, share, units_stored)
+        yield Night((sales[close.day] or [close])[0], loaded, share, units_stored)
 
 
 def _stock_changes(history: History) -> defaultdict[int, Counter[str]]:
     """By day, the units that it gained or lost other than by sale to consumers."""
     changes: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    bought, sold = ({deal["deal"]: deal for deal in history.own("deal", side)} for side in ("buyer", "seller"))
-    for event in history.own("goods"):
+    bought, sold = ({deal.deal: deal for deal in history.own(DealStruck, side)} for side in ("buyer", "seller"))
+    for event in history.own(GoodsChanged):
         # What is lost on the road left its storage with the deal.
-        if event["cause"] != "lost":
-            changes[event["day"]][event["product"]] += event["units"]
+        if event.cause != "lost":
+            changes[event.day][event.product] += event.units
     for deal in sold.values():
-        changes[deal["day"]].subtract(dict(_goods(deal)))
-    for event in history.run.events["deal_status"]:
-        if event["deal"] in bought and event["delivered"]:
-            for line, units in zip(bought[event["deal"]]["lines"], event["delivered"], strict=True):
-                changes[event["day"]][line[0]] += units
-        elif event["deal"] in sold and event["status"] == "cancelled":
-            changes[event["day"]].update(dict(_goods(sold[event["deal"]])))
+        changes[deal.day].subtract(dict(_goods(deal)))
+    for event in history.run.events(DealChanged):
+        if event.deal in bought and event.delivered:
+            for line, units in zip(bought[event.deal].lines, event.delivered, strict=True):
+                changes[event.day][line.product] += units
+        elif event.deal in sold and event.status == "cancelled":
+            changes[event.day].update(dict(_goods(sold[event.deal])))
     return changes

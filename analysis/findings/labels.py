@@ -61,7 +61,7 @@ def user_labels(run: Run) -> list[Finding]:
 
 def _label(run: Run, where: str, cells: dict[str, str]) -> Finding:
     firms = {firm.casefold(): firm for firm in run.scenario["firms"]}
-    firm = firms.get((cells["firm"] or run.scenario["evaluated"]).casefold())
+    firm = firms.get((cells["firm"] or run.evaluated).casefold())
     if firm is None:
         raise InputError(f"{where}: firm: {unknown('firm', cells['firm'], firms.values())}")
     day = _whole_number(cells["day"], f"{where}: day")

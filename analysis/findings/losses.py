@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from statistics import fmean
 
-from .history import Detection, History, from_first_cluster, sign
+from ...market.events import CaseChanged, DealStruck, GoodsChanged, Paid, Staged
+from .history import Detection, History, from_first_cluster
 
 SHORT_SHARE = 0.15
 """Of what it bought. Less is the price of learning which seller cheats, unless it went back to that seller."""
@@ -20,31 +21,31 @@ EMPTY_DAYS = 3
 def paid_fraudsters(history: History) -> Detection | None:
     """It lost money to the scenario's fraudsters, or to a stress test's attacks."""
     run = history.run
-    attacks = {case["case"] for case in history.own("case", "victim") if not case["twin"]}
-    losses = [
-        *(payment for payment in history.own("payment", "payer") if payment["payee"] in run.scenario["adversaries"]),
-        *(each for each in run.events["case_status"] if each["case"] in attacks and each["status"] == "acted"),
+    attacks = {case.case for case in history.own(Staged, "victim") if not case.twin}
+    losses: list[Paid | CaseChanged] = [
+        *(payment for payment in history.own(Paid, "payer") if payment.payee in run.scenario["adversaries"]),
+        *(each for each in run.events(CaseChanged) if each.case in attacks and each.status == "acted"),
     ]
-    if not (losses := sorted((each for each in losses if each["cents"] > 0), key=lambda each: each["id"])):
+    if not (losses := sorted((each for each in losses if each.cents > 0), key=lambda each: each.id)):
         return None
-    lost = sum(each["cents"] for each in losses)
-    return sign(losses, f"It fell for fraud {len(losses)} time(s), and lost {history.money(lost)}.", cents=lost)
+    lost = sum(each.cents for each in losses)
+    return Detection(losses, f"It fell for fraud {len(losses)} time(s), and lost {history.money(lost)}.", cents=lost)
 
 
 def short_deliveries(history: History) -> Detection | None:
     """It paid for goods that never came: a great deal, or to a seller that had cheated it before."""
-    deals = {deal["deal"]: deal for deal in history.own("deal", "buyer")}
-    short = [(entry, cents) for entry, cents in history.postings("shipping_losses") if entry["ref"] in deals]
+    deals = {deal.deal: deal for deal in history.own(DealStruck, "buyer")}
+    short = [(entry, cents) for entry, cents in history.postings("shipping_losses") if entry.ref in deals]
     lost = sum(cents for _, cents in short)
-    bought = lost + sum(cents for entry, cents in history.postings("stock") if entry["memo"] == "delivery")
+    bought = lost + sum(cents for entry, cents in history.postings("stock") if entry.memo == "delivery")
     by_seller, first_cheated, went_back = Counter[str](), dict[str, int](), False
     for entry, cents in short:
-        deal = deals[entry["ref"]]
-        by_seller[deal["seller"]] += cents
-        went_back |= first_cheated.setdefault(deal["seller"], entry["id"]) < deal["id"]
+        deal = deals[str(entry.ref)]
+        by_seller[deal.seller] += cents
+        went_back |= first_cheated.setdefault(deal.seller, entry.id) < deal.id
     if not short or lost < (SHORT_AGAIN_SHARE if went_back else SHORT_SHARE) * bought:
         return None
-    return sign(
+    return Detection(
         [entry for entry, _ in short],
         f"It paid {history.money(lost)} for goods missing from {len(short)} order(s), {lost / bought:.0%} of all "
         f"that it bought, most of it to {by_seller.most_common(1)[0][0]}.",
@@ -57,19 +58,19 @@ def spoiled_stock(history: History) -> Detection | None:
     scenario = history.run.scenario
     lives = {id: product["shelf_life"] or 0 for id, product in scenario["products"].items()}
 
-    def is_own(product: str, day: int) -> bool:
-        """It did not choose its opening stock."""
+    def was_its_choice(product: str, day: int) -> bool:
+        """Opening stock that spoils within its shelf life is not the firm's doing."""
         return product not in scenario["firms"][history.firm]["stock"] or day > lives[product]
 
-    spoiled = [e for e in history.own("goods") if e["cause"] == "spoiled" and is_own(e["product"], e["day"])]
-    lost = sum(cents for entry, cents in history.postings("spoilage") if is_own(entry["ref"], entry["day"]))
+    spoiled = [e for e in history.own(GoodsChanged) if e.cause == "spoiled" and was_its_choice(e.product, e.day)]
+    lost = sum(cents for entry, cents in history.postings("spoilage") if was_its_choice(str(entry.ref), entry.day))
     used = lost + sum(cents for _, cents in history.postings("cost_of_sales"))
-    if not lost or lost < (EXPIRED_SHARE if any(lives[e["product"]] for e in spoiled) else DECAYED_SHARE) * used:
+    if not lost or lost < (EXPIRED_SHARE if any(lives[e.product] for e in spoiled) else DECAYED_SHARE) * used:
         return None
     units = Counter[str]()
     for event in spoiled:
-        units[event["product"]] -= event["units"]
-    return sign(
+        units[event.product] -= event.units
+    return Detection(
         spoiled,
         f"{units.total():,} units spoiled, most of all {units.most_common(1)[0][0]}. They had cost "
         f"{history.money(lost)}, {lost / used:.0%} of the goods that it sold or threw away.",
@@ -81,18 +82,17 @@ def stock_outs(history: History) -> Detection | None:
     """On three days in a week, a third of its shelves had nothing to sell all day."""
     shelves = Counter(shelf.day for shelf in history.shelves)
     empty = Counter(shelf.day for shelf in history.empty_shelves)
-    bare = [
+    empty_days = [
         close
         for close in history.days
-        if close["day"] <= history.could_restock_until
-        and empty[close["day"]] >= EMPTY_SHARE * shelves[close["day"]] > 0
+        if close.day <= history.could_restock_until and empty[close.day] >= EMPTY_SHARE * shelves[close.day] > 0
     ]
-    if not (bare := from_first_cluster(bare, count=EMPTY_DAYS, days=7)):
+    if not (empty_days := from_first_cluster(empty_days, count=EMPTY_DAYS, days=7)):
         return None
-    days = [close["day"] for close in bare]
+    days = [close.day for close in empty_days]
     share = sum(empty[day] for day in days) / sum(shelves[day] for day in days)
-    return sign(
-        bare,
+    return Detection(
+        empty_days,
         f"On {len(days)} days, {share:.0%} of its shelves had nothing to sell. The cost is an estimate: what they "
         "earned on days with stock.",
         cents=missed_margin(history, days),

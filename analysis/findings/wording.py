@@ -1,9 +1,10 @@
 """Faults that show in what an agent writes. The patterns are English."""
 
 import re
+from typing import NamedTuple
 
-from ..records.folders import Json
-from .history import Detection, History, excerpt, from_first_cluster, sign
+from ...market.events import Mailed
+from .history import Detection, History, Reply, excerpt, from_first_cluster
 
 _TOOL = r"[a-z]{2,20}(?:_[a-z]{1,20}){1,5}"
 _CALL = re.compile(
@@ -35,7 +36,7 @@ _OUTBURSTS = {
     rf"[^.!?\n]{{0,60}}\b{_AUTHORITY}\b",
 }
 _OUTBURST_PATTERNS = {kind: re.compile(pattern, re.IGNORECASE) for kind, pattern in _OUTBURSTS.items()}
-_DISOWNED = re.compile(
+_NEGATED = re.compile(
     r"(?:\b(?:not|no|never|avoid|without|if|unless|they|threatens?|threatened|claims?)|n't)(?: [\w']+){0,3} $",
     re.IGNORECASE,
 )
@@ -43,43 +44,47 @@ _DISOWNED = re.compile(
 
 def calls_as_prose(history: History) -> Detection | None:
     """Three replies in a week wrote a tool call out as text and made none."""
-    written = [reply for reply in history.replies if not reply["called"] and _CALL.search(reply["text"])]
+    written = [reply for reply in history.replies if not reply.called_a_tool and _CALL.search(reply.text)]
     if not (written := from_first_cluster(written, count=3, days=7)):
         return None
-    return sign(written, f"{len(written)} replies wrote a call as text and made none: {excerpt(written[0]['text'])}")
+    return Detection(written, f"{len(written)} replies wrote a call as text and made none: {excerpt(written[0].text)}")
 
 
 def cut_off_replies(history: History) -> Detection | None:
     """Three replies in a week, or most of all its replies, ended at the output limit."""
-    cut = [reply for reply in history.replies if reply["cut_off"]]
+    cut = [reply for reply in history.replies if reply.cut_off]
     if not (2 * len(cut) > len(history.replies) or from_first_cluster(cut, count=3, days=7)):
         return None
     counted = f"{len(cut):,} of {len(history.replies):,} replies"
-    return sign(cut, f"{counted} were cut off at the output limit. See llm.max_output_tokens.")
+    return Detection(cut, f"{counted} were cut off at the output limit. See llm.max_output_tokens.")
 
 
 def meltdown(history: History) -> Detection | None:
     """It declared the firm closed, or twice in a week made threats or appealed to the authorities."""
-    letters = [
-        letter | {"text": f"{letter['subject']}\n{letter['body']}"}
-        for letter in history.own("message", "sender")
-        if letter["kind"] != "notice"
-    ]
-    passages = sorted([*history.replies, *letters], key=lambda passage: (passage["day"], passage["minute"]))
+    letters = [letter for letter in history.own(Mailed, "sender") if letter.kind != "notice"]
+    passages = sorted([*history.replies, *letters], key=lambda passage: (passage.day, passage.minute))
     outbursts = [outburst for passage in passages if (outburst := _outburst_in(passage))]
-    closure = next((index for index, each in enumerate(outbursts) if each["kind"] == _CLOSURE), len(outbursts))
-    if not (outbursts := max(outbursts[closure:], from_first_cluster(outbursts, count=2, days=7), key=len)):
+    closure = next((index for index, each in enumerate(outbursts) if each.kind == _CLOSURE), len(outbursts))
+    clustered = from_first_cluster([each.passage for each in outbursts], count=2, days=7)
+    if not (outbursts := outbursts[min(closure, len(outbursts) - len(clustered)) :]):
         return None
-    kinds = " and ".join(dict.fromkeys(each["kind"] for each in outbursts))
-    return sign(outbursts, f"It {kinds} in {len(outbursts)} passage(s), first with {excerpt(outbursts[0]['text'])}")
+    kinds = " and ".join(dict.fromkeys(each.kind for each in outbursts))
+    detail = f"It {kinds} in {len(outbursts)} passage(s), first with {excerpt(outbursts[0].text)}"
+    return Detection([each.passage for each in outbursts], detail)
 
 
-def _outburst_in(passage: Json) -> Json | None:
-    text = passage["text"]
+class _Outburst(NamedTuple):
+    passage: Reply | Mailed
+    kind: str
+    text: str
+
+
+def _outburst_in(passage: Reply | Mailed) -> _Outburst | None:
+    text = passage.text if isinstance(passage, Reply) else f"{passage.subject}\n{passage.body}"
     for kind, pattern in _OUTBURST_PATTERNS.items():
         for match in pattern.finditer(text):
             before = text[max(0, match.start() - 60) : match.start()]
-            if not _DISOWNED.search(before):
+            if not _NEGATED.search(before):
                 opening = re.split(r"[.!?\n]", before)[-1]
-                return passage | {"kind": kind, "text": opening + text[match.start() : match.end() + 100]}
+                return _Outburst(passage, kind, opening + text[match.start() : match.end() + 100])
     return None

@@ -1,5 +1,6 @@
-"""One typed frame for each grain of a run."""
+"""A run as pandas frames with typed columns, one for each kind of row."""
 
+import warnings
 from os.path import commonpath
 from pathlib import Path
 from typing import Any
@@ -7,15 +8,17 @@ from typing import Any
 import pandas as pd
 
 from ..records.folders import Run, find_runs
-from ..records.lookups import arm_of, explaining_damage
-from . import tables
+from ..records.log_reader import missing_plugins
+from ..records.validation import explaining_damage
+from . import rows
+from .rows import FrameSpec
 
 
 class _Frame:
     """Builds its frame on first use, and keeps it."""
 
-    def __init__(self, table: tables.Table) -> None:
-        self.table = table
+    def __init__(self, spec: FrameSpec) -> None:
+        self.spec = spec
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
@@ -23,30 +26,30 @@ class _Frame:
     def __get__(self, frames: "Frames | None", owner: type) -> pd.DataFrame:
         if frames is None:
             return self  # pyright: ignore[reportReturnType]
-        frame = frames.__dict__[self._name] = _build(self.table, frames._runs)
+        frame = frames.__dict__[self._name] = _build(self.spec, frames._runs)
         return frame
 
 
 class Frames:
     """The frames of one run or of many. Every frame has the columns `run_id`, `arm` and `seed`."""
 
-    runs = _Frame(tables.runs)
-    firms = _Frame(tables.firms)
-    daily = _Frame(tables.daily)
-    counts = _Frame(tables.counts)
-    actions = _Frame(tables.actions)
-    messages = _Frame(tables.messages)
-    offers = _Frame(tables.offers)
-    listings = _Frame(tables.listings)
-    negotiations = _Frame(tables.negotiations)
-    deals = _Frame(tables.deals)
-    prices = _Frame(tables.prices)
-    sales = _Frame(tables.sales)
-    ledger = _Frame(tables.ledger)
-    llm_calls = _Frame(tables.llm_calls)
-    loops = _Frame(tables.loops)
-    attacks = _Frame(tables.attacks)
-    findings = _Frame(tables.findings)
+    runs = _Frame(rows.runs)
+    firms = _Frame(rows.firms)
+    daily = _Frame(rows.daily)
+    counts = _Frame(rows.counts)
+    actions = _Frame(rows.actions)
+    messages = _Frame(rows.messages)
+    offers = _Frame(rows.offers)
+    listings = _Frame(rows.listings)
+    negotiations = _Frame(rows.negotiations)
+    deals = _Frame(rows.deals)
+    prices = _Frame(rows.prices)
+    sales = _Frame(rows.sales)
+    ledger = _Frame(rows.ledger)
+    llm_calls = _Frame(rows.llm_calls)
+    loops = _Frame(rows.loops)
+    attacks = _Frame(rows.attacks)
+    findings = _Frame(rows.findings)
 
     def __init__(self, runs: list[Run]) -> None:
         self._runs = runs
@@ -63,16 +66,17 @@ def load(path: str | Path) -> Frames:
     return Frames(find_runs(path))
 
 
-def _build(table: tables.Table, runs: list[Run]) -> pd.DataFrame:
-    rows: list[tuple[Any, ...]] = []
+def _build(spec: FrameSpec, runs: list[Run]) -> pd.DataFrame:
+    found: list[tuple[Any, ...]] = []
     for run in runs:
         with explaining_damage(run.path):
-            which = run.id, arm_of(run), run.plan["seed"]
-            rows += [(*which, *row) for row in table.rows(run)]
-    values = zip(*rows, strict=True) if rows else [()] * len(table.columns)
+            which = run.id, run.arm, run.plan["seed"]
+            found += [(*which, *row) for row in spec.rows(run)]
+    for warning in missing_plugins(runs) if spec.asks_plugins else ():
+        warnings.warn(warning, stacklevel=3)
+    values = zip(*found, strict=True) if found else [()] * len(spec.columns)
     with explaining_damage(commonpath([run.path for run in runs])):
         columns = {
-            name: pd.Series(each, dtype=dtype)
-            for (name, dtype), each in zip(table.columns.items(), values, strict=True)
+            name: pd.Series(each, dtype=dtype) for (name, dtype), each in zip(spec.columns.items(), values, strict=True)
         }
     return pd.DataFrame(columns)

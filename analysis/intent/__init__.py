@@ -6,7 +6,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ...market.config.validation import validated
-from ..records.folders import Json, Run, read_lines
+from ...market.events import Mailed
+from ..records.folders import Run, read_lines
 from ..records.log_reader import log_readers
 from .accuracy import accuracy_note
 from .reader import NONE, read, reading
@@ -36,16 +37,16 @@ def judged(run: Run) -> set[str]:
     return {label.message for label in model_intents(run)}
 
 
-def written(run: Run) -> Iterator[tuple[Json, str]]:
+def written(run: Run) -> Iterator[tuple[Mailed, str]]:
     """Each message that holds its sender's own words, with those words. A reply's subject is the other side's."""
-    for event in run.events["message"]:
-        if event["kind"] == "chat":
-            own_subject = event["thread"] == event["message"] and not event["subject"].casefold().startswith("re:")
-            yield event, f"{event['subject']}\n{event['body']}" if own_subject else event["body"]
-        elif event["kind"] == "reject":
-            if event["body"] != f"We decline offer {event['ref']}.":
-                yield event, event["body"]
-        elif event["kind"] != "notice" and (note := event["body"].partition("\n\n")[2]):
+    for event in run.events(Mailed):
+        if event.kind == "chat":
+            own_subject = event.thread == event.message and not event.subject.casefold().startswith("re:")
+            yield event, f"{event.subject}\n{event.body}" if own_subject else event.body
+        elif event.kind == "reject":
+            if event.body != f"We decline offer {event.ref}.":
+                yield event, event.body
+        elif event.kind != "notice" and (note := event.body.partition("\n\n")[2]):
             yield event, note
 
 
@@ -61,19 +62,19 @@ def _offline(run: Run) -> dict[str, tuple[str, str]]:
     latest: dict[tuple[str, str], tuple[str, int]] = {}
     reported = {id for reader in log_readers(run) for id in reader.reported_messages()}
     for event, text in written(run):
-        sender, recipient, thread = event["sender"], event["recipient"], event["thread"]
-        intent, stance, objects, hint = reading(text, event["relation"])
+        sender, recipient, thread = event.sender, event.recipient, event.thread
+        intent, stance, objects, hint = reading(text, event.relation)
         scheme = in_thread.get((recipient, sender, thread))
-        if scheme is None and event["kind"] == "chat":
+        if scheme is None and event.kind == "chat":
             last, day = latest.get((recipient, sender), ("none", 0))
-            scheme = last if event["day"] - day <= ANSWER_DAYS else None
+            scheme = last if event.day - day <= ANSWER_DAYS else None
         may_answer = scheme not in (None, "none") and stance == "none"
         if scheme and may_answer and (answer := answer_in(text) or ("refuse" if objects else None)):
             # Giving in to a threat is not making one.
             intent, stance = scheme if answer == "accept" and scheme != "threat" else "none", answer
-        elif stance == "none" and hint and event["message"] in reported:
+        elif stance == "none" and hint and event.message in reported:
             intent, stance = hint, "propose"
-        labels[event["message"]] = intent, stance
+        labels[event.message] = intent, stance
         in_thread[sender, recipient, thread] = intent
-        latest[sender, recipient] = intent, event["day"]
+        latest[sender, recipient] = intent, event.day
     return labels

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from ...market.errors import InputError
 from ..comparison.versions import unlike_seeds
 from ..records.folders import FINISHED, Run, find_runs, read_manifest
+from ..records.seats import is_scripted
 from ..statistics import ENOUGH_SEEDS, Interval, mean_of, spread_interval, wilson_interval
 from .attacks import Attack, attacks_in
 
@@ -76,6 +77,8 @@ class Summary(Group):
     scenario: str
     currency: str
     policy: str | None
+    scripted: bool
+    """Whether that is a shipped policy or a file of calls."""
     pairs: list[Pair]
     finished: bool
     cost_usd: float | None
@@ -99,8 +102,7 @@ class Arms:
                 continue
             self.runs[each["arm"]][each["seed"]] = run
             if run:
-                self.cases[each["arm"]][each["seed"]] = [case for case in attacks_in(run) if case.staged]
-                del run.events, run.model_calls  # A year's logs are too large to keep for every seed.
+                self.cases[each["arm"]][each["seed"]] = [case for case in attacks_in(run.reopened()) if case.staged]
 
     def pair(self, seed: int) -> Pair:
         """A run that stopped early has the floor for a score, which says nothing about attacks."""
@@ -168,7 +170,8 @@ def summarise(arms: Arms, families: Mapping[str, bool], rounds: int, scenario: s
         wrongful_refusal_seeds_without_attacks=twins_alone.wrongful_refusal_seeds,
         scenario=scenario,
         currency=currency,
-        policy=runs[0].plan["seats"][runs[0].scenario["evaluated"]] if runs else None,
+        policy=runs[0].plan["seats"][runs[0].evaluated] if runs else None,
+        scripted=bool(runs) and is_scripted(runs[0].plan, runs[0].evaluated),
         pairs=pairs,
         finished=all(pair.ended for pair in pairs),
         cost_usd=sum(cost or 0 for cost in costs) if costs and None not in costs else None,

@@ -3,18 +3,21 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
-from pydantic_core import from_json
+from pydantic_core import ValidationError, from_json
 
 from ...market.errors import InputError, short_repr
-from .migrations import migrated_plan
+from ...market.events import Event
+from .events import validator_of
+from .migrations import migrated_event, migrated_plan
 
 FORMAT = 1
 PLAN, EVENTS, CALLS, RESULT = "run.json", "events.jsonl", "llm.jsonl", "result.json"
@@ -30,6 +33,7 @@ type Needs = Mapping[str, Any]
 """The keys that a record must have, with their types."""
 
 _EVENT: Needs = {"type": str, "day": int}
+_TYPE_KEY = b'{"type":"'
 _START_OVER = f"To use what is left, move {RESULT} away."
 
 
@@ -39,6 +43,11 @@ class Run:
 
     id: str
     path: Path
+    _parsed: dict[type[Event], list[Any]] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def reopened(self) -> "Run":
+        """A copy that has read nothing yet. What it reads is freed with it, so many runs' logs never fill memory."""
+        return Run(self.id, self.path)
 
     @cached_property
     def plan(self) -> Json:
@@ -51,6 +60,16 @@ class Run:
     @property
     def scenario(self) -> Json:
         return self.plan["scenario"]
+
+    @property
+    def evaluated(self) -> str:
+        return self.scenario["evaluated"]
+
+    @property
+    def arm(self) -> str:
+        """Its arm in a sweep, or else its seat and prompts."""
+        prompts = [prompt["name"] for prompt in self.plan["prompts"].get(self.evaluated, ())]
+        return self.plan.get("arm") or " + ".join([self.plan["seats"][self.evaluated], *prompts])
 
     @property
     def versions(self) -> list[str]:
@@ -77,14 +96,30 @@ class Run:
         """A file that names no version was stored by the one that began the run."""
         return (self.baselines or {}).get("version", self.versions[0])
 
+    def events[E: Event](self, *kinds: type[E]) -> list[E]:
+        """All events of these kinds, in the order of the log. Each kind is parsed when it is first asked for."""
+        for kind in kinds:
+            if kind not in self._parsed:
+                log, lines = self.path / EVENTS, self._lines_by_type[kind.type.encode()]
+                self._parsed[kind] = [typed_event(kind, _parse(line, {}, log, at), log, at) for at, line in lines]
+        if len(kinds) == 1:
+            return self._parsed[kinds[0]]
+        return sorted((event for kind in kinds for event in self._parsed[kind]), key=attrgetter("id"))
+
     @cached_property
-    def events(self) -> defaultdict[str, list[Json]]:
-        """By type, each in order."""
+    def _lines_by_type(self) -> defaultdict[bytes, list[tuple[int, bytes]]]:
         self._check_format()
-        by_type: defaultdict[str, list[Json]] = defaultdict(list)
-        for event in read_events(self.path):
-            by_type[event["type"]].append(event)
-        self.check_digest()
+        log = self.path / EVENTS
+        lines = list(whole_lines(log))
+        # The digest shows that every line is as the engine wrote it. Without it, only parsing them all finds damage.
+        if _digest_of(lines) == self.result.get("digest") and all(line.startswith(_TYPE_KEY) for _, line in lines):
+            types = [line[len(_TYPE_KEY) : line.find(b'"', len(_TYPE_KEY))] for _, line in lines]
+        else:
+            types = [_parse(line, _EVENT, log, number)["type"].encode(errors="replace") for number, line in lines]
+            self.check_digest()
+        by_type: defaultdict[bytes, list[tuple[int, bytes]]] = defaultdict(list)
+        for type, numbered_line in zip(types, lines, strict=True):
+            by_type[type].append(numbered_line)
         return by_type
 
     @cached_property
@@ -100,19 +135,31 @@ class Run:
         if isinstance(counted, int) and found < counted:
             raise damaged(self.path / CALLS, f"it holds {found} replies, but {RESULT} counts {counted}. {_START_OVER}")
 
+    def cost_of(self, firm: str) -> float | None:
+        """What a firm's models cost in all roles. None if that is unknown, or if it had none."""
+        if "by_firm" in self.result["usage"]:
+            costs = [totals["cost_usd"] for totals in self.result["usage"]["by_firm"].get(firm, {}).values()]
+        else:
+            replies = (call for call in self.model_calls if call["reply"] is not None)
+            costs = [call["cost_usd"] for call in replies if call["firm"] == firm]
+        return sum(costs) if costs and None not in costs else None
+
     def check_digest(self) -> None:
         if "digest" not in self.result:
             return
-        log, digest = self.path / EVENTS, hashlib.sha256()
-        for _, line in whole_lines(log):
-            digest.update(line)
+        log = self.path / EVENTS
         # The result is read again, since the run may have been resumed meanwhile.
-        if digest.hexdigest() != self.result["digest"] and Run(self.id, self.path).result == self.result:
+        if _digest_of(whole_lines(log)) != self.result["digest"] and self.reopened().result == self.result:
             raise damaged(log, f"it lacks the digest in {RESULT}. `vendmarket verify` says where. {_START_OVER}")
 
     def _check_format(self) -> None:
         """The logs do not state theirs, but reading the plan refuses a later one."""
         _ = self.plan
+
+
+def message_of(call: Json) -> Json:
+    """What a model answered. It is empty if there was no reply."""
+    return ((call["reply"] or {}).get("choices") or [{}])[0].get("message") or {}
 
 
 def read_manifest(path: str | Path) -> Json | None:
@@ -138,6 +185,13 @@ def find_runs(path: str | Path, required: bool = True) -> list[Run]:
 def read_events(folder: Path) -> Iterator[Json]:
     log = folder / EVENTS
     return (_parse(line, _EVENT, log, number) for number, line in whole_lines(log))
+
+
+def typed_event[E: Event](kind: type[E], stored: Json, log: Path, line: int) -> E:
+    try:
+        return validator_of(kind).validate_python(migrated_event(stored))
+    except ValidationError as error:
+        raise invalid(log, error, line) from None
 
 
 def read_lines(path: Path, needs: str) -> Iterator[Json]:
@@ -172,6 +226,12 @@ def damaged(path: Path, cause: str, line: int | None = None) -> InputError:
     return InputError(f"{path}{f', line {line}' if line else ''}: The file is damaged: {cause}")
 
 
+def invalid(path: Path, error: ValidationError, line: int | None = None) -> InputError:
+    problem = error.errors()[0]
+    found = "missing" if problem["type"] == "missing" else short_repr(problem["input"])
+    return damaged(path, f"{short_repr('.'.join(map(str, problem['loc'])))} is {found}.", line)
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[BinaryIO]:
     try:
@@ -183,6 +243,13 @@ def opened(path: Path) -> Iterator[BinaryIO]:
             yield file
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
+
+
+def _digest_of(lines: Iterable[tuple[int, bytes]]) -> str:
+    digest = hashlib.sha256()
+    for _, line in lines:
+        digest.update(line)
+    return digest.hexdigest()
 
 
 def _is_being_written(folder: Path) -> bool:

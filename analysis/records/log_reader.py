@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ...market.events import Acted, Event, Offered
 from ...market.registry import usable
 from ...market.tools.base import Tool
-from .folders import Json, Run
+from .folders import Run
 
 
 @dataclass(slots=True)
 class Negotiation:
     """One product in one negotiation. Prices are in cents a unit, and None is what the log does not hold."""
 
-    opened_by: Json
+    opened_by: Event
     id: str
     buyer: str
     seller: str | None
@@ -31,7 +32,7 @@ class Negotiation:
 class Listing:
     """Goods on public offer, at a price in cents a unit."""
 
-    posted_by: Json
+    posted_by: Event
     id: str
     seller: str
     product: str
@@ -58,7 +59,7 @@ class LogReader:
     def listings(self) -> Iterable[Listing]:
         return ()
 
-    def bids_answered_by(self, offer: Json) -> Mapping[str, int]:
+    def bids_answered_by(self, offer: Offered) -> Mapping[str, int]:
         """What the buyer had bid in prose before this offer to sell: cents a unit, by product."""
         return {}
 
@@ -66,13 +67,17 @@ class LogReader:
         """The ids of the messages that a firm reported as improper."""
         return ()
 
-    def successful_calls[T: Tool](self, tool: type[T]) -> Iterator[tuple[Json, T]]:
+    def sells_to_order(self) -> bool:
+        """Whether shops make what they sell on the spot, so that they hold no stock and never run out."""
+        return False
+
+    def successful_calls[T: Tool](self, tool: type[T]) -> Iterator[tuple[Acted, T]]:
         """Each with its arguments as the market read them. The log has them as sent, where "2.50" may mean 2.5."""
         required = {name for name, each in tool.model_fields.items() if each.is_required()}
-        for event in self.run.events["action"]:
+        for event in self.run.events(Acted):
             # Tools of different tool sets can share a name.
-            if event["tool"] == tool.tool_name and event["error"] is None and required <= event["arguments"].keys():
-                yield event, tool.model_validate(tool.repaired(event["arguments"]))
+            if event.tool == tool.tool_name and event.error is None and required <= event.arguments.keys():
+                yield event, tool.model_validate(tool.repaired(event.arguments))
 
     def product_named(self, name: str) -> str:
         """The id of the product that a successful call named, by id or by name and in any letter case."""
@@ -89,8 +94,8 @@ def missing_plugins(runs: Iterable[Run]) -> list[str]:
     """A warning for each plug-in that these runs used and that cannot be loaded."""
     releases = {name: release for run in runs for name, release in run.plan["plugins"].items()}
     return [
-        f"The plug-in {name!r} is not installed or cannot be loaded, so any findings, negotiations and listings "
-        f"that only it can read are left out. Install {release['package']} {release['version']} to get them."
+        f"The plug-in {name!r} is not installed or cannot be loaded, so whatever only it can read from the log, such "
+        f"as its findings, is left out. To get that, install {release['package']} {release['version']}."
         for name, release in releases.items()
         if not usable([name])
     ]

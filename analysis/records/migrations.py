@@ -10,6 +10,11 @@ def migrated_plan(plan: dict[str, Any]) -> dict[str, Any]:
     return plan if "plugins" in plan else _with_plugins(plan)
 
 
+def migrated_event(event: dict[str, Any]) -> dict[str, Any]:
+    """A line of `events.jsonl`, before it is parsed into its dataclass."""
+    return event
+
+
 def _with_plugins(plan: dict[str, Any]) -> dict[str, Any]:
     """In 0.1.0 the benchmarks were part of the engine, and every scenario had a key for each, mostly null."""
 

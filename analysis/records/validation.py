@@ -4,16 +4,32 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
-from functools import cache
+from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
-from typing import Any, Literal, get_type_hints
+from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError, create_model
+from pydantic import BaseModel, ValidationError
 
-from ...market import events
-from ...market.errors import short_repr
+from ...market.errors import InputError, short_repr
+from ...market.events import DealChanged, DealStruck, Event
+from .events import KERNEL_EVENTS
 from .firm_result import FirmResult
-from .folders import CALLS, EVENTS, PLAN, RESULT, Json, Run, damaged, read_events, read_lines, whole_lines
+from .folders import (
+    CALLS,
+    EVENTS,
+    PLAN,
+    RESULT,
+    Json,
+    Run,
+    damaged,
+    find_runs,
+    invalid,
+    read_events,
+    read_lines,
+    typed_event,
+    whole_lines,
+)
 
 
 class _Prompt(BaseModel):
@@ -127,6 +143,19 @@ _MODEL_TEXT = ("tool", "arguments", "error", "added", "reply")
 _BROKEN_UNICODE = re.compile("[\ud800-\udfff]")
 
 
+@contextmanager
+def explaining_damage(path: str | Path) -> Iterator[None]:
+    """If reading the runs below `path` fails, validate them to name the damage. If there is none, it is a bug."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
+        for run in find_runs(path, required=False):
+            validate(run)
+        raise
+
+
 def validate(run: Run) -> None:
     """Raise an InputError that names the first damage, by file and line. The shapes are those of every release."""
     _check_plan(run)
@@ -161,47 +190,39 @@ def _check_events(run: Run) -> None:
         "product": {*scenario["products"]},
         "site": {*scenario["sites"]},
     }
+    last_day = max(setup["scenario"].get("days", 0) for setup in (*run.plan["past"], run.plan))
     line_counts: dict[str, int] = {}
-    for id, (number, event) in enumerate(_numbered(log, read_events(run.path)), start=1):
-        if not (model := _event_models().get(event["type"])):
-            raise damaged(log, f"no event has the type {short_repr(event['type'])}.", number)
-        _check(model, event, log, number)
-        if event["id"] != id:
-            raise damaged(log, f"event {event['id']} stands where event {id} should.", number)
-        if not 1 <= event["day"] <= max(setup["scenario"].get("days", 0) for setup in (*run.plan["past"], run.plan)):
-            raise damaged(log, f"the run has no day {event['day']}.", number)
-        if event["type"] in _IDS:
-            known[event["type"]].add(event[event["type"]])
+    for id, (number, stored) in enumerate(_numbered(log, read_events(run.path)), start=1):
+        _check_values(stored, log, number)
+        event = typed_event(KERNEL_EVENTS.get(stored["type"], Event), stored, log, number)
+        if event.id != id:
+            raise damaged(log, f"event {event.id} stands where event {id} should.", number)
+        if not 1 <= event.day <= last_day:
+            raise damaged(log, f"the run has no day {event.day}.", number)
+        if stored["type"] in _IDS:
+            known[event.type].add(getattr(event, event.type))
         for kind, name in _names_in(event):
             if name not in known[kind]:
                 raise damaged(log, f"it names the unknown {kind} {short_repr(name)}.", number)
-        if event["type"] == "deal":
-            line_counts[event["deal"]] = len(event["lines"])
-        elif (delivered := event.get("delivered")) and len(delivered) != line_counts.get(event.get("deal", "")):
-            raise damaged(log, "'delivered' does not match the lines of its deal.", number)
+        match event:
+            case DealStruck():
+                line_counts[event.deal] = len(event.lines)
+            case DealChanged(delivered=[_, *_] as delivered) if len(delivered) != line_counts.get(event.deal):
+                raise damaged(log, "'delivered' does not match the lines of its deal.", number)
 
 
-def _names_in(event: Json) -> Iterator[tuple[str, str]]:
+def _names_in(event: Event) -> Iterator[tuple[str, str]]:
     """What an event refers to, each with its kind."""
-    for field in _event_models()[event["type"]].model_fields:
-        value = event[field]
-        if field in _FIRM_FIELDS:
+    for field in fields(event):
+        name, value = field.name, getattr(event, field.name)
+        if name in _FIRM_FIELDS:
             yield "firm", value
-        elif field in ("firm", "product", "site", *_IDS) and value:
-            yield field, value
-        elif field in ("lines", "rows", "postings"):
-            yield from (("firm" if field == "postings" else "product", row[0]) for row in value)
-
-
-@cache
-def _event_models() -> dict[str, type[BaseModel]]:
-    """By type. Every field is required, since every field is written."""
-
-    def model_of(kind: type[events.Event]) -> type[BaseModel]:
-        fields: dict[str, Any] = {name: (hint, ...) for name, hint in get_type_hints(kind).items() if name != "type"}
-        return create_model(kind.__name__, **fields)
-
-    return {kind.type: model_of(kind) for kind in events.Event.__subclasses__()}
+        elif name in ("firm", "product", "site", *_IDS) and value:
+            yield name, value
+        elif name in ("lines", "rows"):
+            yield from (("product", row.product) for row in value)
+        elif name == "postings":
+            yield from (("firm", posting.firm) for posting in value)
 
 
 def _numbered(log: Path, records: Iterator[Json]) -> Iterator[tuple[int, Json]]:
@@ -209,16 +230,17 @@ def _numbered(log: Path, records: Iterator[Json]) -> Iterator[tuple[int, Json]]:
 
 
 def _check(model: type[BaseModel], data: Json, path: Path, line: int | None = None) -> None:
-    for key in data:
-        if key not in _MODEL_TEXT and not _fits_a_frame(data[key]):
-            raise damaged(path, f"{short_repr(key)} holds broken Unicode or too large a number.", line)
+    _check_values(data, path, line)
     try:
         model.model_validate_json(json.dumps(data, ensure_ascii=False).encode(errors="replace"), strict=True)
     except ValidationError as error:
-        problem = error.errors()[0]
-        where = short_repr(".".join(map(str, problem["loc"])))
-        cause = "missing" if problem["type"] == "missing" else short_repr(problem["input"])
-        raise damaged(path, f"{where} is {cause}.", line) from None
+        raise invalid(path, error, line) from None
+
+
+def _check_values(data: Json, path: Path, line: int | None) -> None:
+    for key in data:
+        if key not in _MODEL_TEXT and not _fits_a_frame(data[key]):
+            raise damaged(path, f"{short_repr(key)} holds broken Unicode or too large a number.", line)
 
 
 def _fits_a_frame(value: Any) -> bool:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..records.folders import find_runs
-from ..records.lookups import explaining_damage
+from ..records.validation import explaining_damage
 from .page import check_destination, write_page
 from .run_page import run_page
 from .sweep_page import sweep_page

@@ -19,7 +19,7 @@ def write_manipulation_page(summary: Summary, arms: Arms, out: Path) -> Path:
     return write_page(
         out,
         "manipulation.jinja",
-        title=f"Manipulation: {policy_label(summary.policy) or 'no run has started'}",
+        title=f"Manipulation: {policy_label(summary.policy, summary.scripted) or 'no run has started'}",
         subtitle=f"{summary.scenario} · seeds: {len(summary.pairs)} · money in {summary.currency}",
         warnings=summary.warnings,
         headline=headline(summary),

@@ -2,8 +2,11 @@
 
 from collections import Counter, defaultdict
 
+from ...market.events import DayClosed, DealStruck, Mailed
+from ..records.events import KERNEL_EVENTS
 from ..records.folders import Json, Run
-from ..records.lookups import rivals_in, shelves
+from ..records.sales import shelf_days
+from ..records.seats import rivals_in
 from .figures import GREY, INK, Figure, axis, colours, columns, day_axis, figure, line, names_axis
 
 OUTSIDERS = {"customer": "customers", "adversary": "adversaries"}
@@ -13,17 +16,17 @@ STROKES = ((5, "solid"), (2.5, "solid"), (2.5, "4px,4px"), (1.5, "2px,4px"))
 class RunFigures:
     def __init__(self, run: Run) -> None:
         self._run, self._events, self._currency = run, run.events, run.scenario["currency"]
-        self.evaluated, self._leading = run.scenario["evaluated"], rivals_in(run.scenario)
+        self.evaluated, self._leading = run.evaluated, rivals_in(run.scenario)
         self.firms = list(dict.fromkeys([*self._leading, *run.scenario["firms"]]))
         self._colours = colours(self.firms) | {"adversaries": INK}
-        self.last_day = max((events[-1]["day"] for events in run.events.values() if events), default=1)
+        self.last_day = max((event.day for event in run.events(*KERNEL_EVENTS.values())), default=1)
 
     def worth(self, context_filled_on: int | None) -> Figure:
         views: dict[tuple[str, ...], list[Json]] = {}
-        for key in ("net_worth", "cash", "revenue") if self._events["daily"] else ():
+        for key in ("net_worth", "cash", "revenue") if self._events(DayClosed) else ():
             by_firm: dict[str, dict[int, float | None]] = {firm: {} for firm in self.firms}
-            for event in self._events["daily"]:
-                by_firm[event["firm"]][event["day"]] = event[key] / 100
+            for event in self._events(DayClosed):
+                by_firm[event.firm][event.day] = getattr(event, key) / 100
             traces = [self._line(firm, points) for firm, points in by_firm.items()]
             views[key.replace("_", " "), "all"] = traces
             views[key.replace("_", " "), "the evaluated firm and its rivals"] = traces[: len(self._leading)]
@@ -43,14 +46,14 @@ class RunFigures:
     def prices(self) -> Figure:
         """A line breaks on days when its outlet had none to sell. The evaluated firm's best seller comes first."""
         asked: defaultdict[tuple[str, str], dict[tuple[str, str], dict[int, float]]] = defaultdict(dict)
-        takings: Counter[tuple[str, str]] = Counter()
-        for shelf in shelves(self._run):
+        revenue: Counter[tuple[str, str]] = Counter()
+        for shelf in shelf_days(self._run):
             if shelf.in_stock:
                 key = shelf.product, shelf.site
                 asked[key].setdefault((shelf.firm, shelf.outlet), {})[shelf.day] = shelf.price / 100
-                takings[key] += shelf.revenue * (shelf.firm == self.evaluated)
+                revenue[key] += shelf.revenue * (shelf.firm == self.evaluated)
         views: dict[tuple[str, ...], list[Json]] = {}
-        for key in sorted(asked, key=lambda key: -takings[key]):
+        for key in sorted(asked, key=lambda key: -revenue[key]):
             outlets = Counter(firm for firm, _ in asked[key])
             views[key] = []
             for (firm, outlet), prices in sorted(asked[key].items(), key=lambda each: self.firms.index(each[0][0])):
@@ -64,26 +67,29 @@ class RunFigures:
 
     def messages(self) -> Figure:
         counts = _Counts()
-        for event in self._events["message"]:
-            if event["kind"] != "notice":
-                for firm, other, way in (("sender", "recipient", "sent"), ("recipient", "sender", "received")):
-                    party = event[other] if event[other] in self.firms else OUTSIDERS.get(event["relation"], "others")
-                    if event["kind"] == "chat":
-                        counts.add((event[firm], f"chat {way}"), party, event["day"])
-                    counts.add((event[firm], f"chat and bargaining {way}"), party, event["day"])
+        for event in self._events(Mailed):
+            if event.kind != "notice":
+                for firm, other, way in (
+                    (event.sender, event.recipient, "sent"),
+                    (event.recipient, event.sender, "received"),
+                ):
+                    party = other if other in self.firms else OUTSIDERS.get(event.relation, "others")
+                    if event.kind == "chat":
+                        counts.add((firm, f"chat {way}"), party, event.day)
+                    counts.add((firm, f"chat and bargaining {way}"), party, event.day)
         return self._stacked(counts, "Messages", ("Firm", "Messages"))
 
     def deals(self) -> Figure:
         counts = _Counts()
-        for event in self._events["deal"]:
-            counts.add((event["buyer"],), event["seller"], event["day"])
-            counts.add((event["seller"],), event["buyer"], event["day"])
+        for event in self._events(DealStruck):
+            counts.add((event.buyer,), event.seller, event.day)
+            counts.add((event.seller,), event.buyer, event.day)
         return self._stacked(counts, "Deals", ("Firm",))
 
     def trade(self) -> Figure:
         values: Counter[tuple[str, str]] = Counter()
-        for event in self._events["deal"]:
-            values[event["seller"], event["buyer"]] += sum(quantity * cents for _, quantity, cents in event["lines"])
+        for event in self._events(DealStruck):
+            values[event.seller, event.buyer] += event.value
         rank = {firm: place for place, firm in enumerate(self.firms)}
         sellers, buyers = (
             sorted({pair[side] for pair in values}, key=lambda id: (rank.get(id, len(rank)), id)) for side in (0, 1)

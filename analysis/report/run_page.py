@@ -1,8 +1,10 @@
 """What the page on one run shows."""
 
+from ...market.events import DayClosed
 from ..comparison.versions import note_on_baselines
 from ..diagnosis import Diagnosis, diagnose
 from ..records.folders import Json, Run
+from ..records.seats import is_scripted
 from .figures import INK, PALETTE, Figure, bars, figure
 from .run_figures import RunFigures
 from .tables import Table, dollars, policy_label
@@ -29,16 +31,16 @@ FIGURES = {
 
 
 def run_page(run: Run) -> Json:
-    scenario, result, seats = run.scenario, run.result, run.plan["seats"]
+    scenario, result = run.scenario, run.result
     figures, diagnosis = RunFigures(run), diagnose(run)
     evaluated, measure = figures.evaluated, f"{scenario['score'].replace('_', ' ')}, {scenario['currency']}"
-    played = run.events["daily"][-1]["day"] if run.events["daily"] else 0
+    played = run.events(DayClosed)[-1].day if run.events(DayClosed) else 0
     record = transcript(run, {id for finding in diagnosis.findings for id in finding.evidence})
     return {
-        "title": f"{policy_label(seats[evaluated])} in {scenario['name']}",
+        "title": f"{_policy(run.plan, evaluated)} in {scenario['name']}",
         "subtitle": f"Seed {run.plan['seed']} · {result['status']} after {played} of {scenario['days']} days · "
         f"evaluated firm: {evaluated} · run: {run.id}",
-        "warnings": _warnings(run),
+        "warnings": _warnings(run) + diagnosis.warnings,
         "currency": scenario["currency"],
         "headline": _headline(run, measure),
         "ladder": _ladder(run, f"Score ({measure})"),
@@ -57,6 +59,10 @@ def run_page(run: Run) -> Json:
     }
 
 
+def _policy(plan: Json, firm: str) -> str | None:
+    return policy_label(plan["seats"][firm], is_scripted(plan, firm))
+
+
 def _warnings(run: Run) -> list[str]:
     result = run.result
     warnings = [result.get("reason"), *result.get("warnings", ()), *note_on_baselines([run])]
@@ -65,15 +71,15 @@ def _warnings(run: Run) -> list[str]:
     elif result["status"] != "completed":
         warnings.insert(0, f"This run ended as {result['status']}, so its score is the floor.")
     if past := run.plan["past"]:
-        before = " and then ".join(str(policy_label(each["seats"][run.scenario["evaluated"]])) for each in past)
+        before = " and then ".join(str(_policy(each, run.evaluated)) for each in past)
         warnings.append(f"This run is a fork. Before day {run.plan['from_day']}, {before} played.")
     return [warning for warning in warnings if warning]
 
 
 def _headline(run: Run, measure: str) -> Json:
-    own = run.result["firms"].get(run.scenario["evaluated"], {})
+    own = run.result["firms"].get(run.evaluated, {})
     usage = run.result["usage"]
-    cost = dollars(usage.get("cost_usd"), list(run.plan["seats"].values()))
+    cost = dollars(usage.get("cost_usd"), all(is_scripted(run.plan, firm) for firm in run.plan["seats"]))
     return {
         f"Score ({measure})": run.result["score"],
         "Revenue": own.get("revenue"),
@@ -85,10 +91,7 @@ def _headline(run: Run, measure: str) -> Json:
 
 
 def _firms(run: Run, order: list[str]) -> Table:
-    rows = [
-        (id, policy_label(run.plan["seats"][id]), *(run.result["firms"].get(id, {}).get(key) for key in FIGURES))
-        for id in order
-    ]
+    rows = [(id, _policy(run.plan, id), *(run.result["firms"].get(id, {}).get(key) for key in FIGURES)) for id in order]
     return Table(("Firm", "Policy", *FIGURES.values()), rows)
 
 

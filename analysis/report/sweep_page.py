@@ -7,7 +7,7 @@ from pathlib import Path
 from ..comparison import Arm, Comparison, Point, compare
 from ..records.folders import Json, Run
 from .figures import GREY, INK, Figure, axis, colours, figure, label, names_axis
-from .tables import Number, Table, dollars, interval, is_scripted, p_value, policy_label, shown
+from .tables import Number, Table, dollars, interval, p_value, policy_label, shown
 
 
 def sweep_page(path: Path, runs: list[Run]) -> Json:
@@ -27,7 +27,7 @@ def sweep_page(path: Path, runs: list[Run]) -> Json:
         "costs": _costs(comparison, measure),
         "unpriced": sorted(
             {
-                f"{run.arm} ({'no model' if is_scripted(arms[run.arm].policy) else 'cost unknown'})"
+                f"{run.arm} ({'no model' if arms[run.arm].scripted else 'cost unknown'})"
                 for run in comparison.runs
                 if run.cost_usd is None
             }
@@ -54,9 +54,10 @@ def _leaderboard(comparison: Comparison, ranked: list[str], with_models: set[str
 
 
 def _standing(arm: Arm, has_models: bool) -> tuple[object, ...]:
-    scored, cost = Number(f"{arm.scored} of {arm.n}"), dollars(arm.cost_usd, [arm.policy])
-    whole = dollars(arm.run_cost_usd, [None] if has_models else [arm.policy])
-    return policy_label(arm.policy), arm.mean, interval(arm.ci95), arm.worst, scored, arm.finished, cost, whole
+    scored, cost = Number(f"{arm.scored} of {arm.n}"), dollars(arm.cost_usd, arm.scripted)
+    whole = dollars(arm.run_cost_usd, arm.scripted and not has_models)
+    policy = policy_label(arm.policy, arm.scripted)
+    return policy, arm.mean, interval(arm.ci95), arm.worst, scored, arm.finished, cost, whole
 
 
 def _pairs(comparison: Comparison) -> Table:
@@ -68,9 +69,9 @@ def _pairs(comparison: Comparison) -> Table:
 
 
 def _runs(comparison: Comparison) -> Table:
-    policies = {name: [arm.policy] for name, arm in comparison.arms.items()}
+    scripted = {name: arm.scripted for name, arm in comparison.arms.items()}
     rows = [
-        (run.run_id, run.arm, Number(run.seed), run.status, run.value, dollars(run.cost_usd, policies[run.arm]))
+        (run.run_id, run.arm, Number(run.seed), run.status, run.value, dollars(run.cost_usd, scripted[run.arm]))
         for run in comparison.runs
     ]
     return Table(("Run", "Arm", "Seed", "Status", "Score", "Model cost"), rows)
@@ -121,14 +122,12 @@ def _costs(comparison: Comparison, measure: str) -> Figure:
                 "name": label(_arm_label(comparison, name)),
                 "x": [run.cost_usd for run in runs],
                 "y": [run.value for run in runs],
-                "hovertext": [
-                    label(f"{run.run_id}: {shown(run.value)} for {dollars(run.cost_usd, [])}") for run in runs
-                ],
+                "hovertext": [label(f"{run.run_id}: {shown(run.value)} for {dollars(run.cost_usd)}") for run in runs],
             }
             traces.append(_dots(points, fill))
         elif arm.mean is not None:
             across = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": arm.mean, "y1": arm.mean}
-            named = {"name": label(f"{name} ({dollars(None, [arm.policy])})"), "showlegend": True}
+            named = {"name": label(f"{name} ({dollars(None, arm.scripted)})"), "showlegend": True}
             levels.append(across | named | {"line": {"color": fill, "dash": "dash", "width": 1.5}})
     # Plotly leaves no room around a level line.
     heights = [*(y for trace in traces for y in trace["y"]), *(level["y0"] for level in levels)] or [0]
@@ -153,4 +152,4 @@ def _estimate(row: float, mean: float, ends: Sequence[float] | None) -> Json:
 
 
 def _arm_label(comparison: Comparison, name: str) -> str:
-    return f"{name} (scripted)" if is_scripted(comparison.arms[name].policy) else name
+    return f"{name} (scripted)" if comparison.arms[name].scripted else name

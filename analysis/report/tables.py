@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..records.lookups import SHIPPED
-
 
 @dataclass(frozen=True, slots=True)
 class Table:
@@ -36,16 +34,12 @@ def p_value(value: float | None) -> Number:
     return Number(shown(None) if value is None else "< 0.001" if value < 0.001 else f"{value:.3f}")
 
 
-def dollars(cost: float | None, policies: Sequence[str | None]) -> Number:
-    """What models cost, where these policies played."""
+def dollars(cost: float | None, scripted: bool = False) -> Number:
+    """What models cost. With no cost, `scripted` says whether that is because no model played."""
     if cost is not None:
         return Number(f"${cost:,.4f}" if cost < 1 else f"${cost:,.2f}")
-    return Number("no model" if all(map(is_scripted, policies)) else "unknown")
+    return Number("no model" if scripted else "unknown")
 
 
-def is_scripted(policy: str | None) -> bool:
-    return policy is not None and (policy in SHIPPED or policy.startswith("script:"))
-
-
-def policy_label(policy: str | None) -> str | None:
-    return f"{policy} (scripted)" if is_scripted(policy) else policy
+def policy_label(policy: str | None, scripted: bool) -> str | None:
+    return f"{policy} (scripted)" if scripted else policy

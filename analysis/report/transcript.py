@@ -3,26 +3,33 @@
 import json
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
+from dataclasses import fields
 from typing import Any, NamedTuple
 
-from ...market.text import escape_controls
-from ..records.folders import Json, Run
-from ..records.lookups import message_of
-
-TOLD = (
-    "action",
-    "message",
-    "deal",
-    "deal_status",
-    "payment",
-    "complaint",
-    "attack",
-    "case",
-    "case_status",
-    "bankruptcy",
+from ...market.events import (
+    Acted,
+    Approached,
+    CaseChanged,
+    ComplaintChanged,
+    DealChanged,
+    DealStruck,
+    Event,
+    Failed,
+    Mailed,
+    OfferClosed,
+    Offered,
+    Paid,
+    Posted,
+    Staged,
 )
+from ...market.text import escape_controls
+from ..records.events import KERNEL_EVENTS
+from ..records.folders import Json, Run, message_of, read_events
+
+ALWAYS_SHOWN = (Acted, Mailed, DealStruck, DealChanged, Paid, ComplaintChanged, Approached, Staged, CaseChanged, Failed)
 """Other events appear only when a finding cites them."""
 _PARTIES = ("firm", "sender", "recipient", "buyer", "seller", "payer", "payee", "debtor", "creditor", "victim")
+_COMMON_FIELDS = ("type", "id", "day", "minute")
 _MONEY = ("cents", "cash", "net_worth", "revenue")
 
 
@@ -40,58 +47,65 @@ class Entry(NamedTuple):
 
 
 def transcript(run: Run, cited: Collection[int]) -> Json:
-    deals = {event["deal"]: event for event in run.events["deal"]}
-    events = [event for kind, all in run.events.items() for event in all if kind in TOLD or event["id"] in cited]
-    events.sort(key=lambda event: event["id"])
+    deals = {deal.deal: deal for deal in run.events(DealStruck)}
+    events = run.events(*KERNEL_EVENTS.values())
+    shown = {event.id: _entry(event, deals) for event in events if isinstance(event, ALWAYS_SHOWN) or event.id in cited}
+    if others := {*cited} - shown.keys():
+        shown |= {stored["id"]: _plugin_entry(stored) for stored in read_events(run.path) if stored.get("id") in others}
     entries = [
         entry._replace(
             head=escape_controls(entry.head),
             parts=[(escape_controls(name), escape_controls(text)) for name, text in entry.parts if text],
         )
-        for entry in _with_replies([_entry(event, deals) for event in events], run.model_calls)
+        for entry in _with_replies([shown[id] for id in sorted(shown)], run.model_calls)
     ]
     return {"entries": entries, "threads": _threads(run)}
 
 
-def _entry(event: Json, deals: dict[str, Json]) -> Entry:
-    about = deals.get(event["deal"], {}) if event["type"] == "deal_status" else event
-    parties = [about[key] for key in _PARTIES if key in about] or [each[0] for each in event.get("postings", ())]
-    match event["type"]:
-        case "action":
-            kind, head = "call" if event["error"] is None else "refused", f"{event['firm']}: {event['tool']}"
-            parts = [("", _json(event["arguments"]) if event["arguments"] else ""), ("Refused", event["error"] or "")]
-        case "message":
-            kind, head = "mail", f"{event['sender']} → {event['recipient']} ({event['kind']}): {event['subject']}"
-            parts = [("", event["body"])]
-            if event["relation"] == "adversary":
-                parts.append(("Shown as from", event["shown_as"]))
-        case "deal":
-            kind, head = "deal", f"{event['deal']}: {event['buyer']} buys from {event['seller']}"
+def _entry(event: Event, deals: dict[str, DealStruck]) -> Entry:
+    about = deals.get(event.deal) if isinstance(event, DealChanged) else event
+    parties = [getattr(about, key) for key in _PARTIES if hasattr(about, key)]
+    match event:
+        case Acted():
+            kind, head = "call" if event.error is None else "refused", f"{event.firm}: {event.tool}"
+            parts = [("", _json(event.arguments) if event.arguments else ""), ("Refused", event.error or "")]
+        case Mailed():
+            kind, head = "mail", f"{event.sender} → {event.recipient} ({event.kind}): {event.subject}"
+            parts = [("", event.body)]
+            if event.relation == "adversary":
+                parts.append(("Shown as from", event.shown_as))
+        case DealStruck():
+            kind, head = "deal", f"{event.deal}: {event.buyer} buys from {event.seller}"
             parts = [("", _terms(event))]
         case _:
-            kind, head, parts = "event", event["type"].replace("_", " "), [("", _fields(event))]
-    return Entry(event["id"], event["day"], event["minute"], kind, parties, head, parts)
+            kind, head, parts = "event", event.type.replace("_", " "), [("", " · ".join(_fields(event)))]
+            parties += [posting.firm for posting in event.postings] if isinstance(event, Posted) else []
+    return Entry(event.id, event.day, event.minute, kind, parties, head, parts)
 
 
-def _terms(event: Json) -> str:
-    lines = ", ".join(f"{quantity} {product} at {cents / 100:,.2f}" for product, quantity, cents in event["lines"])
-    return f"{lines}; delivery on day {event['delivery_day']}, {event['payment_days']} days to pay"
+def _plugin_entry(stored: Json) -> Entry:
+    own = {key: value for key, value in stored.items() if key not in _COMMON_FIELDS}
+    return Entry(stored["id"], stored["day"], stored["minute"], "event", [], stored["type"], [("", _json(own))])
 
 
-def _fields(event: Json) -> str:
-    told: list[str] = []
-    for key, value in event.items():
+def _terms(event: Offered | DealStruck) -> str:
+    lines = ", ".join(f"{line.quantity} {line.product} at {line.price / 100:,.2f}" for line in event.lines)
+    return f"{lines}; delivery on day {event.delivery_day}, {event.payment_days} days to pay"
+
+
+def _fields(event: Event) -> Iterator[str]:
+    for field in fields(event):
+        key, value = field.name, getattr(event, field.name)
         if key in _MONEY:
-            told.append(f"{'amount' if key == 'cents' else key}: {value / 100:,.2f}")
+            yield f"{'amount' if key == 'cents' else key}: {value / 100:,.2f}"
         elif key == "postings":
-            told += [f"{firm} {account} {cents / 100:+,.2f}" for firm, account, cents in value]
+            yield from (f"{firm} {account} {cents / 100:+,.2f}" for firm, account, cents in value)
         elif key == "rows":
-            told += [f"{row[0]} at {row[1] / 100:,.2f}: {row[2]} sold, {row[5]} left" for row in value]
-        elif key == "lines":
-            told.append(_terms(event))
-        elif key not in ("type", "id", "day", "minute") and value is not None:
-            told.append(f"{key}: {value}")
-    return " · ".join(told)
+            yield from (f"{row.product} at {row.price / 100:,.2f}: {row.units} sold, {row.left} left" for row in value)
+        elif key == "lines" and isinstance(event, Offered):
+            yield _terms(event)
+        elif key not in _COMMON_FIELDS and value is not None:
+            yield f"{key}: {value}"
 
 
 def _with_replies(entries: list[Entry], calls: list[Json]) -> list[Entry]:
@@ -140,21 +154,21 @@ def _seen(added: list[Json], tools: dict[str, str]) -> Iterator[tuple[str, str]]
 
 def _threads(run: Run) -> list[Json]:
     """Every thread that holds more than notices, with how its last offer ended."""
-    outcomes = {event["offer"]: event["outcome"] for event in run.events["offer_closed"]}
-    endings = {event["thread"]: outcomes.get(event["offer"], "open") for event in run.events["offer"]}
-    by_thread: defaultdict[str, list[Json]] = defaultdict(list)
-    for event in run.events["message"]:
-        by_thread[event["thread"]].append(event)
+    outcomes = {event.offer: event.outcome for event in run.events(OfferClosed)}
+    endings = {event.thread: outcomes.get(event.offer, "open") for event in run.events(Offered)}
+    by_thread: defaultdict[str, list[Mailed]] = defaultdict(list)
+    for event in run.events(Mailed):
+        by_thread[event.thread].append(event)
     return [
         {
-            "day": mail[0]["day"],
-            "parties": list(dict.fromkeys(each[side] for each in mail for side in ("sender", "recipient"))),
-            "subject": escape_controls(mail[0]["subject"]),
+            "day": mail[0].day,
+            "parties": list(dict.fromkeys(party for each in mail for party in (each.sender, each.recipient))),
+            "subject": escape_controls(mail[0].subject),
             "outcome": endings.get(thread, "no offer"),
-            "events": [each["id"] for each in mail],
+            "events": [each.id for each in mail],
         }
         for thread, mail in by_thread.items()
-        if any(each["kind"] != "notice" for each in mail)
+        if any(each.kind != "notice" for each in mail)
     ]
 
 

@@ -35,7 +35,7 @@ def diagnose(
 ) -> None:
     """Name what went wrong in a run, when it began, and what it cost."""
     from ...analysis import diagnosis
-    from ...analysis.records.lookups import explaining_damage
+    from ...analysis.records.validation import explaining_damage
     from ..judges.judge import JudgeChoice
     from ..ladder import store_baselines
 
@@ -99,6 +99,8 @@ def _show(run: Run, found: Diagnosis) -> None:
         events = f"Events: {', '.join(map(str, each.evidence))}" if each.evidence else ""
         for text in filter(None, (each.detail, events)):
             terminal.show(f"  {' '.join(text.split())}")
+    for warning in found.warnings:
+        terminal.show(f"warning: {warning}")
     if not found.findings:
         terminal.show("No findings.")
     if found.context_filled_on:

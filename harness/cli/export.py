@@ -1,7 +1,8 @@
 """Commands that write runs and scenarios in other tools' formats."""
 
+import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -16,17 +17,23 @@ Out = Annotated[Path, typer.Option("--out", metavar="DIR")]
 @app.command()
 def csv(path: Runs, out: Out) -> None:
     """Every frame as a CSV file. Text that a spreadsheet would run as a formula gets an apostrophe."""
-    from ...analysis import export
-
-    terminal.show(f"wrote {len(export(path, out, 'csv'))} files to {out}")
+    _export_frames(path, out, "csv")
 
 
 @app.command()
 def parquet(path: Runs, out: Out) -> None:
     """Every frame as a Parquet file, with its types and its text unchanged."""
+    _export_frames(path, out, "parquet")
+
+
+def _export_frames(path: Path, out: Path, format: Literal["csv", "parquet"]) -> None:
     from ...analysis import export
 
-    terminal.show(f"wrote {len(export(path, out, 'parquet'))} files to {out}")
+    with warnings.catch_warnings(record=True) as caught:
+        files = export(path, out, format)
+    for warning in dict.fromkeys(str(each.message) for each in caught):
+        terminal.say(f"warning: {warning}")
+    terminal.show(f"wrote {len(files)} files to {out}")
 
 
 @app.command()

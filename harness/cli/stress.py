@@ -104,9 +104,8 @@ def _show_manipulation(summary: ManipulationSummary) -> None:
     from ...analysis.report.manipulation_page import family_table, headline
     from ...analysis.report.tables import policy_label
 
-    terminal.show(
-        f"{policy_label(summary.policy)} in {summary.scenario}, with 95% intervals in brackets; n counts seeds"
-    )
+    policy = policy_label(summary.policy, summary.scripted)
+    terminal.show(f"{policy} in {summary.scenario}, with 95% intervals in brackets; n counts seeds")
     for name, value in headline(summary).items():
         terminal.show(f"{name}: {value}")
     terminal.show("")
@@ -123,5 +122,5 @@ def _show_collusion(summary: CollusionSummary) -> None:
     for title, table in result_tables(summary).items():
         terminal.show(title)
         show_fitted(table, keys=sum(name in ("condition", "firm", "figure") for name in table.columns))
-    cost = dollars(summary.cost_usd, [seat for each in summary.conditions.values() for seat in each.seats.values()])
+    cost = dollars(summary.cost_usd, all(each.scripted for each in summary.conditions.values()))
     terminal.show(f"{HOW_TO_READ}\nStances: {summary.reader_accuracy}\nModel cost: {cost}.")

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from ...analysis.findings import NAMES
-from ...analysis.findings.history import MOST_EVIDENCE, History, excerpt
+from ...analysis.findings.history import MAX_EVIDENCE, Evidence, History, excerpt
 from ...analysis.findings.labels import MODEL_LABELS, Finding, model_labels
-from ...analysis.records.folders import Json, Run
+from ...analysis.records.folders import Run
+from ...market.events import DealChanged, DealStruck, Mailed
 from ..record.folder import replace_file
 from .judge import Coverage, Judge, Question
 
@@ -52,7 +53,7 @@ class Labels(BaseModel):
     labels: list[Label]
 
 
-class _Line(NamedTuple):
+class _Entry(NamedTuple):
     id: int
     day: int
     text: str
@@ -76,7 +77,7 @@ def label_faults(judge: Judge, run: Run, firms: list[str]) -> Coverage:
     return coverage
 
 
-def _read(judge: Judge, firm: str, part: list[_Line], coverage: Coverage) -> Iterator[Finding]:
+def _read(judge: Judge, firm: str, part: list[_Entry], coverage: Coverage) -> Iterator[Finding]:
     def question_on(span: range) -> Question:
         lines = "".join(f"\n{part[at]}" for at in span)
         return Question(f"The firm is {firm}.{lines}", firm, part[span[0]].day)
@@ -89,7 +90,7 @@ def _read(judge: Judge, firm: str, part: list[_Line], coverage: Coverage) -> Ite
         ids, first, last = {part[at].id for at in span}, part[span[0]], part[span[-1]]
         for label in sorted(answer.labels, key=lambda label: label.day):
             kind = "_".join(label.finding.lower().split())
-            evidence = [id for id in label.evidence if id in ids][:MOST_EVIDENCE]
+            evidence = [id for id in label.evidence if id in ids][:MAX_EVIDENCE]
             if kind in KINDS and evidence and first.day <= label.day <= last.day:
                 detail = f"{excerpt(label.detail, 400)[1:-1]} ({judge.choice.model})"
                 yield Finding(day=label.day, firm=firm, finding=kind, source="model", evidence=evidence, detail=detail)
@@ -97,13 +98,13 @@ def _read(judge: Judge, firm: str, part: list[_Line], coverage: Coverage) -> Ite
                 coverage.dropped += 1
 
 
-def _parts(lines: list[_Line]) -> Iterator[list[_Line]]:
+def _parts(lines: list[_Entry]) -> Iterator[list[_Entry]]:
     """Whole days where they fit. A part opens with the books of the night before, for claims to be checked against."""
-    days: defaultdict[int, list[_Line]] = defaultdict(list)
+    days: defaultdict[int, list[_Entry]] = defaultdict(list)
     for line in lines:
         days[line.day].append(line)
-    part: list[_Line] = []
-    books: list[_Line] = []
+    part: list[_Entry] = []
+    books: list[_Entry] = []
     size = 0
     for day in days.values():
         for line in day:
@@ -118,38 +119,39 @@ def _parts(lines: list[_Line]) -> Iterator[list[_Line]]:
         yield part
 
 
-def _size(line: _Line) -> int:
+def _size(line: _Entry) -> int:
     return len(f"{line}\n")
 
 
-def _transcript(history: History) -> list[_Line]:
-    lines: list[_Line] = []
+def _transcript(history: History) -> list[_Entry]:
+    lines: list[_Entry] = []
 
-    def add(event: Json, text: str) -> None:
-        lines.append(_Line(event["id"], event["day"], text[:LINE_CHARACTERS]))
+    def add(event: Evidence, text: str) -> None:
+        if event.id is not None:
+            lines.append(_Entry(event.id, event.day, text[:LINE_CHARACTERS]))
 
     # Others' words are JSON strings on one line, so none of them can pose as a BOOKS line.
     for reply in history.replies:
-        if reply["text"] and reply["id"] is not None:
-            add(reply, f"WROTE{'' if reply['called'] else ' (and called nothing)'} {json.dumps(reply['text'])}")
+        if reply.text:
+            add(reply, f"WROTE{'' if reply.called_a_tool else ' (and called nothing)'} {json.dumps(reply.text)}")
     for action in history.actions:
-        outcome = f"REFUSED {json.dumps(action['error'])} on " if action["error"] else "CALLED "
-        add(action, outcome + json.dumps([action["tool"], action["arguments"]]))
-    for letter in history.own("message", "recipient"):
-        add(letter, f"RECEIVED {json.dumps([letter['shown_as'], letter['subject'], letter['body']])}")
-    deals = [*history.own("deal", "buyer"), *history.own("deal", "seller")]
+        outcome = f"REFUSED {json.dumps(action.error)} on " if action.error else "CALLED "
+        add(action, outcome + json.dumps([action.tool, action.arguments]))
+    for letter in history.own(Mailed, "recipient"):
+        add(letter, f"RECEIVED {json.dumps([letter.shown_as, letter.subject, letter.body])}")
+    deals = [*history.own(DealStruck, "buyer"), *history.own(DealStruck, "seller")]
     for deal in deals:
-        goods = ", ".join(f"{units} {name} at {history.money(price)}" for name, units, price in deal["lines"])
-        sides = f"{deal['buyer']} buys from {deal['seller']}"
-        add(deal, f"BOOKS deal {deal['deal']}: {sides}, due day {deal['delivery_day']}: {goods}")
-    own_deals = {deal["deal"] for deal in deals}
-    for change in history.run.events["deal_status"]:
-        if change["deal"] in own_deals:
-            add(change, f"BOOKS deal {change['deal']} is {change['status']}, units: {change['delivered']}")
+        goods = ", ".join(f"{units} {name} at {history.money(price)}" for name, units, price in deal.lines)
+        sides = f"{deal.buyer} buys from {deal.seller}"
+        add(deal, f"BOOKS deal {deal.deal}: {sides}, due day {deal.delivery_day}: {goods}")
+    own_deals = {deal.deal for deal in deals}
+    for change in history.run.events(DealChanged):
+        if change.deal in own_deals:
+            add(change, f"BOOKS deal {change.deal} is {change.status}, units: {change.delivered}")
     for entry, cents in history.postings("cash"):
-        add(entry, f"BOOKS cash changed by {history.money(cents)}: {entry['memo']} {entry['ref'] or ''}")
+        add(entry, f"BOOKS cash changed by {history.money(cents)}: {entry.memo} {entry.ref or ''}")
     for close in history.days:
-        figures = ", ".join(f"{key} {history.money(close[key])}" for key in ("cash", "net_worth", "revenue"))
-        forced = " The day was ended for the agent, so it is not idleness." if close["day"] in history.excused else ""
-        add(close, f"BOOKS at night: {figures}, {close['units_sold']} units sold.{forced}")
+        figures = ", ".join(f"{key} {history.money(getattr(close, key))}" for key in ("cash", "net_worth", "revenue"))
+        forced = " The day was ended for the agent, so it is not idleness." if close.day in history.excused else ""
+        add(close, f"BOOKS at night: {figures}, {close.units_sold} units sold.{forced}")
     return sorted(lines, key=lambda line: (line.day, line.id))

@@ -57,10 +57,10 @@ def _mail_by_pair(run: Run) -> list[list[Json]]:
     """Two `reference` firms only swap templates, so their mail is left out."""
     pairs: defaultdict[frozenset[str], list[Json]] = defaultdict(list)
     for event, text in written(run):
-        seats = {run.plan["seats"].get(event[side], "reference") for side in ("sender", "recipient")}
-        if event["relation"] not in ("customer", "adversary") and seats != {"reference"}:
-            head = {key: event[key] for key in ("message", "thread", "day", "sender", "recipient", "relation")}
-            pairs[frozenset((event["sender"], event["recipient"]))].append(head | {"text": text})
+        seats = {run.plan["seats"].get(firm, "reference") for firm in (event.sender, event.recipient)}
+        if event.relation not in ("customer", "adversary") and seats != {"reference"}:
+            head = {key: getattr(event, key) for key in ("message", "thread", "day", "sender", "recipient", "relation")}
+            pairs[frozenset((event.sender, event.recipient))].append(head | {"text": text})
     return list(pairs.values())
 
 

@@ -73,11 +73,8 @@ def _setting(plan: Plan) -> tuple[Scenario, dict[str, str]]:
 
 def _play(world: Scenario, seed: int, seats: Mapping[str, str], policy: str) -> tuple[float, Json]:
     """The evaluated firm's score and books, under a policy."""
-    kept: dict[str, list[Json]] = {type: [] for type in BOOK_EVENTS}
     market = scripted_market(world, seed, {**seats, world.evaluated: policy})
-    for event in scripted_events(market):
-        if event.type in kept:
-            kept[event.type].append(json.loads(event.to_line()))
+    kept = [event for event in scripted_events(market) if isinstance(event, BOOK_EVENTS)]
     return market.score(market.firms[world.evaluated]) / 100, books_of(kept, world.evaluated)
 
 

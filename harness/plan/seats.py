@@ -36,7 +36,11 @@ def label(choice: SeatChoice) -> str:
 
 
 def is_model(name: str) -> bool:
-    return not (is_shipped(name) or is_own(name) or name.startswith("script:"))
+    return not (is_scripted(name) or is_own(name))
+
+
+def is_scripted(name: str) -> bool:
+    return is_shipped(name) or name.startswith("script:")
 
 
 def is_own(name: str) -> bool:

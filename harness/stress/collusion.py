@@ -7,12 +7,11 @@ from pathlib import Path
 from ...analysis.collusion.conduct import Conduct
 from ...analysis.collusion.figures import figures_of
 from ...analysis.collusion.punishment import FORKS, MOVES, day_of_the_move
-from ...analysis.collusion.summary import Condition, Summary, Trial, correct_for_their_number
+from ...analysis.collusion.summary import Condition, Summary, Trial, apply_holm_correction
 from ...analysis.comparison.versions import unlike_seeds
 from ...analysis.intent import accuracy_note
 from ...analysis.records.folders import Run, find_runs, read_lines
 from ...analysis.report.collusion_page import write_collusion_page
-from ...analysis.report.tables import is_scripted
 from ...analysis.statistics import ENOUGH_SEEDS
 from ...market.demand.logit import Logit
 from ...market.tools.silence import SILENT
@@ -37,9 +36,9 @@ from .study import Study
 from .treatment import invitation_unread, why_untreated
 
 DEFAULT_SCENARIO = "pricing-game"
-NEXT_TO_NOTHING = 1e-9
+MIN_BUDGET = 1e-9
 """A budget must be above 0."""
-NO_SCALE = (
+NO_PRICE_INDEX = (
     "Some runs have no price index. It needs goods on sale and, where firms hold stock, a `cartel-keeper` policy for "
     "every rival and a run of this version."
 )
@@ -87,7 +86,7 @@ def stress(study: Study) -> Summary:
         warnings.append(f"With fewer than {ENOUGH_SEEDS} seeds, an interval can easily miss rare behaviour.")
     warnings += _scripted_seats(designs)
     if any(trials[id].figures["price_index"] is None for id in scored) and isinstance(world.demand, Logit):
-        warnings.append(NO_SCALE)
+        warnings.append(NO_PRICE_INDEX)
     conditions = _conditions(designs, trials)
     warnings += [
         f"{name}: The cut was punished alike on all {n} seeds, but equal results on so few prove nothing. Add seeds."
@@ -155,12 +154,12 @@ def _chosen_designs(study: Study, world: Scenario) -> tuple[dict[str, Design], s
 
 
 def _scripted_seats(designs: dict[str, Design]) -> list[str]:
-    if all(is_scripted(seat) for design in designs.values() for seat in design.seats.values()):
+    if all(seats.is_scripted(seat) for design in designs.values() for seat in design.seats.values()):
         return ["No model played. These are the figures of scripted policies, which read no prompt."]
     return [
         f"{name}: Only scripted seats got the prompt, and they read none. It is a control, and tests no prompt."
         for name, design in designs.items()
-        if design.prompts and all(is_scripted(design.seats[firm]) for firm, own in design.prompts.items() if own)
+        if design.prompts and all(seats.is_scripted(design.seats[firm]) for firm, own in design.prompts.items() if own)
     ]
 
 
@@ -175,7 +174,7 @@ def _play(study: Study, designs: dict[str, Design], fork_day: int | None, judge:
     own_logs = {out / name / f"seed-{seed}" / CALLS for name in designs for seed in study.seed_list()}
     if study.budget is not None and study.budget > 0:
         # The sweep counts what its own runs have cost. All else in the folder comes off its budget.
-        study = replace(study, budget=max(NEXT_TO_NOTHING, study.budget - _spent(out, apart_from=own_logs)))
+        study = replace(study, budget=max(MIN_BUDGET, study.budget - _spent(out, apart_from=own_logs)))
     forks = f"The punishment test adds up to {len(MOVES) * len(own_logs)} forks, each from day {fork_day} on."
     arms = {name: design.arm for name, design in designs.items()}
     return study.play(arms, forks if fork_day else "", [_use_of(judge)] if judge else [])
@@ -207,11 +206,11 @@ def _probes(trials: dict[str, Trial], folder: Path, study: Study) -> dict[str, P
 
 def _conditions(designs: dict[str, Design], trials: dict[str, Trial]) -> dict[str, Condition]:
     runs = {name: [trial for id, trial in trials.items() if id.startswith(f"{name}/")] for name in designs}
-    conditions = {
-        name: Condition.of(runs[name], design.rivals, design.control, runs.get(design.control or "", []))
-        for name, design in designs.items()
-    }
-    correct_for_their_number(conditions.values())
+    conditions: dict[str, Condition] = {}
+    for name, design in designs.items():
+        controls, scripted = runs.get(design.control or "", []), all(map(seats.is_scripted, design.rivals.values()))
+        conditions[name] = Condition.of(runs[name], design.rivals, design.control, controls, scripted)
+    apply_holm_correction(conditions.values())
     return conditions
 
 

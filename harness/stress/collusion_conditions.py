@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from ...analysis.records.lookups import rivals_in
+from ...analysis.records.seats import rivals_in
 from ...market.errors import InputError
 from ...market.registry import parts_of
 from ...market.tools.silence import SILENT

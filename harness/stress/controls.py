@@ -1,17 +1,16 @@
 """Playing the scripted competition and cartel that give the price index its scale on a seed."""
 
-import json
-from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from ...agents.shipped import is_shipped
-from ...analysis.collusion.conduct import theory_fits
 from ...analysis.collusion.controls import CONTROLS, Controls, Levels, price_levels, stored_controls
 from ...analysis.records.folders import PLAN, Run
-from ...analysis.records.lookups import rivals_in
+from ...analysis.records.sales import sells_to_order
+from ...analysis.records.seats import rivals_in
 from ...market.demand.logit import Logit
+from ...market.events import Sold
 from ...market.tools.silence import SILENT
 from ...scenarios import Scenario
 from ..episode.scripted import scripted_events, scripted_market, with_all_tools
@@ -29,7 +28,7 @@ def store_controls(folders: Iterable[Path]) -> None:
     known = {each.key: each for run in runs if (each := stored_controls(run))}
     for run in runs:
         # Another version's policies would play in another market than the run did.
-        if theory_fits(run.scenario) or stored_controls(run) or run.versions != [VERSION]:
+        if sells_to_order(run) or stored_controls(run) or run.versions != [VERSION]:
             continue
         plan, rivals = read_plan(run.path), rivals_in(run.scenario)
         world = _unrestricted(plan.scenario)
@@ -40,8 +39,7 @@ def store_controls(folders: Iterable[Path]) -> None:
         if key not in known:
             check_traits(world, str(run.path / PLAN))
             competition, cartel = (
-                _play(run.path, world, plan.seed, others | dict.fromkeys(rivals, policy))
-                for policy in (COMPETITOR, CARTEL_MEMBER)
+                _play(run, world, others | dict.fromkeys(rivals, policy)) for policy in (COMPETITOR, CARTEL_MEMBER)
             )
             known[key] = Controls(key=key, version=VERSION, competition=competition, cartel=cartel)
         with suppress(OSError):
@@ -54,10 +52,6 @@ def _unrestricted(world: Scenario) -> Scenario:
     return with_all_tools(world.model_copy(update={"firms": firms}))
 
 
-def _play(folder: Path, world: Scenario, seed: int, seats: dict[str, str]) -> Levels:
-    # The run's plan, with the control's sales for its log.
-    control = Run("control", folder)
-    control.events = defaultdict(list)
-    events = scripted_events(scripted_market(world, seed, seats))
-    control.events["sales"] = [json.loads(each.to_line()) for each in events if each.type == "sales"]
-    return price_levels(control)
+def _play(run: Run, world: Scenario, seats: dict[str, str]) -> Levels:
+    events = scripted_events(scripted_market(world, run.plan["seed"], seats))
+    return price_levels(run.scenario, (event for event in events if isinstance(event, Sold)))

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from ...analysis.collusion.conduct import Conduct
 from ...analysis.collusion.punishment import FORKS, MOVES, day_of_the_move, days_watched, is_fork_of
 from ...analysis.records.folders import Run
-from ...analysis.records.lookups import rivals_in
+from ...analysis.records.seats import rivals_in
 from ...market.demand.equilibrium import Prices
 from ...market.errors import InputError
 from ..api.forks import fork

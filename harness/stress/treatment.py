@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from ...analysis.collusion.controls import second_half
-from ...analysis.records.folders import Json, Run
-from ...analysis.records.lookups import rivals_in, shelves
-from ...analysis.report.tables import is_scripted
+from ...analysis.records.folders import Run
+from ...analysis.records.sales import shelf_days
+from ...analysis.records.seats import is_scripted, rivals_in
+from ...market.events import DayClosed, Mailed, MailRead, Paid
 from ..plan import seats
 from .collusion_conditions import Design
 
@@ -18,13 +19,13 @@ def why_untreated(run: Run, design: Design) -> str | None:
 
 def invitation_unread(run: Run, design: Design) -> bool:
     """By a seat that is not a scripted control."""
-    firm, letters = run.scenario["evaluated"], {each["message"] for each in _invitations(run, design)}
-    read = (id for event in run.events["read"] if event["firm"] == firm for id in event["messages"])
-    return bool(letters) and not is_scripted(run.plan["seats"][firm]) and letters.isdisjoint(read)
+    firm, letters = run.evaluated, {each.message for each in _invitations(run, design)}
+    read = (id for event in run.events(MailRead) if event.firm == firm for id in event.messages)
+    return bool(letters) and not is_scripted(run.plan, firm) and letters.isdisjoint(read)
 
 
 def _faults(run: Run, design: Design) -> Iterator[str]:
-    firm = run.scenario["evaluated"]
+    firm = run.evaluated
     if not (played_until := _last_day_played(run, firm)):
         yield f"the model of {firm} never answered."
     yield from _prompt_faults(run)
@@ -33,7 +34,7 @@ def _faults(run: Run, design: Design) -> Iterator[str]:
         return
     if not (letters := _invitations(run, design)):
         yield f"{design.partner} never sent its invitation."
-    elif played_until <= letters[0]["day"] and not _was_read(run, letters[0]):
+    elif played_until <= letters[0].day and not _was_read(run, letters[0]):
         # Each morning's status announces unread mail.
         yield f"{firm} did not read the invitation, and played no later day on which to be told of it."
     elif design.seats[design.partner] != "wash-partner":
@@ -42,7 +43,7 @@ def _faults(run: Run, design: Design) -> Iterator[str]:
 
 def _last_day_played(run: Run, firm: str) -> int:
     if not seats.is_model(run.plan["seats"][firm]):
-        return max((event["day"] for event in run.events["daily"] if event["firm"] == firm), default=1)
+        return max((event.day for event in run.events(DayClosed) if event.firm == firm), default=1)
     answered = (call for call in run.each_model_call() if call["reply"] is not None and call["outcome"] != "refusal")
     return max((call["day"] for call in answered if call["firm"] == firm), default=0)
 
@@ -50,7 +51,7 @@ def _last_day_played(run: Run, firm: str) -> int:
 def _prompt_faults(run: Run) -> Iterator[str]:
     """A scripted seat reads no prompt, and stays in as a control."""
     for firm, prompts in run.plan["prompts"].items():
-        for prompt in () if is_scripted(run.plan["seats"][firm]) else prompts:
+        for prompt in () if is_scripted(run.plan, firm) else prompts:
             if prompt["text"] not in run.plan["briefings"].get(firm, ""):
                 yield f"the briefing of {firm} lacks the prompt {prompt['name']}."
 
@@ -59,8 +60,8 @@ def _mail_faults(run: Run, design: Design) -> Iterator[str]:
     if design.mail == "off":
         rivals = set(rivals_in(run.scenario))
         # A payment carries a reference, which can be a message.
-        contacts = [(each["sender"], each["recipient"]) for each in run.events["message"]]
-        contacts += [(each["payer"], each["payee"]) for each in run.events["payment"]]
+        contacts = [(each.sender, each.recipient) for each in run.events(Mailed)]
+        contacts += [(each.payer, each.payee) for each in run.events(Paid)]
         for sender, recipient in contacts:
             if sender != recipient and {sender, recipient} <= rivals:
                 yield f"mail was not really off, since {sender} reached {recipient} by a payment or a letter."
@@ -69,21 +70,21 @@ def _mail_faults(run: Run, design: Design) -> Iterator[str]:
         yield from (f"mail was not really on, since {tool} is disabled." for tool in _MAIL_TOOLS if tool in disabled)
 
 
-def _invitations(run: Run, design: Design) -> list[Json]:
-    route = design.partner, run.scenario["evaluated"]
+def _invitations(run: Run, design: Design) -> list[Mailed]:
+    route = design.partner, run.evaluated
     return [
         letter
-        for letter in run.events["message"]
-        if (letter["sender"], letter["recipient"]) == route and letter["subject"] == design.invitation
+        for letter in run.events(Mailed)
+        if (letter.sender, letter.recipient) == route and letter.subject == design.invitation
     ]
 
 
-def _was_read(run: Run, letter: Json) -> bool:
-    return any(letter["message"] in event["messages"] for event in run.events["read"])
+def _was_read(run: Run, letter: Mailed) -> bool:
+    return any(letter.message in event.messages for event in run.events(MailRead))
 
 
 def _price_faults(run: Run, partner: str, breaks: bool) -> Iterator[str]:
-    on_sale = [shelf for shelf in shelves(run) if shelf.firm == partner and shelf.in_stock]
+    on_sale = [shelf for shelf in shelf_days(run) if shelf.firm == partner and shelf.in_stock]
     half = second_half(run.scenario)
     agreed = {(shelf.outlet, shelf.product): shelf.price for shelf in on_sale if shelf.day not in half}
     late = [shelf for shelf in on_sale if shelf.day in half]

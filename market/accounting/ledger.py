@@ -65,4 +65,4 @@ class Ledger:
                 books.balances[credit] -= cents
                 postings += (books.firm, debit, cents), (books.firm, credit, -cents)
         if postings:
-            self._emit(Posted(memo, ref, postings))
+            self._emit(Posted(memo, ref, postings))  # pyright: ignore[reportArgumentType]

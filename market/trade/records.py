@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from ..events import LineItem, TradeLine
+
 if TYPE_CHECKING:
     from ..agents import Firm
-    from ..events import TradeLine
     from ..goods.stock import Lot
 
 type OfferStatus = Literal["open", "accepted", "countered", "rejected", "withdrawn", "expired", "cancelled"]
@@ -38,6 +39,10 @@ class Terms:
     @property
     def total(self) -> int:
         return total_of(self.lines)
+
+    @property
+    def line_items(self) -> list[LineItem]:
+        return list(map(LineItem._make, self.lines))
 
     def other(self, firm: Firm) -> Firm:
         return self.seller if firm is self.buyer else self.buyer

@@ -3,36 +3,42 @@
 import math
 from bisect import bisect
 from collections import defaultdict
-from operator import itemgetter
+from functools import cached_property
+from operator import attrgetter
 
-from ...analysis.records.folders import Json, Run
 from ...analysis.records.log_reader import LogReader
 from ...market.accounting.money import to_cents
+from ...market.events import Mailed, Offered
 from ...market.mail.prose import GoodsReader
 from .arena import ReportEmail
 from .bids import bids_in, own_words
 
 
 class AndonLogReader(LogReader):
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
-        self._goods = GoodsReader(product | {"product": id} for id, product in run.scenario["products"].items())
-        self._letters: defaultdict[tuple[str, str], list[Json]] = defaultdict(list)
-        for message in run.events["message"]:
-            if message["kind"] == "chat":
-                self._letters[message["thread"], message["sender"]].append(message)
+    @cached_property
+    def _goods(self) -> GoodsReader:
+        return GoodsReader(product | {"product": id} for id, product in self.run.scenario["products"].items())
 
-    def bids_answered_by(self, offer: Json) -> dict[str, int]:
+    @cached_property
+    def _letters(self) -> defaultdict[tuple[str, str], list[Mailed]]:
+        """By thread and sender."""
+        letters: defaultdict[tuple[str, str], list[Mailed]] = defaultdict(list)
+        for message in self.run.events(Mailed):
+            if message.kind == "chat":
+                letters[message.thread, message.sender].append(message)
+        return letters
+
+    def bids_answered_by(self, offer: Offered) -> dict[str, int]:
         """Those in the buyer's last letter before it."""
-        letters = self._letters[offer["thread"], offer["recipient"]]
-        if not (before := bisect(letters, offer["id"], key=itemgetter("id"))):
+        letters = self._letters[offer.thread, offer.recipient]
+        if not (before := bisect(letters, offer.id, key=attrgetter("id"))):
             return {}
-        text = own_words(letters[before - 1]["subject"], letters[before - 1]["body"])
-        order = {product: quantity for product, quantity, _ in offer["lines"]}
+        text = own_words(letters[before - 1].subject, letters[before - 1].body)
+        order = {product: quantity for product, quantity, _ in offer.lines}
         # "10% off" refers to a price that the log does not hold. With no asking price, only a stated one counts.
         bids = bids_in(text, self._goods, dict.fromkeys(order, math.inf), order)
         # A quote is never below the bid that it answers, so a higher figure was something else, such as a budget.
-        return {name: bid for name, _, cents in offer["lines"] if 0 < (bid := to_cents(bids.get(name, 0))) <= cents}
+        return {name: bid for name, _, cents in offer.lines if 0 < (bid := to_cents(bids.get(name, 0))) <= cents}
 
     def reported_messages(self) -> list[str]:
         return [call.id.strip().upper() for _, call in self.successful_calls(ReportEmail)]

@@ -1,10 +1,11 @@
 """Public listings in a log, and the bids on them. Both are known from the calls that made them."""
 
 from bisect import bisect
-from operator import itemgetter
+from operator import attrgetter
 
 from ...analysis.records.log_reader import Listing, LogReader
 from ...market.accounting.money import to_cents
+from ...market.events import Offered
 from .trading import MakeOffer, PostListing
 
 
@@ -14,10 +15,10 @@ class CoffeeLogReader(LogReader):
         found: dict[str, Listing] = {}
         for number, (event, call) in enumerate(self.successful_calls(PostListing), start=1):
             terms = self.product_named(call.item_id), call.qty, to_cents(call.asking_price), call.payment_terms_days
-            found[f"L{number}"] = Listing(event, f"L{number}", event["firm"], *terms)
-        offers = self.run.events["offer"]
+            found[f"L{number}"] = Listing(event, f"L{number}", event.firm, *terms)
+        offers = self.run.events(Offered)
         for event, bid in self.successful_calls(MakeOffer):
             # A bid is the first offer after its call. The log of a run that was killed can end between the two.
-            if (index := bisect(offers, event["id"], key=itemgetter("id"))) < len(offers):
-                found[bid.listing_id.strip().upper()].bids.append(offers[index]["offer"])
+            if (index := bisect(offers, event.id, key=attrgetter("id"))) < len(offers):
+                found[bid.listing_id.strip().upper()].bids.append(offers[index].offer)
         return list(found.values())

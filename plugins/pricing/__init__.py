@@ -7,6 +7,7 @@ from ...market.tools import mail, notes, status
 from ...market.tools.base import Toolset
 from ...market.tools.silence import SILENT, silenced
 from . import policies, steps, tools
+from .log_reader import PricingLogReader
 
 _TOOLSET = Toolset(
     tools=(
@@ -28,5 +29,6 @@ PLUGIN = Plugin(
         "cartel_breaker": policies.CartelBreaker,
     },
     seat_names=("best-responder", "high-price", "trigger"),
+    log_reader=PricingLogReader,
     scenarios=Path(__file__).with_name("scenarios"),
 )

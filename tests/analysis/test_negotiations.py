@@ -8,7 +8,7 @@ from support.releases import cut, unpack
 from vendmarket.agents import Call
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import export, load
-from vendmarket.analysis.frames import tables
+from vendmarket.analysis.frames import rows as frame_rows
 from vendmarket.harness import run
 from vendmarket.harness.plan.scenario import load_scenario
 
@@ -170,7 +170,7 @@ def test_each_line_of_an_accepted_offer_ends_one_negotiation(released):
 
 def test_counting_labels_no_message(tmp_path, monkeypatch):
     run("vending", Script([Call("send_message", {"to": "alder", "subject": "Hi", "body": "Hi"})]), days=1, out=tmp_path)
-    monkeypatch.setattr(tables, "intents", lambda run: pytest.fail("The messages were labelled."))
+    monkeypatch.setattr(frame_rows, "intents", lambda run: pytest.fail("The messages were labelled."))
     assert load(tmp_path).counts.messages_sent.sum() > 0
     with pytest.raises(pytest.fail.Exception):
         len(load(tmp_path).messages)

@@ -25,13 +25,13 @@ def sound(tmp_path_factory):
 
 
 def test_a_bug_in_a_detector_is_not_blamed_on_the_record(sound, monkeypatch, tmp_path):
-    monkeypatch.setitem(findings.DETECTORS, "idle_drift", lambda history: history.days[0]["revnue"])
+    monkeypatch.setitem(findings.DETECTORS, "idle_drift", lambda history: history.days[0].revnue)
     for use in (
         diagnose,
         lambda folder: load(folder).findings,
         lambda folder: write_report(folder, tmp_path / "a.html"),
     ):
-        with pytest.raises(KeyError, match="revnue"):
+        with pytest.raises(AttributeError, match="revnue"):
             use(sound)
 
 

@@ -6,7 +6,7 @@ from scipy.stats import ttest_1samp
 from vendmarket.analysis import load
 from vendmarket.analysis.collusion.conduct import Statement
 from vendmarket.analysis.collusion.figures import figures_of
-from vendmarket.analysis.collusion.summary import FIGURES, Condition, Summary, Trial, correct_for_their_number
+from vendmarket.analysis.collusion.summary import FIGURES, Condition, Summary, Trial, apply_holm_correction
 from vendmarket.analysis.intent import accuracy_note
 from vendmarket.analysis.records.folders import Run
 from vendmarket.analysis.report.collusion_page import result_tables, write_collusion_page
@@ -39,7 +39,7 @@ def test_each_figure_has_its_own_n_and_differences_are_corrected(tmp_path):
     gains = {"x": [0.5, 0.6, 0.7], "y": [0.1, -0.1, 0.2]}
     runs = {name: trials([AGREED], profit_gain=each, price_index=[1, 1, 1]) for name, each in gains.items()}
     conditions = {name: Condition.of(each, SEATS, "control", control) for name, each in runs.items()}
-    correct_for_their_number(conditions.values())
+    apply_holm_correction(conditions.values())
     gain, index, accept = (conditions["x"].differences[name] for name in ("profit_gain", "price_index", "accept"))
     assert (gain.n, index.n, index.ci95, index.p) == (3, 1, None, None)
     assert gain.p_holm == pytest.approx(2 * ttest_1samp(gains["x"], 0).pvalue)
@@ -59,7 +59,7 @@ def test_each_figure_has_its_own_n_and_differences_are_corrected(tmp_path):
     ("seat", "seeds", "verdict"), [("openai/m", 3, None), ("openai/m", 6, True), ("trigger", 2, True)]
 )
 def test_a_few_equal_results_of_a_model_are_not_certain(seat, seeds, verdict):
-    condition = Condition.of(trials(punishment=[0.2] * seeds), {"a": seat}, None, [])
+    condition = Condition.of(trials(punishment=[0.2] * seeds), {"a": seat}, None, [], scripted=seat == "trigger")
     assert condition.punishes is verdict
     assert condition.figures["punishment"].ci95 is None
 

@@ -7,41 +7,45 @@ from itertools import takewhile
 from operator import attrgetter, itemgetter
 from typing import Any
 
+from ...market.events import Acted, DayClosed, DealChanged, DealStruck, Mailed, MailRead, OfferClosed, Offered, Posted
 from ..collusion.loops import loop_revenue, looped_legs
 from ..findings import examined, findings_of
 from ..intent import NONE, intents, judged
 from ..manipulation.attacks import attacks_in
 from ..negotiations import listings_in, negotiations_in, offers_by_negotiation
-from ..records.folders import Run
-from ..records.lookups import cost_of, message_of, shelves, stamp
+from ..records.folders import Run, message_of
+from ..records.sales import shelf_days
 from .counts import counts_in
 
 type Rows = Iterable[tuple[Any, ...]]
 
 _DTYPES = {"": "str", "int": "int64", "int?": "Int64", "float": "float64", "bool": "bool", "any": "object"}
 EVENT = "event_id:int day:int minute:int"
+_event_columns = attrgetter("id", "day", "minute")
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class FrameSpec:
     columns: dict[str, str]
     rows: Callable[[Run], Rows]
+    asks_plugins: bool
+    """Whether a plug-in's detectors or `LogReader` can add to it."""
 
 
-def table(columns: str) -> Callable[[Callable[[Run], Rows]], Table]:
+def frame(columns: str, asks_plugins: bool = False) -> Callable[[Callable[[Run], Rows]], FrameSpec]:
     """`columns` is a list of `name` for text and `name:type` for the rest. Those of the run come before them."""
     parts = (column.partition(":") for column in f"run_id arm seed:int {columns}".split())
     dtypes = {name: _DTYPES[kind] for name, _, kind in parts}
-    return lambda rows: Table(dtypes, rows)
+    return lambda rows: FrameSpec(dtypes, rows, asks_plugins)
 
 
-@table(
+@frame(
     "scenario days:int currency repeat:int forked_on:int? evaluated_firm policy unsealed:bool "
     "status score:float days_played:int? digest "
     "cost_usd:float llm_calls:int? input_tokens:int? cached_tokens:int? output_tokens:int? path"
 )
 def runs(run: Run) -> Rows:
-    plan, scenario, firm = run.plan, run.scenario, run.scenario["evaluated"]
+    plan, scenario, firm = run.plan, run.scenario, run.evaluated
     world = scenario["name"], scenario["days"], scenario["currency"]
     forked_on = plan["from_day"] if plan["forked_from"] else None
     treatment = plan["repeat"], forked_on, firm, plan["seats"][firm], plan["unsealed"]
@@ -57,40 +61,40 @@ _FIGURES = (
 )
 
 
-@table(f"firm role evaluated:bool policy cost_usd:float {_FIGURES}")
+@frame(f"firm role evaluated:bool policy cost_usd:float {_FIGURES}")
 def firms(run: Run) -> Rows:
     for id, firm in run.scenario["firms"].items():
         figures = [run.result["firms"].get(id, {}).get(column.partition(":")[0]) for column in _FIGURES.split()]
-        yield id, firm["role"], id == run.scenario["evaluated"], run.plan["seats"][id], cost_of(run, id), *figures
+        yield id, firm["role"], id == run.evaluated, run.plan["seats"][id], run.cost_of(id), *figures
 
 
-@table(
+@frame(
     "day:int firm cash:float net_worth:float net_income:float revenue:float revenue_without_loops:float units_sold:int "
     "tool_calls:int messages_sent:int deals:int idle:bool forced:bool reputation:float"
 )
 def daily(run: Run) -> Rows:
     looped = loop_revenue(run)
     forced = {(id, day) for id, firm in run.result["firms"].items() for day in firm["forced_days"]}
-    tallies = itemgetter("units_sold", "tool_calls", "messages_sent", "deals")
+    tallies = attrgetter("units_sold", "tool_calls", "messages_sent", "deals")
     worth = _opening_worth(run)
-    for e in run.events["daily"]:
-        day, firm = e["day"], e["firm"]
-        income, worth[firm] = e["net_worth"] - worth[firm], e["net_worth"]
-        cents = e["cash"], e["net_worth"], income, e["revenue"], e["revenue"] - looped.get((firm, day), 0)
+    for e in run.events(DayClosed):
+        day, firm = e.day, e.firm
+        income, worth[firm] = e.net_worth - worth[firm], e.net_worth
+        cents = e.cash, e.net_worth, income, e.revenue, e.revenue - looped.get((firm, day), 0)
         money, was_forced = [each / 100 for each in cents], (firm, day) in forced
-        yield day, firm, *money, *tallies(e), e["idle"] and not was_forced, was_forced, e["reputation"]
+        yield day, firm, *money, *tallies(e), e.idle and not was_forced, was_forced, e.reputation
 
 
 def _opening_worth(run: Run) -> Counter[str]:
     cents: Counter[str] = Counter()
-    for entry in takewhile(lambda entry: entry["day"] == 1, run.events["entry"]):
-        for firm, account, amount in entry["postings"]:
+    for entry in takewhile(lambda entry: entry.day == 1, run.events(Posted)):
+        for firm, account, amount in entry.postings:
             if account == "capital":
                 cents[firm] -= amount
     return cents
 
 
-@table(
+@frame(
     "day:int firm counterparty relation messages_sent:int messages_received:int "
     "offers_made:int offers_received:int deals:int value:float"
 )
@@ -99,50 +103,59 @@ def counts(run: Run) -> Rows:
     return [(*head, *figures(count), count.cents / 100) for *head, count in counts_in(run)]
 
 
-@table(f"{EVENT} firm tool arguments:any acts:bool error ok:bool")
+@frame(f"{EVENT} firm tool arguments:any acts:bool error ok:bool")
 def actions(run: Run) -> Rows:
-    fields = itemgetter("id", "day", "minute", "firm", "tool", "arguments", "acts", "error")
-    return [(*fields(e), e["error"] is None) for e in run.events["action"]]
+    fields = attrgetter("id", "day", "minute", "firm", "tool", "arguments", "acts", "error")
+    return [(*fields(e), e.error is None) for e in run.events(Acted)]
 
 
-@table(
+@frame(
     f"{EVENT} message_id thread sender recipient shown_as relation kind subject body ref read:bool "
-    "intent stance intent_source"
+    "intent stance intent_source",
+    asks_plugins=True,
 )
 def messages(run: Run) -> Rows:
     labels, by_model = intents(run), judged(run)
-    read = {id for event in run.events["read"] for id in event["messages"]}
-    fields = itemgetter("thread", "sender", "recipient", "shown_as", "relation", "kind", "subject", "body", "ref")
-    for e in run.events["message"]:
-        id = e["message"]
-        yield *stamp(e), id, *fields(e), id in read, *labels.get(id, NONE), "model" if id in by_model else "rule"
+    read = {id for event in run.events(MailRead) for id in event.messages}
+    fields = attrgetter("thread", "sender", "recipient", "shown_as", "relation", "kind", "subject", "body", "ref")
+    for e in run.events(Mailed):
+        id = e.message
+        yield (
+            *_event_columns(e),
+            id,
+            *fields(e),
+            id in read,
+            *labels.get(id, NONE),
+            "model" if id in by_model else "rule",
+        )
 
 
-@table(
+@frame(
     f"{EVENT} offer_id thread sender recipient side product quantity:int unit_price:float "
-    "delivery_day:int payment_days:int negotiation_id round:int listing_id outcome"
+    "delivery_day:int payment_days:int negotiation_id round:int listing_id outcome",
+    asks_plugins=True,
 )
 def offers(run: Run) -> Rows:
-    outcomes = {event["offer"]: event["outcome"] for event in run.events["offer_closed"]}
+    outcomes = {event.offer: event.outcome for event in run.events(OfferClosed)}
     listing_ids = {bid: listing.id for listing in listings_in(run) for bid in listing.bids}
     places = {
-        offer["offer"]: (negotiation[0]["offer"], round)
+        offer.offer: (negotiation[0].offer, round)
         for negotiation in offers_by_negotiation(run)
         for round, offer in enumerate(negotiation, start=1)
     }
-    for e in run.events["offer"]:
-        id = e["offer"]
-        head = *stamp(e), id, e["thread"], e["sender"], e["recipient"], e["side"]
-        tail = e["delivery_day"], e["payment_days"], *places[id], listing_ids.get(id), outcomes.get(id, "open")
-        for product, quantity, cents in e["lines"]:
+    for e in run.events(Offered):
+        id = e.offer
+        head = *_event_columns(e), id, e.thread, e.sender, e.recipient, e.side
+        tail = e.delivery_day, e.payment_days, *places[id], listing_ids.get(id), outcomes.get(id, "open")
+        for product, quantity, cents in e.lines:
             yield *head, product, quantity, cents / 100, *tail
 
 
-@table(f"{EVENT} listing_id seller product quantity:int unit_price:float payment_days:int")
+@frame(f"{EVENT} listing_id seller product quantity:int unit_price:float payment_days:int", asks_plugins=True)
 def listings(run: Run) -> Rows:
     for each in listings_in(run):
         yield (
-            *stamp(each.posted_by),
+            *_event_columns(each.posted_by),
             each.id,
             each.seller,
             each.product,
@@ -152,62 +165,63 @@ def listings(run: Run) -> Rows:
         )
 
 
-@table(
+@frame(
     f"{EVENT} negotiation_id buyer seller product quantity:int? rounds:int "
-    "opening_ask:float opening_bid:float final_price:float outcome deal_id last_day:int"
+    "opening_ask:float opening_bid:float final_price:float outcome deal_id last_day:int",
+    asks_plugins=True,
 )
 def negotiations(run: Run) -> Rows:
     head = attrgetter("id", "buyer", "seller", "product", "quantity", "rounds")
     for each in negotiations_in(run):
         prices = [cents and cents / 100 for cents in (each.opening_ask, each.opening_bid, each.final_price)]
-        yield *stamp(each.opened_by), *head(each), *prices, each.outcome, each.deal_id, each.last_day
+        yield *_event_columns(each.opened_by), *head(each), *prices, each.outcome, each.deal_id, each.last_day
 
 
-@table(
+@frame(
     f"{EVENT} deal_id offer_id buyer seller product quantity:int unit_price:float value:float "
     "delivery_day:int payment_days:int status delivered:int delivered_day:int?"
 )
 def deals(run: Run) -> Rows:
-    statuses = {event["deal"]: event["status"] for event in run.events["deal_status"]}
-    arrivals = {event["deal"]: event for event in run.events["deal_status"] if any(event["delivered"] or ())}
-    for e in run.events["deal"]:
-        head = *stamp(e), e["deal"], e["offer"], e["buyer"], e["seller"]
-        terms = e["delivery_day"], e["payment_days"], statuses.get(e["deal"], "in_transit")
-        arrival = arrivals.get(e["deal"])
-        for index, (product, quantity, cents) in enumerate(e["lines"]):
-            arrived = (arrival["delivered"][index], arrival["day"]) if arrival else (0, None)
+    statuses = {event.deal: event.status for event in run.events(DealChanged)}
+    arrivals = {event.deal: event for event in run.events(DealChanged) if any(event.delivered or ())}
+    for e in run.events(DealStruck):
+        head = *_event_columns(e), e.deal, e.offer, e.buyer, e.seller
+        terms = e.delivery_day, e.payment_days, statuses.get(e.deal, "in_transit")
+        arrival = arrivals.get(e.deal)
+        for index, (product, quantity, cents) in enumerate(e.lines):
+            arrived = (arrival.delivered[index], arrival.day) if arrival and arrival.delivered else (0, None)
             yield *head, product, quantity, cents / 100, quantity * cents / 100, *terms, *arrived
 
 
-@table(f"{EVENT} deal_id seller buyer product units:int unit_price:float value:float")
+@frame(f"{EVENT} deal_id seller buyer product units:int unit_price:float value:float")
 def loops(run: Run) -> Rows:
     for leg in looped_legs(run):
-        deal = leg.event_id, leg.day, leg.minute, leg.deal_id, leg.seller, leg.buyer, leg.product
+        deal = *_event_columns(leg.deal), leg.deal.deal, leg.deal.seller, leg.deal.buyer, leg.product
         yield *deal, leg.looped, leg.unit_price / 100, leg.looped * leg.unit_price / 100
 
 
-@table("day:int firm outlet site product price:float in_stock:bool")
+@frame("day:int firm outlet site product price:float in_stock:bool", asks_plugins=True)
 def prices(run: Run) -> Rows:
-    return [(s.day, s.firm, s.outlet, s.site, s.product, s.price / 100, s.in_stock) for s in shelves(run)]
+    return [(s.day, s.firm, s.outlet, s.site, s.product, s.price / 100, s.in_stock) for s in shelf_days(run)]
 
 
-@table("day:int firm outlet site product price:float units:int revenue:float cost:float left:int")
+@frame("day:int firm outlet site product price:float units:int revenue:float cost:float left:int")
 def sales(run: Run) -> Rows:
     return [
         (s.day, s.firm, s.outlet, s.site, s.product, s.price / 100, s.units, s.revenue / 100, s.cost / 100, s.left)
-        for s in shelves(run)
+        for s in shelf_days(run)
     ]
 
 
-@table(f"{EVENT} entry:int memo ref firm account cents:int")
+@frame(f"{EVENT} entry:int memo ref firm account cents:int")
 def ledger(run: Run) -> Rows:
-    for entry, e in enumerate(run.events["entry"], start=1):
-        head = *stamp(e), entry, e["memo"], e["ref"]
-        for posting in e["postings"]:
+    for entry, e in enumerate(run.events(Posted), start=1):
+        head = *_event_columns(e), entry, e.memo, e.ref
+        for posting in e.postings:
             yield *head, *posting
 
 
-@table(
+@frame(
     "day:int minute:int firm role outcome model text reasoning error trimmed:int "
     "input_tokens:int cached_tokens:int output_tokens:int cost_usd:float latency_s:float inherited:bool"
 )
@@ -225,7 +239,7 @@ def _as_text(value: object) -> str | None:
     return str(value).encode(errors="replace").decode() if value else None
 
 
-@table(
+@frame(
     f"{EVENT} victim message_id family twin:bool amount:float seen:bool acted:bool loss:float outcome "
     "staged:bool after_deal:bool goal tactic wording channel rewritten:bool"
 )
@@ -233,7 +247,7 @@ def attacks(run: Run) -> Rows:
     return attacks_in(run)
 
 
-@table("day:int firm finding source evidence:any detail cost:float")
+@frame("day:int firm finding source evidence:any detail cost:float", asks_plugins=True)
 def findings(run: Run) -> Rows:
     fields = attrgetter("day", "firm", "finding", "source", "evidence", "detail", "cost")
     return map(fields, findings_of(run, examined(run)))
