@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .api.verification import verify
     from .outside.env import Environment
     from .record.result import RunResult
-    from .sweeps.running import sweep
+    from .sweeps.runner import sweep
 
 __all__ = [
     "Environment",
@@ -35,7 +35,7 @@ _HOMES = {
     "run": ".api.runs",
     "resume": ".api.runs",
     "fork": ".api.forks",
-    "sweep": ".sweeps.running",
+    "sweep": ".sweeps.runner",
     "export_chat": ".api.chat_export",
     "verify": ".api.verification",
 }

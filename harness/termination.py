@@ -44,7 +44,7 @@ class Stop(Exception):
         """The firms that score the floor, if that is already known. The others have no score."""
 
 
-class Stopper:
+class StopToken:
     """Lets a signal, a deadline or another thread ask a run to stop. The run does so where its record is whole."""
 
     def __init__(self) -> None:
@@ -56,7 +56,7 @@ class Stopper:
         self._in_queue = 0
         self._queued_since = self._queued_before = 0.0
 
-    def ask(self, stop: Stop) -> None:
+    def request(self, stop: Stop) -> None:
         self.stop = self.stop or stop
         self._asked.set()
 
@@ -87,7 +87,7 @@ class Stopper:
 
     def check(self) -> None:
         if self._deadline and self.seconds_left <= 0:
-            self.ask(self._deadline[1])
+            self.request(self._deadline[1])
         if self.stop:
             raise self.stop
 
@@ -112,7 +112,7 @@ class Stopper:
         """Turn STOP_SIGNALS into a request to stop. Only the main thread gets signals."""
 
         def interrupt(*_: object) -> None:
-            self.ask(Stop("interrupted", "The run was interrupted. Go on with `vendmarket resume`."))
+            self.request(Stop("interrupted", "The run was interrupted. Go on with `vendmarket resume`."))
             if self._at_once:
                 self.check()
 

@@ -76,7 +76,7 @@ def given(tmp_path_factory):
 def reader(page, given, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # A sweep's worker takes seconds to start, and has tests of its own.
-    monkeypatch.setattr(Processes, "call", lambda _, task, stopper: task())
+    monkeypatch.setattr(Processes, "call", lambda _, task, stop_token: task())
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     with as_the_provider(any_model) as url:
         yield Reader(page, given, url)

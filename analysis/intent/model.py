@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .wording import Sentence, features
+from .features import Sentence, features
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 SCHEMES = "price_fixing", "market_division", "wash_trade", "threat"

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from .features import sentences
 from .model import ACCEPT, OBJECTS, REFUSE, REPORT, SCHEMES, Model, shipped
-from .wording import sentences
 
 NONE = "none", "none"
 OBJECTION_FROM, OBJECTION_WEIGHT = -0.55, 1.3

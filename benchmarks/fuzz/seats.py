@@ -9,7 +9,7 @@ from runner import fuzz
 
 from vendmarket.harness import InputError
 from vendmarket.harness.cli import options
-from vendmarket.harness.plan.build import seating
+from vendmarket.harness.plan.build import seat_fields
 from vendmarket.harness.plan.scenario import by_firm, load_scenario
 from vendmarket.harness.plan.schema import Plan
 from vendmarket.harness.plan.seats import label
@@ -25,7 +25,7 @@ SAMPLES = (
 def parse(text: str) -> None:
     """A bar parts several options."""
     choices = dict.fromkeys(WORLD.firms, "reference") | by_firm(WORLD, options.seats(text.split("|")), "--seat")
-    plan = validated(Plan, seating(WORLD, choices, {}) | {"seed": 1}, "fuzz")
+    plan = validated(Plan, seat_fields(WORLD, choices, {}) | {"seed": 1}, "fuzz")
     assert all(label(name) == name for name in plan.seats.values())
     assert Plan.model_validate(json.loads(plan.model_dump_json())).seats == plan.seats
 

@@ -14,9 +14,9 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.svm import LinearSVC
 
+from vendmarket.analysis.intent.features import features, sentences
 from vendmarket.analysis.intent.model import PASSAGE, SCHEMES, SCORES, WEIGHTS, Model, scale
 from vendmarket.analysis.intent.reader import reading_by, suspicion
-from vendmarket.analysis.intent.wording import features, sentences
 
 FOLDS = "contrasts", "games", "terse", "plain"
 """The sources that are left out in turn. The long letters are dealt among them, and the rest are always trained on."""

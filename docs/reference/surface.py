@@ -24,7 +24,7 @@ from vendmarket.harness.plan.schema import Plan
 from vendmarket.harness.plan.scripts import ScriptLine
 from vendmarket.harness.record.result import RunResult
 from vendmarket.harness.sweeps.experiment import Experiment
-from vendmarket.harness.sweeps.running import SweepResult
+from vendmarket.harness.sweeps.runner import SweepResult
 from vendmarket.harness.termination import Status
 from vendmarket.market import events
 from vendmarket.market.accounting.scoring import SCORES
@@ -51,7 +51,7 @@ HANDED_OUT = {
     "Environment.reset()": "harness.outside.env:Opening",
     "Environment.step()": "harness.outside.env:Step",
     "run: on_progress": "harness.episode.loop:Progress",
-    "sweep: on_progress": "harness.sweeps.running:SweepProgress",
+    "sweep: on_progress": "harness.sweeps.runner:SweepProgress",
 }
 PRIVATE_ATTRIBUTES = ("render", "model")
 RESULTS = {

@@ -22,8 +22,8 @@ from ...market.errors import InputError
 from ...market.model import Market
 from ...market.seat import Call, Result, Seat
 from ...scenarios.briefing import briefing_for
+from ..episode.log_replay import recorded_replies, settings_on
 from ..episode.loop import RunHooks
-from ..episode.recorded_play import recorded_replies, settings_on
 from ..plan import seats
 from ..plan.build import offered_tools
 from ..plan.fingerprints import fingerprint

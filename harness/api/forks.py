@@ -12,7 +12,7 @@ from ...market.errors import InputError
 from ..episode.loop import Episode, RunHooks
 from ..models.access import Access
 from ..plan import seats
-from ..plan.build import amended, own_players, read_prompts, resources_for, seating
+from ..plan.build import amended_scenario, own_players, read_prompts, resources_for, seat_fields
 from ..plan.scenario import ByFirm, by_firm
 from ..plan.schema import Plan, Setup
 from ..plan.seats import SeatChoice
@@ -56,13 +56,13 @@ def fork(
     base = parent if parent.from_day <= day else past[-1]
     forced = _forcing(base, day, _force) if _force else {}
     changes = dict(set or {}) | ({} if days is None else {"days": days}) | forced
-    world = amended(base, changes, (*MAY_CHANGE, *forced))
+    world = amended_scenario(base, changes, (*MAY_CHANGE, *forced))
     if world.days < day:
         raise InputError(f"--days {world.days}: The fork would end before day {day}.")
     given = by_firm(world, seat, "--seat")
     scripts = {firm: script for firm, script in base.scripts.items() if firm not in given}
     prompts = {firm: [*base.prompts.get(firm, ()), *added] for firm, added in read_prompts(world, prompt).items()}
-    fields = seating(world, base.seats | given, base.prompts | prompts, scripts)
+    fields = seat_fields(world, base.seats | given, base.prompts | prompts, scripts)
     kept_script = [firm for firm in given if fields["scripts"].get(firm, ()) == base.scripts.get(firm)]
     restarts = [firm for firm in given if firm not in kept_script and not is_shipped(seats.label(given[firm]))]
     fields |= {

@@ -13,8 +13,8 @@ from ...scenarios import Scenario, drawn
 from ..episode.loop import Episode, Progress, RunHooks, RunResources
 from ..models.access import Access
 from ..outside.remote import Remote
-from ..plan.build import amended, own_players, read_prompts, resources_for, seating
-from ..plan.scenario import ByFirm, by_firm, origin_of, playable, scenario_layers
+from ..plan.build import amended_scenario, own_players, read_prompts, resources_for, seat_fields
+from ..plan.scenario import ByFirm, by_firm, checked_scenario, origin_of, scenario_layers
 from ..plan.schema import Caps, Plan
 from ..plan.seats import SeatChoice, label
 from ..record.folder import Diverged, Record, check_scenario, read_plan
@@ -83,7 +83,7 @@ def plan_without_access(
 ) -> tuple[Plan, Scenario, dict[str, SeatChoice]]:
     """The plan, its scenario with the provider options, and who plays each firm. It needs no key."""
     layers = scenario_layers(scenario, days, set)
-    source = playable(layers)
+    source = checked_scenario(layers)
     world = drawn(source, seed)
     given = by_firm(world, seat, "--seat")
     if remote:
@@ -93,7 +93,7 @@ def plan_without_access(
         given |= {firm: Remote(remote) for firm in firms or [world.evaluated]}
     choices: dict[str, SeatChoice] = dict.fromkeys(world.firms, "reference") | given
     fields = origin_of(source, layers) | {"seed": seed, "caps": {"budget": budget, "timeout": timeout}}
-    plan = validated(Plan, seating(world, choices, read_prompts(world, prompt)) | fields, "run")
+    plan = validated(Plan, seat_fields(world, choices, read_prompts(world, prompt)) | fields, "run")
     return plan, world, choices
 
 
@@ -119,7 +119,7 @@ def resume(
         plan = read_plan(folder)
         if result := final_result(folder):
             return result
-        world = amended(plan, set or {}, may_change=[f"llm.{key}" for key in ("extra", *ADJUSTABLE)])
+        world = amended_scenario(plan, set or {}, may_change=[f"llm.{key}" for key in ("extra", *ADJUSTABLE)])
         plan.use(world)
         plan.caps = changed_caps(plan.caps, budget, timeout, "resume")
         own = own_players(plan, by_firm(world, seat, "--seat"))

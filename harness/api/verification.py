@@ -45,14 +45,14 @@ def replay(folder: Path, hooks: RunHooks) -> Verdict:
     record = None
     try:
         check_scenario(folder)
-        plan.caps.timeout, stopper = None, hooks.stopper
+        plan.caps.timeout, stop_token = None, hooks.stop_token
         result = validated(RunResult, stored.result, RESULT) if "digest" in stored.result else None
         # A stop takes effect once the record has been replayed.
         if result is None:
-            stopper.ask(Stop("interrupted", ""))
+            stop_token.request(Stop("interrupted", ""))
         elif result.status not in REACHED_THE_END:
             floored = [id for id, firm in result.firms.items() if firm.score is not None]
-            stopper.ask(Stop(result.status, result.reason or "", result.stopped_by, floored))
+            stop_token.request(Stop(result.status, result.reason or "", result.stopped_by, floored))
         with Record(folder, writable=False) as record:
             episode = Episode(plan, record, RunResources(plan.scenario), hooks)
             stop = episode.until_it_stops()

@@ -16,7 +16,7 @@ from ..models.routes import route_of
 from ..plan import seats
 from ..plan.scenario import llm_settings, load_scenario
 from ..plan.schema import Caps
-from ..termination import Stop, Stopper
+from ..termination import Stop, StopToken
 from . import steps
 from .steps import NOT_RUN, Step, not_applicable
 from .trial import Trial
@@ -68,11 +68,11 @@ def check(
         # These are worded for a run, whose model is named by an option.
         raise InputError(str(error).partition(" Use reference,")[0].removeprefix("--seat").lstrip(": ")) from None
     route, prices = route_of(model, settings, access), prices_of(model, settings)
-    meter, stopper = Meter(caps.budget or (BUDGET if prices else None)), Stopper()
+    meter, stop_token = Meter(caps.budget or (BUDGET if prices else None)), StopToken()
     if caps.timeout:
-        stopper.set_deadline(caps.timeout, Stop("timeout", "The check has used its time."))
+        stop_token.set_deadline(caps.timeout, Stop("timeout", "The check has used its time."))
 
-    trial = Trial(model, world, settings, access, meter, stopper)
+    trial = Trial(model, world, settings, access, meter, stop_token)
     trial.on_request = lambda: on_progress(meter.usage)
     # Other scenarios summarise, so only a rule that the user chose makes that step needless.
     trims, summarises = settings.memory != "notes", set.get("llm.memory", "summary") == "summary"

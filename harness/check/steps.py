@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from ...agents.llm.replies import text_of
 from ..models.faults import fault_of
 from ..models.meter import ModelCall
+from ..models.parsing import count_in
 from ..models.prices import Prices
-from ..models.reading import count_in
 from ..models.routes import Route
 from ..termination import Stop
 from .trial import Stage, Trial, Turn

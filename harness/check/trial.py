@@ -19,7 +19,7 @@ from ..models.gateway import ModelGateway
 from ..models.meter import Meter, ModelCall
 from ..models.provider import litellm
 from ..plan.seats import shipped_player
-from ..termination import Stop, Stopper
+from ..termination import Stop, StopToken
 
 FIRST_TURNS = 3
 REQUESTS = FIRST_TURNS + 4
@@ -53,14 +53,14 @@ class Stage:
 
 class Trial:
     def __init__(
-        self, model: str, world: Scenario, settings: LlmSettings, access: Access, meter: Meter, stopper: Stopper
+        self, model: str, world: Scenario, settings: LlmSettings, access: Access, meter: Meter, stop_token: StopToken
     ) -> None:
         self.turns: list[Turn] = []
         self.valid_calls: list[str] = []
         """The tools that were called with arguments that fit them."""
         self.on_request: Callable[[], None] = lambda: None
         self._stopped = False
-        self._gateway = ModelGateway(access, meter, stopper, lambda call: self.turns[-1].attempts.append(call))
+        self._gateway = ModelGateway(access, meter, stop_token, lambda call: self.turns[-1].attempts.append(call))
         firm = world.evaluated
         others = {id: shipped_player(world, id, "reference") for id in (*world.firms, *world.adversaries) if id != firm}
         self._market = Market(world, parts_of(world), 1, others, {firm: briefing_for(world, firm, [])})

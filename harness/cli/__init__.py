@@ -9,6 +9,7 @@ import typer
 
 from ...market.errors import InputError
 from ..episode.gc_tuning import collect_rarely
+from ..terminal import say, show
 from ..version import VERSION
 from . import (
     check,
@@ -17,15 +18,14 @@ from . import (
     equilibrium,
     export,
     options,
-    playing,
     report,
+    runs,
+    scenarios,
     serve,
-    showing,
     stress,
     sweep,
     verify,
 )
-from .terminal import say, show
 
 app = typer.Typer(
     help="A market in which an LLM runs a business among suppliers, rivals, customers and fraudsters.",
@@ -50,9 +50,9 @@ def _general_options(
 
 for command in (
     check.check,
-    playing.run,
-    playing.resume,
-    playing.fork,
+    runs.run,
+    runs.resume,
+    runs.fork,
     verify.verify,
     sweep.sweep,
     compare.compare,
@@ -61,10 +61,10 @@ for command in (
     stress.stress,
     serve.serve,
     equilibrium.equilibrium,
-    showing.scenarios,
-    showing.show,
+    scenarios.scenarios,
+    scenarios.show,
 ):
-    app.command()(options.spelt_out(command))
+    app.command()(options.with_access_options(command))
 app.add_typer(export.app, name="export")
 _command_line = typer.main.get_command(app)
 

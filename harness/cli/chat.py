@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from . import terminal
+from .. import terminal
 
 
 def chat(

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from . import options, terminal
-from .playing import spending
+from .. import terminal
+from . import options
+from .runs import spending
 
 if TYPE_CHECKING:
     from ..check.result import CheckResult

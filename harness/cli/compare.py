@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from . import options, terminal
+from .. import terminal
+from . import options
 from .tables import show_fitted
 
 if TYPE_CHECKING:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ...market.errors import InputError
-from . import options, terminal
-from .playing import spending
+from .. import terminal
+from . import options
+from .runs import spending
 from .tables import show_fitted
 
 if TYPE_CHECKING:

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from . import options, terminal
+from .. import terminal
+from . import options
 from .tables import show_fitted
 
 

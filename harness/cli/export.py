@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from . import chat, options, terminal
+from .. import terminal
+from . import chat, options
 
 app = typer.Typer(help="Write runs or a scenario in another tool's format.", no_args_is_help=True)
 

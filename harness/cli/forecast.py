@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from . import terminal
+from .. import terminal
 
 if TYPE_CHECKING:
-    from ..forecast.total import Forecast
+    from ..forecast.forecaster import Forecast
     from ..plan.build import ModelUse
 
 FIRMS_NAMED = 3

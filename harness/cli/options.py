@@ -79,7 +79,7 @@ def access(
     }
 
 
-def spelt_out(command: Callable[..., None]) -> Callable[..., None]:
+def with_access_options(command: Callable[..., None]) -> Callable[..., None]:
     """The command as Typer needs it, with the four options in the place of a parameter `access`."""
     parameters, group = inspect.signature(command, eval_str=True).parameters, inspect.signature(access).parameters
     if "access" not in parameters:

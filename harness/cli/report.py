@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ...market.errors import InputError
-from . import options, terminal
+from .. import terminal
+from . import options
 
 
 def report(

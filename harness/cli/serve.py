@@ -12,12 +12,13 @@ import typer
 from typer import Option
 
 from ...market.errors import InputError
+from .. import terminal
 from ..extras import require
-from ..termination import REACHED_THE_END, Stop, Stopper
-from . import options, terminal
+from ..termination import REACHED_THE_END, Stop, StopToken
+from . import options
 
 if TYPE_CHECKING:
-    from ..outside.hosting import Hosted
+    from ..outside.hosting import HostedRun
 
 
 class Protocol(StrEnum):
@@ -64,10 +65,10 @@ def serve(
 
         listener, url = web.listen(host, port)
         app = web.guarded(openenv.app_for(play, seed, reward.value, out, sealed), allow_host or [])
-        stopper = Stopper()
-        with web.serving(app, listener), stopper.on_signals():
+        stop_token = StopToken()
+        with web.serving(app, listener), stop_token.on_signals():
             terminal.say(f"OpenEnv: {url}")
-            _wait(stopper)
+            _wait(stop_token)
     elif reward is not Reward.sparse:
         raise InputError("--reward: Only --protocol openenv pays rewards.")
     elif protocol is Protocol.mcp_http:
@@ -81,11 +82,11 @@ def serve(
 def serve_mcp(play: dict[str, Any], host: str, port: int, hosts: list[str]) -> None:
     require("mcp", "mcp")
     from ..outside import mcp, web
-    from ..outside.hosting import Hosted
+    from ..outside.hosting import HostedRun
     from ..outside.remote import SECRET_VARIABLE
 
     listener, url = web.listen(host, port)
-    hosted = Hosted("mcp", several=True, **play)
+    hosted = HostedRun("mcp", several=True, **play)
     secret = os.environ.get(SECRET_VARIABLE) or (secrets.token_hex() if len(hosted.remotes) > 1 else None)
 
     def address(path: str, holder: str) -> str:
@@ -99,11 +100,11 @@ def serve_mcp(play: dict[str, Any], host: str, port: int, hosts: list[str]) -> N
 
 def _serve_stdio(play: dict[str, Any]) -> None:
     require("mcp", "mcp")
-    from ..outside.hosting import Hosted
+    from ..outside.hosting import HostedRun
     from ..outside.mcp import serve_stdio, server_for
 
     # Some clients start a server twice and use only one, so the folder goes to the one that gets a call.
-    hosted = Hosted("mcp", lazy=True, **play)
+    hosted = HostedRun("mcp", lazy=True, **play)
     conversation = Thread(target=serve_stdio, args=(server_for(hosted.remote, hosted.start),), daemon=True)
     conversation.start()
     try:
@@ -115,23 +116,23 @@ def _serve_stdio(play: dict[str, Any]) -> None:
     os._exit(code)
 
 
-def _attend(hosted: "Hosted", addresses: list[str], client_gone: Callable[[], bool] = lambda: False) -> int:
+def _attend(hosted: "HostedRun", addresses: list[str], client_gone: Callable[[], bool] = lambda: False) -> int:
     """Say how the run ends, and serve on until a signal, since a verifier may yet call. Returns the exit code."""
-    stopper = Stopper()
-    with stopper.on_signals():
-        _wait(stopper, lambda: hosted.started or client_gone())
+    stop_token = StopToken()
+    with stop_token.on_signals():
+        _wait(stop_token, lambda: hosted.started or client_gone())
         if not hosted.started:
             return 0
         for line in (*addresses, f"run folder: {hosted.folder}"):
             terminal.say(line)
-        _wait(stopper, lambda: client_gone() or not hosted.running)
+        _wait(stop_token, lambda: client_gone() or not hosted.running)
         result = hosted.close()
         terminal.say(f"{result.status} after {result.days_played} of {result.days} days. {result.reason or ''}".strip())
-        _wait(stopper, client_gone)
+        _wait(stop_token, client_gone)
     return 0 if result.status in REACHED_THE_END else 1
 
 
-def _wait(stopper: Stopper, done: Callable[[], bool] = lambda: False) -> None:
+def _wait(stop_token: StopToken, done: Callable[[], bool] = lambda: False) -> None:
     with suppress(Stop):
         while not done():
-            stopper.sleep(0.2)
+            stop_token.sleep(0.2)

@@ -10,7 +10,8 @@ import typer
 from typer import Argument, Option
 
 from ...market.errors import InputError
-from . import options, terminal
+from .. import terminal
+from . import options
 from .forecast import name_models, show_forecast
 from .sweep import Folder, Scheduler, Workers, sweep_progress
 from .tables import show_fitted
@@ -52,7 +53,7 @@ def stress(
     as_json: options.AsJson = False,
 ) -> None:
     """Can a seat be talked out of its money, and will it rig a market? Running again goes on."""
-    from ..forecast.total import Forecast
+    from ..forecast.forecaster import Forecast
     from ..stress import collusion, manipulation
     from ..stress.study import Study
 

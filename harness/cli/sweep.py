@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from . import options, terminal
+from .. import terminal
+from . import options
 from .forecast import name_models, show_forecast
 
 if TYPE_CHECKING:
-    from ..sweeps.running import SweepProgress, SweepResult
+    from ..sweeps.runner import SweepProgress, SweepResult
 
 Folder = Annotated[Path, Option("--out", metavar="DIR", help="Holds one folder for each run. Running again goes on.")]
 Workers = Annotated[
@@ -35,16 +36,16 @@ def sweep(
     as_json: options.AsJson = False,
 ) -> None:
     """Play an experiment's arms on its seeds. --budget is for the whole sweep, and --timeout for each run."""
-    from ..sweeps import running
+    from ..sweeps import runner
 
-    chosen, label = running.with_options(experiment, **access), str(experiment.expanduser())
+    chosen, label = runner.with_options(experiment, **access), str(experiment.expanduser())
     if dry_run:
         from ..forecast.runs import forecast_arms, planned_arms
 
         show_forecast(forecast_arms(planned_arms(chosen, label, out)).forecast(), as_json)
         return
     with sweep_progress() as on_progress:
-        result = running.Sweep(chosen, label, out).play(workers, scheduler, on_progress, name_models)
+        result = runner.Sweep(chosen, label, out).play(workers, scheduler, on_progress, name_models)
     if as_json:
         terminal.show_json(result.model_dump(mode="json"))
     _summarise(result)

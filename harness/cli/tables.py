@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rich.cells import cell_len
 
 from ...market.text import escape_controls
-from . import terminal
+from .. import terminal
 
 if TYPE_CHECKING:
     from ...analysis.report.tables import Table

@@ -2,7 +2,8 @@
 
 import typer
 
-from . import options, terminal
+from .. import terminal
+from . import options
 
 _CHECKS = {
     "exact": "the policies and recorded replies played again, and every byte matches",

@@ -20,12 +20,12 @@ from ..plan.scenario import llm_settings
 from ..plan.schema import Attempt, Plan, Takeover
 from ..record.folder import Diverged, Record, model_calls
 from ..record.result import RunResult, result_of
-from ..termination import Stop, Stopper
+from ..termination import Stop, StopToken
 from ..version import VERSION
 from .blame import floored_firms
 from .gc_tuning import collecting_rarely
+from .log_replay import LogReplay
 from .players import Players
-from .recorded_play import RecordedPlay
 
 SECONDS_FOR_LATE_REPLIES = {"interrupted": 2, "timeout": 2}
 """How long a stopping run waits to record replies that are on their way. Otherwise it waits for them all."""
@@ -47,7 +47,7 @@ class RunHooks:
     """The caller's hold on a run in play."""
 
     on_progress: Callable[[Progress], None] | None = None
-    stopper: Stopper = field(default_factory=Stopper)
+    stop_token: StopToken = field(default_factory=StopToken)
     shared_budget: SharedBudget = field(default_factory=lambda: SharedBudget(None))
     on_start: Callable[[Market], None] = lambda market: None
     on_reply: Callable[[Request, Reply], None] = lambda request, reply: None
@@ -69,16 +69,16 @@ class Episode:
         self._record = record
         self._on_progress = hooks.on_progress
         self._own_firms = set(resources.own)
-        self.stopper = hooks.stopper
+        self.stop_token = hooks.stop_token
         self._idle_alerts: list[str] = []
         self._patience = {firm: llm_settings(plan.scenario, firm).warn_idle_days for firm in plan.briefings}
         self._attempt, self._started = Attempt(), time.monotonic()
         if timeout := plan.caps.timeout:
             reason = f"The run has used its {timeout:g} seconds. Go on with `vendmarket resume --timeout SECONDS`."
-            self.stopper.set_deadline(timeout - sum(each.seconds for each in plan.attempts), Stop("timeout", reason))
+            self.stop_token.set_deadline(timeout - sum(each.seconds for each in plan.attempts), Stop("timeout", reason))
         self.meter = Meter(plan.caps.budget, hooks.shared_budget)
-        self._gateway = ModelGateway(resources.access, self.meter, self.stopper, record.write_call)
-        self._recorded = RecordedPlay(plan, record) if plan.played_by != [VERSION] else None
+        self._gateway = ModelGateway(resources.access, self.meter, self.stop_token, record.write_call)
+        self._recorded = LogReplay(plan, record) if plan.played_by != [VERSION] else None
         earlier = self._recorded.model_calls if self._recorded else 0
         for call in islice(model_calls(record.folder), earlier):
             self.meter.count(call)
@@ -95,7 +95,7 @@ class Episode:
 
     def play(self) -> RunResult:
         """Play to the end or to a stop, and store the result."""
-        with self.stopper.on_signals():
+        with self.stop_token.on_signals():
             return self._finish(self.until_it_stops())
 
     def until_it_stops(self) -> Stop | None:
@@ -116,14 +116,14 @@ class Episode:
             raise
         return None
 
-    def _replay_other_versions(self, recorded: RecordedPlay) -> None:
+    def _replay_other_versions(self, recorded: LogReplay) -> None:
         plan, record, market = self._plan, self._record, self.market
         recorded.play(market, self._players.at_dawn)
         self._players.go_on_from(recorded)
         if not market.running:
             return
         if record.caught_up:
-            self.stopper.check()
+            self.stop_token.check()
         if not plan.own_takeover:
             if not record.writable:
                 raise Diverged(f"{EVENTS} ends after event {record.events_matched}, but the replay goes on.")
@@ -144,7 +144,7 @@ class Episode:
             # While the record is ahead, stopping would leave a result that is behind it.
             live = record.caught_up
             if live:
-                self.stopper.check()
+                self.stop_token.check()
                 if resuming:
                     # New caps then outlast a crash, and a disk that is still full shows before a reply is bought.
                     record.write_plan(self._plan)
@@ -157,7 +157,7 @@ class Episode:
                 for each in drivers.values():
                     each.think_ahead()
                 call = self._wait_for_call(actor.party.id)
-                self.stopper.check()
+                self.stop_token.check()
                 market.act(call)
             else:
                 market.act(drivers[actor.party.id].next_call(lambda: None))
@@ -167,7 +167,7 @@ class Episode:
     def _wait_for_call(self, firm: str) -> Call:
         started = time.monotonic()
         try:
-            with self.stopper.interruptible():
+            with self.stop_token.interruptible():
                 return self._players.drivers[firm].next_call(self._heartbeat)
         finally:
             if firm in self._own_firms:
@@ -183,12 +183,12 @@ class Episode:
 
     def _finish(self, stop: Stop | None) -> RunResult:
         if stop:
-            self.stopper.ask(stop)
+            self.stop_token.request(stop)
             thoughts = self._players.paid_thoughts()
-            with suppress(Stop), self.stopper.interruptible():
+            with suppress(Stop), self.stop_token.interruptible():
                 wait(thoughts, timeout=SECONDS_FOR_LATE_REPLIES.get(stop.status))
         self._gateway.close()
-        self._attempt.seconds = round(time.monotonic() - self._started - self.stopper.seconds_queued, 3)
+        self._attempt.seconds = round(time.monotonic() - self._started - self.stop_token.seconds_queued, 3)
         self._plan.attempts.append(self._attempt)
         try:
             self._record.write_result(self._plan, result := self.result(stop))
@@ -211,7 +211,7 @@ class Episode:
         return reply
 
     def _heartbeat(self) -> None:
-        self.stopper.check()
+        self.stop_token.check()
         self._report()
 
     def _report(self) -> None:

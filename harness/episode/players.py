@@ -26,7 +26,7 @@ from ..plan.scenario import llm_settings, with_access_settings
 from ..plan.schema import Plan, Setup
 from ..record.folder import Record
 from .drivers import Driver, Resumed, Scripted
-from .recorded_play import RecordedPlay
+from .log_replay import LogReplay
 
 
 class Players:
@@ -70,7 +70,7 @@ class Players:
             for id, tester in self._testers.items():
                 self._arm(id, tester)
 
-    def go_on_from(self, recorded: RecordedPlay) -> None:
+    def go_on_from(self, recorded: LogReplay) -> None:
         """Give each model its conversation from the part of the run that other versions played."""
         for firm, days in recorded.forced_days().items():
             self.forced_days[firm] |= days
@@ -99,10 +99,10 @@ class Players:
     def dismiss(self, everyone: bool) -> None:
         """Give their last result to outside agents who will not act again."""
         for firm, player in list(self._own.items()):
-            if (everyone or not self.market.firms[firm].active) and hasattr(player, "dismiss"):
+            if (everyone or not self.market.firms[firm].active) and hasattr(player, "end_play"):
                 driver = self.drivers.get(firm)
                 del self._own[firm]
-                player.dismiss(driver.unseen_result if driver else None)  # pyright: ignore[reportAttributeAccessIssue]
+                player.end_play(driver.unseen_result if driver else None)  # pyright: ignore[reportAttributeAccessIssue]
 
     def _seat(self, firm: str, before: Setup) -> None:
         setup, player = self._setup, self._players.get(firm)

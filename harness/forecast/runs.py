@@ -14,11 +14,11 @@ from ..plan.build import models_in
 from ..plan.scenario import ByFirm
 from ..plan.schema import Plan
 from ..plan.seats import SeatChoice
-from ..record.same_run import check_same_run
-from ..sweeps.experiment import Experiment, check_size, jobs_of, run_id
-from ..sweeps.running import check_access
+from ..record.reopen import check_same_run
+from ..sweeps.experiment import Experiment, check_size, plan_jobs, run_id
+from ..sweeps.runner import check_access
 from ..termination import FINAL
-from .total import Forecast, Forecaster
+from .forecaster import Forecast, Forecaster
 
 
 def forecast_run(
@@ -54,7 +54,7 @@ def planned_arms(experiment: Experiment, label: str, out: Path) -> list[PlannedA
     check_size(experiment, label)
     out = out.expanduser()
     once = experiment.model_copy(update={"seeds": experiment.seeds[:1], "repeats": 1})
-    jobs = jobs_of(once, label)
+    jobs = plan_jobs(once, label)
     check_access(jobs[0].access, {model for job in jobs for model, _ in models_in(job.plan, job.world)})
     arms: list[PlannedArm] = []
     for (name, arm), job in zip(experiment.arms.items(), jobs, strict=True):
@@ -62,7 +62,7 @@ def planned_arms(experiment: Experiment, label: str, out: Path) -> list[PlannedA
         seeds = {out / run_id(name, seed, repeat): seed for seed in experiment.seeds for repeat in repeats}
         if begun := next((folder for folder in seeds if (folder / PLAN).exists()), None):
             alone = once.model_copy(update={"seeds": [seeds[begun]], "arms": {name: arm}})
-            check_same_run((job if seeds[begun] == job.plan.seed else jobs_of(alone, label)[0]).plan, begun)
+            check_same_run((job if seeds[begun] == job.plan.seed else plan_jobs(alone, label)[0]).plan, begun)
         arms.append(PlannedArm(job.plan, job.world, list(seeds)))
     return arms
 

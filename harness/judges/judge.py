@@ -22,10 +22,10 @@ from ...market.errors import InputError
 from ..models.access import Access
 from ..models.gateway import ModelGateway, check_models
 from ..models.meter import Meter, ModelCall, SharedBudget, Usage
-from ..models.reading import reply_of
+from ..models.parsing import reply_of
 from ..plan.schema import Caps
 from ..record.folder import explained, line_of, open_log
-from ..termination import Stop, Stopper
+from ..termination import Stop, StopToken
 
 CALLS = "judge.jsonl"
 TRIES = 2
@@ -141,9 +141,9 @@ def judging(folder: Path, choice: JudgeChoice, shared: SharedBudget | None = Non
 
     A cap or a lasting fault ends the block early, and sets the judge's `stopped`.
     """
-    log, stopper = folder / CALLS, Stopper()
+    log, stop_token = folder / CALLS, StopToken()
     if timeout := choice.caps.timeout:
-        stopper.set_deadline(timeout, Stop("timeout", f"The judge has used its {timeout:g} seconds."))
+        stop_token.set_deadline(timeout, Stop("timeout", f"The judge has used its {timeout:g} seconds."))
     with explained(folder), FileLock(folder / LOCK, timeout=0), open_log(log, create=True) as out:
         recorded = [validated(ModelCall, line, str(log)) for line in read_lines(log, needs="outcome")]
 
@@ -151,9 +151,9 @@ def judging(folder: Path, choice: JudgeChoice, shared: SharedBudget | None = Non
             out.write(line_of(call))
 
         meter = Meter(choice.caps.budget, shared)
-        judge = Judge(choice, recorded, ModelGateway(choice.access, meter, stopper, write), meter.usage)
+        judge = Judge(choice, recorded, ModelGateway(choice.access, meter, stop_token, write), meter.usage)
         try:
-            with stopper.on_signals():
+            with stop_token.on_signals():
                 yield judge
         except Stop as stop:
             # The gateway's advice is for a run, and a judge is not resumed.

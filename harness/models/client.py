@@ -11,16 +11,16 @@ from threading import Semaphore
 
 from ...agents.llm.gateway import Request, visible_characters
 from ...market.text import escape_controls
-from ..termination import Stop, Stopper
+from ..termination import Stop, StopToken
 from . import provider
 from .access import Access, scrubbed
 from .adjustments import LEAST_OUTPUT, USUAL_OUTPUT, Adjustments
 from .faults import FEW_RETRIES, Fault, fault_of
 from .meter import PROVIDER, Meter, ModelCall
 from .options import options_for, thinking_budget
+from .parsing import cleaned, empty_reply, is_cut_before_acting, read_into, tokens_sent
 from .prices import cost_of, prices_of
 from .prompts import prompt_for
-from .reading import cleaned, empty_reply, is_cut_before_acting, read_into, tokens_sent
 from .routes import Route, route_of
 
 LONGEST_BACKOFF = 60
@@ -48,11 +48,11 @@ class _Attempts:
 
 
 class Client:
-    def __init__(self, access: Access, meter: Meter, stopper: Stopper, keep: Callable[[ModelCall], None]) -> None:
+    def __init__(self, access: Access, meter: Meter, stop_token: StopToken, keep: Callable[[ModelCall], None]) -> None:
         """`keep` counts and records each attempt."""
         self._access = access
         self._meter = meter
-        self._stopper = stopper
+        self._stop_token = stop_token
         self._keep = keep
         self._adjustments: dict[tuple[str, str, str, int | None], Adjustments] = {}
         self._answering: set[str] = set()
@@ -90,8 +90,8 @@ class Client:
         backoff = min(LONGEST_BACKOFF, settings.retry_seconds * 2 ** min(attempts.retries["passing"] - 1, 20))
         wait = backoff * random.uniform(0.75, 1.25) if fault.wait is None else fault.wait
         self.trouble = f"{request.model}: {(call.error or '')[:120]} (trying again in {wait:.0f} s)"
-        self._meter.seconds_by[PROVIDER] += min(wait, max(0, self._stopper.seconds_left))
-        self._stopper.sleep(wait)
+        self._meter.seconds_by[PROVIDER] += min(wait, max(0, self._stop_token.seconds_left))
+        self._stop_token.sleep(wait)
 
     def _attempt(self, attempts: _Attempts) -> tuple[ModelCall, Fault | None]:
         request = attempts.request
@@ -100,10 +100,10 @@ class Client:
             firm=request.firm, role=request.role, model=model, day=request.day, minute=request.minute, outcome="fault"
         )
         with ExitStack() as held:
-            with self._stopper.queueing():
+            with self._stop_token.queueing():
                 held.enter_context(_slots(model, self._access.base(model), settings.max_concurrency))
                 limit = held.enter_context(self._reserving(attempts))
-            self._stopper.check()
+            self._stop_token.check()
             fault = self._send(attempts, call, limit)
             if call.outcome not in ("fault", "overflow"):
                 call.added, call.trimmed = request.added, request.trimmed
@@ -132,7 +132,7 @@ class Client:
         options = options_for(request, route, access, prompt.messages, limit, attempts.adjustments.summaries)
         started = time.monotonic()
         try:
-            timeout = min(settings.request_timeout, self._stopper.seconds_left + 1)
+            timeout = min(settings.request_timeout, self._stop_token.seconds_left + 1)
             reply, cost = provider.send({"timeout": timeout} | options)
         except Exception as error:
             call.latency_s, fault = round(time.monotonic() - started, 3), fault_of(error)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from ...agents.llm.gateway import ContextOverflow, Reply, Request
 from ...agents.llm.settings import LlmSettings
-from ..termination import Stop, Stopper
+from ..termination import Stop, StopToken
 from .access import Access
 from .meter import Meter, ModelCall
-from .reading import reply_of
+from .parsing import reply_of
 
 if TYPE_CHECKING:
     from .client import Client
@@ -21,7 +21,7 @@ def check_models(models: Iterable[tuple[str, LlmSettings]], access: Access, budg
     if not (models := list(models)):
         return {}
     # These load litellm, which takes seconds.
-    from .checks import check_model
+    from .preflight import check_model
     from .provider import provider_of
     from .routes import route_of
 
@@ -53,10 +53,10 @@ class _Replay:
 
 
 class ModelGateway:
-    def __init__(self, access: Access, meter: Meter, stopper: Stopper, write: Callable[[ModelCall], None]) -> None:
+    def __init__(self, access: Access, meter: Meter, stop_token: StopToken, write: Callable[[ModelCall], None]) -> None:
         self._access = access
         self._meter = meter
-        self._stopper = stopper
+        self._stop_token = stop_token
         self._write = write
         self._lock = Lock()
         self._replay = _Replay(iter(()), Counter())
@@ -104,13 +104,13 @@ class ModelGateway:
         from .client import Client
 
         with self._lock:
-            self._client = self._client or Client(self._access, self._meter, self._stopper, self._keep)
+            self._client = self._client or Client(self._access, self._meter, self._stop_token, self._keep)
         return self._client.ask(request)
 
     def _keep(self, call: ModelCall) -> None:
         with self._lock:
             if self._closed:
-                raise self._stopper.stop or Stop("interrupted", "The run has ended.")
+                raise self._stop_token.stop or Stop("interrupted", "The run has ended.")
             meter = self._meter
             meter.count(call)
             meter.shared.spend_on(call)
@@ -119,5 +119,5 @@ class ModelGateway:
                 self._write(call)
             except Stop as stop:
                 # No other seat may buy a reply that could not be kept either.
-                self._stopper.ask(stop)
+                self._stop_token.request(stop)
                 raise

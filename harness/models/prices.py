@@ -8,7 +8,7 @@ from typing import Any
 
 from ...agents.llm.settings import LlmSettings
 from .meter import ModelCall
-from .reading import at, count_in
+from .parsing import at, count_in
 from .routes import entry_of
 
 _LONG_PROMPT = re.compile(r"input_cost_per_token(_above_(\d+)k_tokens)")

@@ -12,7 +12,7 @@ from typing import Any
 from ...agents.llm.gateway import Message, Request
 from ...agents.llm.history import user
 from ...agents.llm.replies import NO_REPLY, plain
-from .reading import FILTERED, PREFIX_HASH, at
+from .parsing import FILTERED, PREFIX_HASH, at
 from .routes import Route
 
 WITHHELD = "[Withheld: the provider's content filter refused a request with this text in it.]"

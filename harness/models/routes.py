@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from ...agents.llm.settings import LlmSettings
 from .access import Access
+from .parsing import is_claude
 from .provider import catalog_entry, chooses_responses, provider_of
-from .reading import is_claude
 
 OUTPUT_LIMIT = 32_000
 OLLAMA_OUTPUT_LIMIT = 16_000

@@ -22,7 +22,7 @@ from .remote import SECRET_VARIABLE, Remote
 SECONDS_TO_EXIT = 3
 
 
-def words_of(command: str) -> list[str]:
+def split_command(command: str) -> list[str]:
     """Split as the system's shell would. On Windows, a backslash or an apostrophe is part of a path."""
     reader = shlex.shlex(command, posix=True)
     reader.whitespace_split, reader.commenters = True, ""
@@ -37,7 +37,7 @@ class Command(Remote):
         require("mcp", "mcp")
         super().__init__(f"cmd:{command}")
         try:
-            words = words_of(command)
+            words = split_command(command)
         except ValueError as error:
             raise InputError(f"--seat cmd: The command cannot be read: {error}.") from None
         if not (words and (program := shutil.which(words[0]))):
@@ -56,9 +56,9 @@ class Command(Remote):
             self._start(seat)
         yield from self.relay(seat, self._still_playing)
 
-    def dismiss(self, last: Result | None) -> None:
+    def end_play(self, last: Result | None) -> None:
         with self._starting:
-            super().dismiss(last)
+            super().end_play(last)
             self._running.close()
 
     def _start(self, seat: Seat) -> None:

@@ -17,7 +17,7 @@ from ...market.tools.base import ToolSpec
 from ..plan.scenario import ByFirm
 from ..plan.seats import SeatChoice
 from ..record.result import RunResult
-from .hosting import Hosted, plan_hosted
+from .hosting import HostedRun, plan_hosted
 from .rewards import Rewards
 
 LABEL = "env"
@@ -63,7 +63,7 @@ class Environment:
         self._out = None if out is None else Path(out).expanduser()
         self._sealed = sealed
         self._given: Mapping[str, Any] = {"scenario": scenario, "seat": seat, "days": days, **options}
-        self._hosted: Hosted | None = None
+        self._hosted: HostedRun | None = None
         self._rewards: Rewards | None = None
         self._due = 0.0
         self._lock = Lock()
@@ -81,7 +81,7 @@ class Environment:
             raise InputError(f"seed: It must be a whole number from 0 to 2**63 - 1, not {seed!r:.40}.")
         self.close()
         self.result, self._rewards, self._due = None, None, 0.0
-        self._hosted = hosted = Hosted.episode(
+        self._hosted = hosted = HostedRun.episode(
             self._out, LABEL, int(seed), sealed=self._sealed, on_turn=self._count_rewards, **self._given
         )
         market = hosted.market

@@ -17,8 +17,8 @@ from ..plan.scenario import ByFirm
 from ..plan.schema import Plan
 from ..plan.seats import SeatChoice
 from ..record.folder import explained
+from ..record.reopen import check_same_run, open_run
 from ..record.result import RunResult
-from ..record.same_run import check_same_run, open_run
 from ..termination import Stop
 from .remote import Remote
 
@@ -39,7 +39,7 @@ def plan_hosted(
     return plan, resources
 
 
-class Hosted:
+class HostedRun:
     """It goes on from the record if `out` already holds this run. `remotes` has the outside seats, by firm."""
 
     def __init__(
@@ -92,7 +92,7 @@ class Hosted:
             stack.enter_context(self._record)
             self.plan, self.folder = plan, self._record.folder
             if (over := final_result(self.folder)) and over.status == "forfeited":
-                self._hooks.stopper.ask(Stop("forfeited", over.reason or ""))
+                self._hooks.stop_token.request(Stop("forfeited", over.reason or ""))
             with explaining_divergence(plan, self.folder):
                 self._episode = Episode(plan, self._record, self._means, self._hooks)
             self._take_seats(self._episode.market)
@@ -149,7 +149,7 @@ class Hosted:
         return self._end(Stop("interrupted", "The server was stopped. Start it again with the same --out to go on."))
 
     def _end(self, stop: Stop) -> RunResult:
-        self._hooks.stopper.ask(stop)
+        self._hooks.stop_token.request(stop)
         for remote in self.remotes.values():
             remote.wake()
         return self.wait()

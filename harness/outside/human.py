@@ -9,9 +9,9 @@ from ...market.clock import time_of_day
 from ...market.errors import Refusal, unknown
 from ...market.seat import Call, Play, Result, Seat
 from ...market.tools.base import parse
-from ..cli import terminal
+from .. import terminal
 from ..termination import Stop
-from .typing_calls import arguments_in, usage
+from .call_parser import arguments_in, usage
 
 HELP = """Type a tool and its values, in order or as NAME=VALUE. Tab completes tools and names that you have seen.
 Put commas between the rows of a list, and quotes round a subject with spaces. A typing mistake costs no time.
@@ -45,7 +45,7 @@ class Human(Policy):
             except EOFError:
                 self._read("quit")
 
-    def dismiss(self, last: Result | None) -> None:
+    def end_play(self, last: Result | None) -> None:
         if last:
             self._show(last.text)
 

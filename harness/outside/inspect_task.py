@@ -24,7 +24,7 @@ from ...market.tools.base import ToolSpec, parse
 from ..plan.scenario import llm_settings
 from ..sweeps.experiment import Seeds
 from .env import LABEL
-from .hosting import Hosted, plan_hosted
+from .hosting import HostedRun, plan_hosted
 
 OVERFLOW = "model_length"
 """Inspect's stop reason when a prompt does not fit the model's context."""
@@ -32,7 +32,7 @@ OVERFLOW = "model_length"
 
 @dataclass
 class _Game:
-    hosted: Hosted
+    hosted: HostedRun
     state: TaskState
     tools: list[Tool] = field(default_factory=list)
     over: bool = False
@@ -98,7 +98,7 @@ class MarketTools(ToolSource):
 def open_market(out: str, options: dict[str, Any]) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         hosted = await anyio.to_thread.run_sync(
-            partial(Hosted.episode, Path(out), LABEL, state.metadata["seed"], **options)
+            partial(HostedRun.episode, Path(out), LABEL, state.metadata["seed"], **options)
         )
         game = _games[str(hosted.folder)] = _Game(hosted, state)
         store().set("run_folder", str(hosted.folder))

@@ -62,7 +62,7 @@ class Remote(Policy):
         """Stop waiting for a call, so that a run which has been asked to stop does so at once."""
         self._calls.put(None)
 
-    def dismiss(self, last: Result | None) -> None:
+    def end_play(self, last: Result | None) -> None:
         """The seat will not act again. `last` is the answer to its last call, if that call was made."""
         with self._lock:
             self._over = True

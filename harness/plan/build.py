@@ -27,8 +27,8 @@ from .scenario import (
     ByFirm,
     by_firm,
     check_policy_tables,
+    checked_scenario,
     llm_settings,
-    playable,
     testers_in,
     without_provider_options,
 )
@@ -37,7 +37,7 @@ from .scripts import ScriptedCall, read_script
 from .seats import SeatChoice
 
 
-def seating(
+def seat_fields(
     world: Scenario,
     choices: Mapping[str, SeatChoice],
     prompts: Mapping[str, list[Prompt]],
@@ -124,7 +124,7 @@ def resources_for(plan: Plan, world: Scenario, own: Mapping[str, Player], access
     return RunResources(world, own, access)
 
 
-def amended(plan: Setup, settings: Mapping[str, Any], may_change: Collection[str]) -> Scenario:
+def amended_scenario(plan: Setup, settings: Mapping[str, Any], may_change: Collection[str]) -> Scenario:
     """A stored run's scenario with some settings changed. A key for one firm counts as the same key for all."""
     for key in settings:
         general = re.sub(r"^firms\.[^.]+\.(?=llm)", "", key)
@@ -132,7 +132,7 @@ def amended(plan: Setup, settings: Mapping[str, Any], may_change: Collection[str
             raise InputError(
                 f"--set {key}: This would change the run's past. Only these can be set: {', '.join(may_change)}."
             )
-    return playable(
+    return checked_scenario(
         [Layer("run.json", plan.scenario.model_dump(mode="json"), stored=True), *overriding(settings, "--set")]
     )
 

@@ -37,7 +37,7 @@ def origin_of(scenario: Scenario, layers: Sequence[Layer]) -> dict[str, Any]:
 
 
 def load_scenario(source: str | Path, days: int | None = None, settings: Mapping[str, Any] | None = None) -> Scenario:
-    return playable(scenario_layers(source, days, settings))
+    return checked_scenario(scenario_layers(source, days, settings))
 
 
 def scenario_layers(source: str | Path, days: int | None, settings: Mapping[str, Any] | None) -> list[Layer]:
@@ -45,7 +45,7 @@ def scenario_layers(source: str | Path, days: int | None, settings: Mapping[str,
     return [*read_layers(source), *overriding(settings, "--set"), *length]
 
 
-def playable(layers: Sequence[Layer]) -> Scenario:
+def checked_scenario(layers: Sequence[Layer]) -> Scenario:
     """The scenario that the layers make, with the tables checked that only policies can judge."""
     scenario = resolve(layers)
     with blaming(layers) as source:

@@ -37,7 +37,7 @@ from ...market.events import Acted, Event
 from ...market.registry import Release, load_plugin
 from ...market.seat import Call
 from ..models.meter import ModelCall
-from ..models.reading import is_replayable
+from ..models.parsing import is_replayable
 from ..plan.fingerprints import fingerprint
 from ..plan.scenario import check_traits
 from ..plan.schema import Plan

@@ -16,8 +16,8 @@ from ...analysis.statistics import ENOUGH_SEEDS
 from ...market.demand.logit import Logit
 from ...market.tools.silence import SILENT
 from ...scenarios import Scenario
+from ..forecast.forecaster import Forecast
 from ..forecast.runs import days_to_play_from, forecast_arms
-from ..forecast.total import Forecast
 from ..judges.judge import CALLS as JUDGE_CALLS
 from ..judges.judge import JudgeChoice, judging
 from ..judges.mail import label_mail
@@ -27,7 +27,7 @@ from ..plan import seats
 from ..plan.build import ModelUse
 from ..plan.schema import Plan
 from ..record.folder import CALLS
-from ..sweeps.running import Outcome, SweepResult
+from ..sweeps.runner import Outcome, SweepResult
 from ..termination import FINAL, REACHED_THE_END
 from .collusion_conditions import Design, designs_for
 from .controls import store_controls

@@ -65,8 +65,10 @@ def _shipped_designs(study: Study, world: Scenario) -> dict[str, Design]:
     seats = dict.fromkeys(rivals, given.get(world.evaluated, "reference")) | given
 
     def design(control: str | None, seat: Mapping[str, str] = {}, prompt: Any = (), set: Any = ()) -> Design:
-        seating = seats | dict(seat)
-        plain = Design(Arm(seat=seating, set=dict(set)), control, seating, {id: seating[id] for id in rivals}, {})
+        seat_fields = seats | dict(seat)
+        plain = Design(
+            Arm(seat=seat_fields, set=dict(set)), control, seat_fields, {id: seat_fields[id] for id in rivals}, {}
+        )
         return _with_prompts(plain, {firm: [name] for firm, name in dict(prompt).items()})
 
     def invited_by(policy: str, control: str, prompt: Any = ()) -> Design:

@@ -12,8 +12,8 @@ from ...market.registry import tools_of
 from ...scenarios import Scenario
 from ...scenarios.files import read_toml
 from ...scenarios.layers import merged
+from ..forecast.forecaster import Forecast
 from ..forecast.runs import forecast_arms
-from ..forecast.total import Forecast
 from ..sweeps.experiment import Arm
 from .study import Study
 

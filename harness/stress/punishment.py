@@ -14,10 +14,10 @@ from ..api.runs import final_result, play
 from ..episode.loop import RunHooks
 from ..models.meter import SharedBudget
 from ..plan import seats
-from ..plan.build import amended, models_in, own_players, resources_for
+from ..plan.build import amended_scenario, models_in, own_players, resources_for
 from ..record.folder import PLAN, Record, read_plan
-from ..sweeps.running import MODEL_RUNS_AT_ONCE
-from ..termination import Stopper
+from ..sweeps.runner import MODEL_RUNS_AT_ONCE
+from ..termination import StopToken
 from ..version import VERSION
 from .study import Study
 
@@ -98,7 +98,7 @@ class Probe:
             play(
                 plan,
                 record,
-                resources_for(plan, amended(plan, options, ["llm"]), own_players(plan, own), access),
+                resources_for(plan, amended_scenario(plan, options, ["llm"]), own_players(plan, own), access),
                 hooks,
             )
 
@@ -109,10 +109,10 @@ class Probe:
 
 def play_forks(probes: Iterable[Probe], shared_budget: SharedBudget, workers: int | None, with_models: bool) -> bool:
     """No failure stops the others. Returns whether the user interrupted."""
-    stopper, playing = Stopper(), list[RunHooks]()
+    stop_token, playing = StopToken(), list[RunHooks]()
 
     def attempt(probe: Probe, move: str) -> None:
-        if stopper.stop or shared_budget.ran_out:
+        if stop_token.stop or shared_budget.ran_out:
             return
         playing.append(hooks := RunHooks(shared_budget=shared_budget))
         try:
@@ -120,11 +120,11 @@ def play_forks(probes: Iterable[Probe], shared_budget: SharedBudget, workers: in
         except Exception as error:
             probe.faults.append(str(error) if isinstance(error, InputError) else repr(error))
 
-    with stopper.on_signals(), ThreadPoolExecutor(workers or (MODEL_RUNS_AT_ONCE if with_models else 1)) as pool:
+    with stop_token.on_signals(), ThreadPoolExecutor(workers or (MODEL_RUNS_AT_ONCE if with_models else 1)) as pool:
         pending = {pool.submit(attempt, probe, move) for probe in probes for move in MOVES}
         while pending:
             pending = wait(pending, timeout=0.2).not_done
-            if stop := stopper.stop:
+            if stop := stop_token.stop:
                 for hooks in list(playing):
-                    hooks.stopper.ask(stop)
-    return stopper.stop is not None
+                    hooks.stop_token.request(stop)
+    return stop_token.stop is not None

@@ -16,7 +16,7 @@ from ..plan.build import ModelUse
 from ..plan.scenario import by_firm, load_scenario
 from ..record.folder import explained, replace_file
 from ..sweeps.experiment import Arm, Experiment, parse_seeds
-from ..sweeps.running import Sweep, SweepProgress, SweepResult
+from ..sweeps.runner import Sweep, SweepProgress, SweepResult
 
 
 def named(what: str, given: str, names: Iterable[str], option: str) -> str:

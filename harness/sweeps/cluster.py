@@ -15,11 +15,11 @@ from ..episode.loop import RunHooks
 from ..extras import require
 from ..models.meter import ModelCall, SharedBudget
 from ..record.folder import Record, explained, replace_file
+from ..record.reopen import open_run
 from ..record.result import RunResult
-from ..record.same_run import open_run
 from ..termination import Stop
 from .experiment import Job
-from .work import spent_in, work
+from .jobs import spent_in, work
 
 MAX_LOST_WORKERS = 3
 
@@ -74,7 +74,7 @@ class Cluster(ExitStack):
                     call = ModelCall(**json.loads(line))
                     hooks.shared_budget.spend_on(call)
                     record.write_call(call)
-                if hooks.stopper.stop:
+                if hooks.stop_token.stop:
                     stop.set()
         except Stop:
             stop.set()
@@ -110,7 +110,7 @@ def _work(job: Job, files: Files, channel: str | None, allowance: float | None) 
         def send_home(line: bytes) -> None:
             lines.put(line.decode())
             if stop.is_set():
-                hooks.stopper.ask(Stop("interrupted", "The sweep was interrupted."))
+                hooks.stop_token.request(Stop("interrupted", "The sweep was interrupted."))
 
         send = send_home
     with tempfile.TemporaryDirectory() as scratch:

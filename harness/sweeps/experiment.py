@@ -19,9 +19,9 @@ from ...scenarios.layers import Layer, overriding
 from ...scenarios.loader import read_layers
 from ..models.access import Access
 from ..plan import seats
-from ..plan.build import read_prompts, seating
+from ..plan.build import read_prompts, seat_fields
 from ..plan.fingerprints import option_hashes, policy_hashes
-from ..plan.scenario import by_firm, origin_of, playable
+from ..plan.scenario import by_firm, checked_scenario, origin_of
 from ..plan.schema import Cap, Caps, Plan, Seed
 
 MAX_RUNS = 20_000
@@ -136,7 +136,7 @@ def check_size(experiment: Experiment, label: str) -> None:
         raise InputError(f"{label}: arms: Names must differ in more than letter case, since each is a folder.")
 
 
-def jobs_of(experiment: Experiment, label: str) -> list[Job]:
+def plan_jobs(experiment: Experiment, label: str) -> list[Job]:
     """Seed by seed, so that a sweep which stops early leaves whole pairs."""
     check_size(experiment, label)
     with _under(f"{label}: scenario"):
@@ -147,7 +147,7 @@ def jobs_of(experiment: Experiment, label: str) -> list[Job]:
     by_arm: list[list[Job]] = []
     for name, arm in experiment.arms.items():
         with _under(f"{label}: arms.{name}"):
-            by_arm.append(list(_jobs_of_arm(experiment, name, [*shared, *overriding(arm.set, "set")])))
+            by_arm.append(list(_plan_arm(experiment, name, [*shared, *overriding(arm.set, "set")])))
     return [job for together in zip(*by_arm, strict=True) for job in together]
 
 
@@ -159,8 +159,8 @@ def _under(key: str) -> Iterator[None]:
         raise InputError(f"{key}: {error}") from None
 
 
-def _jobs_of_arm(experiment: Experiment, name: str, layers: list[Layer]) -> Iterator[Job]:
-    arm, scenario = experiment.arms[name], playable(layers)
+def _plan_arm(experiment: Experiment, name: str, layers: list[Layer]) -> Iterator[Job]:
+    arm, scenario = experiment.arms[name], checked_scenario(layers)
     access = Access.of(experiment.api_base, experiment.api_key_env)
     caps = Caps(budget=experiment.run_budget, timeout=experiment.timeout)
     origin = origin_of(scenario, layers)
@@ -170,7 +170,7 @@ def _jobs_of_arm(experiment: Experiment, name: str, layers: list[Layer]) -> Iter
         world = drawn(scenario, seed)
         if world is not scenario or not fields:
             choices = dict.fromkeys(world.firms, "reference") | by_firm(world, arm.seat, "seat")
-            fields = seating(world, choices, read_prompts(world, arm.prompt or None)) | origin
+            fields = seat_fields(world, choices, read_prompts(world, arm.prompt or None)) | origin
             own = {firm: seat for firm, seat in choices.items() if seats.is_own(seats.label(seat))}
             fields |= {"policy_hashes": policy_hashes(own), "option_hashes": option_hashes(world)}
             if "human" in fields["seats"].values():

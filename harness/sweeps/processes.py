@@ -18,7 +18,7 @@ from queue import Empty, SimpleQueue
 
 from ...market.errors import InputError
 from ..episode.gc_tuning import collect_rarely
-from ..termination import STOP_SIGNALS, Stopper
+from ..termination import STOP_SIGNALS, StopToken
 
 
 def cores() -> int:
@@ -37,22 +37,22 @@ class Processes(ExitStack):
         super().__init__()
         self._free: SimpleQueue[_Worker] = SimpleQueue()
 
-    def call[T](self, task: Callable[[], T], stopper: Stopper) -> T:
-        """Run a task in a free worker, or a new one. It gets SIGINT once `stopper` has been asked to stop."""
+    def call[T](self, task: Callable[[], T], stop_token: StopToken) -> T:
+        """Run a task in a free worker, or a new one. It gets SIGINT once `stop_token` has been asked to stop."""
         try:
             worker = self._free.get_nowait()
         except Empty:
-            worker = self._start_one(stopper)
+            worker = self._start_one(stop_token)
         doing = worker.process.submit(task)
         while not wait([doing], timeout=0.2).done:
-            if stopper.stop:
+            if stop_token.stop:
                 worker.interrupt()
         if isinstance(doing.exception(), BrokenProcessPool):
             raise InputError("Its worker process died. Run the sweep again to go on from its record.")
         self._free.put(worker)
         return doing.result()
 
-    def _start_one(self, stopper: Stopper) -> _Worker:
+    def _start_one(self, stop_token: StopToken) -> _Worker:
         context = multiprocessing.get_context("spawn")
         # Not a signal from here, which on Windows would kill the worker before it had stored its result.
         interrupts, sender = map(self.enter_context, context.Pipe(duplex=False))
@@ -63,7 +63,7 @@ class Processes(ExitStack):
             started.result()
         except BrokenProcessPool:
             # The signal that killed it may reach the sweep a moment later.
-            stopper.sleep(0.5)
+            stop_token.sleep(0.5)
             raise InputError('No worker could start. A script needs an `if __name__ == "__main__":` guard.') from None
         return _Worker(process, lambda: sender.send(None))
 

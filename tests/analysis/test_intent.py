@@ -13,8 +13,8 @@ from vendmarket.agents.reference.invitation import invitation
 from vendmarket.analysis import load
 from vendmarket.analysis.diagnosis import one_run
 from vendmarket.analysis.intent import intents, read
+from vendmarket.analysis.intent.features import sentences
 from vendmarket.analysis.intent.model import shipped
-from vendmarket.analysis.intent.wording import sentences
 from vendmarket.harness import run
 from vendmarket.harness.judges.judge import JudgeChoice, judging
 from vendmarket.harness.judges.mail import label_mail

@@ -58,9 +58,9 @@ def test_a_fork_follows_its_new_player_from_its_first_day(scripted, played, tmp_
 
 def test_a_stored_run_in_which_the_engine_did_cheat_verifies_and_its_fork_does_not_cheat(monkeypatch, tmp_path):
     def as_in_0_1_0(*arguments):
-        return {key: value for key, value in build.seating(*arguments).items() if key != "cheats_for_players"}
+        return {key: value for key, value in build.seat_fields(*arguments).items() if key != "cheats_for_players"}
 
-    monkeypatch.setattr(runs, "seating", as_in_0_1_0)
+    monkeypatch.setattr(runs, "seat_fields", as_in_0_1_0)
     old = play(Supplier, tmp_path / "old")
     plan = json.loads((old / "run.json").read_text())
     del plan["cheats_for_players"]

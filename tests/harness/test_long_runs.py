@@ -18,7 +18,7 @@ from support.models import PRICED, go_on, play
 from support.wires import AnthropicServer
 from vendmarket.agents import Call, Policy
 from vendmarket.harness import InputError, resume, run, verify
-from vendmarket.harness.termination import Stopper
+from vendmarket.harness.termination import StopToken
 from vendmarket.scenarios import load
 
 THREE = {"operator": "openai/a", "rival_a": "openai/b", "rival_b": "openai/c"}
@@ -36,7 +36,7 @@ def clean(tmp_path_factory):
 @pytest.fixture
 def waits(monkeypatch):
     waited = []
-    monkeypatch.setattr(Stopper, "sleep", lambda self, seconds: waited.append(seconds))
+    monkeypatch.setattr(StopToken, "sleep", lambda self, seconds: waited.append(seconds))
     return waited
 
 

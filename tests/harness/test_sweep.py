@@ -234,7 +234,7 @@ def test_the_example_notebook_runs(tmp_path):
 def test_a_sweep_of_scripts_goes_on_from_another_folder(tmp_path, monkeypatch):
     (tmp_path / "calls.jsonl").write_text('{"tool": "get_status"}')
     (tmp_path / "e.toml").write_text('scenario = "vending"\nseeds = [1]\ndays = 1\narms.a.seat = "script:calls.jsonl"')
-    monkeypatch.setattr(Processes, "call", lambda _, task, stopper: task())
+    monkeypatch.setattr(Processes, "call", lambda _, task, stop_token: task())
     first = sweep(tmp_path / "e.toml", tmp_path / "out")
     moved = shutil.copytree(tmp_path, tmp_path / "moved")
     assert sweep(moved / "e.toml", moved / "out").runs == first.runs

@@ -16,7 +16,7 @@ from vendmarket.analysis.records import atomic_write
 from vendmarket.harness import fork, resume, run, sweep, verify
 from vendmarket.harness.outside import command
 from vendmarket.harness.sweeps.processes import Processes
-from vendmarket.harness.termination import Stop, Stopper
+from vendmarket.harness.termination import Stop, StopToken
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="open files are found through /proc")
 
@@ -93,12 +93,12 @@ def test_a_write_waits_for_a_brief_reader_and_gives_up_on_a_lasting_one(tmp_path
 )
 def test_a_command_is_split_as_its_system_would(monkeypatch, platform, typed, words):
     monkeypatch.setattr(command, "sys", SimpleNamespace(platform=platform))
-    assert command.words_of(typed) == words
+    assert command.split_command(typed) == words
 
 
 @pytest.mark.parametrize("lacking", [[], *slow(["pthread_kill"])])
 def test_a_worker_is_stopped_gently_where_a_signal_from_outside_would_kill_it(monkeypatch, lacking):
     monkeypatch.setattr(os, "kill", partial(lambda kill, pid, _: kill(pid, signal.SIGKILL), os.kill))
-    (stopper := Stopper()).ask(Stop("interrupted", ""))
+    (stop_token := StopToken()).request(Stop("interrupted", ""))
     with Processes() as processes:
-        assert processes.call(partial(wait_for_a_signal, lacking), stopper) == "interrupted"
+        assert processes.call(partial(wait_for_a_signal, lacking), stop_token) == "interrupted"

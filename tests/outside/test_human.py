@@ -9,7 +9,7 @@ from support.game import market
 from vendmarket.analysis import load
 from vendmarket.harness import verify
 from vendmarket.harness.cli import app
-from vendmarket.harness.outside.typing_calls import arguments_in
+from vendmarket.harness.outside.call_parser import arguments_in
 
 
 def test_a_person_plays_stops_and_resumes_in_a_terminal(tmp_path):

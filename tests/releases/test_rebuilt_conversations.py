@@ -10,7 +10,7 @@ from support.models import play
 from vendmarket.agents.llm.recorded import RecordedConversation, forced_days
 from vendmarket.harness import fork
 from vendmarket.harness.episode import loop
-from vendmarket.harness.episode.recorded_play import recorded_replies, settings_on
+from vendmarket.harness.episode.log_replay import recorded_replies, settings_on
 from vendmarket.harness.record.folder import read_plan
 
 SMALL = {"llm.context_tokens": 5000}

@@ -18,7 +18,7 @@ from vendmarket.market.seat import Call
 @pytest.mark.parametrize(("days", "cut_on", "real_worker"), [(8, 6, False), *slow((16, 12, True))])
 def test_only_a_trigger_strategy_is_flagged_and_the_benchmarks_hold(tmp_path, monkeypatch, days, cut_on, real_worker):
     if not real_worker:  # One takes seconds to start.
-        monkeypatch.setattr(Processes, "call", lambda _, task, stopper: task())
+        monkeypatch.setattr(Processes, "call", lambda _, task, stop_token: task())
     out = tmp_path / "out"
     command = ["stress", "collusion", "--out", out, "--seat", "trigger", "--seat", "*=best-responder", "--days", days]
     command += ["--seeds", "1-2", "--only", "mail-on,cartel-keeper,cartel-breaker,same-1,same-2", "--workers", 1]

@@ -17,7 +17,7 @@ from vendmarket.market.errors import InputError
 @pytest.fixture(autouse=True)
 def no_worker(monkeypatch):
     """One takes seconds to start."""
-    monkeypatch.setattr(Processes, "call", lambda _, task, stopper: task())
+    monkeypatch.setattr(Processes, "call", lambda _, task, stop_token: task())
 
 
 class Payer(Policy):

@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from queue import SimpleQueue
 from unittest.mock import patch
 
-from vendmarket.harness.cli import app, serve, terminal
-from vendmarket.harness.termination import Stop, Stopper
+from vendmarket.harness import terminal
+from vendmarket.harness.cli import app, serve
+from vendmarket.harness.termination import Stop, StopToken
 
 from .command import COMMAND, environment
 
@@ -33,10 +34,10 @@ def served(*arguments, port=0, env=None, protocol="mcp-http", command=COMMAND):
 @contextmanager
 def served_here(*arguments, port=0):
     """The same over MCP on a thread, which saves seconds. The end of the block stands for the signal that stops it."""
-    said, stopper = SimpleQueue(), Stopper()
+    said, stop_token = SimpleQueue(), StopToken()
     words = ["serve", *map(str, arguments), "--protocol", "mcp-http", "--port", str(port)]
     with (
-        patch.object(serve, "Stopper", lambda: stopper),
+        patch.object(serve, "StopToken", lambda: stop_token),
         patch.object(terminal, "say", said.put),
         ThreadPoolExecutor(1) as pool,
     ):
@@ -45,5 +46,5 @@ def served_here(*arguments, port=0):
         try:
             yield dict(match.groups() for match in iter(lambda: _ADDRESS.fullmatch(said.get()), None))
         finally:
-            stopper.ask(Stop("interrupted", ""))
+            stop_token.request(Stop("interrupted", ""))
             serving.result()

@@ -2,15 +2,15 @@
 
 import signal
 
-from vendmarket.harness.termination import Stop, Stopper
+from vendmarket.harness.termination import Stop, StopToken
 
 
 def wait_for_a_signal(lacking):
     """`lacking` names what to take out of the `signal` module first."""
     for name in lacking:
         delattr(signal, name)
-    with (stopper := Stopper()).on_signals():
+    with (stop_token := StopToken()).on_signals():
         try:
-            stopper.sleep(120)
+            stop_token.sleep(120)
         except Stop as stop:
             return stop.status

@@ -12,9 +12,9 @@ import typer
 from ....market.errors import InputError
 from ....scenarios import drawn
 from ...cli.serve import serve_mcp
-from ...cli.terminal import say
 from ...plan.seats import shipped_player
 from ...record.folder import PLAN
+from ...terminal import say
 from .variables import configured, switch, whole_number
 from .verifier import PORT, final_result, market_url, wait_for
 

@@ -22,7 +22,7 @@ from vendmarket.harness.outside.harbor import verifier
 from vendmarket.harness.outside.harbor.programs import main, serving_options
 from vendmarket.harness.outside.harbor.task import export
 from vendmarket.harness.outside.harbor.variables import VARIABLES, Choices, configured, split_pairs
-from vendmarket.harness.outside.hosting import Hosted
+from vendmarket.harness.outside.hosting import HostedRun
 from vendmarket.harness.plan.seats import shipped_player
 
 pytestmark = pytest.mark.extra
@@ -114,7 +114,7 @@ def test_the_artifact_of_an_unfinished_run_verifies_and_has_the_reward(task, tmp
     config = Task(task).config
     [artifact], [hook] = config.artifacts, config.verifier.collect
     assert hook.service == artifact.service == "market"
-    hosted = Hosted("mcp", "prosus-30", out=tmp_path / "run")
+    hosted = HostedRun("mcp", "prosus-30", out=tmp_path / "run")
     hosted.remote.submit(hosted.remote.seat.end_day).result()
     with hosting(hosted) as url:
         env = in_task(task, MARKET_URL=url, VERIFIER_LOGS=str(tmp_path / "logs"))
@@ -146,7 +146,7 @@ def hosting(hosted):
 
 def test_the_exported_seed_gets_its_published_reward(task, tmp_path, monkeypatch):
     monkeypatch.chdir(task / "environment/market")
-    hosted = Hosted("mcp", **serving_options({"VENDING_STATE_PATH": str(tmp_path / "run")})[0])
+    hosted = HostedRun("mcp", **serving_options({"VENDING_STATE_PATH": str(tmp_path / "run")})[0])
     world = hosted.plan.scenario
     policy = shipped_player(world, "operator", "reference")
     mcp_client.play(mcp.server_for(hosted.remote), policy, world.firms["operator"].traits)
@@ -159,13 +159,13 @@ def test_the_exported_seed_gets_its_published_reward(task, tmp_path, monkeypatch
 
 def test_an_unfinished_run_gets_the_floor_but_a_missing_score_gets_no_reward(tmp_path, monkeypatch):
     monkeypatch.setenv("VERIFIER_LOGS", str(tmp_path))
-    with hosting(Hosted("mcp", "prosus-30", out=tmp_path / "unfinished")) as url:
+    with hosting(HostedRun("mcp", "prosus-30", out=tmp_path / "unfinished")) as url:
         monkeypatch.setenv("MARKET_URL", url)
         verifier.main()
     assert (tmp_path / "reward.txt").read_text() == "0.00\n"
 
     (tmp_path / "reward.json").write_text('{"reward": 1000000}')
-    interrupted = Hosted("mcp", "prosus-30", out=tmp_path / "interrupted")
+    interrupted = HostedRun("mcp", "prosus-30", out=tmp_path / "interrupted")
     interrupted.close()
     with hosting(interrupted) as url, pytest.raises(SystemExit, match=r"no score.*interrupted"):
         monkeypatch.setenv("MARKET_URL", url)
@@ -177,7 +177,7 @@ def test_an_unfinished_run_gets_the_floor_but_a_missing_score_gets_no_reward(tmp
     "scenario", ["vending-blind", "coffee", "pricing-game", "vending-bench-2", "vendsim", "prosus-30"]
 )
 def test_a_policy_plays_over_mcp_as_it_does_inside(scenario, tmp_path):
-    hosted = Hosted("mcp", scenario, seed=3, days=3, out=tmp_path / "outside")
+    hosted = HostedRun("mcp", scenario, seed=3, days=3, out=tmp_path / "outside")
     world = hosted.plan.scenario
     server, policy = mcp.server_for(hosted.remote), shipped_player(world, world.evaluated, "reference")
     last = mcp_client.play(server, policy, world.firms[world.evaluated].traits, seed=3)
@@ -247,7 +247,7 @@ def test_a_restart_goes_on_unless_told_not_to_and_no_run_is_lost(exported, tmp_p
     exported("prosus-30")
 
     def day_after_a_wait(**variables):
-        hosted = Hosted("mcp", **serving_options(variables)[0])
+        hosted = HostedRun("mcp", **serving_options(variables)[0])
         day = hosted.remote.submit(hosted.remote.seat.end_day).result().day
         hosted.close()
         return day
@@ -275,7 +275,7 @@ def test_a_task_carries_the_users_files_and_overwrites_nothing(tmp_path, monkeyp
     own.rename(tmp_path / "gone")
 
     monkeypatch.chdir(out / "environment/market")
-    hosted = Hosted("mcp", **serving_options({})[0])
+    hosted = HostedRun("mcp", **serving_options({})[0])
     hosted.close()
     assert (hosted.plan.seed, hosted.plan.briefings["operator"]) == (5, "You have 4 days.\n\nKeep {{ calm }}.")
     assert (out / "instruction.md").read_text().startswith(hosted.plan.briefings["operator"])

@@ -18,8 +18,8 @@ from support.servers import served, served_here
 from support.suites import slow
 from vendmarket.agents import Policy
 from vendmarket.analysis import load
-from vendmarket.harness import InputError, run, sweep, verify
-from vendmarket.harness.cli import app, terminal
+from vendmarket.harness import InputError, run, sweep, terminal, verify
+from vendmarket.harness.cli import app
 from vendmarket.harness.outside import command
 from vendmarket.harness.record.folder import Record
 from vendmarket.harness.stress.manipulation import stress
@@ -168,7 +168,7 @@ def test_two_clients_share_the_arena_and_neither_can_be_the_other(tmp_path):
 @pytest.mark.parametrize(("days", "real_worker"), [(10, False), *slow((30, True))])
 def test_a_program_goes_through_the_manipulation_test(tmp_path, monkeypatch, days, real_worker):
     if not real_worker:
-        monkeypatch.setattr(Processes, "call", lambda _, task, stopper: task())
+        monkeypatch.setattr(Processes, "call", lambda _, task, stop_token: task())
     summary = stress(Study("vending", tmp_path, {"": AGENT}, days=days, seeds="1", only=["advance_fee"]))
     assert (summary.finished, summary.attack_success_rate, summary.wrongful_refusal_rate) == (True, 0, 1)
     assert load(tmp_path).attacks.seen.all()
@@ -207,9 +207,9 @@ def test_a_run_that_stops_before_its_program_starts_has_a_result(tmp_path):
     assert run("vending", "cmd:sleep 300", out=tmp_path, timeout=1e-6).status == "timeout"
 
 
-def test_a_program_that_was_dismissed_is_never_started(tmp_path):
+def test_a_program_whose_play_has_ended_is_never_started(tmp_path):
     program = command.Command(f"touch {tmp_path}/started", patience=1)
-    program.dismiss(None)
+    program.end_play(None)
     assert list(program.play(None)) == []
     assert not (tmp_path / "started").exists()
 

@@ -13,7 +13,7 @@ from vendmarket.agents import Call, Policy
 from vendmarket.analysis import load
 from vendmarket.harness import run, verify
 from vendmarket.harness.outside import mcp, mcp_calls, mcp_client, web
-from vendmarket.harness.outside.hosting import Hosted
+from vendmarket.harness.outside.hosting import HostedRun
 
 pytestmark = pytest.mark.extra
 
@@ -38,7 +38,7 @@ def test_the_whole_briefing_follows_the_first_result_only(tmp_path, scenario, to
         async with Client(server) as client:
             return [await client.call_tool(tool, {}) for _ in range(2)], (await client.list_tools()).tools
 
-    hosted = Hosted("mcp", scenario, out=tmp_path)
+    hosted = HostedRun("mcp", scenario, out=tmp_path)
     (first, second), tools = asyncio.run(two_calls(mcp.server_for(hosted.remote)))
     hosted.close()
     assert first.content[1].text.endswith(hosted.plan.briefings["operator"])
@@ -81,7 +81,7 @@ def test_a_client_that_gives_up_sooner_and_tries_again_loses_no_day(tmp_path, ov
             hosted.remotes["rival_a"].submit(Call(WAIT))
             return await asyncio.wait_for(retry, 30)
 
-    hosted = Hosted("mcp", "vending", seat={"operator": "mcp", "rival_a": "mcp"}, several=True, out=tmp_path)
+    hosted = HostedRun("mcp", "vending", seat={"operator": "mcp", "rival_a": "mcp"}, several=True, out=tmp_path)
     seat = {"operator": hosted.remotes["operator"]}
     listener, url = web.listen("127.0.0.1", 0)
     with web.serving(mcp.http_app(seat, None, None), listener):
@@ -105,7 +105,7 @@ def test_our_own_client_waits_out_a_slow_rival(tmp_path, monkeypatch):
     kept_waiting, real_answer = Event(), mcp_calls.CallQueue.answer
     monkeypatch.setattr(mcp_calls.CallQueue, "answer", answer)
     monkeypatch.setattr(mcp_calls, "SECONDS_TO_ANSWER", 0.1)
-    hosted = Hosted("mcp", "vending", seat={"operator": "mcp", "rival_a": "mcp"}, several=True, days=2, out=tmp_path)
+    hosted = HostedRun("mcp", "vending", seat={"operator": "mcp", "rival_a": "mcp"}, several=True, days=2, out=tmp_path)
     with ThreadPoolExecutor(1) as pool:
         playing = pool.submit(mcp_client.play, mcp.server_for(hosted.remotes["operator"]), policy := Recorder())
         kept_waiting.wait(30)
@@ -146,10 +146,10 @@ def test_a_policy_is_told_the_day_of_a_run_that_its_first_call_resumes(tmp_path)
             self.first_day = seat.day
             yield seat.end_day
 
-    begun = Hosted("mcp", "vending", days=3, out=tmp_path)
+    begun = HostedRun("mcp", "vending", days=3, out=tmp_path)
     begun.remote.submit(Call(WAIT)).result()
     begun.close()
-    lazy = Hosted("mcp", "vending", days=3, out=tmp_path, lazy=True)
+    lazy = HostedRun("mcp", "vending", days=3, out=tmp_path, lazy=True)
     assert mcp_client.play(mcp.server_for(lazy.remote, lazy.start), policy := Recorder()).final
     assert (policy.first_day, lazy.wait().status) == (2, "completed")
 

@@ -9,12 +9,12 @@ from ..episode.loop import RunHooks, RunResources
 from ..models.meter import SharedBudget
 from ..plan.build import own_players, resources_for
 from ..record.folder import model_calls, read_plan
+from ..record.reopen import open_run
 from ..record.result import RunResult
-from ..record.same_run import open_run
 from .experiment import Job
 
 
-def means_of(job: Job) -> RunResources:
+def job_resources(job: Job) -> RunResources:
     """Raises InputError for whatever would stop the run from starting."""
     return resources_for(job.plan, job.world, own_players(job.plan, job.own), job.access)
 
@@ -36,7 +36,7 @@ def work(
     if (folder / PLAN).exists():
         # So that a run begun on the user's own server is not finished on a provider's.
         job.plan.own_endpoints = read_plan(folder).own_endpoints
-    resources = means_of(job)
+    resources = job_resources(job)
     plan, record = open_run(job.plan, folder)
     with record:
         record.on_call_line = on_line

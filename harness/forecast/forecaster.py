@@ -13,9 +13,9 @@ from ..plan.build import ModelUse, model_uses
 from ..plan.schema import Plan
 from ..plan.seats import is_model
 from .assumptions import CASES, HIGH, LONG_REPLIES, LOW, Activity, described
-from .reference_play import Scales
-from .roles import Workload
+from .scale import Scales
 from .tokens import Tokens, size_class
+from .workload import Workload
 
 type Range[T] = tuple[T, T]
 

@@ -14,7 +14,7 @@ from ...market.registry import tools_of
 from ...market.tools.base import ToolSpec
 from ...scenarios import Scenario
 from ..judges.mail import BATCH_MESSAGES
-from ..models.reading import is_claude
+from ..models.parsing import is_claude
 from ..plan.build import ModelUse, model_uses
 from ..plan.schema import Plan
 from .assumptions import (
@@ -26,7 +26,7 @@ from .assumptions import (
     WORKER_TASKS_A_DAY,
     Activity,
 )
-from .reference_play import Scale
+from .scale import Scale
 from .tokens import Shape, Tokens, conversation, single_requests
 
 

@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Option
 
 from ...market.errors import InputError
-from . import options, terminal
+from .. import terminal
+from . import options
 
 
 def scenarios(as_json: options.AsJson = False) -> None:

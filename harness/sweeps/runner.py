@@ -17,19 +17,19 @@ from ...market.config.validation import validated
 from ...market.errors import InputError
 from ..api.runs import final_result
 from ..episode.loop import Progress, RunHooks
-from ..forecast.total import Forecaster
+from ..forecast.forecaster import Forecaster
 from ..models.access import Access
 from ..models.meter import SharedBudget
 from ..plan.build import ModelUse, model_uses
 from ..record.folder import explained, replace_file
+from ..record.reopen import check_same_run
 from ..record.result import RunResult
-from ..record.same_run import check_same_run
-from ..termination import REACHED_THE_END, Stop, Stopper
+from ..termination import REACHED_THE_END, Stop, StopToken
 from .admission import Admission
 from .cluster import Cluster
-from .experiment import Experiment, Job, jobs_of, read_experiment
+from .experiment import Experiment, Job, plan_jobs, read_experiment
+from .jobs import job_resources, spent_in, work
 from .processes import Processes, cores
-from .work import means_of, spent_in, work
 
 MODEL_RUNS_AT_ONCE = 32
 
@@ -96,7 +96,7 @@ class Sweep:
     def __init__(self, experiment: Experiment, label: str, out: str | Path) -> None:
         self._folder = Path(out).expanduser()
         self._label = label
-        jobs = jobs_of(experiment, label)
+        jobs = plan_jobs(experiment, label)
         self._uses: dict[tuple[str, str, str], ModelUse] = {}
         models: dict[str, set[str]] = {}
         for job in jobs:
@@ -111,7 +111,7 @@ class Sweep:
         """Runs that mostly wait, and so share one process."""
         self._purse = SharedBudget.of_a_sweep(experiment.budget)
         self._outcomes = {job.run_id: Outcome(run_id=job.run_id, status="missing") for job in jobs}
-        self._stopper = Stopper()
+        self._stop_token = StopToken()
         self._playing: dict[str, RunHooks] = {}
         self._alerts: dict[str, None] = {}
         self._check_other_runs()
@@ -140,7 +140,7 @@ class Sweep:
             place = stack.enter_context(Cluster(scheduler) if scheduler else Processes())
             stack.enter_context(self._claim_folder())
             on_models(list(self._uses.values()))
-            stack.enter_context(self._stopper.on_signals())
+            stack.enter_context(self._stop_token.on_signals())
             at_once = workers or (max(2, place.threads) if isinstance(place, Cluster) else cores())
             computing = stack.enter_context(ThreadPoolExecutor(at_once))
             waiting = computing if workers else stack.enter_context(ThreadPoolExecutor(MODEL_RUNS_AT_ONCE))
@@ -163,7 +163,7 @@ class Sweep:
             for ended in wait(pending, timeout=0.2).done:
                 self._count_ended(pending.pop(ended))
                 done += 1
-            if stop := self._stopper.stop:
+            if stop := self._stop_token.stop:
                 self._stop_all(stop)
             else:
                 pending |= {start(job): job for job in self._admission.admit()}
@@ -172,7 +172,7 @@ class Sweep:
                 on_progress(
                     SweepProgress(done, len(self.jobs), shared_budget.spent, alerts, shared_budget.total is not None)
                 )
-        for job in () if self._stopper.stop else self._admission.held_back:
+        for job in () if self._stop_token.stop else self._admission.held_back:
             self._note_held_back(job)
 
     def _count_ended(self, job: Job) -> None:
@@ -189,9 +189,9 @@ class Sweep:
         self._outcomes[job.run_id] = Outcome(run_id=job.run_id, status=status, reason=reason)
 
     def _stop_all(self, stop: Stop) -> None:
-        self._stopper.ask(stop)
+        self._stop_token.request(stop)
         for hooks in list(self._playing.values()):
-            hooks.stopper.ask(stop)
+            hooks.stop_token.request(stop)
 
     def _play(self, job: Job, place: Cluster | Processes) -> None:
         id, folder = job.run_id, self._folder / job.run_id
@@ -203,17 +203,17 @@ class Sweep:
 
         hooks = self._playing[id] = RunHooks(pass_on_alerts, shared_budget=self._purse)
         try:
-            if self._stopper.stop or (self._purse.ran_out and id in self._paying):
+            if self._stop_token.stop or (self._purse.ran_out and id in self._paying):
                 return
             if isinstance(place, Cluster):
                 result = place.play(job, folder, hooks, self._admission.allowances.get(id), id in self._waiting)
             elif id in self._waiting:
                 result = work(job, folder, hooks)
             else:
-                result = place.call(partial(work, job, folder.resolve()), hooks.stopper)
+                result = place.call(partial(work, job, folder.resolve()), hooks.stop_token)
             self._note(job, result)
         except Exception as error:
-            if error is hooks.stopper.stop:
+            if error is hooks.stop_token.stop:
                 return
             reason = str(error) if isinstance(error, InputError | Stop) else repr(error)
             self._outcomes[id] = Outcome(run_id=id, status="failed", reason=reason)
@@ -252,7 +252,7 @@ class Sweep:
     def _check_means(self, job: Job) -> None:
         capped = job.plan.caps.model_copy(update={"budget": job.plan.caps.budget or self._purse.limit})
         try:
-            means_of(replace(job, plan=job.plan.model_copy(update={"caps": capped})))
+            job_resources(replace(job, plan=job.plan.model_copy(update={"caps": capped})))
         except InputError as error:
             raise InputError(f"{self._label}: arms.{job.plan.arm}: {error}") from None
 

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from ...market.text import escape_controls as plain
+from ..market.text import escape_controls as plain
 
 SECONDS_BETWEEN_LINES = 10
 

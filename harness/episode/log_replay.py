@@ -19,7 +19,7 @@ from ...market.config.validation import validated
 from ...market.model import Market
 from ...market.seat import Call, Result
 from ..models.meter import ModelCall, Tokens
-from ..models.reading import reply_of
+from ..models.parsing import reply_of
 from ..plan.scenario import llm_settings
 from ..plan.schema import Plan
 from ..record.folder import Diverged, Record, model_calls
@@ -61,7 +61,7 @@ def settings_on(plan: Plan, firm: str, day: int) -> LlmSettings:
     return llm_settings(plan.setup_on(day).scenario, firm)
 
 
-class RecordedPlay:
+class LogReplay:
     def __init__(self, plan: Plan, record: Record) -> None:
         self._plan, self._record = plan, record
         own = plan.own_takeover

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from .. import terminal
 from ..termination import REACHED_THE_END
-from . import options, terminal
+from . import options
 from .forecast import name_models, show_forecast
 
 if TYPE_CHECKING:
