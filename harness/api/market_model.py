@@ -34,9 +34,11 @@ class MarketModel(Market):
         seat: ByFirm[SeatChoice] = None,
         days: int | None = None,
         set: Mapping[str, Any] | None = None,
-        rng: int | np.integer | np.random.Generator | None = 1,
+        rng: int | np.integer | np.random.Generator | np.random.SeedSequence | None = 1,
     ) -> None:
-        if rng is None or isinstance(rng, np.random.Generator):
+        if isinstance(set, str):
+            raise InputError("set: It must be a mapping. Give batch_run a list of them, or it sweeps over the keys.")
+        if rng is None or isinstance(rng, np.random.Generator | np.random.SeedSequence):
             rng = np.random.default_rng(rng).integers(2**31)
         seed = int(rng) if isinstance(rng, np.integer) else rng
         plan, scenario, choices = plan_without_access(world, seat, seed, days, set=set)

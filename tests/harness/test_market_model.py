@@ -198,8 +198,9 @@ def test_a_policy_that_raises_ends_the_model_with_no_score():
     assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
 
 
-def test_a_generator_gives_the_seed():
-    seeds = [MarketModel("pricing-game", rng=np.random.default_rng(each)).seed for each in (1, 1, 2)]
+@pytest.mark.parametrize("source", [np.random.default_rng, np.random.SeedSequence])
+def test_numpys_sources_of_randomness_give_the_seed(source):
+    seeds = [MarketModel("pricing-game", rng=source(each)).seed for each in (1, 1, 2)]
     assert seeds[0] == seeds[1] != seeds[2]
 
 
@@ -217,3 +218,8 @@ def test_batch_run_gives_the_scores_of_run(batch_run, processes, tmp_path):
 def test_batch_run_can_give_every_day(batch_run):
     rows = batch_run({"world": "pricing-game", "days": 3}, data_collection_period=1, rng=[1])
     assert list(rows.day) == list(rows.Step) == [1, 1, 2, 2, 3, 3]
+
+
+def test_batch_run_with_a_mapping_that_is_not_in_a_list_is_told_so(batch_run):
+    with pytest.raises(InputError, match="Give batch_run a list"):
+        batch_run({"set": {"firms.operator.cash": 300}})
