@@ -23,6 +23,7 @@ COMMANDS_NOT_RUN = {
     r"vendmarket .*--seat human": "It needs a terminal, which tests/outside/test_human.py gives it.",
     r"dask |vendmarket .*--scheduler": "It needs a cluster, which the sweep's tests start.",
     r"inspect eval |tasks/\S+\.sh": "It starts other programs, as tests/outside/extras does.",
+    r"solara run ": "It serves until it is stopped. tests/outside/extras/test_solara.py opens it in a browser.",
     r"(docker|harbor) ": "It needs containers.",
     r"(claude|codex) ": "It needs another maker's client.",
     r"python examples/train_grpo.py": "It needs PyTorch, TRL and a download.",
