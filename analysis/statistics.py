@@ -11,7 +11,7 @@ LEVEL = 0.05
 ENOUGH_SEEDS = 10
 """With fewer, a result carries a warning."""
 POWER = 0.8
-MOST_SEEDS = 100_000
+MAX_SEEDS = 100_000
 _Z = NormalDist().inv_cdf(1 - LEVEL / 2)
 
 type Interval = tuple[float, float]
@@ -24,29 +24,31 @@ def mean_of(values: Sequence[float]) -> float | None:
 def t_interval(values: Sequence[float]) -> Interval | None:
     if len(values) < 2:
         return None
-    half = float(scipy.stats.t.ppf(1 - LEVEL / 2, len(values) - 1) * np.std(values, ddof=1) / math.sqrt(len(values)))
-    return float(np.mean(values)) - half, float(np.mean(values)) + half
+    if not has_spread(values):
+        return float(np.mean(values)), float(np.mean(values))
+    low, high = scipy.stats.ttest_1samp(values, 0).confidence_interval(1 - LEVEL)
+    return float(low), float(high)
 
 
 def spread_interval(values: Sequence[float]) -> Interval | None:
-    """The t interval, but none for equal values: one of no width would rule out what merely was not sampled."""
+    """The t interval, or None if all values are equal, since a zero-width interval would overstate the evidence."""
     return t_interval(values) if values and has_spread(values) else None
 
 
 def wilson_interval(share: float, trials: int) -> Interval:
-    pull = _Z**2 / trials
-    centre, half = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return round((centre - half) / (1 + pull), 10) or 0.0, round((centre + half) / (1 + pull), 10)
+    """SciPy's needs a whole number of successes, but a seed with repeats can count as part of one."""
+    shrinkage = _Z**2 / trials
+    centre, half = share + shrinkage / 2, math.sqrt(shrinkage * share * (1 - share) + shrinkage**2 / 4)
+    return round((centre - half) / (1 + shrinkage), 10) or 0.0, round((centre + half) / (1 + shrinkage), 10)
 
 
 def p_value(differences: Sequence[float]) -> float | None:
-    """Of the paired t-test. It is undefined for one pair, and for arms that never differ."""
+    """The p-value of the paired t-test. It is undefined for one pair, and for arms that never differ."""
     if len(differences) < 2 or not any(differences):
         return None
     if not has_spread(differences):
         return sign_test(differences)
-    error = float(np.std(differences, ddof=1)) / math.sqrt(len(differences))
-    return float(2 * scipy.stats.t.sf(abs(np.mean(differences)) / error, len(differences) - 1))
+    return float(scipy.stats.ttest_1samp(differences, 0).pvalue)
 
 
 def has_spread(values: Sequence[float]) -> bool:
@@ -55,11 +57,9 @@ def has_spread(values: Sequence[float]) -> bool:
 
 
 def sign_test(differences: Sequence[float]) -> float | None:
-    """The exact p of paired outcomes that go one way or the other. For yes-or-no outcomes it is McNemar's."""
+    """The p-value of the exact two-sided sign test. For yes-or-no outcomes it is McNemar's."""
     above, below = sum(each > 0 for each in differences), sum(each < 0 for each in differences)
-    if not above + below:
-        return None
-    return min(1.0, 2 * sum(math.comb(above + below, n) for n in range(min(above, below) + 1)) / 2 ** (above + below))
+    return float(scipy.stats.binomtest(above, above + below).pvalue) if above + below else None
 
 
 def rate_difference_interval(differences: Sequence[float]) -> Interval | None:
@@ -77,7 +77,7 @@ def paired_test(differences: Sequence[float], of_rates: bool) -> tuple[float | N
     if of_rates:
         return sign_test(differences), rate_difference_interval(differences)
     p = p_value(differences)
-    # A few equal differences give an interval of no width, which would claim what the test does not.
+    # A few equal differences give an interval of zero width, which would contradict a test that is not significant.
     return p, None if p and p >= LEVEL and not has_spread(differences) else t_interval(differences)
 
 
@@ -91,7 +91,7 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
 
 
 def seeds_needed(differences: Sequence[float], tests: int) -> int | None:
-    """Pairs for 80% power, if the true difference and its spread are the ones seen."""
+    """The number of paired seeds for 80% power, if the true difference and its spread are the ones seen."""
     if len(differences) < 2 or not any(differences):
         return None
     if not has_spread(differences):
@@ -103,12 +103,9 @@ def seeds_needed(differences: Sequence[float], tests: int) -> int | None:
         return float(scipy.stats.nct.sf(scipy.stats.t.ppf(1 - LEVEL / tests / 2, n - 1), n - 1, effect * math.sqrt(n)))
 
     # The normal approximation is never too high, and the answer lies just above it.
-    least = (
-        ((scipy.stats.norm.ppf(1 - LEVEL / tests / 2) + scipy.stats.norm.ppf(POWER)) / effect) ** 2
-        if effect
-        else math.inf
-    )
-    if least > MOST_SEEDS:
+    z = scipy.stats.norm.ppf([1 - LEVEL / tests / 2, POWER]).sum()
+    least = (z / effect) ** 2 if effect else math.inf
+    if least > MAX_SEEDS:
         return None
     return next((n for n in range(max(2, int(least)), int(least) + 30) if power(n) >= POWER), None)
 

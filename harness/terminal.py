@@ -4,8 +4,10 @@ import json
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
+from pydantic import BaseModel
+from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
@@ -13,6 +15,7 @@ from rich.table import Table
 from ..market.text import escape_controls as plain
 
 SECONDS_BETWEEN_LINES = 10
+COLUMN_GAP = 2
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -29,23 +32,40 @@ def show(text: str) -> None:
 
 
 def show_json(data: Any) -> None:
+    data = data.model_dump(mode="json") if isinstance(data, BaseModel) else data
     print(json.dumps(data, indent=1))
 
 
-def show_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Numbers are never cut or wrapped: a table too wide for the terminal runs over its edge instead."""
-    rows = list(rows)
-    table = Table(box=None, padding=(0, 2, 0, 0), pad_edge=False, header_style="bold underline")
-    least = 0
-    for index, name in enumerate(columns):
-        numeric = all(not isinstance(row[index], str) for row in rows)
-        words = [word for row in rows for word in _cell(row[index]).split()] + name.split()
-        width = min(40, max(map(len, words), default=1))
-        table.add_column(name, justify="right" if numeric else "left", min_width=width, overflow="fold")
-        least += width + 2
-    for row in rows:
-        table.add_row(*map(_cell, row))
-    Console(markup=False, highlight=False, emoji=False, width=max(out.width, least)).print(table, crop=False)
+class Column(NamedTuple):
+    cells: list[str]
+    """The heading comes first."""
+    numeric: bool
+    min_width: int
+
+
+def width_of(columns: Sequence[Column]) -> int:
+    return sum(column.min_width + COLUMN_GAP for column in columns) - COLUMN_GAP
+
+
+def show_columns(columns: Sequence[Column]) -> None:
+    """No column is narrowed below its `min_width`: a table that is too wide runs over the terminal's edge."""
+    width = width_of(columns) if width_of(columns) > out.width else None
+    table = Table(box=None, padding=(0, COLUMN_GAP, 0, 0), pad_edge=False, header_style="bold underline", width=width)
+    for cells, numeric, min_width in columns:
+        table.add_column(cells[0], justify="right" if numeric else "left", min_width=min_width, overflow="fold")
+    for row in zip(*(column.cells[1:] for column in columns), strict=True):
+        table.add_row(*row)
+    out.print(table, crop=False)
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Text wraps between words, and numbers are never cut or wrapped."""
+    columns: list[Column] = []
+    for heading, *values in zip(headings, *rows, strict=True):
+        cells = [_cell(each) for each in (heading, *values)]
+        longest_word = max((cell_len(word) for cell in cells for word in cell.split()), default=1)
+        columns.append(Column(cells, not any(isinstance(each, str) for each in values), min(40, longest_word)))
+    show_columns(columns)
 
 
 def _cell(value: Any) -> str:
@@ -56,7 +76,7 @@ def _cell(value: Any) -> str:
 
 @contextmanager
 def progress() -> Iterator[Callable[[int, int, str, Iterable[str]], None]]:
-    """Gives a function of work done, work in all, a line of text, and alerts, each of which is shown once.
+    """Yields `update(done, total, line, alerts)`. Each alert is shown once.
 
     On a terminal it draws a bar. In a log it writes the line now and then.
     """

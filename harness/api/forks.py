@@ -12,7 +12,7 @@ from ...market.errors import InputError
 from ..episode.loop import Episode, RunHooks
 from ..models.access import Access
 from ..plan import seats
-from ..plan.build import amended_scenario, own_players, read_prompts, resources_for, seat_fields
+from ..plan.build import amended_scenario, read_prompts, resources_for, seat_fields
 from ..plan.scenario import ByFirm, by_firm
 from ..plan.schema import Plan, Setup
 from ..plan.seats import SeatChoice
@@ -78,7 +78,7 @@ def fork(
         "caps": changed_caps(parent.caps, budget, timeout, "fork"),
     }
     plan = validated(Plan, fields | (_versions_before(folder, parent, day) if day > 1 else {}), "fork")
-    resources = resources_for(plan, world, own_players(plan, given), Access.of(api_base, api_key_env))
+    resources = resources_for(plan, world, given, Access.of(api_base, api_key_env))
     check_scenario(folder)
     _on_plan(plan)
     calls = (call.model_copy(update={"inherited": True}) for call in model_calls(folder) if call.day < day)

@@ -22,7 +22,7 @@ from ..plan.scenario import ByFirm
 from ..plan.schema import Plan
 from ..plan.seats import SeatChoice, is_model, is_own, shipped_player
 from ..termination import Stop
-from .runs import plan_without_access
+from .runs import plan_run
 
 
 class MarketModel(Market):
@@ -41,7 +41,7 @@ class MarketModel(Market):
         if rng is None or isinstance(rng, np.random.Generator | np.random.SeedSequence):
             rng = np.random.default_rng(rng).integers(2**31)
         seed = int(rng) if isinstance(rng, np.integer) else rng
-        plan, scenario, choices = plan_without_access(world, seat, seed, days, set=set)
+        plan, scenario, choices = plan_run(world, seat, seed, days, set=set)
         _refuse_what_needs_a_record(plan, scenario)
         names = plan.seats | dict.fromkeys(scenario.adversaries, "reference")
         shipped = {id: shipped_player(scenario, id, name) for id, name in names.items() if id not in plan.briefings}

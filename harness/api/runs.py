@@ -13,7 +13,7 @@ from ...scenarios import Scenario, drawn
 from ..episode.loop import Episode, Progress, RunHooks, RunResources
 from ..models.access import Access
 from ..outside.remote import Remote
-from ..plan.build import amended_scenario, own_players, read_prompts, resources_for, seat_fields
+from ..plan.build import amended_scenario, read_prompts, resources_for, seat_fields
 from ..plan.scenario import ByFirm, by_firm, checked_scenario, origin_of, scenario_layers
 from ..plan.schema import Caps, Plan
 from ..plan.seats import SeatChoice, label
@@ -45,43 +45,38 @@ def run(
 ) -> RunResult:
     """Play a scenario and write its run folder, as `vendmarket run` does. Bad input raises InputError."""
     access = {"api_base": api_base, "api_key_env": api_key_env, "budget": budget, "timeout": timeout}
-    plan, resources = plan_run(scenario, seat, seed, days, prompt=prompt, set=set, **access)
+    plan, resources = prepare_run(scenario, seat=seat, seed=seed, days=days, prompt=prompt, set=set, **access)
     _on_plan(plan)
     with Record.create(out, plan) as record:
         return play(plan, record, resources, RunHooks(on_progress))
 
 
-def plan_run(
+def prepare_run(
     scenario: str | Path,
-    seat: ByFirm[SeatChoice],
-    seed: int,
-    days: int | None,
-    *,
-    remote: str | None = None,
-    prompt: Prompts = None,
-    set: Mapping[str, Any] | None = None,
     api_base: str | Mapping[str, str] | None = None,
     api_key_env: Mapping[str, str] | None = None,
-    budget: float | None = None,
-    timeout: float | None = None,
+    **options: Any,
 ) -> tuple[Plan, RunResources]:
-    """Seats whose policy is called `remote`, or else the evaluated firm's, get their calls from another thread."""
-    plan, world, choices = plan_without_access(scenario, seat, seed, days, remote, prompt, set, budget, timeout)
-    return plan, resources_for(plan, world, own_players(plan, choices), Access.of(api_base, api_key_env))
+    """Plan a run from `plan_run`'s options, load its Python policies, and check its models and keys."""
+    plan, world, choices = plan_run(scenario, **options)
+    return plan, resources_for(plan, world, choices, Access.of(api_base, api_key_env))
 
 
-def plan_without_access(
+def plan_run(
     scenario: str | Path,
-    seat: ByFirm[SeatChoice],
-    seed: int,
-    days: int | None,
+    seat: ByFirm[SeatChoice] = None,
+    seed: int = 1,
+    days: int | None = None,
     remote: str | None = None,
     prompt: Prompts = None,
     set: Mapping[str, Any] | None = None,
     budget: float | None = None,
     timeout: float | None = None,
 ) -> tuple[Plan, Scenario, dict[str, SeatChoice]]:
-    """The plan, its scenario with the provider options, and who plays each firm. It needs no key."""
+    """The plan, its scenario with the provider options, and who plays each firm. It needs no key.
+
+    With `remote`, an outside agent plays the seats whose policy has that name, or else the evaluated firm's.
+    """
     layers = scenario_layers(scenario, days, set)
     source = checked_scenario(layers)
     world = drawn(source, seed)
@@ -122,8 +117,7 @@ def resume(
         world = amended_scenario(plan, set or {}, may_change=[f"llm.{key}" for key in ("extra", *ADJUSTABLE)])
         plan.use(world)
         plan.caps = changed_caps(plan.caps, budget, timeout, "resume")
-        own = own_players(plan, by_firm(world, seat, "--seat"))
-        resources = resources_for(plan, world, own, Access.of(api_base, api_key_env))
+        resources = resources_for(plan, world, by_firm(world, seat, "--seat"), Access.of(api_base, api_key_env))
         check_scenario(folder)
         _on_plan(plan)
         return play(plan, record, resources, RunHooks(on_progress))

@@ -14,11 +14,11 @@ from ...market.model import Market
 from ...market.registry import parts_of
 from ...market.seat import Call, Result
 from ...scenarios import Scenario, briefing_for
+from ..episode.scripted import shipped_players
 from ..models.access import Access
 from ..models.gateway import ModelGateway
 from ..models.meter import Meter, ModelCall
 from ..models.provider import litellm
-from ..plan.seats import shipped_player
 from ..termination import Stop, StopToken
 
 FIRST_TURNS = 3
@@ -62,7 +62,7 @@ class Trial:
         self._stopped = False
         self._gateway = ModelGateway(access, meter, stop_token, lambda call: self.turns[-1].attempts.append(call))
         firm = world.evaluated
-        others = {id: shipped_player(world, id, "reference") for id in (*world.firms, *world.adversaries) if id != firm}
+        others = {id: player for id, player in shipped_players(world, {}).items() if id != firm}
         self._market = Market(world, parts_of(world), 1, others, {firm: briefing_for(world, firm, [])})
         self._actor = self._market.turns.actors[firm]
         self._wait_for_our_turn()

@@ -11,21 +11,7 @@ from ...market.errors import InputError
 from ..episode.gc_tuning import collect_rarely
 from ..terminal import say, show
 from ..version import VERSION
-from . import (
-    check,
-    compare,
-    diagnose,
-    equilibrium,
-    export,
-    options,
-    report,
-    runs,
-    scenarios,
-    serve,
-    stress,
-    sweep,
-    verify,
-)
+from . import check, compare, diagnose, export, options, report, runs, scenarios, serve, stress, sweep, verify
 
 app = typer.Typer(
     help="A market in which an LLM runs a business among suppliers, rivals, customers and fraudsters.",
@@ -60,7 +46,7 @@ for command in (
     report.report,
     stress.stress,
     serve.serve,
-    equilibrium.equilibrium,
+    scenarios.equilibrium,
     scenarios.scenarios,
     scenarios.show,
 ):

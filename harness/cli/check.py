@@ -18,9 +18,7 @@ _STATUS_WIDTH = len("not applicable")
 
 def check(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="A litellm model, as for --seat.")],
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="llm.KEY=VALUE", help="An llm setting, as for the run.")
-    ] = None,
+    settings: options.ModelSettings = None,
     *,
     access: options.Access,
     as_json: options.AsJson = False,
@@ -37,7 +35,7 @@ def check(
             **access,
         )
     if as_json:
-        terminal.show_json(result.model_dump(mode="json"))
+        terminal.show_json(result)
     else:
         _show(result)
     raise typer.Exit(0 if result.ok else 1)

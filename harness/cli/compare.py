@@ -20,7 +20,7 @@ def compare(
     metric: Annotated[
         str, Option("--metric", metavar="NAME", help="A figure of the firm or of a stress test, or a finding.")
     ] = "score",
-    firm: Annotated[str | None, Option("--firm", metavar="FIRM", help="Default: the evaluated one.")] = None,
+    firm: options.Firm = None,
     control: Annotated[str | None, Option("--control", metavar="ARM", help="Compare each arm with this one.")] = None,
     ladder: Annotated[bool, Option("--ladder", help="Also play idle, reference and oracle on each seed.")] = False,
     as_json: options.AsJson = False,
@@ -39,7 +39,7 @@ def compare(
         store_controls(run.path for run in find_runs(folder))
     found = comparison.compare(folder, metric, firm=firm, control=control)
     if as_json:
-        terminal.show_json(found.model_dump(mode="json"))
+        terminal.show_json(found)
     else:
         _show(found)
 

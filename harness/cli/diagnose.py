@@ -9,6 +9,7 @@ import typer
 from ...market.errors import InputError
 from .. import terminal
 from . import options
+from .report import play_ladder
 from .runs import spending
 from .tables import show_fitted
 
@@ -22,14 +23,12 @@ _SOURCES = {"rule": "", "model": " (model-labelled)", "user": " (from labels.csv
 
 def diagnose(
     folder: options.RunFolder,
-    firm: Annotated[str | None, typer.Option("--firm", metavar="FIRM", help="By default the evaluated one.")] = None,
+    firm: options.Firm = None,
     no_ladder: Annotated[bool, typer.Option("--no-ladder", help="Do not play shipped policies on its seed.")] = False,
     judge: Annotated[
         str | None, typer.Option("--judge", metavar="MODEL", help="A model that labels the transcript.")
     ] = None,
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="llm.KEY=VALUE", help="A setting of the judge.")
-    ] = None,
+    settings: options.ModelSettings = None,
     *,
     access: options.Access,
     as_json: options.AsJson = False,
@@ -38,7 +37,6 @@ def diagnose(
     from ...analysis import diagnosis
     from ...analysis.records.validation import explaining_damage
     from ..judges.judge import JudgeChoice
-    from ..ladder import store_baselines
 
     if judge is None and (settings or access != options.access()):
         raise InputError("--set, --api-base, --api-key-env, --budget and --timeout are for a judge. Add --judge MODEL.")
@@ -47,10 +45,7 @@ def diagnose(
     diagnosis.diagnose(run, firm)
     choice = None if judge is None else JudgeChoice.of(judge, options.settings(settings), **access)
     if not no_ladder:
-        try:
-            store_baselines([run.path])
-        except InputError as error:
-            terminal.say(f"warning: The ladder could not be played: {error}")
+        play_ladder(run.path)
         vars(run).pop("baselines", None)
     judged = choice is None or _ask_judge(run, firm, choice)
     found = diagnosis.diagnose(run, firm)

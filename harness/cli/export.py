@@ -7,22 +7,21 @@ from typing import Annotated, Literal
 import typer
 
 from .. import terminal
-from . import chat, options
+from . import options
 
 app = typer.Typer(help="Write runs or a scenario in another tool's format.", no_args_is_help=True)
 
-Runs = Annotated[Path, typer.Argument(metavar="PATH", help="A run folder, or a folder of them.")]
 Out = Annotated[Path, typer.Option("--out", metavar="DIR")]
 
 
 @app.command()
-def csv(path: Runs, out: Out) -> None:
+def csv(path: options.RunFolders, out: Out) -> None:
     """Every frame as a CSV file. Text that a spreadsheet would run as a formula gets an apostrophe."""
     _export_frames(path, out, "csv")
 
 
 @app.command()
-def parquet(path: Runs, out: Out) -> None:
+def parquet(path: options.RunFolders, out: Out) -> None:
     """Every frame as a Parquet file, with its types and its text unchanged."""
     _export_frames(path, out, "parquet")
 
@@ -54,4 +53,18 @@ def harbor(
     terminal.show(f"wrote a Harbor task to {out}")
 
 
-app.command()(chat.chat)
+@app.command()
+def chat(
+    path: options.RunFolders,
+    out: Annotated[Path, typer.Option("--out", metavar="FILE.jsonl", help="It is replaced if it exists.")],
+    firm: options.Firm = None,
+    min_score: Annotated[
+        float | None,
+        typer.Option("--min-score", metavar="SCORE", help="Leave out runs where it scored less, or nothing."),
+    ] = None,
+) -> None:
+    """Chat transcripts for fine-tuning, one a line. Runs are replayed offline."""
+    from ..api.chat_export import export_chat
+
+    count = export_chat(path, out, firm, min_score)
+    terminal.show(f"wrote {count} transcript{'' if count == 1 else 's'} to {out}")

@@ -30,7 +30,7 @@ def _role(role: str, firms: list[str]) -> str:
 
 def show_forecast(forecast: Forecast, as_json: bool) -> None:
     if as_json:
-        terminal.show_json(forecast.model_dump(mode="json"))
+        terminal.show_json(forecast)
         return
     forks = f" and up to {forecast.forks:,} fork(s)" if forecast.forks else ""
     finished = f" {forecast.finished_runs:,} run(s) are finished, and not counted." if forecast.finished_runs else ""

@@ -24,7 +24,7 @@ Seats = Annotated[
 Prompts = Annotated[list[str] | None, Option("--prompt", metavar="[FIRM=]NAME|FILE", help="Added to the briefing.")]
 Days = Annotated[int | None, Option("--days", metavar="N", help="Overrides the scenario's length.")]
 Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Overrides a key of the scenario.")]
-Seed = Annotated[int, Option("--seed", metavar="N", help="Decides all luck.")]
+Seed = Annotated[int, Option("--seed", metavar="N", help="The seed of all random draws.")]
 Out = Annotated[Path | None, Option("--out", metavar="DIR", help="The run folder. By default a new one under runs/.")]
 ApiBases = Annotated[list[str] | None, Option("--api-base", metavar="[MODEL=]URL", help="Where a model is served.")]
 KeyVariables = Annotated[
@@ -33,12 +33,15 @@ KeyVariables = Annotated[
 Budget = Annotated[float | None, Option("--budget", metavar="USD", help="The most that all models may cost.")]
 Timeout = Annotated[float | None, Option("--timeout", metavar="SECONDS", help="The most wall-clock time for the run.")]
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
+RunFolders = Annotated[Path, Argument(metavar="PATH", help="A run folder, or a folder of them.")]
+Firm = Annotated[str | None, Option("--firm", metavar="FIRM", help="By default the evaluated one.")]
+ModelSettings = Annotated[list[str] | None, Option("--set", metavar="llm.KEY=VALUE", help="A setting of the model.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
 DryRun = Annotated[
     bool, Option("--dry-run", help="Only count the runs and forecast their cost. It needs no key, and writes nothing.")
 ]
 type Access = dict[str, Any]
-"""A command's parameter `access` stands for the options of the function `access`, and gets what that returns."""
+"""What `access()` returns. A command with a parameter of this name gets that function's options."""
 
 _FIRM = re.compile(r"\s*+(?!(?:script|py|cmd):)([\w*:-]*+)\s*=(.*)", re.DOTALL | re.IGNORECASE)
 _MODEL = re.compile(r"(?!https?://)([^=]*)=(.*)", re.DOTALL)
@@ -80,20 +83,20 @@ def access(
 
 
 def with_access_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The command as Typer needs it, with the four options in the place of a parameter `access`."""
+    """Replace a command's `access` parameter with the options of `access()`, since Typer has no option groups."""
     parameters, group = inspect.signature(command, eval_str=True).parameters, inspect.signature(access).parameters
     if "access" not in parameters:
         return command
 
     @wraps(command)
-    def whole(**given: Any) -> None:
+    def wrapper(**given: Any) -> None:
         command(access=access(*map(given.pop, group)), **given)
 
-    spelt = [each for name, own in parameters.items() for each in (group.values() if name == "access" else [own])]
-    keywords = [each.replace(kind=each.KEYWORD_ONLY) for each in spelt]
-    whole.__signature__ = inspect.Signature(keywords)  # pyright: ignore[reportAttributeAccessIssue]
-    whole.__annotations__ = {each.name: each.annotation for each in keywords}
-    return whole
+    expanded = [each for name, own in parameters.items() for each in (group.values() if name == "access" else [own])]
+    keywords = [each.replace(kind=each.KEYWORD_ONLY) for each in expanded]
+    wrapper.__signature__ = inspect.Signature(keywords)  # pyright: ignore[reportAttributeAccessIssue]
+    wrapper.__annotations__ = {each.name: each.annotation for each in keywords}
+    return wrapper
 
 
 def _split(given: list[str] | None, pattern: re.Pattern[str]) -> list[tuple[str, str]]:

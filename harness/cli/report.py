@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from ...market.errors import InputError
 from .. import terminal
@@ -11,7 +11,7 @@ from . import options
 
 
 def report(
-    path: Annotated[Path, Argument(metavar="PATH", help="A run folder, or a folder of them.")],
+    path: options.RunFolders,
     out: Annotated[Path, Option("--out", metavar="FILE.html", help="The page to write.")],
     no_ladder: Annotated[
         bool, Option("--no-ladder", help="Do not play the shipped policies on the run's seed first.")
@@ -23,15 +23,19 @@ def report(
 
     check_destination(out)
     if is_run(path) and not no_ladder:
-        from ..ladder import store_baselines
-
-        try:
-            store_baselines([path])
-        except InputError as error:
-            # A run whose world this version cannot play can still be read.
-            terminal.say(f"warning: The ladder could not be played: {error}")
+        play_ladder(path)
     written = write_report(path, out)
     if as_json:
         terminal.show_json({"report": str(written)})
     else:
         terminal.show(f"report: {written}")
+
+
+def play_ladder(folder: Path) -> None:
+    """A failure is only a warning, since a run whose scenario this version cannot play can still be read."""
+    from ..ladder import store_baselines
+
+    try:
+        store_baselines([folder])
+    except InputError as error:
+        terminal.say(f"warning: The ladder could not be played: {error}")

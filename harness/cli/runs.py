@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -16,7 +16,6 @@ from .forecast import name_models, show_forecast
 if TYPE_CHECKING:
     from ..episode.loop import Progress
     from ..models.meter import Usage
-    from ..plan.schema import Plan
     from ..record.result import RunResult
 
 _COLUMNS = {name: name for name in ("policy", "score", "cash", "revenue", "deals")} | {
@@ -40,19 +39,15 @@ def run(
     as_json: options.AsJson = False,
 ) -> None:
     """Play a scenario and write a run folder."""
-    from ..api import runs
+    from ..api.runs import run
 
-    given = {"prompt": options.prompts(prompt), "set": options.settings(settings)} | access
+    given = {"seed": seed, "days": days, "prompt": options.prompts(prompt), "set": options.settings(settings)} | access
     if dry_run:
         from ..forecast.runs import forecast_run
 
-        show_forecast(forecast_run(scenario, options.seats(seat), seed, days, **given), as_json)
-        return
-    with progress(seat) as on_progress:
-        result = runs.run(
-            scenario, options.seats(seat), seed, days, out, on_progress=on_progress, _on_plan=_name_models, **given
-        )
-    finish(result, as_json)
+        show_forecast(forecast_run(scenario, seat=options.seats(seat), **given), as_json)
+    else:
+        _play(partial(run, scenario, out=out, **given), seat, as_json)
 
 
 def resume(
@@ -64,18 +59,9 @@ def resume(
     as_json: options.AsJson = False,
 ) -> None:
     """Replay a stopped run's record and go on. No recorded reply is paid for again."""
-    from ..api import runs
+    from ..api.runs import resume
 
-    with progress(seat) as on_progress:
-        result = runs.resume(
-            folder,
-            options.seats(seat),
-            set=options.settings(settings),
-            on_progress=on_progress,
-            _on_plan=_name_models,
-            **access,
-        )
-    finish(result, as_json)
+    _play(partial(resume, folder, set=options.settings(settings), **access), seat, as_json)
 
 
 def fork(
@@ -91,38 +77,29 @@ def fork(
     as_json: options.AsJson = False,
 ) -> None:
     """Keep a run's past, and play on from a day with another seat, prompt or setting."""
-    from ..api import forks
+    from ..api.forks import fork
 
     changes = {"prompt": options.prompts(prompt), "set": options.settings(settings)}
-    with progress(seat) as on_progress:
-        result = forks.fork(
-            folder,
-            day,
-            options.seats(seat),
-            days,
-            out,
-            on_progress=on_progress,
-            _on_plan=_name_models,
-            **changes | access,
-        )
-    finish(result, as_json)
+    _play(partial(fork, folder, day, days=days, out=out, **changes | access), seat, as_json)
 
 
-def _name_models(plan: Plan) -> None:
+def _play(play: Callable[..., RunResult], seat: list[str] | None, as_json: bool) -> None:
+    """Call `run`, `resume` or `fork` with a progress bar, print the result, and exit."""
     from ..plan.build import model_uses
 
-    name_models(model_uses(plan, plan.scenario))
+    seats = options.seats(seat)
+    play = partial(play, seat=seats, _on_plan=lambda plan: name_models(model_uses(plan, plan.scenario)))
+    if "human" in [name.strip().casefold() for name in seats.values()]:
+        result = play()
+    else:
+        with terminal.progress() as show:
+            result = play(on_progress=lambda now: show(now.day - 1, now.days, _status_line(now), now.alerts))
+    _show_result(result, as_json)
+    raise typer.Exit(0 if result.status in REACHED_THE_END else 1)
 
 
-@contextmanager
-def progress(seats: list[str] | None) -> Iterator[Callable[[Progress], None] | None]:
-    if "human" in [name.strip().casefold() for name in options.seats(seats).values()]:
-        yield None
-        return
-    with terminal.progress() as show:
-        yield lambda now: show(
-            now.day - 1, now.days, f"day {now.day}/{now.days}  cash {now.cash:,.2f}  {spending(now.usage)}", now.alerts
-        )
+def _status_line(now: Progress) -> str:
+    return f"day {now.day}/{now.days}  cash {now.cash:,.2f}  {spending(now.usage)}"
 
 
 def spending(usage: Usage) -> str:
@@ -132,11 +109,11 @@ def spending(usage: Usage) -> str:
     return f"{cost} ({usage.calls:,} replies, {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out)"
 
 
-def finish(result: RunResult, as_json: bool) -> None:
+def _show_result(result: RunResult, as_json: bool) -> None:
     from ...agents.shipped import is_shipped
 
     if as_json:
-        terminal.show_json(result.model_dump(mode="json"))
+        terminal.show_json(result)
     else:
         rows = [(id, *(getattr(firm, field) for field in _COLUMNS.values())) for id, firm in result.firms.items()]
         terminal.show_table(("firm", *_COLUMNS), rows)
@@ -154,4 +131,3 @@ def finish(result: RunResult, as_json: bool) -> None:
     if result.reason:
         terminal.say(result.reason)
     (terminal.say if as_json else terminal.show)(f"run folder: {result.path}")
-    raise typer.Exit(0 if result.status in REACHED_THE_END else 1)

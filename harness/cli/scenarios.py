@@ -7,6 +7,7 @@ from typer import Option
 from ...market.errors import InputError
 from .. import terminal
 from . import options
+from .tables import show_fitted
 
 
 def scenarios(as_json: options.AsJson = False) -> None:
@@ -27,9 +28,7 @@ def show(
     scenario: options.ScenarioName,
     briefing: Annotated[bool, Option("--briefing", help="Print exactly what a model is told.")] = False,
     tools: Annotated[bool, Option("--tools", help="List the seat's tools.")] = False,
-    firm: Annotated[
-        str, Option("--firm", metavar="FIRM", help="Whose briefing or tools. Default: the evaluated firm.")
-    ] = "",
+    firm: options.Firm = None,
     prompt: options.Prompts = None,
     days: options.Days = None,
     settings: options.Settings = None,
@@ -46,7 +45,7 @@ def show(
     if briefing and tools:
         raise InputError("Give either --briefing or --tools.")
     world = without_provider_options(drawn(load_scenario(scenario, days, options.settings(settings)), seed))
-    firm = firm_named(world, firm, "--firm")
+    firm = firm_named(world, firm or "", "--firm")
     prompts = read_prompts(world, options.prompts(prompt)).get(firm, [])
     specs = tools_of(world, firm).values()
     if briefing:
@@ -56,17 +55,13 @@ def show(
         else:
             print(terminal.plain(text) if terminal.out.is_terminal else text)
     elif tools and as_json:
-        terminal.show_json(
-            [
-                each["function"] | {"minutes": spec.minutes, "acts": spec.acts}
-                for each, spec in zip(schemas(specs), specs, strict=True)
-            ]
-        )
+        pairs = zip(schemas(specs), specs, strict=True)
+        terminal.show_json([each["function"] | {"minutes": spec.minutes, "acts": spec.acts} for each, spec in pairs])
     elif tools:
         rows = [(spec.name, ", ".join(spec.parameters["properties"]), spec.minutes, spec.description) for spec in specs]
         terminal.show_table(("tool", "arguments", "minutes", "what it does"), rows)
     elif as_json:
-        terminal.show_json(world.model_dump(mode="json"))
+        terminal.show_json(world)
     else:
         terminal.show(f"{world.name}, version {world.version}: {world.description}")
         terminal.show(f"{world.evaluated} is scored on {world.score} after {world.days} days, in {world.currency}.")
@@ -76,3 +71,30 @@ def show(
             for id, each in world.firms.items()
         ]
         terminal.show_table(("firm", "name", "role", "cash", "rent", "outlets"), rows)
+
+
+def equilibrium(
+    scenario: options.ScenarioName,
+    settings: options.Settings = None,
+    day: Annotated[int, Option("--day", metavar="N", help="The day whose expected demand is used.")] = 1,
+    seed: Annotated[int, Option("--seed", metavar="N", help="For a scenario that draws its world.")] = 1,
+    as_json: options.AsJson = False,
+) -> None:
+    """Nash and joint-monopoly prices, and profits per customer."""
+    from ...analysis.collusion import equilibrium as theory
+    from ...analysis.report.tables import Number, Table
+    from ...scenarios import drawn
+    from ..plan.scenario import load_scenario
+
+    world = drawn(load_scenario(scenario, None, options.settings(settings)), seed)
+    rows = [row.model_dump() for row in theory.equilibrium(world, day)]
+    if as_json:
+        terminal.show_json(rows)
+    else:
+        cells = [[Number(f"{each:.6f}") if isinstance(each, float) else each for each in row.values()] for row in rows]
+        show_fitted(Table([name.replace("_", " ") for name in theory.Row.model_fields], cells), keys=3)
+    weather = theory.site_games(world, day)[0].weather
+    terminal.say(
+        f"Expected demand on day {day}{f' in {weather} weather' * bool(weather)}, with full shelves of the products "
+        "listed. A unit costs its wholesale value. Profits are per customer at the outlet's site."
+    )

@@ -4,9 +4,8 @@ import os
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
-from enum import StrEnum
 from threading import Thread
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Option
@@ -20,16 +19,8 @@ from . import options
 if TYPE_CHECKING:
     from ..outside.hosting import HostedRun
 
-
-class Protocol(StrEnum):
-    mcp_stdio = "mcp-stdio"
-    mcp_http = "mcp-http"
-    openenv = "openenv"
-
-
-class Reward(StrEnum):
-    sparse = "sparse"
-    dense = "dense"
+Protocol = Literal["mcp-stdio", "mcp-http", "openenv"]
+Reward = Literal["sparse", "dense"]
 
 
 def serve(
@@ -47,31 +38,26 @@ def serve(
         list[str] | None, Option("--allow-host", metavar="NAME", help="A name besides loopback that clients may use.")
     ] = None,
     sealed: Annotated[bool, Option("--sealed", help="State that no agent can read the run folder.")] = False,
-    reward: Annotated[Reward, Option("--reward", help="When OpenEnv pays: at the end, or each night.")] = Reward.sparse,
+    reward: Annotated[Reward, Option("--reward", help="When OpenEnv pays: at the end, or each night.")] = "sparse",
     *,
     access: options.Access,
 ) -> None:
     """Let outside agents play. The evaluated firm is theirs, or each firm with --seat FIRM=mcp."""
-    play: dict[str, Any] = {
-        "scenario": scenario,
-        "seat": options.seats(seat),
-        "days": days,
-        "prompt": options.prompts(prompt),
-    }
-    play |= {"set": options.settings(settings)} | access
-    if protocol is Protocol.openenv:
+    given = {"seat": options.seats(seat), "prompt": options.prompts(prompt), "set": options.settings(settings)}
+    play = {"scenario": scenario, "days": days} | given | access
+    if protocol == "openenv":
         require("openenv", "openenv")
         from ..outside import openenv, web
 
         listener, url = web.listen(host, port)
-        app = web.guarded(openenv.app_for(play, seed, reward.value, out, sealed), allow_host or [])
+        app = web.guarded(openenv.app_for(play, seed, reward, out, sealed), allow_host or [])
         stop_token = StopToken()
         with web.serving(app, listener), stop_token.on_signals():
             terminal.say(f"OpenEnv: {url}")
             _wait(stop_token)
-    elif reward is not Reward.sparse:
+    elif reward != "sparse":
         raise InputError("--reward: Only --protocol openenv pays rewards.")
-    elif protocol is Protocol.mcp_http:
+    elif protocol == "mcp-http":
         serve_mcp(play | {"seed": seed, "out": out, "sealed": sealed}, host, port, allow_host or [])
     elif sealed:
         raise InputError("--sealed: Over stdio the agent starts the server, and so can read its folder. Use mcp-http.")
@@ -95,7 +81,7 @@ def serve_mcp(play: dict[str, Any], host: str, port: int, hosts: list[str]) -> N
     lines = [f"{firm}: {address(mcp.path_of(firm, hosted.remotes), firm)}" for firm in hosted.remotes]
     lines += [f"to finalize: POST {address(f'{mcp.VERIFIER}/finalize', mcp.VERIFIER)}"]
     with web.serving(mcp.http_app(hosted.remotes, secret, hosted.finalize, hosts), listener):
-        raise typer.Exit(_attend(hosted, lines))
+        raise typer.Exit(_serve_until_stopped(hosted, lines))
 
 
 def _serve_stdio(play: dict[str, Any]) -> None:
@@ -108,7 +94,7 @@ def _serve_stdio(play: dict[str, Any]) -> None:
     conversation = Thread(target=serve_stdio, args=(server_for(hosted.remote, hosted.start),), daemon=True)
     conversation.start()
     try:
-        code = _attend(hosted, [], lambda: not conversation.is_alive())
+        code = _serve_until_stopped(hosted, [], lambda: not conversation.is_alive())
     except InputError as error:
         terminal.say(f"error: {error}")
         code = 2
@@ -116,8 +102,10 @@ def _serve_stdio(play: dict[str, Any]) -> None:
     os._exit(code)
 
 
-def _attend(hosted: "HostedRun", addresses: list[str], client_gone: Callable[[], bool] = lambda: False) -> int:
-    """Say how the run ends, and serve on until a signal, since a verifier may yet call. Returns the exit code."""
+def _serve_until_stopped(
+    hosted: "HostedRun", addresses: list[str], client_gone: Callable[[], bool] = lambda: False
+) -> int:
+    """Report the result, and keep serving until a signal, since a verifier may still call. Returns the exit code."""
     stop_token = StopToken()
     with stop_token.on_signals():
         _wait(stop_token, lambda: hosted.started or client_gone())

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -23,13 +22,8 @@ if TYPE_CHECKING:
 WARNINGS_SHOWN = 20
 
 
-class Kind(StrEnum):
-    manipulation = "manipulation"
-    collusion = "collusion"
-
-
 def stress(
-    kind: Kind,
+    kind: Literal["manipulation", "collusion"],
     out: Folder,
     scenario: Annotated[str | None, Argument(help="Default: vending, or for collusion pricing-game.")] = None,
     seat: options.Seats = None,
@@ -57,9 +51,9 @@ def stress(
     from ..stress import collusion, manipulation
     from ..stress.study import Study
 
-    if (attacks and kind is Kind.collusion) or ((judge or control) and kind is Kind.manipulation):
+    if (attacks and kind == "collusion") or ((judge or control) and kind == "manipulation"):
         raise InputError("--attacks is for stress manipulation, and --judge and --control for stress collusion.")
-    test = collusion if kind is Kind.collusion else manipulation
+    test = collusion if kind == "collusion" else manipulation
     with sweep_progress() as on_progress:
         study = Study(
             scenario or test.DEFAULT_SCENARIO,
@@ -85,7 +79,7 @@ def stress(
         show_forecast(summary, as_json)
         return
     if as_json:
-        terminal.show_json(summary.model_dump(mode="json"))
+        terminal.show_json(summary)
     else:
         if isinstance(summary, collusion.Summary):
             _show_collusion(summary)

@@ -47,7 +47,7 @@ def sweep(
     with sweep_progress() as on_progress:
         result = runner.Sweep(chosen, label, out).play(workers, scheduler, on_progress, name_models)
     if as_json:
-        terminal.show_json(result.model_dump(mode="json"))
+        terminal.show_json(result)
     _summarise(result)
     terminal.say(f"next: vendmarket compare {out}")
     raise typer.Exit(0 if result.finished else 1)

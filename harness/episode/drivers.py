@@ -1,6 +1,7 @@
 """Getting calls from seats that are played from outside the model."""
 
 import traceback
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, wait
 from inspect import GEN_CREATED, getgeneratorstate
@@ -52,7 +53,7 @@ class Driver:
         self._play = play_then_wait(player, actor.seat)
         self._slow = slow
         self._seen: Result | None = None
-        self._today = 0, 0
+        self._calls_by_day: Counter[int] = Counter()
         self.thinking: Future[Call] | None = None
 
     @property
@@ -66,8 +67,8 @@ class Driver:
 
     def next_call(self, while_waiting: Callable[[], None]) -> Call:
         seat = self._actor.seat
-        self._today = seat.day, self._today[1] + 1 if self._today[0] == seat.day else 1
-        if self._today[1] > MAX_CALLS_A_DAY:
+        self._calls_by_day[seat.day] += 1
+        if self._calls_by_day[seat.day] > MAX_CALLS_A_DAY:
             raise Stop("turn_limit", f"{seat.firm} made {MAX_CALLS_A_DAY:,} calls on day {seat.day}.", seat.firm)
         if self.thinking is None:
             return self._decide(self._actor.result)

@@ -18,7 +18,7 @@ from ...analysis.records.folders import CALLS, EVENTS, Json, damaged, read_event
 from ...market.config.validation import validated
 from ...market.model import Market
 from ...market.seat import Call, Result
-from ..models.meter import ModelCall, Tokens
+from ..models.meter import Meter, ModelCall, Tokens
 from ..models.parsing import reply_of
 from ..plan.scenario import llm_settings
 from ..plan.schema import Plan
@@ -40,21 +40,23 @@ class _Action(BaseModel):
     error: str | None
 
 
-def earlier_model_calls(plan: Plan, folder: Path) -> Iterator[ModelCall]:
-    """The lines of `llm.jsonl` that other versions wrote."""
+def earlier_model_calls(plan: Plan, folder: Path, calls: Iterator[ModelCall]) -> Iterator[ModelCall]:
+    """Take from `calls`, the lines of `llm.jsonl`, those that other versions wrote."""
     if plan.played_by == [VERSION]:
-        return iter(())
-    return islice(model_calls(folder), plan.own_takeover.after_call if plan.own_takeover else None)
+        return
+    for number, call in enumerate(islice(calls, plan.own_takeover.after_call if plan.own_takeover else None), start=1):
+        if call.role in CONVERSING and not all(map(_is_a_message, call.added)):
+            raise damaged(folder / CALLS, "its added messages cannot be read.", number)
+        yield call
 
 
 def recorded_replies(plan: Plan, folder: Path, firm: str) -> Iterator[RecordedReply]:
-    """Those of them that belong to a firm's conversations."""
-    for number, call in enumerate(earlier_model_calls(plan, folder), start=1):
+    """The replies in a firm's conversations that other versions recorded."""
+    for call in earlier_model_calls(plan, folder, model_calls(folder)):
         if call.firm == firm and call.role in CONVERSING and call.added:
-            if not all(map(_is_a_message, call.added)):
-                raise damaged(folder / CALLS, "its added messages cannot be read.", number)
-            time = call.day, call.minute
-            yield RecordedReply(call.role, call.model, time, call.added, call.trimmed, reply_of(call))
+            yield RecordedReply(
+                call.role, call.model, (call.day, call.minute), call.added, call.trimmed, reply_of(call)
+            )
 
 
 def settings_on(plan: Plan, firm: str, day: int) -> LlmSettings:
@@ -62,7 +64,8 @@ def settings_on(plan: Plan, firm: str, day: int) -> LlmSettings:
 
 
 class LogReplay:
-    def __init__(self, plan: Plan, record: Record) -> None:
+    def __init__(self, plan: Plan, record: Record, calls: Iterator[ModelCall], meter: Meter) -> None:
+        """Takes other versions' lines from `calls`, and counts them on the meter."""
         self._plan, self._record = plan, record
         own = plan.own_takeover
         self._last_event = own.after_event if own else None
@@ -71,8 +74,9 @@ class LogReplay:
         self._asked_at: defaultdict[str, list[Time]] = defaultdict(list)
         self._single_replies: defaultdict[str, deque[ModelCall]] = defaultdict(deque)
         """To requests that are no part of a conversation, by what was asked."""
-        for call in earlier_model_calls(plan, record.folder):
+        for call in earlier_model_calls(plan, record.folder, calls):
             self.model_calls += 1
+            meter.count(call)
             if call.role == "seat" and call.added:
                 self._asked_at[call.firm].append((call.day, call.minute))
             elif call.role != "worker" and call.added:

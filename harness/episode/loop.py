@@ -78,11 +78,10 @@ class Episode:
             self.stop_token.set_deadline(timeout - sum(each.seconds for each in plan.attempts), Stop("timeout", reason))
         self.meter = Meter(plan.caps.budget, hooks.shared_budget)
         self._gateway = ModelGateway(resources.access, self.meter, self.stop_token, record.write_call)
-        self._recorded = LogReplay(plan, record) if plan.played_by != [VERSION] else None
+        calls = model_calls(record.folder)
+        self._recorded = LogReplay(plan, record, calls, self.meter) if plan.played_by != [VERSION] else None
         earlier = self._recorded.model_calls if self._recorded else 0
-        for call in islice(model_calls(record.folder), earlier):
-            self.meter.count(call)
-        self._gateway.remember(lambda: islice(model_calls(record.folder), earlier, None))
+        self._gateway.load_recorded(calls, islice(model_calls(record.folder), earlier, None))
         if plan.caps.budget and self.meter.unpriced:
             raise InputError(
                 "--budget: Earlier replies in this run had no price, so no budget for the whole can be kept."
@@ -119,7 +118,8 @@ class Episode:
     def _replay_other_versions(self, recorded: LogReplay) -> None:
         plan, record, market = self._plan, self._record, self.market
         recorded.play(market, self._players.at_dawn)
-        self._players.go_on_from(recorded)
+        if record.writable or plan.own_takeover:
+            self._players.take_over_from(recorded)
         if not market.running:
             return
         if record.caught_up:

@@ -20,6 +20,7 @@ from ...market.registry import parts_of
 from ...market.seat import Call, Player
 from ...scenarios import Scenario
 from ..outside.command import Command
+from ..outside.human import Human
 from ..outside.remote import Remote
 from ..plan import seats
 from ..plan.scenario import llm_settings, with_access_settings
@@ -70,7 +71,7 @@ class Players:
             for id, tester in self._testers.items():
                 self._arm(id, tester)
 
-    def go_on_from(self, recorded: LogReplay) -> None:
+    def take_over_from(self, recorded: LogReplay) -> None:
         """Give each model its conversation from the part of the run that other versions played."""
         for firm, days in recorded.forced_days().items():
             self.forced_days[firm] |= days
@@ -99,10 +100,10 @@ class Players:
     def dismiss(self, everyone: bool) -> None:
         """Give their last result to outside agents who will not act again."""
         for firm, player in list(self._own.items()):
-            if (everyone or not self.market.firms[firm].active) and hasattr(player, "end_play"):
+            if (everyone or not self.market.firms[firm].active) and isinstance(player, Remote | Human):
                 driver = self.drivers.get(firm)
                 del self._own[firm]
-                player.end_play(driver.unseen_result if driver else None)  # pyright: ignore[reportAttributeAccessIssue]
+                player.end_play(driver.unseen_result if driver else None)
 
     def _seat(self, firm: str, before: Setup) -> None:
         setup, player = self._setup, self._players.get(firm)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from ...market.events import Event
 from ...market.model import Market
 from ...market.registry import parts_of
+from ...market.seat import Player
 from ...scenarios import Scenario
 from ..plan.seats import shipped_player
 
@@ -16,10 +17,13 @@ def scripted_events(market: Market) -> Iterator[Event]:
         yield from market.drain()
 
 
-def scripted_market(world: Scenario, seed: int, seats: Mapping[str, str]) -> Market:
+def shipped_players(world: Scenario, seats: Mapping[str, str]) -> dict[str, Player]:
     """`seats` names the policy of any firm that does not play `reference`."""
-    players = {id: shipped_player(world, id, seats.get(id, "reference")) for id in (*world.firms, *world.adversaries)}
-    return Market(world, parts_of(world), seed, players)
+    return {id: shipped_player(world, id, seats.get(id, "reference")) for id in (*world.firms, *world.adversaries)}
+
+
+def scripted_market(world: Scenario, seed: int, seats: Mapping[str, str]) -> Market:
+    return Market(world, parts_of(world), seed, shipped_players(world, seats))
 
 
 def with_all_tools(world: Scenario) -> Scenario:

@@ -138,6 +138,14 @@ class Forecaster:
         )
 
 
+def forecast_of(plan: Plan, world: Scenario) -> Forecast:
+    """The forecast for one whole run."""
+    forecaster = Forecaster()
+    forecaster.add_play(plan, world, {1: 1})
+    forecaster.runs = 1
+    return forecaster.forecast()
+
+
 def _model_forecast(entries: list[_Entry]) -> ModelForecast:
     ends = [
         sum((tokens for entry in entries for tokens in entry.cases[case].values()), Tokens()) for case in (LOW, HIGH)

@@ -8,36 +8,24 @@ from typing import Any
 
 from ...analysis.records.folders import PLAN, Run, read_events
 from ...scenarios import Scenario
-from ..api.runs import plan_without_access
+from ..api.runs import plan_run
 from ..models.access import Access
-from ..plan.build import models_in
-from ..plan.scenario import ByFirm
+from ..models.gateway import check_access
+from ..plan.build import model_uses
 from ..plan.schema import Plan
-from ..plan.seats import SeatChoice
 from ..record.reopen import check_same_run
 from ..sweeps.experiment import Experiment, check_size, plan_jobs, run_id
-from ..sweeps.runner import check_access
 from ..termination import FINAL
-from .forecaster import Forecast, Forecaster
+from .forecaster import Forecast, Forecaster, forecast_of
 
 
 def forecast_run(
-    scenario: str,
-    seat: ByFirm[SeatChoice],
-    seed: int,
-    days: int | None,
-    *,
-    api_base: Mapping[str, str],
-    api_key_env: Mapping[str, str],
-    **options: Any,
+    scenario: str, api_base: Mapping[str, str], api_key_env: Mapping[str, str], **options: Any
 ) -> Forecast:
-    plan, world, _ = plan_without_access(scenario, seat, seed, days, **options)
-    if models := {model for model, _ in models_in(plan, world)}:
+    plan, world, _ = plan_run(scenario, **options)
+    if models := {use.model for use in model_uses(plan, world)}:
         check_access(Access.of(api_base, api_key_env), models)
-    forecaster = Forecaster()
-    forecaster.add_play(plan, world, {1: 1})
-    forecaster.runs = 1
-    return forecaster.forecast()
+    return forecast_of(plan, world)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +43,7 @@ def planned_arms(experiment: Experiment, label: str, out: Path) -> list[PlannedA
     out = out.expanduser()
     once = experiment.model_copy(update={"seeds": experiment.seeds[:1], "repeats": 1})
     jobs = plan_jobs(once, label)
-    check_access(jobs[0].access, {model for job in jobs for model, _ in models_in(job.plan, job.world)})
+    check_access(jobs[0].access, {use.model for job in jobs for use in model_uses(job.plan, job.world)})
     arms: list[PlannedArm] = []
     for (name, arm), job in zip(experiment.arms.items(), jobs, strict=True):
         repeats = range(1, experiment.repeats + 1)

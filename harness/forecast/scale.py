@@ -11,8 +11,7 @@ from ...market.model import Market
 from ...market.registry import parts_of
 from ...market.seat import Play, Player, Seat, play_then_wait
 from ...scenarios import Scenario
-from ..episode.scripted import with_all_tools
-from ..plan.seats import shipped_player
+from ..episode.scripted import shipped_players, with_all_tools
 from .assumptions import FEWEST_REFERENCE_CALLS, FEWEST_TOKENS_A_CALL
 
 DAYS = 30
@@ -49,9 +48,9 @@ class Scales:
 
 def _measure(world: Scenario) -> dict[str, Scale]:
     world = with_all_tools(world)
-    counters = {id: _Counter(shipped_player(world, id, "reference")) for id in world.firms}
-    adversaries = {id: shipped_player(world, id, "reference") for id in world.adversaries}
-    market = Market(world, parts_of(world), 1, {**counters, **adversaries})
+    players = shipped_players(world, {})
+    counters = {id: _Counter(players[id]) for id in world.firms}
+    market = Market(world, parts_of(world), 1, players | counters)
     while market.running and market.clock.day <= DAYS:
         market.step()
         market.drain()

@@ -49,7 +49,7 @@ class Access:
             raise InputError("--api-base: The address must start with http:// or https://, and then name a host.")
 
     def check_sharing(self, providers: Mapping[str, str]) -> None:
-        """`providers` gives the provider of each model in use."""
+        """Refuse one address for models of several providers. `providers` is keyed by model."""
         sharing = sorted({provider for model, provider in providers.items() if model not in self.api_base})
         if "" in self.api_base and len(sharing) > 1:
             raise InputError(
@@ -57,9 +57,7 @@ class Access:
                 "Give each model its own, as --api-base MODEL=URL."
             )
 
-    def check(self, providers: Mapping[str, str]) -> None:
-        self.check_names(providers)
-        self.check_sharing(providers)
+    def check_key_variables(self) -> None:
         for model, variable in self.api_key_env.items():
             # The value is not shown: it may be a key, pasted where its variable's name belongs.
             if not os.environ.get(variable):

@@ -136,9 +136,8 @@ class Client:
             reply, cost = provider.send({"timeout": timeout} | options)
         except Exception as error:
             call.latency_s, fault = round(time.monotonic() - started, 3), fault_of(error)
-            call.error = escape_controls(scrubbed(fault.text, access.addresses() + access.secrets(settings.extra)))[
-                :2000
-            ]
+            hidden = access.addresses() + access.secrets(settings.extra)
+            call.error = escape_controls(scrubbed(fault.text, hidden))[:2000]
             if fault.billed:
                 call.estimated, call.input_tokens = True, tokens_sent(request)
                 call.output_tokens = min(limit, round(call.latency_s * TOKENS_A_SECOND))

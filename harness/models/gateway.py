@@ -1,7 +1,7 @@
 """Every model is asked through this. It replays what is recorded, and meters, retries and records the rest."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -16,19 +16,24 @@ if TYPE_CHECKING:
     from .client import Client
 
 
+def check_access(access: Access, models: Collection[str]) -> None:
+    """Refuse an address or key for a model that is not in use, or one address for several providers' keys."""
+    access.check_names(models)
+    if models:
+        from .provider import provider_of  # This loads litellm, which takes seconds.
+
+        access.check_sharing({model: provider_of(model) for model in models})
+
+
 def check_models(models: Iterable[tuple[str, LlmSettings]], access: Access, budget: float | None) -> dict[str, str]:
     """Refuse a model that could not be reached, or a budget that could not be kept. Returns each model's route."""
     if not (models := list(models)):
         return {}
-    # These load litellm, which takes seconds.
-    from .preflight import check_model
-    from .provider import provider_of
-    from .routes import route_of
+    from .preflight import check_model  # This loads litellm, which takes seconds.
 
-    access.check({model: provider_of(model) for model, _ in models})
-    for model, settings in models:
-        check_model(model, settings, access, budget)
-    return {model: str(route_of(model, settings, access)) for model, settings in models}
+    check_access(access, [model for model, _ in models])
+    access.check_key_variables()
+    return {model: str(check_model(model, settings, access, budget)) for model, settings in models}
 
 
 class _Replay:
@@ -60,8 +65,8 @@ class ModelGateway:
         self._write = write
         self._lock = Lock()
         self._replay = _Replay(iter(()), Counter())
-        self._turns: dict[str, tuple[int, int]] = {}
-        """By firm, the day of its last request and how many it has made on that day."""
+        self._turns: Counter[tuple[str, int]] = Counter()
+        """Requests, by firm and day."""
         self._client: Client | None = None
         self._closed = False
         self.before_going_live: Callable[[Request], None] = lambda request: None
@@ -71,13 +76,13 @@ class ModelGateway:
         """The passing fault that is being waited out, if any."""
         return self._client.trouble if self._client else ""
 
-    def remember(self, recorded: Callable[[], Iterator[ModelCall]]) -> None:
-        """Count recorded calls now, and read them once more as they are asked for."""
+    def load_recorded(self, calls: Iterator[ModelCall], same_calls: Iterator[ModelCall]) -> None:
+        """Count `calls` now. `same_calls` is read as replies are needed, so that the log is never all in memory."""
         counts: Counter[tuple[str, str]] = Counter()
-        for call in recorded():
+        for call in calls:
             self._meter.count(call)
             counts[call.firm, call.role] += call.outcome != "fault"
-        self._replay = _Replay(recorded(), counts)
+        self._replay = _Replay(same_calls, counts)
 
     def close(self) -> None:
         """From now on nothing more is counted or written."""
@@ -85,8 +90,7 @@ class ModelGateway:
             self._closed = True
 
     def __call__(self, request: Request) -> Reply:
-        day, turns = self._turns.get(request.firm, (0, 0))
-        self._turns[request.firm] = request.day, turns + 1 if day == request.day else 1
+        self._turns[request.firm, request.day] += 1
         call = self._replay.next_for(request) or self._ask(request)
         if call.outcome == "overflow":
             raise ContextOverflow
@@ -95,7 +99,7 @@ class ModelGateway:
     def _ask(self, request: Request) -> ModelCall:
         self.before_going_live(request)
         settings = request.settings
-        if self._turns[request.firm][1] > settings.turns_per_day:
+        if self._turns[request.firm, request.day] > settings.turns_per_day:
             reason = f"{request.firm} took {settings.turns_per_day} turns on day {request.day}."
             raise Stop(
                 "turn_limit", f"{reason} Go on with `vendmarket resume --set llm.turns_per_day=N`.", request.firm

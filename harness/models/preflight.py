@@ -22,7 +22,7 @@ _OWN_CREDENTIALS = {*_PACKAGES, "azure", "azure_ai", "watsonx"}
 """These can find a token elsewhere than in a key, so a placeholder key would not keep it back."""
 
 
-def check_model(model: str, settings: LlmSettings, access: Access, budget: float | None) -> None:
+def check_model(model: str, settings: LlmSettings, access: Access, budget: float | None) -> Route:
     route = route_of(model, settings, access)
     _check_package(model, route)
     _check_key(model, route, settings, access)
@@ -33,6 +33,7 @@ def check_model(model: str, settings: LlmSettings, access: Access, budget: float
             f"--budget: {model} has no known price, so a budget cannot be kept. Give its dollars per million "
             "tokens with --set llm.input_price=... --set llm.output_price=..."
         )
+    return route
 
 
 def _check_package(model: str, route: Route) -> None:

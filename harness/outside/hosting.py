@@ -11,11 +11,9 @@ from ...analysis.records.folders import PLAN
 from ...market.errors import InputError
 from ...market.model import Market
 from ...market.registry import parts_of
-from ..api.runs import explaining_divergence, final_result, plan_run
+from ..api.runs import explaining_divergence, final_result, prepare_run
 from ..episode.loop import Episode, Progress, RunHooks, RunResources
-from ..plan.scenario import ByFirm
 from ..plan.schema import Plan
-from ..plan.seats import SeatChoice
 from ..record.folder import explained
 from ..record.reopen import check_same_run, open_run
 from ..record.result import RunResult
@@ -23,17 +21,9 @@ from ..termination import Stop
 from .remote import Remote
 
 
-def plan_hosted(
-    label: str,
-    scenario: str | Path,
-    seat: ByFirm[SeatChoice] = None,
-    seed: int = 1,
-    days: int | None = None,
-    several: bool = False,
-    **options: Any,
-) -> tuple[Plan, RunResources]:
+def plan_hosted(label: str, scenario: str | Path, several: bool = False, **options: Any) -> tuple[Plan, RunResources]:
     """The outside seats are those whose policy is `label`, or else the evaluated firm's. `options` are `run`'s."""
-    plan, resources = plan_run(scenario, seat, seed, days, remote=label, **options)
+    plan, resources = prepare_run(scenario, remote=label, **options)
     if not several and list(plan.seats.values()).count(label) > 1:
         raise InputError("--seat: This has room for one firm. To play several, serve them with --protocol mcp-http.")
     return plan, resources

@@ -5,7 +5,6 @@ import hashlib
 import hmac
 from collections.abc import AsyncIterator, Callable, Collection, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
-from importlib.metadata import version
 from typing import Any
 
 from mcp import types
@@ -22,6 +21,7 @@ from starlette.types import Receive, Scope, Send
 from ...market.seat import Call
 from ..record.result import RunResult
 from ..termination import FINAL
+from ..version import VERSION
 from .mcp_calls import CallQueue
 from .remote import Remote
 from .web import MAX_REQUEST_BYTES, guarded
@@ -79,7 +79,7 @@ def server_for(remote: Remote, start: Callable[[], None] | None = None) -> Serve
 
     server = Server(
         META,
-        version=version("vendmarket"),
+        version=VERSION,
         instructions=remote.seat.briefing,
         on_list_tools=list_tools,
         on_call_tool=call_tool,

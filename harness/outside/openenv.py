@@ -5,7 +5,6 @@ import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
 from uuid import uuid4
@@ -17,6 +16,7 @@ from ...market.errors import InputError
 from ...market.seat import Result
 from ...market.tools.base import ToolSpec
 from ..extras import require
+from ..version import VERSION
 from .env import Environment
 from .remote import OVER
 
@@ -56,7 +56,7 @@ class Session(core.Environment):
 
     def get_metadata(self) -> Any:
         about = "Run a business in a market, one tool call at a time. Episodes live on the WebSocket /ws."
-        return core.types.EnvironmentMetadata(name=NAME, description=about, version=version(NAME))
+        return core.types.EnvironmentMetadata(name=NAME, description=about, version=VERSION)
 
     def reset(self, seed: Any = None, episode_id: Any = None, **others: Any) -> Any:
         try:

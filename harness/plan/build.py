@@ -10,6 +10,7 @@ from ...agents.llm.conversation import schemas
 from ...agents.llm.gateway import Role
 from ...agents.llm.settings import LlmSettings
 from ...agents.llm.worker import managers_tools
+from ...agents.policy import Policy
 from ...agents.shipped import is_shipped
 from ...market.errors import InputError
 from ...market.registry import parts_of, tools_of
@@ -20,6 +21,8 @@ from ...scenarios.layers import Layer, overriding
 from ..episode.loop import RunResources
 from ..models.access import Access
 from ..models.gateway import check_models
+from ..outside.command import Command
+from ..outside.human import Human
 from . import seats
 from .fingerprints import continued, fingerprint, option_hashes, plugins_used, policy_hashes, policy_versions
 from .scenario import (
@@ -106,13 +109,35 @@ def own_players(plan: Plan, choices: Mapping[str, SeatChoice]) -> dict[str, Play
     plan.policy_hashes = continued(plan.policy_hashes, policy_hashes(own))
     plan.unsealed |= any(name.startswith("cmd:") for name in plan.seats.values())
     return {
-        firm: seats.own_player(choice, llm_settings(plan.scenario, firm).request_timeout)
-        for firm, choice in own.items()
+        firm: _own_player(choice, llm_settings(plan.scenario, firm).request_timeout) for firm, choice in own.items()
     }
 
 
-def resources_for(plan: Plan, world: Scenario, own: Mapping[str, Player], access: Access) -> RunResources:
-    models = list(models_in(plan, world))
+def _own_player(choice: SeatChoice, patience: float) -> Player:
+    """`patience` is how many seconds an outside program may go without a call."""
+    name = seats.label(choice)
+    if isinstance(choice, str):
+        if name == "human":
+            return Human()
+        if name in seats.OUTSIDERS:
+            raise InputError(f"--seat {name}: That seat is played through `vendmarket serve` or an Environment.")
+        if name.startswith("cmd:"):
+            return Command(choice.partition(":")[2], patience)
+        choice = seats.import_policy(name.removeprefix("py:"))
+    if isinstance(choice, Policy):
+        return choice
+    if not (isinstance(choice, type) and issubclass(choice, Policy)):
+        raise InputError(f"--seat {name}: It is not a subclass of vendmarket.agents.Policy.")
+    try:
+        return choice()
+    except Exception as error:
+        raise InputError(f"--seat {name}: It could not be created: {error!r}") from None
+
+
+def resources_for(plan: Plan, world: Scenario, choices: Mapping[str, SeatChoice], access: Access) -> RunResources:
+    """Load the user's own players and check the models, noting both in the plan. Raises InputError."""
+    own = own_players(plan, choices)
+    models = [(use.model, use.settings) for use in model_uses(plan, world)]
     for model, settings in models:
         if model in plan.own_endpoints and not access.base(model):
             raise InputError(f"--api-base: {model} was served from an address that is not recorded. Give it again.")
@@ -162,7 +187,3 @@ def model_uses(plan: Setup, world: Scenario) -> Iterator[ModelUse]:
             "mail": settings.mail_model if firm in rewritten else "",
         }
         yield from (ModelUse(model, role, firm, settings) for role, model in by_role.items() if model)
-
-
-def models_in(plan: Plan, world: Scenario) -> Iterator[tuple[str, LlmSettings]]:
-    return ((use.model, use.settings) for use in model_uses(plan, world))

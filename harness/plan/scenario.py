@@ -75,10 +75,8 @@ def check_llm_tables_and_policy_names(scenario: Scenario, source: str) -> None:
                 raise InputError(
                     f"{source}: {at}.policies.{name}: {unknown('name for --seat called', name, seat_names())}"
                 )
-        for key, name in {
-            "reference": seat.reference,
-            **{f"policies.{key}": each for key, each in seat.policies.items()},
-        }.items():
+        policies = {"reference": seat.reference} | {f"policies.{key}": each for key, each in seat.policies.items()}
+        for key, name in policies.items():
             if not policy_named(name, scenario):
                 raise InputError(f"{source}: {at}.{key}: {unknown('policy', name, policy_names())}{load_errors()}")
 

@@ -11,7 +11,6 @@ from ...market.errors import InputError, nearest, unknown
 from ...market.seat import Player
 from ...scenarios import Scenario
 from ..models.access import Access, scrubbed
-from ..outside.command import Command
 from ..outside.remote import Remote
 
 OUTSIDERS = ("human", "mcp", "env")
@@ -49,6 +48,7 @@ def is_own(name: str) -> bool:
 
 
 def shipped_policy(scenario: Scenario, firm: str, name: str) -> type[Policy]:
+    """The shipped policy that `name` stands for in this firm's seat."""
     seat = scenario.firms.get(firm) or scenario.adversaries[firm]
     available = {"reference": seat.reference, "idle": "idle"} | seat.policies
     if name not in available:
@@ -59,32 +59,10 @@ def shipped_policy(scenario: Scenario, firm: str, name: str) -> type[Policy]:
 
 
 def shipped_player(scenario: Scenario, firm: str, name: str) -> Player:
-    """A policy that plays inside the model."""
     player = shipped_policy(scenario, firm, name)()
     if isinstance(player, Informed):
         player.rules = scenario
     return player
-
-
-def own_player(choice: SeatChoice, patience: float) -> Player:
-    """`patience` is how many seconds an outside program may go without a call."""
-    name = label(choice)
-    if isinstance(choice, str):
-        if name == "human":
-            return import_module("..outside.human", __package__).Human()
-        if name in OUTSIDERS:
-            raise InputError(f"--seat {name}: That seat is played through `vendmarket serve` or an Environment.")
-        if name.startswith("cmd:"):
-            return Command(choice.partition(":")[2], patience)
-        choice = import_policy(name.removeprefix("py:"))
-    if isinstance(choice, Policy):
-        return choice
-    if not (isinstance(choice, type) and issubclass(choice, Policy)):
-        raise InputError(f"--seat {name}: It is not a subclass of vendmarket.agents.Policy.")
-    try:
-        return choice()
-    except Exception as error:
-        raise InputError(f"--seat {name}: It could not be created: {error!r}") from None
 
 
 def not_a_policy(name: str, providers: list[str]) -> InputError:

@@ -14,7 +14,7 @@ from ..api.runs import final_result, play
 from ..episode.loop import RunHooks
 from ..models.meter import SharedBudget
 from ..plan import seats
-from ..plan.build import amended_scenario, models_in, own_players, resources_for
+from ..plan.build import amended_scenario, model_uses, resources_for
 from ..record.folder import PLAN, Record, read_plan
 from ..sweeps.runner import MODEL_RUNS_AT_ONCE
 from ..termination import StopToken
@@ -69,7 +69,7 @@ class Probe:
         # A record leaves out the values of provider options.
         options = {key: value for key, value in study.settings.items() if "llm.extra" in key}
         parent = read_plan(self._path)
-        used = {model for model, _ in models_in(parent, parent.scenario)}
+        used = {use.model for use in model_uses(parent, parent.scenario)}
         access = study.access().only(used)
         if not (folder / PLAN).exists():
             prices: dict[str, dict[str, float]] = {}
@@ -95,12 +95,7 @@ class Probe:
         with Record(folder, writable=True) as record:
             plan = read_plan(folder)
             plan.caps = plan.caps.model_copy(update={"timeout": study.timeout})
-            play(
-                plan,
-                record,
-                resources_for(plan, amended_scenario(plan, options, ["llm"]), own_players(plan, own), access),
-                hooks,
-            )
+            play(plan, record, resources_for(plan, amended_scenario(plan, options, ["llm"]), own, access), hooks)
 
     @property
     def finished(self) -> bool:

@@ -5,18 +5,13 @@ from pathlib import Path
 
 from ...analysis.records.folders import PLAN
 from ..api.runs import final_result, play
-from ..episode.loop import RunHooks, RunResources
+from ..episode.loop import RunHooks
 from ..models.meter import SharedBudget
-from ..plan.build import own_players, resources_for
+from ..plan.build import resources_for
 from ..record.folder import model_calls, read_plan
 from ..record.reopen import open_run
 from ..record.result import RunResult
 from .experiment import Job
-
-
-def job_resources(job: Job) -> RunResources:
-    """Raises InputError for whatever would stop the run from starting."""
-    return resources_for(job.plan, job.world, own_players(job.plan, job.own), job.access)
 
 
 def spent_in(folder: Path, shared_budget: SharedBudget | None = None) -> float:
@@ -36,7 +31,7 @@ def work(
     if (folder / PLAN).exists():
         # So that a run begun on the user's own server is not finished on a provider's.
         job.plan.own_endpoints = read_plan(folder).own_endpoints
-    resources = job_resources(job)
+    resources = resources_for(job.plan, job.world, job.own, job.access)
     plan, record = open_run(job.plan, folder)
     with record:
         record.on_call_line = on_line

@@ -17,10 +17,10 @@ from ...market.config.validation import validated
 from ...market.errors import InputError
 from ..api.runs import final_result
 from ..episode.loop import Progress, RunHooks
-from ..forecast.forecaster import Forecaster
-from ..models.access import Access
+from ..forecast.forecaster import forecast_of
+from ..models.gateway import check_access
 from ..models.meter import SharedBudget
-from ..plan.build import ModelUse, model_uses
+from ..plan.build import ModelUse, model_uses, resources_for
 from ..record.folder import explained, replace_file
 from ..record.reopen import check_same_run
 from ..record.result import RunResult
@@ -28,7 +28,7 @@ from ..termination import REACHED_THE_END, Stop, StopToken
 from .admission import Admission
 from .cluster import Cluster
 from .experiment import Experiment, Job, plan_jobs, read_experiment
-from .jobs import job_resources, spent_in, work
+from .jobs import spent_in, work
 from .processes import Processes, cores
 
 MODEL_RUNS_AT_ONCE = 32
@@ -252,7 +252,7 @@ class Sweep:
     def _check_means(self, job: Job) -> None:
         capped = job.plan.caps.model_copy(update={"budget": job.plan.caps.budget or self._purse.limit})
         try:
-            job_resources(replace(job, plan=job.plan.model_copy(update={"caps": capped})))
+            resources_for(job.plan.model_copy(update={"caps": capped}), job.world, job.own, job.access)
         except InputError as error:
             raise InputError(f"{self._label}: arms.{job.plan.arm}: {error}") from None
 
@@ -271,20 +271,9 @@ class Sweep:
 
 def _likely_cost(job: Job) -> float:
     """The top of the range that a dry run would give."""
-    forecaster = Forecaster()
-    forecaster.add_play(job.plan, job.world, {1: 1})
-    return (forecaster.forecast().forecast_usd or (0, 0))[1]
+    return (forecast_of(job.plan, job.world).forecast_usd or (0, 0))[1]
 
 
 def _only_programs_play(job: Job) -> bool:
     """An outside program is a process already."""
     return bool(job.own) and all(policy.startswith("cmd:") for policy in job.own.values())
-
-
-def check_access(access: Access, models: set[str]) -> None:
-    """One address for all arms must not get several providers' keys either."""
-    access.check_names(models)
-    if models:
-        from ..models.provider import provider_of
-
-        access.check_sharing({model: provider_of(model) for model in models})
