@@ -1,11 +1,8 @@
 """The rows of each frame, from one run. Each function lists its columns, with their types."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from itertools import takewhile
 from operator import attrgetter, itemgetter
-from typing import Any
 
 from ...market.events import Acted, DayClosed, DealChanged, DealStruck, Mailed, MailRead, OfferClosed, Offered, Posted
 from ..collusion.loops import loop_revenue, looped_legs
@@ -16,27 +13,10 @@ from ..negotiations import listings_in, negotiations_in, offers_by_negotiation
 from ..records.folders import Run, message_of
 from ..records.sales import shelf_days
 from .counts import counts_in
+from .frame import Rows, frame
 
-type Rows = Iterable[tuple[Any, ...]]
-
-_DTYPES = {"": "str", "int": "int64", "int?": "Int64", "float": "float64", "bool": "bool", "any": "object"}
 EVENT = "event_id:int day:int minute:int"
 _event_columns = attrgetter("id", "day", "minute")
-
-
-@dataclass(frozen=True, slots=True)
-class FrameSpec:
-    columns: dict[str, str]
-    rows: Callable[[Run], Rows]
-    asks_plugins: bool
-    """Whether a plug-in's detectors or `LogReader` can add to it."""
-
-
-def frame(columns: str, asks_plugins: bool = False) -> Callable[[Callable[[Run], Rows]], FrameSpec]:
-    """`columns` is a list of `name` for text and `name:type` for the rest. Those of the run come before them."""
-    parts = (column.partition(":") for column in f"run_id arm seed:int {columns}".split())
-    dtypes = {name: _DTYPES[kind] for name, _, kind in parts}
-    return lambda rows: FrameSpec(dtypes, rows, asks_plugins)
 
 
 @frame(

@@ -140,7 +140,7 @@ def names() -> Rows:
 
 def sections() -> dict[tuple[str, str], Rows]:
     """By title and what the second column holds."""
-    columns = ((name, list(getattr(frames.Frames, name).spec.columns)) for name in frames.FRAME_NAMES)
+    columns = ((name, list(getattr(frames.Frames, name).columns)) for name in frames.FRAME_NAMES)
     return {
         ("Commands", "Arguments and options"): commands(typer.main.get_command(app)),
         ("Python", "Arguments"): callables(),
