@@ -27,6 +27,8 @@ POLICIES: dict[str, type[Policy]] = {
 }
 """What a seat's `reference` key and `policies` table can name, beside the policies of plug-ins."""
 
+OUTSIDERS = ("human", "mcp", "env")
+"""Seats that are played from outside, whose names no plug-in can take."""
 _SEAT_NAMES = ("reference", "idle", "oracle", "gullible", "paranoid", "cartel-keeper", "cartel-breaker")
 
 
@@ -42,7 +44,7 @@ def seat_names() -> list[str]:
     """What `--seat` takes. A scenario cannot add to these, so it can never pass a script off as a model."""
     plugins = registry.installed().values()
     added = (plugin.policies if plugin.seat_names is None else plugin.seat_names for plugin in plugins)
-    return [*_SEAT_NAMES, *(name for names in added for name in names)]
+    return [*_SEAT_NAMES, *(name for names in added for name in names if name not in OUTSIDERS)]
 
 
 def is_shipped(seat: str) -> bool:

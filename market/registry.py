@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import Any, Literal, TypedDict
+from pathlib import Path
+from traceback import walk_tb
+from typing import Any, Literal, NotRequired, TypedDict
 
 from .builtin import KERNEL
 from .config.rules import Rules
@@ -11,6 +13,7 @@ from .config.schema import Reference
 from .config.validation import check_references, validated
 from .errors import InputError, short_repr, unknown
 from .plugin import Parts, Plugin
+from .plugin_checks import NotJsonError, mistakes_in, with_checked_results
 from .tools.base import ToolSpec
 
 GROUP = "vendmarket.plugins"
@@ -24,10 +27,18 @@ class Release(TypedDict):
 
     package: str
     version: str
+    earlier_versions: NotRequired[list[str]]
+    """In a run that went on under `version`, those that had played it until then."""
 
 
 def plugin_names() -> list[str]:
-    return sorted({each.name for each in _entry_points()})
+    """Those that come with vendmarket are first, so that no other package can hide a scenario of theirs."""
+    return sorted({each.name for each in _entry_points()}, key=lambda name: (not is_bundled(name), name))
+
+
+def is_bundled(name: str) -> bool:
+    """Whether the plug-in comes with vendmarket."""
+    return any(each.name == name and _is_own(each) for each in _entry_points())
 
 
 def release_of(name: str) -> Release:
@@ -56,10 +67,23 @@ def load_errors() -> str:
     return "".join(f" {loaded}" for name in plugin_names() if isinstance(loaded := _import(name), str))
 
 
+def plugin_fault(error: Exception) -> str | None:
+    """If the exception came from a plug-in's code, a sentence that names the plug-in and the line."""
+    if isinstance(error, NotJsonError):
+        return f"The plug-in {_owner_of_module(error.module)!r} is broken: {error}."
+    for frame, line in reversed(list(walk_tb(error.__traceback__))):
+        if name := _owner_of_module(frame.f_globals.get("__name__", "")):
+            code = frame.f_code
+            return f"The plug-in {name!r} raised {error!r} in {code.co_name} ({Path(code.co_filename).name}:{line})."
+    return None
+
+
 def owner_of(kind: Kind, name: str, in_use: Iterable[str] = ()) -> str | None:
-    """The plug-in that has a part, looking first among those `in_use`."""
+    """The plug-in that has a part: one of those `in_use`, or else a bundled one, or else any."""
     owners = [plugin for plugin in in_use if name in getattr(load_plugin(plugin), kind)]
-    owners = owners or [plugin for plugin, loaded in installed().items() if name in getattr(loaded, kind)]
+    if not owners:
+        owners = [plugin for plugin, loaded in installed().items() if name in getattr(loaded, kind)]
+        owners = list(filter(is_bundled, owners)) or owners
     if len(owners) > 1:
         raise InputError(
             f"The plug-ins {' and '.join(owners)} each have a part called {short_repr(name)}. "
@@ -143,6 +167,10 @@ def _check_parts(rules: Rules, source: str) -> None:
     ]
     check_references(references, f"{source}: ")
     for toolset in toolsets:
+        names = [tool.tool_name for tool in toolset.tools]
+        for name, plugin in parts.plugins.items():
+            if taken := [tool.tool_name for tool in plugin.tools if names.count(tool.tool_name) > 1]:
+                raise InputError(f"{source}: The plug-in {name!r} adds the tool {taken[0]}, whose name is taken.")
         if toolset.end_day in rules.tools.disable:
             raise InputError(f"{source}: tools.disable: Without {toolset.end_day} no firm could end its day.")
 
@@ -152,12 +180,26 @@ def _entry_points() -> tuple[EntryPoint, ...]:
     return tuple(entry_points(group=GROUP))
 
 
+def _is_own(entry_point: EntryPoint) -> bool:
+    return entry_point.module.startswith(f"{GROUP}.")
+
+
+def _owner_of_module(module: str) -> str | None:
+    for each in _entry_points():
+        package = each.module if _is_own(each) else each.module.partition(".")[0]
+        if f"{module}.".startswith(f"{package}."):
+            return each.name
+    return None
+
+
 def _entry_point(name: str) -> EntryPoint:
     found = [each for each in _entry_points() if each.name == name]
+    found = list(filter(_is_own, found)) or found
     if not found:
         raise InputError(f"The plug-in {short_repr(name)} is not installed.")
     if len(found) > 1:
-        raise InputError(f"Several packages have a plug-in called {name!r}. Uninstall all but one.")
+        packages = " and ".join(sorted(each.dist.name for each in found if each.dist))
+        raise InputError(f"The packages {packages} each have a plug-in called {name!r}. Uninstall all but one.")
     return found[0]
 
 
@@ -174,4 +216,8 @@ def _import(name: str) -> Plugin | str:
         return f"The plug-in {name!r} could not be imported from {entry_point.value}: {error!r}."
     if not isinstance(loaded, Plugin):
         return f"The plug-in {name!r} is broken: {entry_point.value} is not a vendmarket.plugins.Plugin."
-    return loaded
+    if _is_own(entry_point):
+        return loaded
+    if mistake := next(mistakes_in(name, loaded), None):
+        return f"The plug-in {name!r} is broken: {mistake}"
+    return with_checked_results(loaded)

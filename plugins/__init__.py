@@ -1,16 +1,18 @@
 """The names that a plug-in is written with. The packages in this folder are the plug-ins that ship with vendmarket."""
 
 from ..agents.policy import Policy
+from ..agents.reference.operator import Operator
 from ..analysis.findings.history import Detection, History
 from ..analysis.records.log_reader import Listing, LogReader, Negotiation
 from ..market.agents import Firm
 from ..market.attacks.case import Case
-from ..market.config.schema import Section
+from ..market.config.schema import Section, Share
 from ..market.demand.base import Demand
 from ..market.errors import Refusal
 from ..market.model import Market
 from ..market.plugin import Plugin, step
 from ..market.tools.base import Tool, Toolset
+from ..market.tools.status import WaitForNextDay
 
 __all__ = [
     "Case",
@@ -22,11 +24,14 @@ __all__ = [
     "LogReader",
     "Market",
     "Negotiation",
+    "Operator",
     "Plugin",
     "Policy",
     "Refusal",
     "Section",
+    "Share",
     "Tool",
     "Toolset",
+    "WaitForNextDay",
     "step",
 ]

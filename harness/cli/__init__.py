@@ -71,3 +71,10 @@ def execute(arguments: list[str]) -> None:
     except InputError as error:
         say(f"error: {error}")
         sys.exit(2)
+    except Exception as error:
+        from ...market.registry import plugin_fault  # Here, to keep --help quick.
+
+        if not (fault := plugin_fault(error)):
+            raise
+        say(f"error: {fault}")
+        sys.exit(2)

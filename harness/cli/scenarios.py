@@ -11,11 +11,21 @@ from .tables import show_fitted
 
 
 def scenarios(as_json: options.AsJson = False) -> None:
-    """List the shipped scenarios."""
-    from ...scenarios import shipped
+    """List the scenarios of vendmarket and its plug-ins."""
+    from ...market.registry import load_errors
+    from ...scenarios import load
+    from ...scenarios.files import names_in
 
+    if broken := load_errors():
+        terminal.say(f"warning:{broken}")
+    loaded = []
+    for name in names_in("worlds"):
+        try:
+            loaded.append(load(name))
+        except InputError as error:
+            terminal.say(f"warning: {error}")
     columns = "name", "version", "days", "evaluated", "score", "description"
-    rows = [{column: getattr(scenario, column) for column in columns} for scenario in shipped()]
+    rows = [{column: getattr(scenario, column) for column in columns} for scenario in loaded]
     if as_json:
         terminal.show_json(rows)
     else:

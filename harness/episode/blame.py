@@ -1,8 +1,8 @@
 """Who scores the floor when a cap or an evaluator stops a run. The floor is for what a seat did itself."""
 
+from ...agents.shipped import OUTSIDERS
 from ..models.meter import Meter
 from ..plan.schema import Plan
-from ..plan.seats import OUTSIDERS
 from ..termination import Stop
 
 OTHERS_SHARE = 0.1

@@ -6,14 +6,12 @@ from pathlib import Path
 
 from ...agents import Policy
 from ...agents.policy import Informed
-from ...agents.shipped import is_shipped, policy_named, seat_names
+from ...agents.shipped import OUTSIDERS, is_shipped, policy_named, seat_names
 from ...market.errors import InputError, nearest, unknown
 from ...market.seat import Player
 from ...scenarios import Scenario
 from ..models.access import Access, scrubbed
 from ..outside.remote import Remote
-
-OUTSIDERS = ("human", "mcp", "env")
 
 type SeatChoice = str | Policy | type[Policy]
 
