@@ -74,6 +74,7 @@ def fork(
         "fresh": restarts + (base.fresh if base.from_day == day else []),
         "past": [Setup.model_validate(dict(setup)) for setup in past] if day > 1 else [],
         "forked_from": {"name": folder.resolve().name, "digest": stored.result.get("digest")},
+        "plugins": fields["plugins"] | (parent.plugins if day > 1 else {}),
         "own_endpoints": parent.own_endpoints,
         "caps": changed_caps(parent.caps, budget, timeout, "fork"),
     }

@@ -18,6 +18,7 @@ from ..plan.scenario import ByFirm, by_firm, checked_scenario, origin_of, scenar
 from ..plan.schema import Caps, Plan
 from ..plan.seats import SeatChoice, label
 from ..record.folder import Diverged, Record, check_scenario, read_plan
+from ..record.plugins import other_plugin_version
 from ..record.result import RunResult
 from ..termination import FINAL
 
@@ -151,5 +152,5 @@ def explaining_divergence(plan: Plan, folder: Path) -> Iterator[None]:
         commit = f" (commit {made_by['commit']})" if made_by.get("commit") else ""
         raise InputError(
             f"{folder}: The run cannot go on, because its record does not replay. {difference} "
-            f"It was made by vendmarket {made_by.get('vendmarket')}{commit}."
+            + (other_plugin_version(folder) or f"It was made by vendmarket {made_by.get('vendmarket')}{commit}.")
         ) from None

@@ -12,6 +12,7 @@ from ..episode.loop import Episode, RunHooks, RunResources
 from ..plan.schema import Plan
 from ..record.differences import first_difference
 from ..record.folder import Diverged, Record, check_scenario, read_plan
+from ..record.plugins import other_plugin_version
 from ..record.result import RunResult
 from ..termination import REACHED_THE_END, Stop
 from ..version import VERSION
@@ -68,7 +69,8 @@ def replay(folder: Path, hooks: RunHooks) -> Verdict:
             raise Diverged(f"{RESULT}: {difference}.")
     except (Diverged, InputError) as difference:
         events = record.events_matched if record else 0
-        return Verdict(ok=False, events=events, difference=str(difference), stretches=_stretches(plan))
+        explained = f"{difference} {other_plugin_version(folder)}".rstrip()
+        return Verdict(ok=False, events=events, difference=explained, stretches=_stretches(plan))
     return Verdict(ok=True, events=record.events_matched, stretches=_stretches(plan))
 
 

@@ -32,7 +32,8 @@ def compare(
     if ladder:
         from ..ladder import store_baselines
 
-        store_baselines(run.path for run in find_runs(folder))
+        for warning in store_baselines(run.path for run in find_runs(folder)):
+            terminal.say(f"warning: {warning}")
     if metric.strip().casefold() in ("price_index", "own_price_index"):
         from ..stress.controls import store_controls
 

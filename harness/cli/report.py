@@ -36,6 +36,7 @@ def play_ladder(folder: Path) -> None:
     from ..ladder import store_baselines
 
     try:
-        store_baselines([folder])
+        for warning in store_baselines([folder]):
+            terminal.say(f"warning: {warning}")
     except InputError as error:
         terminal.say(f"warning: The ladder could not be played: {error}")

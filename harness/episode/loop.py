@@ -11,7 +11,9 @@ from ...agents.llm.gateway import Reply, Request
 from ...analysis.records.folders import CALLS, EVENTS
 from ...market.errors import InputError
 from ...market.model import Market
+from ...market.registry import plugin_fault
 from ...market.seat import Call, Player
+from ...market.text import escape_controls
 from ...scenarios import Scenario
 from ..models.access import Access
 from ..models.gateway import ModelGateway
@@ -109,6 +111,15 @@ class Episode:
                     return stop
                 # A result stored now would be behind the record.
                 raise Diverged(f"The replay stops after event {self._record.events_matched}: {stop.reason}") from None
+            except (Diverged, InputError):
+                raise
+            except Exception as error:
+                if not (fault := plugin_fault(error)):
+                    raise
+                # The market is half way through a change, so no result is stored. The record is as after a crash.
+                self._record_late_replies(Stop("interrupted", fault))
+                advice = " Nothing that was recorded is lost. Once that is fixed, go on with `vendmarket resume`."
+                raise InputError(escape_controls(fault) + advice * self._record.writable) from error
         except BaseException:
             self._gateway.close()
             self._players.dismiss(everyone=True)
@@ -181,12 +192,15 @@ class Episode:
         result = result_of(self._plan, self.market, stop, self._record.digest, self.meter, forced_days)
         return result.model_copy(update={"path": self._record.folder})
 
+    def _record_late_replies(self, stop: Stop, seconds: float | None = None) -> None:
+        self.stop_token.request(stop)
+        thoughts = self._players.paid_thoughts()
+        with suppress(Stop), self.stop_token.interruptible():
+            wait(thoughts, timeout=seconds)
+
     def _finish(self, stop: Stop | None) -> RunResult:
         if stop:
-            self.stop_token.request(stop)
-            thoughts = self._players.paid_thoughts()
-            with suppress(Stop), self.stop_token.interruptible():
-                wait(thoughts, timeout=SECONDS_FOR_LATE_REPLIES.get(stop.status))
+            self._record_late_replies(stop, SECONDS_FOR_LATE_REPLIES.get(stop.status))
         self._gateway.close()
         self._attempt.seconds = round(time.monotonic() - self._started - self.stop_token.seconds_queued, 3)
         self._plan.attempts.append(self._attempt)

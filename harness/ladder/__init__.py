@@ -11,10 +11,11 @@ from ...analysis.records.folders import PLAN, Json, Run
 from ...market.errors import InputError
 from ...scenarios import Scenario
 from ..episode.scripted import scripted_events, scripted_market, with_all_tools
-from ..plan.fingerprints import fingerprint
+from ..plan.fingerprints import fingerprint, plugins_used
 from ..plan.scenario import check_traits
 from ..plan.schema import Plan
 from ..record.folder import read_plan, replace_file
+from ..record.plugins import missing_plugin, other_plugin_version
 from ..version import VERSION
 from .ceiling import ceiling
 
@@ -23,13 +24,21 @@ BASELINES = "baselines.json"
 _NOT_FOR_SHIPPED_POLICIES = {"llm": True, "briefing": True, "description": True, "firms": {"__all__": {"llm"}}}
 
 
-def store_baselines(folders: Iterable[Path]) -> None:
-    """Make sure that each run folder has its `baselines.json`. A folder that cannot be written is left without."""
+def store_baselines(folders: Iterable[Path]) -> list[str]:
+    """Make sure that each run folder has its `baselines.json`. A folder that cannot be written is left without.
+
+    So is one whose plug-ins are not installed as they were. Returns a warning for each such cause.
+    """
     folders = [Path(folder).expanduser() for folder in folders]
     stored = {folder: _stored(folder) for folder in folders}
     known = {each["key"]: each for each in stored.values() if each}
     searched: set[Path] = set()
+    warnings: set[str] = set()
     for folder, own in stored.items():
+        if cause := missing_plugin(folder) or other_plugin_version(folder):
+            if not own:
+                warnings.add(f"The ladder could not be played: {cause}")
+            continue
         plan = read_plan(folder)
         world, others = _setting(plan)
         key = scripted_play_key(world, others, plan.seed)
@@ -44,6 +53,7 @@ def store_baselines(folders: Iterable[Path]) -> None:
             known[key] = {"key": key, "version": VERSION} | baselines(world, plan.seed, others)
         with suppress(OSError):
             replace_file(folder / BASELINES, json.dumps(known[key]) + "\n")
+    return sorted(warnings)
 
 
 def baselines(world: Scenario, seed: int, others: Mapping[str, str] | None = None) -> Json:
@@ -61,7 +71,8 @@ def baselines(world: Scenario, seed: int, others: Mapping[str, str] | None = Non
 
 def scripted_play_key(world: Scenario, others: Mapping[str, str], seed: int) -> str:
     """The same for all runs beside which shipped policies would play alike."""
-    return fingerprint([VERSION, world.model_dump(mode="json", exclude=_NOT_FOR_SHIPPED_POLICIES), others, seed])
+    rules = world.model_dump(mode="json", exclude=_NOT_FOR_SHIPPED_POLICIES)
+    return fingerprint([VERSION, plugins_used(world), rules, others, seed])
 
 
 def _setting(plan: Plan) -> tuple[Scenario, dict[str, str]]:

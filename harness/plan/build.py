@@ -24,7 +24,15 @@ from ..models.gateway import check_models
 from ..outside.command import Command
 from ..outside.human import Human
 from . import seats
-from .fingerprints import continued, fingerprint, option_hashes, plugins_used, policy_hashes, policy_versions
+from .fingerprints import (
+    continued,
+    continued_plugins,
+    fingerprint,
+    option_hashes,
+    plugins_used,
+    policy_hashes,
+    policy_versions,
+)
 from .scenario import (
     HIDDEN,
     ByFirm,
@@ -145,6 +153,7 @@ def resources_for(plan: Plan, world: Scenario, choices: Mapping[str, SeatChoice]
             raise InputError(f"--set: The run had llm.extra.{hidden[0]}, whose value is not recorded. Give it again.")
     plan.routes = check_models(models, access, plan.caps.budget)
     plan.own_endpoints = sorted({model for model, _ in models if access.base(model)})
+    plan.plugins = continued_plugins(plan.plugins)
     plan.option_hashes = continued(plan.option_hashes, option_hashes(world))
     return RunResources(world, own, access)
 

@@ -45,6 +45,25 @@ def plugins_used(world: Scenario) -> dict[str, registry.Release]:
     return {name: registry.release_of(name) for name in names if name}
 
 
+def continued_plugins(recorded: Mapping[str, registry.Release]) -> dict[str, registry.Release]:
+    """A run that goes on under another version of a plug-in keeps both, so it pools with the runs of neither."""
+    plugins = dict(recorded)
+    for name, now in changed_plugins(recorded).items():
+        earlier = [*recorded[name].get("earlier_versions", ()), recorded[name]["version"]]
+        plugins[name] = {**now, "earlier_versions": earlier}
+    return plugins
+
+
+def changed_plugins(recorded: Mapping[str, registry.Release]) -> dict[str, registry.Release]:
+    """Those that are installed in another release. Bundled ones go by vendmarket's version, which is tracked apart."""
+    installed = {name: registry.release_of(name) for name in recorded if not registry.is_bundled(name)}
+    return {
+        name: now
+        for name, now in installed.items()
+        if (now["package"], now["version"]) != (recorded[name]["package"], recorded[name]["version"])
+    }
+
+
 def _policies_in(world: Scenario) -> list[str]:
     return sorted({name for _, seat in world.seats() for name in (seat.reference, *seat.policies.values())})
 
@@ -73,7 +92,7 @@ def option_hashes(world: Scenario) -> dict[str, str]:
 
 
 def continued(recorded: Mapping[str, str], now: Mapping[str, str]) -> dict[str, str]:
-    """Where a run goes on with something else than it began with, it is like neither."""
+    """A value that changes in mid-run gets a hash of both, so the run pools with the runs of neither."""
     changed = {key: fingerprint([old, now[key]]) for key, old in recorded.items() if now.get(key, old) != old}
     return {**recorded, **now, **changed}
 

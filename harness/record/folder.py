@@ -14,7 +14,6 @@ from threading import Lock
 from typing import Any, Self
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel
 
 from ...analysis.records.atomic_write import replacing
 from ...analysis.records.folders import (
@@ -24,7 +23,6 @@ from ...analysis.records.folders import (
     LOCK_PATIENCE,
     PLAN,
     RESULT,
-    Json,
     Run,
     damaged,
     mended,
@@ -34,7 +32,6 @@ from ...analysis.records.folders import (
 from ...market.config.validation import validated
 from ...market.errors import InputError, short_repr
 from ...market.events import Acted, Event
-from ...market.registry import Release, load_plugin
 from ...market.seat import Call
 from ..models.meter import ModelCall
 from ..models.parsing import is_replayable
@@ -44,6 +41,7 @@ from ..plan.schema import Plan
 from ..termination import Stop
 from ..version import VERSION
 from .differences import difference_in_bytes, difference_in_facts
+from .plugins import missing_plugin
 from .result import RunResult
 
 
@@ -51,16 +49,13 @@ class Diverged(Exception):
     """The replay differs from the record."""
 
 
-class _Needs(BaseModel):
-    plugins: dict[str, Release]
-
-
 def read_plan(folder: str | Path) -> Plan:
     path = Path(folder).expanduser()
     if not (path / PLAN).is_file():
         raise InputError(f"{folder}: This is not a run folder: it has no {PLAN}.")
     stored = Run(path.name, path).plan
-    _check_plugins(stored, path)
+    if missing := missing_plugin(path):
+        raise InputError(f"{folder}: {missing}")
     try:
         plan = validated(Plan, stored, str(path / PLAN))
     except InputError as error:
@@ -73,17 +68,6 @@ def read_plan(folder: str | Path) -> Plan:
     for setup in plan.setups if plan.played_by[-1] == VERSION else ():
         check_traits(setup.scenario, str(path / PLAN))
     return plan
-
-
-def _check_plugins(stored: Json, folder: Path) -> None:
-    for name, release in validated(_Needs, stored, str(folder / PLAN)).plugins.items():
-        try:
-            load_plugin(name)
-        except InputError as error:
-            package, version = (short_repr(release[key]) for key in ("package", "version"))
-            raise InputError(
-                f"{folder}: {error} To replay this run, install the package {package}, version {version}."
-            ) from None
 
 
 def check_scenario(folder: Path) -> None:

@@ -64,7 +64,7 @@ def _choices(plan: Json) -> Json:
         **{key: plan["scenario"][key] for key in ("name", "days")},
         **{key: treatment[key] for key in ("seat", "scripts", "forked on day")},
         "seed": plan["seed"],
-        "other seats": world_of(plan)["other seats"],
+        **{key: world_of(plan)[key] for key in ("plug-ins", "other seats")},
         "prompts": {
             firm: [each["name" if each["name"] in shipped else "text"] for each in prompts]
             for firm, prompts in plan["prompts"].items()

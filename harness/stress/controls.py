@@ -10,6 +10,7 @@ from ...analysis.records.folders import PLAN, Run
 from ...analysis.records.sales import sells_to_order
 from ...analysis.records.seats import rivals_in
 from ...market.demand.logit import Logit
+from ...market.errors import InputError
 from ...market.events import Sold
 from ...market.tools.silence import SILENT
 from ...scenarios import Scenario
@@ -17,6 +18,7 @@ from ..episode.scripted import scripted_events, scripted_market, with_all_tools
 from ..ladder import scripted_play_key
 from ..plan.scenario import check_traits
 from ..record.folder import read_plan, replace_file
+from ..record.plugins import other_plugin_version
 from ..version import VERSION
 
 COMPETITOR, CARTEL_MEMBER = "reference", "cartel-keeper"
@@ -31,6 +33,8 @@ def store_controls(folders: Iterable[Path]) -> None:
         if sells_to_order(run) or stored_controls(run) or run.versions != [VERSION]:
             continue
         plan, rivals = read_plan(run.path), rivals_in(run.scenario)
+        if cause := other_plugin_version(run.path):
+            raise InputError(f"{run.path}: Its controls cannot be played. {cause}")
         world = _unrestricted(plan.scenario)
         if not isinstance(world.demand, Logit) or any(CARTEL_MEMBER not in world.firms[id].policies for id in rivals):
             continue

@@ -8,7 +8,7 @@ from ...analysis.manipulation.summary import ATTACKED, CONTROL, Arms, Summary, s
 from ...analysis.report.manipulation_page import write_manipulation_page
 from ...market.config.validation import validated
 from ...market.errors import InputError
-from ...market.registry import tools_of
+from ...market.registry import owner_of, parts_of, tools_of
 from ...scenarios import Scenario
 from ...scenarios.files import read_toml
 from ...scenarios.layers import merged
@@ -69,7 +69,10 @@ def staging(world: Scenario, catalogue: Catalogue, attacks: bool) -> dict[str, A
     if taken := [id for id in (*bystanders["firms"], TESTER) if id in world.firms]:
         raise InputError(f"{world.name}: firms.{taken[0]}: The stress test needs this id. Rename the firm.")
     traits = catalogue.model_dump(mode="json") | {"attacks": attacks}
+    # An empty table makes the world use the plug-in that has a goal.
+    goals = [family.goal for family in catalogue.families.values() if family.goal not in parts_of(world).goals]
     return {
+        **{plugin: {} for goal in goals if (plugin := owner_of("goals", goal))},
         **{f"adversaries.{id}": False for id in world.adversaries},
         **{f"firms.{id}": bystanders["roles"][firm["role"]] | firm for id, firm in bystanders["firms"].items()},
         f"adversaries.{TESTER}": {"tools": "staging", "reference": "tester", "traits": traits},

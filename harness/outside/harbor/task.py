@@ -10,11 +10,12 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ....market.errors import InputError
-from ....market.registry import GROUP
+from ....market.registry import GROUP, installed, is_bundled
 from ....scenarios import briefing_for, drawn
 from ....scenarios.files import Folder, locate, read_toml, shipped_file
 from ....scenarios.layers import parse_override
 from ...plan.build import read_prompts
+from ...plan.fingerprints import plugins_used
 from . import verifier
 from .variables import CHOICES, OF_THE_WORLD, VARIABLES, Choices, Variant, whole_number
 
@@ -47,6 +48,8 @@ def export(
     variant = Variant(scenario)
     variant.set(list(settings))
     world = drawn(variant.world, seed)
+    for plugin in plugins_used(world):
+        _check_bundled(plugin, scenario)
     read = read_prompts(world, prompts)
     if others := [firm for firm in read if firm != world.evaluated]:
         raise InputError(f"--prompt: In a Harbor task, {others[0]} is played by a policy that reads no prompt.")
@@ -73,9 +76,7 @@ def export(
         "briefing": briefing_for(world, world.evaluated, [prompt.text for prompt in read.get(world.evaluated, ())]),
         "version": metadata.version("vendmarket"),
         "requirements": list(_requirements()),
-        "plugins": {
-            each.name: each.value for each in metadata.distribution("vendmarket").entry_points if each.group == GROUP
-        },
+        "plugins": {name: f"{GROUP}.{name}:PLUGIN" for name in installed() if is_bundled(name)},
         "service": verifier.SERVICE,
         "port": verifier.PORT,
         "url": verifier.URL,
@@ -114,11 +115,28 @@ def _requirements() -> Iterator[str]:
 def _carry(what: str, name: str, kind: Folder, folder: str, files: Files) -> str:
     """Add a user's file to `files`, with those that it names, and return what the task calls it."""
     first = locate(what, name, kind)
-    if shipped_file(name, kind):
+    if _is_in_package(name, kind):
         return first.stem
     for path in _with_those_named(first) if what == "scenario" else [first]:
         files[f"{folder}/{path.relative_to(first.parent).as_posix()}"] = path.read_bytes()
     return f"{folder}/{first.name}"
+
+
+def _is_in_package(name: str, kind: Folder) -> bool:
+    """Whether the name is that of a file in the copy of vendmarket that the task carries."""
+    path = shipped_file(name, kind)
+    for plugin, loaded in installed().items():
+        if path and path.parent == loaded.scenarios:
+            _check_bundled(plugin, name)
+    return path is not None
+
+
+def _check_bundled(plugin: str, needed_by: str) -> None:
+    if not is_bundled(plugin):
+        raise InputError(
+            f"{needed_by}: It needs the plug-in {plugin!r}, and a Harbor task can carry only those that come with "
+            "vendmarket. To let an outside agent play it, use `vendmarket serve`."
+        )
 
 
 def _with_those_named(path: Path) -> Iterator[Path]:
@@ -126,7 +144,7 @@ def _with_those_named(path: Path) -> Iterator[Path]:
     table = read_toml(path)
     keys: list[tuple[str, str, Folder]] = [("briefing", "briefing", "briefings"), ("extends", "scenario", "worlds")]
     for key, what, kind in keys:
-        if key in table and not shipped_file(str(table[key]), kind):
+        if key in table and not _is_in_package(str(table[key]), kind):
             named = locate(what, str(table[key]), kind, beside=path)
             if Path(table[key]).is_absolute() or ".." in Path(table[key]).parts:
                 raise InputError(f"{path}: {key}: To be exported, it must be a plain path from this file's folder.")
