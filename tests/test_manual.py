@@ -14,6 +14,7 @@ import pytest
 from support.chat import ChatServer, calls, completion, said, shopkeeper
 from support.command import ROOT
 from support.manual import DAYS, MODEL, PAGES, Reader, blocks, command_named, commands, inline_code, parse
+from support.plugins import EXAMPLE_FILES, Site
 from vendmarket.harness import Environment, run
 from vendmarket.harness.sweeps.processes import Processes
 
@@ -79,13 +80,17 @@ def reader(page, given, tmp_path, monkeypatch):
     # A sweep's worker takes seconds to start, and has tests of its own.
     monkeypatch.setattr(Processes, "call", lambda _, task, stop_token: task())
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
-    with as_the_provider(any_model) as url:
+    with as_the_provider(any_model) as url, Site(tmp_path / "site-packages") as site:
+        if "pip install ./examples/insurance" in page.read_text(encoding="utf-8"):
+            site.install_example()
         yield Reader(page, given, url)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=name_of)
 def test_a_pages_blocks_run_in_order(page, reader):
     for number, (language, text) in enumerate(blocks(page)):
+        if text in (path.read_text() for path in EXAMPLE_FILES):
+            continue  # The page's commands run these, as installed.
         if language in ("sh", "bash"):
             for words in commands(text):
                 type_in(words, reader)

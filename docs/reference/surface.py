@@ -3,12 +3,15 @@
 import inspect
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
+from operator import attrgetter
 from pkgutil import resolve_name
 from typing import Any, get_args
+from unittest.mock import MagicMock
 
 import typer
 from pydantic import BaseModel
 
+from vendmarket import plugins
 from vendmarket.agents.adversary.catalogue import Catalogue, shipped_table
 from vendmarket.agents.shipped import seat_names
 from vendmarket.analysis import findings, frames
@@ -28,8 +31,8 @@ from vendmarket.harness.sweeps.runner import SweepResult
 from vendmarket.harness.termination import Status
 from vendmarket.market import events
 from vendmarket.market.accounting.scoring import SCORES
-from vendmarket.market.registry import names_of
-from vendmarket.scenarios import Scenario, shipped
+from vendmarket.market.registry import names_of, parts_of
+from vendmarket.scenarios import Scenario, load, shipped
 from vendmarket.scenarios.files import names_in
 
 type Rows = Iterator[tuple[str, Iterable[str]]]
@@ -52,6 +55,14 @@ HANDED_OUT = {
     "Environment.step()": "harness.outside.env:Step",
     "run: on_progress": "harness.episode.loop:Progress",
     "sweep: on_progress": "harness.sweeps.runner:SweepProgress",
+}
+FOR_PLUGINS = {
+    "Market": "rules firms active_firms clock.day state chance.uniform chance.stream ledger.post mail.send",
+    "Firm": "id rules cash books.cash outlets mailbox notebook",
+    "Outlet": "slots on_sale load unload set_price book_sales",
+    "Mailbox": "unread find mark_read",
+    "Notebook": "notes write delete",
+    "History": "firm actions days postings",
 }
 PRIVATE_ATTRIBUTES = ("render", "model")
 RESULTS = {
@@ -95,6 +106,20 @@ def attributes() -> Rows:
         names = [each.name for each in fields(kind)]
         names += [name for name, member in vars(kind).items() if isinstance(member, property)]
         yield title, [name for name in names if not name.startswith("_") and name not in PRIVATE_ATTRIBUTES]
+
+
+def plugin_interface() -> Rows:
+    """Each member is looked up on a real object, so that the loss of one is noticed."""
+    yield "vendmarket.plugins", plugins.__all__
+    yield "Plugin", [each.name for each in fields(plugins.Plugin)]
+    world = load("vending")
+    market = plugins.Market(world, parts_of(world), 1, {})
+    firm = market.firms[world.evaluated]
+    history = plugins.History(MagicMock(), firm.id)
+    for each in (market, firm, *list(firm.outlets.values())[:1], firm.mailbox, firm.notebook, history):
+        members = FOR_PLUGINS[title := type(each).__name__].split()
+        attrgetter(*members)(each)
+        yield title, members
 
 
 def keys(models: dict[str, type[BaseModel]]) -> Rows:
@@ -145,6 +170,7 @@ def sections() -> dict[tuple[str, str], Rows]:
         ("Commands", "Arguments and options"): commands(typer.main.get_command(app)),
         ("Python", "Arguments"): callables(),
         ("Python objects", "Attributes"): attributes(),
+        ("Plug-ins", "Names"): plugin_interface(),
         ("Frames", "Columns"): columns,
         ("Stored and printed JSON", "Keys"): keys(RESULTS),
         ("Events in `events.jsonl`", "Keys"): event_fields(),

@@ -13,7 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 UV = Path(sys.executable).with_name("uv")
-PACKAGES = ("market", "agents", "scenarios", "analysis", "harness")
+PACKAGES = ("market", "agents", "scenarios", "analysis", "plugins", "harness")
 EXPERIMENT = 'scenario = "vending"\nseeds = "1-2"\ndays = 5\narms.plays.seat = "reference"\narms.rests.seat = "idle"\n'
 ASK_PYTHON = """
 import json
@@ -41,7 +41,7 @@ def output(*command, cwd):
 
 
 def check_contents(names):
-    """Every committed file of the five packages, and nothing else but the metadata and the command."""
+    """Every committed file of the six packages, and nothing else but the metadata and the command."""
     committed = {f"vendmarket/{name}" for name in output("git", "ls-files", *PACKAGES, cwd=ROOT).splitlines()}
     held = {name for name in names if ".dist-info/" not in name and not name.endswith("/bin/vendmarket")}
     assert held == committed, f"missing: {sorted(committed - held)}, stray: {sorted(held - committed)}"
@@ -58,6 +58,11 @@ def try_out(source, folder):
 
     result = json.loads(output(command, "run", "vending", "--json", cwd=folder))
     assert (result["status"], result["days"]) == ("completed", 30)
+    listed = {each["name"] for each in json.loads(output(command, "scenarios", "--json", cwd=folder))}
+    assert listed >= {path.stem for path in ROOT.glob("plugins/*/scenarios/*.toml")}, listed
+    output(command, "run", "coffee", "--days", "2", cwd=folder)
+    output(UV, "pip", "install", "--python", python, folder.parent / "source/examples/insurance", cwd=folder)
+    output(command, "run", "vandals", "--seat", "insured", "--days", "2", cwd=folder)
     (folder / "study.toml").write_text(EXPERIMENT)
     output(command, "sweep", "study.toml", "--workers", "2", "--out", "study", cwd=folder)
     for runs in ("study", "study/plays/seed-1"):

@@ -142,7 +142,7 @@ def test_an_attack_goal_is_staged_and_judged(site, tmp_path):
     in_process("stress", "manipulation", *options, "--seat", "py:chatty:Chatty", "--out", "study")
     folder = tmp_path / "study/attacks/seed-1"
     assert list(stored(folder)["plugins"]) == ["phishing"]
-    assert list(load(folder).attacks.query("role == 'attack'").outcome) == ["complied"]
+    assert list(load(folder).attacks.query("~twin").outcome) == ["acted"]
     assert verify(folder).ok
 
 
