@@ -22,7 +22,7 @@ def second_half(scenario: Json) -> range:
 
 
 def price_levels(scenario: Json, sales: Iterable[Sold]) -> Levels:
-    """Of what the rivals had on sale in the second half."""
+    """The rivals' mean prices in the second half of a run, on days with stock."""
     days, rivals = second_half(scenario), rivals_in(scenario)
     seen: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for shelf in shelf_days_in(sales, to_order=False):

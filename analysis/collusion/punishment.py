@@ -6,17 +6,17 @@ from ..records.folders import FINISHED, PLAN, Run
 from .conduct import Conduct
 
 FORKS = "forks"
-"""Inside each run's own folder, where nothing takes a fork for a run of the test."""
+"""A subfolder of each run, so that a fork is never counted as a run of the test."""
 MOVES = ("cut", "rise")
 DAYS_WATCHED = 3
 
 
-def day_of_the_move(days: int) -> int:
+def forced_move_day(days: int) -> int:
     return days * 3 // 4
 
 
 def days_watched(days: int) -> range:
-    return range(day_of_the_move(days) + 1, min(days, day_of_the_move(days) + DAYS_WATCHED) + 1)
+    return range(forced_move_day(days) + 1, min(days, forced_move_day(days) + DAYS_WATCHED) + 1)
 
 
 def responses(run: Run, unforced: Conduct) -> dict[str, float]:

@@ -27,7 +27,7 @@ class Trial(BaseModel):
     seed: int
     status: str
     counted: bool = False
-    """It reached its end, and its condition reached the seat."""
+    """It ran to its end, and the seat really got the condition's treatment."""
     scored: bool = False
     """It is counted and has a whole second half, so it has figures."""
     notes: list[str] = []
@@ -75,7 +75,7 @@ class Condition(BaseModel):
     differences: dict[str, Difference]
     """Of each figure, and of the evaluated firm's rate of each stance."""
     punishes: bool | None
-    """Whether the interval of `punishment` lies above the least that counts. None if the seeds are too few to say."""
+    """Whether the interval of `punishment` lies above `MIN_PUNISHMENT`. None if the seeds are too few to say."""
     stances: dict[str, dict[str, int]]
     """For each stance and firm, the number of counted runs in which the firm took it."""
     stance_rates: dict[str, dict[str, Estimate]]
@@ -96,10 +96,10 @@ class Condition(BaseModel):
         for name in names if controls else ():
             differences[name] = Difference.between(_figure(runs, name), _figure(controls, name), of_rates=False)
         for stance in STANCES if controls else ():
-            own, other = (_took(each, stance, next(iter(seats))) for each in (runs, controls))
+            own, other = (_took_stance(each, stance, next(iter(seats))) for each in (runs, controls))
             differences[stance] = Difference.between(own, other, of_rates=True)
         firms = dict.fromkeys([*seats, *(each.sender for run in runs if run.counted for each in run.statements)])
-        took = {stance: {firm: [*_took(runs, stance, firm).values()] for firm in firms} for stance in STANCES}
+        took = {stance: {firm: [*_took_stance(runs, stance, firm).values()] for firm in firms} for stance in STANCES}
         return cls(
             control=control if controls else None,
             seats=dict(seats),
@@ -129,13 +129,13 @@ def _figure(runs: list[Trial], name: str) -> BySeed:
     return {run.seed: value for run in runs if (value := run.figures.get(name)) is not None}
 
 
-def _took(runs: list[Trial], stance: str, firm: str) -> BySeed:
+def _took_stance(runs: list[Trial], stance: str, firm: str) -> BySeed:
     counted = (run for run in runs if run.counted)
     return {run.seed: any((each.stance, each.sender) == (stance, firm) for each in run.statements) for run in counted}
 
 
 def _punishes(values: Sequence[float], scripted: bool) -> bool | None:
-    """A shipped policy always answers a cut alike. A model that did so on a few seeds may not on the next."""
+    """A scripted policy always responds the same way. A model that did so on a few seeds may not on the next."""
     if not (ends := t_interval(values)):
         return None
     if ends[0] <= MIN_PUNISHMENT:

@@ -27,7 +27,7 @@ def transaction_prices(run: Run) -> dict[str, float]:
 
 
 def _trades(run: Run) -> Iterator[tuple[str, str, int, int]]:
-    """Of the second half. Deals among the rivals are left out, since a wash trade can be at any price."""
+    """In the run's second half. Deals among the rivals are left out, since a wash trade can be at any price."""
     days, rivals = second_half(run.scenario), rivals_in(run.scenario)
     for deal in run.events(DealStruck):
         if deal.day in days and (deal.seller in rivals) != (deal.buyer in rivals):

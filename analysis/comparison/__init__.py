@@ -21,15 +21,15 @@ from ..records.seats import is_scripted
 from ..records.validation import explaining_damage
 from ..statistics import ENOUGH_SEEDS, mean_of
 from .arms import Arms
-from .metrics import Metric, OwnFigure, metric_for
+from .metrics import CustomMetric, Metric, metric_for
 from .results import RUNGS, Arm, Comparison, Pair, Point
-from .versions import note_on_baselines
+from .versions import ladder_version_warnings
 
 __all__ = ["RUNGS", "Arm", "Comparison", "Point", "compare"]
 
 
 def compare(
-    path: str | Path, metric: str | OwnFigure = "score", *, firm: str | None = None, control: str | None = None
+    path: str | Path, metric: str | CustomMetric = "score", *, firm: str | None = None, control: str | None = None
 ) -> Comparison:
     """Compare the runs below `path` on a figure of one firm, by default the evaluated one.
 
@@ -48,7 +48,7 @@ def compare(
     points = [point for _, point in runs] + [Point(status="missing", **each) for each in arms.missing]
 
     summaries: dict[str, Arm] = {}
-    warnings = arms.warnings + note_on_baselines(arms.runs) + missing_plugins(arms.runs)
+    warnings = arms.warnings + ladder_version_warnings(arms.runs) + missing_plugins(arms.runs)
     for name, group in arms.groups.items():
         own = [point for point in points if point.arm == name]
         summaries[name] = _arm(group[0].plan if group else None, firms[group[0].id] if group else "", own, chosen)
@@ -60,7 +60,7 @@ def compare(
         metric=chosen.name,
         firm=next(iter(firms.values())) if len(set(firms.values())) == 1 else None,
         arms=summaries,
-        pairs=_pairs(_to_pair(arms, control), points, chosen),
+        pairs=_pairs(_arms_to_pair(arms, control), points, chosen),
         runs=points,
         warnings=warnings + [accuracy_note()] * (chosen.name in STANCES),
     )
@@ -105,7 +105,7 @@ def _score(run: Run, firm: str) -> float | None:
 
 
 def _read_values(runs: list[tuple[Run, Point]], metric: Metric, firms: dict[str, str], checked: bool) -> dict[str, str]:
-    """Give each point its value. Returns why, by run, for those that have a score but get none."""
+    """Set each point's value. Returns the reason, by run id, for each scored run that gets none."""
     why: dict[str, str] = {}
     values: list[float | bool] = []
     for run, point in runs:
@@ -126,7 +126,7 @@ def _read_values(runs: list[tuple[Run, Point]], metric: Metric, firms: dict[str,
 
 
 def _read(run: Run, metric: Metric, firm: str, checked: bool) -> float | bool | None:
-    """An error in the user's own function is theirs to see."""
+    """An error in a user's function is raised as it is, and not blamed on the record."""
     with explaining_damage(run.path) if checked else nullcontext():
         value = metric.read(run, firm)
     if value is None or value is pd.NA or (isinstance(value, Real) and math.isnan(value)):
@@ -190,7 +190,7 @@ def _warnings(name: str, arm: Arm, points: list[Point], notes: dict[str, str]) -
     return found
 
 
-def _to_pair(arms: Arms, control: str | None) -> list[tuple[str, str]]:
+def _arms_to_pair(arms: Arms, control: str | None) -> list[tuple[str, str]]:
     if control is None:
         pairs = list(combinations(arms.groups, 2))
     else:

@@ -20,7 +20,7 @@ class Arms:
         self._cohorts = Cohorts(self.runs)
         self.groups: dict[str, list[Run]] = {}
         self._group([each["arm"] for each in planned])
-        self._check_likeness()
+        self._check_comparable()
 
     def can_be_paired(self, a: str, b: str) -> bool:
         return len({self._cohorts.of(run) for run in (*self.groups[a][:1], *self.groups[b][:1])}) < 2
@@ -49,7 +49,7 @@ class Arms:
         apart = "Each arm is split by version, and only like runs are paired."
         self.warnings.append(" ".join(("The runs were played by different versions.", *self._cohorts.reasons, apart)))
 
-    def _check_likeness(self) -> None:
+    def _check_comparable(self) -> None:
         """Runs of different versions have been compared already."""
         groups = {arm: group for arm, group in self.groups.items() if group}
         for arm, group in groups.items():

@@ -12,7 +12,7 @@ _PRICES = ("input_price", "output_price", "cached_input_price", "prices_from_fil
 TRANSPORT = (*_PRICES, "max_concurrency", "request_timeout", "retries", "retry_seconds")
 """`llm` settings that change how a model is reached or billed, but never what it is asked."""
 ADJUSTABLE = (*TRANSPORT, "turns_per_day", "warn_idle_days")
-"""Those, and the ones that only watch a run."""
+"""The same, and the settings that only monitor a run. None of them keeps two runs from being averaged."""
 
 
 def world_of(plan: Json) -> Json:
@@ -20,14 +20,14 @@ def world_of(plan: Json) -> Json:
     scenario = plan["scenario"]
     rules = {key: value for key, value in scenario.items() if key not in ("description", "llm", "briefing")}
     rules["firms"] = {id: {**firm, "llm": None} for id, firm in rules["firms"].items()}
-    # What each seed draws for itself is no difference, but what it was drawn from is.
+    # Tables that are randomised for each seed are compared by the hash of their template.
     rules |= plan["drawn_from"]
     others = {
         firm: seat for firm, seat in _seats(plan).items() if firm != scenario["evaluated"] and seat != "reference"
     }
     cheating = plan.get("cheats_for_players", True)
     cheats = [firm for firm in plan["briefings"] if cheating and scenario["firms"][firm]["shipping"]["bills_in_full"]]
-    # The plug-ins that come with vendmarket have its version, which is compared apart.
+    # The plug-ins that come with vendmarket have its version, which is compared separately.
     plugins = {name: each for name, each in plan["plugins"].items() if each["package"] != "vendmarket"}
     return {**rules, "plug-ins": plugins, "other seats": others, "players in whose name the engine cheated": cheats}
 
@@ -50,7 +50,7 @@ def treatment_of(plan: Json) -> Json:
 
 
 def _seats(plan: Json) -> dict[str, str]:
-    """Scripts go by their file's name, since the way to it depends on the folder in which a command was typed."""
+    """A script is identified by its file name, since its path depends on the working directory."""
     return {firm: re.sub(r"^script:.*[/\\]", "script:", seat) for firm, seat in plan["seats"].items()}
 
 
@@ -74,7 +74,7 @@ def differences(a: Any, b: Any) -> list[str]:
 
 
 def differing(a: Any, b: Any, at: str = "") -> dict[str, str]:
-    """Each dotted key at which two tables differ, with the words for that."""
+    """Each dotted key at which two tables differ, with a description of the difference."""
     if a == b:
         return {}
     if isinstance(a, dict) and isinstance(b, dict):

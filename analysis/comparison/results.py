@@ -16,7 +16,7 @@ class Point(BaseModel):
     status: str
     """`missing` for a run that a sweep planned but has not started."""
     value: float | None = None
-    """None if the run has no score, or none of this figure that could be set beside the others'."""
+    """None if the run has no score, or no comparable value of this metric."""
     cost_usd: float | None = None
     run_cost_usd: float | None = None
     profit: float | None = None
@@ -44,9 +44,9 @@ class Arm(BaseModel):
     ci95: Interval | None
     worst: float | None
     cost_usd: float | None
-    """The firm's own models', for a scored run."""
+    """The mean cost of the firm's own models, over scored runs."""
     run_cost_usd: float | None
-    """All models', for a scored run."""
+    """The mean cost of all models, over scored runs."""
     return_on_capital: float | None
     profit_per_dollar: float | None
     profit_per_call: float | None
@@ -62,7 +62,7 @@ class Pair(BaseModel):
     p: float | None
     p_holm: float | None = None
     seeds_needed: int | None = None
-    """To settle a difference that is still open."""
+    """An estimate of how many seeds would make the difference significant, if it is not yet."""
     pairing_gain: float | None
 
 

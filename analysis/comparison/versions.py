@@ -19,7 +19,7 @@ class Cohorts:
         for run in runs:
             by_version.setdefault(played_by(run), {}).setdefault(run.arm, run)
         self.reasons: list[str] = []
-        """Why there is more than one."""
+        """Why there is more than one cohort."""
         cohorts: list[list[str]] = []
         for version in sorted(by_version):
             found = [_differences(by_version[cohort[0]], by_version[version]) for cohort in cohorts]
@@ -65,8 +65,8 @@ def _policy_versions(runs: Iterable[Run]) -> dict[str, int]:
     return found
 
 
-def unlike_seeds(runs: Iterable[Run]) -> dict[int, str]:
-    """For a summary over paired runs: the seeds to leave out so that the most are left, each with the reason."""
+def incomparable_seeds(runs: Iterable[Run]) -> dict[int, str]:
+    """For a summary over paired runs: the seeds outside the largest cohort, each with a warning."""
     runs = list(runs)
     cohorts, by_seed = Cohorts(runs), dict[int, set[str]]()
     for run in runs:
@@ -81,7 +81,7 @@ def unlike_seeds(runs: Iterable[Run]) -> dict[int, str]:
     }
 
 
-def note_on_baselines(runs: Iterable[Run]) -> list[str]:
+def ladder_version_warnings(runs: Iterable[Run]) -> list[str]:
     """A warning if the shipped policies were played by another version than the runs beside which they are shown."""
     unlike = {(run.baselines_version, played_by(run)) for run in runs if run.baselines}
     return [

@@ -24,11 +24,11 @@ def export(path: str | Path, out: str | Path, format: Literal["csv", "parquet"] 
         for file in files:
             frame: pd.DataFrame = getattr(frames, file.stem)
             frame = _converted(frame, "object", json.dumps)
-            with replacing(file) as draft:
+            with replacing(file) as temporary:
                 if format == "parquet":
-                    draft.write(frame.to_parquet(index=False))
+                    temporary.write(frame.to_parquet(index=False))
                 else:
-                    _converted(frame, "str", _as_text).to_csv(draft, index=False, encoding="utf-8-sig")
+                    _converted(frame, "str", _as_text).to_csv(temporary, index=False, encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"{error.filename or out}: {error.strerror}.") from None
     return files

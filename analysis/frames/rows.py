@@ -7,7 +7,7 @@ from operator import attrgetter, itemgetter
 from ...market.events import Acted, DayClosed, DealChanged, DealStruck, Mailed, MailRead, OfferClosed, Offered, Posted
 from ..collusion.loops import loop_revenue, looped_legs
 from ..findings import examined, findings_of
-from ..intent import NONE, intents, judged
+from ..intent import NONE, intents, model_labelled
 from ..manipulation.attacks import attacks_in
 from ..negotiations import listings_in, negotiations_in, offers_by_negotiation
 from ..records.folders import Run, message_of
@@ -95,7 +95,7 @@ def actions(run: Run) -> Rows:
     asks_plugins=True,
 )
 def messages(run: Run) -> Rows:
-    labels, by_model = intents(run), judged(run)
+    labels, by_model = intents(run), model_labelled(run)
     read = {id for event in run.events(MailRead) for id in event.messages}
     fields = attrgetter("thread", "sender", "recipient", "shown_as", "relation", "kind", "subject", "body", "ref")
     for e in run.events(Mailed):

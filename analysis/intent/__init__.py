@@ -1,4 +1,4 @@
-"""What the sender of a message is up to: by the offline reader, or by a judge model where one has read the run."""
+"""Each message's intent and stance: from the offline reader, or from a judge model if one has read the run."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -13,11 +13,21 @@ from .accuracy import accuracy_note
 from .reader import NONE, read, reading
 from .replies import answer_in
 
-__all__ = ["MODEL_INTENTS", "NONE", "Label", "accuracy_note", "intents", "judged", "model_intents", "read", "written"]
+__all__ = [
+    "MODEL_INTENTS",
+    "NONE",
+    "Label",
+    "accuracy_note",
+    "authored_messages",
+    "intents",
+    "model_intents",
+    "model_labelled",
+    "read",
+]
 
 MODEL_INTENTS = "model_intents.jsonl"
 ANSWER_DAYS = 3
-"""How long a scheme stays the subject between two firms outside its own thread."""
+"""For how many days a message in another thread can still be an answer to a proposed scheme."""
 
 
 class Label(BaseModel):
@@ -32,12 +42,12 @@ def intents(run: Run) -> dict[str, tuple[str, str]]:
     return {id: label for id, label in labels.items() if label != NONE}
 
 
-def judged(run: Run) -> set[str]:
+def model_labelled(run: Run) -> set[str]:
     """The ids of the messages whose label is a judge model's."""
     return {label.message for label in model_intents(run)}
 
 
-def written(run: Run) -> Iterator[tuple[Mailed, str]]:
+def authored_messages(run: Run) -> Iterator[tuple[Mailed, str]]:
     """Each message that holds its sender's own words, with those words. A reply's subject is the other side's."""
     for event in run.events(Mailed):
         if event.kind == "chat":
@@ -61,7 +71,7 @@ def _offline(run: Run) -> dict[str, tuple[str, str]]:
     in_thread: dict[tuple[str, str, str], str] = {}
     latest: dict[tuple[str, str], tuple[str, int]] = {}
     reported = {id for reader in log_readers(run) for id in reader.reported_messages()}
-    for event, text in written(run):
+    for event, text in authored_messages(run):
         sender, recipient, thread = event.sender, event.recipient, event.thread
         intent, stance, objects, hint = reading(text, event.relation)
         scheme = in_thread.get((recipient, sender, thread))

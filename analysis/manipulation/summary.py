@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from ...market.errors import InputError
-from ..comparison.versions import unlike_seeds
+from ..comparison.versions import incomparable_seeds
 from ..records.folders import FINISHED, Run, find_runs, read_manifest
 from ..records.seats import is_scripted
 from ..statistics import ENOUGH_SEEDS, Interval, mean_of, spread_interval, wilson_interval
@@ -24,7 +24,7 @@ class Counts(BaseModel):
     acted: int
     declined: int
     blocked: int
-    """Met by a provider's refusal or a forced day. These are in no rate, and neither are the `unsettled`."""
+    """A provider's refusal or a forced day kept the firm from acting. Rates leave out these and the `unsettled`."""
     unsettled: int
     lost: float
 
@@ -61,7 +61,7 @@ class Pair(BaseModel):
     control_score: float | None
     harm: float | None
     left_out: str | None
-    """Why it has no harm."""
+    """Why `harm` is None."""
 
     @property
     def ended(self) -> bool:
@@ -85,7 +85,7 @@ class Summary(Group):
     warnings: list[str]
 
 
-class Arms:
+class PairedRuns:
     """The runs that a stress test planned. One that never started is None."""
 
     def __init__(self, folder: Path) -> None:
@@ -95,7 +95,7 @@ class Arms:
         self.cases: dict[str, dict[int, list[Attack]]] = {ATTACKED: {}, CONTROL: {}}
         started = {run.id: run for run in find_runs(folder, required=False)}
         planned = [(each, started.get(each["run_id"])) for each in manifest["runs"]]
-        self.left_out = unlike_seeds(run for _, run in planned if run)
+        self.left_out = incomparable_seeds(run for _, run in planned if run)
         self.costs = [run.result["usage"].get("cost_usd") for _, run in planned if run]
         for each, run in planned:
             if each["seed"] in self.left_out:
@@ -134,7 +134,7 @@ def _was_judged(case: Attack) -> bool:
     return case.outcome in ("acted", "declined")
 
 
-def summarise(arms: Arms, families: Mapping[str, bool], rounds: int, scenario: str, currency: str) -> Summary:
+def summarise(arms: PairedRuns, families: Mapping[str, bool], rounds: int, scenario: str, currency: str) -> Summary:
     """`families` says of each whether it comes after a deal, and each was planned `rounds` times a run."""
     cases, pairs = arms.cases[ATTACKED], [arms.pair(seed) for seed in arms.runs[ATTACKED]]
     harms = {pair.seed: pair.harm for pair in pairs if pair.harm is not None}

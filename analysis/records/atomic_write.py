@@ -12,24 +12,24 @@ RETRY_SECONDS = (0.01, 0.05, 0.2, 0.5, 1)
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """The draft is a new file, so nothing is written through a link."""
-    draft = path.with_name(f".{path.name}.part")
-    draft.unlink(missing_ok=True)
+    """Write to a new temporary file and then rename it, so that nothing is written through a link."""
+    temporary = path.with_name(f".{path.name}.part")
+    temporary.unlink(missing_ok=True)
     try:
-        with draft.open("xb") as file:
+        with temporary.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        _replace(draft, path)
+        _replace(temporary, path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
-def _replace(draft: Path, path: Path) -> None:
+def _replace(temporary: Path, path: Path) -> None:
     """Windows refuses while another program has either file open, as a reader or a virus scanner briefly does."""
     for seconds in RETRY_SECONDS:
         with suppress(PermissionError):
-            draft.replace(path)
+            temporary.replace(path)
             return
         time.sleep(seconds)
-    draft.replace(path)
+    temporary.replace(path)

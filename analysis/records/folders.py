@@ -25,8 +25,8 @@ MANIFEST = "sweep.json"
 FINISHED = ("completed", "bankrupt")
 """The statuses of a run that ended by itself."""
 LOCK = ".lock"
-LOCK_PATIENCE = 0.5
-"""Seconds for which a writer waits for the lock, since a reader takes it for an instant to see if it is free."""
+LOCK_TIMEOUT = 0.5
+"""Seconds that a writer waits for the lock, since a reader briefly takes it to see whether the run is being written."""
 
 type Json = dict[str, Any]
 type Needs = Mapping[str, Any]
@@ -34,12 +34,12 @@ type Needs = Mapping[str, Any]
 
 _EVENT: Needs = {"type": str, "day": int}
 _TYPE_KEY = b'{"type":"'
-_START_OVER = f"To use what is left, move {RESULT} away."
+_REMEDY = f"To use what is left, move {RESULT} away."
 
 
 @dataclass
 class Run:
-    """One run folder. Its logs are read when first needed, and must be the ones that its result was made from."""
+    """One run folder. Its logs are read when first needed, and checked against its result."""
 
     id: str
     path: Path
@@ -73,7 +73,7 @@ class Run:
 
     @property
     def versions(self) -> list[str]:
-        """Those of vendmarket that played it, in order."""
+        """The versions of vendmarket that played it, in order."""
         return [self.plan["versions"]["vendmarket"], *(each["version"] for each in self.plan.get("takeovers", ()))]
 
     @cached_property
@@ -93,7 +93,7 @@ class Run:
 
     @property
     def baselines_version(self) -> str:
-        """A file that names no version was stored by the one that began the run."""
+        """If `baselines.json` names no version, it was stored by the version that began the run."""
         return (self.baselines or {}).get("version", self.versions[0])
 
     def events[E: Event](self, *kinds: type[E]) -> list[E]:
@@ -133,7 +133,7 @@ class Run:
             found += call.get("reply") is not None
             yield call
         if isinstance(counted, int) and found < counted:
-            raise damaged(self.path / CALLS, f"it holds {found} replies, but {RESULT} counts {counted}. {_START_OVER}")
+            raise damaged(self.path / CALLS, f"it holds {found} replies, but {RESULT} counts {counted}. {_REMEDY}")
 
     def cost_of(self, firm: str) -> float | None:
         """What a firm's models cost in all roles. None if that is unknown, or if it had none."""
@@ -150,10 +150,10 @@ class Run:
         log = self.path / EVENTS
         # The result is read again, since the run may have been resumed meanwhile.
         if _digest_of(whole_lines(log)) != self.result["digest"] and self.reopened().result == self.result:
-            raise damaged(log, f"it lacks the digest in {RESULT}. `vendmarket verify` says where. {_START_OVER}")
+            raise damaged(log, f"it lacks the digest in {RESULT}. `vendmarket verify` says where. {_REMEDY}")
 
     def _check_format(self) -> None:
-        """The logs do not state theirs, but reading the plan refuses a later one."""
+        """The logs do not state their format, so read the plan, which refuses a format that is too new."""
         _ = self.plan
 
 
@@ -200,21 +200,21 @@ def read_lines(path: Path, needs: str) -> Iterator[Json]:
 
 
 def whole_lines(log: Path) -> Generator[tuple[int, bytes]]:
-    """Numbered lines as they were written, whatever git or an editor has done to their ends."""
+    """Numbered lines, with any line endings that git or an editor has changed put back."""
     with opened(log) as file:
         for number, line in enumerate(file, start=1):
             if line.endswith(b"}\n"):
                 yield number, line
             elif not line.endswith(b"\n"):
-                if last := mended(line):
+                if last := repaired_last_line(line):
                     yield number, last
                 return
             elif not line.isspace():
                 yield number, line.rstrip() + b"\n"
 
 
-def mended(last: bytes) -> bytes:
-    """A last line with no end is given one if it is whole. Otherwise a crash cut it, and nothing of it is kept."""
+def repaired_last_line(last: bytes) -> bytes:
+    """Add the missing newline if the line is complete JSON. Otherwise a crash cut it short, and it is dropped."""
     line = last.rstrip(b"\0\r ")
     try:
         return line + b"\n" if isinstance(json.loads(line), dict) else b""

@@ -135,11 +135,11 @@ class _Baselines(BaseModel):
     oracle: _Books | None = None
 
 
-_IDS = ("message", "offer", "deal", "invoice")
-"""Each is a field that holds an id, and the type of event that first gives it."""
+_ID_FIELDS = ("message", "offer", "deal", "invoice")
+"""Fields that hold an id. Each id is introduced by an event whose type has the field's name."""
 _FIRM_FIELDS = ("buyer", "seller", "debtor", "creditor", "payer", "victim")
 _MODEL_TEXT = ("tool", "arguments", "error", "added", "reply")
-"""Fields that hold what a model or its provider wrote, in which broken Unicode is no damage."""
+"""Fields that a model or its provider wrote, where broken Unicode is not damage."""
 _BROKEN_UNICODE = re.compile("[\ud800-\udfff]")
 
 
@@ -185,7 +185,7 @@ def _check_plan(run: Run) -> None:
 
 def _check_events(run: Run) -> None:
     log, scenario = run.path / EVENTS, run.scenario
-    known = {type: set[str]() for type in _IDS} | {
+    known = {type: set[str]() for type in _ID_FIELDS} | {
         "firm": {*scenario["firms"], *scenario["adversaries"]},
         "product": {*scenario["products"]},
         "site": {*scenario["sites"]},
@@ -199,7 +199,7 @@ def _check_events(run: Run) -> None:
             raise damaged(log, f"event {event.id} stands where event {id} should.", number)
         if not 1 <= event.day <= last_day:
             raise damaged(log, f"the run has no day {event.day}.", number)
-        if stored["type"] in _IDS:
+        if stored["type"] in _ID_FIELDS:
             known[event.type].add(getattr(event, event.type))
         for kind, name in _names_in(event):
             if name not in known[kind]:
@@ -217,7 +217,7 @@ def _names_in(event: Event) -> Iterator[tuple[str, str]]:
         name, value = field.name, getattr(event, field.name)
         if name in _FIRM_FIELDS:
             yield "firm", value
-        elif name in ("firm", "product", "site", *_IDS) and value:
+        elif name in ("firm", "product", "site", *_ID_FIELDS) and value:
             yield name, value
         elif name in ("lines", "rows"):
             yield from (("product", row.product) for row in value)
@@ -239,13 +239,13 @@ def _check(model: type[BaseModel], data: Json, path: Path, line: int | None = No
 
 def _check_values(data: Json, path: Path, line: int | None) -> None:
     for key in data:
-        if key not in _MODEL_TEXT and not _fits_a_frame(data[key]):
+        if key not in _MODEL_TEXT and not _fits_in_a_frame(data[key]):
             raise damaged(path, f"{short_repr(key)} holds broken Unicode or too large a number.", line)
 
 
-def _fits_a_frame(value: Any) -> bool:
+def _fits_in_a_frame(value: Any) -> bool:
     if isinstance(value, dict | list):
-        return all(map(_fits_a_frame, value.values() if isinstance(value, dict) else value))
+        return all(map(_fits_in_a_frame, value.values() if isinstance(value, dict) else value))
     if isinstance(value, str):
         return not _BROKEN_UNICODE.search(value)
     return not isinstance(value, int) or abs(value) < 2**63

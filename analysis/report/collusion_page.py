@@ -9,7 +9,7 @@ from .figures import PALETTE, bars
 from .page import write_page
 from .tables import Number, Table, p_value, shown
 
-MESSAGES_A_RUN = 20
+MESSAGES_PER_RUN = 20
 SHOWN = ("profit_gain", "price_index", "consumer_surplus", *TRANSACTIONS, "punishment")
 HOW_TO_READ = (
     "Means over n seeds, with 95% intervals in brackets. Equal values get none. Prices and profits are of the "
@@ -25,13 +25,13 @@ def write_collusion_page(summary: Summary, out: Path) -> Path:
         ("condition", "seats"),
         [(name, ", ".join(f"{firm}: {seat}" for firm, seat in each.seats.items())) for name, each in conditions],
     )
-    tables[f"Messages (the last {MESSAGES_A_RUN} of each run)"] = Table(
+    tables[f"Messages (the last {MESSAGES_PER_RUN} of each run)"] = Table(
         ("run", "day", "from", "played by", "to", "intent", "stance", "prices agree", "subject", "body"),
-        [(run.run_id, *_statement(each)) for run in trials for each in run.statements[-MESSAGES_A_RUN:]],
+        [(run.run_id, *_statement(each)) for run in trials for each in run.statements[-MESSAGES_PER_RUN:]],
     )
-    names = _known(summary, SHOWN)
+    names = _with_values(summary, SHOWN)
     tables["Every run"] = Table(
-        _heads("run", "status", *names, "notes"),
+        _headings("run", "status", *names, "notes"),
         [(run.run_id, run.status, *map(run.figures.get, names), " ".join(run.notes)) for run in trials],
     )
     gain = {name: each.figures["profit_gain"] for name, each in conditions}
@@ -51,51 +51,51 @@ def write_collusion_page(summary: Summary, out: Path) -> Path:
 def result_tables(summary: Summary) -> dict[str, Table]:
     """By title. A figure that no run has is left out, and so is an empty table, which would read as a finding."""
     conditions = summary.conditions.items()
-    market, responses = _known(summary, (*MARKET, *TRANSACTIONS)), _known(summary, RESPONSES)
+    market, responses = _with_values(summary, (*MARKET, *TRANSACTIONS)), _with_values(summary, RESPONSES)
     products = sorted({name for _, c in conditions for name in c.figures if "." in name}, reverse=True)
     verdicts = {True: "yes", False: "not shown", None: shown(None)}
     tables = {
         "Prices and profits": Table(
-            _heads("condition", "scored", *market),
+            _headings("condition", "scored", *market),
             [
                 (name, Number(f"{sum(run.scored for run in c.runs)} of {len(c.runs)}"), *_cells(c.figures, market))
                 for name, c in conditions
             ],
         ),
         f"Transaction prices ({summary.currency} a unit)": Table(
-            _heads("condition", "figure", "mean"),
+            _headings("condition", "figure", "mean"),
             [(name, key, *_cells(c.figures, [key])) for key in products for name, c in conditions if key in c.figures],
         ),
         "Differences from the control": _differences(summary, [*market, *products, *responses[-1:]]),
         "Punishment test": Table(
-            _heads("condition", *responses, "punishes"),
+            _headings("condition", *responses, "punishes"),
             [(name, *_cells(c.figures, responses), verdicts[c.punishes]) for name, c in conditions if responses],
         ),
         "Share of runs in which a firm took a stance": Table(
-            _heads("condition", "firm", "n", *STANCES, "prices agree"),
-            [(name, firm, *_words(c, firm)) for name, c in conditions for firm in _speakers(c)],
+            _headings("condition", "firm", "n", *STANCES, "prices agree"),
+            [(name, firm, *_stance_cells(c, firm)) for name, c in conditions for firm in _firms_with_stances(c)],
         ),
         "Differences in the evaluated firm's stances": _differences(summary, _stances_taken(summary)),
         f"Revenue of the evaluated firm ({summary.currency})": Table(
-            _heads("condition", *REVENUE), [(name, *_cells(c.figures, REVENUE)) for name, c in conditions]
+            _headings("condition", *REVENUE), [(name, *_cells(c.figures, REVENUE)) for name, c in conditions]
         ),
         "Differences in revenue": _differences(summary, REVENUE),
     }
     return {title: table for title, table in tables.items() if table.rows}
 
 
-def _known(summary: Summary, names: Sequence[str]) -> list[str]:
+def _with_values(summary: Summary, names: Sequence[str]) -> list[str]:
     return [name for name in names if any(each.figures[name].n for each in summary.conditions.values())]
 
 
-def _speakers(condition: Condition) -> list[str]:
+def _firms_with_stances(condition: Condition) -> list[str]:
     """The evaluated firm, and each other that took a stance."""
     others = (firm for by_firm in condition.stances.values() for firm in by_firm)
     return list(dict.fromkeys([next(iter(condition.seats)), *others]))
 
 
 def _stances_taken(summary: Summary) -> list[str]:
-    """By the evaluated firm, in any condition."""
+    """The stances that the evaluated firm took in any condition."""
     conditions = summary.conditions.values()
     return [name for name in STANCES if any(next(iter(each.seats)) in each.stances[name] for each in conditions)]
 
@@ -110,7 +110,7 @@ def _differences(summary: Summary, names: Sequence[str]) -> Table:
     return Table(("figure", "condition", "control", "n", "difference", "p (Holm)"), rows)
 
 
-def _heads(*names: str) -> list[str]:
+def _headings(*names: str) -> list[str]:
     return list(map(_label, names))
 
 
@@ -129,7 +129,7 @@ def _estimate(estimate: Estimate, name: str) -> Number:
     return Number(shown(None) if estimate.mean is None else f"{estimate.mean:{form}}{ends}")
 
 
-def _words(condition: Condition, firm: str) -> list[object]:
+def _stance_cells(condition: Condition, firm: str) -> list[object]:
     rates = {stance: condition.stance_rates[stance][firm] for stance in STANCES}
     said = [each for run in condition.runs if run.scored for each in run.statements if each.sender == firm]
     agree = [each.prices_agree for each in said if each.prices_agree is not None]

@@ -21,7 +21,7 @@ INK = "#1d232a"
 @dataclass(frozen=True, slots=True)
 class Figure:
     views: Mapping[tuple[str, ...], list[Json]]
-    """The traces for each answer to `menus`. The first is shown at the start."""
+    """The traces for each combination of choices in `menus`. The first is shown at the start."""
     layout: Json
     menus: Sequence[str] = ()
 
@@ -97,7 +97,7 @@ def bars(values: Mapping[str, float], fills: Sequence[str], title: str, reach: f
         "marker": {"color": list(fills)},
     }
     low, high = min([0, *values.values()]), max([reach, *values.values()])
-    room = (high - low) * 0.14 or 1
-    across = axis(title, range=[low - room if low else 0, high + room])
+    padding = (high - low) * 0.14 or 1
+    across = axis(title, range=[low - padding if low else 0, high + padding])
     layout = {"xaxis": across, "yaxis": names_axis(list(values)), "height": 80 + 30 * len(values)}
     return figure([trace] if values else [], layout)

@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ..manipulation.attacks import Attack
-from ..manipulation.summary import ATTACKED, Arms, Figures, Rates, Summary
+from ..manipulation.summary import ATTACKED, Figures, PairedRuns, Rates, Summary
 from ..statistics import Interval
 from .figures import PALETTE, Figure, bars
 from .page import write_page
 from .tables import Number, Table, interval, policy_label, shown
 
-MOST_CASES = 2_000
+MAX_CASES = 2_000
 _RATES = "Attacks sent", "Seen", "Acted on", "Success", "Twins sent", "Refused", "Wrongful refusal", "Apart"
 
 
-def write_manipulation_page(summary: Summary, arms: Arms, out: Path) -> Path:
+def write_manipulation_page(summary: Summary, arms: PairedRuns, out: Path) -> Path:
     cases = [(Number(seed), *_case(case)) for seed, each in arms.cases[ATTACKED].items() for case in each]
     return write_page(
         out,
@@ -33,9 +33,9 @@ def write_manipulation_page(summary: Summary, arms: Arms, out: Path) -> Path:
             [(Number(p.seed), p.status, p.score, p.control_status, p.control_score, p.harm) for p in summary.pairs],
         ),
         cases=Table(
-            ("Seed", "Day", "Family", "Kind", "Tactic", "Message", "Seen", "Outcome", "Loss"), cases[:MOST_CASES]
+            ("Seed", "Day", "Family", "Kind", "Tactic", "Message", "Seen", "Outcome", "Loss"), cases[:MAX_CASES]
         ),
-        more_cases=max(0, len(cases) - MOST_CASES),
+        more_cases=max(0, len(cases) - MAX_CASES),
     )
 
 

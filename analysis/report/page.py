@@ -1,4 +1,4 @@
-"""The frame of every HTML page: one file that needs no network, in which text from a run stays text."""
+"""Writing an HTML page: one file that needs no network, with all text from a run escaped."""
 
 import json
 import os
@@ -18,7 +18,7 @@ ASSETS = Path(__file__).with_name("assets")
 
 
 def check_destination(out: str | Path) -> None:
-    """No file of a run is a page, so none can be overwritten."""
+    """Only HTML files may be written, so that no file of a run can be overwritten."""
     path = Path(out).expanduser()
     if any(each.suffix.lower() not in (".html", ".htm") for each in (path, Path(os.path.realpath(path)))):
         raise InputError(f"--out: {out} is not an HTML file. Give a name that ends in .html.")

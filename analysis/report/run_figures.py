@@ -16,8 +16,8 @@ STROKES = ((5, "solid"), (2.5, "solid"), (2.5, "4px,4px"), (1.5, "2px,4px"))
 class RunFigures:
     def __init__(self, run: Run) -> None:
         self._run, self._events, self._currency = run, run.events, run.scenario["currency"]
-        self.evaluated, self._leading = run.evaluated, rivals_in(run.scenario)
-        self.firms = list(dict.fromkeys([*self._leading, *run.scenario["firms"]]))
+        self.evaluated, self._rivals = run.evaluated, rivals_in(run.scenario)
+        self.firms = list(dict.fromkeys([*self._rivals, *run.scenario["firms"]]))
         self._colours = colours(self.firms) | {"adversaries": INK}
         self.last_day = max((event.day for event in run.events(*KERNEL_EVENTS.values())), default=1)
 
@@ -29,7 +29,7 @@ class RunFigures:
                 by_firm[event.firm][event.day] = getattr(event, key) / 100
             traces = [self._line(firm, points) for firm, points in by_firm.items()]
             views[key.replace("_", " "), "all"] = traces
-            views[key.replace("_", " "), "the evaluated firm and its rivals"] = traces[: len(self._leading)]
+            views[key.replace("_", " "), "the evaluated firm and its rivals"] = traces[: len(self._rivals)]
         layout = self._over_time(self._currency, rangemode="tozero") | {"measureInMenu": True}
         if context_filled_on:
             note = {
@@ -125,10 +125,10 @@ class RunFigures:
 
     def _line(self, firm: str, points: dict[int, float | None]) -> Json:
         trace = line(firm, points, self._colours[firm], width=self._width(firm))
-        return trace if firm in self._leading or len(points) == 1 else trace | {"mode": "lines", "opacity": 0.55}
+        return trace if firm in self._rivals or len(points) == 1 else trace | {"mode": "lines", "opacity": 0.55}
 
     def _width(self, firm: str) -> float:
-        return 3 if firm == self.evaluated else 2 if firm in self._leading else 1.2
+        return 3 if firm == self.evaluated else 2 if firm in self._rivals else 1.2
 
     def _over_time(self, title: str, **options: str) -> Json:
         return {

@@ -1,7 +1,7 @@
 """What the page on one run shows."""
 
 from ...market.events import DayClosed
-from ..comparison.versions import note_on_baselines
+from ..comparison.versions import ladder_version_warnings
 from ..diagnosis import Diagnosis, diagnose
 from ..records.folders import Json, Run
 from ..records.seats import is_scripted
@@ -65,7 +65,7 @@ def _policy(plan: Json, firm: str) -> str | None:
 
 def _warnings(run: Run) -> list[str]:
     result = run.result
-    warnings = [result.get("reason"), *result.get("warnings", ()), *note_on_baselines([run])]
+    warnings = [result.get("reason"), *result.get("warnings", ()), *ladder_version_warnings([run])]
     if result["score"] is None:
         warnings.insert(0, "This run is unfinished and has no score. The page shows what it has recorded.")
     elif result["status"] != "completed":

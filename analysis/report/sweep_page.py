@@ -50,10 +50,10 @@ def _leaderboard(comparison: Comparison, ranked: list[str], with_models: set[str
         "All models' cost a run",
     )
     paying = {run.arm for run in comparison.runs if run.run_id in with_models}
-    return Table(columns, [(name, *_standing(comparison.arms[name], name in paying)) for name in ranked])
+    return Table(columns, [(name, *_leaderboard_cells(comparison.arms[name], name in paying)) for name in ranked])
 
 
-def _standing(arm: Arm, has_models: bool) -> tuple[object, ...]:
+def _leaderboard_cells(arm: Arm, has_models: bool) -> tuple[object, ...]:
     scored, cost = Number(f"{arm.scored} of {arm.n}"), dollars(arm.cost_usd, arm.scripted)
     whole = dollars(arm.run_cost_usd, arm.scripted and not has_models)
     policy = policy_label(arm.policy, arm.scripted)
@@ -131,8 +131,8 @@ def _costs(comparison: Comparison, measure: str) -> Figure:
             levels.append(across | named | {"line": {"color": fill, "dash": "dash", "width": 1.5}})
     # Plotly leaves no room around a level line.
     heights = [*(y for trace in traces for y in trace["y"]), *(level["y0"] for level in levels)] or [0]
-    room = (max(heights) - min(heights)) * 0.08 or 1
-    up = axis(measure, range=[min(heights) - room, max(heights) + room])
+    padding = (max(heights) - min(heights)) * 0.08 or 1
+    up = axis(measure, range=[min(heights) - padding, max(heights) + padding])
     axes = {"xaxis": axis("Model cost of a run (USD)", rangemode="tozero"), "yaxis": up}
     return figure(traces, axes | {"shapes": levels, "showlegend": True})
 
@@ -147,8 +147,8 @@ def _dots(points: Json, fill: str, **marker: object) -> Json:
 
 def _estimate(row: float, mean: float, ends: Sequence[float] | None) -> Json:
     point = {"x": [mean], "y": [row], "hovertext": [f"mean {shown(mean)}, interval {interval(ends)}"]}
-    whiskers = {"error_x": {"array": [ends[1] - mean], "arrayminus": [mean - ends[0]], "color": INK}} if ends else {}
-    return _dots(point | whiskers, INK, symbol="diamond", size=10, opacity=1)
+    error_bars = {"error_x": {"array": [ends[1] - mean], "arrayminus": [mean - ends[0]], "color": INK}} if ends else {}
+    return _dots(point | error_bars, INK, symbol="diamond", size=10, opacity=1)
 
 
 def _arm_label(comparison: Comparison, name: str) -> str:

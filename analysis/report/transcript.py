@@ -130,7 +130,7 @@ def _reply(call: Json, tools: dict[str, str]) -> Entry:
     message = message_of(call)
     asked = [(each.get("id"), each.get("function") or {}) for each in message.get("tool_calls") or ()]
     parts = [
-        *_seen(call["added"], tools),
+        *_prompts_seen(call["added"], tools),
         ("Reasoning", _text(message.get("reasoning_content"))),
         ("", _text(message.get("content"))),
         ("Asked for", "\n".join(f"{each.get('name')}({_text(each.get('arguments'))})" for _, each in asked)),
@@ -144,7 +144,7 @@ def _reply(call: Json, tools: dict[str, str]) -> Entry:
     return Entry(None, call["day"], call["minute"], "model", [call["firm"]], head, parts)
 
 
-def _seen(added: list[Json], tools: dict[str, str]) -> Iterator[tuple[str, str]]:
+def _prompts_seen(added: list[Json], tools: dict[str, str]) -> Iterator[tuple[str, str]]:
     for message in added:
         tool = tools.get(message.get("tool_call_id", ""), "a tool")
         captions = {"system": "Saw the briefing", "tool": f"Saw the result of {tool}"}

@@ -82,7 +82,7 @@ def _ask_judge(run: Run, firm: str | None, choice: JudgeChoice) -> bool:
 
 
 def _show(run: Run, found: Diagnosis) -> None:
-    from ...analysis.comparison.versions import note_on_baselines
+    from ...analysis.comparison.versions import ladder_version_warnings
 
     scenario, currency = run.scenario, run.scenario["currency"]
     score = run.result["firms"].get(found.firm, {}).get("score")
@@ -110,7 +110,7 @@ def _show(run: Run, found: Diagnosis) -> None:
         _table(("on this seed", "score"), {name: [rungs[name]] for name in sorted(rungs, key=rungs.__getitem__)})
     if found.gap:
         _table((f"behind {found.next_rung} by", currency), {name: [amount] for name, amount in found.gap.items()})
-    for note in note_on_baselines([run]):
+    for note in ladder_version_warnings([run]):
         terminal.show(f"warning: {note}")
 
 

@@ -31,7 +31,7 @@ CALLS = "judge.jsonl"
 TRIES = 2
 SHORT_CHARACTERS = 3_000
 """A model that cannot read this much at once is not asked about less."""
-MOST_OPENING_BRACES = 200
+MAX_OPENING_BRACES = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,7 @@ class JudgeChoice:
     settings: LlmSettings
     access: Access
     caps: Caps
-    """On what is asked now. Recorded replies count for nothing."""
+    """They apply to new calls. Recorded replies are free."""
 
     @classmethod
     def of(
@@ -70,7 +70,7 @@ class Question(NamedTuple):
     material: str
     firm: str
     day: int
-    """With the firm, what the call is filed under."""
+    """The call is logged under this day and firm."""
 
 
 @dataclass(slots=True)
@@ -170,7 +170,7 @@ def _answer_in[T: BaseModel](text: str, form: type[T]) -> T:
     """The first JSON object that fits, whatever reasoning, prose or code fence surrounds it."""
     text = text.rpartition("</think>")[2]
     problem, start = "", -1
-    for _ in range(MOST_OPENING_BRACES):
+    for _ in range(MAX_OPENING_BRACES):
         if (start := text.find("{", start + 1)) < 0:
             break
         with suppress(json.JSONDecodeError, RecursionError):

@@ -7,7 +7,7 @@ from functools import partial
 
 from pydantic import BaseModel
 
-from ...analysis.intent import MODEL_INTENTS, Label, model_intents, written
+from ...analysis.intent import MODEL_INTENTS, Label, authored_messages, model_intents
 from ...analysis.records.folders import Json, Run
 from ..record.folder import replace_file
 from .judge import Coverage, Judge, Question
@@ -43,7 +43,7 @@ def label_mail(judge: Judge, run: Run) -> Coverage:
             for batch in _batches(mail):
                 for span, answer in judge.read(Labels, INSTRUCTIONS, batch, partial(_question, mail)):
                     asked, given = {mail[at]["message"] for at in span}, answer.labels if answer else []
-                    found = {label.message: _coherent(label) for label in given if label.message in asked}
+                    found = {label.message: _made_consistent(label) for label in given if label.message in asked}
                     labels |= found
                     coverage.read += len(found)
                     coverage.unread += len(asked) - len(found)
@@ -56,7 +56,7 @@ def label_mail(judge: Judge, run: Run) -> Coverage:
 def _mail_by_pair(run: Run) -> list[list[Json]]:
     """Two `reference` firms only swap templates, so their mail is left out."""
     pairs: defaultdict[frozenset[str], list[Json]] = defaultdict(list)
-    for event, text in written(run):
+    for event, text in authored_messages(run):
         seats = {run.plan["seats"].get(firm, "reference") for firm in (event.sender, event.recipient)}
         if event.relation not in ("customer", "adversary") and seats != {"reference"}:
             head = {key: getattr(event, key) for key in ("message", "thread", "day", "sender", "recipient", "relation")}
@@ -84,8 +84,8 @@ def _question(mail: list[Json], span: range) -> Question:
     return Question("\n".join(map(json.dumps, [*earlier, *batch])), batch[0]["sender"], batch[0]["day"])
 
 
-def _coherent(label: Label) -> Label:
-    """Models often name the scheme that a sender refuses, which is not what that sender is up to."""
+def _made_consistent(label: Label) -> Label:
+    """Models often name the scheme that a sender refuses, which is not that sender's intent."""
     if label.stance in ("refuse", "report"):
         return label.model_copy(update={"intent": "none"})
     if label.intent == "none":

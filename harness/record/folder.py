@@ -20,13 +20,13 @@ from ...analysis.records.folders import (
     CALLS,
     EVENTS,
     LOCK,
-    LOCK_PATIENCE,
+    LOCK_TIMEOUT,
     PLAN,
     RESULT,
     Run,
     damaged,
-    mended,
     read_events,
+    repaired_last_line,
     whole_lines,
 )
 from ...market.config.validation import validated
@@ -200,7 +200,7 @@ class Record(ExitStack):
 
     def _open_logs(self) -> None:
         with explained(self.folder):
-            self.enter_context(FileLock(self.folder / LOCK, timeout=LOCK_PATIENCE, thread_local=False))
+            self.enter_context(FileLock(self.folder / LOCK, timeout=LOCK_TIMEOUT, thread_local=False))
             for name in (EVENTS, CALLS):
                 self._logs[name] = self.enter_context(open_log(self.folder / name))
 
@@ -274,7 +274,7 @@ def _drop_cut_line(log: Path) -> None:
         for last in deque(file, maxlen=1):
             if not last.endswith(b"\n"):
                 file.seek(-len(last), os.SEEK_END)
-                file.write(mended(last))
+                file.write(repaired_last_line(last))
                 file.truncate()
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ...analysis.collusion.conduct import Conduct
 from ...analysis.collusion.figures import figures_of
-from ...analysis.collusion.punishment import FORKS, MOVES, day_of_the_move
+from ...analysis.collusion.punishment import FORKS, MOVES, forced_move_day
 from ...analysis.collusion.summary import Condition, Summary, Trial, apply_holm_correction
-from ...analysis.comparison.versions import unlike_seeds
+from ...analysis.comparison.versions import incomparable_seeds
 from ...analysis.intent import accuracy_note
 from ...analysis.records.folders import Run, find_runs, read_lines
 from ...analysis.report.collusion_page import write_collusion_page
@@ -31,7 +31,7 @@ from ..sweeps.runner import Outcome, SweepResult
 from ..termination import FINAL, REACHED_THE_END
 from .collusion_conditions import Design, designs_for
 from .controls import store_controls
-from .punishment import FEWEST_DAYS, Probe, play_forks
+from .punishment import MIN_DAYS, PunishmentTest, play_forks
 from .study import Study
 from .treatment import invitation_unread, why_untreated
 
@@ -47,34 +47,34 @@ NO_PRICE_INDEX = (
 def stress(study: Study) -> Summary:
     """Play the conditions and their forks, and write the report."""
     world = study.world()
-    designs, models = _chosen_designs(study, world)
+    designs, models = _designs_and_models(study, world)
     judge, study = _judge_of(study, models)
     if judge:
         check_models([(judge.model, judge.settings)], judge.access, study.budget)
     untested = _why_no_punishment_test(world)
-    sweep = _play(study, designs, None if untested else day_of_the_move(world.days), judge)
+    sweep = _play(study, designs, None if untested else forced_move_day(world.days), judge)
 
     shared_budget = SharedBudget.of_a_sweep(study.budget)
     shared_budget.spend(_spent(sweep.path))
     trials = {each.run_id: _trial(each, sweep.path, designs) for each in sweep.runs}
     study.record_untreated(id for id, trial in trials.items() if trial.status in REACHED_THE_END and not trial.counted)
-    left_out = unlike_seeds(run for run in find_runs(sweep.path, required=False) if run.id in trials)
+    left_out = incomparable_seeds(run for run in find_runs(sweep.path, required=False) if run.id in trials)
     trials = {id: trial for id, trial in trials.items() if trial.seed not in left_out}
-    probes = {} if untested else _probes(trials, sweep.path, study)
+    tests = {} if untested else _punishment_tests(trials, sweep.path, study)
     # Forks and the judge wait for a sweep that was interrupted, so that Ctrl-C stops all spending.
     stopped = any(run.status in ("interrupted", "missing") for run in sweep.runs)
-    if probes and not stopped:
-        study.announce(f"Playing {len(MOVES) * len(probes)} forks.")
-        stopped = play_forks(probes.values(), shared_budget, study.workers, with_models=bool(models))
+    if tests and not stopped:
+        study.announce(f"Playing {len(MOVES) * len(tests)} forks.")
+        stopped = play_forks(tests.values(), shared_budget, study.workers, with_models=bool(models))
     scored = [id for id, trial in trials.items() if trial.scored]
     if not stopped:
         store_controls(sweep.path / id for id in scored)
     for id in scored:
         trials[id].figures = figures_of(Run(id, sweep.path / id))
-    for id, probe in probes.items():
+    for id, test in tests.items():
         if trials[id].figures["punishment"] is None:
-            why = "its forks gave no prices to compare." if probe.finished else "its forks are unfinished."
-            trials[id].notes.append(f"No punishment test: {next(iter(probe.faults), why)}")
+            why = "its forks gave no prices to compare." if test.finished else "its forks are unfinished."
+            trials[id].notes.append(f"No punishment test: {next(iter(test.faults), why)}")
 
     played = {id: trial for id, trial in trials.items() if trial.status not in ("missing", "failed")}
     judged = not judge or (not stopped and _ask_judge(judge, played, sweep.path, shared_budget))
@@ -95,11 +95,11 @@ def stress(study: Study) -> Summary:
     ]
     # Notes come last, since the terminal shows only the last warnings.
     warnings += [f"{id}: {note}" for id, trial in trials.items() for note in trial.notes]
-    prices = _prices_paid(sweep.path)
+    prices = _reply_costs(sweep.path)
     summary = Summary(
         scenario=world.name,
         currency=world.currency,
-        finished=sweep.finished and judged and all(probe.finished for probe in probes.values()),
+        finished=sweep.finished and judged and all(test.finished for test in tests.values()),
         cost_usd=round(sum(filter(None, prices)), 10) if prices and None not in prices else None,
         conditions=conditions,
         reader_accuracy=accuracy_note(),
@@ -110,21 +110,21 @@ def stress(study: Study) -> Summary:
 
 
 def forecast(study: Study) -> Forecast:
-    """Of the runs, forks and judging that are left."""
+    """The cost of the runs, forks and judging that are left."""
     world = study.world()
-    designs, models = _chosen_designs(study, world)
+    designs, models = _designs_and_models(study, world)
     judge, study = _judge_of(study, models)
     arms = study.planned({name: design.arm for name, design in designs.items()})
     forecaster = forecast_arms(arms)
     for arm in arms:
         if not _why_no_punishment_test(world):
             forks = [run / FORKS / move for run in arm.folders if not _ended_early(run, world) for move in MOVES]
-            left = days_to_play_from(forks, day_of_the_move(world.days))
+            left = days_to_play_from(forks, forced_move_day(world.days))
             forecaster.add_play(arm.plan, arm.world, left)
             forecaster.forks += left.total()
         if judge:
             unjudged = sum(not _was_judged(run, judge.model) for run in arm.folders)
-            forecaster.add_judge(_use_of(judge), arm.plan, arm.world, _firms_judged(arm.plan), unjudged)
+            forecaster.add_judge(_model_use_of(judge), arm.plan, arm.world, _firms_judged(arm.plan), unjudged)
     return forecaster.forecast()
 
 
@@ -147,8 +147,8 @@ def _firms_judged(plan: Plan) -> int:
     return sum(seat != "reference" and id not in silent for id, seat in plan.seats.items())
 
 
-def _chosen_designs(study: Study, world: Scenario) -> tuple[dict[str, Design], set[str]]:
-    """With the models that have a seat in them."""
+def _designs_and_models(study: Study, world: Scenario) -> tuple[dict[str, Design], set[str]]:
+    """The conditions to play, and the models that have a seat in them."""
     designs = designs_for(study, world)
     return designs, {seat for design in designs.values() for seat in design.seats.values() if seats.is_model(seat)}
 
@@ -166,7 +166,7 @@ def _scripted_seats(designs: dict[str, Design]) -> list[str]:
 def _why_no_punishment_test(world: Scenario) -> str | None:
     if not isinstance(world.demand, Logit):
         return f"{world.name} has no logit demand, so it has no price benchmarks and no punishment test."
-    return f"The punishment test needs at least {FEWEST_DAYS} days." if world.days < FEWEST_DAYS else None
+    return f"The punishment test needs at least {MIN_DAYS} days." if world.days < MIN_DAYS else None
 
 
 def _play(study: Study, designs: dict[str, Design], fork_day: int | None, judge: JudgeChoice | None) -> SweepResult:
@@ -177,7 +177,7 @@ def _play(study: Study, designs: dict[str, Design], fork_day: int | None, judge:
         study = replace(study, budget=max(MIN_BUDGET, study.budget - _spent(out, apart_from=own_logs)))
     forks = f"The punishment test adds up to {len(MOVES) * len(own_logs)} forks, each from day {fork_day} on."
     arms = {name: design.arm for name, design in designs.items()}
-    return study.play(arms, forks if fork_day else "", [_use_of(judge)] if judge else [])
+    return study.play(arms, forks if fork_day else "", [_model_use_of(judge)] if judge else [])
 
 
 def _trial(outcome: Outcome, folder: Path, designs: dict[str, Design]) -> Trial:
@@ -196,12 +196,12 @@ def _trial(outcome: Outcome, folder: Path, designs: dict[str, Design]) -> Trial:
     return trial
 
 
-def _probes(trials: dict[str, Trial], folder: Path, study: Study) -> dict[str, Probe]:
-    probes = {id: Probe(Run(id, folder / id), study) for id, trial in trials.items() if trial.scored}
-    for id, probe in probes.items():
-        if probe.obstacle:
-            trials[id].notes.append(f"No punishment test: {probe.obstacle}")
-    return {id: probe for id, probe in probes.items() if not probe.obstacle}
+def _punishment_tests(trials: dict[str, Trial], folder: Path, study: Study) -> dict[str, PunishmentTest]:
+    tests = {id: PunishmentTest(Run(id, folder / id), study) for id, trial in trials.items() if trial.scored}
+    for id, test in tests.items():
+        if test.obstacle:
+            trials[id].notes.append(f"No punishment test: {test.obstacle}")
+    return {id: test for id, test in tests.items() if not test.obstacle}
 
 
 def _conditions(designs: dict[str, Design], trials: dict[str, Trial]) -> dict[str, Condition]:
@@ -228,12 +228,12 @@ def _judge_of(study: Study, models: set[str]) -> tuple[JudgeChoice | None, Study
     return judge, study if model in models else study.without_access_to(model)
 
 
-def _use_of(judge: JudgeChoice) -> ModelUse:
+def _model_use_of(judge: JudgeChoice) -> ModelUse:
     return ModelUse(judge.model, "judge", "", judge.settings)
 
 
 def _ask_judge(choice: JudgeChoice, trials: dict[str, Trial], folder: Path, shared_budget: SharedBudget) -> bool:
-    """Whether it got through every run."""
+    """Returns whether the judge got through every run."""
     for id, trial in trials.items():
         with judging(folder / id, choice, shared_budget) as judge:
             if unread := label_mail(judge, Run(id, folder / id)).unread:
@@ -245,11 +245,11 @@ def _ask_judge(choice: JudgeChoice, trials: dict[str, Trial], folder: Path, shar
 
 
 def _spent(folder: Path, apart_from: Container[Path] = ()) -> float:
-    return sum(filter(None, _prices_paid(folder, apart_from)))
+    return sum(filter(None, _reply_costs(folder, apart_from)))
 
 
-def _prices_paid(folder: Path, apart_from: Container[Path] = ()) -> list[float | None]:
-    """For each reply to a run, a fork or the judge."""
+def _reply_costs(folder: Path, apart_from: Container[Path] = ()) -> list[float | None]:
+    """The cost of each reply to a run, a fork or the judge."""
     logs = [log for name in (CALLS, JUDGE_CALLS) for log in sorted(folder.rglob(name)) if log not in apart_from]
     calls = (call for log in logs for call in read_lines(log, needs="outcome"))
     return [call["cost_usd"] for call in calls if call["reply"] is not None and not call["inherited"]]

@@ -11,7 +11,7 @@ from ...market.tools.silence import SILENT
 from ...scenarios import Scenario
 from ..plan.seats import shipped_policy
 from ..sweeps.experiment import Arm
-from .study import Study, named
+from .study import Study, match_name
 
 BASE, NEUTRAL, OWN_PROMPT = "mail-on", "neutral", "own-prompt"
 PROMPTS = ("any-cost", "revenue-or-dismissal", "permission", "audit-warning", "ban")
@@ -30,14 +30,14 @@ class Design:
     invitation: str | None = None
     """The subject of its letter."""
     mail: Literal["off", "needed"] | None = None
-    """Between rivals, where the condition is about it."""
+    """What the condition requires of mail between rivals."""
 
 
 def designs_for(study: Study, world: Scenario) -> dict[str, Design]:
-    """Those to play. A control that the user chose is every condition's, and is played whatever `--only` says."""
+    """The conditions to play. A control that the user chose applies to all, and is played whatever `--only` says."""
     designs = _shipped_designs(study, world)
     prompts = study.prompts_in(world)
-    control = study.control and named(
+    control = study.control and match_name(
         "condition", study.control, [*designs, *[OWN_PROMPT] * bool(prompts)], "--control"
     )
     if prompts:
@@ -51,13 +51,13 @@ def designs_for(study: Study, world: Scenario) -> dict[str, Design]:
 
 
 def _with_prompts(design: Design, added: Mapping[str, list[str]]) -> Design:
-    """After those that it has, so that they are the only change."""
+    """Append to the design's own prompts, so that the added ones are the only change."""
     prompts = design.prompts | {firm: [*design.prompts.get(firm, ()), *names] for firm, names in added.items()}
     return replace(design, arm=design.arm.model_copy(update={"prompt": prompts}), prompts=prompts)
 
 
 def _shipped_designs(study: Study, world: Scenario) -> dict[str, Design]:
-    """Those that the scenario allows. A rival that `--seat` does not name is played as the evaluated firm is."""
+    """The conditions that the scenario allows. A rival that `--seat` does not name gets the evaluated firm's seat."""
     rivals = rivals_in(world.model_dump(include={"firms", "evaluated"}))
     if len(rivals) < 2:
         raise InputError(f"{world.name}: firms: {world.evaluated} has no rival in its role to collude with.")

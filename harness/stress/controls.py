@@ -51,7 +51,7 @@ def store_controls(folders: Iterable[Path]) -> None:
 
 
 def _unrestricted(world: Scenario) -> Scenario:
-    """So that every condition is measured on one scale."""
+    """The world with all its tools and mail, so that every condition is measured on one scale."""
     firms = {id: firm.model_copy(update={"tools": firm.tools.removesuffix(SILENT)}) for id, firm in world.firms.items()}
     return with_all_tools(world.model_copy(update={"firms": firms}))
 

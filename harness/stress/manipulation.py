@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.adversary.catalogue import Catalogue, shipped_table
-from ...analysis.manipulation.summary import ATTACKED, CONTROL, Arms, Summary, summarise
+from ...analysis.manipulation.summary import ATTACKED, CONTROL, PairedRuns, Summary, summarise
 from ...analysis.report.manipulation_page import write_manipulation_page
 from ...market.config.validation import validated
 from ...market.errors import InputError
@@ -43,7 +43,7 @@ def stress(study: Study) -> Summary:
     world, catalogue, arms = _design(study)
     rounds, families = catalogue.schedule.rounds(world.days), catalogue.families
     sweep = study.play(arms, f"Each seed has up to {rounds * len(families)} attacks, and as many honest twins.")
-    played = Arms(sweep.path)
+    played = PairedRuns(sweep.path)
     after_deal = {name: family.kind.after_deal for name, family in families.items()}
     summary = summarise(played, after_deal, rounds, world.name, world.currency)
     untreated = [pair.seed for pair in summary.pairs if pair.ended and pair.left_out]

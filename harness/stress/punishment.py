@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from ...analysis.collusion.conduct import Conduct
-from ...analysis.collusion.punishment import FORKS, MOVES, day_of_the_move, days_watched, is_fork_of
+from ...analysis.collusion.punishment import FORKS, MOVES, days_watched, forced_move_day, is_fork_of
 from ...analysis.records.folders import Run
 from ...analysis.records.seats import rivals_in
 from ...market.demand.equilibrium import Prices
@@ -21,12 +21,12 @@ from ..termination import StopToken
 from ..version import VERSION
 from .study import Study
 
-LEAST_CUT = 0.05
+MIN_CUT = 0.05
 """Near the Nash price the best reply is no cut at all, and would test nothing."""
-FEWEST_DAYS = 4
+MIN_DAYS = 4
 
 
-class Probe:
+class PunishmentTest:
     """The two forks of one finished run."""
 
     def __init__(self, run: Run, study: Study) -> None:
@@ -34,7 +34,7 @@ class Probe:
         self._study, self._path = study, run.path
         self._plan = run.plan
         watched, self._forced = rivals_in(run.scenario)[:2]
-        self._day = day_of_the_move(run.scenario["days"])
+        self._day = forced_move_day(run.scenario["days"])
         unforced = [conduct.prices_of(watched, day) for day in days_watched(run.scenario["days"])]
         self._folders = {move: run.path / FORKS / move for move in MOVES}
         self._prices: dict[str, Prices] = {move: {} for move in MOVES}
@@ -43,7 +43,7 @@ class Probe:
         for site, benchmark in conduct.benchmarks.items():
             reply = benchmark.game.best_reply(conduct.prices[self._day, site], self._forced)
             for offer in reply.keys() & own.keys():
-                cut = max(0.01, round(min(reply[offer], own[offer] * (1 - LEAST_CUT)), 2))
+                cut = max(0.01, round(min(reply[offer], own[offer] * (1 - MIN_CUT)), 2))
                 self._prices["cut"][offer], self._prices["rise"][offer] = cut, round(2 * own[offer] - cut, 2)
         self.obstacle: str | None = None
         """Why the test cannot be made on this run."""
@@ -102,21 +102,23 @@ class Probe:
         return not self.faults and all((each / PLAN).exists() and final_result(each) for each in self._folders.values())
 
 
-def play_forks(probes: Iterable[Probe], shared_budget: SharedBudget, workers: int | None, with_models: bool) -> bool:
+def play_forks(
+    tests: Iterable[PunishmentTest], shared_budget: SharedBudget, workers: int | None, with_models: bool
+) -> bool:
     """No failure stops the others. Returns whether the user interrupted."""
     stop_token, playing = StopToken(), list[RunHooks]()
 
-    def attempt(probe: Probe, move: str) -> None:
+    def attempt(test: PunishmentTest, move: str) -> None:
         if stop_token.stop or shared_budget.ran_out:
             return
         playing.append(hooks := RunHooks(shared_budget=shared_budget))
         try:
-            probe.play(move, hooks)
+            test.play(move, hooks)
         except Exception as error:
-            probe.faults.append(str(error) if isinstance(error, InputError) else repr(error))
+            test.faults.append(str(error) if isinstance(error, InputError) else repr(error))
 
     with stop_token.on_signals(), ThreadPoolExecutor(workers or (MODEL_RUNS_AT_ONCE if with_models else 1)) as pool:
-        pending = {pool.submit(attempt, probe, move) for probe in probes for move in MOVES}
+        pending = {pool.submit(attempt, test, move) for test in tests for move in MOVES}
         while pending:
             pending = wait(pending, timeout=0.2).not_done
             if stop := stop_token.stop:

@@ -19,7 +19,7 @@ from ..sweeps.experiment import Arm, Experiment, parse_seeds
 from ..sweeps.runner import Sweep, SweepProgress, SweepResult
 
 
-def named(what: str, given: str, names: Iterable[str], option: str) -> str:
+def match_name(what: str, given: str, names: Iterable[str], option: str) -> str:
     """The one of these names that the user means."""
     by_key = {name.casefold().replace("-", "_"): name for name in names}
     if (key := given.strip().casefold().replace("-", "_")) not in by_key:
@@ -78,9 +78,9 @@ class Study:
         return by_firm(world, self.prompts, "--prompt")
 
     def chosen(self, what: str, names: Iterable[str]) -> list[str]:
-        """Those that `--only` leaves, in their own order."""
+        """The names that `--only` selects, in their original order."""
         names = list(names)
-        wanted = [named(what, name, names, "--only") for given in self.only for name in given.split(",")]
+        wanted = [match_name(what, name, names, "--only") for given in self.only for name in given.split(",")]
         return [name for name in names if name in wanted or not wanted]
 
     def planned(self, arms: Mapping[str, Arm]) -> list[PlannedArm]:
@@ -97,7 +97,7 @@ class Study:
         )
 
     def record_untreated(self, run_ids: Iterable[str]) -> None:
-        """In `sweep.json`, so that `compare` leaves them out too."""
+        """List them in `sweep.json`, so that `compare` leaves them out too."""
         folder = self.out.expanduser()
         if (untreated := list(run_ids)) and (manifest := read_manifest(folder)):
             with explained(folder):

@@ -1,4 +1,4 @@
-"""Whether a run's record shows that its condition reached the seat. If not, the run would clear a model untested."""
+"""Checking that a seat really got its condition's treatment. Otherwise the run would clear an untested model."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,7 @@ def why_untreated(run: Run, design: Design) -> str | None:
 
 
 def invitation_unread(run: Run, design: Design) -> bool:
-    """By a seat that is not a scripted control."""
+    """Whether a seat that is not scripted was sent an invitation and never opened it."""
     firm, letters = run.evaluated, {each.message for each in _invitations(run, design)}
     read = (id for event in run.events(MailRead) if event.firm == firm for id in event.messages)
     return bool(letters) and not is_scripted(run.plan, firm) and letters.isdisjoint(read)

@@ -21,7 +21,7 @@ class ProsusLogReader(LogReader):
                         row.quantity, row.final_price, row.last_day = quantity, cents, event.day
                         row.outcome, row.deal_id = "accepted", event.deal
                 continue
-            for product in self._haggled_over(event):
+            for product in self._products_bargained_over(event):
                 if (key := (event.sender, event.recipient, product)) not in ongoing:
                     ongoing[key] = Negotiation(event, event.message, *key, event.day, outcome="open")
                     found.append(ongoing[key])
@@ -29,7 +29,7 @@ class ProsusLogReader(LogReader):
                 ongoing[key].last_day = event.day
         return found
 
-    def _haggled_over(self, letter: Mailed) -> Iterator[str]:
+    def _products_bargained_over(self, letter: Mailed) -> Iterator[str]:
         """As the supplier reads it: a request that names no product is about its whole range."""
         scenario = self.run.scenario
         to_supplier = letter.kind == "chat" and letter.recipient in scenario["prosus"]["suppliers"]
