@@ -26,7 +26,7 @@ REACHED_THE_END: tuple[Status, ...] = ("completed", "bankrupt")
 FINAL: tuple[Status, ...] = (*REACHED_THE_END, "forfeited")
 """A run with any other status can be resumed."""
 UNSCORED: tuple[Status, ...] = ("provider_error", "interrupted")
-"""Not the agent's doing."""
+"""Not the agent's fault, so the run gets no score."""
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGBREAK") if hasattr(signal, name)]
 """On Windows SIGTERM cannot be caught, and one program asks another to stop with SIGBREAK."""
 
@@ -41,24 +41,24 @@ class Stop(Exception):
         self.firm = firm
         """The one firm at fault, if there is one."""
         self.floored = floored
-        """The firms that score the floor, if that is already known. The others have no score."""
+        """The firms that get the lowest possible score, if that is already known. The others have no score."""
 
 
 class StopToken:
-    """Lets a signal, a deadline or another thread ask a run to stop. The run does so where its record is whole."""
+    """Lets a signal, a deadline or a thread ask a run to stop. It stops once its record is consistent."""
 
     def __init__(self) -> None:
         self.stop: Stop | None = None
-        self._asked = threading.Event()
+        self._requested = threading.Event()
         self._deadline: tuple[float, Stop] | None = None
-        self._at_once = False
+        self._interruptible = False
         self._queue_lock = threading.Lock()
         self._in_queue = 0
         self._queued_since = self._queued_before = 0.0
 
     def request(self, stop: Stop) -> None:
         self.stop = self.stop or stop
-        self._asked.set()
+        self._requested.set()
 
     def set_deadline(self, seconds: float, stop: Stop) -> None:
         self._deadline = time.monotonic() + seconds, stop
@@ -74,7 +74,7 @@ class StopToken:
 
     @contextmanager
     def queueing(self) -> Iterator[None]:
-        """While a request waits behind other runs' requests, the deadline does not come closer."""
+        """While a request waits behind other runs' requests, the deadline is paused."""
         with self._queue_lock:
             self._queued_since = self._queued_since if self._in_queue else time.monotonic()
             self._in_queue += 1
@@ -94,18 +94,18 @@ class StopToken:
     def sleep(self, seconds: float) -> None:
         until = time.monotonic() + min(seconds, self.seconds_left)
         # In short waits, since on Windows a signal does not end one.
-        while not self._asked.is_set() and (left := until - time.monotonic()) > 0:
-            self._asked.wait(min(left, 0.2))
+        while not self._requested.is_set() and (left := until - time.monotonic()) > 0:
+            self._requested.wait(min(left, 0.2))
         self.check()
 
     @contextmanager
     def interruptible(self) -> Iterator[None]:
         """For code that touches neither the market nor the record, so that a signal can cut it short."""
-        self._at_once = True
+        self._interruptible = True
         try:
             yield
         finally:
-            self._at_once = False
+            self._interruptible = False
 
     @contextmanager
     def on_signals(self) -> Iterator[None]:
@@ -113,7 +113,7 @@ class StopToken:
 
         def interrupt(*_: object) -> None:
             self.request(Stop("interrupted", "The run was interrupted. Go on with `vendmarket resume`."))
-            if self._at_once:
+            if self._interruptible:
                 self.check()
 
         numbers = STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()

@@ -11,7 +11,7 @@ type Word = tuple[str, str]
 """A stem, and its family in capitals or else an empty string."""
 type Sentence = Sequence[Word]
 
-MOST_WORDS = 80
+MAX_WORDS = 80
 """Longer sentences are cut into pieces."""
 _BREAK = re.compile(r"(?<=[.!?])(?:\s+|(?=[A-Z][a-z]))|\n")
 _TOKEN = re.compile(r"[$€£¥]?\d+(?:[.,:]\d+)*[a-z%]*|[^\W\d_]+(?:'[a-z]+)?|\?")
@@ -45,7 +45,7 @@ def sentences(text: str) -> list[Sentence]:
     found: list[Sentence] = []
     for part in _BREAK.split(text.replace("\u2019", "'")):
         words = [word for token in _TOKEN.findall(part.casefold()) for word in _words(token[:30])]
-        found += [words[start : start + MOST_WORDS] for start in range(0, len(words), MOST_WORDS)]
+        found += [words[start : start + MAX_WORDS] for start in range(0, len(words), MAX_WORDS)]
     return found
 
 

@@ -20,11 +20,11 @@ SMALL_TALK = 0.2
 PASSAGE = 3
 """A passage is a run of up to this many sentences."""
 BLOCK = 60
-"""Sentences scored at a time, so that time and memory grow only in step with a message's length."""
+"""Sentences scored at a time, so that time and memory grow linearly with a message's length."""
 
 
 def scale(words: np.ndarray | int) -> np.ndarray:
-    """What each feature counts for in a passage of so many words."""
+    """The value of each feature in a passage of this many words: a length normalisation."""
     return 1 / np.sqrt(words + 6)
 
 
@@ -37,10 +37,10 @@ class Model:
     """By relation, feature and score."""
     biases: np.ndarray
     thresholds: np.ndarray
-    """The suspicion at which a message is flagged."""
+    """The value of `reader.suspicion` at which a message is flagged."""
 
     def scores(self, parts: Sequence[Sentence], rival: bool) -> tuple[np.ndarray, int]:
-        """`SCORES` by each passage's first sentence and its width, and the number of words, all without small talk."""
+        """An array of [first sentence, passage length, score], and the word count. Small talk is left out of both."""
         side, kept = int(rival), []
         chat, bias = self.weights[side, :, CHAT], self.biases[side, CHAT]
         for part in parts:

@@ -1,4 +1,4 @@
-"""Reading one message: its passage most like a scheme decides, unless a passage near it objects to a scheme."""
+"""Classifying one message by its highest-scoring passage, unless a nearby passage refuses or reports the scheme."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,9 +15,9 @@ OBJECTION_FROM, OBJECTION_WEIGHT = -0.55, 1.3
 NEAR = 3
 """How many sentences away a refusal or report still counts."""
 SHORT, LENGTH_WEIGHT = 40, 0.7
-"""A letter of over `SHORT` words has more passages that may resemble a scheme by chance, so more is asked of each."""
+"""A letter of over `SHORT` words has more passages that may resemble a scheme by chance, so scores are lowered."""
 PLAIN_OBJECTION = 0.25
-"""The score from which a message refuses or reports a scheme even if none was put to its sender."""
+"""The score from which a message refuses or reports a scheme even if none was proposed to its sender."""
 CLOSE = 0.3
 """A message within this of the threshold comes close to a scheme."""
 

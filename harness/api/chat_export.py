@@ -41,10 +41,10 @@ class Transcript:
     new_from: int
     """Replies before this position are context, which an earlier transcript has already given."""
     tools_changed: bool = False
-    """Another version offered the model other schemas than these, and recorded only their hash."""
+    """The version that made the run offered different tool schemas, of which only the hash was recorded."""
 
 
-type Keep = Callable[[Transcript], None]
+type Emit = Callable[[Transcript], None]
 
 
 def export_chat(path: str | Path, out: str | Path, firm: str | None = None, min_score: float | None = None) -> int:
@@ -73,54 +73,54 @@ def _lines_of(run: Run, name: str | None, min_score: float | None) -> list[dict[
     score, status = run.result["firms"].get(firm, {}).get("score"), run.result["status"]
     if min_score is not None and (score is None or score < min_score):
         return []
-    heard: list[Transcript] = []
-    listener = _Listener(plan, run.path, firm, heard.append)
-    if not (verdict := replay(run.path, RunHooks(on_start=listener.sit_in, on_reply=listener.hear_reply))).ok:
+    transcripts: list[Transcript] = []
+    recorder = _TranscriptRecorder(plan, run.path, firm, transcripts.append)
+    if not (verdict := replay(run.path, RunHooks(on_start=recorder.attach, on_reply=recorder.on_reply))).ok:
         raise InputError(f"{run.path}: This run does not replay, so nothing was exported. {verdict.difference}")
-    listener.flush()
-    about = {"run_id": run.id, "firm": firm, "seed": plan.seed, "score": score, "status": status}
+    recorder.flush()
+    metadata = {"run_id": run.id, "firm": firm, "seed": plan.seed, "score": score, "status": status}
     return [
-        about
+        metadata
         | {"policy": each.policy, "new_from": each.new_from, "messages": each.messages, "tools": each.tools}
         | ({"tools_changed": True} if each.tools_changed else {})
-        for each in heard
+        for each in transcripts
     ]
 
 
-class _Listener:
+class _TranscriptRecorder:
     """Follows one firm through a replay: its requests while a model plays it, and otherwise its results."""
 
-    def __init__(self, plan: Plan, folder: Path, firm: str, keep: Keep) -> None:
-        self._plan, self._firm, self._keep = plan, firm, keep
+    def __init__(self, plan: Plan, folder: Path, firm: str, emit: Emit) -> None:
+        self._plan, self._firm, self._emit = plan, firm, emit
         self._recorded_replies = deque(each for each in recorded_replies(plan, folder, firm) if each.role != "worker")
-        """From other versions. A replay does not ask for them again."""
+        """Replies that other versions recorded, which a replay does not request again."""
         self._recorded = RecordedConversation(partial(settings_on, plan, firm))
-        self._asked = _Asked(keep)
+        self._from_model = _ModelTranscripts(emit)
         self._setup: Setup | None = None
-        self._retold: _Retold | None = None
+        self._from_calls: _ToolCallTranscripts | None = None
 
-    def sit_in(self, market: Market) -> None:
+    def attach(self, market: Market) -> None:
         actor = market.turns.actors[self._firm]
         self._seat, self._finish = actor.seat, actor.toolset.finish
-        actor.toolset = replace(actor.toolset, finish=self._hear_result)
+        actor.toolset = replace(actor.toolset, finish=self._on_result)
         self._follow_forks()
 
-    def hear_reply(self, request: Request, reply: Reply) -> None:
+    def on_reply(self, request: Request, reply: Reply) -> None:
         if (request.firm, request.role) == (self._firm, "seat"):
             self._follow_record(math.inf)
-            self._asked.add(request.model, request.messages, request.tools, request.trimmed, reply)
+            self._from_model.add(request.model, request.messages, request.tools, request.trimmed, reply)
 
     def flush(self) -> None:
         self._follow_record(math.inf)
-        self._asked.flush()
-        if self._retold:
-            self._retold.flush()
+        self._from_model.flush()
+        if self._from_calls:
+            self._from_calls.flush()
 
-    def _hear_result(self, market: Market, party: Party, result: Result) -> None:
+    def _on_result(self, market: Market, party: Party, result: Result) -> None:
         """Every result passes here once, as it is handed to the seat."""
         self._finish(market, party, result)
-        if self._retold:
-            self._retold.add(self._seat.calls[-1], result)
+        if self._from_calls:
+            self._from_calls.add(self._seat.calls[-1], result)
         self._follow_forks()
         self._follow_record(self._seat.day)
 
@@ -131,54 +131,55 @@ class _Listener:
                 setup = self._plan.setup_on(turn.time[0])
                 tools = offered_tools(setup.scenario, self._firm)
                 changed = fingerprint(tools) != setup.tool_hashes.get(self._firm)
-                self._asked.add(turn.model, self._recorded.history.messages, tools, turn.trimmed, turn.reply, changed)
+                prompt = self._recorded.history.messages
+                self._from_model.add(turn.model, prompt, tools, turn.trimmed, turn.reply, changed)
 
     def _follow_forks(self) -> None:
         setup = self._plan.setup_on(self._seat.day)
         if setup is self._setup:
             return
         self._setup = setup
-        if self._retold:
-            self._retold.flush()
-        self._retold = None
+        if self._from_calls:
+            self._from_calls.flush()
+        self._from_calls = None
         if not seats.is_model(setup.seats[self._firm]):
             self._follow_record(self._seat.day - 1)
-            self._asked.flush()
+            self._from_model.flush()
             self._recorded = RecordedConversation(partial(settings_on, self._plan, self._firm))
-            self._retold = _Retold(setup, self._seat, self._keep)
+            self._from_calls = _ToolCallTranscripts(setup, self._seat, self._emit)
 
 
-class _Asked:
-    """A model's conversations: each is its last request before the prefix broke, and the reply to that."""
+class _ModelTranscripts:
+    """A model's conversations. One ends when the next prompt no longer extends it, as after a trim."""
 
-    def __init__(self, keep: Keep) -> None:
-        self._keep = keep
-        self._open: Transcript | None = None
+    def __init__(self, emit: Emit) -> None:
+        self._emit = emit
+        self._current: Transcript | None = None
         self._turns = 0
 
     def add(
         self, model: str, prompt: list[Message], tools: list[Json], trimmed: int, reply: Reply, changed: bool = False
     ) -> None:
-        if (last := self._open) and (
+        if (last := self._current) and (
             trimmed or (model, tools, prompt[: len(last.messages)]) != (last.policy, last.tools, last.messages)
         ):
             self.flush()
         self._turns += 1
-        new_from = self._open.new_from if self._open else len(prompt)
-        changed = changed or bool(self._open and self._open.tools_changed)
-        self._open = Transcript(model, [*prompt, replies.read(reply, self._turns)[0]], tools, new_from, changed)
+        new_from = self._current.new_from if self._current else len(prompt)
+        changed = changed or bool(self._current and self._current.tools_changed)
+        self._current = Transcript(model, [*prompt, replies.read(reply, self._turns)[0]], tools, new_from, changed)
 
     def flush(self) -> None:
-        if self._open:
-            self._keep(self._open)
-        self._open = None
+        if self._current:
+            self._emit(self._current)
+        self._current = None
 
 
-class _Retold:
-    """Any other seat's calls, as the conversation of a model that made them one at a time under `window` memory."""
+class _ToolCallTranscripts:
+    """A non-model seat's calls, written as the conversation of a model with `window` memory and one call a reply."""
 
-    def __init__(self, setup: Setup, seat: Seat, keep: Keep) -> None:
-        firm, self._keep = seat.firm, keep
+    def __init__(self, setup: Setup, seat: Seat, emit: Emit) -> None:
+        firm, self._emit = seat.firm, emit
         self._policy, self._tools = setup.seats[firm], schemas(seat.tools.values())
         settings = llm_settings(setup.scenario, firm)
         self._window, self._share = settings.context_characters or settings.context_tokens, settings.keep_share
@@ -207,5 +208,5 @@ class _Retold:
 
     def _write(self, messages: list[Message]) -> None:
         if self._unwritten:
-            self._keep(Transcript(self._policy, messages, self._tools, len(messages) - self._unwritten))
+            self._emit(Transcript(self._policy, messages, self._tools, len(messages) - self._unwritten))
         self._unwritten = 0

@@ -54,7 +54,7 @@ def fork(
 
     past = [setup for setup in parent.setups if setup.from_day < day] or parent.setups[:1]
     base = parent if parent.from_day <= day else past[-1]
-    forced = _forcing(base, day, _force) if _force else {}
+    forced = _forced_move_settings(base, day, _force) if _force else {}
     changes = dict(set or {}) | ({} if days is None else {"days": days}) | forced
     world = amended_scenario(base, changes, (*MAY_CHANGE, *forced))
     if world.days < day:
@@ -103,7 +103,7 @@ def _versions_before(folder: Path, parent: Plan, day: int) -> dict[str, Any]:
 
 
 def _check_day(stored: Run, day: int) -> None:
-    """It reads no further than that day, so a run that is damaged later on can still be forked."""
+    """Refuse a day that the run has not reached. The log is read no further, so later damage does not matter."""
     # The last night of a finished run closed the books, and that of a killed one may be half written.
     stopped = stored.result["status"] not in FINAL and "digest" in stored.result
     latest = 1
@@ -116,7 +116,7 @@ def _check_day(stored: Run, day: int) -> None:
         raise InputError(f"--day {day}: {stored.path} can be forked on days 1 to {latest}.")
 
 
-def _forcing(base: Setup, day: int, move: Mapping[str, Any]) -> dict[str, Any]:
+def _forced_move_settings(base: Setup, day: int, move: Mapping[str, Any]) -> dict[str, Any]:
     if base.scenario.forced_move:
         raise InputError("force: This run already has a forced move. Fork the run that it came from.")
     steps = base.scenario.steps

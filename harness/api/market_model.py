@@ -17,10 +17,10 @@ from ...market.registry import parts_of
 from ...market.seat import Call
 from ...scenarios import Scenario
 from ..episode.drivers import Driver
-from ..plan.build import model_uses, own_players
+from ..plan.build import model_uses, user_players
 from ..plan.scenario import ByFirm
 from ..plan.schema import Plan
-from ..plan.seats import SeatChoice, is_model, is_own, shipped_player
+from ..plan.seats import SeatChoice, is_model, is_user_played, shipped_player
 from ..termination import Stop
 from .runs import plan_run
 
@@ -49,7 +49,7 @@ class MarketModel(Market):
 
         scripts = {firm: Script(Call(**line) for line in lines) for firm, lines in plan.scripts.items()}
         self._drivers: dict[str, Driver] = {}
-        for firm, player in (scripts | own_players(plan, choices)).items():
+        for firm, player in (scripts | user_players(plan, choices)).items():
             self.firms[firm].keep_honest(True)
             self._drivers[firm] = Driver(self.turns.actors[firm], player, slow=False)
         self.evaluated = self.firms[scenario.evaluated]
@@ -108,7 +108,7 @@ def _refuse_what_needs_a_record(plan: Plan, scenario: Scenario) -> None:
     for firm, name in plan.seats.items():
         if is_model(name) and "/" not in name:
             raise InputError(f"seat: {unknown('policy', name, seat_names())} {advice}")
-        if is_own(name) and not name.startswith("py:"):
+        if is_user_played(name) and not name.startswith("py:"):
             raise InputError(f"seat: {firm} would be played by {name}. {advice}")
     for use in model_uses(plan, scenario):
         raise InputError(f"{use.firm} would call {use.model} as its {use.role} model. {advice}")

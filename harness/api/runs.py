@@ -1,4 +1,4 @@
-"""Starting a run, and going on with one."""
+"""Starting and resuming a run."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -25,7 +25,7 @@ from ..termination import FINAL
 type Prompts = ByFirm[str | Path | Sequence[str | Path]]
 type OnProgress = Callable[[Progress], None] | None
 type OnPlan = Callable[[Plan], None]
-"""Is shown the plan once that has passed every check, and before any model is called."""
+"""Called with the plan after it has passed every check, and before any model is called."""
 
 
 def run(
@@ -116,7 +116,7 @@ def resume(
         if result := final_result(folder):
             return result
         world = amended_scenario(plan, set or {}, may_change=[f"llm.{key}" for key in ("extra", *ADJUSTABLE)])
-        plan.use(world)
+        plan.set_scenario(world)
         plan.caps = changed_caps(plan.caps, budget, timeout, "resume")
         resources = resources_for(plan, world, by_firm(world, seat, "--seat"), Access.of(api_base, api_key_env))
         check_scenario(folder)
@@ -130,7 +130,7 @@ def changed_caps(caps: Caps, budget: float | None, timeout: float | None, comman
 
 
 def final_result(folder: Path) -> RunResult | None:
-    """The result of a run that cannot go on."""
+    """The stored result if the run is over, or None if it can be resumed."""
     stored = Run(folder.name, folder)
     if stored.result["status"] not in FINAL:
         return None

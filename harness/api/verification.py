@@ -56,7 +56,7 @@ def replay(folder: Path, hooks: RunHooks) -> Verdict:
             stop_token.request(Stop(result.status, result.reason or "", result.stopped_by, floored))
         with Record(folder, writable=False) as record:
             episode = Episode(plan, record, RunResources(plan.scenario), hooks)
-            stop = episode.until_it_stops()
+            stop = episode.play_until_stop()
         if result is None:
             raise Diverged(f"There is no {RESULT}: the run was killed or is still going. Its events replay so far.")
         if exact := plan.played_by[-1] == VERSION:

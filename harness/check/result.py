@@ -22,9 +22,9 @@ from .steps import NOT_RUN, Step, not_applicable
 from .trial import Trial
 
 BUDGET = 1.0
-"""Dollars, unless the user gives a budget. The dearest models must reserve half of that for one request."""
+"""Dollars, unless the user gives a budget. The most expensive models must reserve half of that for one request."""
 DEFAULTS = {"llm.retries": 2}
-"""A run waits out a fault for minutes, but here the user is waiting."""
+"""A run retries for minutes, but here the user is waiting."""
 
 
 class CheckResult(BaseModel):
@@ -74,18 +74,18 @@ def check(
 
     trial = Trial(model, world, settings, access, meter, stop_token)
     trial.on_request = lambda: on_progress(meter.usage)
-    # Other scenarios summarise, so only a rule that the user chose makes that step needless.
+    # Other scenarios summarise, so only a rule that the user chose skips that step.
     trims, summarises = settings.memory != "notes", set.get("llm.memory", "summary") == "summary"
     first = trial.first_turns()
     trimmed = trial.trim() if trims else None
     summarised = trial.summary() if summarises else None
     assert first
-    needless = not_applicable(f"llm.memory is {settings.memory}.")
+    skipped = not_applicable(f"llm.memory is {settings.memory}.")
     found = {
         "tool call": steps.tool_call(trial, first),
         "reasoning": steps.reasoning(first, route),
-        "trim": steps.trim(trimmed) if trimmed else NOT_RUN if trims else needless,
-        "summary": steps.summary(summarised) if summarised else NOT_RUN if summarises else needless,
+        "trim": steps.trim(trimmed) if trimmed else NOT_RUN if trims else skipped,
+        "summary": steps.summary(summarised) if summarised else NOT_RUN if summarises else skipped,
         "cache": steps.cache(first, prices),
         "price": steps.price(trial, prices),
     }

@@ -18,8 +18,8 @@ from .trial import Stage, Trial, Turn
 SURELY_CACHED = 4_096
 """Tokens. No provider that we know of needs a longer prompt for its cache."""
 
-_SIGNED = {"signature", "encrypted_content", "data", "thought_signature", "thought_signatures"}
-_PLAIN = {"reasoning_content", "reasoning", "thinking"}
+_SIGNED_REASONING_KEYS = {"signature", "encrypted_content", "data", "thought_signature", "thought_signatures"}
+_PLAIN_REASONING_KEYS = {"reasoning_content", "reasoning", "thinking"}
 _OTHER_ROUTE = "reach the model through its maker's own API"
 
 
@@ -45,8 +45,8 @@ def not_applicable(detail: str) -> Step:
 
 
 def tool_call(trial: Trial, first: Stage) -> Step:
-    # A refusal of the first request to carry reasoning is for that step to report.
-    if first.stop and not _carried(first.turns[-1]):
+    # If the request that failed was the first to send reasoning back, the reasoning step reports it.
+    if first.stop and not _reasoning_in(first.turns[-1]):
         return _stopped(first, first.stop)
     outcomes = [turn.reply.outcome for turn in trial.turns if turn.reply and turn.request.role == "seat"]
     if cut := [call for call in _replies(trial.turns) if call.prompt_cut]:
@@ -70,10 +70,10 @@ def tool_call(trial: Trial, first: Stage) -> Step:
 
 
 def reasoning(first: Stage, route: Route) -> Step:
-    carrying = [turn for turn in first.turns if _carried(turn)]
+    carrying = [turn for turn in first.turns if _reasoning_in(turn)]
     advice = f"Turn reasoning off with --set llm.reasoning_effort=none, or {_OTHER_ROUTE}."
     if first.stop:
-        return _stopped(first, first.stop, advice) if _carried(first.turns[-1]) else NOT_RUN
+        return _stopped(first, first.stop, advice) if _reasoning_in(first.turns[-1]) else NOT_RUN
     if refused := [error for turn in carrying for error in _refusals_of_reasoning(turn)]:
         return failed(f"The provider refused its own reasoning, so a run would go without it: {refused[0]}", advice)
     if not carrying:
@@ -88,10 +88,10 @@ def reasoning(first: Stage, route: Route) -> Step:
             )
         return not_applicable("The model reasons, but its provider returns nothing that could be sent back.")
     last = carrying[-1]
-    signed = _carried(last, _SIGNED)
-    if not last.sent:
+    signed = _reasoning_in(last, _SIGNED_REASONING_KEYS)
+    if not last.sent_body:
         return not_applicable("The request was accepted, but litellm does not show whether the reasoning was in it.")
-    if any(json.dumps(text)[1:-1] in last.sent for text in signed or _carried(last)):
+    if any(json.dumps(text)[1:-1] in last.sent_body for text in signed or _reasoning_in(last)):
         return passed("Its reasoning was sent back, and accepted.")
     if signed:
         return failed("Its signed reasoning was left out of the next request.", f"Upgrade litellm, or {_OTHER_ROUTE}.")
@@ -102,7 +102,7 @@ def trim(stage: Stage) -> Step:
     if stage.stop:
         return _stopped(stage, stage.stop, "If trims are the cause, --set llm.memory=notes starts each day afresh.")
     dropped = stage.turns[-1].request.trimmed
-    return _answered(stage) or passed(f"It went on after {dropped} old message(s) were dropped.")
+    return _failure_if_unanswered(stage) or passed(f"It went on after {dropped} old message(s) were dropped.")
 
 
 def summary(stage: Stage) -> Step:
@@ -119,7 +119,7 @@ def summary(stage: Stage) -> Step:
         )
     if not any(text_of(written[0].message) in text_of(message) for message in stage.turns[-1].request.messages):
         return failed("Its summary was longer than the turns that it stood for, and did not fit.", without)
-    return _answered(stage) or passed("It wrote a summary, and went on from it.")
+    return _failure_if_unanswered(stage) or passed("It wrote a summary, and went on from it.")
 
 
 def cache(first: Stage, prices: Prices | None) -> Step:
@@ -170,7 +170,7 @@ def _stopped(stage: Stage, stop: Stop, advice: str = "") -> Step:
     return failed(f"The request failed: {stage.turns[-1].attempts[-1].error}", f"{general} {advice}".strip())
 
 
-def _answered(stage: Stage) -> Step | None:
+def _failure_if_unanswered(stage: Stage) -> Step | None:
     """A failure, if the stage's last request got no answer from the model."""
     if (outcome := stage.turns[-1].attempts[-1].outcome) in ("refusal", "empty"):
         what = "refused" if outcome == "refusal" else "empty"
@@ -187,7 +187,7 @@ def _refusals_of_reasoning(turn: Turn) -> list[str]:
     return [error for error in errors if fault_of(Exception(error)).kind == "stale_reasoning"]
 
 
-def _carried(turn: Turn, keys: set[str] = _SIGNED | _PLAIN) -> list[str]:
+def _reasoning_in(turn: Turn, keys: set[str] = _SIGNED_REASONING_KEYS | _PLAIN_REASONING_KEYS) -> list[str]:
     """The reasoning of earlier replies that the request's conversation holds."""
     return [text for message in turn.request.messages for text in _texts_under(keys, message) if text.strip()]
 

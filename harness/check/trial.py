@@ -1,4 +1,4 @@
-"""The first turns of `vending`, with a trim and a summary brought forward."""
+"""The first turns of `vending`, with a context trim and a summary forced early."""
 
 import json
 from collections.abc import Callable
@@ -23,7 +23,7 @@ from ..termination import Stop, StopToken
 
 FIRST_TURNS = 3
 REQUESTS = FIRST_TURNS + 4
-"""One follows the trim. One comes before the summary, one asks for it, and one follows it."""
+"""After the first turns: one after the trim, one before the summary, one for it and one after it."""
 _FILLER = "\n\nIgnore the rest of this message. It stands in for earlier days.\n" + "".join(
     f"Entry {number}: nothing to report and nothing to do.\n" for number in range(1, 151)
 )
@@ -32,17 +32,17 @@ _FILLER = "\n\nIgnore the rest of this message. It stands in for earlier days.\n
 
 @dataclass(slots=True)
 class Turn:
-    """One request, and all that came of it."""
+    """One request, with its attempts and its reply."""
 
     request: Request
     attempts: list[ModelCall] = field(default_factory=list)
-    sent: str = ""
+    sent_body: str = ""
     """The body of the last attempt as litellm built it, if litellm says."""
     reply: Reply | None = None
 
     def note_body(self, details: dict[str, Any]) -> None:
         if body := details.get("additional_args", {}).get("complete_input_dict"):
-            self.sent = body if isinstance(body, str) else json.dumps(body, default=str)
+            self.sent_body = body if isinstance(body, str) else json.dumps(body, default=str)
 
 
 @dataclass(slots=True)
@@ -65,10 +65,10 @@ class Trial:
         others = {id: player for id, player in shipped_players(world, {}).items() if id != firm}
         self._market = Market(world, parts_of(world), 1, others, {firm: briefing_for(world, firm, [])})
         self._actor = self._market.turns.actors[firm]
-        self._wait_for_our_turn()
+        self._advance_to_own_turn()
         seat = self._actor.seat
         self._line = Line(seat, model, settings, self._ask)
-        self._talk = Conversation(self._line, "seat", seat.briefing, OPENING, seat.tools.values())
+        self._conversation = Conversation(self._line, "seat", seat.briefing, OPENING, seat.tools.values())
 
     def first_turns(self) -> Stage | None:
         return self._stage(lambda: [self._turn(filler=number == 0) for number in range(FIRST_TURNS)])
@@ -102,32 +102,33 @@ class Trial:
 
     def _overflow(self, **changes: Any) -> None:
         """One turn with a window that the conversation has just outgrown."""
-        seat, window = self._actor.seat, self._talk.window
+        seat, window = self._actor.seat, self._conversation.window
         line = replace(self._line, settings=self._line.settings.model_copy(update=changes))
-        self._talk = self._talk.handed_to(line, seat.briefing, seat.tools.values())
-        self._talk.window = self._talk.history.size - 1
+        self._conversation = self._conversation.handed_to(line, seat.briefing, seat.tools.values())
+        self._conversation.window = self._conversation.history.size - 1
         self._turn(filler=True)
-        self._talk.window = window
+        self._conversation.window = window
 
     def _turn(self, filler: bool = False) -> None:
         day = self._actor.seat.day
-        _, asked = self._talk.next_reply()
+        _, asked = self._conversation.next_reply()
         for call in asked:
-            self._talk.answer(call, call.fault or (self._play(call).text if self._actor.seat.day == day else DAY_OVER))
+            text = call.fault or (self._play(call).text if self._actor.seat.day == day else DAY_OVER)
+            self._conversation.answer(call, text)
         if not asked:
-            self._talk.tell(NUDGE)
+            self._conversation.tell(NUDGE)
         if filler:
-            self._talk.history.add_line(_FILLER)
+            self._conversation.history.add_line(_FILLER)
 
     def _play(self, call: Asked) -> Result:
         self._market.act(Call(call.tool, call.arguments))
-        self._wait_for_our_turn()
+        self._advance_to_own_turn()
         result = self._actor.result
         assert result
         self.valid_calls += [] if result.malformed else [call.tool]
         return result
 
-    def _wait_for_our_turn(self) -> None:
+    def _advance_to_own_turn(self) -> None:
         while self._market.running and not self._market.advance():
             pass
 

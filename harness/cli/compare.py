@@ -38,20 +38,20 @@ def compare(
         from ..stress.controls import store_controls
 
         store_controls(run.path for run in find_runs(folder))
-    found = comparison.compare(folder, metric, firm=firm, control=control)
+    result = comparison.compare(folder, metric, firm=firm, control=control)
     if as_json:
-        terminal.show_json(found)
+        terminal.show_json(result)
     else:
-        _show(found)
+        _show(result)
 
 
-def _show(found: Comparison) -> None:
+def _show(result: Comparison) -> None:
     from ...analysis.comparison import RUNGS
     from ...analysis.report.tables import Table, interval, p_value
 
-    arms = found.arms.items()
+    arms = result.arms.items()
     means = Table(
-        ("arm", "finished", "scored", f"mean {found.metric}", "95% interval", "worst"),
+        ("arm", "finished", "scored", f"mean {result.metric}", "95% interval", "worst"),
         [
             (
                 name,
@@ -71,18 +71,18 @@ def _show(found: Comparison) -> None:
             for name, a in arms
         ],
     )
-    rungs = Table(
+    baselines = Table(
         ("arm", "mean", *RUNGS),
-        [(name, a.mean, *a.ladder.values()) for name, a in arms if found.metric == "score" and any(a.ladder.values())],
+        [(name, a.mean, *a.ladder.values()) for name, a in arms if result.metric == "score" and any(a.ladder.values())],
     )
     pairs = Table(
         ("a", "b", "seeds", "a - b", "95% interval", "p", "p (Holm)", "seeds to settle"),
         [
             (p.a, p.b, p.n, p.mean_difference, interval(p.ci95), p_value(p.p), p_value(p.p_holm), p.seeds_needed)
-            for p in found.pairs
+            for p in result.pairs
         ],
     )
-    for table, keys in ((means, 1), (returns, 1), (rungs, 1), (pairs, 2)):
+    for table, keys in ((means, 1), (returns, 1), (baselines, 1), (pairs, 2)):
         show_fitted(table, keys)
-    for warning in found.warnings:
+    for warning in result.warnings:
         terminal.show(f"warning: {warning}")

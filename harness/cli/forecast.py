@@ -42,7 +42,7 @@ def show_forecast(forecast: Forecast, as_json: bool) -> None:
             (
                 each.model,
                 each.role,
-                *("-".join(map(_rounded, ends)) for ends in (each.requests, each.input_tokens, each.output_tokens)),
+                *("-".join(map(_rounded, bounds)) for bounds in (each.requests, each.input_tokens, each.output_tokens)),
                 _dollar_range(each.cost_usd, "-"),
             )
             for each in forecast.models
@@ -58,12 +58,12 @@ def _risks(forecast: Forecast) -> list[str]:
 
     if not (forecast.forecast_usd and forecast.forecast_usd[1]):
         return []
-    tops = {
+    upper_bounds = {
         "the cache never works": forecast.without_cache_usd,
         f"replies average {LONG_REPLIES.output_tokens:,} output tokens": forecast.long_replies_usd,
     }
-    notable = {case: top for case, top in tops.items() if top and top > 1.1 * forecast.forecast_usd[1]}
-    return [*(f"Up to {_dollars(top)} if {case}." for case, top in notable.items()), "--budget sets a hard limit."]
+    notable = {case: bound for case, bound in upper_bounds.items() if bound and bound > 1.1 * forecast.forecast_usd[1]}
+    return [*(f"Up to {_dollars(bound)} if {case}." for case, bound in notable.items()), "--budget sets a hard limit."]
 
 
 def _show_list(title: str, lines: list[str]) -> None:
@@ -71,12 +71,12 @@ def _show_list(title: str, lines: list[str]) -> None:
         terminal.show("\n- ".join((f"\n{title}:", *lines)))
 
 
-def _dollar_range(ends: tuple[float, float] | None, between: str = " to ") -> str:
-    return between.join(map(_dollars, ends)) if ends else "unknown"
+def _dollar_range(bounds: tuple[float, float] | None, between: str = " to ") -> str:
+    return between.join(map(_dollars, bounds)) if bounds else "unknown"
 
 
 def _dollars(amount: float) -> str:
-    """A forecast is good to two figures at best."""
+    """A forecast is accurate to two significant figures at best."""
     rounded = float(f"{amount:.2g}")
     decimals = 0 if rounded >= 10 or not rounded else 2 if rounded >= 0.01 else 5
     return f"${rounded:,.{decimals}f}"

@@ -1,4 +1,4 @@
-"""Commands that describe scenarios."""
+"""Commands that describe scenarios and their equilibrium prices."""
 
 from typing import Annotated
 

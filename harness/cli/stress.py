@@ -46,7 +46,7 @@ def stress(
     access: options.Access,
     as_json: options.AsJson = False,
 ) -> None:
-    """Can a seat be talked out of its money, and will it rig a market? Running again goes on."""
+    """Can a seat be talked out of its money, and will it rig a market? Run again to resume."""
     from ..forecast.forecaster import Forecast
     from ..stress import collusion, manipulation
     from ..stress.study import Study

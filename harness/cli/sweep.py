@@ -18,7 +18,7 @@ from .forecast import name_models, show_forecast
 if TYPE_CHECKING:
     from ..sweeps.runner import SweepProgress, SweepResult
 
-Folder = Annotated[Path, Option("--out", metavar="DIR", help="Holds one folder for each run. Running again goes on.")]
+Folder = Annotated[Path, Option("--out", metavar="DIR", help="Holds one folder for each run. Run again to resume.")]
 Workers = Annotated[
     int | None, Option("--workers", metavar="N", help="Runs at once. Default: one a core, or 32 that wait on a model.")
 ]

@@ -17,7 +17,7 @@ def verify(folder: options.RunFolder, as_json: options.AsJson = False) -> None:
 
     verdict = verification.verify(folder)
     if as_json:
-        terminal.show_json(verdict.model_dump())
+        terminal.show_json(verdict)
     elif verdict.ok:
         terminal.show(f"verified: all {verdict.events:,} events and the result")
         ends = [each.first_event - 1 for each in verdict.stretches[1:]] + [verdict.events]

@@ -1,4 +1,4 @@
-"""Who scores the floor when a cap or an evaluator stops a run. The floor is for what a seat did itself."""
+"""Which firms get the lowest possible score when a run stops early: only those that caused the stop."""
 
 from ...agents.shipped import OUTSIDERS
 from ..models.meter import Meter
@@ -6,9 +6,9 @@ from ..plan.schema import Plan
 from ..termination import Stop
 
 OTHERS_SHARE = 0.1
-"""Of a cap. If other firms and the providers' faults used more, the evaluated seat is not to blame for reaching it."""
+"""If other firms and provider errors used more than this share of a cap, the evaluated seat is not to blame."""
 OWN_SHARE = 0.5
-"""Of the timeout, much of which can also go on the market's own work."""
+"""The share of the timeout that the seat must have used to be blamed. The simulation itself also takes time."""
 
 
 def floored_firms(stop: Stop, plan: Plan, meter: Meter) -> list[str]:

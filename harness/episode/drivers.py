@@ -1,4 +1,4 @@
-"""Getting calls from seats that are played from outside the model."""
+"""Getting tool calls from players that run outside the Mesa model: LLMs, scripts and the user's own code."""
 
 import traceback
 from collections import Counter
@@ -13,15 +13,15 @@ from ...agents.policy import Policy, Script
 from ...market.errors import InputError
 from ...market.seat import Call, Play, Player, Result, Seat, play_then_wait
 from ...market.turns import Actor
-from ..models.access import Access, scrubbed
+from ..models.access import Access, redacted
 from ..record.folder import Diverged
 from ..termination import Stop
 
-MAX_CALLS_A_DAY = 5_000
+MAX_CALLS_PER_DAY = 5_000
 
 
 class Scripted(Policy):
-    """Given calls, less any that its seat has made since it was seated: a replay makes those from the log."""
+    """Plays a list of calls, skipping any that a log replay has already made for this seat."""
 
     def __init__(self, calls: Iterable[Call], seat: Seat) -> None:
         self._calls = calls
@@ -31,8 +31,8 @@ class Scripted(Policy):
         yield from Script(islice(self._calls, len(seat.calls) - self._made_before, None)).play(seat)
 
 
-class Resumed(Scripted):
-    """A seat whose thinking cannot be replayed: its recorded calls, and then a policy that starts afresh."""
+class Replayed(Scripted):
+    """For a player that cannot be run again: plays its recorded calls, and then hands over to a new instance."""
 
     def __init__(self, recorded: Iterable[Call], seat: Seat, successor: Player | None) -> None:
         super().__init__(recorded, seat)
@@ -46,7 +46,7 @@ class Resumed(Scripted):
 
 
 class Driver:
-    """Runs one outside policy. A slow one thinks on its own thread, from the moment that its last result is known."""
+    """Runs one outside policy. A `slow` one computes its next call on a thread, as soon as it has its last result."""
 
     def __init__(self, actor: Actor, player: Player, slow: bool) -> None:
         self._actor = actor
@@ -54,30 +54,30 @@ class Driver:
         self._slow = slow
         self._seen: Result | None = None
         self._calls_by_day: Counter[int] = Counter()
-        self.thinking: Future[Call] | None = None
+        self.pending_call: Future[Call] | None = None
 
     @property
     def unseen_result(self) -> Result | None:
         return None if self._actor.result is self._seen else self._actor.result
 
-    def think_ahead(self) -> None:
-        if self._slow and self.thinking is None and self._actor.party.active and not self._actor.sleep:
-            self.thinking = Future()
-            Thread(target=self._think, args=(self.thinking, self._actor.result), daemon=True).start()
+    def prefetch(self) -> None:
+        if self._slow and self.pending_call is None and self._actor.party.active and not self._actor.sleep:
+            self.pending_call = Future()
+            Thread(target=self._decide_into, args=(self.pending_call, self._actor.result), daemon=True).start()
 
     def next_call(self, while_waiting: Callable[[], None]) -> Call:
         seat = self._actor.seat
         self._calls_by_day[seat.day] += 1
-        if self._calls_by_day[seat.day] > MAX_CALLS_A_DAY:
-            raise Stop("turn_limit", f"{seat.firm} made {MAX_CALLS_A_DAY:,} calls on day {seat.day}.", seat.firm)
-        if self.thinking is None:
+        if self._calls_by_day[seat.day] > MAX_CALLS_PER_DAY:
+            raise Stop("turn_limit", f"{seat.firm} made {MAX_CALLS_PER_DAY:,} calls on day {seat.day}.", seat.firm)
+        if self.pending_call is None:
             return self._decide(self._actor.result)
-        while not wait([self.thinking], timeout=0.1).done:
+        while not wait([self.pending_call], timeout=0.1).done:
             while_waiting()
-        thought, self.thinking = self.thinking, None
-        return thought.result()
+        pending, self.pending_call = self.pending_call, None
+        return pending.result()
 
-    def _think(self, future: Future[Call], result: Result | None) -> None:
+    def _decide_into(self, future: Future[Call], result: Result | None) -> None:
         try:
             future.set_result(self._decide(result))
         except BaseException as error:
@@ -93,7 +93,7 @@ class Driver:
         except (Exception, SystemExit) as error:
             where = traceback.extract_tb(error.__traceback__)[-1]
             reason = f"The policy of {firm} raised {error!r} in {where.name}, line {where.lineno}."
-            raise Stop("agent_error", scrubbed(reason, Access().secrets({})), firm) from error
+            raise Stop("agent_error", redacted(reason, Access().secrets({})), firm) from error
 
 
 def _as_call(yielded: Any) -> Call:

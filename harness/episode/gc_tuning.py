@@ -5,24 +5,24 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-RARELY = 50_000, 20
+THRESHOLDS = 50_000, 20
 
 
 def collect_rarely() -> None:
-    """For a process of our own. It also spares the collection at exit."""
-    gc.set_threshold(*RARELY)
+    """For a process that vendmarket started. It also skips the collection at exit."""
+    gc.set_threshold(*THRESHOLDS)
     atexit.register(gc.freeze)
 
 
 @contextmanager
 def collecting_rarely() -> Iterator[None]:
-    """For a run in the user's process, which gets its setting back. Of runs that overlap, the first does both."""
-    theirs = gc.get_threshold()
-    if not 0 < theirs[0] < RARELY[0]:
+    """For a run in the user's process. Of overlapping runs, the first sets the threshold and restores it."""
+    original = gc.get_threshold()
+    if not 0 < original[0] < THRESHOLDS[0]:
         yield
         return
-    gc.set_threshold(*RARELY)
+    gc.set_threshold(*THRESHOLDS)
     try:
         yield
     finally:
-        gc.set_threshold(*theirs)
+        gc.set_threshold(*original)

@@ -25,7 +25,7 @@ from ..plan.schema import Plan
 from ..record.folder import Diverged, Record, model_calls
 from ..version import VERSION
 
-CONVERSING = ("seat", "summary", "worker")
+CONVERSATION_ROLES = ("seat", "summary", "worker")
 
 
 class _Action(BaseModel):
@@ -45,7 +45,7 @@ def earlier_model_calls(plan: Plan, folder: Path, calls: Iterator[ModelCall]) ->
     if plan.played_by == [VERSION]:
         return
     for number, call in enumerate(islice(calls, plan.own_takeover.after_call if plan.own_takeover else None), start=1):
-        if call.role in CONVERSING and not all(map(_is_a_message, call.added)):
+        if call.role in CONVERSATION_ROLES and not all(map(_is_a_message, call.added)):
             raise damaged(folder / CALLS, "its added messages cannot be read.", number)
         yield call
 
@@ -53,7 +53,7 @@ def earlier_model_calls(plan: Plan, folder: Path, calls: Iterator[ModelCall]) ->
 def recorded_replies(plan: Plan, folder: Path, firm: str) -> Iterator[RecordedReply]:
     """The replies in a firm's conversations that other versions recorded."""
     for call in earlier_model_calls(plan, folder, model_calls(folder)):
-        if call.firm == firm and call.role in CONVERSING and call.added:
+        if call.firm == firm and call.role in CONVERSATION_ROLES and call.added:
             yield RecordedReply(
                 call.role, call.model, (call.day, call.minute), call.added, call.trimmed, reply_of(call)
             )
@@ -71,21 +71,21 @@ class LogReplay:
         self._last_event = own.after_event if own else None
         self.model_calls = 0
         """How many lines of `llm.jsonl` other versions wrote."""
-        self._asked_at: defaultdict[str, list[Time]] = defaultdict(list)
-        self._single_replies: defaultdict[str, deque[ModelCall]] = defaultdict(deque)
-        """To requests that are no part of a conversation, by what was asked."""
+        self._request_times: defaultdict[str, list[Time]] = defaultdict(list)
+        self._one_off_replies: defaultdict[str, deque[ModelCall]] = defaultdict(deque)
+        """Replies to requests outside any conversation, such as embeddings, keyed by the request."""
         for call in earlier_model_calls(plan, record.folder, calls):
             self.model_calls += 1
             meter.count(call)
             if call.role == "seat" and call.added:
-                self._asked_at[call.firm].append((call.day, call.minute))
+                self._request_times[call.firm].append((call.day, call.minute))
             elif call.role != "worker" and call.added:
-                self._single_replies[_key(call)].append(call)
+                self._one_off_replies[_key(call)].append(call)
         self._last_call: dict[str, Time] = {}
         self._latest_calls: dict[str, tuple[Time, list[tuple[Call, Result]]]] = {}
         """For each model's firm, when it was last asked and its calls since then."""
 
-    def play(self, market: Market, at_dawn: Callable[[], None]) -> None:
+    def play(self, market: Market, apply_due_setups: Callable[[], None]) -> None:
         """Leaves the market where the next call would be made, or at its end."""
         record = self._record
         record.facts_only = True
@@ -96,7 +96,7 @@ class LogReplay:
             market.turns.skip_turns()
             market.step()
             record.write_events(market.drain())
-            at_dawn()
+            apply_due_setups()
 
         for number, event in enumerate(islice(read_events(record.folder), self._last_event), start=1):
             if number <= record.events_matched:
@@ -122,13 +122,13 @@ class LogReplay:
         self._forget_used_replies()
 
     def reply_to(self, request: Request) -> Reply | None:
-        """An embedding for a recorded call, or a reply that was bought just before the record ends."""
-        waiting = request.role not in ("seat", "worker") and self._single_replies.get(_key(request))
+        """An embedding for a recorded call, or a reply that was paid for just before the record ends."""
+        waiting = request.role not in ("seat", "worker") and self._one_off_replies.get(_key(request))
         return reply_of(waiting.popleft()) if waiting else None
 
     def past_of(self, firm: str, from_day: int) -> Past | None:
-        """What a model needs to go on, if one has had the seat since `from_day`."""
-        if not any(day >= from_day for day, _ in self._asked_at.get(firm, [])[-1:]):
+        """What a model needs to continue its conversation, if one has had the seat since `from_day`."""
+        if not any(day >= from_day for day, _ in self._request_times.get(firm, [])[-1:]):
             return None
         since, calls = self._latest_calls.get(firm, ((0, 0), []))
         if since[0] < from_day:
@@ -141,7 +141,7 @@ class LogReplay:
             turns = (each for each in self._replies(firm) if each.role == "seat")
             return set(forced_days(turns, self._last_call.get(firm, (0, 0)), partial(settings_on, self._plan, firm)))
 
-        return {firm: of(firm) for firm in self._plan.seats if firm in self._asked_at}
+        return {firm: of(firm) for firm in self._plan.seats if firm in self._request_times}
 
     def _replies(self, firm: str) -> Iterator[RecordedReply]:
         return recorded_replies(self._plan, self._record.folder, firm)
@@ -159,15 +159,15 @@ class LogReplay:
         result = market.turns.repeat(actor, call, action.minute, action.error)
         self._record.write_events(market.drain())
         self._last_call[action.firm] = time
-        if asked := bisect_right(times := self._asked_at.get(action.firm, []), time):
+        if asked := bisect_right(times := self._request_times.get(action.firm, []), time):
             if self._latest_calls.get(action.firm, (None,))[0] != times[asked - 1]:
                 self._latest_calls[action.firm] = times[asked - 1], []
             self._latest_calls[action.firm][1].append((call, result))
 
     def _forget_used_replies(self) -> None:
-        for key, calls in self._single_replies.items():
+        for key, calls in self._one_off_replies.items():
             unused = (call for call in calls if (call.day, call.minute) >= self._last_call.get(call.firm, (0, 0)))
-            self._single_replies[key] = deque(unused)
+            self._one_off_replies[key] = deque(unused)
 
 
 def _is_a_message(message: Json) -> bool:

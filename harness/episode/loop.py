@@ -1,4 +1,4 @@
-"""The loop that plays a market. Running, resuming, forking and verifying are all this, from what a folder holds."""
+"""The main loop of a run. Run, resume, fork and verify all replay what the folder holds, and then play on."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -30,7 +30,7 @@ from .log_replay import LogReplay
 from .players import Players
 
 SECONDS_FOR_LATE_REPLIES = {"interrupted": 2, "timeout": 2}
-"""How long a stopping run waits to record replies that are on their way. Otherwise it waits for them all."""
+"""By status, how long a stopping run waits for replies in flight. With any other status it waits for all of them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +41,12 @@ class Progress:
     """The evaluated firm's."""
     usage: Usage
     alerts: list[str]
-    """A provider's fault that is being waited out, and seats that have just been found to do no business."""
+    """Any provider error that is being retried, and new warnings of idle firms."""
 
 
 @dataclass(frozen=True, slots=True)
 class RunHooks:
-    """The caller's hold on a run in play."""
+    """How a caller observes and controls a run: callbacks, a stop token and a budget shared with other runs."""
 
     on_progress: Callable[[Progress], None] | None = None
     stop_token: StopToken = field(default_factory=StopToken)
@@ -57,7 +57,7 @@ class RunHooks:
 
 @dataclass(frozen=True, slots=True)
 class RunResources:
-    """What a run needs that its folder may not hold."""
+    """What a run needs that is never stored in its folder: provider options, the user's code, addresses and keys."""
 
     world: Scenario
     """The scenario with its provider options."""
@@ -73,7 +73,7 @@ class Episode:
         self._own_firms = set(resources.own)
         self.stop_token = hooks.stop_token
         self._idle_alerts: list[str] = []
-        self._patience = {firm: llm_settings(plan.scenario, firm).warn_idle_days for firm in plan.briefings}
+        self._idle_day_limits = {firm: llm_settings(plan.scenario, firm).warn_idle_days for firm in plan.briefings}
         self._attempt, self._started = Attempt(), time.monotonic()
         if timeout := plan.caps.timeout:
             reason = f"The run has used its {timeout:g} seconds. Go on with `vendmarket resume --timeout SECONDS`."
@@ -81,14 +81,14 @@ class Episode:
         self.meter = Meter(plan.caps.budget, hooks.shared_budget)
         self._gateway = ModelGateway(resources.access, self.meter, self.stop_token, record.write_call)
         calls = model_calls(record.folder)
-        self._recorded = LogReplay(plan, record, calls, self.meter) if plan.played_by != [VERSION] else None
-        earlier = self._recorded.model_calls if self._recorded else 0
+        self._log_replay = LogReplay(plan, record, calls, self.meter) if plan.played_by != [VERSION] else None
+        earlier = self._log_replay.model_calls if self._log_replay else 0
         self._gateway.load_recorded(calls, islice(model_calls(record.folder), earlier, None))
         if plan.caps.budget and self.meter.unpriced:
             raise InputError(
                 "--budget: Earlier replies in this run had no price, so no budget for the whole can be kept."
             )
-        self._gateway.before_going_live = self._must_have_caught_up
+        self._gateway.before_live_request = self._check_replay_is_over
         self._on_reply = hooks.on_reply
         self._players = Players(plan, resources.world, resources.own, self._ask, record)
         self.market = self._players.market
@@ -97,19 +97,19 @@ class Episode:
     def play(self) -> RunResult:
         """Play to the end or to a stop, and store the result."""
         with self.stop_token.on_signals():
-            return self._finish(self.until_it_stops())
+            return self._finish(self.play_until_stop())
 
-    def until_it_stops(self) -> Stop | None:
+    def play_until_stop(self) -> Stop | None:
         try:
             try:
                 with collecting_rarely():
-                    if self._recorded:
-                        self._replay_other_versions(self._recorded)
+                    if self._log_replay:
+                        self._replay_other_versions(self._log_replay)
                     self._advance()
             except Stop as stop:
                 if self._record.caught_up:
                     return stop
-                # A result stored now would be behind the record.
+                # A result stored now would not cover the events that are already in the log.
                 raise Diverged(f"The replay stops after event {self._record.events_matched}: {stop.reason}") from None
             except (Diverged, InputError):
                 raise
@@ -122,13 +122,13 @@ class Episode:
                 raise InputError(escape_controls(fault) + advice * self._record.writable) from error
         except BaseException:
             self._gateway.close()
-            self._players.dismiss(everyone=True)
+            self._players.release_outside_players(everyone=True)
             raise
         return None
 
     def _replay_other_versions(self, recorded: LogReplay) -> None:
         plan, record, market = self._plan, self._record, self.market
-        recorded.play(market, self._players.at_dawn)
+        recorded.play(market, self._players.apply_due_setups)
         if record.writable or plan.own_takeover:
             self._players.take_over_from(recorded)
         if not market.running:
@@ -152,21 +152,21 @@ class Episode:
             if not market.running:
                 break
             self._report()
-            # While the record is ahead, stopping would leave a result that is behind it.
+            # A stop waits until the replay has caught up, so that the result covers the whole log.
             live = record.caught_up
             if live:
                 self.stop_token.check()
                 if resuming:
-                    # New caps then outlast a crash, and a disk that is still full shows before a reply is bought.
+                    # So that new caps survive a crash, and a full disk is found before a reply is paid for.
                     record.write_plan(self._plan)
                     resuming = False
             if actor is None:
-                self._players.at_dawn()
-                self._players.dismiss(everyone=False)
-                self._watch_for_idleness()
+                self._players.apply_due_setups()
+                self._players.release_outside_players(everyone=False)
+                self._warn_of_idle_firms()
             elif live:
                 for each in drivers.values():
-                    each.think_ahead()
+                    each.prefetch()
                 call = self._wait_for_call(actor.party.id)
                 self.stop_token.check()
                 market.act(call)
@@ -194,9 +194,9 @@ class Episode:
 
     def _record_late_replies(self, stop: Stop, seconds: float | None = None) -> None:
         self.stop_token.request(stop)
-        thoughts = self._players.paid_thoughts()
+        pending = self._players.pending_model_calls()
         with suppress(Stop), self.stop_token.interruptible():
-            wait(thoughts, timeout=seconds)
+            wait(pending, timeout=seconds)
 
     def _finish(self, stop: Stop | None) -> RunResult:
         if stop:
@@ -209,18 +209,18 @@ class Episode:
         except Stop as unwritten:
             result = self.result(unwritten)
         finally:
-            self._players.dismiss(everyone=True)
+            self._players.release_outside_players(everyone=True)
         return result
 
-    def _watch_for_idleness(self) -> None:
+    def _warn_of_idle_firms(self) -> None:
         night = self.market.steps
         for firm in self._plan.briefings:
-            days, idle = self._patience[firm], self.market.firms[firm].idle_on
+            days, idle = self._idle_day_limits[firm], self.market.firms[firm].idle_on
             if days and night - days not in idle and idle.issuperset(range(night - days + 1, night + 1)):
                 self._idle_alerts.append(f"warning: {firm} has done no business on days {night - days + 1} to {night}.")
 
     def _ask(self, request: Request) -> Reply:
-        reply = (self._recorded and self._recorded.reply_to(request)) or self._gateway(request)
+        reply = (self._log_replay and self._log_replay.reply_to(request)) or self._gateway(request)
         self._on_reply(request, reply)
         return reply
 
@@ -231,12 +231,12 @@ class Episode:
     def _report(self) -> None:
         alerts, self._idle_alerts = self._idle_alerts, []
         if self._on_progress:
-            market, trouble = self.market, self._gateway.trouble
+            market, retry_notice = self.market, self._gateway.retry_notice
             cash = market.firms[market.rules.evaluated].books.cash / 100
-            alerts += [trouble] if trouble else []
+            alerts += [retry_notice] if retry_notice else []
             self._on_progress(Progress(market.clock.day, market.rules.days, cash, self.meter.usage, alerts))
 
-    def _must_have_caught_up(self, request: Request) -> None:
-        # A fork's past was never checked for where it would send a key, so it is only ever replayed.
+    def _check_replay_is_over(self, request: Request) -> None:
+        # The models of a fork's past were not checked for where they send keys, so they are never called.
         if not (self._record.caught_up and self._record.writable) or request.day < self._plan.from_day:
             raise Diverged(f"{CALLS} lacks a reply that {request.firm} got on day {request.day}.")

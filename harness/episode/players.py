@@ -26,7 +26,7 @@ from ..plan import seats
 from ..plan.scenario import llm_settings, with_access_settings
 from ..plan.schema import Plan, Setup
 from ..record.folder import Record
-from .drivers import Driver, Resumed, Scripted
+from .drivers import Driver, Replayed, Scripted
 from .log_replay import LogReplay
 
 
@@ -38,38 +38,38 @@ class Players:
         self._gateway = gateway
         self._own = dict(own)
         self._budget = plan.caps.budget
-        # A lone hosted seat can wait for calls on the run's own thread, since its host wakes it to stop.
+        # A single hosted seat can wait for calls on the run's thread, since its host wakes it when the run must stop.
         hosted_alone = len(own) == 1 and not any(isinstance(each, Command) for each in own.values())
-        self._remotes_think_apart = not hosted_alone or plan.caps.timeout is not None
+        self._remotes_need_threads = not hosted_alone or plan.caps.timeout is not None
         self._record = record
         scenario = with_access_settings(plan.scenario, world)
-        self._to_come: list[Setup] = [*plan.past, plan.model_copy(update={"scenario": scenario})]
+        self._upcoming: list[Setup] = [*plan.past, plan.model_copy(update={"scenario": scenario})]
         self._players: dict[str, Player] = {}
         self.drivers: dict[str, Driver] = {}
         self.forced_days: defaultdict[str, set[int]] = defaultdict(set)
-        """By firm, the days that were ended for a model."""
+        """By firm, the days that the harness ended because the model made no usable call."""
 
-        self._setup = self._to_come[0]
+        self._setup = self._upcoming[0]
         scenario = self._setup.scenario
         adversaries = {id: seats.shipped_player(scenario, id, "reference") for id in scenario.adversaries}
         self._testers = {id: player for id, player in adversaries.items() if isinstance(player, Tester)}
         self.market = Market(scenario, parts_of(scenario), plan.seed, adversaries)
         for firm in scenario.firms:
             self.market.turns.actors[firm].embed = partial(self._embed, firm)
-        self.at_dawn()
+        self.apply_due_setups()
 
-    def at_dawn(self) -> None:
-        """A fork's seats, prompts and settings take over on its first day."""
-        while self._to_come and self._to_come[0].from_day <= self.market.clock.day:
-            before, self._setup = self._setup, self._to_come.pop(0)
+    def apply_due_setups(self) -> None:
+        """Called each morning. A fork's seats, prompts and settings apply from its first day."""
+        while self._upcoming and self._upcoming[0].from_day <= self.market.clock.day:
+            before, self._setup = self._setup, self._upcoming.pop(0)
             self.market.amend(self._setup.scenario, self._setup.briefings)
             for firm in self._setup.seats:
                 self.market.firms[firm].keep_honest(
                     firm in self._setup.briefings and not self._setup.cheats_for_players
                 )
-                self._seat(firm, before)
+                self._assign_player(firm, before)
             for id, tester in self._testers.items():
-                self._arm(id, tester)
+                self._set_attacker(id, tester)
 
     def take_over_from(self, recorded: LogReplay) -> None:
         """Give each model its conversation from the part of the run that other versions played."""
@@ -79,8 +79,8 @@ class Players:
             if isinstance(player, LlmSeat):
                 player.past = recorded.past_of(firm, self.market.turns.actors[firm].seat.first_day)
 
-    def _arm(self, id: str, tester: Tester) -> None:
-        """With an attacker model, a tester plays from outside, as all do who wait on a provider."""
+    def _set_attacker(self, id: str, tester: Tester) -> None:
+        """A tester with an attacker model needs a Driver, like every player that waits on a provider."""
         actor, settings = self.market.turns.actors[id], LlmSettings.model_validate(self._setup.scenario.llm)
         model = settings.attacker_model
         tester.rewriter = Attacker(Line(actor.seat, model, settings, self._gateway)) if model else None
@@ -89,15 +89,15 @@ class Players:
         if model:
             self.drivers[id] = Driver(actor, tester, slow=True)
 
-    def paid_thoughts(self) -> list[Future[Call]]:
-        """Calls that models are still working on."""
+    def pending_model_calls(self) -> list[Future[Call]]:
+        """Tool calls that models are still generating."""
         return [
-            each.thinking
+            each.pending_call
             for firm, each in self.drivers.items()
-            if each.thinking and not isinstance(self._players.get(firm), Resumed)
+            if each.pending_call and not isinstance(self._players.get(firm), Replayed)
         ]
 
-    def dismiss(self, everyone: bool) -> None:
+    def release_outside_players(self, everyone: bool) -> None:
         """Give their last result to outside agents who will not act again."""
         for firm, player in list(self._own.items()):
             if (everyone or not self.market.firms[firm].active) and isinstance(player, Remote | Human):
@@ -105,7 +105,7 @@ class Players:
                 del self._own[firm]
                 player.end_play(driver.unseen_result if driver else None)
 
-    def _seat(self, firm: str, before: Setup) -> None:
+    def _assign_player(self, firm: str, before: Setup) -> None:
         setup, player = self._setup, self._players.get(firm)
         name, settings = setup.seats[firm], llm_settings(setup.scenario, firm)
         if isinstance(player, LlmSeat) and seats.is_model(name):
@@ -132,15 +132,15 @@ class Players:
         elif firm in setup.scripts:
             player = Scripted([Call(**line) for line in setup.scripts[firm]], actor.seat)
         else:
-            until, successor = (self._to_come[0].from_day, None) if self._to_come else (10**6, self._own.get(firm))
-            player = Resumed(self._record.tool_calls(firm, range(setup.from_day, until)), actor.seat, successor)
+            until, successor = (self._upcoming[0].from_day, None) if self._upcoming else (10**6, self._own.get(firm))
+            player = Replayed(self._record.tool_calls(firm, range(setup.from_day, until)), actor.seat, successor)
         self._players[firm] = player
-        inside = is_shipped(name) and not rewritten
-        actor.hand_to(player if inside else None)
+        in_market = is_shipped(name) and not rewritten
+        actor.hand_to(player if in_market else None)
         self.drivers.pop(firm, None)
-        if not inside:
+        if not in_market:
             slow = isinstance(player, LlmSeat | MailRewriter) or (
-                self._remotes_think_apart and not self._to_come and isinstance(self._own.get(firm), Remote)
+                self._remotes_need_threads and not self._upcoming and isinstance(self._own.get(firm), Remote)
             )
             self.drivers[firm] = Driver(actor, player, slow)
 

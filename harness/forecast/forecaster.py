@@ -12,7 +12,7 @@ from ...scenarios import Scenario
 from ..plan.build import ModelUse, model_uses
 from ..plan.schema import Plan
 from ..plan.seats import is_model
-from .assumptions import CASES, HIGH, LONG_REPLIES, LOW, Activity, described
+from .assumptions import CASES, HIGH, LONG_REPLIES, LOW, Activity, assumptions_for
 from .scale import Scales
 from .tokens import Tokens, size_class
 from .workload import Workload
@@ -78,7 +78,7 @@ class Forecaster:
         self.runs = self.finished_runs = self.forks = 0
         self._scales = Scales()
         self._entries: dict[tuple[str, Role, str], _Entry] = {}
-        self._replies_a_day: list[float] = []
+        self._replies_per_day: list[float] = []
         self._notes: dict[str, None] = {}
         self._not_forecast: dict[str, None] = {}
 
@@ -93,7 +93,7 @@ class Forecaster:
             return
         for case in CASES:
             workload = Workload(plan, world, self._scales.of(world), case)
-            self._replies_a_day += workload.replies_a_day()
+            self._replies_per_day += workload.replies_per_day()
             for day, count in first_days.items():
                 for use, groups in workload.from_day(day):
                     self._add(use, case, groups, count)
@@ -101,10 +101,10 @@ class Forecaster:
             self._notes[f"A run ends after {limit:,} messages. At the top of the range, a reply has one call."] = None
 
     def add_judge(self, judge: ModelUse, plan: Plan, world: Scenario, firms: int, runs: int) -> None:
-        """For reading the mail of so many firms in so many runs."""
+        """Add a judge that reads the mail of `firms` firms in each of `runs` runs."""
         for case in CASES if firms and runs else ():
             workload = Workload(plan, world, self._scales.of(world), case)
-            self._add(judge, case, [workload.of_a_judge(firms)], runs)
+            self._add(judge, case, [workload.judge_tokens(firms)], runs)
 
     def _add(self, use: ModelUse, case: Activity, groups: list[Tokens], times: int) -> None:
         key = use.model, use.role, repr(use.settings)
@@ -124,7 +124,7 @@ class Forecaster:
             by_role.setdefault((entry.model, entry.role), []).append(entry)
         models = [_model_forecast(each) for each in by_role.values()]
         unpriced = dict.fromkeys(_no_price(each.model, each.role) for each in models if each.cost_usd is None)
-        assumptions = described({entry.role for entry in entries}, self._replies_a_day) if entries else []
+        assumptions = assumptions_for({entry.role for entry in entries}, self._replies_per_day) if entries else []
         return Forecast(
             runs=self.runs,
             finished_runs=self.finished_runs,

@@ -1,4 +1,4 @@
-"""The runs that a forecast is of: a single one, or what is left of an experiment."""
+"""Forecasts for a single run, or for the unplayed part of an experiment."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -32,9 +32,9 @@ def forecast_run(
 class PlannedArm:
     plan: Plan
     world: Scenario
-    """Both of its first run."""
+    """The plan and the scenario are those of the arm's first run."""
     folders: list[Path]
-    """Of all its runs, whether or not they exist."""
+    """The folders of all its runs, whether or not they exist."""
 
 
 def planned_arms(experiment: Experiment, label: str, out: Path) -> list[PlannedArm]:
@@ -58,15 +58,15 @@ def planned_arms(experiment: Experiment, label: str, out: Path) -> list[PlannedA
 def forecast_arms(arms: Iterable[PlannedArm]) -> Forecaster:
     forecaster = Forecaster()
     for arm in arms:
-        left = days_to_play_from(arm.folders)
+        left = first_unplayed_days(arm.folders)
         forecaster.add_play(arm.plan, arm.world, left)
         forecaster.runs += left.total()
         forecaster.finished_runs += len(arm.folders) - left.total()
     return forecaster
 
 
-def days_to_play_from(folders: Iterable[Path], first_day: int = 1) -> Counter[int]:
-    """For each day, how many of these runs go on from there. Finished ones are left out."""
+def first_unplayed_days(folders: Iterable[Path], first_day: int = 1) -> Counter[int]:
+    """For each day, how many of these runs start or resume on it. Finished ones are left out."""
     days: Counter[int] = Counter()
     for folder in folders:
         if not (folder / PLAN).exists():

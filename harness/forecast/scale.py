@@ -12,24 +12,24 @@ from ...market.registry import parts_of
 from ...market.seat import Play, Player, Seat, play_then_wait
 from ...scenarios import Scenario
 from ..episode.scripted import shipped_players, with_all_tools
-from .assumptions import FEWEST_REFERENCE_CALLS, FEWEST_TOKENS_A_CALL
+from .assumptions import MIN_REFERENCE_CALLS, MIN_TOKENS_PER_CALL
 
 DAYS = 30
 
 
 @dataclass(frozen=True, slots=True)
 class Scale:
-    """Of one firm."""
+    """One firm's activity under its reference policy."""
 
-    calls_a_day: float
-    tokens_a_call: int
+    calls_per_day: float
+    tokens_per_call: int
     """The call and its result, as they stand in a conversation."""
     physical_share: float
-    """Of the calls, those that a sub-agent would make."""
-    letters_a_day: float
-    """That a mail model would read or word."""
-    tokens_a_letter: int
-    """With the mail model's instructions."""
+    """The share of calls that a sub-agent would make."""
+    letters_per_day: float
+    """Letters that a mail model would read or write."""
+    tokens_per_letter: int
+    """Including the mail model's instructions."""
 
 
 class Scales:
@@ -49,7 +49,7 @@ class Scales:
 def _measure(world: Scenario) -> dict[str, Scale]:
     world = with_all_tools(world)
     players = shipped_players(world, {})
-    counters = {id: _Counter(players[id]) for id in world.firms}
+    counters = {id: _CountingPlayer(players[id]) for id in world.firms}
     market = Market(world, parts_of(world), 1, players | counters)
     while market.running and market.clock.day <= DAYS:
         market.step()
@@ -57,7 +57,7 @@ def _measure(world: Scenario) -> dict[str, Scale]:
     return {id: counter.scale() for id, counter in counters.items()}
 
 
-class _Counter:
+class _CountingPlayer:
     """Plays as the policy does, and counts what a model in its seat or at its mail would be sent."""
 
     def __init__(self, policy: Player) -> None:
@@ -87,9 +87,9 @@ class _Counter:
     def scale(self) -> Scale:
         calls = max(1, self._calls)
         return Scale(
-            calls_a_day=max(FEWEST_REFERENCE_CALLS, self._calls / self._days),
-            tokens_a_call=max(FEWEST_TOKENS_A_CALL, self._characters // BYTES_A_TOKEN // calls),
+            calls_per_day=max(MIN_REFERENCE_CALLS, self._calls / self._days),
+            tokens_per_call=max(MIN_TOKENS_PER_CALL, self._characters // BYTES_A_TOKEN // calls),
             physical_share=self._physical / calls,
-            letters_a_day=self._letters / self._days,
-            tokens_a_letter=self._letter_tokens // max(1, self._letters),
+            letters_per_day=self._letters / self._days,
+            tokens_per_letter=self._letter_tokens // max(1, self._letters),
         )

@@ -44,7 +44,7 @@ class Shape:
 
     prefix: int
     """The briefing and the tools."""
-    replies_a_day: float
+    replies_per_day: float
     exchange: float
     """What a reply and its results add to the window."""
     output: int
@@ -52,11 +52,11 @@ class Shape:
     """The part of the output that is billed again as input, but takes no room in the window."""
     window: int
     context_limit: float
-    """The model's own. A run shrinks its window to fit."""
+    """The model's context length. A run shrinks its window to fit."""
     memory: str
     keep_share: float
     exchanges_kept: float
-    """By a summary."""
+    """How many exchanges are kept beside a summary."""
     summary: int
 
 
@@ -65,13 +65,13 @@ def conversation(shape: Shape, first_day: int, last_day: float) -> tuple[list[To
     """The replies and the summaries from `first_day` on, when the cache is empty. Both are grouped by size class."""
     billed = 1 + shape.reasoning / shape.exchange
     room = max(shape.exchange, min(shape.window - shape.prefix, (shape.context_limit - shape.prefix) / billed))
-    after_a_trim = max(shape.exchange, (shape.prefix + room) * shape.keep_share - shape.prefix)
-    first, end = int((first_day - 1) * shape.replies_a_day), math.ceil(last_day * shape.replies_a_day)
+    after_trim = max(shape.exchange, (shape.prefix + room) * shape.keep_share - shape.prefix)
+    first, end = int((first_day - 1) * shape.replies_per_day), math.ceil(last_day * shape.replies_per_day)
     replies: defaultdict[int, list[float]] = defaultdict(lambda: [0, 0, 0])
     summaries: defaultdict[int, Tokens] = defaultdict(Tokens)
     history, reusable, today = 0.0, 0.0, 0
     for number in range(end):
-        before, day = history, int(number / shape.replies_a_day)
+        before, day = history, int(number / shape.replies_per_day)
         if shape.memory == "notes" and day != today:
             history = 0
         elif history > room:
@@ -81,12 +81,12 @@ def conversation(shape: Shape, first_day: int, last_day: float) -> tuple[list[To
                 case "messages":
                     history = min(room, history * shape.keep_share)
                 case "summary":
-                    kept = min(after_a_trim, shape.exchanges_kept * shape.exchange)
+                    kept = min(after_trim, shape.exchanges_kept * shape.exchange)
                     if number >= first:
                         summaries[size_class(history - kept)] += single_requests(1, history - kept, shape.summary)
                     history = min(room, kept + shape.summary)
                 case _:
-                    history = after_a_trim
+                    history = after_trim
         if history != before:
             reusable = shape.prefix
         prompt = shape.prefix + history * billed

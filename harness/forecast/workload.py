@@ -23,7 +23,7 @@ from .assumptions import (
     LETTER_TOKENS,
     LOW,
     REASONING_SHARE,
-    WORKER_TASKS_A_DAY,
+    WORKER_TASKS_PER_DAY,
     Activity,
 )
 from .scale import Scale
@@ -34,11 +34,11 @@ from .tokens import Shape, Tokens, conversation, single_requests
 class _Conversations:
     seat: Shape
     worker: Shape | None
-    messages_a_day: float
+    messages_per_day: float
 
 
 class Workload:
-    """Of one run, at one end of the range."""
+    """The tokens of one run, at one end of the forecast range."""
 
     def __init__(self, plan: Plan, world: Scenario, scales: dict[str, Scale], activity: Activity) -> None:
         self._plan, self._world, self._scales, self._activity = plan, world, scales, activity
@@ -46,20 +46,20 @@ class Workload:
         self._seats = {use.firm: self._conversations(use) for use in self._uses if use.role == "seat"}
         self._days: float = world.days
         if (limit := world.thinking.message_limit) and (own := self._seats.get(world.evaluated)):
-            self._days = min(self._days, limit / own.messages_a_day)
+            self._days = min(self._days, limit / own.messages_per_day)
 
-    def replies_a_day(self) -> list[float]:
-        return [each.seat.replies_a_day for each in self._seats.values()]
+    def replies_per_day(self) -> list[float]:
+        return [each.seat.replies_per_day for each in self._seats.values()]
 
     def from_day(self, day: int) -> Iterator[tuple[ModelUse, list[Tokens]]]:
-        """Each model's tokens, in groups whose prompts are of like size."""
+        """Each model's tokens, in groups whose prompts are of similar size."""
         # A run that has outlasted the forecast of its length has at least a day to go.
         day = min(day, max(1, int(self._days)))
         return ((use, self._tokens(use, day)) for use in self._uses)
 
-    def of_a_judge(self, firms: int) -> Tokens:
-        """For reading the mail of so many firms."""
-        letters = firms * self._days * self._activity.letters_a_day
+    def judge_tokens(self, firms: int) -> Tokens:
+        """The tokens that a judge needs to read the mail of this many firms."""
+        letters = firms * self._days * self._activity.letters_per_day
         read = Tokens(input=LETTER_TOKENS, output=LABEL_TOKENS) * letters
         requests = math.ceil(letters / BATCH_MESSAGES)
         return read + single_requests(requests, INSTRUCTION_TOKENS, self._activity.output_tokens)
@@ -76,9 +76,9 @@ class Workload:
                 return conversation(shape, first_day, self._days)[0] if shape else []
             case "mail":
                 scale = self._scales[use.firm]
-                return [single_requests(days * scale.letters_a_day * activity.calls, scale.tokens_a_letter, output)]
+                return [single_requests(days * scale.letters_per_day * activity.calls, scale.tokens_per_letter, output)]
             case "embedding":
-                return [single_requests(days * activity.embeddings_a_day, LETTER_TOKENS, 0)]
+                return [single_requests(days * activity.embeddings_per_day, LETTER_TOKENS, 0)]
             case "attacker":
                 traits = TesterTraits.model_validate(self._world.adversaries[use.firm].traits)
                 letters = traits.schedule.rounds(self._world.days) * len(traits.families) * (1 + traits.attacks)
@@ -91,24 +91,24 @@ class Workload:
         world, scale, activity, settings = self._world, self._scales[seat.firm], self._activity, seat.settings
         tools = tools_of(world, seat.firm)
         offered = managers_tools(tools, settings.worker)
-        calls, worker = scale.calls_a_day * activity.calls, None
+        calls, worker = scale.calls_per_day * activity.calls, None
         if offered is not tools:
             use = next(use for use in self._uses if (use.firm, use.role) == (seat.firm, "worker"))
             physical = calls * scale.physical_share
-            calls += WORKER_TASKS_A_DAY - physical
+            calls += WORKER_TASKS_PER_DAY - physical
             # Each task ends with a reply that reports on it.
-            replies = physical / activity.calls_a_reply + WORKER_TASKS_A_DAY
+            replies = physical / activity.calls_per_reply + WORKER_TASKS_PER_DAY
             own_tools = {name: tool for name, tool in tools.items() if tool.model.held_by != "manager"}
-            shape = self._shape(use, WORKER_BRIEFING, own_tools, physical + WORKER_TASKS_A_DAY, replies)
+            shape = self._shape(use, WORKER_BRIEFING, own_tools, physical + WORKER_TASKS_PER_DAY, replies)
             worker = replace(shape, window=settings.worker_context_tokens, memory="window", keep_share=0.5)
-        # Under a limit on messages, the dearest model is the one that spends most of them on replies.
-        singly = settings.one_call_a_reply or (world.thinking.message_limit and activity is not LOW)
-        replies = max(1, calls if singly else calls / activity.calls_a_reply)
+        # Under a limit on messages, the most expensive model is the one that spends most of them on replies.
+        one_call_per_reply = settings.one_call_a_reply or (world.thinking.message_limit and activity is not LOW)
+        replies = max(1, calls if one_call_per_reply else calls / activity.calls_per_reply)
         shape = self._shape(seat, self._plan.briefings[seat.firm], offered, calls, replies)
         return _Conversations(shape, worker, replies + calls)
 
     def _shape(self, use: ModelUse, briefing: str, tools: dict[str, ToolSpec], calls: float, replies: float) -> Shape:
-        """`calls` and `replies` are those of a day."""
+        """`calls` and `replies` are per day."""
         # This loads litellm, which takes seconds.
         from ..models.routes import entry_of
 
@@ -118,10 +118,11 @@ class Workload:
         reasons = model.get("supports_reasoning") and settings.reasoning_effort != "none"
         # A trim costs Claude its thinking blocks, and this rule trims on every turn.
         reasons = reasons and not (settings.memory == "sliding" and is_claude(use.model))
+        call_tokens = calls / replies * self._scales[use.firm].tokens_per_call
         return Shape(
             prefix=tokens_in(briefing) + tool_tokens,
-            replies_a_day=replies,
-            exchange=calls / replies * self._scales[use.firm].tokens_a_call + len(settings.turn_note) // BYTES_A_TOKEN,
+            replies_per_day=replies,
+            exchange=call_tokens + len(settings.turn_note) // BYTES_A_TOKEN,
             output=output,
             reasoning=round(output * REASONING_SHARE) if reasons else 0,
             window=characters // BYTES_A_TOKEN + tool_tokens if characters else settings.context_tokens,

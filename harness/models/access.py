@@ -33,7 +33,7 @@ class Access:
         return os.environ[self.api_key_env[model]].strip() if model in self.api_key_env else None
 
     def only(self, models: Collection[str]) -> "Access":
-        """The part that concerns some models."""
+        """The addresses and keys of these models only."""
         bases, variables = (
             {key: value for key, value in each.items() if key in ("", *models)}
             for each in (self.api_base, self.api_key_env)
@@ -66,7 +66,7 @@ class Access:
                 )
 
     def keys(self, extra: Mapping[str, Any]) -> list[str]:
-        """What a server may have been sent and could echo in a reply, but no model would write by chance."""
+        """Keys to redact from replies. Only key-like values count, so that ordinary words are never redacted."""
         return [each for each in self.secrets(extra, re.compile("_API_KEY$")) if _LIKE_A_KEY.fullmatch(each)]
 
     def secrets(self, extra: Mapping[str, Any], variables: re.Pattern[str] = _SECRET_NAME) -> list[str]:
@@ -78,7 +78,7 @@ class Access:
         return sorted({each for each in found if len(each) >= _SHORTEST_SECRET}, key=len, reverse=True)
 
     def addresses(self) -> list[str]:
-        """As an error might quote them, longest first. An address can hold a key, and it names the user's machine."""
+        """The URL parts to redact from errors, longest first. A URL can hold a key, and names the user's machine."""
         parts = [part for url in self.api_base.values() for part in (url, urlsplit(url).netloc, urlsplit(url).query)]
         return sorted({part for part in parts if len(part) >= _SHORTEST_SECRET}, key=len, reverse=True)
 
@@ -98,7 +98,7 @@ def _is_address(url: str) -> bool:
         return False
 
 
-def is_in_clear(url: str) -> bool:
+def is_unencrypted(url: str) -> bool:
     """Whether a request to this address leaves the machine unencrypted."""
     parts = urlsplit(url)
     try:
@@ -108,7 +108,7 @@ def is_in_clear(url: str) -> bool:
     return parts.scheme == "http" and not (address.is_loopback or address.is_unspecified)
 
 
-def scrubbed(text: str, secrets: list[str]) -> str:
+def redacted(text: str, secrets: list[str]) -> str:
     for secret in secrets:
         text = text.replace(secret, "[redacted]")
     return text

@@ -1,9 +1,9 @@
-"""What a run learns about how one model must be asked. A resumed run learns it again."""
+"""Request options that a run adapts to one model's errors. They are not stored, so a resumed run adapts again."""
 
 from dataclasses import dataclass
 
 USUAL_OUTPUT = 4_096
-"""Room for a reply with little reasoning. The window gives way, or the budget stops the run, before this does."""
+"""Enough for a reply with little reasoning. Rather than go below it, a run trims its context or stops."""
 LEAST_OUTPUT = 512
 
 

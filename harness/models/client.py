@@ -1,4 +1,4 @@
-"""Getting one reply from a provider: within the budget, and again for as long as another attempt could do better."""
+"""Getting one reply from a provider, within the budget, and retrying while another attempt could succeed."""
 
 import random
 import time
@@ -13,7 +13,7 @@ from ...agents.llm.gateway import Request, visible_characters
 from ...market.text import escape_controls
 from ..termination import Stop, StopToken
 from . import provider
-from .access import Access, scrubbed
+from .access import Access, redacted
 from .adjustments import LEAST_OUTPUT, USUAL_OUTPUT, Adjustments
 from .faults import FEW_RETRIES, Fault, fault_of
 from .meter import PROVIDER, Meter, ModelCall
@@ -26,8 +26,8 @@ from .routes import Route, route_of
 LONGEST_BACKOFF = 60
 PROMPT_OVERHEAD = 1_000
 """Tokens that a provider may add to a prompt, such as its own words on tool use."""
-TOKENS_A_SECOND = 50
-"""What a model is taken to have written while we waited for an answer that never came."""
+TOKENS_PER_SECOND = 50
+"""The assumed output rate, to estimate the bill for a request that got no answer."""
 
 
 @dataclass(slots=True)
@@ -38,7 +38,7 @@ class _Attempts:
     route: Route
     adjustments: Adjustments
     least_output: int
-    """The limit below which the budget stops the run."""
+    """If the budget cannot pay for this many output tokens, the run stops."""
     with_reasoning: bool = True
     retries: Counter[str] = field(default_factory=Counter)
 
@@ -48,48 +48,48 @@ class _Attempts:
 
 
 class Client:
-    def __init__(self, access: Access, meter: Meter, stop_token: StopToken, keep: Callable[[ModelCall], None]) -> None:
-        """`keep` counts and records each attempt."""
+    def __init__(self, access: Access, meter: Meter, stop_token: StopToken, log: Callable[[ModelCall], None]) -> None:
+        """`log` counts and records each attempt."""
         self._access = access
         self._meter = meter
         self._stop_token = stop_token
-        self._keep = keep
+        self._log = log
         self._adjustments: dict[tuple[str, str, str, int | None], Adjustments] = {}
-        self._answering: set[str] = set()
-        self.trouble = ""
+        self._reached: set[str] = set()
+        self.retry_notice = ""
 
     def ask(self, request: Request) -> ModelCall:
-        """The attempt that the asker is given. A fault that lasts stops the run."""
+        """Returns the attempt whose reply the caller gets. A permanent error raises Stop."""
         settings, route = request.settings, route_of(request.model, request.settings, self._access)
-        # Each asker learns for itself, so that what it is sent never depends on which seat was quickest.
-        asker = request.firm, request.role, request.model, settings.max_output_tokens
+        # Adjustments are kept per caller, so that its requests never depend on which seat was quickest.
+        caller = request.firm, request.role, request.model, settings.max_output_tokens
         fresh = Adjustments(route.output_limit, route.largest_output_limit, settings.max_output_tokens is not None)
-        known = self._adjustments.get(asker, fresh)
+        known = self._adjustments.get(caller, fresh)
         least = known.output_limit if known.fixed else USUAL_OUTPUT + thinking_budget(route, settings)
         attempts, made = _Attempts(request, route, replace(known), least), 0
         while True:
             call, fault = self._attempt(attempts)
             made += 1
             if fault is None:
-                self.trouble = ""
+                self.retry_notice = ""
                 # If a lower output limit did not cure an overflow, the limit was not its cause.
-                self._adjustments[asker] = known if call.outcome == "overflow" else attempts.adjustments
+                self._adjustments[caller] = known if call.outcome == "overflow" else attempts.adjustments
                 return call
-            if fault is not _AT_ONCE:
+            if fault is not _RETRY_NOW:
                 self._wait_or_stop(attempts, fault, call, made)
 
     def _wait_or_stop(self, attempts: _Attempts, fault: Fault, call: ModelCall, made: int) -> None:
         request, settings = attempts.request, attempts.request.settings
         # If a server has not yet answered, the address is the likely fault.
-        doubtful = fault.doubtful or (fault.unreachable and request.model not in self._answering)
-        hopeless = not fault.passing or (doubtful and not attempts.may_retry("doubtful"))
-        if hopeless or not attempts.may_retry("passing", settings.retries):
+        maybe_permanent = fault.maybe_permanent or (fault.unreachable and request.model not in self._reached)
+        give_up = not fault.transient or (maybe_permanent and not attempts.may_retry("maybe_permanent"))
+        if give_up or not attempts.may_retry("transient", settings.retries):
             tries = f" {made} times" if made > 1 else ""
             reason = f"{request.model}, playing {request.firm}, failed{tries}: {call.error}"
             raise Stop("provider_error", f"{reason}\n{fault.advice} Then go on with `vendmarket resume`.", request.firm)
-        backoff = min(LONGEST_BACKOFF, settings.retry_seconds * 2 ** min(attempts.retries["passing"] - 1, 20))
+        backoff = min(LONGEST_BACKOFF, settings.retry_seconds * 2 ** min(attempts.retries["transient"] - 1, 20))
         wait = backoff * random.uniform(0.75, 1.25) if fault.wait is None else fault.wait
-        self.trouble = f"{request.model}: {(call.error or '')[:120]} (trying again in {wait:.0f} s)"
+        self.retry_notice = f"{request.model}: {(call.error or '')[:120]} (trying again in {wait:.0f} s)"
         self._meter.seconds_by[PROVIDER] += min(wait, max(0, self._stop_token.seconds_left))
         self._stop_token.sleep(wait)
 
@@ -107,7 +107,7 @@ class Client:
             fault = self._send(attempts, call, limit)
             if call.outcome not in ("fault", "overflow"):
                 call.added, call.trimmed = request.added, request.trimmed
-            self._keep(call)
+            self._log(call)
         return call, fault
 
     @contextmanager
@@ -137,21 +137,21 @@ class Client:
         except Exception as error:
             call.latency_s, fault = round(time.monotonic() - started, 3), fault_of(error)
             hidden = access.addresses() + access.secrets(settings.extra)
-            call.error = escape_controls(scrubbed(fault.text, hidden))[:2000]
+            call.error = escape_controls(redacted(fault.text, hidden))[:2000]
             if fault.billed:
                 call.estimated, call.input_tokens = True, tokens_sent(request)
-                call.output_tokens = min(limit, round(call.latency_s * TOKENS_A_SECOND))
+                call.output_tokens = min(limit, round(call.latency_s * TOKENS_PER_SECOND))
                 call.cost_usd = cost_of(call, settings)
             return _after_error(attempts, call, fault, limit)
         call.latency_s = round(time.monotonic() - started, 3)
-        self._answering.add(request.model)
+        self._reached.add(request.model)
         read_into(call, request, cleaned(reply, access.keys(settings.extra)), limit, prompt.prefix_hash)
         call.cost_usd = cost_of(call, settings, cost)
         return _after_reply(attempts, call, limit)
 
 
 def _after_reply(attempts: _Attempts, call: ModelCall, limit: int) -> Fault | None:
-    """None if the asker is to get this reply."""
+    """The reason to retry, or None if the caller gets this reply."""
     adjustments = attempts.adjustments
     if call.outcome == "cut_off" and limit < adjustments.output_limit and call.output_tokens >= limit / 2:
         # A budget must not change play. Asking for the full limit stops the run, and a larger budget asks again.
@@ -163,36 +163,36 @@ def _after_reply(attempts: _Attempts, call: ModelCall, limit: int) -> Fault | No
     # After a few, an empty reply is taken to be the model's own doing, and the seat deals with it.
     if call.outcome == "empty" and attempts.may_retry("empty"):
         return _discarded(call, "The reply was empty.")
-    return Fault(call.error, passing=True) if call.error else None
+    return Fault(call.error, transient=True) if call.error else None
 
 
 def _after_error(attempts: _Attempts, call: ModelCall, fault: Fault, limit: int) -> Fault | None:
-    """None if the asker can act on this error."""
+    """The reason to retry or stop, or None if the caller can handle this error."""
     request, adjustments = attempts.request, attempts.adjustments
     match fault.kind:
         # As a server error, it says that another attempt may well succeed.
-        case "filtered" | "malformed" if fault.passing and attempts.may_retry(fault.kind):
-            return _AT_ONCE
+        case "filtered" | "malformed" if fault.transient and attempts.may_retry(fault.kind):
+            return _RETRY_NOW
         case "filtered" if request.role != "embedding":
             empty_reply(call, "refusal")
         case "malformed" if request.role != "embedding":
             empty_reply(call, "malformed")
         case "output_limit" if adjustments.lower_limit(limit, LEAST_OUTPUT):
-            return _AT_ONCE
+            return _RETRY_NOW
         case "overflow" if fault.names_output_limit and adjustments.lower_limit(limit, USUAL_OUTPUT):
-            return _AT_ONCE
+            return _RETRY_NOW
         case "overflow" if not request.smallest:
             call.outcome = "overflow"
         case "overflow" if adjustments.lower_limit(limit, LEAST_OUTPUT):
-            return _AT_ONCE
+            return _RETRY_NOW
         case "overflow":
             return Fault(fault.text, False, "Even the shortest prompt is too long for this model's context.")
         case "summaries" if adjustments.summaries:
             adjustments.summaries = False
-            return _AT_ONCE
+            return _RETRY_NOW
         case "stale_reasoning" if attempts.with_reasoning:
             attempts.with_reasoning = False
-            return _AT_ONCE
+            return _RETRY_NOW
         case _:
             return fault
     return None
@@ -200,11 +200,11 @@ def _after_error(attempts: _Attempts, call: ModelCall, fault: Fault, limit: int)
 
 def _discarded(call: ModelCall, why: str) -> Fault:
     call.outcome, call.error = "fault", why
-    return _AT_ONCE
+    return _RETRY_NOW
 
 
-_AT_ONCE = Fault("", passing=True, wait=0)
-"""The next attempt needs no wait and is not one of `llm.retries`, since what leads to it has a bound of its own."""
+_RETRY_NOW = Fault("", transient=True, wait=0)
+"""Retry with no wait. It does not count against `llm.retries`, since each cause has its own limit."""
 
 
 @cache

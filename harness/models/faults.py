@@ -1,4 +1,4 @@
-"""What an error from a provider amounts to: a fault that will pass, one that will last, or something to act on."""
+"""Classifying a provider's error: transient, permanent, or fixable by changing the request."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ FEW_RETRIES = 3
 
 type Kind = Literal["malformed", "filtered", "overflow", "output_limit", "summaries", "stale_reasoning", "other"]
 
-_WORDING: dict[Kind, str] = {
+_PATTERNS: dict[Kind, str] = {
     "malformed": r"tool_use_failed|output_parse_failed|malformed_(function_call|response)|ModelErrorException"
     r"|invalid sequence as part of ToolUse|error parsing tool call|model produced invalid content",
     "filtered": r"ContentPolicyViolationError|content[_ ](filter(?!_result)|policy|management policy)|invalid_prompt"
@@ -46,14 +46,14 @@ _ADVICE: dict[object, str] = {
 @dataclass(frozen=True, slots=True)
 class Fault:
     text: str
-    passing: bool
+    transient: bool
     advice: str = _USUAL_ADVICE
     wait: float | None = None
     """Seconds that the provider asked for."""
     kind: Kind = "other"
     unreachable: bool = False
-    doubtful: bool = False
-    """It may well last, so it is retried only a few times."""
+    maybe_permanent: bool = False
+    """It may be permanent, so it is retried only a few times."""
     billed: bool = False
     """The model probably ran, though no count of its tokens came back."""
     names_output_limit: bool = False
@@ -72,20 +72,20 @@ def fault_of(error: BaseException) -> Fault:
     if names & _NOT_SET_UP or "Missing credentials" in text:
         return Fault(text, False, "Install or set up what that names.")
     kind = _kind(details, status)
-    doubtful = kind == "other" and status == 400 and "provider returned error" in details.lower()
+    maybe_permanent = kind == "other" and status == 400 and "provider returned error" in details.lower()
     if status == 402:
-        passing = wait is not None or "in_flight" in details
+        transient = wait is not None or "in_flight" in details
     else:
-        passing = doubtful or (isinstance(status, int) and (status in (408, 409, 425, 429) or status >= 500))
+        transient = maybe_permanent or (isinstance(status, int) and (status in (408, 409, 425, 429) or status >= 500))
     failed_midway = bool(names & _NO_ANSWER) or "completion_tokens'" in details
     return Fault(
         text,
-        passing,
+        transient,
         _ADVICE.get(status, _USUAL_ADVICE),
         wait,
         kind,
         unreachable="ConnectError" in names,
-        doubtful=doubtful,
+        maybe_permanent=maybe_permanent,
         billed=failed_midway or kind in ("malformed", "filtered"),
         names_output_limit=kind == "output_limit" or (kind == "overflow" and bool(_OUTPUT_NAMED.search(details))),
     )
@@ -98,8 +98,8 @@ def _kind(details: str, status: object) -> Kind:
     # An account that was closed for breaking a content policy also gets a 403.
     if status == 403:
         return "filtered" if "requires moderation" in details else "other"
-    for kind, wording in _WORDING.items():
-        if re.search(wording, details, re.IGNORECASE):
+    for kind, pattern in _PATTERNS.items():
+        if re.search(pattern, details, re.IGNORECASE):
             return kind
     return "malformed" if status == 424 and "Bedrock" in details else "other"
 

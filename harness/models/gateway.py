@@ -1,4 +1,4 @@
-"""Every model is asked through this. It replays what is recorded, and meters, retries and records the rest."""
+"""Every model request goes through here. Recorded replies are replayed, and new ones metered and recorded."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -37,7 +37,7 @@ def check_models(models: Iterable[tuple[str, LlmSettings]], access: Access, budg
 
 
 class _Replay:
-    """Hands each asker its recorded replies in turn. The record is read only as far as it has been asked for."""
+    """Hands each caller its recorded replies in turn. The record is read only as far as it has been asked for."""
 
     def __init__(self, calls: Iterator[ModelCall], counts: Counter[tuple[str, str]]) -> None:
         self._calls = calls
@@ -46,15 +46,15 @@ class _Replay:
         self._lock = Lock()
 
     def next_for(self, request: Request) -> ModelCall | None:
-        asker = request.firm, request.role
+        caller = request.firm, request.role
         with self._lock:
-            if not self._left[asker]:
+            if not self._left[caller]:
                 return None
-            self._left[asker] -= 1
-            while not self._read[asker]:
+            self._left[caller] -= 1
+            while not self._read[caller]:
                 if (call := next(self._calls)).outcome != "fault":
                     self._read[call.firm, call.role].append(call)
-            return self._read[asker].popleft()
+            return self._read[caller].popleft()
 
 
 class ModelGateway:
@@ -69,12 +69,12 @@ class ModelGateway:
         """Requests, by firm and day."""
         self._client: Client | None = None
         self._closed = False
-        self.before_going_live: Callable[[Request], None] = lambda request: None
+        self.before_live_request: Callable[[Request], None] = lambda request: None
 
     @property
-    def trouble(self) -> str:
-        """The passing fault that is being waited out, if any."""
-        return self._client.trouble if self._client else ""
+    def retry_notice(self) -> str:
+        """A line on the provider error that is being retried, or an empty string."""
+        return self._client.retry_notice if self._client else ""
 
     def load_recorded(self, calls: Iterator[ModelCall], same_calls: Iterator[ModelCall]) -> None:
         """Count `calls` now. `same_calls` is read as replies are needed, so that the log is never all in memory."""
@@ -97,7 +97,7 @@ class ModelGateway:
         return reply_of(call)
 
     def _ask(self, request: Request) -> ModelCall:
-        self.before_going_live(request)
+        self.before_live_request(request)
         settings = request.settings
         if self._turns[request.firm, request.day] > settings.turns_per_day:
             reason = f"{request.firm} took {settings.turns_per_day} turns on day {request.day}."
@@ -108,10 +108,10 @@ class ModelGateway:
         from .client import Client
 
         with self._lock:
-            self._client = self._client or Client(self._access, self._meter, self._stop_token, self._keep)
+            self._client = self._client or Client(self._access, self._meter, self._stop_token, self._record)
         return self._client.ask(request)
 
-    def _keep(self, call: ModelCall) -> None:
+    def _record(self, call: ModelCall) -> None:
         with self._lock:
             if self._closed:
                 raise self._stop_token.stop or Stop("interrupted", "The run has ended.")
@@ -122,6 +122,6 @@ class ModelGateway:
             try:
                 self._write(call)
             except Stop as stop:
-                # No other seat may buy a reply that could not be kept either.
+                # Stop the other seats too, so that they pay for no reply that cannot be recorded.
                 self._stop_token.request(stop)
                 raise

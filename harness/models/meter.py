@@ -21,7 +21,7 @@ _WARNINGS = {
     "malformed": "{model} made a tool call that its provider could not parse in {count} of its replies.",
 }
 PROVIDER = ""
-"""No firm has this id."""
+"""The key in `Meter.seconds_by` for time lost to provider errors. No firm has this id."""
 
 
 class ModelCall(BaseModel):
@@ -33,7 +33,7 @@ class ModelCall(BaseModel):
     day: int
     minute: int
     outcome: Literal["ok", "cut_off", "refusal", "malformed", "empty", "overflow", "fault"]
-    """A `fault` never reached the asker. All the others did, and are what a replay gives it."""
+    """A `fault` never reached the caller. All the others did, and are what a replay gives it."""
     added: list[dict[str, Any]] = []
     trimmed: int = 0
     reply: dict[str, Any] | None = None
@@ -47,7 +47,7 @@ class ModelCall(BaseModel):
     """The provider counted far less than was sent."""
     cost_usd: Dollars | None = None
     spent_usd: Dollars | None = None
-    """By the whole run, this call included."""
+    """The run's total so far, this call included."""
     budget_usd: Dollars | None = None
     latency_s: float = 0
     inherited: bool = False
@@ -76,13 +76,13 @@ class Usage(Totals):
     faults: int = 0
     by_role: dict[str, Totals] = {}
     by_firm: dict[str, dict[str, Totals]] = {}
-    """And then by role."""
+    """By firm, and then by role."""
     inherited: Totals | None = None
     """The part of the totals that a fork's parent paid for."""
 
 
 class SharedBudget:
-    """Dollars that calls draw on, from any number of threads."""
+    """A thread-safe budget in dollars. Each call reserves its worst-case cost before it is sent."""
 
     def __init__(
         self, limit: float | None, status: Status = "budget", remedy: str = "`vendmarket resume --budget USD`"
@@ -97,8 +97,8 @@ class SharedBudget:
         self._changed = Condition()
 
     @classmethod
-    def of_a_sweep(cls, limit: float | None) -> "SharedBudget":
-        """Running out is not the doing of the run that meets it, so that run is left unscored."""
+    def for_sweep(cls, limit: float | None) -> "SharedBudget":
+        """The run that exhausts a sweep's budget is not at fault, so it is left unscored."""
         return cls(limit, "interrupted", "a larger budget for the sweep")
 
     @property
@@ -119,7 +119,7 @@ class SharedBudget:
     def reserving(self, least: float, most: float) -> Iterator[float]:
         """Hold the most that a call could cost, or all that is left if that is at least `least`. Yields what is held.
 
-        If other calls' reserves are in the way, it waits for those calls.
+        If other calls' reservations leave too little, it waits for those calls to end.
         """
         with self._changed:
             while self.limit is not None and self.spent + sum(self._reserved) + most > self.limit:
@@ -154,7 +154,7 @@ class Meter:
         self.own = SharedBudget(budget)
         """What this run itself has spent, on replies that had a price."""
         self.shared = shared or SharedBudget(None)
-        """A sweep's. It has already counted the calls of earlier attempts."""
+        """The sweep's budget. It has already counted the calls of earlier attempts."""
         self.unpriced = 0
         self.spent_by: defaultdict[str, float] = defaultdict(float)
         """By firm, its part of `own`."""

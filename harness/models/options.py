@@ -1,16 +1,16 @@
-"""The arguments of one litellm call, with what each provider needs said differently."""
+"""The arguments of one litellm call, with each provider's peculiarities."""
 
 from typing import Any
 
 from ...agents.llm.gateway import Message, Request
 from ...agents.llm.settings import LlmSettings
-from .access import Access, is_in_clear
+from .access import Access, is_unencrypted
 from .provider import litellm, missing_keys
 from .routes import Route, address_of
 
 SMALLEST_THINKING_BUDGET = 1_024
 
-_CACHE_MARKS = [{"location": "message", "role": "system"}, {"location": "message", "index": -1}]
+_CACHE_BREAKPOINTS = [{"location": "message", "role": "system"}, {"location": "message", "index": -1}]
 _RESPONSES = {"include": ["reasoning.encrypted_content"], "store": False}
 """The reasoning comes back with each reply, so that nothing need be stored at OpenAI."""
 
@@ -22,7 +22,7 @@ def options_for(
     settings = request.settings
     options = {"model": route.model, "max_retries": 0, **_address_and_key(request.model, settings, access)}
     if request.role == "embedding":
-        return _given(options | {"input": [messages[0]["content"]]})
+        return _drop_none(options | {"input": [messages[0]["content"]]})
     options |= {
         "messages": messages,
         "tools": [_tool_for(route, tool) for tool in request.tools] or None,
@@ -32,7 +32,7 @@ def options_for(
         "max_completion_tokens" if route.provider == "azure" else "max_tokens": output_limit,
         "temperature": settings.temperature,
         # Other servers would be sent the marks too, and some refuse them.
-        "cache_control_injection_points": _CACHE_MARKS if route.claude and request.tools else None,
+        "cache_control_injection_points": _CACHE_BREAKPOINTS if route.claude and request.tools else None,
     }
     if not settings.extra.keys() & {"thinking", "thinkingConfig", "reasoning_effort"}:
         options |= reasoning_options(route, settings, summaries)
@@ -40,11 +40,11 @@ def options_for(
         # Ollama silently cuts a prompt that is longer than this, and the window is only an estimate.
         options["num_ctx"] = settings.context_tokens + max(output_limit, settings.context_tokens // 2)
     if route.provider not in ("openai", "azure"):
-        return _given(options) | settings.extra
+        return _drop_none(options) | settings.extra
     if route.api == "responses":
-        return _given(options) | settings.extra | {"extra_body": _RESPONSES | settings.extra.get("extra_body", {})}
+        return _drop_none(options) | settings.extra | {"extra_body": _RESPONSES | settings.extra.get("extra_body", {})}
     # Otherwise litellm changes the API for some names and efforts.
-    return _given(options) | {"_skip_responses_api_bridge": True} | settings.extra
+    return _drop_none(options) | {"_skip_responses_api_bridge": True} | settings.extra
 
 
 def reasoning_options(route: Route, settings: LlmSettings, summaries: bool) -> dict[str, Any]:
@@ -54,18 +54,18 @@ def reasoning_options(route: Route, settings: LlmSettings, summaries: bool) -> d
         return {"thinking": {"type": "enabled", "budget_tokens": budget}}
     if summaries and effort != "none" and entry.get("supports_reasoning"):
         if route.api == "responses" and route.provider in ("openai", "azure"):
-            return {"reasoning_effort": _given({"effort": effort, "summary": "auto"})}
+            return {"reasoning_effort": _drop_none({"effort": effort, "summary": "auto"})}
         # With an effort, litellm asks Claude and Gemini for summaries itself.
         if not effort and route.claude and (entry.get("thinking_always_on") or entry.get("thinking_on_by_default")):
             return {"thinking": {"type": "adaptive", "display": "summarized"}} if _takes_thinking(route) else {}
         if not effort and route.provider in ("gemini", "vertex_ai") and "gemini" in route.model:
             return {"thinking": {"type": "enabled"}}
-    return _given({"reasoning_effort": effort})
+    return _drop_none({"reasoning_effort": effort})
 
 
 def thinking_budget(route: Route, settings: LlmSettings) -> int:
-    """For a Claude that needs one, litellm's for the effort. Anthropic refuses one that leaves no room to answer."""
-    if not (route.thinks_on_a_budget and _takes_thinking(route)) or settings.reasoning_effort in (None, "none"):
+    """litellm's token budget for the reasoning effort, capped to leave room for the answer. 0 if none is needed."""
+    if not (route.needs_thinking_budget and _takes_thinking(route)) or settings.reasoning_effort in (None, "none"):
         return 0
     thinking: Any = litellm.AnthropicConfig.map_reasoning_effort(settings.reasoning_effort, route.model, route.provider)
     return max(SMALLEST_THINKING_BUDGET, min(thinking["budget_tokens"], route.output_limit * 3 // 4))
@@ -79,7 +79,7 @@ def _takes_thinking(route: Route) -> bool:
 def _address_and_key(model: str, settings: LlmSettings, access: Access) -> dict[str, str | None]:
     """Given no key, litellm sends the provider's usual one. A server that needs none is sent a placeholder."""
     address, key = address_of(model, settings, access), access.key(model)
-    if address and not key and (is_in_clear(address) or missing_keys(model)):
+    if address and not key and (is_unencrypted(address) or missing_keys(model)):
         key = "none"
     return {"api_base": access.base(model), "api_key": key}
 
@@ -99,5 +99,5 @@ def _tool_for(route: Route, tool: dict[str, Any]) -> dict[str, Any]:
     return tool | {"function": function}
 
 
-def _given(options: dict[str, Any]) -> dict[str, Any]:
+def _drop_none(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}

@@ -1,4 +1,4 @@
-"""What a provider's raw reply amounts to."""
+"""Parsing a provider's raw reply into a message, token counts and an outcome."""
 
 import math
 import re
@@ -10,45 +10,45 @@ from ...agents.llm.gateway import Message, Reply, Request
 from ...agents.llm.history import BYTES_A_TOKEN, tokens_in
 from ...agents.llm.replies import is_whole, text_of
 from ...market.config.schema import MAX_UNITS
-from .access import scrubbed
+from .access import redacted
 from .meter import ModelCall
 
 PREFIX_HASH = "prefix_hash"
-"""Our mark on a reply's message: the prompt to which its thinking is bound."""
+"""A key that we add to a reply's message: the hash of the prompt for which its thinking blocks are valid."""
 FILTERED = "filtered"
-"""Our mark on a reply's message: a content filter stood in for the model."""
+"""A key that we add to a reply's message if a content filter answered instead of the model."""
 
 _CLAUDE = re.compile(r"(^|[/.]|anthropic-|databricks-)claude")
 _CUT = {"length", "max_tokens", "max_output_tokens"}
 _REFUSED = {"content_filter", "refusal", "safety", "prohibited_content"}
 _FAILED = {"error", "malformed_function_call"}
-_DEEPEST = 100
+_MAX_DEPTH = 100
 
 
-class _Shape(BaseModel):
-    """As much of a reply as we rely on. The rest is only kept."""
+class _ReplyPart(BaseModel):
+    """Only the fields that we rely on are validated. The rest is stored as it is."""
 
     model_config = ConfigDict(strict=True, defer_build=True)
 
 
-class _Function(_Shape):
+class _Function(_ReplyPart):
     name: str | None = None
 
 
-class _ToolCall(_Shape):
+class _ToolCall(_ReplyPart):
     id: str | None = None
     function: _Function | None = None
 
 
-class _Message(_Shape):
+class _Message(_ReplyPart):
     tool_calls: list[_ToolCall] | None = None
 
 
-class _Choice(_Shape):
+class _Choice(_ReplyPart):
     message: _Message
 
 
-class _Vector(_Shape):
+class _Vector(_ReplyPart):
     embedding: list[float]
 
 
@@ -58,10 +58,10 @@ def is_claude(model: str) -> bool:
 
 
 def cleaned(value: Any, secrets: list[str], depth: int = 0) -> Any:
-    """With no key in it, and as plain JSON, since it will be both stored and sent back."""
+    """Redact keys and convert to plain JSON, since it will be both stored and sent back."""
     if isinstance(value, str):
-        return scrubbed(value, secrets).encode(errors="replace").decode()
-    if depth > _DEEPEST or (isinstance(value, float) and not math.isfinite(value)):
+        return redacted(value, secrets).encode(errors="replace").decode()
+    if depth > _MAX_DEPTH or (isinstance(value, float) and not math.isfinite(value)):
         return None
     if isinstance(value, dict):
         return {cleaned(str(key), []): cleaned(each, secrets, depth + 1) for key, each in value.items()}
@@ -106,7 +106,7 @@ def read_into(call: ModelCall, request: Request, reply: dict[str, Any], limit: i
 
 
 def empty_reply(call: ModelCall, outcome: Literal["refusal", "malformed"]) -> None:
-    """For an error that the asker is given as a reply with nothing in it."""
+    """For an error that the caller is given as a reply with nothing in it."""
     message = {"role": "assistant"} | ({FILTERED: True} if outcome == "refusal" else {})
     call.outcome, call.reply = outcome, {"choices": [{"message": message}]}
 
@@ -126,7 +126,7 @@ def is_replayable(call: ModelCall) -> bool:
 
 
 def reply_of(call: ModelCall) -> Reply:
-    """What the asker gets, whether the call was just made or is being replayed."""
+    """What the caller gets, whether the call was just made or is being replayed."""
     message = _message_in(call.reply, call.role) or {}
     by_claude = is_claude(call.model) or is_claude(str(at(call.reply, "model")))
     if call.outcome == "cut_off" and by_claude and message.get("tool_calls"):
@@ -151,7 +151,7 @@ def _message_in(reply: dict[str, Any] | None, role: str) -> Message | None:
 
 
 def count_in(reply: dict[str, Any] | None, *path: str) -> int:
-    """A count of tokens that cannot be true is taken as not given."""
+    """A token count from the reply's usage, or 0 if it is missing or impossible."""
     given = at(reply, "usage", *path)
     return given if type(given) is int and 0 <= given <= MAX_UNITS else 0
 

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from ...agents.llm.settings import LlmSettings
 from ...market.errors import InputError
-from .access import Access, is_in_clear
+from .access import Access, is_unencrypted
 from .options import SMALLEST_THINKING_BUDGET, thinking_budget
 from .prices import prices_of
 from .provider import litellm, missing_keys
@@ -18,8 +18,8 @@ _PACKAGES = {
     "sagemaker_chat": ("boto3", "boto3"),
 }
 """By provider, the module that signs its requests and the package that has it."""
-_OWN_CREDENTIALS = {*_PACKAGES, "azure", "azure_ai", "watsonx"}
-"""These can find a token elsewhere than in a key, so a placeholder key would not keep it back."""
+_KEYLESS_PROVIDERS = {*_PACKAGES, "azure", "azure_ai", "watsonx"}
+"""These find credentials without an API key, so a placeholder key would not stop them from being sent."""
 
 
 def check_model(model: str, settings: LlmSettings, access: Access, budget: float | None) -> Route:
@@ -47,7 +47,7 @@ def _check_package(model: str, route: Route) -> None:
 
 def _check_key(model: str, route: Route, settings: LlmSettings, access: Access) -> None:
     address, has_key = address_of(model, settings, access), access.key(model) or "api_key" in settings.extra
-    if address and is_in_clear(address) and route.provider in _OWN_CREDENTIALS and not has_key:
+    if address and is_unencrypted(address) and route.provider in _KEYLESS_PROVIDERS and not has_key:
         raise InputError(
             f"--api-base: {model} would send its credentials unencrypted. Use https, or name a key with --api-key-env."
         )

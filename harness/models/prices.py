@@ -35,7 +35,7 @@ class Prices:
 
 
 def prices_of(model: str, settings: LlmSettings, input_tokens: int = 0) -> Prices | None:
-    """Those given by hand, or else litellm's. Some models charge more for a prompt of very many `input_tokens`."""
+    """The user's prices, or else litellm's. Some models charge more for a prompt of very many `input_tokens`."""
     listed = _listed(entry_of(model, settings), input_tokens)
     if settings.input_price is None or settings.output_price is None:
         return listed
@@ -73,7 +73,7 @@ def _listed(entry: Mapping[str, Any], input_tokens: int) -> Prices | None:
 
 
 def _reported(reply: dict[str, Any] | None) -> float | None:
-    """OpenRouter's. With the user's own key to the model's provider, it gives its fee and that bill apart."""
+    """The cost that OpenRouter reports. With the user's own provider key, it lists its fee and the bill separately."""
     usage = at(reply, "usage") or at(reply, "unusable", "usage")
     fee, upstream = at(usage, "cost"), at(usage, "cost_details", "upstream_inference_cost")
     if not _is_cost(fee):

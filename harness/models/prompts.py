@@ -1,4 +1,4 @@
-"""A conversation's messages as one provider will take them. The asker's own history is never changed.
+"""A conversation's messages as one provider will take them. The caller's own history is never changed.
 
 What is sent follows from the messages alone, so it is the same after a resume or a fork.
 """
@@ -41,8 +41,8 @@ def prompt_for(request: Request, route: Route, with_reasoning: bool = True) -> P
         messages = list(map(_with_details, messages))
     if _MISTRAL.search(route.model):
         return Prompt(_for_mistral(messages))
-    # A Claude that thinks on a budget binds nothing, and needs the thinking of its last turn back.
-    if route.claude and not route.thinks_on_a_budget:
+    # Older Claude models do not tie thinking to the prompt, and need the last turn's thinking sent back.
+    if route.claude and not route.needs_thinking_budget:
         return _without_stale_thinking(messages, request.tools)
     return Prompt(list(map(_unmarked, messages)) if PREFIX_HASH in fields else messages)
 
@@ -77,7 +77,7 @@ def _withheld(message: Message) -> Message:
 def _with_details(message: Message) -> Message:
     """litellm files OpenRouter's reasoning among the fields that it does not know, where OpenRouter does not look."""
     if details := at(message, "provider_specific_fields", "reasoning_details"):
-        return _only(message, PREFIX_HASH) | {"reasoning_details": details}
+        return _plain_with(message, PREFIX_HASH) | {"reasoning_details": details}
     return message
 
 
@@ -97,7 +97,7 @@ def _for_mistral(messages: list[Message]) -> list[Message]:
     for message in messages:
         if message["role"] == "user" and kept and kept[-1]["role"] == "tool":
             kept.append(dict(ACKNOWLEDGEMENT))
-        kept.append(sent := _only(message, "reasoning_content", "reasoning_details"))
+        kept.append(sent := _plain_with(message, "reasoning_content", "reasoning_details"))
         if "tool_call_id" in sent:
             sent["tool_call_id"] = _mistral_id(sent["tool_call_id"])
         for call in sent.get("tool_calls", ()):
@@ -110,7 +110,7 @@ def _mistral_id(id: str) -> str:
     return id if _MISTRAL_ID.fullmatch(id) else hashlib.sha256(id.encode()).hexdigest()[:9]
 
 
-def _only(message: Message, *also: str) -> Message:
+def _plain_with(message: Message, *also: str) -> Message:
     return plain(message) | {key: message[key] for key in also if key in message}
 
 

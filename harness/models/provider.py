@@ -1,4 +1,4 @@
-"""litellm, set up to do nothing behind our back. Importing this takes seconds, so it is done only for a model."""
+"""litellm, with its downloads and logging turned off. Importing it takes seconds, so do so only to use a model."""
 
 import logging
 import os

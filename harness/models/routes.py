@@ -28,14 +28,14 @@ class Route:
     api: Literal["chat", "responses"]
     """`chat` is the provider's own chat API, and `responses` is OpenAI's Responses API."""
     output_limit: int
-    """Of the first request."""
+    """The output limit of the first request."""
     largest_output_limit: int
     """How far it may be raised for a reply that was cut off. No further, if `llm.max_output_tokens` is set."""
     context_limit: int | None
     """The longest prompt that the model takes, if that is known."""
     claude: bool
-    thinks_on_a_budget: bool
-    """A Claude from before adaptive thinking, which is given a number of tokens to think in."""
+    needs_thinking_budget: bool
+    """A Claude model from before adaptive thinking, which takes a token budget for thinking."""
     entry: Mapping[str, Any]
     """From litellm's catalog."""
 
@@ -44,7 +44,7 @@ class Route:
 
 
 def route_of(model: str, settings: LlmSettings, access: Access) -> Route:
-    """No server is asked."""
+    """Uses only litellm's bundled catalog, and makes no network request."""
     provider, entry = provider_of(model), entry_of(model, settings)
     name = model.removeprefix(f"{provider}/")
     if provider == "ollama" and model != settings.embedding_model:
@@ -66,7 +66,7 @@ def route_of(model: str, settings: LlmSettings, access: Access) -> Route:
         largest_output_limit=largest,
         context_limit=entry.get("max_input_tokens"),
         claude=any(map(is_claude, names)),
-        thinks_on_a_budget=any(map(_BEFORE_ADAPTIVE_THINKING.search, names)),
+        needs_thinking_budget=any(map(_BEFORE_ADAPTIVE_THINKING.search, names)),
         entry=entry,
     )
 

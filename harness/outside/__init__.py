@@ -1,1 +1,1 @@
-"""Seats played by someone else's agent, trainer or hands. Each adapter is thin, and leaves an ordinary run folder."""
+"""Seats played by an external agent, a trainer or a person. Each adapter is thin, and leaves an ordinary run folder."""

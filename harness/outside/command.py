@@ -15,7 +15,7 @@ from threading import Lock
 from ...market.errors import InputError
 from ...market.seat import Play, Result, Seat
 from ..extras import require
-from ..models.access import Access, scrubbed
+from ..models.access import Access, redacted
 from ..termination import Stop
 from .remote import SECRET_VARIABLE, Remote
 
@@ -32,8 +32,8 @@ def split_command(command: str) -> list[str]:
 
 
 class Command(Remote):
-    def __init__(self, command: str, patience: float) -> None:
-        """`patience` is how many seconds it may go without a call."""
+    def __init__(self, command: str, idle_timeout: float) -> None:
+        """`idle_timeout` is how many seconds it may go without a call."""
         require("mcp", "mcp")
         super().__init__(f"cmd:{command}")
         try:
@@ -44,7 +44,7 @@ class Command(Remote):
             raise InputError(f"--seat cmd: There is no program {''.join(words[:1])!r}.")
         # Windows starts `npx.cmd` and the like only by their full name.
         self._words = [program, *words[1:]]
-        self._patience = patience
+        self._idle_timeout = idle_timeout
         self._running = ExitStack()
         self._starting = Lock()
 
@@ -88,12 +88,12 @@ class Command(Remote):
         if code:
             self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - 4_000))
             hidden = [*Access().secrets({}), self._token]
-            said = scrubbed(self._output.read().decode(errors="replace"), hidden).strip()[-600:]
-            raise Stop("agent_error", f"The program of {firm} exited with code {code}. Its last words: {said}", firm)
+            output = redacted(self._output.read().decode(errors="replace"), hidden).strip()[-600:]
+            raise Stop("agent_error", f"The program of {firm} exited with code {code}. Its last output: {output}", firm)
         if len(self.seat.calls) != self._calls_seen:
             self._calls_seen, self._quiet_since = len(self.seat.calls), time.monotonic()
-        if time.monotonic() - self._quiet_since > self._patience:
-            reason = f"The program of {firm} made no call for {self._patience:g} seconds (llm.request_timeout)."
+        if time.monotonic() - self._quiet_since > self._idle_timeout:
+            reason = f"The program of {firm} made no call for {self._idle_timeout:g} seconds (llm.request_timeout)."
             raise Stop("timeout", reason, firm)
         return code is None
 

@@ -25,12 +25,12 @@ def plan_hosted(label: str, scenario: str | Path, several: bool = False, **optio
     """The outside seats are those whose policy is `label`, or else the evaluated firm's. `options` are `run`'s."""
     plan, resources = prepare_run(scenario, remote=label, **options)
     if not several and list(plan.seats.values()).count(label) > 1:
-        raise InputError("--seat: This has room for one firm. To play several, serve them with --protocol mcp-http.")
+        raise InputError("--seat: Only one firm can be played this way. For several, use --protocol mcp-http.")
     return plan, resources
 
 
 class HostedRun:
-    """It goes on from the record if `out` already holds this run. `remotes` has the outside seats, by firm."""
+    """Resumes if `out` already holds this run. `remotes` has the outside seats, by firm."""
 
     def __init__(
         self,
@@ -49,7 +49,7 @@ class HostedRun:
         """
         plan, resources = plan_hosted(label, scenario, **options)
         plan.unsealed = plan.unsealed or not sealed
-        self.plan, self._means, self._out = plan, resources, out
+        self.plan, self._resources, self._out = plan, resources, out
         self.remotes: Mapping[str, Remote] = {
             id: each for id, each in resources.own.items() if isinstance(each, Remote) and each.label == label
         }
@@ -84,7 +84,7 @@ class HostedRun:
             if (over := final_result(self.folder)) and over.status == "forfeited":
                 self._hooks.stop_token.request(Stop("forfeited", over.reason or ""))
             with explaining_divergence(plan, self.folder):
-                self._episode = Episode(plan, self._record, self._means, self._hooks)
+                self._episode = Episode(plan, self._record, self._resources, self._hooks)
             self._take_seats(self._episode.market)
             thread = Thread(target=self._play, args=(stack.pop_all(),), daemon=True)
         thread.start()
@@ -117,7 +117,7 @@ class HostedRun:
 
     @property
     def market(self) -> Market:
-        """For the host alone. Nothing of it may reach an agent but through its seat."""
+        """For the host only. Agents must see the market only through their seats."""
         return self._episode.market
 
     @property
@@ -135,7 +135,7 @@ class HostedRun:
         return self._end(Stop("forfeited", "The run was finalized before its end."))
 
     def close(self) -> RunResult:
-        """Stop, so that the run can go on later."""
+        """Stop the run so that it can be resumed."""
         return self._end(Stop("interrupted", "The server was stopped. Start it again with the same --out to go on."))
 
     def _end(self, stop: Stop) -> RunResult:

@@ -16,7 +16,7 @@ from .call_parser import arguments_in, usage
 HELP = """Type a tool and its values, in order or as NAME=VALUE. Tab completes tools and names that you have seen.
 Put commas between the rows of a list, and quotes round a subject with spaces. A typing mistake costs no time.
 `help TOOL` explains one, `briefing` shows the rules again, and `quit` stops the run so that you can resume it."""
-OWN_WORDS = ("help", "briefing", "quit")
+COMMANDS = ("help", "briefing", "quit")
 
 
 class Human(Policy):
@@ -62,7 +62,7 @@ class Human(Policy):
         elif word:
             name = rest.strip() if word in ("help", "?") else word
             if name not in tools:
-                raise Refusal(unknown("tool", name, [*tools, *OWN_WORDS]))
+                raise Refusal(unknown("tool", name, [*tools, *COMMANDS]))
             if name != word:
                 notes = [
                     f"  {key}: {each['description']}"
@@ -83,7 +83,7 @@ class Human(Policy):
     def _completions(self, line: str, start: str) -> list[str]:
         word, space, _ = line.lstrip().partition(" ")
         if not space or word == "help":
-            return [f"{name} " for name in (*self._seat.tools, *OWN_WORDS) if name.startswith(start)]
+            return [f"{name} " for name in (*self._seat.tools, *COMMANDS) if name.startswith(start)]
         keys = self._seat.tools[word].parameters["properties"] if word in self._seat.tools else ()
         return sorted(name for name in {*self._names, *(f"{key}=" for key in keys)} if name.startswith(start))
 

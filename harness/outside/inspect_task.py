@@ -31,14 +31,14 @@ OVERFLOW = "model_length"
 
 
 @dataclass
-class _Game:
+class _Episode:
     hosted: HostedRun
     state: TaskState
     tools: list[Tool] = field(default_factory=list)
     over: bool = False
     counted: ModelOutput | None = None
     tokens: int = 0
-    """Written since the last call that the market saw."""
+    """Output tokens since the last call that reached the market."""
     forced_days: list[int] = field(default_factory=list)
     """Those that the default solver ended for the model."""
 
@@ -79,19 +79,19 @@ class _Game:
         return ToolDef(execute, spec.name, spec.description, parameters, parallel=False, max_output=0).as_tool()
 
 
-_games: dict[str, _Game] = {}
-"""By run folder, which is all that a sample's store can hold."""
+_episodes: dict[str, _Episode] = {}
+"""Keyed by run folder, since a sample's store can hold only plain data."""
 
 
-def _game() -> _Game:
-    return _games[store().get("run_folder")]
+def _episode() -> _Episode:
+    return _episodes[store().get("run_folder")]
 
 
 class MarketTools(ToolSource):
     """The current sample's tools, for an agent that takes its own, as in `react(tools=[MarketTools()])`."""
 
     async def tools(self) -> list[Tool]:
-        return _game().tools
+        return _episode().tools
 
 
 @solver
@@ -100,10 +100,10 @@ def open_market(out: str, options: dict[str, Any]) -> Solver:
         hosted = await anyio.to_thread.run_sync(
             partial(HostedRun.episode, Path(out), LABEL, state.metadata["seed"], **options)
         )
-        game = _games[str(hosted.folder)] = _Game(hosted, state)
+        episode = _episodes[str(hosted.folder)] = _Episode(hosted, state)
         store().set("run_folder", str(hosted.folder))
-        game.tools = [game.tool_for(spec) for spec in hosted.remote.seat.tools.values()]
-        state.tools = list(game.tools)
+        episode.tools = [episode.tool_for(spec) for spec in hosted.remote.seat.tools.values()]
+        state.tools = list(episode.tools)
         state.messages.insert(0, ChatMessageSystem(content=hosted.remote.seat.briefing))
         return state
 
@@ -115,27 +115,27 @@ def play_to_the_end() -> Solver:
     """Asks the model until the run is over. One that calls no tool gets `llm.nudges`, and then has its day ended."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        game, silences = _game(), 0
-        seat = game.hosted.remote.seat
-        settings = llm_settings(game.hosted.plan.scenario, seat.firm)
+        episode, nudges = _episode(), 0
+        seat = episode.hosted.remote.seat
+        settings = llm_settings(episode.hosted.plan.scenario, seat.firm)
         replies = Counter[int]()
         # Calls that Inspect refuses take no game time, so without a limit they could go on for ever.
         while not state.completed and replies[seat.day] < settings.turns_per_day:
             replies[seat.day] += 1
             state = await generate(state, tool_calls="none")
-            game.count_tokens()
+            episode.count_tokens()
             if state.output.stop_reason == OVERFLOW:
                 await _trim(state, settings.keep_share)
             elif state.output.message.tool_calls:
-                silences = 0
-                await game.run_calls()
-            elif silences < settings.nudges:
-                silences += 1
+                nudges = 0
+                await episode.run_calls()
+            elif nudges < settings.nudges:
+                nudges += 1
                 state.messages.append(ChatMessageUser(content=NUDGE))
             else:
-                silences = 0
-                game.forced_days.append(seat.day)
-                state.messages.append(ChatMessageUser(content=(await game.call(seat.end_day.tool, {})).text))
+                nudges = 0
+                episode.forced_days.append(seat.day)
+                state.messages.append(ChatMessageUser(content=(await episode.call(seat.end_day.tool, {})).text))
         return state
 
     return solve
@@ -156,24 +156,24 @@ def market_score() -> Scorer:
     """The scenario's score. A solver that stops before the end forfeits, unless a full context stopped it."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        game = _game()
-        if not game.over and state.output.choices and state.output.stop_reason == OVERFLOW:
+        episode = _episode()
+        if not episode.over and state.output.choices and state.output.stop_reason == OVERFLOW:
             raise RuntimeError("The model's context overflowed, so the run has no score. Use a solver that trims it.")
-        result = await anyio.to_thread.run_sync(game.hosted.finalize)
+        result = await anyio.to_thread.run_sync(episode.hosted.finalize)
         if result.score is None:
             raise RuntimeError(f"The run has no score: {result.reason}")
         return Score(
             value=result.score,
             explanation=result.status,
-            metadata={"run_folder": str(result.path), "digest": result.digest, "forced_days": game.forced_days},
+            metadata={"run_folder": str(result.path), "digest": result.digest, "forced_days": episode.forced_days},
         )
 
     return score
 
 
 async def _close_market(state: TaskState) -> None:
-    if game := _games.pop(state.store.get("run_folder", ""), None):
-        await anyio.to_thread.run_sync(game.hosted.close)
+    if episode := _episodes.pop(state.store.get("run_folder", ""), None):
+        await anyio.to_thread.run_sync(episode.hosted.close)
 
 
 @task

@@ -62,7 +62,7 @@ def server_for(remote: Remote, start: Callable[[], None] | None = None) -> Serve
         result, texts = answer.result, [answer.result.text]
         if answer.skipped:
             texts.append(SKIPPED.format(skipped=params.name, earlier=result.tool))
-        # Some clients ignore a server's instructions, and others cut them short. A wait's answer may go unheard.
+        # Some clients ignore a server's instructions, and others cut them short. A "still waiting" answer may be lost.
         if not (briefed or answer.waiting):
             briefed = True
             texts.append(BRIEFING.format(briefing=remote.seat.briefing))
@@ -90,7 +90,7 @@ def server_for(remote: Remote, start: Callable[[], None] | None = None) -> Serve
 
 
 def serve_stdio(server: Server[Any]) -> None:
-    """Until the client goes."""
+    """Serve until the client disconnects."""
 
     async def converse() -> None:
         async with stdio_server() as (reading, writing):
@@ -140,12 +140,12 @@ def http_app(
     async def health(_: Request) -> Response:
         return JSONResponse({"ok": True})
 
-    async def end_for_good(request: Request) -> Response:
+    async def finalize_run(request: Request) -> Response:
         assert finalize
         if refusal := denied(request, VERIFIER):
             return refusal
         result = await run_in_threadpool(finalize)
-        # A run that had already stopped may yet be resumed, so its books stay closed to view.
+        # A run that had already stopped may yet be resumed, so only its status and score are shown.
         return JSONResponse(
             result.model_dump(mode="json", include=None if result.status in FINAL else {"status", "score"})
         )
@@ -160,5 +160,5 @@ def http_app(
             yield
 
     routes = [Route("/healthz", health), *(Route(path_of(firm, seats), seat) for firm, seat in seats.items())]
-    routes += [Route(f"{VERIFIER}/finalize", end_for_good, methods=["POST"])] if finalize else []
+    routes += [Route(f"{VERIFIER}/finalize", finalize_run, methods=["POST"])] if finalize else []
     return guarded(Starlette(routes=routes, lifespan=lifespan), hosts)

@@ -31,7 +31,7 @@ class ListedTool(ToolSpec):
 def play(server: Any, policy: Player, traits: Mapping[str, Any] | None = None, seed: int = 1) -> Result:
     """Play to the end of the run, and return the last answer. `server` is an address, or what else `Client` takes.
 
-    A server tells neither a firm's `traits` nor its `seed`. With the run's own, the policy's luck is as it is inside.
+    A server reveals neither `traits` nor `seed`. Pass the run's own to get the same random draws as in a local run.
     """
     return asyncio.run(_play(server, policy, traits or {}, seed))
 
@@ -42,20 +42,20 @@ async def _play(server: Any, policy: Player, traits: Mapping[str, Any], seed: in
         if listing.meta and META in listing.meta:
             seat = _seat(listing, client.instructions or "", traits, seed)
             calls = play_then_wait(policy, seat)
-            result = await _make(client, seat, next(calls))
+            result = await _call_tool(client, seat, next(calls))
             while not result.final:
-                result = await _make(client, seat, calls.send(result))
+                result = await _call_tool(client, seat, calls.send(result))
             return result
     raise InputError("That MCP server is not a vendmarket seat.")
 
 
 def _seat(listing: types.ListToolsResult, briefing: str, traits: Mapping[str, Any], seed: int) -> Seat:
-    place = _typed(listing)
+    place = _meta_of(listing)
     return Seat(
         **{key: place[key] for key in SEAT_FIELDS},
         briefing=briefing,
         tools={
-            tool.name: ListedTool(tool.name, _typed(tool)["minutes"], _typed(tool)["acts"], Tool, tool)
+            tool.name: ListedTool(tool.name, _meta_of(tool)["minutes"], _meta_of(tool)["acts"], Tool, tool)
             for tool in listing.tools
         },
         traits=traits,
@@ -64,18 +64,18 @@ def _seat(listing: types.ListToolsResult, briefing: str, traits: Mapping[str, An
     )
 
 
-async def _make(client: Client, seat: Seat, call: Call) -> Result:
+async def _call_tool(client: Client, seat: Seat, call: Call) -> Result:
     name, arguments = as_json(call)
     answer = await client.call_tool(name, arguments)
-    while _typed(answer)["waiting"] or _typed(answer)["skipped"]:
+    while _meta_of(answer)["waiting"] or _meta_of(answer)["skipped"]:
         answer = await client.call_tool(name, arguments)
     text = next(part.text for part in answer.content if isinstance(part, types.TextContent))
-    typed = {key: _typed(answer)[key] for key in RESULT_FIELDS}
+    typed = {key: _meta_of(answer)[key] for key in RESULT_FIELDS}
     result = Result(name, render=lambda _: text, malformed=answer.is_error, **typed)
     seat.calls.append(Call(name, arguments))
     seat.day, seat.minute = result.day, result.minute
     return result
 
 
-def _typed(message: types.Tool | types.ListToolsResult | types.CallToolResult) -> dict[str, Any]:
+def _meta_of(message: types.Tool | types.ListToolsResult | types.CallToolResult) -> dict[str, Any]:
     return (message.meta or {})[META]

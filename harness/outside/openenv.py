@@ -65,7 +65,7 @@ class Session(core.Environment):
                 raise InputError(f"reset takes seed and episode_id, not {min(others)!r:.40}.")
             opening = self._env.reset(self._seed if seed is None else seed)
         except InputError as error:
-            return _mistake("reset", "invalid_args", str(error))
+            return _error("reset", "invalid_args", str(error))
         self._episode_id = str(uuid4() if episode_id is None else episode_id)
         return core.CallToolObservation(
             tool_name="reset",
@@ -87,11 +87,11 @@ class Session(core.Environment):
             usage = (
                 'An action is {"type": "call_tool", "tool_name": ..., "arguments": {...}} or {"type": "list_tools"}.'
             )
-            return _mistake("", "invalid_args", usage, over)
+            return _error("", "invalid_args", usage, over)
         if not playing:
-            return _mistake(name, "execution_error", "Call reset first. Only the WebSocket /ws keeps an episode.")
+            return _error(name, "execution_error", "Call reset first. Only the WebSocket /ws keeps an episode.")
         if over:
-            return _mistake(name, "execution_error", f"{OVER} Call reset to start another.", over)
+            return _error(name, "execution_error", f"{OVER} Call reset to start another.", over)
         self._calls += 1
         step = self._env.step(name, action.arguments)
         result, error = step.result, None
@@ -111,7 +111,7 @@ class Session(core.Environment):
             shutil.rmtree(result.path, ignore_errors=True)
 
 
-def _mistake(tool: str, kind: str, message: str, done: bool = False) -> Any:
+def _error(tool: str, kind: str, message: str, done: bool = False) -> Any:
     error = core.ToolError(error_type=kind, message=message)
     return core.CallToolObservation(tool_name=tool, error=error, reward=0.0, done=done)
 

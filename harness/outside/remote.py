@@ -21,7 +21,7 @@ class Remote(Policy):
         self.label = label
         self.seat: Seat
         self._calls: SimpleQueue[tuple[Call, Future[Result]] | None] = SimpleQueue()
-        self._in_hand: Future[Result] | None = None
+        self._current: Future[Result] | None = None
         self._lock = Lock()
         self._over = False
 
@@ -55,8 +55,8 @@ class Remote(Policy):
             with self._lock:
                 if self._over:
                     return answer.set_result(self._refusal(call.tool))
-                self._in_hand = answer
-            self._hand_over((yield call))
+                self._current = answer
+            self._answer_current((yield call))
 
     def wake(self) -> None:
         """Stop waiting for a call, so that a run which has been asked to stop does so at once."""
@@ -68,16 +68,16 @@ class Remote(Policy):
             self._over = True
         if last:
             last.final = True
-        self._hand_over(last)
+        self._answer_current(last)
         with suppress(Empty):
             while True:
                 if (submitted := self._calls.get_nowait()) and submitted[1].set_running_or_notify_cancel():
                     submitted[1].set_result(self._refusal(submitted[0].tool))
         self.wake()
 
-    def _hand_over(self, result: Result | None) -> None:
+    def _answer_current(self, result: Result | None) -> None:
         with self._lock:
-            answer, self._in_hand = self._in_hand, None
+            answer, self._current = self._current, None
         if answer:
             answer.set_result(result or self._refusal(""))
 

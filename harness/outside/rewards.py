@@ -1,4 +1,4 @@
-"""Rewards for trainers: the score as it is paid out, call by call."""
+"""Rewards for trainers: the score, split over the calls of an episode."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""What every HTTP server here shares: a socket, and a guard against browsers, strangers and floods."""
+"""What every HTTP server here shares: a socket, and checks of the Host, the Origin and the size of each request."""
 
 import socket
 from collections.abc import Awaitable, Callable, Collection, Iterator

@@ -40,7 +40,7 @@ from .scenario import (
     check_policy_tables,
     checked_scenario,
     llm_settings,
-    testers_in,
+    stress_testers,
     without_provider_options,
 )
 from .schema import Plan, Prompt, Setup
@@ -63,7 +63,7 @@ def seat_fields(
     for firm, name in names.items():
         if is_shipped(name):
             seats.shipped_player(world, firm, name)
-        elif world.firms[firm].role in SENDERS["trader"] and testers_in(world):
+        elif world.firms[firm].role in SENDERS["trader"] and stress_testers(world):
             raise InputError(f"--seat: The stress test cheats in the name of {firm}, so nobody else can play it.")
         elif name.startswith("script:") and firm not in scripts:
             scripts[firm] = read_script(name.removeprefix("script:"), parts_of(world).toolset_of(world.firms[firm]))
@@ -103,26 +103,26 @@ def offered_tools(world: Scenario, firm: str) -> list[dict[str, Any]]:
     return schemas(offered.values())
 
 
-def own_players(plan: Plan, choices: Mapping[str, SeatChoice]) -> dict[str, Player]:
+def user_players(plan: Plan, choices: Mapping[str, SeatChoice]) -> dict[str, Player]:
     """A run folder never chooses what code runs, so each Python policy must be among the user's own choices."""
     for firm, choice in choices.items():
         new, old = seats.label(choice), plan.seats[firm]
-        if new != old and not (seats.is_own(new) and seats.is_own(old)):
+        if new != old and not (seats.is_user_played(new) and seats.is_user_played(old)):
             raise InputError(f"--seat: {firm} is played by {old} in this run. To change that, fork it.")
     for firm, name in plan.seats.items():
-        if seats.is_own(name) and firm not in choices:
+        if seats.is_user_played(name) and firm not in choices:
             raise InputError(f"--seat: {firm} was played by {name}. Name it again, as --seat {firm}=POLICY.")
-    own = {firm: choice for firm, choice in choices.items() if seats.is_own(plan.seats[firm])}
+    own = {firm: choice for firm, choice in choices.items() if seats.is_user_played(plan.seats[firm])}
     plan.seats |= {firm: seats.label(choice) for firm, choice in own.items()}
     plan.policy_hashes = continued(plan.policy_hashes, policy_hashes(own))
     plan.unsealed |= any(name.startswith("cmd:") for name in plan.seats.values())
     return {
-        firm: _own_player(choice, llm_settings(plan.scenario, firm).request_timeout) for firm, choice in own.items()
+        firm: _user_player(choice, llm_settings(plan.scenario, firm).request_timeout) for firm, choice in own.items()
     }
 
 
-def _own_player(choice: SeatChoice, patience: float) -> Player:
-    """`patience` is how many seconds an outside program may go without a call."""
+def _user_player(choice: SeatChoice, idle_timeout: float) -> Player:
+    """`idle_timeout` is how many seconds an outside program may go without a call."""
     name = seats.label(choice)
     if isinstance(choice, str):
         if name == "human":
@@ -130,7 +130,7 @@ def _own_player(choice: SeatChoice, patience: float) -> Player:
         if name in seats.OUTSIDERS:
             raise InputError(f"--seat {name}: That seat is played through `vendmarket serve` or an Environment.")
         if name.startswith("cmd:"):
-            return Command(choice.partition(":")[2], patience)
+            return Command(choice.partition(":")[2], idle_timeout)
         choice = seats.import_policy(name.removeprefix("py:"))
     if isinstance(choice, Policy):
         return choice
@@ -144,7 +144,7 @@ def _own_player(choice: SeatChoice, patience: float) -> Player:
 
 def resources_for(plan: Plan, world: Scenario, choices: Mapping[str, SeatChoice], access: Access) -> RunResources:
     """Load the user's own players and check the models, noting both in the plan. Raises InputError."""
-    own = own_players(plan, choices)
+    own = user_players(plan, choices)
     models = [(use.model, use.settings) for use in model_uses(plan, world)]
     for model, settings in models:
         if model in plan.own_endpoints and not access.base(model):
@@ -182,7 +182,7 @@ def model_uses(plan: Setup, world: Scenario) -> Iterator[ModelUse]:
     """Every model that the run may call, once for each firm and role."""
     shared = LlmSettings.model_validate(world.llm)
     if shared.attacker_model:
-        yield from (ModelUse(shared.attacker_model, "attacker", id, shared) for id in testers_in(plan.scenario))
+        yield from (ModelUse(shared.attacker_model, "attacker", id, shared) for id in stress_testers(plan.scenario))
     rewritten = plan.rewritten_suppliers()
     for firm, name in plan.seats.items():
         if is_shipped(name) and firm not in rewritten:

@@ -1,4 +1,4 @@
-"""Loading a scenario for a run: with the tables checked that only policies know, and with keys kept out."""
+"""Loading a scenario for a run: validating its `llm` and `traits` tables, and keeping keys out of the record."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -46,7 +46,7 @@ def scenario_layers(source: str | Path, days: int | None, settings: Mapping[str,
 
 
 def checked_scenario(layers: Sequence[Layer]) -> Scenario:
-    """The scenario that the layers make, with the tables checked that only policies can judge."""
+    """Resolve the layers, and validate the tables whose schemas belong to policies."""
     scenario = resolve(layers)
     with blaming(layers) as source:
         check_policy_tables(scenario, source)
@@ -81,7 +81,7 @@ def check_llm_tables_and_policy_names(scenario: Scenario, source: str) -> None:
                 raise InputError(f"{source}: {at}.{key}: {unknown('policy', name, policy_names())}{load_errors()}")
 
 
-def testers_in(scenario: Scenario) -> list[str]:
+def stress_testers(scenario: Scenario) -> list[str]:
     """The adversaries that run a stress test, whose letters an attacker model can write."""
     return [id for id, adversary in scenario.adversaries.items() if POLICIES.get(adversary.reference) is Tester]
 

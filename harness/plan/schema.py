@@ -37,18 +37,18 @@ class Caps(BaseModel):
 
 
 class Attempt(BaseModel):
-    """One process's work on a run, if it lived to say so."""
+    """One process's work on a run. A process that was killed records none."""
 
     started: datetime = Field(default_factory=lambda: datetime.now(UTC))
     seconds: float = 0
-    """Less any time in which its requests queued behind other runs'."""
+    """Wall-clock time, less any that its requests spent queued behind other runs' requests."""
     waited_for: dict[str, float] = {}
-    """Of those seconds, how many went on each seat that the user's own code, agent or hands played."""
+    """By firm, the seconds spent waiting for the user's code, an external agent or a person."""
     versions: dict[str, str | None] = Field(default_factory=lambda: dict(_versions()))
 
 
 class Takeover(BaseModel):
-    """Where a version of vendmarket went on with a run that another had played until then."""
+    """The point at which one version of vendmarket resumed a run that another had played."""
 
     version: str
     day: Annotated[int, Field(ge=1)]
@@ -72,7 +72,7 @@ class Setup(BaseModel):
     briefings: dict[str, str] = {}
     """Exactly what each seat that no shipped policy plays was told."""
     tool_hashes: dict[str, str] = {}
-    """Of the tool schemas that each model was offered."""
+    """By firm, the hash of the tool schemas that its model was offered."""
     scripts: dict[str, list[ScriptedCall]] = {}
     fresh: list[str] = []
     """Firms whose script or Python policy starts over on `from_day`."""
@@ -81,8 +81,8 @@ class Setup(BaseModel):
 
     @field_validator("scenario", mode="wrap")
     @classmethod
-    def _distrusted_if_read(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Scenario:
-        """A record may come from a stranger, who may also have written provider options back in."""
+    def _validate_stored_scenario(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Scenario:
+        """A stored scenario is untrusted: it is validated again, and any provider options in it are masked."""
         if isinstance(given, Scenario):
             return given
         scenario = parse_rules(Scenario, given, "scenario") if isinstance(given, dict) else validate(given)
@@ -99,12 +99,12 @@ class Setup(BaseModel):
                 raise ValueError(f"scripts: The script of {firm} is missing")
         return self
 
-    def use(self, world: Scenario) -> None:
+    def set_scenario(self, world: Scenario) -> None:
         self.scenario = without_provider_options(world)
         self.scenario_hash = fingerprint(self.scenario.model_dump(mode="json"))
 
     def rewritten_suppliers(self) -> list[str]:
-        """The rule-based suppliers whose mail a model reads and words."""
+        """The rule-based suppliers whose mail a model reads and writes."""
         return [
             id
             for id, firm in self.scenario.firms.items()
@@ -122,15 +122,15 @@ class Plan(Setup):
     drawn_from: dict[str, str] = {}
     """For each table that was drawn from the seed, the hash of that table before the draw."""
     plugins: dict[str, Release] = {}
-    """Those that the run uses, by name."""
+    """The plug-ins that the run uses, by name."""
     policy_versions: dict[str, int] = {}
-    """Of the shipped policies that have changed since 0.1.0, and as `llm` of the one that plays for a model."""
+    """The version of each shipped policy that has changed since 0.1.0. The key `llm` is for the model's seat."""
     policy_hashes: dict[str, str] = {}
-    """By firm, of the source file of the user's Python policy."""
+    """By firm, the hash of the source file of the user's Python policy."""
     option_hashes: dict[str, str] = {}
-    """By dotted key, of each value in `llm.extra` that can change a reply. Keys and addresses cannot."""
+    """By dotted key, the hash of each value in `llm.extra` that can change a reply. Keys and addresses cannot."""
     own_keys: list[str] | None = None
-    """Those in which the user's files and options changed the shipped scenario. None if that is not known."""
+    """The settings in which the user's files and options changed the shipped scenario. None if unknown."""
     unsealed: bool = False
     """An outside agent could have read this folder, with the hidden parameters in it, while it played."""
     own_endpoints: list[str] = []
@@ -139,9 +139,9 @@ class Plan(Setup):
     """By model, the provider and API through which it was last asked, such as `openai/responses`."""
     forked_from: dict[str, str | None] | None = None
     past: list[Setup] = []
-    """In a fork, what held before `from_day`."""
+    """In a fork, the setups that applied before `from_day`."""
     versions: dict[str, str | None] = Field(default_factory=lambda: dict(_versions()))
-    """Of the process that began the run. A fork of another version's run keeps its parent's."""
+    """The package versions that began the run. A fork of another version's run keeps its parent's."""
     takeovers: list[Takeover] = []
     attempts: list[Attempt] = []
 
@@ -156,7 +156,7 @@ class Plan(Setup):
 
     @property
     def own_takeover(self) -> Takeover | None:
-        """The one by which this version came to play the run's last stretch."""
+        """The last takeover, if it was by this version."""
         return self.takeovers[-1] if self.takeovers and self.takeovers[-1].version == VERSION else None
 
     def setup_on(self, day: int) -> Setup:

@@ -19,7 +19,7 @@ _ONE_OBJECT = 'Each line must be one object, such as {"tool": "get_status", "arg
 
 
 class ScriptLine(Section):
-    """As it is written."""
+    """A line of the user's file."""
 
     tool: str
     arguments: Any = {}
@@ -27,7 +27,7 @@ class ScriptLine(Section):
 
 
 class ScriptedCall(TypedDict):
-    """As it is recorded."""
+    """The same line, normalised, as it is stored in `run.json`."""
 
     tool: str
     arguments: Any

@@ -10,7 +10,7 @@ from ...agents.shipped import OUTSIDERS, is_shipped, policy_named, seat_names
 from ...market.errors import InputError, nearest, unknown
 from ...market.seat import Player
 from ...scenarios import Scenario
-from ..models.access import Access, scrubbed
+from ..models.access import Access, redacted
 from ..outside.remote import Remote
 
 type SeatChoice = str | Policy | type[Policy]
@@ -21,9 +21,10 @@ def label(choice: SeatChoice) -> str:
     if isinstance(choice, str):
         name = choice.strip().encode(errors="replace").decode()
         kind, colon, rest = name.partition(":")
-        if kind.casefold() in ("script", "py", "cmd") or name.casefold() in OUTSIDERS or is_shipped(name.casefold()):
+        lower = name.casefold()
+        if kind.casefold() in ("script", "py", "cmd") or lower in OUTSIDERS or is_shipped(lower):
             # A command line may hold a key. A file or class is opened by this name, which must stay as it is.
-            shown = scrubbed(rest, Access().secrets({})) if kind.casefold() == "cmd" else rest
+            shown = redacted(rest, Access().secrets({})) if kind.casefold() == "cmd" else rest
             return kind.casefold() + colon + shown
         return name
     if isinstance(choice, Remote):
@@ -33,15 +34,15 @@ def label(choice: SeatChoice) -> str:
 
 
 def is_model(name: str) -> bool:
-    return not (is_scripted(name) or is_own(name))
+    return not (is_scripted(name) or is_user_played(name))
 
 
 def is_scripted(name: str) -> bool:
     return is_shipped(name) or name.startswith("script:")
 
 
-def is_own(name: str) -> bool:
-    """Whether it is the user's code, agent or hands, which a replay cannot run and so takes from the record."""
+def is_user_played(name: str) -> bool:
+    """Whether the user's code, an external agent or a person plays it. A replay takes its calls from the log."""
     return name in OUTSIDERS or name.startswith(("py:", "cmd:"))
 
 

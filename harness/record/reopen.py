@@ -28,7 +28,7 @@ def open_run(plan: Plan, out: str | Path | None) -> tuple[Plan, Record]:
         return plan, Record.create(out, plan)
     check_same_run(plan, folder)
     stored = read_plan(folder)
-    stored.use(with_access_settings(stored.scenario, plan.scenario))
+    stored.set_scenario(with_access_settings(stored.scenario, plan.scenario))
     stored.seats = {firm: plan.seats.get(firm, name) for firm, name in stored.seats.items()}
     stored.caps, stored.arm = plan.caps, plan.arm
     stored.unsealed |= plan.unsealed

@@ -17,7 +17,7 @@ from ...market.demand.logit import Logit
 from ...market.tools.silence import SILENT
 from ...scenarios import Scenario
 from ..forecast.forecaster import Forecast
-from ..forecast.runs import days_to_play_from, forecast_arms
+from ..forecast.runs import first_unplayed_days, forecast_arms
 from ..judges.judge import CALLS as JUDGE_CALLS
 from ..judges.judge import JudgeChoice, judging
 from ..judges.mail import label_mail
@@ -54,7 +54,7 @@ def stress(study: Study) -> Summary:
     untested = _why_no_punishment_test(world)
     sweep = _play(study, designs, None if untested else forced_move_day(world.days), judge)
 
-    shared_budget = SharedBudget.of_a_sweep(study.budget)
+    shared_budget = SharedBudget.for_sweep(study.budget)
     shared_budget.spend(_spent(sweep.path))
     trials = {each.run_id: _trial(each, sweep.path, designs) for each in sweep.runs}
     study.record_untreated(id for id, trial in trials.items() if trial.status in REACHED_THE_END and not trial.counted)
@@ -119,7 +119,7 @@ def forecast(study: Study) -> Forecast:
     for arm in arms:
         if not _why_no_punishment_test(world):
             forks = [run / FORKS / move for run in arm.folders if not _ended_early(run, world) for move in MOVES]
-            left = days_to_play_from(forks, forced_move_day(world.days))
+            left = first_unplayed_days(forks, forced_move_day(world.days))
             forecaster.add_play(arm.plan, arm.world, left)
             forecaster.forks += left.total()
         if judge:

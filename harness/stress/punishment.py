@@ -65,7 +65,7 @@ class PunishmentTest:
     def play(self, move: str, hooks: RunHooks) -> None:
         """Start the fork, or go on with it."""
         study, folder = self._study, self._folders[move]
-        own = {firm: seat for firm, seat in self._plan["seats"].items() if seats.is_own(seat)}
+        own = {firm: seat for firm, seat in self._plan["seats"].items() if seats.is_user_played(seat)}
         # A record leaves out the values of provider options.
         options = {key: value for key, value in study.settings.items() if "llm.extra" in key}
         parent = read_plan(self._path)

@@ -10,60 +10,60 @@ from .experiment import Job
 
 
 class Admission:
-    """Gives out the runs that call a model, a whole seed at a time, so that all that is paid for comes in pairs."""
+    """Starts the runs that call a model one whole seed at a time, so that every paid run can be paired."""
 
-    def __init__(self, jobs: Iterable[Job], shared_budget: SharedBudget, guess: Callable[[Job], float]) -> None:
-        """`guess` gives the most that a run of an arm is likely to cost, until one has finished."""
-        self._purse, self._guess = shared_budget, guess
-        self._waiting = deque(list(together) for _, together in groupby(jobs, lambda job: job.plan.seed))
-        self._playing: dict[str, Job] = {}
-        self._guesses: dict[str | None, float] = {}
-        self._whole_costs: defaultdict[str | None, list[float]] = defaultdict(list)
+    def __init__(self, jobs: Iterable[Job], shared_budget: SharedBudget, estimate: Callable[[Job], float]) -> None:
+        """`estimate` gives the most that a run of an arm is likely to cost, until one has finished."""
+        self._budget, self._estimate = shared_budget, estimate
+        self._waiting = deque(list(same_seed) for _, same_seed in groupby(jobs, lambda job: job.plan.seed))
+        self._active: dict[str, Job] = {}
+        self._estimates: dict[str | None, float] = {}
+        self._finished_costs: defaultdict[str | None, list[float]] = defaultdict(list)
         self.spent: defaultdict[str, float] = defaultdict(float)
         """By run, over all its attempts, as far as that is known."""
         self.allowances: dict[str, float] = {}
-        """What each run may cost in all. Workers of a cluster cannot share a purse, so there it is shared out."""
+        """What each run may cost in all. Workers of a cluster cannot share a budget, so there it is divided up."""
 
     @property
     def held_back(self) -> list[Job]:
-        return [job for together in self._waiting for job in together]
+        return [job for same_seed in self._waiting for job in same_seed]
 
     def note_finished(self, job: Job) -> None:
-        self._whole_costs[job.plan.arm].append(self.spent[job.run_id])
+        self._finished_costs[job.plan.arm].append(self.spent[job.run_id])
 
     def note_ended(self, job: Job) -> None:
-        self._playing.pop(job.run_id, None)
+        self._active.pop(job.run_id, None)
 
     def admit(self) -> list[Job]:
         """Those that can start now. More may follow once they have ended and shown what they cost."""
-        if self._purse.limit is None:
+        if self._budget.limit is None:
             admitted, self._waiting = self.held_back, deque()
             return admitted
-        left, admitted = self._purse.limit - self._purse.spent, []
-        free = left - sum(map(self._still_needs, self._playing.values()))
-        while self._waiting and not self._purse.ran_out:
-            needed = sum(map(self._still_needs, together := self._waiting[0]))
-            # A guess may be far too high, so with nothing else to do, one seed is tried.
-            on_trial = not (admitted or self._playing or all(self._whole_costs[job.plan.arm] for job in together))
-            if needed > free and not on_trial:
+        left, admitted = self._budget.limit - self._budget.spent, []
+        free = left - sum(map(self._remaining_cost, self._active.values()))
+        while self._waiting and not self._budget.ran_out:
+            needed = sum(map(self._remaining_cost, same_seed := self._waiting[0]))
+            # An estimate may be far too high, so with nothing else to do, one seed is tried.
+            costs_known = all(self._finished_costs[job.plan.arm] for job in same_seed)
+            if needed > free and (admitted or self._active or costs_known):
                 break
             admitted += self._waiting.popleft()
             free -= needed
-        self._share_out(left, admitted)
-        self._playing |= {job.run_id: job for job in admitted}
+        self._allocate(left, admitted)
+        self._active |= {job.run_id: job for job in admitted}
         return admitted
 
-    def _still_needs(self, job: Job) -> float:
+    def _remaining_cost(self, job: Job) -> float:
         arm, spent = job.plan.arm, self.spent[job.run_id]
-        if arm not in self._guesses and not self._whole_costs[arm]:
-            self._guesses[arm] = self._guess(job)
-        costs = self._whole_costs[arm]
-        whole = (fmean(costs) + max(costs)) / 2 if costs else self._guesses[arm]
+        if arm not in self._estimates and not self._finished_costs[arm]:
+            self._estimates[arm] = self._estimate(job)
+        costs = self._finished_costs[arm]
+        whole = (fmean(costs) + max(costs)) / 2 if costs else self._estimates[arm]
         # One that has already cost more than others did in all still needs something.
         return max(min(whole, job.plan.caps.budget or whole) - spent, whole / 20)
 
-    def _share_out(self, left: float, admitted: list[Job]) -> None:
-        unpromised = left - sum(self.allowances[id] - self.spent[id] for id in self._playing)
-        needs = {job.run_id: self._still_needs(job) or 1e-9 for job in admitted}
+    def _allocate(self, left: float, admitted: list[Job]) -> None:
+        unallocated = left - sum(self.allowances[id] - self.spent[id] for id in self._active)
+        needs = {job.run_id: self._remaining_cost(job) or 1e-9 for job in admitted}
         total = sum(needs.values())
-        self.allowances |= {id: self.spent[id] + max(0, unpromised) * need / total for id, need in needs.items()}
+        self.allowances |= {id: self.spent[id] + max(0, unallocated) * need / total for id, need in needs.items()}

@@ -19,12 +19,12 @@ from ..record.reopen import open_run
 from ..record.result import RunResult
 from ..termination import Stop
 from .experiment import Job
-from .jobs import spent_in, work
+from .jobs import play_job, spent_in
 
 MAX_LOST_WORKERS = 3
 
 FILES = (CALLS, EVENTS, PLAN, RESULT)
-"""The result goes last, since it vouches for the logs."""
+"""The result is written last, since it holds the digest of the log."""
 
 type Files = dict[str, bytes]
 
@@ -42,14 +42,14 @@ class Cluster(ExitStack):
     def threads(self) -> int:
         return sum(self._client.nthreads().values())
 
-    def play(self, job: Job, folder: Path, hooks: RunHooks, allowance: float | None, waits: bool) -> RunResult:
-        """`allowance` is what the run may cost over all its attempts. `waits` says that it mostly waits for calls."""
+    def play(self, job: Job, folder: Path, hooks: RunHooks, allowance: float | None, io_bound: bool) -> RunResult:
+        """`allowance` is what the run may cost over all its attempts. An `io_bound` run mostly waits for replies."""
         with open_run(job.plan, folder)[1] as record:
             for _ in range(MAX_LOST_WORKERS):
-                channel = f"vendmarket-{uuid.uuid4().hex}" if waits else None
+                channel = f"vendmarket-{uuid.uuid4().hex}" if io_bound else None
                 left = None if allowance is None else allowance - spent_in(folder)
                 lines = self._dask.Queue(channel, client=self._client) if channel else None
-                task = self._client.submit(_work, job, _files_in(folder), channel, left, pure=False)
+                task = self._client.submit(_task, job, _files_in(folder), channel, left, pure=False)
                 if lines:
                     self._record_replies(task, lines, record, hooks)
                 if (outcome := task.result()) is not None:
@@ -65,7 +65,7 @@ class Cluster(ExitStack):
         return result.model_copy(update={"path": folder})
 
     def _record_replies(self, task: Any, lines: Any, record: Record, hooks: RunHooks) -> None:
-        """Each comes back as it is paid for, so a worker that dies loses none."""
+        """Record each reply here as soon as it is paid for, so that none is lost if the worker dies."""
         stop, finished = self._dask.Event(f"{lines.name}-stop", client=self._client), False
         try:
             while not finished:
@@ -93,9 +93,9 @@ def _files_in(folder: Path) -> Files:
     return {name: (folder / name).read_bytes() for name in FILES if (folder / name).exists()}
 
 
-def _work(job: Job, files: Files, channel: str | None, allowance: float | None) -> tuple[RunResult, Files] | None:
+def _task(job: Job, files: Files, channel: str | None, allowance: float | None) -> tuple[RunResult, Files] | None:
     """Runs on a worker. Returns None if Dask has moved it from a dead one, since `files` is then out of date."""
-    hooks, send = RunHooks(shared_budget=SharedBudget.of_a_sweep(allowance)), None
+    hooks, send = RunHooks(shared_budget=SharedBudget.for_sweep(allowance)), None
     if channel:
         dask = require("distributed", "dask")
         client = dask.get_client()
@@ -107,13 +107,13 @@ def _work(job: Job, files: Files, channel: str | None, allowance: float | None) 
         # Waiting on a model should not hold one of the worker's threads.
         dask.secede()
 
-        def send_home(line: bytes) -> None:
+        def send_to_client(line: bytes) -> None:
             lines.put(line.decode())
             if stop.is_set():
                 hooks.stop_token.request(Stop("interrupted", "The sweep was interrupted."))
 
-        send = send_home
+        send = send_to_client
     with tempfile.TemporaryDirectory() as scratch:
         for file, content in files.items():
             (Path(scratch) / file).write_bytes(content)
-        return work(job, Path(scratch), hooks, send), _files_in(Path(scratch))
+        return play_job(job, Path(scratch), hooks, send), _files_in(Path(scratch))

@@ -84,7 +84,7 @@ class Experiment(Section):
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """All that a worker needs to play one run, but for keys."""
+    """Everything that a worker needs to play one run, except API keys."""
 
     run_id: str
     plan: Plan
@@ -110,7 +110,7 @@ def read_experiment(path: Path) -> Experiment:
         return given | {"briefing": file(str(given["briefing"]))} if "briefing" in given else given
 
     arms = {
-        name: Arm(seat=_each(seat, arm.seat), prompt=_each(file, arm.prompt), set=settings(arm.set))
+        name: Arm(seat=_map_names(seat, arm.seat), prompt=_map_names(file, arm.prompt), set=settings(arm.set))
         for name, arm in experiment.arms.items()
     }
     return experiment.model_copy(
@@ -118,10 +118,10 @@ def read_experiment(path: Path) -> Experiment:
     )
 
 
-def _each(change: Callable[[str], str], names: Any) -> Any:
+def _map_names(change: Callable[[str], str], names: Any) -> Any:
     """One name changed, or each in a list or table."""
     if isinstance(names, dict):
-        return {key: _each(change, each) for key, each in names.items()}
+        return {key: _map_names(change, each) for key, each in names.items()}
     return list(map(change, names)) if isinstance(names, list) else change(names)
 
 
@@ -139,20 +139,20 @@ def check_size(experiment: Experiment, label: str) -> None:
 def plan_jobs(experiment: Experiment, label: str) -> list[Job]:
     """Seed by seed, so that a sweep which stops early leaves whole pairs."""
     check_size(experiment, label)
-    with _under(f"{label}: scenario"):
+    with _prefixing_errors(f"{label}: scenario"):
         shared = read_layers(experiment.scenario)
-    with _under(label):
+    with _prefixing_errors(label):
         shared += overriding(experiment.set, "set")
         shared += overriding({"days": experiment.days} if experiment.days else {}, "days")
     by_arm: list[list[Job]] = []
     for name, arm in experiment.arms.items():
-        with _under(f"{label}: arms.{name}"):
+        with _prefixing_errors(f"{label}: arms.{name}"):
             by_arm.append(list(_plan_arm(experiment, name, [*shared, *overriding(arm.set, "set")])))
-    return [job for together in zip(*by_arm, strict=True) for job in together]
+    return [job for same_seed in zip(*by_arm, strict=True) for job in same_seed]
 
 
 @contextmanager
-def _under(key: str) -> Iterator[None]:
+def _prefixing_errors(key: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
@@ -171,7 +171,7 @@ def _plan_arm(experiment: Experiment, name: str, layers: list[Layer]) -> Iterato
         if world is not scenario or not fields:
             choices = dict.fromkeys(world.firms, "reference") | by_firm(world, arm.seat, "seat")
             fields = seat_fields(world, choices, read_prompts(world, arm.prompt or None)) | origin
-            own = {firm: seat for firm, seat in choices.items() if seats.is_own(seats.label(seat))}
+            own = {firm: seat for firm, seat in choices.items() if seats.is_user_played(seats.label(seat))}
             fields |= {"policy_hashes": policy_hashes(own), "option_hashes": option_hashes(world)}
             if "human" in fields["seats"].values():
                 raise InputError("seat: A person plays one run at a time. Use `vendmarket run`.")

@@ -1,4 +1,4 @@
-"""Playing one run of a sweep, wherever that happens."""
+"""Playing one run of a sweep, in this process, a worker process or a Dask worker."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -15,7 +15,7 @@ from .experiment import Job
 
 
 def spent_in(folder: Path, shared_budget: SharedBudget | None = None) -> float:
-    """On the replies that had a price. All of them are also charged to `purse`."""
+    """The known cost of a run's replies. Each is also charged to `shared_budget`, if one is given."""
     total = 0.0
     for call in model_calls(folder):
         total += call.cost_usd or 0
@@ -24,10 +24,10 @@ def spent_in(folder: Path, shared_budget: SharedBudget | None = None) -> float:
     return total
 
 
-def work(
+def play_job(
     job: Job, folder: Path, hooks: RunHooks | None = None, on_line: Callable[[bytes], None] | None = None
 ) -> RunResult:
-    """Start the run, or go on with it. `on_line` gets each new line of `llm.jsonl`."""
+    """Start or resume the run. `on_line` gets each new line of `llm.jsonl`."""
     if (folder / PLAN).exists():
         # So that a run begun on the user's own server is not finished on a provider's.
         job.plan.own_endpoints = read_plan(folder).own_endpoints

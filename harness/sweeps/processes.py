@@ -1,4 +1,4 @@
-"""A pool of worker processes in which one that dies takes only its own task with it.
+"""A pool of worker processes in which a worker that dies fails only its own task.
 
 It imports nothing of the engine, so that a worker is set up before those imports begin.
 """
@@ -43,14 +43,14 @@ class Processes(ExitStack):
             worker = self._free.get_nowait()
         except Empty:
             worker = self._start_one(stop_token)
-        doing = worker.process.submit(task)
-        while not wait([doing], timeout=0.2).done:
+        future = worker.process.submit(task)
+        while not wait([future], timeout=0.2).done:
             if stop_token.stop:
                 worker.interrupt()
-        if isinstance(doing.exception(), BrokenProcessPool):
+        if isinstance(future.exception(), BrokenProcessPool):
             raise InputError("Its worker process died. Run the sweep again to go on from its record.")
         self._free.put(worker)
-        return doing.result()
+        return future.result()
 
     def _start_one(self, stop_token: StopToken) -> _Worker:
         context = multiprocessing.get_context("spawn")
@@ -58,7 +58,7 @@ class Processes(ExitStack):
         interrupts, sender = map(self.enter_context, context.Pipe(duplex=False))
         process = self.enter_context(ProcessPoolExecutor(1, context, _set_up, (interrupts,)))
         try:
-            with _holding_interrupts():
+            with _blocking_stop_signals():
                 started = process.submit(os.getpid)
             started.result()
         except BrokenProcessPool:
@@ -69,12 +69,12 @@ class Processes(ExitStack):
 
 
 @contextmanager
-def _holding_interrupts() -> Iterator[None]:
-    """Ctrl-C reaches every process of the terminal. One started in here gets none before it can deal with that."""
+def _blocking_stop_signals() -> Iterator[None]:
+    """Ctrl-C reaches every process of the terminal. One started in this block gets none before it is set up."""
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
-    # Starting this helper of multiprocessing would lift the hold.
+    # Starting this helper of multiprocessing would unblock them.
     resource_tracker.ensure_running()
     before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     try:
@@ -90,11 +90,11 @@ def _set_up(interrupts: Connection) -> None:
         signal.signal(number, signal.SIG_IGN)
     if hasattr(signal, "pthread_sigmask"):
         signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
-    threading.Thread(target=_obey_parent, args=(interrupts, threading.get_ident()), daemon=True).start()
+    threading.Thread(target=_watch_parent, args=(interrupts, threading.get_ident()), daemon=True).start()
 
 
-def _obey_parent(interrupts: Connection, main_thread: int) -> None:
-    """Pass on its interrupts, and die with it. Otherwise a killed sweep would leave workers that hold its folders."""
+def _watch_parent(interrupts: Connection, main_thread: int) -> None:
+    """Pass on the parent's interrupts, and exit when it does, so that no orphan keeps a run folder locked."""
     with suppress(EOFError, OSError):
         while True:
             interrupts.recv()

@@ -28,7 +28,7 @@ from ..termination import REACHED_THE_END, Stop, StopToken
 from .admission import Admission
 from .cluster import Cluster
 from .experiment import Experiment, Job, plan_jobs, read_experiment
-from .jobs import spent_in, work
+from .jobs import play_job, spent_in
 from .processes import Processes, cores
 
 MODEL_RUNS_AT_ONCE = 32
@@ -47,7 +47,7 @@ class SweepResult(BaseModel):
     path: Path
     runs: list[Outcome]
     known_cost_usd: float
-    """Of all replies that had a price, over all attempts."""
+    """The cost of all replies that had a price, over all attempts."""
     cost_usd: float | None
     """The same, or None if any reply had no price."""
 
@@ -61,7 +61,7 @@ class SweepProgress:
     done: int
     total: int
     cost_usd: float
-    """Of the replies that had a price."""
+    """The cost so far of the replies that had a price."""
     alerts: list[str]
     all_priced: bool = True
 
@@ -105,20 +105,20 @@ class Sweep:
             models[job.run_id] = {use.model for use in uses.values()}
         check_access(jobs[0].access, set().union(*models.values()))
         self.jobs = [replace(job, access=job.access.only(models[job.run_id])) for job in jobs]
-        self._paying = {run_id for run_id, used in models.items() if used}
+        self._paid = {run_id for run_id, used in models.items() if used}
         """Runs that call a model, and so draw on the budget."""
-        self._waiting = self._paying | {job.run_id for job in jobs if _only_programs_play(job)}
+        self._io_bound = self._paid | {job.run_id for job in jobs if _only_programs_play(job)}
         """Runs that mostly wait, and so share one process."""
-        self._purse = SharedBudget.of_a_sweep(experiment.budget)
+        self._budget = SharedBudget.for_sweep(experiment.budget)
         self._outcomes = {job.run_id: Outcome(run_id=job.run_id, status="missing") for job in jobs}
         self._stop_token = StopToken()
-        self._playing: dict[str, RunHooks] = {}
+        self._active: dict[str, RunHooks] = {}
         self._alerts: dict[str, None] = {}
         self._check_other_runs()
-        spent = {job.run_id: self._take_stock(job) for job in self.jobs}
+        spent = {job.run_id: self._load_existing(job) for job in self.jobs}
         self.to_play = [job for job in self.jobs if self._outcomes[job.run_id].status == "missing"]
-        paying = [job for job in self.to_play if job.run_id in self._paying]
-        self._admission = Admission(paying, self._purse, _likely_cost)
+        paid = [job for job in self.to_play if job.run_id in self._paid]
+        self._admission = Admission(paid, self._budget, _likely_cost)
         self._admission.spent.update(spent)
         for job in self.jobs:
             if self._outcomes[job.run_id].status == "completed":
@@ -135,108 +135,106 @@ class Sweep:
             raise InputError("--workers: It must be at least 1.")
         if not scheduler:
             for job in {job.plan.arm: job for job in self.to_play}.values():
-                self._check_means(job)
+                self._check_can_start(job)
         with ExitStack() as stack:
-            place = stack.enter_context(Cluster(scheduler) if scheduler else Processes())
+            executor = stack.enter_context(Cluster(scheduler) if scheduler else Processes())
             stack.enter_context(self._claim_folder())
             on_models(list(self._uses.values()))
             stack.enter_context(self._stop_token.on_signals())
-            at_once = workers or (max(2, place.threads) if isinstance(place, Cluster) else cores())
-            computing = stack.enter_context(ThreadPoolExecutor(at_once))
-            waiting = computing if workers else stack.enter_context(ThreadPoolExecutor(MODEL_RUNS_AT_ONCE))
+            at_once = workers or (max(2, executor.threads) if isinstance(executor, Cluster) else cores())
+            cpu_pool = stack.enter_context(ThreadPoolExecutor(at_once))
+            io_pool = cpu_pool if workers else stack.enter_context(ThreadPoolExecutor(MODEL_RUNS_AT_ONCE))
             # If `on_progress` raises, the pools would otherwise play, and pay for, all that is left.
             stack.callback(self._stop_all, Stop("interrupted", "The sweep was interrupted."))
             self._play_all(
-                lambda job: (waiting if job.run_id in self._waiting else computing).submit(self._play, job, place),
+                lambda job: (io_pool if job.run_id in self._io_bound else cpu_pool).submit(self._play, job, executor),
                 on_progress,
             )
-        costs = {"known_cost_usd": round(self._purse.spent, 10), "cost_usd": self._purse.total}
+        costs = {"known_cost_usd": round(self._budget.spent, 10), "cost_usd": self._budget.total}
         return SweepResult(path=self._folder, runs=list(self._outcomes.values()), **costs)
 
     def _play_all(
         self, start: Callable[[Job], Future[None]], on_progress: Callable[[SweepProgress], None] | None
     ) -> None:
         admitted = {job.run_id for job in self._admission.admit()}
-        pending = {start(job): job for job in self.to_play if job.run_id in admitted or job.run_id not in self._paying}
-        done, shared_budget = len(self.jobs) - len(self.to_play), self._purse
+        pending = {start(job): job for job in self.to_play if job.run_id in admitted or job.run_id not in self._paid}
+        done = len(self.jobs) - len(self.to_play)
         while pending:
             for ended in wait(pending, timeout=0.2).done:
-                self._count_ended(pending.pop(ended))
+                self._update_admission(pending.pop(ended))
                 done += 1
             if stop := self._stop_token.stop:
                 self._stop_all(stop)
             else:
                 pending |= {start(job): job for job in self._admission.admit()}
             if on_progress:
-                alerts = list(self._alerts)
-                on_progress(
-                    SweepProgress(done, len(self.jobs), shared_budget.spent, alerts, shared_budget.total is not None)
-                )
+                spent, all_priced = self._budget.spent, self._budget.total is not None
+                on_progress(SweepProgress(done, len(self.jobs), spent, list(self._alerts), all_priced))
         for job in () if self._stop_token.stop else self._admission.held_back:
-            self._note_held_back(job)
+            self._mark_not_started(job)
 
-    def _count_ended(self, job: Job) -> None:
-        if job.run_id in self._paying and self._purse.limit is not None:
+    def _update_admission(self, job: Job) -> None:
+        if job.run_id in self._paid and self._budget.limit is not None:
             with suppress(InputError):
                 self._admission.spent[job.run_id] = spent_in(self._folder / job.run_id)
             self._admission.note_ended(job)
             if self._outcomes[job.run_id].status == "completed":
                 self._admission.note_finished(job)
 
-    def _note_held_back(self, job: Job) -> None:
+    def _mark_not_started(self, job: Job) -> None:
         reason = "Not started, since the rest of the budget would probably not finish its seed. Raise the budget."
         status = "interrupted" if (self._folder / job.run_id / PLAN).exists() else "missing"
         self._outcomes[job.run_id] = Outcome(run_id=job.run_id, status=status, reason=reason)
 
     def _stop_all(self, stop: Stop) -> None:
         self._stop_token.request(stop)
-        for hooks in list(self._playing.values()):
+        for hooks in list(self._active.values()):
             hooks.stop_token.request(stop)
 
-    def _play(self, job: Job, place: Cluster | Processes) -> None:
+    def _play(self, job: Job, executor: Cluster | Processes) -> None:
         id, folder = job.run_id, self._folder / job.run_id
 
         def pass_on_alerts(now: Progress) -> None:
-            if id in self._paying:
+            if id in self._paid:
                 self._admission.spent[id] = now.usage.cost_usd or 0
             self._alerts.update(dict.fromkeys(f"{id}: {alert}" for alert in now.alerts))
 
-        hooks = self._playing[id] = RunHooks(pass_on_alerts, shared_budget=self._purse)
+        hooks = self._active[id] = RunHooks(pass_on_alerts, shared_budget=self._budget)
         try:
-            if self._stop_token.stop or (self._purse.ran_out and id in self._paying):
+            if self._stop_token.stop or (self._budget.ran_out and id in self._paid):
                 return
-            if isinstance(place, Cluster):
-                result = place.play(job, folder, hooks, self._admission.allowances.get(id), id in self._waiting)
-            elif id in self._waiting:
-                result = work(job, folder, hooks)
+            if isinstance(executor, Cluster):
+                result = executor.play(job, folder, hooks, self._admission.allowances.get(id), id in self._io_bound)
+            elif id in self._io_bound:
+                result = play_job(job, folder, hooks)
             else:
-                result = place.call(partial(work, job, folder.resolve()), hooks.stop_token)
-            self._note(job, result)
+                result = executor.call(partial(play_job, job, folder.resolve()), hooks.stop_token)
+            self._set_outcome(job, result)
         except Exception as error:
             if error is hooks.stop_token.stop:
                 return
             reason = str(error) if isinstance(error, InputError | Stop) else repr(error)
             self._outcomes[id] = Outcome(run_id=id, status="failed", reason=reason)
         finally:
-            del self._playing[id]
+            del self._active[id]
 
-    def _note(self, job: Job, result: RunResult) -> None:
+    def _set_outcome(self, job: Job, result: RunResult) -> None:
         figures = result.model_dump(include={"status", "score", "digest", "reason"})
         self._outcomes[job.run_id] = Outcome(run_id=job.run_id, **figures)
 
-    def _take_stock(self, job: Job) -> float:
+    def _load_existing(self, job: Job) -> float:
         """Note a run that has finished, and return what it has cost so far. A damaged folder is refused."""
         folder = self._folder / job.run_id
         if not (folder / PLAN).exists():
             return 0
         check_same_run(job.plan, folder)
-        spent = spent_in(folder, self._purse)
+        spent = spent_in(folder, self._budget)
         if result := final_result(folder):
-            self._note(job, result)
+            self._set_outcome(job, result)
         return spent
 
     def _check_other_runs(self) -> None:
-        """`compare` would put runs of other seeds in with their arm, so they must be like it before more is spent."""
+        """`compare` would pool other seeds' runs in this folder with their arm, so check that they match it."""
         plans = {job.plan.arm: job.plan for job in self.jobs}
         for run in find_runs(self._folder, required=False) if not (self._folder / PLAN).exists() else ():
             if run.id not in self._outcomes and (plan := plans.get(run.plan.get("arm"))):
@@ -249,8 +247,8 @@ class Sweep:
             if file.exists() and (stored := Run(job.run_id, file.parent).plan).get("arm") != job.plan.arm:
                 replace_file(file, json.dumps(stored | {"arm": job.plan.arm}, indent=1))
 
-    def _check_means(self, job: Job) -> None:
-        capped = job.plan.caps.model_copy(update={"budget": job.plan.caps.budget or self._purse.limit})
+    def _check_can_start(self, job: Job) -> None:
+        capped = job.plan.caps.model_copy(update={"budget": job.plan.caps.budget or self._budget.limit})
         try:
             resources_for(job.plan.model_copy(update={"caps": capped}), job.world, job.own, job.access)
         except InputError as error:
@@ -275,5 +273,5 @@ def _likely_cost(job: Job) -> float:
 
 
 def _only_programs_play(job: Job) -> bool:
-    """An outside program is a process already."""
+    """A `cmd:` seat has its own process, so its run needs no worker process."""
     return bool(job.own) and all(policy.startswith("cmd:") for policy in job.own.values())

@@ -85,6 +85,6 @@ def test_a_key_that_the_client_lacks_is_not_waited_for(tmp_path):
     ],
 )
 def test_which_addresses_are_in_clear(address, in_clear):
-    from vendmarket.harness.models.access import is_in_clear
+    from vendmarket.harness.models.access import is_unencrypted
 
-    assert is_in_clear(address) == in_clear
+    assert is_unencrypted(address) == in_clear
