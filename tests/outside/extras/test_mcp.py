@@ -187,7 +187,7 @@ def test_a_program_that_crashes_or_hangs_ends_its_own_run_only(tmp_path, monkeyp
         ("agent_error", 0),
         ("timeout", 0),
     ]
-    assert "code 3. Its last words: bad key [redacted]" in crashes.reason
+    assert "code 3. Its last output: bad key [redacted]" in crashes.reason
     assert all(verify(tmp_path / "out" / each.run_id).ok for each in (leaves, crashes, hangs))
     assert load(tmp_path / "out").runs.unsealed.all()
     assert not any("planted-0004" in path.read_text() for path in (tmp_path / "out").rglob("*.json*"))
