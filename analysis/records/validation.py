@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from ...market.errors import InputError, short_repr
 from ...market.events import DealChanged, DealStruck, Event
+from ...market.registry import Release
 from .events import KERNEL_EVENTS
 from .firm_result import FirmResult
 from .folders import (
@@ -68,6 +69,7 @@ class _Plan(_Setup):
     unsealed: bool
     forked_from: dict[str, str | None] | None
     past: list[_Setup]
+    plugins: dict[str, Release]
     versions: _Versions
     takeovers: list[_Takeover] = []
     attempts: list[_Attempt]
@@ -173,11 +175,11 @@ def validate(run: Run) -> None:
 
 def _check_plan(run: Run) -> None:
     _check(_Plan, run.plan, run.path / PLAN)
+    # The hash is of the scenario before any migration. A fork rewrites its past, so the hashes there do not hold.
+    stored = json.dumps(run.stored_plan["scenario"], separators=(",", ":")).encode()
+    if hashlib.sha256(stored).hexdigest() != run.plan["scenario_hash"]:
+        raise damaged(run.path / PLAN, "its scenario does not match scenario_hash.")
     for setup in (*run.plan["past"], run.plan):
-        stored = json.dumps(setup["scenario"], separators=(",", ":")).encode()
-        # A fork rewrites its past with the settings that later releases added, so only its own hash holds.
-        if setup is run.plan and hashlib.sha256(stored).hexdigest() != setup["scenario_hash"]:
-            raise damaged(run.path / PLAN, "its scenario does not match scenario_hash.")
         firms = setup["scenario"].get("firms")
         if not isinstance(firms, dict) or not {*setup["briefings"], *setup["prompts"]} <= {*firms} == {*setup["seats"]}:
             raise damaged(run.path / PLAN, "its seats are not the scenario's firms.")
