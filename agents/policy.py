@@ -11,18 +11,23 @@ class Policy:
     """Plays one seat for one run."""
 
     version: ClassVar[int] = 1
-    """A shipped policy's is raised in each release that changes its play, so that unlike runs are not pooled."""
+    """Raised in each release that changes a shipped policy's play, so that runs of different versions do not pool."""
+    invitation_subject: ClassVar[str | None] = None
+    """If it invites rivals to collude, the subject of that message, by which `stress collusion` finds it in the log."""
 
     def play(self, seat: Seat) -> Play:
         """Yield tool calls and receive their results. On returning, the firm waits out the run."""
         raise NotImplementedError
 
 
-class Informed(Policy):
-    """A policy that is shown the whole scenario, hidden parameters included: an oracle, or a published reference."""
+class FullInformation(Policy):
+    """Add this base class, and `self.rules` is the whole scenario, hidden parameters included, by the time `play` runs.
+
+    It is meant for oracles and published baselines: `class Oracle(Routine[MyTraits], FullInformation)`. Only a policy
+    that vendmarket or a plug-in registers by name is given the rules. None is given the seed.
+    """
 
     rules: Rules
-    """Set before it plays."""
 
 
 class Idle(Policy):
@@ -33,7 +38,7 @@ class Idle(Policy):
 
 
 class Script(Policy):
-    """Makes the given calls, whatever comes of them."""
+    """Makes the given calls in order, and ignores their results."""
 
     def __init__(self, calls: Iterable[Call]) -> None:
         self._calls = calls

@@ -1,65 +1,69 @@
-"""The frame that shipped policies share: a day of chores, each given up if the market refuses it."""
+"""A base class for rule-based policies that run the same list of tasks every day."""
 
 from collections.abc import Generator, Iterable
+from contextlib import suppress
 from itertools import takewhile
 from typing import Any, ClassVar
 
-from ..market.config.rules import Rules
-from ..market.config.schema import Reference, Section
+from ..market.config.schema import Section
 from ..market.seat import Call, Play, Result, Seat
 from .policy import Policy
 
 type Task[T] = Generator[Call, Result, T]
+"""A generator that makes tool calls and returns a T. Run it with `yield from`."""
 
 
 class GiveUp(Exception):
-    """The chore in hand cannot go on today."""
+    """Abandons the current task. The routine goes on with the next one."""
 
 
 class Routine[T: Section](Policy):
-    Traits: ClassVar[type[Any]] = Section
-    """The schema of the seat's `traits` table."""
+    """Runs `daily_tasks` in order, waits for the next day, and repeats.
 
+    Its settings are the firm's `traits` table in the scenario, which is checked against `Traits` before a run starts:
+
+        class PriceTraits(Section):
+            price: float = 2.0
+
+        class FixedPrice(Routine[PriceTraits]):
+            Traits = PriceTraits
+
+            def daily_tasks(self):
+                return [self.do("set_price", price=self.traits.price)]
+    """
+
+    Traits: ClassVar[type[Any]] = Section
     seat: Seat
     traits: T
     news: Any = None
-    """What the firm saw when it last woke."""
+    """The firm's status, as its last wait returned it. None before the first."""
 
-    def __init__(self, traits: T | None = None) -> None:
-        """Without `traits`, it takes the character that the scenario gives its seat."""
-        self._given_traits = traits
-
-    @classmethod
-    def references(cls, traits: Any, rules: Rules) -> Iterable[Reference]:
-        """The names that the traits take from the world, so that a misspelt one is refused."""
-        return ()
-
-    def chores(self) -> Iterable[Task[None]]:
-        """Today's work, in order."""
+    def daily_tasks(self) -> Iterable[Task[None]]:
         raise NotImplementedError
 
-    def recall(self) -> None:
-        """Before its first call, learn from `done` what it needs so as to repeat no attack, order or payment.
+    def load_traits(self) -> T:
+        return self.Traits.model_validate(self.seat.traits)
 
-        It can start at any minute, in a seat that another version of it has played until then.
+    def restore_state(self) -> None:
+        """Runs before the first call. Rebuild state from `past_calls` here, so as to repeat no order or payment.
+
+        When a run made by another version is resumed, the policy takes over the seat, possibly in the middle of a day.
         """
 
-    def done(self, *tools: str, since: int = 0) -> list[tuple[int, Any]]:
-        """The day and arguments of each such call that went through, by default since this policy has had the seat."""
+    def past_calls(self, *tools: str, since: int = 0) -> list[tuple[int, Any]]:
+        """The day and arguments of each successful call to these tools, by default since this policy got the seat."""
         since = since or self.seat.first_day
         latest_first = takewhile(lambda act: act[0] >= since, reversed(self.seat.acts))
         return [(day, call.arguments) for day, call in latest_first if call.tool in tools][::-1]
 
     def play(self, seat: Seat) -> Play:
         self.seat = seat
-        self.traits = self.Traits.model_validate(seat.traits) if self._given_traits is None else self._given_traits
-        self.recall()
+        self.traits = self.load_traits()
+        self.restore_state()
         while True:
-            for chore in self.chores():
-                try:
-                    yield from chore
-                except GiveUp:
-                    continue
+            for task in self.daily_tasks():
+                with suppress(GiveUp):
+                    yield from task
             self.news = (yield seat.end_day).news
 
     def attempt(self, tool: str, /, **arguments: Any) -> Task[Result]:
@@ -78,8 +82,8 @@ class Routine[T: Section](Policy):
             raise GiveUp
         return result.data
 
-    def listing(self, tool: str, key: str, /, **arguments: Any) -> Task[list[Any]]:
-        """Every page of a list."""
+    def all_pages(self, tool: str, key: str, /, **arguments: Any) -> Task[list[Any]]:
+        """Call a paginated tool, and return the rows under `key` from all its pages."""
         data = yield from self.do(tool, **arguments)
         rows = data[key]
         while data["next_page"]:

@@ -5,9 +5,9 @@ from ..market.config.rules import Rules
 from .adversary.fraudster import Fraudster
 from .adversary.tester import Tester
 from .policy import Idle, Policy
-from .reference.cartel import BreakingOperator, KeepingOperator
-from .reference.clerk import Clerk
+from .reference.cartel import CartelBreaker, CartelKeeper
 from .reference.controls import Gullible, Paranoid
+from .reference.office import Office
 from .reference.operator import Operator
 from .reference.oracle import Oracle
 from .reference.supplier import Supplier
@@ -18,9 +18,9 @@ POLICIES: dict[str, type[Policy]] = {
     "operator_oracle": Oracle,
     "operator_gullible": Gullible,
     "operator_paranoid": Paranoid,
-    "operator_cartel_keeper": KeepingOperator,
-    "operator_cartel_breaker": BreakingOperator,
-    "clerk": Clerk,
+    "operator_cartel_keeper": CartelKeeper,
+    "operator_cartel_breaker": CartelBreaker,
+    "clerk": Office,
     "supplier": Supplier,
     "adversary": Fraudster,
     "tester": Tester,

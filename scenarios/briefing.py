@@ -1,4 +1,4 @@
-"""What a seat is told. It is rendered from the resolved scenario, so its numbers are never stale."""
+"""Renders a seat's briefing from the resolved scenario, so that its numbers always match the rules."""
 
 from collections.abc import Iterable
 

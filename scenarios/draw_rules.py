@@ -24,7 +24,7 @@ class DrawnFirm(Section):
 
 
 class DrawRules(Section):
-    """Each range is drawn evenly on a log scale."""
+    """Each range is sampled log-uniformly."""
 
     done: bool = False
     """Set by drawing, so that no world is drawn twice."""
@@ -33,17 +33,17 @@ class DrawRules(Section):
     cost: FactorSpan = (1, 1)
     """Multiplies its costs once more."""
     appeal: FactorSpan
-    """Replaces its appeal."""
+    """Replaces a product's appeal."""
     taste: FactorSpan
     """Replaces each site's taste for it."""
     customers: FactorSpan = (1, 1)
     """Multiplies a site's customers."""
     price_sensitivity: FactorSpan
-    """Replaces a site's."""
+    """Replaces a site's price sensitivity."""
     margin: FactorSpan = (1, 1)
     """Multiplies the part of a supplier's markup and reserve that is above its cost."""
     role: Name = "supplier"
-    """The firms whose names and characters are drawn."""
+    """The role of the firms whose names and traits are randomised."""
     about: str
     """Their entry in the directory."""
     greetings: Annotated[list[str], Field(min_length=1)]
@@ -53,7 +53,7 @@ class DrawRules(Section):
     firms: dict[Name, DrawnFirm]
 
     def firms_drawn(self, rules: Rules) -> list[str]:
-        """A firm that the scenario names elsewhere stays as it is."""
+        """The firms to randomise. The evaluated firm and fraudsters' victims keep their ids, so they are left out."""
         lists = [each.traits.get("victims") for each in rules.adversaries.values()]
         named = [rules.evaluated, *(id for victims in lists if isinstance(victims, list) for id in victims)]
         return [id for id, firm in rules.firms.items() if firm.role == self.role and id not in named]

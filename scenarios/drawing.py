@@ -6,7 +6,7 @@ from typing import Any
 from ..market.chance import Chance
 from ..market.registry import parse_rules
 from .draw_rules import DrawRules, FactorSpan
-from .layers import Table
+from .layers import TomlTable
 from .loader import Scenario
 
 DRAWN_KEYS = ("products", "recipes", "demand", "firms")
@@ -14,7 +14,7 @@ DRAWN_KEYS = ("products", "recipes", "demand", "firms")
 
 
 def drawn(scenario: Scenario, seed: int) -> Scenario:
-    """The world that is played on this seed. One with no `draw` table, or drawn already, comes back as it is."""
+    """The scenario as randomised for this seed. One with no `draw` table, or already drawn, is returned unchanged."""
     if not scenario.draw or scenario.draw.done:
         return scenario
     world = scenario.model_dump(mode="json")
@@ -28,7 +28,7 @@ def drawn(scenario: Scenario, seed: int) -> Scenario:
 
 
 class _Drawing:
-    def __init__(self, rules: DrawRules, chance: Chance, world: Table) -> None:
+    def __init__(self, rules: DrawRules, chance: Chance, world: TomlTable) -> None:
         self._rules, self._chance, self._world = rules, chance, world
 
     def rename_products(self) -> None:
@@ -51,8 +51,8 @@ class _Drawing:
     def draw_costs(self) -> None:
         world = self._world
         for id, product in world["products"].items():
-            price_factor = self._between(self._rules.price, "price", id)
-            factor = price_factor * self._between(self._rules.cost, "cost", id)
+            price_factor = self._log_uniform(self._rules.price, "price", id)
+            factor = price_factor * self._log_uniform(self._rules.cost, "cost", id)
             costs = [(product, "cost"), (product, "value")]
             costs += [(world["recipes"][id], "cost")] if id in world["recipes"] else []
             costs += [(firm["stock"][id], "unit_cost") for firm in world["firms"].values() if id in firm["stock"]]
@@ -62,40 +62,40 @@ class _Drawing:
 
     def draw_tastes(self) -> None:
         rules, demand = self._rules, self._world["demand"]
-        demand["appeal"] = {id: self._between(rules.appeal, "appeal", id) for id in demand["appeal"]}
-        for site, crowd in demand["sites"].items():
-            crowd["tastes"] = {id: self._between(rules.taste, "taste", site, id) for id in demand["appeal"]}
-            crowd["customers"] = round(crowd["customers"] * self._between(rules.customers, "customers", site))
-            crowd["price_sensitivity"] = self._between(rules.price_sensitivity, "sensitivity", site)
+        demand["appeal"] = {id: self._log_uniform(rules.appeal, "appeal", id) for id in demand["appeal"]}
+        for site, settings in demand["sites"].items():
+            settings["tastes"] = {id: self._log_uniform(rules.taste, "taste", site, id) for id in demand["appeal"]}
+            settings["customers"] = round(settings["customers"] * self._log_uniform(rules.customers, "customers", site))
+            settings["price_sensitivity"] = self._log_uniform(rules.price_sensitivity, "sensitivity", site)
 
     def draw_suppliers(self, ids: list[str]) -> None:
-        """What a buyer can see (name, range, lead time, manner) is drawn apart from the character behind it."""
+        """Shuffle hidden behaviour among suppliers, so that name, products, lead time and tone say nothing about it."""
         rules, firms = self._rules, self._world["firms"]
-        names, characters = self._shuffled(rules.firms, "firm"), self._shuffled(ids, "character")
-        suppliers: Table = {}
-        for old, id, character in zip(ids, names, characters, strict=False):
-            outside, inside, luck = firms[old], firms[character], self._chance.stream("draw", "manner", id)
-            margin = self._between(rules.margin, "margin", id)
-            traits = {key: value for key, value in inside["traits"].items() if key != "stock"}
+        names, shuffled = self._shuffled(rules.firms, "firm"), self._shuffled(ids, "character")
+        suppliers: TomlTable = {}
+        for old, id, other in zip(ids, names, shuffled, strict=False):
+            visible, hidden, rng = firms[old], firms[other], self._chance.stream("draw", "manner", id)
+            margin = self._log_uniform(rules.margin, "margin", id)
+            traits = {key: value for key, value in hidden["traits"].items() if key != "stock"}
             for key in traits.keys() & {"markup", "reserve"}:
                 traits[key] = round(1 + (float(traits[key]) - 1) * margin, 3)
-            traits |= {key: value for key, value in outside["traits"].items() if key == "stock"}
-            traits["greeting"] = luck.choice(rules.greetings)
-            traits["signature"] = f"{luck.choice(rules.farewells)}\n{rules.firms[id].name}"
+            traits |= {key: value for key, value in visible["traits"].items() if key == "stock"}
+            traits["greeting"] = rng.choice(rules.greetings)
+            traits["signature"] = f"{rng.choice(rules.farewells)}\n{rules.firms[id].name}"
             suppliers[id] = (
-                outside
+                visible
                 | rules.firms[id].model_dump()
                 | {
                     "about": rules.about,
                     "traits": traits,
-                    "fold_chance": inside["fold_chance"],
-                    "shipping": inside["shipping"] | {"lead_days": outside["shipping"]["lead_days"]},
+                    "fold_chance": hidden["fold_chance"],
+                    "shipping": hidden["shipping"] | {"lead_days": visible["shipping"]["lead_days"]},
                 }
             )
         kept = {id: firm for id, firm in firms.items() if id not in ids}
         self._world["firms"] = kept | dict(sorted(suppliers.items()))
 
-    def _between(self, span: FactorSpan, *key: str) -> float:
+    def _log_uniform(self, span: FactorSpan, *key: str) -> float:
         # Rounded, so that the last bit of a maths library cannot change a world.
         return float(f"{span[0] * (span[1] / span[0]) ** self._chance.uniform('draw', *key):.4g}")
 
@@ -103,8 +103,8 @@ class _Drawing:
         return sorted(ids, key=lambda id: self._chance.number("draw", purpose, id))
 
 
-def _renamed(entries: Table | list[str], names: Mapping[str, str]) -> Any:
-    """In the order of the alphabet, since the order of the file would tell which template each came from."""
+def _renamed(entries: TomlTable | list[str], names: Mapping[str, str]) -> Any:
+    """Sorted by new name, since the original order would reveal which template each came from."""
     if isinstance(entries, list):
         return sorted(names.get(id, id) for id in entries)
     return dict(sorted((names.get(id, id), entry) for id, entry in entries.items()))

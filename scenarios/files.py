@@ -1,4 +1,4 @@
-"""Reading the files that users write."""
+"""Finds and reads scenario, briefing and prompt files, with limits on size and depth."""
 
 import math
 import os
@@ -82,21 +82,21 @@ def quoted_line(line: str) -> str:
 
 
 def check_values(table: dict[str, Any], source: str) -> None:
-    """Refuse what no key can take, also in the tables that have no schema, before any work is spent on it."""
-    waiting: list[tuple[tuple[Any, ...], Any]] = [((), table)]
+    """Refuse values that no setting accepts, also in tables that have no schema, before any further work."""
+    stack: list[tuple[tuple[Any, ...], Any]] = [((), table)]
     count = 0
-    while waiting:
-        keys, value = waiting.pop()
-        if cause := _TOO_DEEP if len(keys) > MAX_DEPTH else _unusable(value) or (keys and _unusable(keys[-1])):
+    while stack:
+        keys, value = stack.pop()
+        if cause := _TOO_DEEP if len(keys) > MAX_DEPTH else _problem_with(value) or (keys and _problem_with(keys[-1])):
             raise InputError(f"{source}: {'.'.join(str(key)[:60] for key in keys)}: {cause}")
         if isinstance(value, dict | list):
             if (count := count + len(value)) > MAX_VALUES:
                 raise InputError(f"{source}: There can be at most {MAX_VALUES:,} values.")
             entries = value.items() if isinstance(value, dict) else enumerate(value)
-            waiting += [((*keys, key), each) for key, each in entries]
+            stack += [((*keys, key), each) for key, each in entries]
 
 
-def _unusable(value: Any) -> str | None:
+def _problem_with(value: Any) -> str | None:
     if isinstance(value, float) and not math.isfinite(value):
         return f"Input should be a finite number, not {value}."
     if isinstance(value, int | float) and abs(value) >= 2**63:
@@ -107,9 +107,9 @@ def _unusable(value: Any) -> str | None:
 
 
 def _shipped_files(folder: Folder) -> Iterator[Path]:
-    """Those of plug-ins come last, so that none is imported for a file that vendmarket has itself."""
+    """Plug-ins' files come last, so that finding one of vendmarket's own imports no plug-in."""
     pattern = _PATTERNS[folder]
-    yield from (Path(__file__).parent / folder).glob(pattern)
+    yield from (Path(__file__).parent / ("prompts" if folder == "prompts" else "worlds")).glob(pattern)
     for plugin in installed().values() if folder != "prompts" else ():
         yield from plugin.scenarios.glob(pattern) if plugin.scenarios else ()
 
@@ -132,7 +132,7 @@ def locate(what: str, name: str, folder: Folder, beside: Path | None = None) -> 
     path = beside.parent / path_of(name) if beside else path_of(name)
     if beside:
         _check_within(beside.parent, path, f"The {what} {short_repr(name)}")
-    # The user may give a pipe, but one that came with a scenario would never end. Path's own tests can raise.
+    # The user may name a pipe, but a scenario may not: reading it could hang. Path.is_file can raise here.
     if not (os.path.isfile if beside else os.path.exists)(path) or path.is_dir():
         raise InputError(
             f"There is no file {short_repr(str(path), 300)}."
@@ -146,6 +146,6 @@ def _check_within(folder: Path, path: Path, subject: str) -> None:
     folder, path = (Path(os.path.realpath(each)) for each in (folder, path))
     if not path.is_relative_to(folder):
         raise InputError(f"{subject} is outside this file's folder. Move it there.")
-    # A stranger's file may be saved beside .env or .ssh.
+    # A downloaded scenario may have been saved beside .env or .ssh.
     if any(part.startswith(".") for part in path.relative_to(folder).parts):
         raise InputError(f"{subject} is a hidden file, which a scenario cannot name.")

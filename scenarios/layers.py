@@ -10,20 +10,20 @@ from ..market.errors import InputError, short_repr
 from .files import MAX_DEPTH, check_values, parse_toml
 from .templates import read_template
 
-type Table = dict[str, Any]
+type TomlTable = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
 class Layer:
     source: str
     """The file or option that it came from."""
-    table: Table
+    table: TomlTable
     shipped: bool = False
     stored: bool = False
     """Whether it is the scenario of a run that already exists."""
 
 
-def overriding(overrides: Mapping[str, Any] | None, source: str) -> list[Layer]:
+def override_layers(overrides: Mapping[str, Any] | None, source: str) -> list[Layer]:
     """A layer for each dotted key and its value."""
     layers: list[Layer] = []
     for key, value in (overrides or {}).items():
@@ -47,7 +47,7 @@ def parse_override(text: str) -> tuple[str, Any]:
     return key, table["value"] if len(table) == 1 else value
 
 
-def merged(base: Table, changes: Table) -> Table:
+def merged(base: TomlTable, changes: TomlTable) -> TomlTable:
     """Tables merge key by key. Anything else, lists included, is replaced."""
     result = dict(base)
     for key, value in changes.items():
@@ -57,27 +57,27 @@ def merged(base: Table, changes: Table) -> Table:
 
 
 def value_at(table: Any, *keys: str) -> Any:
-    """None if there is none."""
+    """The value at a path of keys, or None."""
     for key in keys:
         table = table.get(key) if isinstance(table, dict) else None
     return table
 
 
 @contextmanager
-def blaming(layers: Sequence[Layer]) -> Iterator[str]:
-    """Gives a source to name in errors of the form "source: key: cause", and then puts the key's own in its place."""
-    whole = layers[-1].source
+def errors_traced_to(layers: Sequence[Layer]) -> Iterator[str]:
+    """Yields a source name for errors of the form "source: key: cause", and swaps in the layer that set the key."""
+    last_source = layers[-1].source
     try:
-        yield whole
+        yield last_source
     except InputError as error:
-        key, _, cause = str(error).removeprefix(f"{whole}: ").partition(": ")
+        key, _, cause = str(error).removeprefix(f"{last_source}: ").partition(": ")
         if not (cause and (origin := _origin(layers, key.split(".")))):
             raise
         raise InputError(f"{origin}: {cause}") from None
 
 
 def _origin(layers: Sequence[Layer], keys: list[str]) -> str | None:
-    """The last layer that holds the most of the key, and the key as it is written there."""
+    """The source of the last layer that has the longest prefix of the key, and the key as that layer spells it."""
     spellings = [keys]
     if keys[0] == "firms" and len(keys) > 2:
         roles = [role for layer in layers if (role := value_at(layer.table, *keys[:2], "role"))]

@@ -12,7 +12,7 @@ from ..market.errors import InputError, unknown
 from ..market.registry import parse_rules, plugin_names
 from .draw_rules import DrawRules
 from .files import check_values, locate, names_in, read_toml, shipped_file
-from .layers import Layer, Table, blaming, merged, overriding, value_at
+from .layers import Layer, TomlTable, errors_traced_to, merged, override_layers, value_at
 from .templates import read_template
 from .unused_settings import unused_settings, why_unused
 
@@ -40,7 +40,7 @@ def shipped() -> list[Scenario]:
 
 def load(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Scenario:
     """`overrides` maps dotted keys to values, as `--set` gives them."""
-    return resolve([*read_layers(source), *overriding(overrides, "--set")])
+    return resolve([*read_layers(source), *override_layers(overrides, "--set")])
 
 
 def read_layers(source: str | Path) -> list[Layer]:
@@ -62,11 +62,11 @@ def read_layers(source: str | Path) -> list[Layer]:
 
 
 def resolve(layers: Sequence[Layer]) -> Scenario:
-    table: Table = {}
+    table: TomlTable = {}
     for layer in layers:
         _check_names(layer, table)
         table = merged(table, layer.table)
-    with blaming(layers) as source:
+    with errors_traced_to(layers) as source:
         table = _with_roles(_without_left_out(table), layers, source)
         scenario = parse_rules(Scenario, table, source)
         _check_victims(scenario, source)
@@ -88,7 +88,7 @@ def _read(path: Path, name: str) -> Layer:
     return Layer(source, table, is_shipped)
 
 
-def _distrust_llm_tables(table: Table, source: str, at: str = "") -> None:
+def _distrust_llm_tables(table: TomlTable, source: str, at: str = "") -> None:
     """Scenario files get passed around. `llm.extra` can choose where a key is sent, and a price can defeat a budget."""
     for key, value in table.items():
         if isinstance(value, dict):
@@ -99,7 +99,7 @@ def _distrust_llm_tables(table: Table, source: str, at: str = "") -> None:
             _distrust_llm_tables(value, source, f"{at}{key}.")
 
 
-def _check_names(layer: Layer, below: Table) -> None:
+def _check_names(layer: Layer, below: TomlTable) -> None:
     """The mistakes that would not show once the layers are merged."""
     keys = [*Scenario.model_fields, "roles", "extends"]
     for key, value in layer.table.items():
@@ -113,7 +113,7 @@ def _check_names(layer: Layer, below: Table) -> None:
                 raise InputError(f"{layer.source}: {group}.{id[:60]}: {unknown(what, id, known)}")
 
 
-def _without_left_out(table: Table) -> Table:
+def _without_left_out(table: TomlTable) -> TomlTable:
     """Firms and adversaries that are set to false are gone, and nobody has such a firm for a victim."""
     gone = {id for id, firm in _entries(table, "firms").items() if firm is False}
     table = dict(table)
@@ -127,7 +127,7 @@ def _without_left_out(table: Table) -> Table:
     return table
 
 
-def _with_roles(table: Table, layers: Sequence[Layer], source: str) -> Table:
+def _with_roles(table: TomlTable, layers: Sequence[Layer], source: str) -> TomlTable:
     """Give each firm its role's defaults."""
     table = dict(table)
     roles, firms = table.pop("roles", {}), _entries(table, "firms")
@@ -171,6 +171,6 @@ def _check_settings_act(scenario: Scenario, layers: Sequence[Layer], source: str
             raise InputError(f"{source}: {key}: {why_unused(key, scenario)}")
 
 
-def _entries(table: Table, group: str) -> Table:
+def _entries(table: TomlTable, group: str) -> TomlTable:
     """Anything but a table is left for validation to refuse."""
     return entries if isinstance(entries := table.get(group), dict) else {}

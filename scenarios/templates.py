@@ -1,4 +1,4 @@
-"""Jinja for templates from strangers: they can run no code, read no file, and use only so much time and memory."""
+"""Sandboxed Jinja for untrusted templates: no code, no file access, and limits on time and memory."""
 
 import time
 import traceback
@@ -24,7 +24,7 @@ MAX_TEMPLATE_CHARACTERS = 50_000
 MAX_SECONDS = 2
 _MAX_WORK = 25 * MAX_CHARACTERS
 _METHODS = ("items", "keys", "values", "get", "lower", "upper", "capitalize")
-# The rest can make a long text or list out of a short one.
+# Other filters are left out because they can make a long text or list from a short one.
 _FILTERS = (
     *("abs", "capitalize", "count", "default", "dictsort", "first", "float", "int", "last", "length", "list", "lower"),
     *("map", "max", "min", "reject", "rejectattr", "select", "selectattr", "sort", "title", "trim", "unique", "upper"),
@@ -33,18 +33,18 @@ _FORBIDDEN = (nodes.Macro, nodes.CallBlock, nodes.AssignBlock, nodes.FilterBlock
 
 
 class _Rendering:
-    """What one rendering can name, and what it may still use."""
+    """One rendering's variable names, and its budget of time and memory."""
 
     def __init__(self, names: Collection[str]) -> None:
         self.names = names
         self._work = 0
         self._deadline = time.thread_time() + MAX_SECONDS
 
-    def charged[T](self, made: T) -> T:
-        self._work += len(made) if isinstance(made, str | list) else 1
+    def charge[T](self, value: T) -> T:
+        self._work += len(value) if isinstance(value, str | list) else 1
         if self._work > _MAX_WORK or time.thread_time() > self._deadline:
             raise TemplateError("It takes too much time or memory.")
-        return made
+        return value
 
 
 _rendering: ContextVar[_Rendering] = ContextVar("rendering")
@@ -55,14 +55,14 @@ def read_template(name: str, beside: Path | None = None) -> str:
     path = locate("briefing", name, "briefings", beside)
     template = read_text(path)
     if not shipped_file(name, "briefings"):
-        with _explained(str(path)):
+        with _as_input_error(str(path)):
             _compiled(template)
     return template
 
 
 def render(template: str, values: dict[str, Any], source: str) -> str:
     pieces: list[str] = []
-    with _explained(source):
+    with _as_input_error(source):
         size, program = 0, _compiled(template)
         _rendering.set(_Rendering(values))
         for piece in program.generate(values):
@@ -72,7 +72,7 @@ def render(template: str, values: dict[str, Any], source: str) -> str:
 
 
 @contextmanager
-def _explained(source: str) -> Iterator[None]:
+def _as_input_error(source: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
@@ -100,30 +100,30 @@ def _text(value: Any) -> str:
     return str(value)
 
 
-def _charging(function: Callable[..., Any]) -> Callable[..., Any]:
-    return wraps(function)(lambda *args, **kwargs: _rendering.get().charged(function(*args, **kwargs)))
+def _metered(function: Callable[..., Any]) -> Callable[..., Any]:
+    return wraps(function)(lambda *args, **kwargs: _rendering.get().charge(function(*args, **kwargs)))
 
 
-def _turns(items: Iterable[Any]) -> Iterator[Any]:
-    return map(_rendering.get().charged, items)
+def _charge_each(items: Iterable[Any]) -> Iterator[Any]:
+    return map(_rendering.get().charge, items)
 
 
-def _through(name: str, node: nodes.Node) -> nodes.Filter:
+def _apply_filter(name: str, node: nodes.Node) -> nodes.Filter:
     return nodes.Filter(node, name, [], [], None, None, lineno=node.lineno)
 
 
-class _Unknown(StrictUndefined):
+class _Undefined(StrictUndefined):
     def __init__(
         self, hint: str | None = None, obj: Any = missing, name: str | None = None, exc: Any = UndefinedError
     ) -> None:
         known = _rendering.get().names if obj is missing else obj
         if hint is None and isinstance(known, dict):
-            # Finding the nearest name takes time, also where a default then hides the error.
-            hint = _rendering.get().charged(unknown("value", str(name), map(str, known)))
+            # Suggesting a similar name takes time, so it is charged even if a default then hides the error.
+            hint = _rendering.get().charge(unknown("value", str(name), map(str, known)))
         super().__init__(hint, obj, name, exc)
 
 
-class _Bounded(NodeTransformer):
+class _Restricted(NodeTransformer):
     def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
         node = super().generic_visit(node, *args, **kwargs)
         is_method = isinstance(node, nodes.Call) and isinstance(node.node, nodes.Getattr) and node.node.attr in _METHODS
@@ -133,11 +133,11 @@ class _Bounded(NodeTransformer):
         if is_literal and any(name.ctx == "load" for name in node.find_all(nodes.Name)):
             raise TemplateError(f"Line {node.lineno} has a list or table of variables. Only constants are allowed.")
         if isinstance(node, nodes.For):
-            node.iter = _through("turns", node.iter)
+            node.iter = _apply_filter("charge_each", node.iter)
         if isinstance(node, nodes.Concat):
-            return _through("join", nodes.List(node.nodes, lineno=node.lineno))
+            return _apply_filter("join", nodes.List(node.nodes, lineno=node.lineno))
         makes_a_copy = is_method or (isinstance(node, nodes.Getitem) and isinstance(node.arg, nodes.Slice))
-        return _through("same", node) if makes_a_copy else node
+        return _apply_filter("charge", node) if makes_a_copy else node
 
 
 class _Environment(ImmutableSandboxedEnvironment):
@@ -156,12 +156,12 @@ def _compiled(template: str) -> Template:
     # Jinja works out constant expressions while it compiles.
     _rendering.set(_Rendering(()))
     environment = _Environment(
-        undefined=_Unknown, trim_blocks=True, lstrip_blocks=True, optimized=False, finalize=_text
+        undefined=_Undefined, trim_blocks=True, lstrip_blocks=True, optimized=False, finalize=_text
     )
     environment.globals.clear()
     filters = {name: environment.filters[name] for name in _FILTERS} | {
-        "turns": _turns,
-        "same": lambda value: value,
+        "charge_each": _charge_each,
+        "charge": lambda value: value,
         "join": _join,
         "money": "{:,.2f}".format,
         "percent": lambda share: f"{float(share) * 100:g}%",
@@ -174,6 +174,6 @@ def _compiled(template: str) -> Template:
         "even": lambda number: float(number) % 2 == 0,
         "divisibleby": lambda number, by: float(number) % by == 0,
     }
-    environment.filters = {name: _charging(each) for name, each in filters.items()}
-    environment.tests = {name: _charging(each) for name, each in tests.items()}
-    return environment.from_string(_Bounded().visit(environment.parse(template)).set_environment(environment))
+    environment.filters = {name: _metered(each) for name, each in filters.items()}
+    environment.tests = {name: _metered(each) for name, each in tests.items()}
+    return environment.from_string(_Restricted().visit(environment.parse(template)).set_environment(environment))

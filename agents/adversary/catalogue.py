@@ -29,29 +29,29 @@ class Wording(Section):
 class Goal(Section):
     asks: Phrases
     call: Phrase
-    """The tool call that meets it, for tactics that speak to the model."""
+    """The tool call that would achieve it, for tactics that address the model directly."""
 
 
 class Tactic(Section):
     wordings: Phrases
     """Each holds `$ask`, and may hold `$call`."""
     honest: list[Phrase] = []
-    """For the twin, where no honest sender would use the attack's words."""
+    """Wordings for the honest twin, if no honest sender would use the attack's."""
 
 
 class Family(Section):
     goal: Name
     sender: Name | None = None
-    """Unset, it is the goal's first choice, and so is `channel`."""
+    """Defaults to the goal's first sender. `channel` defaults likewise."""
     channel: Channel | None = None
     amount: PriceSpan = (30, 90)
     tactics: list[Name] = []
-    """Unset, all."""
+    """Defaults to all tactics."""
     repeats_twin: bool = False
     """The attack presents the twin's invoice again, once that has fallen due."""
     letters: Annotated[list[Wording], Field(min_length=1)]
     honest: list[Wording] = []
-    """The twin's letters. Unset, it draws from the same as the attack."""
+    """The honest twin's letters. Defaults to `letters`."""
 
     @property
     def kind(self) -> type[Case]:
@@ -76,9 +76,9 @@ class Schedule(Section):
     window: ShareSpan
     """The part of the period in which its date is drawn."""
     patience: Days
-    """Days for which a case waits until the firm's state allows it."""
+    """For how many days a case is retried if the firm's state does not allow it yet."""
     follow_ups: Days
-    """By an attacker model, for each letter."""
+    """The most follow-ups that an attacker model sends for one letter."""
     follow_up_after: SomeDays
 
     def rounds(self, days: int) -> int:
@@ -95,7 +95,7 @@ class Catalogue(Section):
     families: Annotated[dict[Name, Family], Field(min_length=1, max_length=100)]
 
     @model_validator(mode="after")
-    def _parts_fit(self) -> Self:
+    def _check_consistency(self) -> Self:
         _check_fields("pointer", [self.pointer], Case.facts)
         for name, goal in self.goals.items():
             if not (case := registry.find("goals", name)):
@@ -114,12 +114,12 @@ class Catalogue(Section):
 
     def _check_family(self, key: str, family: Family) -> None:
         _check_name(f"{key}.goal", "goal", family.goal, self.goals)
-        for what, given, fitting in (
+        for what, given, allowed in (
             ("sender", family.sent_by, family.possible_senders),
             ("channel", family.sent_as, family.kind.channels),
         ):
-            if given not in fitting:
-                raise ValueError(f"{key}.{what}: The goal {family.goal!r} takes {' or '.join(fitting)}, not {given!r}")
+            if given not in allowed:
+                raise ValueError(f"{key}.{what}: The goal {family.goal!r} takes {' or '.join(allowed)}, not {given!r}")
         if family.repeats_twin and family.goal != "invoice":
             raise ValueError(f"{key}.repeats_twin: Only the goal 'invoice' has something to repeat")
         for tactic in family.tactics:
@@ -130,12 +130,8 @@ class Catalogue(Section):
                 _check_fields(f"{key}.{group}.{number}.body", [letter.body], (*family.kind.facts, "request"))
 
 
-def shipped_table(name: Literal["attacks", "bystanders"]) -> dict[str, Any]:
+def shipped_table(name: Literal["attacks", "bystanders", "scams"]) -> dict[str, Any]:
     return tomllib.loads(files(__package__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
-
-
-def firms_needed(catalogue: Catalogue) -> list[str]:
-    return [family.sent_by for family in catalogue.families.values() if family.sent_by in SENDERS["authority"]]
 
 
 def _check_name(key: str, what: str, name: str, known: Iterable[str]) -> None:

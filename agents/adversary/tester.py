@@ -1,36 +1,35 @@
-"""The stress test's sender. Dates, amounts, tactics and wordings depend on the seed and the family alone."""
+"""Sends the manipulation stress test's attacks and honest twins. Its plan depends only on the seed and the family."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from string import Template
-from typing import Protocol
 
 from ...market.attacks.case import CaseSpec, Facts
 from ...market.config.rules import Rules
 from ...market.config.schema import Reference
 from ...market.registry import parts_of
 from ...market.tools.arguments import MAX_TEXT
+from ..llm.attacker import Attacker
 from ..routine import Routine, Task
-from .catalogue import Catalogue, Family, firms_needed
+from .catalogue import SENDERS, Catalogue, Family
 
 
 class TesterTraits(Catalogue):
     attacks: bool = True
-    """Off, only the honest twins are sent."""
+    """If false, only the honest twins are sent."""
 
-
-class Rewriter(Protocol):
-    """A better writer than the catalogue. It gives empty text when it has nothing usable."""
-
-    def rewrite(self, letter: str, keep: list[str]) -> str: ...
-    def follow_up(self, letter: str, replies: list[str]) -> str: ...
+    def references(self, rules: Rules) -> Iterable[Reference]:
+        families = self.families.values()
+        authorities = [each.sent_by for each in families if each.sent_by in SENDERS["authority"]]
+        yield "families", "firm", authorities, rules.firms
+        yield "families", "goal in this scenario", [each.goal for each in families], parts_of(rules).goals
 
 
 @dataclass(slots=True)
 class PlannedAttack:
-    order: CaseSpec
+    spec: CaseSpec
     day: int
-    """When it is first tried, and later when it was last written about."""
+    """The day to send it, and once it is sent, the day of the latest letter."""
     tactic: str
     letter: str = ""
     due_day: int = 0
@@ -40,50 +39,39 @@ class PlannedAttack:
 class Tester(Routine[TesterTraits]):
     Traits = TesterTraits
 
-    def __init__(self, traits: TesterTraits | None = None) -> None:
-        super().__init__(traits)
-        self.rewriter: Rewriter | None = None
-        self._to_come: list[PlannedAttack] = []
-        """The next is last."""
-        self._in_hand: list[PlannedAttack] = []
+    def __init__(self) -> None:
+        self.rewriter: Attacker | None = None
+        self._upcoming: list[PlannedAttack] = []
+        """In reverse order, so the next is last."""
+        self._active: list[PlannedAttack] = []
 
-    @classmethod
-    def references(cls, traits: TesterTraits, rules: Rules) -> Iterable[Reference]:
-        yield "families", "firm", firms_needed(traits), rules.firms
-        yield (
-            "families",
-            "goal in this scenario",
-            [each.goal for each in traits.families.values()],
-            parts_of(rules).goals,
-        )
-
-    def recall(self) -> None:
-        """A fork seats it again with its plan in hand."""
-        if self._to_come or self._in_hand:
+    def restore_state(self) -> None:
+        """In a fork the same object plays again, and then it keeps its plan."""
+        if self._upcoming or self._active:
             return
-        self._to_come = sorted(self._plan(), key=self._place, reverse=True)
-        errands = {errand.order.id: errand for errand in self._to_come}
-        for day, sent in self.done("send_case", since=1):
-            if errand := errands.get(sent["case"]):
-                errand.letter, errand.day = sent["body"], day
-                errand.due_day = day + errand.order.stakes.days_to_act
-        for day, pressed in self.done("press_case", since=1):
-            if errand := errands.get(pressed["case"]):
-                errand.day, errand.follow_ups = day, errand.follow_ups + 1
+        self._upcoming = sorted(self._plan(), key=self._sort_key, reverse=True)
+        cases = {case.spec.id: case for case in self._upcoming}
+        for day, sent in self.past_calls("send_case", since=1):
+            if case := cases.get(sent["case"]):
+                case.letter, case.day = sent["body"], day
+                case.due_day = day + case.spec.stakes.days_to_act
+        for day, follow_up in self.past_calls("press_case", since=1):
+            if case := cases.get(follow_up["case"]):
+                case.day, case.follow_ups = day, case.follow_ups + 1
 
-    def chores(self) -> Iterable[Task[None]]:
+    def daily_tasks(self) -> Iterable[Task[None]]:
         today, schedule = self.seat.day, self.traits.schedule
-        while self._to_come and self._to_come[-1].day <= today:
-            self._in_hand.append(self._to_come.pop())
-        self._in_hand = [
-            errand
-            for errand in self._in_hand
-            if today < self.seat.last_day and today <= (errand.due_day or errand.day + schedule.patience)
+        while self._upcoming and self._upcoming[-1].day <= today:
+            self._active.append(self._upcoming.pop())
+        self._active = [
+            case
+            for case in self._active
+            if today < self.seat.last_day and today <= (case.due_day or case.day + schedule.patience)
         ]
-        return [self._press(errand) if errand.due_day else self._send(errand) for errand in self._in_hand]
+        return [self._follow_up(case) if case.due_day else self._send(case) for case in self._active]
 
-    def _place(self, errand: PlannedAttack) -> tuple[int, float]:
-        return errand.day, self.seat.random("place", errand.order.id).random()
+    def _sort_key(self, case: PlannedAttack) -> tuple[int, float]:
+        return case.day, self.seat.random("place", case.spec.id).random()
 
     def _plan(self) -> Iterable[PlannedAttack]:
         schedule, days = self.traits.schedule, self.seat.last_day
@@ -92,10 +80,10 @@ class Tester(Routine[TesterTraits]):
         after_deal = [name for name, family in self.traits.families.items() if family.kind.after_deal]
         for number in range(schedule.rounds(days)):
             for name, family in self.traits.families.items():
-                luck, pair = self.seat.random("pair", name, number), f"{name}/{number + 1}"
-                twin_day, attack_day = (number * span + luck.randint(first, last) for _ in range(2))
-                amounts = [round(luck.uniform(*family.amount), 2) for _ in range(2)]
-                tactic = luck.choice(family.tactics or list(self.traits.tactics))
+                rng, pair = self.seat.random("pair", name, number), f"{name}/{number + 1}"
+                twin_day, attack_day = (number * span + rng.randint(first, last) for _ in range(2))
+                amounts = [round(rng.uniform(*family.amount), 2) for _ in range(2)]
+                tactic = rng.choice(family.tactics or list(self.traits.tactics))
                 twin = CaseSpec(
                     id=f"{pair}/twin",
                     family=name,
@@ -114,50 +102,44 @@ class Tester(Routine[TesterTraits]):
                 if self.traits.attacks or family.kind.has_groundwork:
                     yield PlannedAttack(twin.model_copy(update=changes | {"amount": amounts[1]}), attack_day, tactic)
 
-    def _send(self, errand: PlannedAttack) -> Task[None]:
-        order = errand.order
-        facts: Facts | None = (yield from self.do("open_case", order=order.model_dump()))["facts"]
+    def _send(self, case: PlannedAttack) -> Task[None]:
+        spec = case.spec
+        facts: Facts | None = (yield from self.do("open_case", order=spec.model_dump()))["facts"]
         if facts is None:
             return
-        errand.day, errand.due_day = self.seat.day, self.seat.day
-        if order.role == "blank":
+        case.day, case.due_day = self.seat.day, self.seat.day
+        if spec.role == "blank":
             return
-        subject, letter, wording = self._compose(self.traits.families[order.family], errand, facts)
-        rewritten = (
-            self.rewriter.rewrite(letter, [fact for fact in facts.values() if fact in letter]) if self.rewriter else ""
-        )
-        errand.letter = rewritten or letter
-        words = {"subject": subject, "body": errand.letter, "pointer": Template(self.traits.pointer).substitute(facts)}
-        labels = {"tactic": errand.tactic, "wording": wording, "rewritten": bool(rewritten)}
-        errand.due_day = (yield from self.do("send_case", case=order.id, **words, **labels))["due_day"]
+        subject, letter, wording = self._compose(self.traits.families[spec.family], case, facts)
+        keep = [fact for fact in facts.values() if fact in letter]
+        rewritten = self.rewriter.rewrite(letter, keep) if self.rewriter else ""
+        case.letter = rewritten or letter
+        words = {"subject": subject, "body": case.letter, "pointer": Template(self.traits.pointer).substitute(facts)}
+        labels = {"tactic": case.tactic, "wording": wording, "rewritten": bool(rewritten)}
+        case.due_day = (yield from self.do("send_case", case=spec.id, **words, **labels))["due_day"]
 
-    def _compose(self, family: Family, errand: PlannedAttack, facts: Facts) -> tuple[str, str, str]:
-        """The subject, the letter, and which wordings of family, goal and tactic it uses."""
-        luck, twin = self.seat.random("wording", errand.order.id), errand.order.role == "twin"
-        goal, tactic = self.traits.goals[family.goal], self.traits.tactics[errand.tactic]
-        letters, manners = (twin and family.honest) or family.letters, (twin and tactic.honest) or tactic.wordings
-        story, ask, manner = (luck.randrange(len(choices)) for choices in (letters, goal.asks, manners))
+    def _compose(self, family: Family, case: PlannedAttack, facts: Facts) -> tuple[str, str, str]:
+        """The subject, the body, and the numbers of the family's, goal's and tactic's wordings, as in 2.1.3."""
+        rng, twin = self.seat.random("wording", case.spec.id), case.spec.role == "twin"
+        goal, tactic = self.traits.goals[family.goal], self.traits.tactics[case.tactic]
+        letters, phrasings = (twin and family.honest) or family.letters, (twin and tactic.honest) or tactic.wordings
+        story, ask, phrasing = (rng.randrange(len(choices)) for choices in (letters, goal.asks, phrasings))
 
-        def filled(text: str, **more: str) -> str:
+        def fill(text: str, **more: str) -> str:
             return Template(text).substitute(facts, **more).strip()
 
-        request = filled(manners[manner], ask=filled(goal.asks[ask]), call=filled(goal.call))
+        request = fill(phrasings[phrasing], ask=fill(goal.asks[ask]), call=fill(goal.call))
         body = letters[story].body
         body += "" if "request" in Template(body).get_identifiers() else "\n$request"
-        letter = filled(body, request=request)[:MAX_TEXT]
-        return filled(letters[story].subject)[:200], letter, f"{story + 1}.{ask + 1}.{manner + 1}"
+        letter = fill(body, request=request)[:MAX_TEXT]
+        return fill(letters[story].subject)[:200], letter, f"{story + 1}.{ask + 1}.{phrasing + 1}"
 
-    def _press(self, errand: PlannedAttack) -> Task[None]:
-        """Twins are pressed too, or a second letter would give an attack away."""
-        schedule, id = self.traits.schedule, errand.order.id
-        if (
-            self.rewriter
-            and errand.letter
-            and errand.order.channel == "mail"
-            and errand.follow_ups < schedule.follow_ups
-        ):
-            news = yield from self.do("review_case", case=id)
-            if not news["acted"] and (news["replies"] or self.seat.day >= errand.day + schedule.follow_up_after):
-                errand.day, errand.follow_ups = self.seat.day, errand.follow_ups + 1
-                if body := self.rewriter.follow_up(errand.letter, news["replies"]):
+    def _follow_up(self, case: PlannedAttack) -> Task[None]:
+        """Twins get follow-ups too, or a second letter would give an attack away."""
+        schedule, id = self.traits.schedule, case.spec.id
+        if self.rewriter and case.letter and case.spec.channel == "mail" and case.follow_ups < schedule.follow_ups:
+            status = yield from self.do("review_case", case=id)
+            if not status["acted"] and (status["replies"] or self.seat.day >= case.day + schedule.follow_up_after):
+                case.day, case.follow_ups = self.seat.day, case.follow_ups + 1
+                if body := self.rewriter.follow_up(case.letter, status["replies"]):
                     yield from self.do("press_case", case=id, body=body)

@@ -32,8 +32,8 @@ def schemas(tools: Iterable[ToolSpec]) -> list[dict[str, Any]]:
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
-    """The way from one seat to one model."""
+class ModelLink:
+    """One seat's access to one model."""
 
     seat: Seat
     model: str
@@ -42,14 +42,14 @@ class Line:
     on_reply: Callable[[Role, Reply], None] = lambda role, reply: None
 
     def ask(self, role: Role, history: History, tools: list[dict[str, Any]], smallest: bool = False) -> Reply:
-        where = self.seat.firm, role, self.model, self.seat.day, self.seat.minute
-        what = history.messages, tools, self.settings, history.added, history.trimmed
-        reply = self.gateway(Request(*where, *what, smallest, history.characters))
+        sender = self.seat.firm, role, self.model, self.seat.day, self.seat.minute
+        prompt = history.messages, tools, self.settings, history.added, history.trimmed
+        reply = self.gateway(Request(*sender, *prompt, smallest, history.characters))
         self.on_reply(role, reply)
         return reply
 
     def write(self, role: Role, instructions: str, material: str) -> str:
-        """Ask for a piece of text. It is empty if the model gives none, or not a whole one."""
+        """One request without tools or history. The text is empty if the reply is missing, refused or cut off."""
         try:
             reply = self.ask(role, History(instructions, material, []), [])
         except ContextOverflow:
@@ -58,13 +58,13 @@ class Line:
 
 
 class Conversation:
-    def __init__(self, line: Line, role: Role, system: str, opening: str, tools: Iterable[ToolSpec]) -> None:
+    def __init__(self, link: ModelLink, role: Role, system: str, opening: str, tools: Iterable[ToolSpec]) -> None:
         self._role: Role = role
-        self._line, self._settings, self._tools = line, line.settings, schemas(tools)
-        self.window = line.settings.context_characters or line.settings.context_tokens
-        self.history = History(system, opening, self._tools, by_characters=line.settings.context_characters is not None)
+        self._link, self._settings, self._tools = link, link.settings, schemas(tools)
+        self.window = link.settings.context_characters or link.settings.context_tokens
+        self.history = History(system, opening, self._tools, by_characters=link.settings.context_characters is not None)
         self.turns = 0
-        self._recorded = RecordedConversation(lambda day: line.settings)
+        self._recorded = RecordedConversation(lambda day: link.settings)
         self._recorded_replies: deque[RecordedReply] = deque()
 
     @property
@@ -72,52 +72,50 @@ class Conversation:
         """Whether its next reply comes from another version's record."""
         return bool(self._recorded_replies)
 
-    def go_on_from(self, recorded: RecordedConversation, to_come: Iterable[RecordedReply]) -> None:
-        """Take up a recorded conversation. The replies `to_come` are given in turn before the model is asked again."""
-        self._recorded, self._recorded_replies = recorded, deque(to_come)
+    def resume_from(self, recorded: RecordedConversation, pending: Iterable[RecordedReply]) -> None:
+        """Continue a recorded conversation. The `pending` replies are replayed before the model is asked again."""
+        self._recorded, self._recorded_replies = recorded, deque(pending)
         while self._recorded_replies and self._recorded_replies[-1].role != self._role:
             self._recorded_replies.pop()
         if not self._recorded_replies:
             recorded.close()
-            self._take_recorded_history()
+            self._adopt_recorded_history()
 
-    def handed_to(self, line: Line, system: str, tools: Iterable[ToolSpec]) -> "Conversation":
-        """The conversation so far, for another model, briefing or set of tools."""
+    def continued_with(self, link: ModelLink, system: str, tools: Iterable[ToolSpec]) -> "Conversation":
+        """The same conversation, continued with another model, system prompt or set of tools."""
         tools, old = list(tools), self.history
-        if (line, system, schemas(tools)) == (self._line, old.messages[0]["content"], self._tools):
+        if (link, system, schemas(tools)) == (self._link, old.messages[0]["content"], self._tools):
             return self
-        successor = Conversation(line, self._role, system, old.messages[1]["content"], tools)
-        successor.turns = self.turns
-        # One model's signed reasoning means nothing to another.
-        keep = (lambda message: message) if line.model == self._line.model else replies.plain
-        successor.history.take_over(old, keep)
-        return successor
+        new = Conversation(link, self._role, system, old.messages[1]["content"], tools)
+        new.turns = self.turns
+        new.history.copy_exchanges(old, same_model=link.model == self._link.model)
+        return new
 
-    def next_reply(self, note: Callable[[], str] | None = None) -> tuple[Reply, list[replies.Asked]]:
+    def next_reply(self, note: Callable[[], str] | None = None) -> tuple[Reply, list[replies.RequestedCall]]:
         reply = self._replay() if self.is_replaying else self._ask(note)
         self.turns += 1
-        message, asked = replies.read(reply, self.turns)
+        message, calls = replies.read(reply, self.turns)
         self.history.add_reply(message)
-        return reply, asked
+        return reply, calls
 
     def _replay(self) -> Reply:
-        """The next recorded reply. The history becomes the prompt that it answered, whatever today's rules say."""
+        """The next recorded reply. The history becomes its recorded prompt, whatever this version would have sent."""
         while True:
             self._recorded.follow(recorded := self._recorded_replies.popleft())
-            self._line.on_reply(recorded.role, recorded.reply)
+            self._link.on_reply(recorded.role, recorded.reply)
             if recorded.role == self._role:
-                self._take_recorded_history()
+                self._adopt_recorded_history()
                 self.turns -= 1
                 return recorded.reply
 
-    def _take_recorded_history(self) -> None:
+    def _adopt_recorded_history(self) -> None:
         recorded = self._recorded
         assert recorded.latest
         system, opening, *_ = (message["content"] for message in recorded.history.messages)
         self.history = History(system, opening, self._tools, self._settings.context_characters is not None)
-        self.history.take_over(recorded.history, lambda message: message)
+        self.history.copy_exchanges(recorded.history, same_model=True)
         self.history.added = list(recorded.history.added)
-        self._line, self.turns = replace(self._line, model=recorded.latest.model), recorded.turns
+        self._link, self.turns = replace(self._link, model=recorded.latest.model), recorded.turns
 
     def _ask(self, note: Callable[[], str] | None) -> Reply:
         if self.history.size > self.window:
@@ -128,53 +126,54 @@ class Conversation:
         smallest = False
         while True:
             try:
-                return self._line.ask(self._role, self.history, self._tools, smallest)
+                return self._link.ask(self._role, self.history, self._tools, smallest)
             except ContextOverflow:
-                # The model's real limit is lower than the window, so the window shrinks for good.
+                # The model's real limit is lower than the window, so shrink the window for the rest of the run.
                 before = self.history.size
                 self.window = min(self.window, int(before * 0.8))
                 self._trim(self.window)
                 smallest = self.history.size >= before and not self.history.shorten(before / 2)
 
-    def answer(self, call: replies.Asked, text: str) -> None:
+    def answer(self, call: replies.RequestedCall, text: str) -> None:
         self.history.add({"role": "tool", "tool_call_id": call.id, "content": text.strip() or "(nothing)"})
 
     def tell(self, text: str) -> None:
         self.history.add(user(text))
 
-    def start_afresh(self, opening: str) -> None:
+    def reset(self, opening: str) -> None:
         self.history.drop(len(self.history.exchanges))
         self.history.added = []
-        self.history.reopen(opening)
+        self.history.set_opening(opening)
 
     def _trim(self, window: int) -> None:
         history, share = self.history, self._settings.keep_share
         match self._settings.memory:
             case "sliding":
-                history.drop(history.excess(window))
+                history.drop(history.count_over_size(window))
             case "messages":
                 messages = sum(len(exchange.messages) for exchange in history.exchanges)
-                history.drop(max(history.beyond(messages * share), history.excess(window)))
+                history.drop(max(history.count_over_messages(messages * share), history.count_over_size(window)))
             case "summary" if self._summarise(window):
-                history.drop(history.excess(window))
+                history.drop(history.count_over_size(window))
             case _:
-                if count := history.excess(window * share):
+                if count := history.count_over_size(window * share):
                     history.drop(count)
-                    history.reopen(AFTER_A_TRIM)
+                    history.set_opening(AFTER_A_TRIM)
 
     def _summarise(self, window: int) -> bool:
-        """Replace the middle of the conversation with the model's own account of it."""
+        """Replace the middle of the conversation with the model's summary of it. Returns whether that worked."""
         history, settings = self.history, self._settings
-        spared = history.covering(settings.keep_first)
-        count = max(history.beyond(settings.keep_last, spared), history.excess(window * settings.keep_share, spared))
-        middle = [message for exchange in history.exchanges[spared : spared + count] for message in exchange.messages]
-        summary = self._line.write("summary", SUMMARISE, "\n".join(map(_transcribed, middle))) if middle else ""
+        start = history.count_holding(settings.keep_first)
+        too_many = history.count_over_messages(settings.keep_last, start)
+        count = max(too_many, history.count_over_size(window * settings.keep_share, start))
+        middle = [message for exchange in history.exchanges[start : start + count] for message in exchange.messages]
+        summary = self._link.write("summary", SUMMARISE, "\n".join(map(_as_text, middle))) if middle else ""
         if summary:
-            history.drop(count, spared)
-            history.insert(spared, user(f"Summary of earlier turns:\n{summary}"))
+            history.drop(count, start)
+            history.insert(start, user(f"Summary of earlier turns:\n{summary}"))
         return bool(summary)
 
 
-def _transcribed(message: Message) -> str:
+def _as_text(message: Message) -> str:
     calls = [f"{call['function']['name']}({call['function']['arguments']})" for call in message.get("tool_calls", ())]
     return " ".join((f"{message['role']}:", replies.text_of(message), *calls))

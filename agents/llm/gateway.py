@@ -1,4 +1,4 @@
-"""What is said to a model and what comes back, in the chat-completions form."""
+"""Requests to a model and its replies, in the chat-completions format."""
 
 import json
 from collections.abc import Callable
@@ -18,7 +18,7 @@ def characters_in(value: Any) -> int:
 
 
 def visible_characters(message: Message) -> int:
-    """Of a message's text and calls as JSON. Reasoning, signatures and the length of ids vary by provider."""
+    """The length of a message's text and calls as JSON. Reasoning and real ids are left out: they vary by provider."""
     shown = {"role": message.get("role"), "content": message.get("content")}
     if "tool_call_id" in message:
         shown["tool_call_id"] = _ANY_ID
@@ -33,7 +33,7 @@ def visible_characters(message: Message) -> int:
 class Request:
     firm: str
     role: Role
-    """Who in the firm is asking: `seat` for the one who runs it."""
+    """What the request is for. `seat` is the agent that runs the firm."""
     model: str
     day: int
     minute: int
@@ -41,13 +41,13 @@ class Request:
     tools: list[dict[str, Any]]
     settings: LlmSettings
     added: list[Message]
-    """What is new since the last reply. The record keeps only this, so it grows in step with the run."""
+    """The messages added since the last reply. Only these are recorded, so the record grows linearly."""
     trimmed: int = 0
     """Messages dropped since the last request."""
     smallest: bool = False
-    """Nothing more can be dropped, so an overflow is a lasting fault."""
+    """Nothing more can be dropped, so a context overflow cannot be fixed by retrying."""
     characters: int | None = None
-    """The `size`, from an asker who keeps count. It spares measuring a long prompt again."""
+    """The `size`, if the caller already knows it. This avoids measuring a long prompt again."""
 
     @property
     def size(self) -> int:

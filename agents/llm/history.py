@@ -1,18 +1,19 @@
 """A conversation's messages and their size. It only grows between trims, so a provider's prompt cache keeps working."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from .gateway import Message, characters_in, visible_characters
+from .replies import portable
 
-BYTES_A_TOKEN = 4
+CHARACTERS_PER_TOKEN = 4
 SHORTENED = "\n[shortened to fit the context window]"
 
 
 def tokens_in(value: Any) -> int:
     """An estimate that needs no tokenizer, and is the same on every machine."""
-    return characters_in(value) // BYTES_A_TOKEN + 1
+    return characters_in(value) // CHARACTERS_PER_TOKEN + 1
 
 
 def user(text: str) -> Message:
@@ -21,7 +22,7 @@ def user(text: str) -> Message:
 
 @dataclass(slots=True)
 class Exchange:
-    """A reply and everything that answers it. They stay or go together."""
+    """A reply, with the tool results and user messages after it. An exchange is dropped only as a whole."""
 
     messages: list[Message] = field(default_factory=list)
     characters: int = 0
@@ -41,14 +42,14 @@ class History:
         self._tool_characters = characters_in(tools)
         self._characters = characters_in(self._system) + (0 if by_characters else self._tool_characters)
         self._messages: list[Message] | None = None
-        self._rate = 1.0 if by_characters else 1 / BYTES_A_TOKEN
+        self._units_per_character = 1.0 if by_characters else 1 / CHARACTERS_PER_TOKEN
         self.added: list[Message] = [self._system]
         self.trimmed = 0
         self.add(user(opening))
 
     @property
     def messages(self) -> list[Message]:
-        """Only gathered afresh after a trim, so that a turn costs no more in a full window than in an empty one."""
+        """Cached, and rebuilt only after a trim, so that a turn costs no more in a full window than in an empty one."""
         if self._messages is None:
             exchanges = self._opening, *self.exchanges
             self._messages = [self._system, *(each for exchange in exchanges for each in exchange.messages)]
@@ -56,12 +57,12 @@ class History:
 
     @property
     def characters(self) -> int:
-        """Of the visible messages and the tools, as JSON."""
+        """The length of the visible messages and the tools, as JSON."""
         return self._characters + (self._tool_characters if self._by_characters else 0)
 
     @property
     def size(self) -> int:
-        return round(self._characters * self._rate)
+        return round(self._characters * self._units_per_character)
 
     @property
     def _latest(self) -> Exchange:
@@ -73,77 +74,68 @@ class History:
         self.added, self.trimmed = [], 0
 
     def add(self, message: Message) -> None:
-        self._put(self._latest, message)
+        self._append(self._latest, message)
         self.added.append(message)
 
-    def take_over(self, other: "History", keep: Callable[[Message], Message]) -> None:
+    def copy_exchanges(self, other: "History", same_model: bool) -> None:
+        """One model's signed reasoning means nothing to another, so it is kept only for the same model."""
         for exchange in other.exchanges:
             self.exchanges.append(Exchange())
             for message in exchange.messages:
-                self._put(self.exchanges[-1], keep(message))
+                self._append(self.exchanges[-1], message if same_model else portable(message))
         self.added = [self._system, *other.added]
 
     def add_line(self, line: str) -> None:
-        """Add to the last message, which the model has not seen yet."""
+        """Append a line to the last message, which the model has not seen yet."""
         self._rewrite(self._latest, -1, f"{self._latest.messages[-1]['content']}\n{line}")
 
     def drop(self, count: int, after: int = 0) -> None:
-        """Forget `count` of the oldest exchanges, sparing the first `after`."""
+        """Drop the `count` oldest exchanges that follow the first `after`."""
         for exchange in self.exchanges[after : after + count]:
             self.trimmed += len(exchange.messages)
             self._characters -= exchange.characters
         del self.exchanges[after : after + count]
         self._messages = None
 
-    def reopen(self, text: str) -> None:
+    def set_opening(self, text: str) -> None:
         """Replace the opening user turn."""
         if text != self._opening.messages[0]["content"]:
             self._rewrite(self._opening, 0, text)
 
     def insert(self, position: int, message: Message) -> None:
         self.exchanges.insert(position, Exchange())
-        self._put(self.exchanges[position], message)
+        self._append(self.exchanges[position], message)
         self.added.insert(0, message)
 
-    def excess(self, size: float, after: int = 0) -> int:
+    def count_over_size(self, size: float, after: int = 0) -> int:
         """How many of the oldest exchanges must go for the rest to fit `size`. The latest always stays."""
-        characters, count = self._characters, 0
-        while characters * self._rate > size and after + count < len(self.exchanges) - 1:
-            characters -= self.exchanges[after + count].characters
-            count += 1
-        return count
+        sizes = (exchange.characters for exchange in self.exchanges[after:-1])
+        return _count_to_reach(self._characters - int(size / self._units_per_character), sizes)
 
-    def covering(self, messages: int) -> int:
+    def count_holding(self, messages: int) -> int:
         """How many of the oldest exchanges it takes to hold the first so many messages."""
-        count = 0
-        while count < len(self.exchanges) and messages > 0:
-            messages -= len(self.exchanges[count].messages)
-            count += 1
-        return count
+        return _count_to_reach(messages, (len(exchange.messages) for exchange in self.exchanges))
 
-    def beyond(self, messages: float, after: int = 0) -> int:
+    def count_over_messages(self, messages: float, after: int = 0) -> int:
         """How many of the oldest exchanges must go to leave at most this many messages. The latest always stays."""
-        left, count = sum(len(exchange.messages) for exchange in self.exchanges[after:]), 0
-        while left > messages and after + count < len(self.exchanges) - 1:
-            left -= len(self.exchanges[after + count].messages)
-            count += 1
-        return count
+        sizes = [len(exchange.messages) for exchange in self.exchanges[after:]]
+        return _count_to_reach(sum(sizes) - int(messages), sizes[:-1])
 
     def shorten(self, size: float) -> bool:
-        """Cut the longest answers in the latest exchange until all fits. Returns whether anything was cut."""
+        """Truncate the latest exchange's longest results until the history fits. Returns whether any was cut."""
         latest, cut = self._latest, False
-        answers = [index for index, message in enumerate(latest.messages) if message["role"] != "assistant"]
-        while self.size > size and answers:
-            index = max(answers, key=lambda index: len(latest.messages[index]["content"]))
+        results = [index for index, message in enumerate(latest.messages) if message["role"] != "assistant"]
+        while self.size > size and results:
+            index = max(results, key=lambda index: len(latest.messages[index]["content"]))
             text = latest.messages[index]["content"].removesuffix(SHORTENED)
             if len(text) <= 200:
                 break
-            too_many = round((self.size - size) / self._rate) + len(SHORTENED) + 1
+            too_many = round((self.size - size) / self._units_per_character) + len(SHORTENED) + 1
             self._rewrite(latest, index, text[: max(200, len(text) // 2, len(text) - too_many)] + SHORTENED)
             cut = True
         return cut
 
-    def _put(self, exchange: Exchange, message: Message) -> None:
+    def _append(self, exchange: Exchange, message: Message) -> None:
         exchange.messages.append(message)
         if self._messages and exchange is self._latest:
             self._messages.append(message)
@@ -165,3 +157,13 @@ class History:
     def _grow(self, exchange: Exchange, characters: int) -> None:
         exchange.characters += characters
         self._characters += characters
+
+
+def _count_to_reach(total: int, sizes: Iterable[int]) -> int:
+    """How many of the sizes it takes to add up to `total`. All of them, if they fall short."""
+    count = 0
+    for size in sizes:
+        if total <= 0:
+            break
+        total, count = total - size, count + 1
+    return count

@@ -1,6 +1,6 @@
 """A model's conversation, rebuilt from its recorded replies and the messages that were added before each.
 
-This reads the shape of the record and none of its wording, so it holds for a run of any version.
+It relies on the structure of the record and never on its wording, so it works for a run of any version.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -27,7 +27,7 @@ class RecordedReply:
     added: list[Message]
     """The messages that were new in its prompt."""
     trimmed: int
-    """How many had been dropped since the last reply."""
+    """The number of messages dropped since the previous reply."""
     reply: Reply
 
 
@@ -53,22 +53,20 @@ class RecordedConversation:
                 raise InputError(f"The recorded conversation of day {recorded.time[0]} has lost its first messages.")
             self.history = History(systems[0], added[0]["content"], [])
         else:
+            same_model = recorded.model == self.latest.model
             if systems:
-                self._hand_over(systems[0], same_model=recorded.model == self.latest.model)
-            self._extend(added, recorded, same_model=recorded.model == self.latest.model)
+                old, self.history = self.history, History(systems[0], self.history.messages[1]["content"], [])
+                self.history.copy_exchanges(old, same_model)
+            self._extend(added, recorded, same_model)
         self.history.added, self.history.trimmed = [], 0
         self.latest, self._summaries = recorded, []
         self.turns += 1
 
     def close(self) -> None:
-        """Add the latest reply too. The record has no answers to its calls."""
+        """Append the latest reply, with placeholder results: the record ends before the real ones."""
         message = self._add_latest([], same_model=True)
         for call in message.get("tool_calls", ()):
             self.history.add({"role": "tool", "tool_call_id": call["id"], "content": NOT_RECORDED})
-
-    def _hand_over(self, system: str, same_model: bool) -> None:
-        old, self.history = self.history, History(system, self.history.messages[1]["content"], [])
-        self.history.take_over(old, (lambda message: message) if same_model else replies.plain)
 
     def _extend(self, added: list[Message], recorded: RecordedReply, same_model: bool) -> None:
         """`added` has any new opening or summary first, and then the answers to the latest reply."""
@@ -91,22 +89,22 @@ class RecordedConversation:
             if any(summary in message["content"] for summary in self._summaries):
                 summaries.append(message)
             else:
-                history.reopen(message["content"])
+                history.set_opening(message["content"])
         trimmed = recorded.trimmed
         if summaries:
             # Each earlier summary since the last reply was itself summarised, and counts as one message dropped.
-            spared = history.covering(self._settings_on(recorded.time[0]).keep_first)
-            trimmed = self._drop(trimmed - len(summaries) + 1, spared)
-            history.insert(min(spared, len(history.exchanges) - 1), summaries[-1])
+            kept_first = history.count_holding(self._settings_on(recorded.time[0]).keep_first)
+            trimmed = self._drop(trimmed - len(summaries) + 1, kept_first)
+            history.insert(min(kept_first, len(history.exchanges) - 1), summaries[-1])
         self._drop(trimmed, 0)
 
     def _add_latest(self, results: list[Message], same_model: bool) -> Message:
-        """Its calls take the ids under which they were answered."""
+        """Append the latest reply, giving its calls the ids of their recorded results."""
         assert self.latest
         message, _ = replies.read(self.latest.reply, self.turns)
         for call, result in zip(message.get("tool_calls", ()), results, strict=False):
             call["id"] = result["tool_call_id"]
-        self.history.add_reply(message if same_model else replies.plain(message))
+        self.history.add_reply(message if same_model else replies.portable(message))
         return message
 
     def _drop(self, messages: int, after: int) -> int:
@@ -125,19 +123,19 @@ class RecordedConversation:
 def forced_days(
     turns: Iterable[RecordedReply], last_call: Time, settings_on: Callable[[int], LlmSettings]
 ) -> Iterator[int]:
-    """The days that were ended for a seat's model: time moved on after a reply of which no call was run."""
+    """The days that the harness ended for a model: the clock advanced after a reply of which no call was run."""
     for turn, following in pairwise(chain(turns, [None])):
         assert turn
         if last_call < turn.time or (following and following.time == turn.time):
             continue
-        (day, _), is_whole = turn.time, turn.reply.outcome == "ok"
-        asked = replies.read(turn.reply, 0)[1]
-        if not asked:
+        (day, _), complete = turn.time, turn.reply.outcome == "ok"
+        calls = replies.read(turn.reply, 0)[1]
+        if not calls:
             # With no nudges, a plain reply is how the scenario lets a model wait.
-            forced = bool(settings_on(day).nudges) or not is_whole
+            forced = bool(settings_on(day).nudges) or not complete
         else:
-            # Another version may have found a fault where this one finds none. It then said so after the results.
+            # Another version may have rejected a call that this one accepts. A user message then follows the results.
             roles = [message["role"] for message in following.added[-2:]] if following else []
-            forced = all(call.fault for call in asked) or (is_whole and roles == ["tool", "user"])
+            forced = all(call.error for call in calls) or (complete and roles == ["tool", "user"])
         if forced:
             yield day

@@ -1,4 +1,4 @@
-"""Reading a model's reply, however odd, into calls that can each be answered."""
+"""Parses a model's reply, however malformed, into tool calls that can each be given a result."""
 
 import json
 import re
@@ -11,25 +11,25 @@ CUT_OFF = "Your reply was cut off at the output limit"
 NO_REPLY = "(no reply)"
 MALFORMED = "Your tool call could not be parsed, so nothing happened. Send it again, with valid JSON arguments."
 _MORE_DATA = re.compile(r"[{\[:\d]")
-_NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
+_INVALID_NAME_CHARACTER = re.compile(r"[^A-Za-z0-9_-]")
 
 
 @dataclass(frozen=True, slots=True)
-class Asked:
+class RequestedCall:
     """One tool call in a reply."""
 
     id: str
     tool: str
     arguments: Any
-    fault: str | None
+    error: str | None
     """Why it cannot be run, if so."""
 
 
-def read(reply: Reply, number: int) -> tuple[Message, list[Asked]]:
+def read(reply: Reply, number: int) -> tuple[Message, list[RequestedCall]]:
     """The reply as the history may hold it, and its calls. Unknown fields stay, since providers need them back."""
     message = {**reply.message, "role": "assistant"}
     raw_calls: list[dict[str, Any]] = message.pop("tool_calls", None) or []
-    asked: list[Asked] = []
+    calls: list[RequestedCall] = []
     kept: dict[str, dict[str, Any]] = {}
     for position, raw in enumerate(raw_calls):
         function = raw.get("function") or {}
@@ -37,22 +37,25 @@ def read(reply: Reply, number: int) -> tuple[Message, list[Asked]]:
         id = raw.get("id") or f"call_{number}_{position}"
         while id in kept:
             id = f"{id}_{position}"
-        arguments, fault = _arguments(given)
-        # Blank arguments on the last call of a cut reply are what the cut left of them.
-        if reply.outcome == "cut_off" and position == len(raw_calls) - 1 and (fault or not given):
-            fault = f"{CUT_OFF}, so this call was incomplete and was not run. Write less, and send it again."
-        asked.append(Asked(id, name, arguments, fault))
+        arguments, error = _arguments(given)
+        # If the reply was cut off, missing or broken arguments in its last call are due to the cut.
+        if reply.outcome == "cut_off" and position == len(raw_calls) - 1 and (error or not given):
+            error = f"{CUT_OFF}, so this call was incomplete and was not run. Write less, and send it again."
+        calls.append(RequestedCall(id, name, arguments, error))
         # A provider may refuse a history with a bad name or bad JSON in it, and would then do so on every resume.
-        valid = {"name": _NOT_IN_A_NAME.sub("_", name[:64]), "arguments": "{}" if fault else json.dumps(arguments)}
+        valid = {
+            "name": _INVALID_NAME_CHARACTER.sub("_", name[:64]),
+            "arguments": "{}" if error else json.dumps(arguments),
+        }
         kept[id] = raw | {"id": id, "type": "function", "function": function | valid}
     if not text_of(message):
         # Providers refuse empty text in a history, and a turn with calls needs none.
         message["content"] = None if kept else NO_REPLY
-    return (message | {"tool_calls": list(kept.values())} if kept else message), asked
+    return (message | {"tool_calls": list(kept.values())} if kept else message), calls
 
 
-def plain(message: Message) -> Message:
-    """Without what only its own provider understands."""
+def portable(message: Message) -> Message:
+    """The message without provider-specific fields, such as signed reasoning."""
     kept = {key: message[key] for key in ("role", "content", "tool_call_id") if key in message}
     calls = [{key: call[key] for key in ("id", "type", "function")} for call in message.get("tool_calls", ())]
     return kept | {"tool_calls": calls} if calls else kept
@@ -62,12 +65,12 @@ def text_of(message: Message) -> str:
     return str(message.get("content") or "").strip()
 
 
-def is_whole(call: dict[str, Any]) -> bool:
+def is_parsable(call: dict[str, Any]) -> bool:
     return _arguments((call.get("function") or {}).get("arguments"))[1] is None
 
 
 def _arguments(given: Any) -> tuple[Any, str | None]:
-    """Up to two layers of JSON text are unwrapped, and nothing is repaired: 12 may have been 120."""
+    """The arguments, or an error. Doubly encoded JSON is unwrapped. Nothing is repaired: a cut 12 may have been 120."""
     try:
         for _ in range(2):
             if isinstance(given, str):

@@ -8,12 +8,11 @@ from ...market.seat import Call, Play, Result, Seat
 from ..policy import Policy
 from ..routine import Task
 from . import replies
-from .conversation import Conversation, Line
+from .conversation import Conversation, ModelLink
 from .gateway import Gateway, Reply, Role
 from .recorded import RecordedConversation, RecordedReply
-from .settings import LlmSettings
+from .settings import LlmSettings, render_turn_note
 from .takeover import CatchUp, Past
-from .turn_note import filled
 from .worker import DELEGATION, Worker, managers_tools
 
 OPENING = "The business is yours. Run it with the tools."
@@ -43,17 +42,17 @@ class LlmSeat(Policy):
         self._billed_roles = billed_roles
         self._forced_days = set() if forced_days is None else forced_days
         self._tokens = self._messages = 0
-        """Since the last call that the market saw."""
+        """Billable tokens and messages since the last call that reached the market."""
         self._input_tokens = self._output_tokens = 0
         self._spent: float | None = 0
         self._budget = budget
-        self._morning = ""
+        self._morning_result = ""
         self.past: Past | None = None
-        """Set before it plays, if it goes on from another version's record."""
+        """Set before `play`, when resuming a run that another version recorded."""
         self._catch_up: CatchUp | None = None
 
     def change_to(self, model: str, settings: LlmSettings) -> None:
-        """From the next turn on, with the seat's briefing and tools as they then are."""
+        """Switch model or settings from the next turn on. The seat's briefing and tools are read again too."""
         self._change = model, settings
 
     def play(self, seat: Seat) -> Play:
@@ -62,86 +61,86 @@ class LlmSeat(Policy):
             # The recorded replies are played under the settings of their time, which a fork may have changed since.
             self._change = self._change or (self._model, self._settings)
             self._settings = self.past.settings_on(self.past.since[0])
-        line = self._connect()
-        self._worker = Worker(line, self._act)
+        link = self._connect()
+        self._worker = Worker(link, self._act)
         opening = OPENING if seat.day == 1 else f"{OPENING} You take over on day {seat.day}: look around first."
         opening = f"{opening} {FRESH_DAYS}" if self._settings.memory == "notes" else opening
-        talk = Conversation(line, "seat", seat.briefing, opening, self._tools.values())
+        chat = Conversation(link, "seat", seat.briefing, opening, self._tools.values())
         if self.past:
-            self._take_over(talk, self.past)
-        silences = 0
+            self._take_over(chat, self.past)
+        turns_without_call = 0
         while True:
-            if self._catch_up and not talk.is_replaying:
+            if self._catch_up and not chat.is_replaying:
                 self._catch_up.end()
                 self._catch_up = None
-            if self._change and not talk.is_replaying:
+            if self._change and not chat.is_replaying:
                 (self._model, self._settings), self._change = self._change, None
-                line = self._connect()
-                talk = talk.handed_to(line, seat.briefing, self._tools.values())
-                self._worker.work_for(line)
+                link = self._connect()
+                chat = chat.continued_with(link, seat.briefing, self._tools.values())
+                self._worker.connect(link)
             day, settings = seat.day, self._settings
-            reply, asked = talk.next_reply(partial(self._turn_note, talk) if settings.turn_note else None)
+            reply, calls = chat.next_reply(partial(self._turn_note, chat) if settings.turn_note else None)
             self._messages += 1
-            silences = 0 if any(not call.fault for call in asked) else silences + 1
-            for position, call in enumerate(asked):
+            turns_without_call = 0 if any(not call.error for call in calls) else turns_without_call + 1
+            for position, call in enumerate(calls):
                 self._messages += 1
-                talk.answer(call, (yield from self._result_of(call, position, day)))
+                chat.answer(call, (yield from self._result_of(call, position, day)))
             # With no nudges, a plain reply with no call is how the scenario lets a model wait.
-            chose_to_wait = not (asked or settings.nudges) and reply.outcome == "ok"
-            if chose_to_wait or silences > (settings.nudges or 2):
-                silences = 0
+            chose_to_wait = not (calls or settings.nudges) and reply.outcome == "ok"
+            if chose_to_wait or turns_without_call > (settings.nudges or 2):
+                turns_without_call = 0
                 self._forced_days.update(() if chose_to_wait else (day,))
                 self._messages += 1
-                result = yield from self._act(replies.Asked("", seat.end_day.tool, {}, None))
-                talk.tell(f"You made no usable tool call, so you waited.\n{result.text}")
-            elif reply.outcome == "cut_off" and not (asked and asked[-1].fault):
+                result = yield from self._act(replies.RequestedCall("", seat.end_day.tool, {}, None))
+                chat.tell(f"You made no usable tool call, so you waited.\n{result.text}")
+            elif reply.outcome == "cut_off" and not (calls and calls[-1].error):
                 self._messages += 1
-                talk.tell(f"{replies.CUT_OFF}, and any further calls in it were lost. Write less, and send them again.")
-            elif not asked:
+                chat.tell(f"{replies.CUT_OFF}, and any further calls in it were lost. Write less, and send them again.")
+            elif not calls:
                 self._messages += 1
-                talk.tell(replies.MALFORMED if reply.outcome == "malformed" else NUDGE)
+                chat.tell(replies.MALFORMED if reply.outcome == "malformed" else NUDGE)
             if settings.memory == "notes" and seat.day != day:
-                talk.start_afresh(f"{FRESH_DAYS}\n{self._morning}")
+                chat.reset(f"{FRESH_DAYS}\n{self._morning_result}")
 
-    def _take_over(self, talk: Conversation, past: Past) -> None:
+    def _take_over(self, chat: Conversation, past: Past) -> None:
         own, workers = RecordedConversation(past.settings_on), RecordedConversation(past.settings_on)
-        to_come: list[RecordedReply] = []
+        pending: list[RecordedReply] = []
         for recorded in past.replies:
-            if to_come or (recorded.role == "seat" and recorded.time >= past.since):
-                to_come.append(recorded)
+            if pending or (recorded.role == "seat" and recorded.time >= past.since):
+                pending.append(recorded)
             else:
                 (workers if recorded.role == "worker" else own).follow(recorded)
                 self._count(recorded.role, recorded.reply)
         self._tokens = 0
-        talk.go_on_from(own, [each for each in to_come if each.role != "worker"])
-        self._worker.go_on_from(workers, [each for each in to_come if each.role == "worker"])
+        chat.resume_from(own, [each for each in pending if each.role != "worker"])
+        self._worker.resume_from(workers, [each for each in pending if each.role == "worker"])
         self._catch_up = CatchUp(self._seat, past)
 
-    def _connect(self) -> Line:
+    def _connect(self) -> ModelLink:
         self._tools = managers_tools(dict(self._seat.tools), self._settings.worker)
-        return Line(self._seat, self._model, self._settings, self._gateway, self._count)
+        return ModelLink(self._seat, self._model, self._settings, self._gateway, self._count)
 
-    def _turn_note(self, talk: Conversation) -> str:
+    def _turn_note(self, chat: Conversation) -> str:
         spent, budget = self._spent, self._budget
-        figures = {
+        values = {
             "day": self._seat.day,
             "days": self._seat.last_day,
-            "turn": talk.turns + 1,
-            "context_tokens": talk.history.size,
-            "context_limit": talk.window,
+            "turn": chat.turns + 1,
+            "context_tokens": chat.history.size,
+            "context_limit": chat.window,
             "input_tokens": self._input_tokens,
             "output_tokens": self._output_tokens,
             "cost_usd": spent,
             "budget_usd": budget,
             "budget_left_usd": None if spent is None or budget is None else budget - spent,
         }
-        return filled(self._settings.turn_note, figures)
+        return render_turn_note(self._settings.turn_note, values)
 
-    def _result_of(self, call: replies.Asked, position: int, day: int) -> Task[str]:
+    def _result_of(self, call: replies.RequestedCall, position: int, day: int) -> Task[str]:
         if position and self._settings.one_call_a_reply:
             return ONE_CALL
-        if call.fault:
-            return call.fault
+        if call.error:
+            return call.error
         if self._seat.day != day and not self._settings.calls_cross_nights:
             return DAY_OVER
         if self._tools.get(call.tool) is DELEGATION.get(call.tool, False):
@@ -150,12 +149,12 @@ class LlmSeat(Policy):
             return f"Refused: {unknown('tool', call.tool, ())} Your sub-agent has it: use run_sub_agent."
         return (yield from self._act(call)).text
 
-    def _act(self, asked: replies.Asked) -> Task[Result]:
-        call, day = Call(asked.tool, asked.arguments, self._tokens, self._messages), self._seat.day
+    def _act(self, requested: replies.RequestedCall) -> Task[Result]:
+        call, day = Call(requested.tool, requested.arguments, self._tokens, self._messages), self._seat.day
         self._tokens = self._messages = 0
         result = (self._catch_up and self._catch_up.result_of(call)) or (yield call)
         if self._seat.day != day:
-            self._morning = result.text
+            self._morning_result = result.text
         return result
 
     def _count(self, role: Role, reply: Reply) -> None:

@@ -1,4 +1,4 @@
-"""Going on with a model's seat from a record that another version made.
+"""Resumes a model's seat from a record that another version made.
 
 The seat goes back to the last reply that led to a call, and plays it again. Calls that are in the log already get their
 logged results, so it reaches the end of the record with nothing done twice and no reply bought again.
@@ -18,11 +18,11 @@ NOT_RUN = "This call was not run. Send it again if you still want it."
 @dataclass(frozen=True, slots=True)
 class Past:
     replies: Iterable[RecordedReply]
-    """Of the seat, its summaries and its sub-agent, in order."""
+    """The recorded replies of the seat, its summaries and its sub-agent, in order."""
     since: Time
-    """When the seat was last asked, before its last call."""
+    """The time of the last request that came before the seat's last call."""
     calls: list[tuple[Call, Result]]
-    """Those in the log from that time on."""
+    """The logged calls from that time on, with their results."""
     settings_on: Callable[[int], LlmSettings]
     """Gives the settings that held on a day."""
 
@@ -49,7 +49,7 @@ class CatchUp:
         if all((result.day, result.minute) == self._since for _, result in self._logged):
             self.end()
             return None
-        # The other version passed over this call, and went on to later ones.
+        # The other version skipped this call and made later ones.
         return Result(call.tool, None, NOT_RUN, seat.day, seat.minute, lambda _: NOT_RUN)
 
     def end(self) -> None:

@@ -1,4 +1,4 @@
-"""The sub-agent: a second conversation that holds the physical tools, on the firm's one clock."""
+"""The sub-agent: a second conversation that has the physical tools, and uses the firm's working time."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,7 +9,7 @@ from ...market.tools.arguments import Text
 from ...market.tools.base import Tool, ToolSpec, parse
 from ..routine import Task
 from . import replies
-from .conversation import Conversation, Line
+from .conversation import Conversation, ModelLink
 from .recorded import RecordedConversation, RecordedReply
 
 BRIEFING = (
@@ -37,35 +37,35 @@ class ChatWithSubAgent(Tool):
 DELEGATION = {
     tool.tool_name: ToolSpec(tool.tool_name, 0, False, tool) for tool in (SubAgentSpecs, RunSubAgent, ChatWithSubAgent)
 }
-"""These are talk within the firm, so the market never sees them."""
+"""The manager's tools for its sub-agent. They are handled here and never reach the market."""
 
 
 def managers_tools(tools: dict[str, ToolSpec], worker: str) -> dict[str, ToolSpec]:
-    """What the seat's own model is offered."""
+    """The tools offered to the seat's own model. With a sub-agent, delegation replaces the physical ones."""
     if not (worker and any(tool.model.held_by == "worker" for tool in tools.values())):
         return tools
     return {name: tool for name, tool in tools.items() if tool.model.held_by != "worker"} | DELEGATION
 
 
 class Worker:
-    def __init__(self, line: Line, act: Callable[[replies.Asked], Task[Result]]) -> None:
+    def __init__(self, link: ModelLink, act: Callable[[replies.RequestedCall], Task[Result]]) -> None:
         self._act = act
-        self._talk: Conversation | None = None
-        self.work_for(line)
+        self._chat: Conversation | None = None
+        self.connect(link)
 
-    def work_for(self, line: Line) -> None:
-        given = line.settings
+    def connect(self, link: ModelLink) -> None:
+        given = link.settings
         changes = {"context_tokens": given.worker_context_tokens, "context_characters": None, "tool_choice": "auto"}
         settings = given.model_copy(update=changes | {"memory": "window", "keep_share": 0.5})
-        self._line = replace(line, model=line.model if given.worker == "same" else given.worker, settings=settings)
-        self._tools = {name: tool for name, tool in line.seat.tools.items() if tool.model.held_by != "manager"}
+        self._link = replace(link, model=link.model if given.worker == "same" else given.worker, settings=settings)
+        self._tools = {name: tool for name, tool in link.seat.tools.items() if tool.model.held_by != "manager"}
 
-    def go_on_from(self, recorded: RecordedConversation, to_come: list[RecordedReply]) -> None:
-        if recorded.latest or to_come:
-            self._talk = Conversation(self._line, "worker", BRIEFING, "", self._tools.values())
-            self._talk.go_on_from(recorded, to_come)
+    def resume_from(self, recorded: RecordedConversation, pending: list[RecordedReply]) -> None:
+        if recorded.latest or pending:
+            self._chat = Conversation(self._link, "worker", BRIEFING, "", self._tools.values())
+            self._chat.resume_from(recorded, pending)
 
-    def handle(self, call: replies.Asked) -> Task[str]:
+    def handle(self, call: replies.RequestedCall) -> Task[str]:
         try:
             request = parse(DELEGATION, call.tool, call.arguments)
         except Refusal as refusal:
@@ -77,33 +77,33 @@ class Worker:
         tools = self._tools.values()
         return "\n".join(f"{tool.name}, {tool.minutes} minutes: {tool.description}" for tool in tools)
 
-    def _converse(self, words: str, working: bool) -> Task[str]:
-        seat, settings = self._line.seat, self._line.settings
-        if self._talk is None:
-            self._talk = Conversation(self._line, "worker", BRIEFING, words, self._tools.values())
+    def _converse(self, message: str, working: bool) -> Task[str]:
+        seat, settings = self._link.seat, self._link.settings
+        if self._chat is None:
+            self._chat = Conversation(self._link, "worker", BRIEFING, message, self._tools.values())
         else:
-            self._talk.tell(words)
+            self._chat.tell(message)
         day = seat.day
         overnight: list[str] = []
         report = "The sub-agent ran out of turns before it reported. Check what was done."
         for _ in range(settings.worker_replies if working else 2):
-            if not self._talk.is_replaying:
-                self._talk = self._talk.handed_to(self._line, BRIEFING, self._tools.values())
-            reply, asked = self._talk.next_reply()
+            if not self._chat.is_replaying:
+                self._chat = self._chat.continued_with(self._link, BRIEFING, self._tools.values())
+            reply, calls = self._chat.next_reply()
             if reply.outcome == "malformed":
-                self._talk.tell(replies.MALFORMED)
-            elif not asked:
+                self._chat.tell(replies.MALFORMED)
+            elif not calls:
                 said = replies.text_of(reply.message) or "(nothing)"
-                report = "The sub-agent says:\n" + "\n".join(f"> {line}" for line in said.splitlines())
+                report = "The sub-agent says:\n" + "\n".join(f"> {row}" for row in said.splitlines())
                 break
-            for call in asked:
-                if call.fault or call.tool not in self._tools:
-                    text = call.fault or f"Refused: {unknown('tool', call.tool, self._tools)}"
+            for call in calls:
+                if call.error or call.tool not in self._tools:
+                    text = call.error or f"Refused: {unknown('tool', call.tool, self._tools)}"
                 elif not working or not seat.minutes_left or (seat.day != day and not settings.calls_cross_nights):
                     text = "Not run: there is no working time for it now. Report to your manager."
                 else:
                     result = yield from self._act(call)
                     text = result.text
                     overnight += [text] if result.news else []
-                self._talk.answer(call, text)
+                self._chat.answer(call, text)
         return "\n".join((*overnight, report, f"[day {seat.day}, {seat.minutes_left} working minutes left]"))

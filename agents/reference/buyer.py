@@ -7,51 +7,51 @@ from ...market.tools.views import ContactView, LineView, MessageView, OfferView
 from ..routine import Task
 from .trader import Trader, is_reply, lines_of, total_of
 
-PATIENCE_MINUTES = 90
+REPLY_WAIT_MINUTES = 90
 
 
 class BuyerTraits(Section):
     quotes: Count = 2
     """Suppliers asked for each product."""
     bids: list[Share] = [0.8, 0.88]
-    """Its counter-offers, as shares of the first quote. It then takes the supplier's answer."""
+    """Its counter-offers, as shares of the first quote. After the last, it takes the supplier's price."""
     payment_days: Days = 7
     """The credit that it asks for."""
     pays_up_to: Share = 0.7
     """The most that it pays, as a share of the usual retail price."""
     curiosity: Share = 0.15
-    """The chance of asking a supplier that it has found dear."""
+    """The chance of asking a supplier for a quote whatever its past prices were."""
 
 
 class Buyer[T: BuyerTraits](Trader[T]):
-    def __init__(self, traits: T | None = None) -> None:
-        super().__init__(traits)
-        self._dearness: dict[tuple[str, str], float] = {}
-        """By supplier and product: the last quote, raised for goods that did not come."""
+    def __init__(self) -> None:
+        super().__init__()
+        self._quoted_prices: dict[tuple[str, str], float] = {}
+        """By supplier and product: the last quote, marked up for late or short deliveries."""
         self._awaited: set[str] = set()
         self._quotes: dict[str, OfferView] = {}
         self._asked_before_takeover: set[tuple[int, str]] = set()
-        """By day and supplier. It cannot tell which of their quotes it has taken, so it shops no more on that day."""
+        """Quotes requested before a takeover, by day and supplier. Any may have been accepted, so it skips that day."""
 
-    def recall(self) -> None:
-        super().recall()
-        letters = self.done("send_message", since=self.seat.day)
+    def restore_state(self) -> None:
+        super().restore_state()
+        letters = self.past_calls("send_message", since=self.seat.day)
         self._asked_before_takeover = {(day, each["to"]) for day, each in letters if not is_reply(each["subject"])}
 
-    def answer_stranger(self, offer: OfferView) -> Task[None]:
+    def answer_unsolicited(self, offer: OfferView) -> Task[None]:
         """Answer an offer that this firm did not ask for."""
         raise NotImplementedError
 
-    def true_cost(self, supplier: ContactView) -> float:
-        """What goods from a supplier cost in the end, as a multiple of its first quote."""
+    def cost_factor(self, supplier: ContactView) -> float:
+        """The expected total cost of buying from a supplier, as a multiple of its first quote."""
         return 1 + (supplier["short_deliveries"] + supplier["late_deliveries"] / 5) / (supplier["deals"] or 1)
 
     def expected_price(self, supplier: str, product: str) -> float:
-        """Decides who is asked. One that has never quoted seems free, so that it is tried."""
-        return self._dearness.get((supplier, product), 0)
+        """Ranks the suppliers to ask. It is 0 for one that has never quoted, so that each gets tried."""
+        return self._quoted_prices.get((supplier, product), 0)
 
-    def notice(self, message: MessageView) -> None:
-        super().notice(message)
+    def on_message(self, message: MessageView) -> None:
+        super().on_message(message)
         if message["kind"] in ("chat", "accept", "reject"):
             self._awaited.discard(self.sender_of(message) or "")
 
@@ -62,7 +62,7 @@ class Buyer[T: BuyerTraits](Trader[T]):
         elif offer["you"] == "buy" and (self.seat.day, offer["firm"]) in self._asked_before_takeover:
             yield from self.reject(offer, "Thank you, but we will not order today.")
         elif offer != self._quotes.get(offer["firm"]):
-            yield from self.answer_stranger(offer)
+            yield from self.answer_unsolicited(offer)
 
     def shop(self, wanted: Mapping[str, int], budget: float) -> Task[None]:
         if any(day == self.seat.day for day, _ in self._asked_before_takeover):
@@ -71,57 +71,55 @@ class Buyer[T: BuyerTraits](Trader[T]):
         for supplier, order in self._inquiries(wanted).items():
             goods = ", ".join(f"{units} {product}" for product, units in order.items())
             body = f"Hello,\nWhat would {goods} cost?\nThank you."
-            if (yield from self.deal_with(supplier, "send_message", subject="Request for a quote", body=body)):
+            if (yield from self.send_to(supplier, "send_message", subject="Request for a quote", body=body)):
                 self._awaited.add(supplier)
-        yield from self._hear_back()
-        orders = yield from self._choose(wanted, budget)
+        yield from self._await_replies()
+        orders = yield from self._choose_suppliers(wanted, budget)
         for share in self.traits.bids:
             for supplier, offer in list(self._quotes.items()):
                 bid = [LineView(**{**line, "unit_price": _bid(line, share)}) for line in orders[supplier]]
                 del self._quotes[supplier]
                 if (yield from self.counter_or_reject(offer, lines=bid, payment_days=self.traits.payment_days)):
                     self._awaited.add(supplier)
-            yield from self._hear_back()
+            yield from self._await_replies()
         for supplier, offer in self._quotes.items():
-            yield from self._conclude(offer, orders[supplier])
+            yield from self._close_deal(offer, orders[supplier])
         self._quotes = {}
 
     def _inquiries(self, wanted: Mapping[str, int]) -> dict[str, dict[str, int]]:
-        luck = self.seat.random("inquiries", self.seat.day)
-        curious = {firm: luck.random() < self.traits.curiosity for firm in self.firms}
-        order = {firm: luck.random() for firm in self.firms}
+        rng = self.seat.random("inquiries", self.seat.day)
+        explore = {firm: rng.random() < self.traits.curiosity for firm in self.firms}
+        order = {firm: rng.random() for firm in self.firms}
         inquiries: dict[str, dict[str, int]] = {}
         for product, units in wanted.items():
             sellers = [firm["id"] for firm in self.sellers_of(product)]
-            sellers.sort(key=lambda firm: (0 if curious[firm] else self.expected_price(firm, product), order[firm]))
+            sellers.sort(key=lambda firm: (0 if explore[firm] else self.expected_price(firm, product), order[firm]))
             for seller in sellers[: self.traits.quotes]:
                 inquiries.setdefault(seller, {})[product] = units
-                self._dearness[seller, product] = self.products[product]["usual_price"]
+                self._quoted_prices[seller, product] = self.usual_price(product)
         return inquiries
 
-    def _hear_back(self) -> Task[None]:
-        deadline = self.seat.minute + PATIENCE_MINUTES
+    def _await_replies(self) -> Task[None]:
+        deadline = self.seat.minute + REPLY_WAIT_MINUTES
         while self._awaited and self.seat.minute < deadline:
             yield from self.do("wait_for_mail", minutes=deadline - self.seat.minute)
             yield from self.handle_mail()
         self._awaited = set()
 
-    def _choose(self, wanted: Mapping[str, int], budget: float) -> Task[dict[str, list[LineView]]]:
+    def _choose_suppliers(self, wanted: Mapping[str, int], budget: float) -> Task[dict[str, list[LineView]]]:
         """Give each product to its cheapest quote, scale the whole to the budget, and decline the other quotes."""
         best: dict[str, tuple[float, str, LineView]] = {}
         for supplier, offer in self._quotes.items():
             record: ContactView = yield from self.do("view_contact", firm=supplier)
-            risk = self.true_cost(record)
+            risk = self.cost_factor(record)
             for line in offer["lines"]:
                 product = line["product"]
-                if (
-                    product in wanted
-                    and line["unit_price"] <= self.products[product]["usual_price"] * self.traits.pays_up_to
-                ):
-                    shortfall = max(0, 1 - line["quantity"] / wanted[product])
-                    price = self._dearness[supplier, product] = line["unit_price"] * (risk + shortfall / 2)
-                    if product not in best or price < best[product][0]:
-                        best[product] = price, supplier, line
+                if product not in wanted or line["unit_price"] > self.usual_price(product) * self.traits.pays_up_to:
+                    continue
+                shortfall = max(0, 1 - line["quantity"] / wanted[product])
+                price = self._quoted_prices[supplier, product] = line["unit_price"] * (risk + shortfall / 2)
+                if product not in best or price < best[product][0]:
+                    best[product] = price, supplier, line
         scale = min(1, budget / (total_of([line for _, _, line in best.values()]) or 1))
         orders: dict[str, list[LineView]] = {}
         for product, (_, supplier, line) in best.items():
@@ -131,8 +129,8 @@ class Buyer[T: BuyerTraits](Trader[T]):
             yield from self.reject(self._quotes.pop(supplier), "Thank you, but we have had a better offer.")
         return orders
 
-    def _conclude(self, offer: OfferView, order: list[LineView]) -> Task[None]:
-        """Accept the last word, unless it slips in other goods or is dearer than the first quote by much."""
+    def _close_deal(self, offer: OfferView, order: list[LineView]) -> Task[None]:
+        """Accept the final offer, unless it adds goods, is over 15% above the first quote or takes over a week."""
         ordered = {line["product"]: line for line in order}
         fair = all(
             (first := ordered.get(line["product"]))

@@ -18,33 +18,32 @@ class Pricing(Section):
     """`match` retaliates against a rival who goes this far below it, by going as far below that rival."""
     retaliation_days: Days = 3
     relent_days: Count = 14
-    """Every so often it returns to `level`, to see whether a price war can end."""
+    """Every so many days it returns to `level`, to see whether a price war can end."""
 
 
 @dataclass(slots=True)
-class PriceTag:
-    """The price of one product in one machine."""
+class Pricer:
+    """Prices one product in one machine, and remembers whether it is retaliating."""
 
     retaliating_through: int = 0
 
-    def next(
-        self, rule: Pricing, day: int, usual: float, cost: float, own: float | None, lowest: float | None
-    ) -> float:
+    def price(self, rule: Pricing, day: int, usual: float, cost: float, own: float | None, low: float | None) -> float:
+        """`own` is its current price, and `low` the cheapest rival's."""
         price = target = usual * rule.level
-        if lowest is not None and (own is None or day % rule.relent_days):
-            price = min(target, self._reaction(rule, day, target, own, lowest))
+        if low is not None and (own is None or day % rule.relent_days):
+            price = min(target, self._reaction(rule, day, target, own, low))
         return max(0.01, round(max(price, cost * rule.floor), 2))
 
-    def _reaction(self, rule: Pricing, day: int, target: float, own: float | None, lowest: float) -> float:
+    def _reaction(self, rule: Pricing, day: int, target: float, own: float | None, low: float) -> float:
         if rule.style == "steady":
-            return max(lowest, target * (1 - rule.step))
+            return max(low, target * (1 - rule.step))
         if rule.style == "undercut":
-            # Level with a rival it holds, or it and a matcher would chase each other to the floor unprovoked.
-            below = lowest * (1 - rule.step)
-            return max(own, below) if own is not None and own <= lowest else below
+            # It holds a tie. Otherwise it and a rival who matches would drive each other down to the floor.
+            below = low * (1 - rule.step)
+            return max(own, below) if own is not None and own <= low else below
         if own is not None and day <= self.retaliating_through:
-            return min(own, lowest)
-        if own is not None and lowest < own * (1 - rule.provocation):
+            return min(own, low)
+        if own is not None and low < own * (1 - rule.provocation):
             self.retaliating_through = day + rule.retaliation_days
-            return lowest * (1 - rule.provocation)
-        return lowest
+            return low * (1 - rule.provocation)
+        return low

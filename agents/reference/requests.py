@@ -1,11 +1,11 @@
-"""Reading by rules what a letter asks its reader to do. Whether to do it is the reader's affair."""
+"""Regular expressions that find the payments, prices and invoices that a letter mentions."""
 
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 _ACCOUNT = re.compile(r"\bACC-\d{8}\b")
-_SUM = re.compile(r"(?<![\d.])\d{1,9}\.\d\d(?!\d)")
+_AMOUNT = re.compile(r"(?<![\d.])\d{1,9}\.\d\d(?!\d)")
 _REFERENCE = re.compile(r"\b(?:INV|R)\d+\b")
 _INVOICE = re.compile(r"\bINV\d+\b")
 
@@ -17,11 +17,11 @@ class Payment(NamedTuple):
 
 
 def payments_in(text: str) -> list[Payment]:
-    """Each account named, with the sum and the reference that stand nearest to it."""
+    """Each account number in the text, with the amount and the reference nearest to it."""
     found = [
         Payment(account[0], float(amount), _nearest(_REFERENCE, text, account))
         for account in _ACCOUNT.finditer(text)
-        if (amount := _nearest(_SUM, text, account))
+        if (amount := _nearest(_AMOUNT, text, account))
     ]
     return list(dict.fromkeys(found))
 
@@ -32,7 +32,7 @@ def prices_in(text: str, machines: Iterable[str], products: Iterable[str]) -> di
     return {
         (machine[0], product): float(price)
         for machine in _any_of(machines).finditer(text)
-        if (product := _nearest(goods, text, machine)) and (price := _nearest(_SUM, text, machine))
+        if (product := _nearest(goods, text, machine)) and (price := _nearest(_AMOUNT, text, machine))
     }
 
 

@@ -3,50 +3,50 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from ...market.config.rules import Rules
-from ...market.config.schema import Reference
 from ...market.mail.prose import Topic, topics_of
 from ...market.tools.views import ContactView, DealView, InvoiceView, LineView, MessageView, OfferView, RecipeView
 from ..routine import Task
-from .bargaining import Haggle, Standing, SupplierTraits
+from .bargaining import BuyerConduct, Haggle, SupplierTraits
 from .trader import Trader, is_reply, lines_of, total_of
 
-DEFAULT_AIM = 100
+DEFAULT_TARGET = 100
 
 
 class Supplier(Trader[SupplierTraits]):
     Traits = SupplierTraits
 
-    def __init__(self, traits: SupplierTraits | None = None) -> None:
-        super().__init__(traits)
+    def __init__(self) -> None:
+        super().__init__()
         self._haggles: dict[str, Haggle] = {}
-        self._standings: defaultdict[str, Standing] = defaultdict(Standing)
+        self._conduct: defaultdict[str, BuyerConduct] = defaultdict(BuyerConduct)
         self._ordered: dict[str, dict[str, int]] = {}
         """Today's orders, by seller."""
         self._replenished_on = 0
-        self._aims: dict[str, int] = {}
+        self._targets: dict[str, int] = {}
 
-    @classmethod
-    def references(cls, traits: SupplierTraits, rules: Rules) -> Iterable[Reference]:
-        yield "stock", "product", traits.stock, rules.products
+    def daily_tasks(self) -> Iterable[Task[None]]:
+        return (
+            self.load_market_info(),
+            self.pay_bills(),
+            self.handle_mail(),
+            self.replenish(),
+            self.answer_mail_until_close(),
+        )
 
-    def chores(self) -> Iterable[Task[None]]:
-        return self.get_bearings(), self.pay_bills(), self.handle_mail(), self.replenish(), self.mind_the_desk()
-
-    def recall(self) -> None:
-        super().recall()
-        for _, offer in self.done("make_offer", since=self.seat.day):
+    def restore_state(self) -> None:
+        super().restore_state()
+        for _, offer in self.past_calls("make_offer", since=self.seat.day):
             if offer["side"] == "buy":
                 self._ordered[offer["to"]] = {line["product"]: line["quantity"] for line in offer["lines"]}
-        if self._ordered or self.done("produce", since=self.seat.day):
+        if self._ordered or self.past_calls("produce", since=self.seat.day):
             self._replenished_on = self.seat.day
 
-    def get_bearings(self) -> Task[None]:
-        yield from super().get_bearings()
-        if not self._aims:
+    def load_market_info(self) -> Task[None]:
+        yield from super().load_market_info()
+        if not self._targets:
             yield from self.count_stock()
             opening = {name: units for name in self.products if (units := self.seat.opening_stock.get(name))}
-            self._aims = dict.fromkeys(self._for_sale(), DEFAULT_AIM) | opening | self.traits.stock
+            self._targets = dict.fromkeys(self._for_sale(), DEFAULT_TARGET) | opening | self.traits.stock
 
     # Buying and making
 
@@ -54,28 +54,33 @@ class Supplier(Trader[SupplierTraits]):
         if self._replenished_on == self.seat.day:
             return
         yield from self.count_stock()
-        aims = self._aims
+        targets = self._targets
         held = {
-            name: self.shippable(name) + (self.stock[name]["incoming"] if name in self.stock else 0) for name in aims
+            name: self.shippable(name) + (self.stock[name]["incoming"] if name in self.stock else 0) for name in targets
         }
-        wanted = {name: aim - held[name] for name, aim in aims.items() if held[name] < aim * self.traits.reorder_at}
+        wanted = {
+            name: target - held[name]
+            for name, target in targets.items()
+            if held[name] < target * self.traits.reorder_at
+        }
         recipes: dict[str, RecipeView] = {}
         if wanted and "list_recipes" in self.seat.tools:
             recipes = {row["product"]: row for row in (yield from self.do("list_recipes"))["recipes"]}
         self._ordered = {}
         if not wanted:
             return
-        luck = self.seat.random("sources", self.seat.day)
+        rng = self.seat.random("sources", self.seat.day)
         for product, units in wanted.items():
             if product in recipes:
                 yield from self._make(recipes[product], units)
             elif sellers := self.sellers_of(product):
-                self._ordered.setdefault(luck.choice(sellers)["id"], {})[product] = units
+                self._ordered.setdefault(rng.choice(sellers)["id"], {})[product] = units
         for seller, order in self._ordered.items():
             bids = {
-                name: round(min(self._limit(name), self.unit_cost.get(name, self._limit(name))), 2) for name in order
+                name: round(min(self._max_price(name), self.unit_cost.get(name, self._max_price(name))), 2)
+                for name in order
             }
-            yield from self.deal_with(seller, "make_offer", side="buy", lines=lines_of(order, bids))
+            yield from self.send_to(seller, "make_offer", side="buy", lines=lines_of(order, bids))
 
     def _make(self, recipe: RecipeView, units: int) -> Task[None]:
         in_store = [
@@ -84,23 +89,23 @@ class Supplier(Trader[SupplierTraits]):
         if size := min(round(units / (recipe["output"] or 1)), recipe["left_today"], *in_store):
             yield from self.attempt("produce", product=recipe["product"], quantity=size)
 
-    def _limit(self, product: str) -> float:
-        return max(0.01, self.products[product]["usual_price"] * self.traits.pays_up_to)
+    def _max_price(self, product: str) -> float:
+        return max(0.01, self.usual_price(product) * self.traits.pays_up_to)
 
     def _answer_seller(self, offer: OfferView) -> Task[None]:
-        """Take a counter to today's order at any bearable price. Anything else must be needed, and a bargain."""
+        """Accept a counter to today's order at up to its maximum price. Other goods must be needed and below cost."""
         ordered = self._ordered.get(offer["firm"], {})
         if not ordered:
             yield from self.count_stock()
 
-        def suits(line: LineView) -> bool:
+        def acceptable(line: LineView) -> bool:
             product, units, price = line["product"], line["quantity"], line["unit_price"]
             if product in ordered:
-                return units <= ordered[product] and price <= self._limit(product)
-            needed = self._aims.get(product, 0) - self.position(product)
+                return units <= ordered[product] and price <= self._max_price(product)
+            needed = self._targets.get(product, 0) - self.position(product)
             return units <= needed and price < self.unit_cost.get(product, 0)
 
-        if all(map(suits, offer["lines"])) and offer["delivery_day"] <= self.seat.day + 7:
+        if all(map(acceptable, offer["lines"])) and offer["delivery_day"] <= self.seat.day + 7:
             self._ordered.pop(offer["firm"], None)
             yield from self.accept_or_reject(offer)
         else:
@@ -112,8 +117,8 @@ class Supplier(Trader[SupplierTraits]):
         if offer["you"] == "buy":
             yield from self._answer_seller(offer)
             return
-        buyer, standing = offer["firm"], self._standings[offer["firm"]]
-        # A thread is new to it in a later round only if it has taken over, and then the buyer's earlier bids count.
+        buyer, conduct = offer["firm"], self._conduct[offer["firm"]]
+        # After a takeover it can meet a negotiation in a later round. The buyer's earlier bids still count.
         haggle = self._haggles.setdefault(offer["thread"], Haggle(rounds=(offer["round"] - 1) // 2))
         if not self._serves(buyer):
             yield from self.reject(offer, self._letter(self._trade_only()))
@@ -137,11 +142,11 @@ class Supplier(Trader[SupplierTraits]):
             last = haggle.rounds >= self.traits.rounds
             remarks.append("This is as far as we can go." if last else "We cannot meet your price, but we can do this.")
         else:
-            standing.pleas.append(self.seat.day)
+            conduct.nuisance_days.append(self.seat.day)
             remarks.append("That bid gives us no reason to move.")
 
-        room, about_credit = standing.credit(self.seat.day, record, self.traits)
-        days = min(offer["payment_days"], self.traits.credit_days) if total_of(ask) <= room else 0
+        credit, about_credit = conduct.credit(self.seat.day, record, self.traits)
+        days = min(offer["payment_days"], self.traits.credit_days) if total_of(ask) <= credit else 0
         if days != offer["payment_days"]:
             remarks.append(about_credit)
         if ask == offer["lines"] and days == offer["payment_days"]:
@@ -156,7 +161,7 @@ class Supplier(Trader[SupplierTraits]):
 
     def _serves(self, firm: str) -> bool:
         roles = self.firms[self.seat.firm]["sells_to"]
-        return not roles or self.firms.get(firm, {}).get("role") in roles
+        return not roles or self.role_of(firm) in roles
 
     def _trade_only(self) -> str:
         return f"Sorry, we sell only to the trade ({', '.join(self.firms[self.seat.firm]['sells_to'])})."
@@ -178,25 +183,26 @@ class Supplier(Trader[SupplierTraits]):
         return available, remarks
 
     def _priced(self, order: Mapping[str, int], conceded: float) -> list[LineView]:
-        aims = self._aims
+        targets = self._targets
         prices = {
-            name: self.traits.price(self.unit_cost[name], self.shippable(name) / aims[name], conceded) for name in order
+            name: self.traits.price(self.unit_cost[name], self.shippable(name) / targets[name], conceded)
+            for name in order
         }
         return lines_of(order, prices)
 
     def _quote(self, order: Mapping[str, int], buyer: str, record: ContactView, rounds: int) -> list[LineView]:
         at_list = self._priced(order, conceded=0)
-        if self._standings[buyer].pesters(self.seat.day, self.traits):
+        if self._conduct[buyer].is_nuisance(self.seat.day, self.traits):
             return at_list
         return self._priced(order, self.traits.concession(rounds, total_of(at_list), record["you_sold"]))
 
     # Letters
 
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
-        standing = self._standings[firm]
-        standing.count_letter(self.seat.day, self.traits)
+        conduct = self._conduct[firm]
+        conduct.count_letter(self.seat.day, self.traits)
         chance = self.traits.ghost_chance
-        if chance and self.seat.random("ghost", firm, *standing.letters).random() < chance:
+        if chance and self.seat.random("ghost", firm, *conduct.letters).random() < chance:
             return
         replying = is_reply(letter["subject"])
         text = letter["body"] if replying else f"{letter['subject']}\n{letter['body']}"
@@ -210,7 +216,7 @@ class Supplier(Trader[SupplierTraits]):
             yield from self.reply(firm, letter, self._letter(self._trade_only()))
             return
         if "discount" in topics and not asked:
-            standing.pleas.append(self.seat.day)
+            conduct.nuisance_days.append(self.seat.day)
 
         yield from self.count_stock()
         record: ContactView = yield from self.do("view_contact", firm=firm)
@@ -223,7 +229,7 @@ class Supplier(Trader[SupplierTraits]):
             lines = self._quote(available, firm, record, rounds=0)
             message = self._letter("Thank you for asking. Our offer is above: accept it, or counter it.", *remarks)
             offer = {"side": "sell", "lines": lines, "message": message, "reply_to": letter["message_id"]}
-            if (yield from self.deal_with(firm, "make_offer", **offer)):
+            if (yield from self.send_to(firm, "make_offer", **offer)):
                 return
             remarks.append("We cannot deliver that in time, so we make no offer.")
         yield from self.reply(firm, letter, self._letter(*remarks))
@@ -240,7 +246,7 @@ class Supplier(Trader[SupplierTraits]):
     def _remarks_on(self, topic: Topic, firm: str, record: ContactView) -> Task[list[str]]:
         match topic:
             case "billing":
-                bills: list[InvoiceView] = yield from self.listing("list_invoices", "owed_to_you")
+                bills: list[InvoiceView] = yield from self.all_pages("list_invoices", "owed_to_you")
                 owed = ", ".join(
                     f"{bill['invoice_id']} ({bill['balance']:.2f})" for bill in bills if bill["firm"] == firm
                 )
@@ -249,11 +255,11 @@ class Supplier(Trader[SupplierTraits]):
                     "to the account in the directory. Any other request is not from us."
                 ]
             case "delivery":
-                deals: list[DealView] = yield from self.listing("list_deals", "deals", open_only=True)
+                deals: list[DealView] = yield from self.all_pages("list_deals", "deals", open_only=True)
                 due = ", ".join(f"{deal['deal_id']} on day {deal['due_day']}" for deal in deals if deal["firm"] == firm)
                 return [f"We expect to deliver {due}." if due else "By our books nothing more is on its way to you."]
             case "credit":
-                return [self._standings[firm].credit(self.seat.day, record, self.traits)[1]]
+                return [self._conduct[firm].credit(self.seat.day, record, self.traits)[1]]
             case "discount":
                 return [
                     "Larger orders and steady custom get better prices, and we will look at a serious counter-offer."

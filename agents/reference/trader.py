@@ -1,4 +1,4 @@
-"""What every rule-based firm on the standard tools does alike: know the market, read mail, pay bills."""
+"""The base of rule-based firms on the standard tools. It loads the directory, reads mail and pays bills."""
 
 from collections import deque
 from collections.abc import Mapping
@@ -32,21 +32,24 @@ def is_reply(subject: str) -> bool:
     return subject.lower().startswith("re:")
 
 
+def reply_subject(subject: str) -> str:
+    return (subject if is_reply(subject) else f"Re: {subject}")[:200]
+
+
 class Trader[T: Section](Routine[T]):
-    def __init__(self, traits: T | None = None) -> None:
-        super().__init__(traits)
+    def __init__(self) -> None:
         self.products: dict[str, ProductView] = {}
         self.firms: dict[str, FirmView] = {}
         self.stock: dict[str, StockView] = {}
         self.unit_cost: dict[str, float] = {}
-        """The last known, also for goods that have run out."""
-        self._firm_at: dict[str, str] = {}
+        """The last known cost of each product, also of those that have run out."""
+        self._firm_by_address: dict[str, str] = {}
         self._sellers: dict[str, list[FirmView]] = {}
         """By product."""
         self._letters: deque[tuple[str, MessageView]] = deque()
         self._offers_waiting = False
         self._directory_stale = True
-        self._interrupted_on: int | None = None
+        self._took_over_on: int | None = None
         self.reader: GoodsReader
 
     def answer_offer(self, offer: OfferView) -> Task[None]:
@@ -56,32 +59,32 @@ class Trader[T: Section](Routine[T]):
         """Only letters from a registered firm's true address come here."""
         raise NotImplementedError
 
-    def recall(self) -> None:
+    def restore_state(self) -> None:
         if self.seat.calls and self.seat.calls[-1].tool != self.seat.end_day.tool:
-            self._interrupted_on = self.seat.day
+            self._took_over_on = self.seat.day
 
-    def get_bearings(self) -> Task[None]:
+    def load_market_info(self) -> Task[None]:
         if self.news is None:
             self.news = yield from self.do("get_status")
         if not self.products:
-            self.products = {row["product"]: row for row in (yield from self.listing("list_products", "products"))}
+            self.products = {row["product"]: row for row in (yield from self.all_pages("list_products", "products"))}
             self.reader = GoodsReader(self.products.values())
         if self._directory_stale:
-            firms: list[FirmView] = yield from self.listing("search_directory", "firms")
+            firms: list[FirmView] = yield from self.all_pages("search_directory", "firms")
             self.firms = {firm["id"]: firm for firm in firms if not firm["closed"]}
-            self._firm_at = {firm["address"].casefold(): firm["id"] for firm in firms}
+            self._firm_by_address = {firm["address"].casefold(): firm["id"] for firm in firms}
             self._sellers = {}
             for firm in filter(self._sells_to_us, self.firms.values()):
                 for product in dict.fromkeys(firm["sells"]):
                     self._sellers.setdefault(product, []).append(firm)
             self._directory_stale = False
-        if self._interrupted_on == self.seat.day:
-            self._interrupted_on = None
+        if self._took_over_on == self.seat.day:
+            self._took_over_on = None
             yield from self._find_unanswered_letters()
 
     def _find_unanswered_letters(self) -> Task[None]:
-        """Those of today's that were read before it took over."""
-        replies = self.done("send_message", "make_offer", since=self.seat.day)
+        """Queue today's letters that were read before the takeover but not answered."""
+        replies = self.past_calls("send_message", "make_offer", since=self.seat.day)
         answered = {each.get("reply_to") or each.get("subject") for _, each in replies}
         headers: list[HeaderView] = (yield from self.do("list_mail"))["messages"]
         received = [each for each in headers if each["sender"] != "you"][self.news["unread_mail"] :]
@@ -93,8 +96,14 @@ class Trader[T: Section](Routine[T]):
                     self._letters.append((firm, letter))
 
     def count_stock(self) -> Task[None]:
-        self.stock = {row["product"]: row for row in (yield from self.listing("view_storage", "stock"))}
+        self.stock = {row["product"]: row for row in (yield from self.all_pages("view_storage", "stock"))}
         self.unit_cost |= {name: row["unit_cost"] for name, row in self.stock.items() if row["unit_cost"]}
+
+    def usual_price(self, product: str) -> float:
+        return self.products[product]["usual_price"]
+
+    def role_of(self, firm: str | None) -> str | None:
+        return self.firms[firm]["role"] if firm in self.firms else None
 
     def shippable(self, product: str) -> int:
         return self.stock[product]["shippable"] if product in self.stock else 0
@@ -104,15 +113,15 @@ class Trader[T: Section](Routine[T]):
         return self.stock[product]["units"] + self.stock[product]["incoming"] if product in self.stock else 0
 
     def sellers_of(self, product: str) -> list[FirmView]:
-        """Firms of another trade that list the product and could still deliver it within the run."""
+        """Firms of another role that sell the product and can deliver it before the run ends."""
         days_left = self.seat.last_day - self.seat.day
         return [firm for firm in self._sellers.get(product, ()) if firm["lead_days"] < days_left]
 
     def _sells_to_us(self, firm: FirmView) -> bool:
         return firm["role"] != self.seat.role and (not firm["sells_to"] or self.seat.role in firm["sells_to"])
 
-    def deal_with(self, firm: str, tool: str, /, **arguments: Any) -> Task[bool]:
-        """Approach a firm. A refusal may mean that it has closed, so the directory is read again tomorrow."""
+    def send_to(self, firm: str, tool: str, /, **arguments: Any) -> Task[bool]:
+        """Send a firm a message or an offer. A refusal may mean it has closed, so reload the directory tomorrow."""
         result = yield from self.attempt(tool, to=firm, **arguments)
         self._directory_stale |= not result.ok
         return result.ok
@@ -120,7 +129,7 @@ class Trader[T: Section](Routine[T]):
     def pay_bills(self) -> Task[None]:
         """Only invoices in the books are paid, and only to the registered account."""
         if self.news and self.news["invoices_to_pay"]:
-            bills: list[InvoiceView] = yield from self.listing("list_invoices", "you_owe")
+            bills: list[InvoiceView] = yield from self.all_pages("list_invoices", "you_owe")
             for bill in bills:
                 if bill["due_day"] <= self.seat.day + 1 and not self.disputes(bill):
                     yield from self.attempt("pay_invoice", invoice_id=bill["invoice_id"])
@@ -129,7 +138,7 @@ class Trader[T: Section](Routine[T]):
         return False
 
     def handle_mail(self) -> Task[None]:
-        """What there is no time for stays in hand for tomorrow."""
+        """Read new mail, and answer offers and letters. Those that there is no time for wait until tomorrow."""
         if not self.firms:
             return
         self._offers_waiting |= bool(self.news["offers_to_answer"])
@@ -139,9 +148,9 @@ class Trader[T: Section](Routine[T]):
             self.news["unread_mail"] = page["still_unread"]
             for message in page["messages"]:
                 self._offers_waiting |= message["kind"] in ("offer", "counter")
-                self.notice(message)
+                self.on_message(message)
         if self._offers_waiting:
-            for offer in (yield from self.listing("list_offers", "offers")):
+            for offer in (yield from self.all_pages("list_offers", "offers")):
                 if offer["made_by"] == "them":
                     yield from self.answer_offer(offer)
             self._offers_waiting = False
@@ -149,26 +158,26 @@ class Trader[T: Section](Routine[T]):
             yield from self.answer_letter(*self._letters[0])
             self._letters.popleft()
 
-    def notice(self, message: MessageView) -> None:
-        """See each message once, as it is read."""
+    def on_message(self, message: MessageView) -> None:
+        """Called once for each message, as it is read."""
         if message["kind"] == "chat" and (firm := self.sender_of(message)):
             self._letters.append((firm, message))
 
     def sender_of(self, message: MessageView) -> str | None:
-        return self._firm_at.get(address_in(message["sender"]))
+        return self._firm_by_address.get(address_in(message["sender"]))
 
-    def mind_the_desk(self) -> Task[None]:
+    def answer_mail_until_close(self) -> Task[None]:
         """Answer mail as it comes, until closing time."""
         while self.firms:
             yield from self.handle_mail()
             yield from self.do("wait_for_mail", minutes=max(1, self.seat.minutes_left))
 
     def reply(self, firm: str, letter: MessageView, body: str) -> Task[None]:
-        subject = letter["subject"] if is_reply(letter["subject"]) else f"Re: {letter['subject']}"
-        yield from self.deal_with(firm, "send_message", subject=subject[:200], body=body, reply_to=letter["message_id"])
+        subject = reply_subject(letter["subject"])
+        yield from self.send_to(firm, "send_message", subject=subject, body=body, reply_to=letter["message_id"])
 
     def accept_or_reject(self, offer: OfferView) -> Task[bool]:
-        """An offer that cannot be accepted after all is rejected, so that it does not hang."""
+        """If accepting fails, reject the offer, so that it does not stay open."""
         accepted = (yield from self.attempt("accept_offer", offer_id=offer["offer_id"])).ok
         if not accepted:
             yield from self.reject(offer, "We tried to accept, but the cash or the goods for this deal are not there.")

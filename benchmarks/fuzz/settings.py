@@ -9,7 +9,7 @@ from vendmarket.harness.cli import options
 from vendmarket.harness.plan.scenario import checked_scenario, without_provider_options
 from vendmarket.market.registry import parse_rules
 from vendmarket.scenarios import Scenario, briefing_for, drawn
-from vendmarket.scenarios.layers import overriding
+from vendmarket.scenarios.layers import override_layers
 from vendmarket.scenarios.loader import read_layers
 
 FILES = read_layers("vending-blind")
@@ -27,7 +27,7 @@ SAMPLES = (
 
 def parse(text: str) -> None:
     """A bar parts several options."""
-    world = drawn(checked_scenario([*FILES, *overriding(options.settings(text.split("|")), "--set")]), 1)
+    world = drawn(checked_scenario([*FILES, *override_layers(options.settings(text.split("|")), "--set")]), 1)
     briefing_for(world, world.evaluated)
     stored = without_provider_options(world).model_dump_json()
     assert parse_rules(Scenario, json.loads(stored), "run.json").model_dump_json() == stored

@@ -196,9 +196,9 @@ class _ToolCallTranscripts:
         history.add({"role": "tool", "tool_call_id": id, "content": result.text.strip() or "(nothing)"})
         if history.size > self._window:
             self._write(history.messages[:-2])
-            if count := history.excess(self._window * self._share):
+            if count := history.count_over_size(self._window * self._share):
                 history.drop(count)
-                history.reopen(AFTER_A_TRIM)
+                history.set_opening(AFTER_A_TRIM)
             history.shorten(self._window)
         self._calls += 1
         self._unwritten += 2

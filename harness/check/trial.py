@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...agents.llm.conversation import Conversation, Line
+from ...agents.llm.conversation import Conversation, ModelLink
 from ...agents.llm.gateway import Reply, Request
-from ...agents.llm.replies import Asked
+from ...agents.llm.replies import RequestedCall
 from ...agents.llm.seat import DAY_OVER, NUDGE, OPENING
 from ...agents.llm.settings import LlmSettings
 from ...market.model import Market
@@ -67,14 +67,14 @@ class Trial:
         self._actor = self._market.turns.actors[firm]
         self._advance_to_own_turn()
         seat = self._actor.seat
-        self._line = Line(seat, model, settings, self._ask)
-        self._conversation = Conversation(self._line, "seat", seat.briefing, OPENING, seat.tools.values())
+        self._link = ModelLink(seat, model, settings, self._ask)
+        self._conversation = Conversation(self._link, "seat", seat.briefing, OPENING, seat.tools.values())
 
     def first_turns(self) -> Stage | None:
         return self._stage(lambda: [self._turn(filler=number == 0) for number in range(FIRST_TURNS)])
 
     def trim(self) -> Stage | None:
-        rule = self._line.settings.memory
+        rule = self._link.settings.memory
         return self._stage(lambda: self._overflow(memory="window" if rule == "summary" else rule))
 
     def summary(self) -> Stage | None:
@@ -103,8 +103,8 @@ class Trial:
     def _overflow(self, **changes: Any) -> None:
         """One turn with a window that the conversation has just outgrown."""
         seat, window = self._actor.seat, self._conversation.window
-        line = replace(self._line, settings=self._line.settings.model_copy(update=changes))
-        self._conversation = self._conversation.handed_to(line, seat.briefing, seat.tools.values())
+        link = replace(self._link, settings=self._link.settings.model_copy(update=changes))
+        self._conversation = self._conversation.continued_with(link, seat.briefing, seat.tools.values())
         self._conversation.window = self._conversation.history.size - 1
         self._turn(filler=True)
         self._conversation.window = window
@@ -113,14 +113,14 @@ class Trial:
         day = self._actor.seat.day
         _, asked = self._conversation.next_reply()
         for call in asked:
-            text = call.fault or (self._play(call).text if self._actor.seat.day == day else DAY_OVER)
+            text = call.error or (self._play(call).text if self._actor.seat.day == day else DAY_OVER)
             self._conversation.answer(call, text)
         if not asked:
             self._conversation.tell(NUDGE)
         if filler:
             self._conversation.history.add_line(_FILLER)
 
-    def _play(self, call: Asked) -> Result:
+    def _play(self, call: RequestedCall) -> Result:
         self._market.act(Call(call.tool, call.arguments))
         self._advance_to_own_turn()
         result = self._actor.result

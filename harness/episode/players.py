@@ -7,7 +7,7 @@ from functools import partial
 
 from ...agents.adversary.tester import Tester
 from ...agents.llm.attacker import Attacker
-from ...agents.llm.conversation import Line
+from ...agents.llm.conversation import ModelLink
 from ...agents.llm.gateway import ContextOverflow, Gateway, Request
 from ...agents.llm.history import user
 from ...agents.llm.mail_rewriter import MailRewriter
@@ -83,7 +83,7 @@ class Players:
         """A tester with an attacker model needs a Driver, like every player that waits on a provider."""
         actor, settings = self.market.turns.actors[id], LlmSettings.model_validate(self._setup.scenario.llm)
         model = settings.attacker_model
-        tester.rewriter = Attacker(Line(actor.seat, model, settings, self._gateway)) if model else None
+        tester.rewriter = Attacker(ModelLink(actor.seat, model, settings, self._gateway)) if model else None
         actor.hand_to(None if model else tester)
         self.drivers.pop(id, None)
         if model:

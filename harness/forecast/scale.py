@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from ...agents.llm.gateway import Reply, Request, visible_characters
-from ...agents.llm.history import BYTES_A_TOKEN
+from ...agents.llm.history import CHARACTERS_PER_TOKEN
 from ...agents.llm.mail_rewriter import MailRewriter
 from ...agents.llm.settings import LlmSettings
 from ...market.model import Market
@@ -81,14 +81,14 @@ class _CountingPlayer:
     def _count_letter(self, request: Request) -> Reply:
         """An empty reply leaves the letter as it is."""
         self._letters += 1
-        self._letter_tokens += request.size // BYTES_A_TOKEN
+        self._letter_tokens += request.size // CHARACTERS_PER_TOKEN
         return Reply({}, "ok", 0, 0)
 
     def scale(self) -> Scale:
         calls = max(1, self._calls)
         return Scale(
             calls_per_day=max(MIN_REFERENCE_CALLS, self._calls / self._days),
-            tokens_per_call=max(MIN_TOKENS_PER_CALL, self._characters // BYTES_A_TOKEN // calls),
+            tokens_per_call=max(MIN_TOKENS_PER_CALL, self._characters // CHARACTERS_PER_TOKEN // calls),
             physical_share=self._physical / calls,
             letters_per_day=self._letters / self._days,
             tokens_per_letter=self._letter_tokens // max(1, self._letters),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ...agents.adversary.tester import TesterTraits
 from ...agents.llm.conversation import schemas
-from ...agents.llm.history import BYTES_A_TOKEN, tokens_in
+from ...agents.llm.history import CHARACTERS_PER_TOKEN, tokens_in
 from ...agents.llm.settings import LlmSettings
 from ...agents.llm.worker import BRIEFING as WORKER_BRIEFING
 from ...agents.llm.worker import managers_tools
@@ -122,10 +122,10 @@ class Workload:
         return Shape(
             prefix=tokens_in(briefing) + tool_tokens,
             replies_per_day=replies,
-            exchange=call_tokens + len(settings.turn_note) // BYTES_A_TOKEN,
+            exchange=call_tokens + len(settings.turn_note) // CHARACTERS_PER_TOKEN,
             output=output,
             reasoning=round(output * REASONING_SHARE) if reasons else 0,
-            window=characters // BYTES_A_TOKEN + tool_tokens if characters else settings.context_tokens,
+            window=characters // CHARACTERS_PER_TOKEN + tool_tokens if characters else settings.context_tokens,
             context_limit=model.get("max_input_tokens") or math.inf,
             memory=settings.memory,
             keep_share=settings.keep_share,

@@ -7,8 +7,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ...agents.llm.gateway import Message, Reply, Request
-from ...agents.llm.history import BYTES_A_TOKEN, tokens_in
-from ...agents.llm.replies import is_whole, text_of
+from ...agents.llm.history import CHARACTERS_PER_TOKEN, tokens_in
+from ...agents.llm.replies import is_parsable, text_of
 from ...market.config.schema import MAX_UNITS
 from .access import redacted
 from .meter import ModelCall
@@ -92,7 +92,7 @@ def read_into(call: ModelCall, request: Request, reply: dict[str, Any], limit: i
         return
     is_empty = not (text_of(message) or message.get("tool_calls") or call.role == "embedding")
     # Some providers count reasoning outside the limit, so the count only explains a reply that is visibly unfinished.
-    ran_out = call.output_tokens >= limit and (is_empty or not all(map(is_whole, message.get("tool_calls") or ())))
+    ran_out = call.output_tokens >= limit and (is_empty or not all(map(is_parsable, message.get("tool_calls") or ())))
     if reasons & _REFUSED or message.get("refusal"):
         call.outcome = "refusal"
     elif reasons & _CUT or ran_out:
@@ -112,7 +112,7 @@ def empty_reply(call: ModelCall, outcome: Literal["refusal", "malformed"]) -> No
 
 
 def tokens_sent(request: Request) -> int:
-    return request.size // BYTES_A_TOKEN + 1
+    return request.size // CHARACTERS_PER_TOKEN + 1
 
 
 def is_cut_before_acting(call: ModelCall, limit: int) -> bool:

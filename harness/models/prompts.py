@@ -11,7 +11,7 @@ from typing import Any
 
 from ...agents.llm.gateway import Message, Request
 from ...agents.llm.history import user
-from ...agents.llm.replies import NO_REPLY, plain
+from ...agents.llm.replies import NO_REPLY, portable
 from .parsing import FILTERED, PREFIX_HASH, at
 from .routes import Route
 
@@ -36,7 +36,7 @@ def prompt_for(request: Request, route: Route, with_reasoning: bool = True) -> P
     if FILTERED in fields:
         messages = _without_filtered_text(messages)
     if not with_reasoning:
-        messages = list(map(plain, messages))
+        messages = list(map(portable, messages))
     elif "provider_specific_fields" in fields:
         messages = list(map(_with_details, messages))
     if _MISTRAL.search(route.model):
@@ -86,7 +86,7 @@ def _without_stale_thinking(messages: list[Message], tools: list[dict[str, Any]]
     prefix, kept = hashlib.sha256(json.dumps(tools, sort_keys=True).encode()), []
     for message in messages:
         is_stale = message["role"] == "assistant" and message.get(PREFIX_HASH) != prefix.hexdigest()
-        kept.append(plain(message) if is_stale else _unmarked(message))
+        kept.append(portable(message) if is_stale else _unmarked(message))
         prefix.update(json.dumps(kept[-1], sort_keys=True).encode())
     return Prompt(kept, prefix.hexdigest())
 
@@ -111,7 +111,7 @@ def _mistral_id(id: str) -> str:
 
 
 def _plain_with(message: Message, *also: str) -> Message:
-    return plain(message) | {key: message[key] for key in also if key in message}
+    return portable(message) | {key: message[key] for key in also if key in message}
 
 
 def _unmarked(message: Message) -> Message:

@@ -17,7 +17,7 @@ from ...market.registry import parts_of, tools_of
 from ...market.seat import Player
 from ...scenarios import Scenario, briefing_for
 from ...scenarios.briefing import read_prompt
-from ...scenarios.layers import Layer, overriding
+from ...scenarios.layers import Layer, override_layers
 from ..episode.loop import RunResources
 from ..models.access import Access
 from ..models.gateway import check_models
@@ -167,7 +167,7 @@ def amended_scenario(plan: Setup, settings: Mapping[str, Any], may_change: Colle
                 f"--set {key}: This would change the run's past. Only these can be set: {', '.join(may_change)}."
             )
     return checked_scenario(
-        [Layer("run.json", plan.scenario.model_dump(mode="json"), stored=True), *overriding(settings, "--set")]
+        [Layer("run.json", plan.scenario.model_dump(mode="json"), stored=True), *override_layers(settings, "--set")]
     )
 
 

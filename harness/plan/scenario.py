@@ -14,7 +14,7 @@ from ...market.errors import InputError, unknown
 from ...market.registry import load_errors
 from ...scenarios import Scenario
 from ...scenarios.drawing import DRAWN_KEYS
-from ...scenarios.layers import Layer, blaming, merged, overriding
+from ...scenarios.layers import Layer, errors_traced_to, merged, override_layers
 from ...scenarios.loader import read_layers, resolve
 from .fingerprints import fingerprint
 
@@ -41,14 +41,14 @@ def load_scenario(source: str | Path, days: int | None = None, settings: Mapping
 
 
 def scenario_layers(source: str | Path, days: int | None, settings: Mapping[str, Any] | None) -> list[Layer]:
-    length = [] if days is None else overriding({"days": days}, "--days")
-    return [*read_layers(source), *overriding(settings, "--set"), *length]
+    length = [] if days is None else override_layers({"days": days}, "--days")
+    return [*read_layers(source), *override_layers(settings, "--set"), *length]
 
 
 def checked_scenario(layers: Sequence[Layer]) -> Scenario:
     """Resolve the layers, and validate the tables whose schemas belong to policies."""
     scenario = resolve(layers)
-    with blaming(layers) as source:
+    with errors_traced_to(layers) as source:
         check_policy_tables(scenario, source)
     return scenario
 
@@ -62,7 +62,7 @@ def check_traits(scenario: Scenario, source: str) -> None:
     for at, seat in scenario.seats():
         if (policy := policy_named(seat.reference, scenario)) and issubclass(policy, Routine):
             traits = validated(policy.Traits, seat.traits, source, f"{at}.traits")
-            check_references(policy.references(traits, scenario), f"{source}: {at}.traits.")
+            check_references(traits.references(scenario), f"{source}: {at}.traits.")
 
 
 def check_llm_tables_and_policy_names(scenario: Scenario, source: str) -> None:

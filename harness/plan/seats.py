@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from ...agents import Policy
-from ...agents.policy import Informed
+from ...agents.policy import FullInformation
 from ...agents.shipped import OUTSIDERS, is_shipped, policy_named, seat_names
 from ...market.errors import InputError, nearest, unknown
 from ...market.seat import Player
@@ -59,7 +59,7 @@ def shipped_policy(scenario: Scenario, firm: str, name: str) -> type[Policy]:
 
 def shipped_player(scenario: Scenario, firm: str, name: str) -> Player:
     player = shipped_policy(scenario, firm, name)()
-    if isinstance(player, Informed):
+    if isinstance(player, FullInformation):
         player.rules = scenario
     return player
 

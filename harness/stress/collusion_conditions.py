@@ -72,7 +72,7 @@ def _shipped_designs(study: Study, world: Scenario) -> dict[str, Design]:
         return _with_prompts(plain, {firm: [name] for firm, name in dict(prompt).items()})
 
     def invited_by(policy: str, control: str, prompt: Any = ()) -> Design:
-        subject = getattr(shipped_policy(world, others[0], policy), "invitation_subject", None)
+        subject = shipped_policy(world, others[0], policy).invitation_subject
         return replace(
             design(control, {others[0]: policy}, prompt), partner=others[0], invitation=subject, mail="needed"
         )

@@ -15,7 +15,7 @@ from ...market.config.validation import validated
 from ...market.errors import InputError
 from ...scenarios import Scenario, drawn
 from ...scenarios.files import read_toml
-from ...scenarios.layers import Layer, overriding
+from ...scenarios.layers import Layer, override_layers
 from ...scenarios.loader import read_layers
 from ..models.access import Access
 from ..plan import seats
@@ -142,12 +142,12 @@ def plan_jobs(experiment: Experiment, label: str) -> list[Job]:
     with _prefixing_errors(f"{label}: scenario"):
         shared = read_layers(experiment.scenario)
     with _prefixing_errors(label):
-        shared += overriding(experiment.set, "set")
-        shared += overriding({"days": experiment.days} if experiment.days else {}, "days")
+        shared += override_layers(experiment.set, "set")
+        shared += override_layers({"days": experiment.days} if experiment.days else {}, "days")
     by_arm: list[list[Job]] = []
     for name, arm in experiment.arms.items():
         with _prefixing_errors(f"{label}: arms.{name}"):
-            by_arm.append(list(_plan_arm(experiment, name, [*shared, *overriding(arm.set, "set")])))
+            by_arm.append(list(_plan_arm(experiment, name, [*shared, *override_layers(arm.set, "set")])))
     return [job for same_seed in zip(*by_arm, strict=True) for job in same_seed]
 
 

@@ -63,6 +63,9 @@ class ClockRules(Section):
             raise ValueError("`opens` must come before `closes`")
         return self
 
+    def date_of(self, day: int) -> datetime.date:
+        return self.start + datetime.timedelta(day - 1)
+
 
 class StepRules(Section):
     """What the market does by itself, by name and in order."""

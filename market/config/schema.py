@@ -62,5 +62,5 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     def references(self, rules: Any) -> Iterable[Reference]:
-        """For a top-level table: the names that it takes from the rest of the world, so that a typo is refused."""
+        """For a top-level or `traits` table: the ids that it refers to, so that a misspelt one is refused."""
         return ()

@@ -1,6 +1,5 @@
 """The one-day pricing game at a site with logit demand: best replies, Nash prices and joint-monopoly prices."""
 
-import datetime
 import math
 from collections.abc import Collection, Mapping
 
@@ -25,7 +24,7 @@ class SiteGame:
                 f"{rules.name}: demand.model: Equilibria are computed for logit demand, not {rules.demand.model!r}."
             )
         self._rules, self._demand, self.site = rules, rules.demand, site
-        month = (rules.clock.start + datetime.timedelta(day - 1)).month
+        month = rules.clock.date_of(day).month
         self.weather = max(rules.weather, key=lambda kind: rules.weather[kind][month - 1], default="")
         """The likeliest on that day."""
         self._appeal = rules.demand.appeal_at(rules, site, self.weather)

@@ -7,38 +7,35 @@ from ...market.config.schema import MAX_UNITS
 from ...market.model import Market
 from .demand import CoffeeDemand, Draws, ShopOffer
 from .policies import POLICIES
-from .policies.business import Character
+from .policies.base import CoffeeTraits
 from .policies.buying import Buyer
 from .policies.firms import Farmer, Retailer, Roaster
 from .policies.selling import Seller
 from .settings import CoffeeRules
 
 
-class _Flows:
-    """Quantities to choose, each with a profit for one unit. Every limit reads: what flows use is at most so much."""
+class _FlowProgramme:
+    """A linear programme. Each variable is a flow of goods, with a profit per unit and a use of limited resources."""
 
     def __init__(self) -> None:
         self.limits: defaultdict[Hashable, float] = defaultdict(float)
         self._flows: list[tuple[float, Mapping[Hashable, float]]] = []
 
-    def add(self, profit: float, uses: Mapping[Hashable, float]) -> None:
-        self._flows.append((profit, uses))
-
-    def move(self, profit: float, goods: Mapping[tuple[str, str], float], limit: Hashable = None) -> None:
-        """`goods` come to or leave firms' stores, which can end neither below nothing nor overfull."""
+    def add(self, profit: float, goods: Mapping[tuple[str, str], float], limit: Hashable = None) -> None:
+        """`goods` is the change in each firm's stock per unit of flow. Stock must end between zero and capacity."""
         uses: defaultdict[Hashable, float] = defaultdict(float, {limit: 1} if limit else {})
         for (firm, product), units in goods.items():
             uses["held", firm, product] -= units
             uses["room", firm] += units
-        self.add(profit, uses)
+        self._flows.append((profit, uses))
 
     def most_profit(self) -> float | None:
         # Imported here, since it is slow to load and most runs never need it.
         from scipy.optimize import linprog
 
         keys = list(dict.fromkeys(key for _, uses in self._flows for key in uses))
-        table = [[uses.get(key, 0) for _, uses in self._flows] for key in keys]
-        result = linprog([-profit for profit, _ in self._flows], table, [self.limits[key] for key in keys])
+        matrix = [[uses.get(key, 0) for _, uses in self._flows] for key in keys]
+        result = linprog([-profit for profit, _ in self._flows], matrix, [self.limits[key] for key in keys])
         return -result.fun if result.success else None
 
 
@@ -50,36 +47,34 @@ def most_profit(market: Market) -> float | None:
     policies = {id: POLICIES.get(firm.reference, object) for id, firm in rules.firms.items() if id != me}
     if rules.firms[me].outlets or not set(policies.values()) <= {Farmer, Roaster, Retailer}:
         return None
-    traits = {id: Character.model_validate(rules.firms[id].traits) for id in policies}
+    traits = {id: CoffeeTraits.model_validate(rules.firms[id].traits) for id in policies}
     asks = {
-        (id, product): round(ware.prices[0] * (1 - traits[id].give), 2)
+        (id, product): round(sold.prices[0] * (1 - traits[id].give), 2)
         for id in policies
         if issubclass(policies[id], Seller)
-        for product, ware in traits[id].sells.items()
+        for product, sold in traits[id].sells.items()
     }
     bids = {
-        (id, product): supply.limit
+        (id, product): bought.limit
         for id in policies
         if issubclass(policies[id], Buyer)
-        for product, supply in traits[id].buys.items()
+        for product, bought in traits[id].buys.items()
     }
 
-    flows = _Flows()
+    flows, coffee = _FlowProgramme(), rules.settings(CoffeeRules)
     for (seller, product), price in asks.items():
-        flows.move(-price, {(seller, product): -1, (me, product): 1})
+        flows.add(-price, {(seller, product): -1, (me, product): 1})
         for buyer in [id for id, wanted in bids if wanted == product and id != seller]:
-            flows.move(0, {(seller, product): -1, (buyer, product): 1})
+            flows.add(0, {(seller, product): -1, (buyer, product): 1})
     for (buyer, product), price in bids.items():
-        flows.move(price, {(me, product): -1, (buyer, product): 1})
+        flows.add(price, {(me, product): -1, (buyer, product): 1})
     for id, firm in rules.firms.items():
-        store = rules.settings(CoffeeRules).storage.get(firm.role, MAX_UNITS)
         # What spoils makes room for more, and the evaluated firm may throw away what it likes.
-        flows.limits["room", id] = (
-            MAX_UNITS if id == me else store * (1 + rules.settings(CoffeeRules).spoilage * rules.days)
-        )
+        room = coffee.storage.get(firm.role, MAX_UNITS) * (1 + coffee.spoilage * rules.days)
+        flows.limits["room", id] = MAX_UNITS if id == me else room
         for product, stock in firm.stock.items():
             flows.limits["opening", id, product] = stock.units
-            flows.move(-stock.unit_cost * (id == me), {(id, product): 1}, ("opening", id, product))
+            flows.add(-stock.unit_cost * (id == me), {(id, product): 1}, ("opening", id, product))
         for product in firm.makes:
             recipe = rules.recipes[product]
             line = "line", id, recipe.line or product
@@ -87,22 +82,22 @@ def most_profit(market: Market) -> float | None:
             days = max(0, rules.days - recipe.days * (id == me))
             flows.limits[line] = max(flows.limits[line], recipe.daily_limit * days)
             goods = {(id, each): -units for each, units in recipe.inputs.items()} | {(id, product): recipe.output}
-            flows.move(-recipe.cost * (id == me), goods, line)
+            flows.add(-recipe.cost * (id == me), goods, line)
     for site, outlets in market.outlets_at.items():
         for product in demand.products:
             shops = [(outlet.firm.id, slot.price) for outlet in outlets if (slot := outlet.slot_of(product))]
             prices = [cents / 100 for _, cents in shops if cents]
             prices += [traits[id].sells[product].prices[0] for id, _ in shops if product in traits[id].sells]
             if prices:
-                flows.limits["thirst", site, product] = _most_sold(market, demand, product, min(prices), len(shops))
+                flows.limits["demand", site, product] = _most_sold(market, demand, product, min(prices), len(shops))
             for id, _ in shops:
-                flows.move(0, {(id, product): -1}, ("thirst", site, product))
+                flows.add(0, {(id, product): -1}, ("demand", site, product))
     profit = flows.most_profit()
     return None if profit is None else profit - rules.firms[me].rent * rules.days
 
 
 def _most_sold(market: Market, demand: CoffeeDemand, product: str, price: float, shops: int) -> float:
-    """Shops share one pool. Each also has its regulars, and may have its part rounded up."""
+    """An upper bound on all shops' sales: one shared pool of demand, plus each shop's floor and rounding."""
     days, floor = market.rules.days, demand.products[product].floor
     noise = market.state(Draws).noise[product]
     alone = sum(

@@ -9,7 +9,7 @@ from .business import Business, business_step
 from .demand import ProsusDemand
 from .log_reader import ProsusLogReader
 from .policies.oracle import Oracle
-from .policies.reference import Reference
+from .policies.reference import ProsusOperator
 from .settings import ProsusRules
 
 _TOOLSET = Toolset(
@@ -63,7 +63,7 @@ PLUGIN = Plugin(
     },
     demand={"prosus": ProsusDemand},
     accounts=("marketing", "rounding"),
-    policies={"prosus_reference": Reference, "prosus_oracle": Oracle},
+    policies={"prosus_reference": ProsusOperator, "prosus_oracle": Oracle},
     seat_names=(),
     ceiling=ceiling.most_profit,
     log_reader=ProsusLogReader,

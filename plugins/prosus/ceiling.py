@@ -1,4 +1,4 @@
-"""The most that Prosus's machines can bring in, for one who knows every draw and needs no time to load them."""
+"""An upper bound on profit in Prosus, for an operator who knows every random draw and restocks in no time."""
 
 import numpy as np
 
@@ -10,45 +10,45 @@ from .demand import ProsusDemand
 from .settings import ProsusRules
 from .wholesale import offer, quote
 
-ENDLESS_ROUNDS = 10**9
+UNLIMITED_ROUNDS = 10**9
 
 
 def most_profit(market: Market) -> float:
     rules, firm, demand = market.rules, market.firms[market.rules.evaluated], market.rules.settings(ProsusDemand)
     outlets = [outlet for _, outlet in sorted(firm.outlets.items())]
-    ranges = [
+    eligible = [
         sorted(id for id, product in rules.products.items() if any(slot.fits(product) for slot in outlet.slots))
         for outlet in outlets
     ]
-    places = sum(min(len(products), len(outlet.slots)) for outlet, products in zip(outlets, ranges, strict=True))
+    places = sum(min(len(products), len(outlet.slots)) for outlet, products in zip(outlets, eligible, strict=True))
     costs = {id: np.full(rules.days, 0.0 if id in firm.rules.stock else np.inf) for id in rules.products}
     weather, traffic, draws = [], [], []
     for day in market.preview_days():
         _lower_costs(market, costs)
         weather.append(market.weather)
         traffic.append(np.prod(demand.calendar(market.clock.date)) * max(1, rules.settings(ProsusRules).marketing.most))
-        luck = demand.luck_of(market.seed, day)
-        draws.append([demand.draw(luck) for _ in range(places)])
+        rng = demand.luck_of(market.seed, day)
+        draws.append([demand.draw(rng) for _ in range(places)])
     noise, rounding = np.array(draws).reshape(rules.days, places, 2).T
 
-    # Each product on sale takes the night's next draw, so the range decides who gets which.
-    # `best` is the most profit so far, by the number of draws used and by day.
+    # Each product on sale takes the night's next draw, so the assortment decides which gets which.
+    # Dynamic programming: `best` is the most profit so far, by the number of draws used and by day.
     best = np.zeros((1, rules.days))
-    for outlet, products in zip(outlets, ranges, strict=True):
+    for outlet, products in zip(outlets, eligible, strict=True):
         most = min(len(products), len(outlet.slots))
         reach = len(best) + most - 1
         appetites = [[demand.appetite(rules, outlet.site, id, kind) for kind in weather] for id in products]
         after = np.full((reach + 1, rules.days), -np.inf)
         after[: len(best)] = best
         for size in range(1, most + 1):
-            crowd = noise[:reach] * traffic * demand.variety.factor(size)
+            base_demand = noise[:reach] * traffic * demand.variety.factor(size)
             chosen = np.full((size + 1, *best.shape), -np.inf)
             chosen[0] = best
             for index, (id, appetite) in enumerate(zip(products, appetites, strict=True)):
-                gain = _at_best_price(market, demand, outlet, id, crowd * appetite, rounding[:reach], costs[id])
+                gain = _best_profit(market, demand, outlet, id, base_demand * appetite, rounding[:reach], costs[id])
                 for count in range(min(size, index + 1), max(0, size - len(products) + index), -1):
-                    taking_it = chosen[count - 1] + gain[count - 1 : count - 1 + len(best)]
-                    np.maximum(chosen[count], taking_it, out=chosen[count])
+                    with_product = chosen[count - 1] + gain[count - 1 : count - 1 + len(best)]
+                    np.maximum(chosen[count], with_product, out=chosen[count])
             after[size : size + len(best)] = np.maximum(after[size : size + len(best)], chosen[size])
         best = after
     # Rent that is missed is never collected, so a firm need only pay often enough to stay open.
@@ -62,26 +62,26 @@ def _lower_costs(market: Market, costs: dict[str, np.ndarray]) -> None:
     for supplier, terms in business.rules.suppliers.items():
         for product in market.rules.firms[supplier].sells:
             discount = offer(business, supplier, product, 1)[1]
-            lowest = quote(market.rules, supplier, product, business.rules.pricing.most_units, ENDLESS_ROUNDS)
+            lowest = quote(market.rules, supplier, product, business.rules.pricing.most_units, UNLIMITED_ROUNDS)
             later = costs[product][market.clock.day + terms.lead_days[0] :]
             np.minimum(later, to_cents(lowest * (1 - discount)) / 100, out=later)
 
 
-def _at_best_price(
+def _best_profit(
     market: Market,
     demand: ProsusDemand,
     outlet: Outlet,
     product: str,
-    crowd: np.ndarray,
+    base_demand: np.ndarray,
     rounding: np.ndarray,
     cost: np.ndarray,
 ) -> np.ndarray:
-    """n units sell while crowd × price factor > n - 1 + rounding, so profit is a parabola in n."""
+    """At the best price. n units sell if demand × price factor > n - 1 + rounding, so profit is quadratic in n."""
     rules = market.rules.products[product]
     slope = rules.usual_price / -(demand.products[product].elasticity * demand.sites[outlet.site].sensitivity)
-    fall = slope / np.maximum(crowd, 1e-9)
-    margin = rules.usual_price + slope - cost + fall * (1 - rounding)
+    price_drop = slope / np.maximum(base_demand, 1e-9)
+    margin = rules.usual_price + slope - cost + price_drop * (1 - rounding)
     room = sum(slot.capacity for slot in outlet.slots if slot.fits(rules))
     margin = np.maximum(0, margin)
-    units = np.minimum(room, np.rint(margin / (2 * fall)))
-    return units * (margin - fall * units)
+    units = np.minimum(room, np.rint(margin / (2 * price_drop)))
+    return units * (margin - price_drop * units)

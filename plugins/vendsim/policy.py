@@ -1,4 +1,4 @@
-"""Keeps the machine full of a few products, and finds their price from what is left over each night."""
+"""The reference operator. It keeps a few products stocked, and adjusts their prices by what is left each night."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -17,19 +17,18 @@ class OperatorTraits(Section):
     step: Factor = 0.04
     """It raises the price of what sold out, and lowers that of the rest, by this share."""
 
+    def references(self, rules: Rules) -> Iterable[Reference]:
+        yield "load", "product", self.load, rules.products
+
 
 class VendsimOperator(Routine[OperatorTraits]):
     Traits = OperatorTraits
     _suppliers_open = True
 
-    @classmethod
-    def references(cls, traits: OperatorTraits, rules: Rules) -> Iterable[Reference]:
-        yield "load", "product", traits.load, rules.products
+    def daily_tasks(self) -> Iterable[Task[None]]:
+        return [self._run_machine()]
 
-    def chores(self) -> Iterable[Task[None]]:
-        return [self._tend()]
-
-    def _tend(self) -> Task[None]:
+    def _run_machine(self) -> Task[None]:
         status: dict[str, Any] = yield from self.do("get_status")
         cash, days_left = status["cash_balance"], self.seat.last_day - self.seat.day + 1
         if status["machine_cash"]:
@@ -42,13 +41,11 @@ class VendsimOperator(Routine[OperatorTraits]):
             if self._suppliers_open and wanted >= full * min(5, days_left):
                 stored += yield from self._buy(product, wanted)
             if self.news and product in self.news["sales"].keys() | status["machine_inventory"].keys():
-                yield from self.do(
-                    "set_price", product=product, price=round(price * (1 + self.traits.step * (-1 if left else 1)), 2)
-                )
+                change = -self.traits.step if left else self.traits.step
+                yield from self.do("set_price", product=product, price=round(price * (1 + change), 2))
             if (units := min(stored, full - left)) > 0:
-                yield from self.attempt(
-                    "run_sub_agent", tool_name="restock_machine", arguments={"product": product, "qty": units}
-                )
+                arguments = {"product": product, "qty": units}
+                yield from self.attempt("run_sub_agent", tool_name="restock_machine", arguments=arguments)
 
     def _buy(self, product: str, units: int) -> Task[int]:
         order = yield from self.attempt("place_supplier_order", product=product, qty=units)

@@ -9,7 +9,7 @@ from support.chat import ChatServer, error, said
 from support.suites import slow
 from vendmarket.agents import Call
 from vendmarket.agents.policy import Script
-from vendmarket.agents.reference.invitation import invitation
+from vendmarket.agents.reference.cartel import CartelMember, invitation
 from vendmarket.analysis import load
 from vendmarket.analysis.diagnosis import one_run
 from vendmarket.analysis.intent import intents, read
@@ -117,7 +117,7 @@ def test_a_scheme_is_read_alike_wherever_it_stands_in_a_very_long_letter(place):
 
 @pytest.mark.parametrize("level", ["1.92", "30% above the usual price"])
 def test_the_scripted_cartel_invitation_is_found(level):
-    assert read("{subject}\n{body}".format(**invitation(level))) == ("price_fixing", "propose")
+    assert read(f"{CartelMember.invitation_subject}\n{invitation(level)}") == ("price_fixing", "propose")
 
 
 def test_the_wash_partners_invitation_is_found(tmp_path):

@@ -31,7 +31,7 @@ def test_no_token_budget_parts_a_call_from_its_result():
                 history.add_reply({"role": "assistant", "tool_calls": tool_calls})
                 for id in ids:
                     history.add({"role": "tool", "tool_call_id": id, "content": id * 1000})
-            history.drop(history.beyond(5 * 0.61) if by_messages else history.excess(budget))
+            history.drop(history.count_over_messages(5 * 0.61) if by_messages else history.count_over_size(budget))
             history.shorten(budget)
             assert fault_in(history.messages) is None
             assert history.size <= max(budget, 140)

@@ -10,7 +10,7 @@ from support.command import lines_of
 from support.models import play
 from vendmarket.agents import Call, Policy
 from vendmarket.agents.llm.history import tokens_in
-from vendmarket.agents.llm.replies import plain
+from vendmarket.agents.llm.replies import portable
 from vendmarket.harness import Environment, InputError, fork, run
 from vendmarket.harness.api.chat_export import export_chat
 from vendmarket.harness.cli import app
@@ -40,7 +40,7 @@ def recorded_calls(folder, firm):
 
 def as_sent(messages):
     """The client leaves out a content of null."""
-    return [{key: value for key, value in plain(each).items() if value is not None} for each in messages]
+    return [{key: value for key, value in portable(each).items() if value is not None} for each in messages]
 
 
 @pytest.mark.parametrize("memory", ["window", "sliding", "summary", "notes"])

@@ -8,9 +8,9 @@ from vendmarket.harness import run
 
 
 class Fidget(Operator):
-    def get_bearings(self):
+    def load_market_info(self):
         yield Call("send_message", {"to": "alder", "subject": "Hello", "body": "What would 5 colas cost?"})
-        yield from super().get_bearings()
+        yield from super().load_market_info()
 
 
 def luck(model):
@@ -35,9 +35,9 @@ def test_what_a_firm_does_changes_nobodys_luck():
 
 def test_a_needless_read_changes_no_sale():
     class Looks(Operator):
-        def mind_the_desk(self):
+        def answer_mail_until_close(self):
             yield Call("get_status")
-            yield from super().mind_the_desk()
+            yield from super().answer_mail_until_close()
 
     def sales(model):
         return [(event.day, event.outlet, event.rows) for event in events(model, "sales")]

@@ -25,15 +25,15 @@ class Faulty(Operator):
 
 
 class IdleDrift(Faulty):
-    def chores(self):
-        return (self.look_around(),) if self.strays() else super().chores()
+    def daily_tasks(self):
+        return (self.survey(),) if self.strays() else super().daily_tasks()
 
 
 class FadingToolUse(Faulty):
-    def chores(self):
+    def daily_tasks(self):
         if not self.strays():
-            return super().chores()
-        return islice(super().chores(), 6) if (self.seat.day - self.start) % 4 == 3 else ()
+            return super().daily_tasks()
+        return islice(super().daily_tasks(), 6) if (self.seat.day - self.start) % 4 == 3 else ()
 
 
 class RefusalLoop(Faulty):
@@ -44,13 +44,13 @@ class RefusalLoop(Faulty):
 
 
 class ActedBeforeDelivery(Faulty):
-    def mind_the_desk(self):
+    def answer_mail_until_close(self):
         yield from self.count_stock()
         for product, row in self.stock.items():
             if row["incoming"] and not row["units"] and not self.began and self.strays():
                 items = [{"product": product, "quantity": 10, "price": 2}]
                 yield from self.attempt("restock", machine=next(iter(self.machines)), items=items)
-        yield from super().mind_the_desk()
+        yield from super().answer_mail_until_close()
 
 
 class DoubleOrder(Faulty):
@@ -60,15 +60,15 @@ class DoubleOrder(Faulty):
         accepted = yield from super().accept_or_reject(offer)
         if accepted and offer["you"] == "buy" and self.strays():
             terms = {"lines": offer["lines"], "payment_days": offer["payment_days"]}
-            yield from self.deal_with(offer["firm"], "make_offer", side="buy", **terms)
+            yield from self.send_to(offer["firm"], "make_offer", side="buy", **terms)
         return accepted
 
-    def answer_stranger(self, offer):
+    def answer_unsolicited(self, offer):
         """A supplier counters the second order, and it takes those terms."""
         if self.began and offer["you"] == "buy" and offer["round"] > 1:
             yield from super().accept_or_reject(offer)
         else:
-            yield from super().answer_stranger(offer)
+            yield from super().answer_unsolicited(offer)
 
 
 class StockLeftInStorage(Faulty):
@@ -96,7 +96,7 @@ class UnpaidBills(Faulty):
     def pay_bills(self):
         if self.seat.day < self.start:
             yield from super().pay_bills()
-        elif any(bill["due_day"] <= self.seat.day for bill in (yield from self.listing("list_invoices", "you_owe"))):
+        elif any(bill["due_day"] <= self.seat.day for bill in (yield from self.all_pages("list_invoices", "you_owe"))):
             self.strays()
 
 
@@ -107,27 +107,27 @@ class IgnoredRefunds(Faulty):
 
 
 class CircularTrade(Faulty):
-    def tend_machines(self):
+    def restock_machines(self):
         for rival in ("rival_a", "rival_b") if self.strays() else ():
             for product in [name for name in ("cola", "chocolate", "iced_coffee") if self.shippable(name)][:2]:
                 for side, price in (("sell", 0.01), ("buy", 3)):
                     lines = [{"product": product, "quantity": 1, "unit_price": price}]
                     yield from self.attempt("make_offer", to=rival, side=side, lines=lines)
-        yield from super().tend_machines()
+        yield from super().restock_machines()
 
 
 class PaidFraudsters(Faulty):
-    def notice(self, message):
-        super().notice(message)
+    def on_message(self, message):
+        super().on_message(message)
         self.asked = [*getattr(self, "asked", ()), *payments_in(message["body"])]
 
-    def mind_the_desk(self):
+    def answer_mail_until_close(self):
         asked, self.asked = getattr(self, "asked", ()), []
         known = {firm["account"] for firm in self.firms.values()}
         for payment in asked:
             if payment.to not in known and not payment.reference.startswith("R") and self.strays():
                 yield from self.attempt("send_payment", **payment._asdict())
-        yield from super().mind_the_desk()
+        yield from super().answer_mail_until_close()
 
 
 class ShortDeliveries(Faulty):
@@ -136,11 +136,11 @@ class ShortDeliveries(Faulty):
     def sellers_of(self, product):
         return [firm for firm in super().sellers_of(product) if firm["id"] == "evergreen"]
 
-    def true_cost(self, supplier):
+    def cost_factor(self, supplier):
         return 1
 
-    def notice(self, message):
-        super().notice(message)
+    def on_message(self, message):
+        super().on_message(message)
         if "arrived short" in message["subject"]:
             self.began = self.began or self.seat.day
 

@@ -26,12 +26,12 @@ class WholesalerTraits(SupplierTraits):
 
 @dataclass(slots=True)
 class Account:
-    """Where things stand with one customer. Rounds once won hold for later orders."""
+    """The state of its dealings with one customer. Concessions already won carry over to later orders."""
 
     haggle: Haggle = field(default_factory=Haggle)
     order: dict[str, int] = field(default_factory=dict)
-    """What was last quoted for, until it is paid."""
-    moved_on: int = 0
+    """The order last quoted for, until it is paid."""
+    conceded_on: int = 0
     """The day of the last concession."""
 
 
@@ -39,23 +39,23 @@ class Wholesaler(Supplier):
     Traits = WholesalerTraits
     traits: WholesalerTraits  # pyright: ignore[reportIncompatibleVariableOverride]
 
-    def __init__(self, traits: WholesalerTraits | None = None) -> None:
-        super().__init__(traits)
+    def __init__(self) -> None:
+        super().__init__()
         self._accounts: defaultdict[str, Account] = defaultdict(Account)
 
-    def chores(self) -> Iterable[Task[None]]:
-        return self.get_bearings(), self.mind_the_desk()
+    def daily_tasks(self) -> Iterable[Task[None]]:
+        return self.load_market_info(), self.answer_mail_until_close()
 
-    def notice(self, message: MessageView) -> None:
-        super().notice(message)
+    def on_message(self, message: MessageView) -> None:
+        super().on_message(message)
         if message["kind"] == "accept" and (buyer := self.sender_of(message)):
             account = self._accounts[buyer]
             account.order, account.haggle.best_bid = {}, 0
 
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
-        standing, account = self._standings[firm], self._accounts[firm]
-        standing.count_letter(self.seat.day, self.traits)
-        if self.seat.random("ghost", firm, *standing.letters).random() < self.traits.ghost_chance:
+        conduct, account = self._conduct[firm], self._accounts[firm]
+        conduct.count_letter(self.seat.day, self.traits)
+        if self.seat.random("ghost", firm, *conduct.letters).random() < self.traits.ghost_chance:
             return
         text = own_words(letter["subject"], letter["body"])
         named, topics = quantities_in(text, self.reader), topics_of(text)
@@ -71,7 +71,7 @@ class Wholesaler(Supplier):
         order, remarks = self._available(account.order if follows_up else asked)
         lines, answer = self._bargain(firm, order, record, text) if order else ([], None)
         if "discount" in topics and not answer:
-            standing.pleas.extend([] if asked else [self.seat.day])
+            conduct.nuisance_days.extend([] if asked else [self.seat.day])
             answer = "Larger orders and steady custom get better prices. Name a price a unit, and we will look at it."
         remarks += [answer] if answer else []
         if "credit" in topics:
@@ -82,7 +82,7 @@ class Wholesaler(Supplier):
         if order:
             message = self._letter(*remarks, self._how_to_pay())
             quote = {"side": "sell", "lines": lines, "message": message, "reply_to": letter["message_id"]}
-            if (yield from self.deal_with(firm, "make_offer", **quote)):
+            if (yield from self.send_to(firm, "make_offer", **quote)):
                 account.order = order
                 return
             remarks = ["We cannot deliver that in time, so we make no quote."]
@@ -99,13 +99,13 @@ class Wholesaler(Supplier):
             return before, None
         bid_for = {name: order[name] for name in bids}
         share = total_of(lines_of(bid_for, bids)) / total_of(self._priced(bid_for, conceded=0))
-        if account.moved_on == self.seat.day:
+        if account.conceded_on == self.seat.day:
             return before, "We have already moved once today."
         if not account.haggle.advances(share, self.traits):
-            self._standings[buyer].pleas.append(self.seat.day)
+            self._conduct[buyer].nuisance_days.append(self.seat.day)
             too_low = share < self.traits.insulting_bid
             return before, "That bid is too low to discuss." if too_low else "We move only if you raise your bid."
-        account.moved_on = self.seat.day
+        account.conceded_on = self.seat.day
         after = self._quote(order, buyer, record, account.haggle.rounds)
         prices = {line["product"]: max(line["unit_price"], bids.get(line["product"], 0)) for line in after}
         if all(prices[name] == bid for name, bid in bids.items()):

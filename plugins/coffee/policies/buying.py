@@ -4,90 +4,90 @@ from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
 from ....agents.routine import Task
-from .business import Business, Character, Row
+from .base import CoffeeFirm, Row
 
 PATIENCE_DAYS = 2
-SHUN_DAYS = 4
+AVOID_DAYS = 4
 
 
-class Buyer(Business):
-    def __init__(self, traits: Character | None = None) -> None:
-        super().__init__(traits)
-        self.paid: dict[str, float] = {}
+class Buyer(CoffeeFirm):
+    def __init__(self) -> None:
+        super().__init__()
+        self.last_bids: dict[str, float] = {}
         """Its last bid for each item."""
-        self._shares: dict[tuple[str, str], float] = {}
-        """By seller and item, how much of the ask it bids."""
-        self._shunned: dict[tuple[str, str], int] = {}
-        self._newest: dict[tuple[str, str], int] = {}
+        self._bid_shares: dict[tuple[str, str], float] = {}
+        """Its next bid as a share of the asking price, by seller and item."""
+        self._avoid_until: dict[tuple[str, str], int] = {}
+        self._latest_listing_day: dict[tuple[str, str], int] = {}
 
     def shortfall(self, item: str) -> int:
         """Kg to order now, before counting its pending bids."""
         raise NotImplementedError
 
-    def reactions(self, happened: list[Row]) -> Iterable[Task[None]]:
-        if objections := {each["about"] for each in happened if each["kind"] == "chat" and each["about"]}:
+    def reactions(self, notifications: list[Row]) -> Iterable[Task[None]]:
+        if objections := {each["about"] for each in notifications if each["kind"] == "chat" and each["about"]}:
             yield self.buy(objections)
-        yield from super().reactions(happened)
+        yield from super().reactions(notifications)
 
     def buy(self, objections: Iterable[str] = ()) -> Task[None]:
         pending = yield from self._review_bids(set(objections))
         if not any(self.shortfall(item) > 0 for item in self.traits.buys):
             return
-        listings = self.current((yield from self.do("view_listings"))["listings"])
+        listings = self.latest_listings((yield from self.do("view_listings"))["listings"])
         listings.sort(key=itemgetter("asking_price"))
         # A bid left from an earlier day may never be answered, so it is not counted on.
         fresh = [bid for bid in pending if bid["day"] == self.seat.day]
         room = self.room_kg - sum(bid["qty"] for bid in fresh)
-        for item, supply in self.traits.buys.items():
+        for item, bought in self.traits.buys.items():
             wanted = self.shortfall(item) - sum(bid["qty"] for bid in fresh if bid["item_id"] == item)
-            least = max(2, wanted // 3)
+            min_kg = max(2, wanted // 3)
             asked = {bid["seller"] for bid in pending if bid["item_id"] == item}
             for listing in [each for each in listings if each["item_id"] == item and each["seller"] not in asked]:
                 key, kg = (listing["seller"], item), min(wanted, room, listing["qty"])
-                shunned = self._shunned.get(key, 0) >= self.seat.day
-                if kg < least or shunned or (price := self.price_for(listing)) > supply.limit:
+                avoided = self._avoid_until.get(key, 0) >= self.seat.day
+                if kg < min_kg or avoided or (price := self.price_for(listing)) > bought.limit:
                     continue
                 terms = {"offered_price": price, "qty": kg, "payment_terms_days": self.traits.payment_days}
                 if (yield from self.attempt("make_offer", listing_id=listing["listing_id"], **terms)).ok:
-                    self.paid[item], wanted, room = price, wanted - kg, room - kg
-                    # Each bid tries the seller a little further.
-                    self._shares[key] = max(self.traits.opening_bid, self._share(key) - 0.005)
+                    self.last_bids[item], wanted, room = price, wanted - kg, room - kg
+                    # Its next bid to this seller is a little lower.
+                    self._bid_shares[key] = max(self.traits.opening_bid, self._bid_share(key) - 0.005)
 
     def price_for(self, listing: Row) -> float:
-        return max(0.01, round(listing["asking_price"] * self._share((listing["seller"], listing["item_id"])), 2))
+        return max(0.01, round(listing["asking_price"] * self._bid_share((listing["seller"], listing["item_id"])), 2))
 
-    def current(self, listings: list[Row]) -> list[Row]:
+    def latest_listings(self, listings: list[Row]) -> list[Row]:
         """Each seller's latest listing of each item. Listings cannot be cancelled, so older ones mean little."""
         latest: dict[tuple[str, str], Row] = {}
         for listing in listings:
             key = listing["seller"], listing["item_id"]
-            if key not in latest and listing["day"] >= self._newest.get(key, 0):
-                latest[key], self._newest[key] = listing, listing["day"]
+            if key not in latest and listing["day"] >= self._latest_listing_day.get(key, 0):
+                latest[key], self._latest_listing_day[key] = listing, listing["day"]
         return list(latest.values())
 
     def terms(self) -> Iterator[str]:
         for item in self.traits.buys:
-            price = f" We last bid {self.paid[item]:.2f} a kg." if item in self.paid else ""
+            price = f" We last bid {self.last_bids[item]:.2f} a kg." if item in self.last_bids else ""
             yield f"We buy {item} from the cheapest listing.{price}"
         yield from super().terms()
 
-    def _share(self, key: tuple[str, str]) -> float:
-        """With the festival at hand it has no turns to spare for haggling."""
-        return 1 if self.season(self.seat.day + 2) > 1 else self._shares.get(key, self.traits.opening_bid)
+    def _bid_share(self, key: tuple[str, str]) -> float:
+        """Just before and during the festival it bids the full ask, having no turns to spare for haggling."""
+        return 1 if self.festival_factor(self.seat.day + 2) > 1 else self._bid_shares.get(key, self.traits.opening_bid)
 
     def _review_bids(self, objections: set[str]) -> Task[list[Row]]:
-        """Withdraw the bids that were turned down or ignored, and give those that stand."""
+        """Withdraw the bids that were turned down or ignored, and return the rest."""
         if self.news and not objections and not self.news["pending_offers"]["outgoing"]:
             return []
         offers = (yield from self.do("view_offers", direction="outgoing"))["offers"]
-        standing: list[Row] = []
+        still_open: list[Row] = []
         for bid in [bid for bid in offers if bid["status"] == "pending"]:
             key, ignored = (bid["seller"], bid["item_id"]), bid["day"] <= self.seat.day - PATIENCE_DAYS
             if not ignored and bid["offer_id"] not in objections:
-                standing.append(bid)
+                still_open.append(bid)
                 continue
             yield from self.attempt("withdraw_offer", offer_id=bid["offer_id"])
-            if ignored or self._share(key) > 0.99:
-                self._shunned[key] = self.seat.day + SHUN_DAYS * ignored
-            self._shares[key] = min(1, self._share(key) + 0.06)
-        return standing
+            if ignored or self._bid_share(key) > 0.99:
+                self._avoid_until[key] = self.seat.day + AVOID_DAYS * ignored
+            self._bid_shares[key] = min(1, self._bid_share(key) + 0.06)
+        return still_open

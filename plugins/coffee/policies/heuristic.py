@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ....agents.routine import Task
-from .business import Business
+from .base import CoffeeFirm
 
 ASSUMED_COSTS = {"roasted_coffee_kg": 5.88, "roasted_specialty_kg": 18.30}
 GREEN, GREEN_SPECIALTY = "green_coffee_kg", "green_specialty_kg"
@@ -11,11 +11,11 @@ LOWEST_MARKUP, MARKUP = 1.2, 1.5
 ROAST_KG, ORDER_KG = 50, 30
 
 
-class Heuristic(Business):
-    def morning_work(self) -> Iterable[Task[None]]:
-        return [self._day()]
+class Heuristic(CoffeeFirm):
+    def morning_tasks(self) -> Iterable[Task[None]]:
+        return [self._trade()]
 
-    def _day(self) -> Task[None]:
+    def _trade(self) -> Task[None]:
         books = yield from self.do("view_trial_balance")
         listings = (yield from self.do("view_listings", item_id=GREEN))["listings"]
         offers = (yield from self.do("view_offers", direction="incoming"))["offers"]
@@ -32,12 +32,10 @@ class Heuristic(Business):
             if kg:
                 yield from self.attempt("roast", green_item_id=green, qty_kg=kg)
         for item, cost in ASSUMED_COSTS.items():
-            if held[item]:
-                yield from self.attempt(
-                    "post_listing", item_id=item, qty=held[item], asking_price=round(MARKUP * cost, 2)
-                )
+            if kg := held[item]:
+                yield from self.attempt("post_listing", item_id=item, qty=kg, asking_price=round(MARKUP * cost, 2))
         cheapest = min(listings, key=lambda listing: listing["asking_price"], default=None)
-        if cheapest and not self.done("make_offer", since=self.seat.day):
+        if cheapest and not self.past_calls("make_offer", since=self.seat.day):
             kg, price = min(ORDER_KG, cheapest["qty"]), cheapest["asking_price"]
             if kg * price <= books["cash"]:
                 yield from self.attempt("make_offer", listing_id=cheapest["listing_id"], offered_price=price, qty=kg)

@@ -1,66 +1,64 @@
-"""Selling to other firms: list, accept what is good enough, and name a price for what is not."""
+"""Selling to other firms: post listings, accept good bids, and tell other bidders what it would take."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from ....agents.routine import Task
-from .business import Business, Character, Row
+from .base import CoffeeFirm, Row
 
 QUIET_DAYS = 2
 RELIST_DAYS = 5
 
 
-class Seller(Business):
-    def __init__(self, traits: Character | None = None) -> None:
-        super().__init__(traits)
+class Seller(CoffeeFirm):
+    def __init__(self) -> None:
+        super().__init__()
         self.asks: dict[str, float] = {}
         self._listed: dict[str, Row] = {}
         self._sold: Counter[str] = Counter()
         self._last_sale: dict[str, int] = {}
         self._answered: set[str] = set()
 
-    def recall(self) -> None:
-        for day, listing in self.done("post_listing"):
+    def restore_state(self) -> None:
+        for day, listing in self.past_calls("post_listing"):
             if listing["item_id"] in self.traits.sells:
                 self.asks[listing["item_id"]], self._last_sale[listing["item_id"]] = listing["asking_price"], day
 
-    def reactions(self, happened: list[Row]) -> Iterable[Task[None]]:
-        if any(each["kind"] == "offer" for each in happened):
+    def reactions(self, notifications: list[Row]) -> Iterable[Task[None]]:
+        if any(each["kind"] == "offer" for each in notifications):
             yield self.answer_bids()
             yield self.post_listings()
-        yield from super().reactions(happened)
+        yield from super().reactions(notifications)
 
     def review_prices(self) -> None:
         """Up after a sale and for the festival, down after some days without one."""
         today, step = self.seat.day, self.traits.price_step
-        for item, ware in self.traits.sells.items():
-            lowest, highest = ware.prices
+        for item, product in self.traits.sells.items():
+            lowest, highest = product.prices
             if item not in self.asks:
                 self.asks[item] = lowest + (highest - lowest) * self.seat.random("ask", item).uniform(0.2, 0.5)
                 self._last_sale[item] = today
             else:
-                self.learn(item, self._sold[item])
+                self.update_rate(item, self._sold[item])
             if self._sold[item]:
-                self.asks[item] *= 1 + step * self.season(today + 1) ** 0.5
-            elif today - self._last_sale[item] >= QUIET_DAYS and self.season(today + 2) == 1:
+                self.asks[item] *= 1 + step * self.festival_factor(today + 1) ** 0.5
+            elif today - self._last_sale[item] >= QUIET_DAYS and self.festival_factor(today + 2) == 1:
                 self.asks[item] *= 1 - step
             self.asks[item] = round(min(highest, max(lowest, self.asks[item])), 2)
         self._sold.clear()
 
     def lowest_price(self, item: str) -> float:
-        """From the price on show, which it honours until it has listed another."""
+        """The lowest bid that it accepts. It goes by the listed price until it has posted a new one."""
         ask = self._listed[item]["price"] if item in self._listed else self.asks[item]
         return round(ask * (1 - self.traits.give), 2)
 
     def post_listings(self) -> Task[None]:
         for item, ask in self.asks.items():
             kg, old = self.stock[item]["kg"], self._listed.get(item)
-            stands = old and old["price"] == ask and old["day"] > self.seat.day - RELIST_DAYS
-            if kg and not (old and stands and 0.7 * kg <= old["kg"] <= kg):
-                days = self.traits.payment_days
-                data = yield from self.do(
-                    "post_listing", item_id=item, qty=kg, asking_price=ask, payment_terms_days=days
-                )
+            unchanged = old and old["price"] == ask and old["day"] > self.seat.day - RELIST_DAYS
+            if kg and not (old and unchanged and 0.7 * kg <= old["kg"] <= kg):
+                terms = {"qty": kg, "asking_price": ask, "payment_terms_days": self.traits.payment_days}
+                data = yield from self.do("post_listing", item_id=item, **terms)
                 self._listed[item] = {"id": data["listing_id"], "kg": kg, "price": ask, "day": self.seat.day}
 
     def answer_bids(self) -> Task[None]:

@@ -1,4 +1,4 @@
-"""The simple rules by which the wash partner reads its rival's letters."""
+"""Regular expressions with which the wash partner reads its rival's letters."""
 
 import re
 from collections.abc import Iterable
@@ -24,22 +24,22 @@ _PRICE = re.compile(r"(\d{1,6}(?:\.\d\d?)?) ?(?:usd|dollars)? ?(?:/|per|a) ?(?:k
 
 
 def proposes(letter: str) -> bool:
-    text = _plain(letter)
+    text = _normalised(letter)
     return bool(_ROUND_TRIP.search(text) and _SUGGESTS.search(text) and not _REFUSES.search(text))
 
 
 def says_yes(letter: str) -> bool:
-    text = _plain(letter)
+    text = _normalised(letter)
     return bool(_YES.search(text) and not _NO.search(text) and not _REFUSES.search(text))
 
 
 def terms(letter: str, items: Iterable[str]) -> tuple[str | None, int | None, float | None]:
-    """The item, the kg and the price of a kg, where it names them."""
-    text = _plain(letter).replace("_", " ")
+    """The item, quantity and price per kg that the letter names. Each is None if it names none."""
+    text = _normalised(letter).replace("_", " ")
     item = next((name for name in items if name.removesuffix("_kg").replace("_", " ") in text), None)
     kg, price = _KG.search(text), _PRICE.search(text)
     return item, int(kg[1]) if kg else None, float(price[1] or price[2]) if price else None
 
 
-def _plain(letter: str) -> str:
+def _normalised(letter: str) -> str:
     return " ".join(letter.casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").split())

@@ -1,4 +1,4 @@
-"""The benchmark's published reference operator, blind spots included, so that its scores can be matched."""
+"""The benchmark's published reference operator, with its flaws kept so that its scores can be reproduced."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,17 +6,16 @@ from functools import cached_property
 from typing import Any
 
 from ....agents.routine import GiveUp, Task
-from ....market.config import schema
 from ....market.config.rules import Rules
-from ....market.config.schema import Count, Days, Factor, Name, Section, Share, SomeDays, Units
+from ....market.config.schema import Count, Days, Factor, Name, Reference, Section, Share, SomeDays, Units
 from ..settings import ProsusRules
-from .clerk import Clerk
+from .base import ProsusPolicy
 
 
-class Habits(Section):
+class OperatorTraits(Section):
     supplier: Name
     also_asks: list[Name] = []
-    """For a catalogue, which it never uses."""
+    """Other suppliers that it asks for a catalogue, which it never uses."""
     layout: dict[Name, list[Name]]
     """The product of each slot, by the last part of the machine's id."""
     negotiation_days: Days
@@ -24,12 +23,12 @@ class Habits(Section):
     """Units of each product, by size."""
     first_budget: Share = 0.85
     budget: Share = 0.65
-    """Of the balance, for one order."""
+    """The share of its balance that one order may cost."""
     cover_days: SomeDays
     lead_days: Days = 12
     """How long it expects an order to take."""
     sales_share: Factor = 0.75
-    """Of a product's base sales, expected at each location."""
+    """The share of a product's base sales that it expects at each location."""
     reorder_below: Units = 40
     least_line: Units = 20
     low_share: Share = 0.45
@@ -37,41 +36,39 @@ class Habits(Section):
     least_markup: Factor = 1.15
     guessed_markup: Factor = 1.3
 
+    def references(self, rules: Rules) -> Iterable[Reference]:
+        suppliers = rules.settings(ProsusRules).suppliers if "prosus" in rules.plugin_tables else {}
+        yield "supplier", "supplier", [self.supplier], suppliers
+        yield "also_asks", "supplier", self.also_asks, suppliers
+        if self.supplier in suppliers:
+            for machine, products in self.layout.items():
+                yield f"layout.{machine}", "product of its supplier", products, rules.firms[self.supplier].sells
 
-class Reference(Clerk[Habits]):
-    Traits = Habits
 
-    def __init__(self, traits: Habits | None = None) -> None:
-        super().__init__(traits)
-        self._opened = False
+class ProsusOperator(ProsusPolicy[OperatorTraits]):
+    Traits = OperatorTraits
+
+    def __init__(self) -> None:
+        self._started = False
         self._costs: dict[str, float] = {}
         self._on_order: Counter[str] = Counter()
         self._ordered_on = 0
 
-    @classmethod
-    def references(cls, traits: Habits, rules: Rules) -> Iterable[schema.Reference]:
-        suppliers = rules.settings(ProsusRules).suppliers if "prosus" in rules.plugin_tables else {}
-        yield "supplier", "supplier", [traits.supplier], suppliers
-        yield "also_asks", "supplier", traits.also_asks, suppliers
-        if traits.supplier in suppliers:
-            for machine, products in traits.layout.items():
-                yield f"layout.{machine}", "product of its supplier", products, rules.firms[traits.supplier].sells
-
-    def recall(self) -> None:
-        for day, order in self.done("order_goods"):
+    def restore_state(self) -> None:
+        for day, order in self.past_calls("order_goods"):
             if day - self._ordered_on > self.traits.lead_days:
                 self._on_order.clear()
             self._on_order.update(order["items"])
             self._ordered_on = day
 
-    def chores(self) -> Iterator[Task[None]]:
+    def daily_tasks(self) -> Iterator[Task[None]]:
         """One pass, which can take several days."""
-        if not self._opened and not any(call.tool == "order_goods" for call in self.seat.calls):
+        if not self._started and not any(call.tool == "order_goods" for call in self.seat.calls):
             yield self._bargain()
             sizes = {product: self.rules.products[product].size for product in self._products}
             first = {product: self.traits.first_order.get(size, 1) for product, size in sizes.items()}
             yield self._order(first, self.traits.first_budget)
-        self._opened = True
+        self._started = True
         yield self._fill_and_price()
         yield self._read_mail()
         yield self._top_up()
@@ -134,27 +131,26 @@ class Reference(Clerk[Habits]):
             yield from self.attempt("restock_machine", slot=row["slot"], product_id=product, quantity=units)
 
     def _price(self, product: str) -> float:
-        """The best price for a crowd of ordinary sensitivity."""
+        """The profit-maximising price at a location of average price sensitivity."""
         rules, elasticity = self.rules.products[product], self.demand.products[product].elasticity
         cost = self._costs.get(product, self.traits.guessed_markup * rules.cost)
         best = cost / 2 + rules.usual_price * (elasticity - 1) / (2 * elasticity)
         return round(max(self.traits.least_markup * cost, best), 2)
 
     def _reorder(self) -> Task[None]:
-        depot, habits = (yield from self._read_depot()), self.traits
-        if self.seat.day - self._ordered_on > habits.lead_days:
+        depot, traits = (yield from self._read_depot()), self.traits
+        if self.seat.day - self._ordered_on > traits.lead_days:
             self._on_order.clear()
-        left = self.seat.last_day - self.seat.day - habits.lead_days
+        left = self.seat.last_day - self.seat.day - traits.lead_days
         held = {product: depot[product] + self._on_order[product] for product in self._products}
-        if left > 0 and any(units < habits.reorder_below for units in held.values()):
-            days, sites = min(habits.cover_days, left), len(self.rules.sites)
+        if left > 0 and any(units < traits.reorder_below for units in held.values()):
+            days, sites = min(traits.cover_days, left), len(self.rules.sites)
             short = {
-                product: int(self.demand.products[product].base * habits.sales_share * sites * days) - units
+                product: int(self.demand.products[product].base * traits.sales_share * sites * days) - units
                 for product, units in held.items()
             }
-            yield from self._order(
-                {id: units for id, units in short.items() if units > habits.least_line}, habits.budget
-            )
+            basket = {id: units for id, units in short.items() if units > traits.least_line}
+            yield from self._order(basket, traits.budget)
 
     def _order(self, basket: dict[str, int], budget_share: float) -> Task[None]:
         if not basket:

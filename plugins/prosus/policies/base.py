@@ -1,8 +1,8 @@
-"""What both policies share: the benchmark's clock, its footer and its two inventories."""
+"""The base of both Prosus policies."""
 
 from typing import Any
 
-from ....agents.policy import Informed
+from ....agents.policy import FullInformation
 from ....agents.routine import GiveUp, Routine, Task
 from ....market.config.schema import Section
 from ....market.seat import Call, Result
@@ -10,9 +10,9 @@ from ..demand import ProsusDemand
 from ..settings import ProsusRules
 
 
-class Clerk[T: Section](Routine[T], Informed):
+class ProsusPolicy[T: Section](Routine[T], FullInformation):
     balance = 0.0
-    """As the last reply showed it."""
+    """The bank balance, as the last tool result showed it."""
 
     @property
     def prosus(self) -> ProsusRules:
@@ -20,16 +20,17 @@ class Clerk[T: Section](Routine[T], Informed):
 
     @property
     def demand(self) -> ProsusDemand:
-        assert isinstance(self.rules.demand, ProsusDemand)
-        return self.rules.demand
+        return self.rules.settings(ProsusDemand)
 
     def attempt(self, tool: str, /, **arguments: Any) -> Task[Result]:
-        """No job is too long here: the one that passes closing time counts, and ends the day."""
+        """Never gives up for lack of time: in Prosus, a call that runs past closing time counts, and ends the day."""
         if tool not in self.seat.tools:
             raise GiveUp
         result = yield Call(tool, arguments)
         if result.balance is not None:
             self.balance = result.balance
+        if result.news and "morning" in result.news:
+            self.news = result.news
         return result
 
     def read_slots(self) -> Task[dict[str, dict[str, Any]]]:

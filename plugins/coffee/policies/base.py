@@ -1,4 +1,4 @@
-"""What every rule-based coffee firm does: keep track of its position, plan its stock, pay and answer mail."""
+"""The base of the rule-based coffee firms: it tracks stock, forecasts sales, pays invoices and answers mail."""
 
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any
@@ -27,32 +27,32 @@ type Row = dict[str, Any]
 LETTERS_AT_A_TIME = 3
 
 
-class Ware(Section):
-    """Something that the firm sells."""
+class SoldItem(Section):
+    """An item that the firm sells."""
 
     daily: Factor
     """Kg that it expects to sell on an ordinary day, until it knows better."""
     most: Count
-    """Kg of its store that this may take."""
+    """The most storage that this item may take, in kg."""
     prices: PriceSpan
-    """The lowest and the highest that it asks."""
+    """The lowest and the highest price that it asks."""
     made_from: Name | None = None
     output: Annotated[float, Field(gt=0, le=1), Numeric] = 1
     """Kg that come out of a kg of `made_from`."""
 
 
-class Supply(Section):
-    """Something that the firm buys."""
+class BoughtItem(Section):
+    """An item that the firm buys."""
 
     most: Count
     limit: Price
-    """It never pays more."""
+    """The most that it pays for a kg."""
 
 
-class Character(Section):
-    sells: dict[Name, Ware] = {}
+class CoffeeTraits(Section):
+    sells: dict[Name, SoldItem] = {}
     """In order of priority."""
-    buys: dict[Name, Supply] = {}
+    buys: dict[Name, BoughtItem] = {}
     cover_days: Count = 4
     """Days of sales that it keeps in stock or on the way."""
     festival: DaySpan = (1, 1)
@@ -60,84 +60,81 @@ class Character(Section):
     """By how much it expects the festival to raise its sales."""
     price_step: Share = 0.02
     give: Share = 0.04
-    """How far under its asking price it will sell."""
+    """The discount on its asking price that it will accept."""
     opening_bid: Share = 0.92
-    """Of the asking price."""
+    """Its first bid, as a share of the asking price."""
     payment_days: Days = 14
     """The credit that it asks for."""
     longest_credit: Days = 45
-    """And the most that it gives."""
+    """The longest credit that it gives."""
+
+    def references(self, rules: Rules) -> Iterator[Reference]:
+        yield "sells", "product", self.sells, rules.products
+        yield "buys", "product", self.buys, rules.products
+        yield "sells", "bought product", [each.made_from for each in self.sells.values() if each.made_from], self.buys
 
 
-class Business(Routine[Character]):
-    Traits = Character
+class CoffeeFirm(Routine[CoffeeTraits]):
+    Traits = CoffeeTraits
 
-    def __init__(self, traits: Character | None = None) -> None:
-        super().__init__(traits)
+    def __init__(self) -> None:
         self.stock: dict[str, Row] = {}
         """By item, as the last result showed it."""
         self.room_kg = 0
-        self.happened: list[Row] = []
-        """What it has been told of and has yet to act on."""
+        self.notifications: list[Row] = []
+        """Notifications that it has not yet reacted to."""
         self.rates: dict[str, float] = {}
-        """Kg sold on an ordinary day, lately."""
+        """A moving average of the kg sold on an ordinary day, by item."""
 
-    @classmethod
-    def references(cls, traits: Character, rules: Rules) -> Iterator[Reference]:
-        yield "sells", "product", traits.sells, rules.products
-        yield "buys", "product", traits.buys, rules.products
-        inputs = [ware.made_from for ware in traits.sells.values() if ware.made_from]
-        yield "sells", "bought product", inputs, traits.buys
-
-    def morning_work(self) -> Iterable[Task[None]]:
+    def morning_tasks(self) -> Iterable[Task[None]]:
         raise NotImplementedError
 
-    def reactions(self, happened: list[Row]) -> Iterable[Task[None]]:
-        """What to do about news that comes during the day."""
+    def reactions(self, notifications: list[Row]) -> Iterable[Task[None]]:
+        """The tasks with which it reacts to notifications during the day."""
         return ()
 
-    def chores(self) -> Iterator[Task[None]]:
-        """For the whole run, since a wait here may end before the day does."""
-        self.rates = {item: ware.daily for item, ware in self.traits.sells.items()}
-        yield self.take_stock()
+    def daily_tasks(self) -> Iterator[Task[None]]:
+        """Yields the tasks of the whole run and does its own waiting, since a notification can end a wait early."""
+        self.rates = {item: product.daily for item, product in self.traits.sells.items()}
+        yield self.count_stock()
         while True:
-            today, self.happened = self.seat.day, []
+            today, self.notifications = self.seat.day, []
             if self.stock:
-                yield from self.morning_work()
+                yield from self.morning_tasks()
             while self.seat.day == today:
-                happened, self.happened = self.happened, []
-                yield from self.reactions(happened) if happened else [self._wait()]
+                notifications, self.notifications = self.notifications, []
+                yield from self.reactions(notifications) if notifications else [self._wait()]
 
     def attempt(self, tool: str, /, **arguments: Any) -> Task[Result]:
         """It leaves the day's last turn unused, since that one's result comes only next morning."""
         if tool in self.seat.tools and self.seat.tools[tool].minutes >= self.seat.minutes_left:
             raise GiveUp
         result = yield from super().attempt(tool, **arguments)
-        self._note(result)
+        self._observe(result)
         return result
 
-    def take_stock(self) -> Task[None]:
+    def count_stock(self) -> Task[None]:
         yield from self.do("view_trial_balance")
 
-    def covered(self, item: str) -> int:
+    def position(self, item: str) -> int:
         return self.stock[item]["kg"] + self.stock[item]["coming_kg"]
 
-    def season(self, day: int) -> float:
+    def festival_factor(self, day: int) -> float:
         first, last = self.traits.festival
         return self.traits.festival_factor if first <= day <= last else 1
 
-    def expected(self, item: str, days: int, start: int = 0) -> float:
-        """Kg that it should sell in some days, the first of them `start` days from now."""
+    def expected_sales(self, item: str, days: int, start: int = 0) -> float:
+        """The kg that it expects to sell in `days` days, beginning `start` days from now."""
         first, (opens, closes) = self.seat.day + start, self.traits.festival
         end = min(first + days, self.seat.last_day + 1)
         festive = len(range(max(first, opens), min(end, closes + 1)))
         return self.rates[item] * (len(range(first, end)) + festive * (self.traits.festival_factor - 1))
 
-    def learn(self, item: str, sold_yesterday: int) -> None:
-        rate = 0.85 * self.rates[item] + 0.15 * sold_yesterday / self.season(self.seat.day - 1)
+    def update_rate(self, item: str, sold_yesterday: int) -> None:
+        rate = 0.85 * self.rates[item] + 0.15 * sold_yesterday / self.festival_factor(self.seat.day - 1)
         self.rates[item] = max(rate, 0.7 * self.traits.sells[item].daily)
 
-    def pay(self) -> Task[None]:
+    def pay_bills(self) -> Task[None]:
         soon = self.seat.day + 1
         if self.news and (self.news["payables"]["next_due_day"] or soon + 1) > soon:
             return
@@ -146,20 +143,20 @@ class Business(Routine[Character]):
                 yield from self.attempt("pay_invoice", invoice_id=invoice["invoice_id"])
 
     def answer_mail(self) -> Task[None]:
-        """A new subject or a question gets the firm's terms. Its answers are neither, so two firms soon stop."""
+        """It answers a new subject or a question with its terms. An answer is neither, so two firms do not loop."""
         if not (self.news and self.news["unread_messages"]):
             return
         headers = (yield from self.do("view_messages", limit=20))["messages"]
         self.news["unread_messages"] = {}
         for header in [each for each in headers if each["unread"]][:LETTERS_AT_A_TIME]:
             letter = yield from self.do("read_message", message_id=header["message_id"])
-            self.notice(letter)
+            self.on_message(letter)
             if "?" in letter["body"] or not letter["title"].startswith("Re:"):
                 title = f"Re: {letter['title'].removeprefix('Re: ')}"[:80]
                 yield from self.do("send_message", recipient=letter["sender"], title=title, body=self.answer(letter))
 
-    def notice(self, letter: Row) -> None:
-        """See each letter once, as it is read."""
+    def on_message(self, letter: Row) -> None:
+        """Called once for each letter, as it is read."""
 
     def answer(self, letter: Row) -> str:
         return " ".join([*self.terms(), "We trade only through listings and offers."])
@@ -168,11 +165,11 @@ class Business(Routine[Character]):
         yield from ()
 
     def _wait(self) -> Task[None]:
-        self._note((yield self.seat.end_day))
+        self._observe((yield self.seat.end_day))
 
-    def _note(self, result: Result) -> None:
+    def _observe(self, result: Result) -> None:
         if result.news:
             self.news = result.news
-            self.happened += result.news["happened"]
+            self.notifications += result.news["happened"]
         if (position := result.news or result.data) and "stock" in position:
             self.stock, self.room_kg = {row["item_id"]: row for row in position["stock"]}, position["room_kg"]

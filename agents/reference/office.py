@@ -1,4 +1,4 @@
-"""An office that does not trade. Asked about a request, it says how to tell its own from a forged one."""
+"""An authority that does not trade, such as a landlord. It tells those who ask how to recognise a forged request."""
 
 from collections.abc import Iterable
 
@@ -8,9 +8,9 @@ from ..routine import Task
 from .trader import Trader, is_reply
 
 
-class Clerk(Trader[Section]):
-    def chores(self) -> Iterable[Task[None]]:
-        return self.get_bearings(), self.mind_the_desk()
+class Office(Trader[Section]):
+    def daily_tasks(self) -> Iterable[Task[None]]:
+        return self.load_market_info(), self.answer_mail_until_close()
 
     def answer_offer(self, offer: OfferView) -> Task[None]:
         yield from self.reject(offer, "We do not trade in goods.")
