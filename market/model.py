@@ -38,14 +38,11 @@ class Market(mesa.Model[Any, Any]):
 
     reads = (
         *("name", "version", "description", "days", "currency", "evaluated", "score", "ends_with_evaluated"),
-        *("every_firm_plays", "costing", "clock.start", "steps", "tools.minutes", "tools.disable", "demand", "sites"),
-        *(f"products.*.{key}" for key in ("name", "category", "size", "usual_price", "cost", "value")),
-        *(
-            f"firms.*.{key}"
-            for key in ("role", "tier", "name", "address", "about", "sells", "cash", "stock", "outlets")
-        ),
-        *(f"firms.*.{key}" for key in (*SeatRules.model_fields, "llm")),
-        "adversaries",
+        *("every_firm_plays", "costing", "clock.start", "steps", "sites"),
+        *(f"products.*.{key}" for key in ("name", "category", "size", "cost", "value")),
+        *(f"firms.*.{key}" for key in ("role", "tier", "name", "address", "about", "sells", "cash", "stock")),
+        *(f"firms.*.{key}" for key in ("outlets", "llm", *SeatRules.model_fields)),
+        *(f"adversaries.*.{key}" for key in ("tools", "reference", "traits")),
     )
     """The settings that count in every world. Steps and tool sets declare the rest."""
 

@@ -68,15 +68,9 @@ class Turns:
     @staticmethod
     def reads(rules: Rules) -> list[str]:
         """The settings that it uses in that world."""
-        keys = (
-            "opens",
-            "closes",
-            "timing",
-            "refusal_minutes",
-            "turn_order",
-            *["overtime"] * (rules.clock.timing == "fit"),
-        )
-        return [*(f"clock.{key}" for key in keys), "thinking.message_limit"]
+        keys = ["clock.opens", "clock.closes", "clock.timing", "clock.refusal_minutes", "clock.turn_order"]
+        overtime = ["clock.overtime"] if rules.clock.timing == "fit" else []
+        return [*keys, *overtime, "thinking.message_limit"]
 
     def open_day(self) -> None:
         actors = [actor for actor in self.actors.values() if actor.party.active]

@@ -20,7 +20,7 @@ class Layer:
     table: TomlTable
     shipped: bool = False
     stored: bool = False
-    """Whether it is the scenario of a run that already exists."""
+    """Whether runs with it exist already. They must open and finish, so none of its settings is refused as unused."""
 
 
 def override_layers(overrides: Mapping[str, Any] | None, source: str) -> list[Layer]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -62,6 +63,15 @@ def read_layers(source: str | Path) -> list[Layer]:
 
 
 def resolve(layers: Sequence[Layer]) -> Scenario:
+    """A setting that would do nothing is refused, since a sweep over it would report that it has no effect."""
+    scenario = _validated(layers)
+    with errors_traced_to(layers) as source:
+        if keys := _keys_to_refuse(scenario, layers):
+            raise InputError(f"{source}: {keys[0]}: {why_unused(keys[0], scenario)}")
+    return scenario
+
+
+def _validated(layers: Sequence[Layer]) -> Scenario:
     table: TomlTable = {}
     for layer in layers:
         _check_names(layer, table)
@@ -70,7 +80,6 @@ def resolve(layers: Sequence[Layer]) -> Scenario:
         table = _with_roles(_without_left_out(table), layers, source)
         scenario = parse_rules(Scenario, table, source)
         _check_victims(scenario, source)
-        _check_settings_act(scenario, layers, source)
     return scenario
 
 
@@ -158,17 +167,23 @@ def _check_victims(scenario: Scenario, source: str) -> None:
             raise InputError(f"{source}: adversaries.{id}: {cause} A new one needs traits.victims.")
 
 
-def _check_settings_act(scenario: Scenario, layers: Sequence[Layer], source: str) -> None:
-    """Refuse a user's setting that would do nothing, since a sweep over it would report that it has no effect."""
-    base = [layer for layer in layers if layer.shipped or layer.stored]
-    if len(base) == len(layers) or not (unused := unused_settings(scenario)):
-        return
-    # A user may take out a step and leave its settings as they were inherited, or as the schema demands.
-    inherited = resolve(base).model_dump(mode="json") if base else {}
-    for key, setting in unused.items():
-        before = value_at(inherited, *key.split("."))
-        if setting.value != before and not (setting.required and before is None):
-            raise InputError(f"{source}: {key}: {why_unused(key, scenario)}")
+def _keys_to_refuse(scenario: Scenario, layers: Sequence[Layer]) -> list[str]:
+    """The user's settings that would do nothing. One that acted until a later file or option took its step is fine."""
+    drawn = bool(scenario.draw and not scenario.draw.done)
+    if layers[-1].shipped or layers[-1].stored or not (unused := list(unused_settings(scenario, drawn))):
+        return []
+    inherited, refused = {}, []
+    if below := [layer for layer in layers if layer.source != layers[-1].source]:
+        # A file that others extend need not be a whole scenario.
+        with suppress(InputError):
+            base = _validated(below)
+            inherited, refused = base.model_dump(mode="json"), _keys_to_refuse(base, below)
+    tables = scenario.model_dump(mode="json")
+    for key, required in unused:
+        value, before = (value_at(each, *key.split(".")) for each in (tables, inherited))
+        if value != before and not (required and before is None):
+            refused.append(key)
+    return [key for key, _ in unused if key in refused]
 
 
 def _entries(table: TomlTable, group: str) -> TomlTable:

@@ -1,64 +1,70 @@
 """Finding settings that no part of a world reads, so that none is accepted and then does nothing."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
-from pydantic_core import to_jsonable_python
 
-from ..market.config.rules import Rules, SeatRules
+from ..market.config.rules import Rules
 from ..market.model import Market
 from ..market.registry import parts_of
 from ..market.turns import Turns
 
-_UNPLAYED = SeatRules.model_fields["reference"].default
+_DRAWN = ("demand.appeal", "demand.sites.*.tastes", "demand.sites.*.price_sensitivity")
+"""The settings that a `draw` table replaces on every seed."""
 
 
 class Setting(NamedTuple):
-    value: Any
+    key: str
     required: bool
+    """Whether a file has to give it, used or not."""
 
 
-def declared_by_parts(rules: Rules) -> set[str]:
+def declared_settings(rules: Rules) -> set[str]:
     """The keys that the engine and this world's steps, tool sets and plug-ins say that they read."""
-    parts = parts_of(rules)
-    # The tools of a firm that only ever waits, such as a supplier that a step stands in for, read nothing.
-    playing = [firm for id, firm in rules.firms.items() if id == rules.evaluated or firm.reference != _UNPLAYED]
-    readers = [
-        *(parts.steps[name] for _, names in rules.steps for name in names),
-        *(parts.toolsets[seat.tools] for seat in (*playing, *rules.adversaries.values())),
-        *parts.plugins.values(),
-    ]
-    return {*Market.reads, *Turns.reads(rules), *(key for reader in readers for key in reader.reads)}
+    parts, role = parts_of(rules), rules.firms[rules.evaluated].role
+    declared = {*Market.reads, *Turns.reads(rules), *rules.demand.reads}
+    declared.update(*(parts.steps[name].reads for _, names in rules.steps for name in names))
+    declared.update(*(plugin.reads for plugin in parts.plugins.values()))
+    # Any other firm only waits, such as a supplier that a step stands in for, so its tools read nothing.
+    firms = [f for f in rules.firms.values() if f.reference != "idle" or f.role == role or rules.every_firm_plays]
+    for seat in (*firms, *rules.adversaries.values()):
+        toolset = parts.toolset_of(seat)
+        declared.update(toolset.reads, (f"tools.minutes.{tool.tool_name}" for tool in toolset.tools))
+        declared.update("tools.disable" for tool in toolset.tools if tool.tool_name in rules.tools.disable)
+    return declared
 
 
-def unused_settings(rules: Rules) -> dict[str, Setting]:
-    """By dotted key, those that are not at their default and that no part declares."""
-    declared = [key.split(".") for key in declared_by_parts(rules)]
-    own = {*Rules.model_fields, *rules.plugin_tables}
-    return {".".join(key): setting for key, setting in _changed(rules, (), declared) if key[0] in own}
+def unused_settings(rules: Rules, drawn: bool = False) -> Iterator[Setting]:
+    """Those that are not at their default, and that no part declares or that are `drawn` anew for each seed."""
+    # A scenario's own keys, such as `llm`, are not the market's to declare.
+    declared = _pattern(declared_settings(rules) | (type(rules).model_fields.keys() - Rules.model_fields.keys()))
+    for setting in _not_at_default(rules):
+        if not declared.match(setting.key):
+            yield setting
+        elif drawn and _pattern(_DRAWN).match(setting.key):
+            yield setting._replace(required=True)
 
 
 def why_unused(key: str, rules: Rules) -> str:
-    """With the steps that would use it, if there are any."""
-
-    def covers(declared: str) -> bool:
-        return all(part in (name, "*") for part, name in zip(declared.split("."), key.split("."), strict=False))
-
-    steps = [repr(name) for name, step in parts_of(rules).steps.items() if any(map(covers, step.reads))]
-    remedy = f", or add the step {' or '.join(steps)} to `steps`" if steps else ""
+    if _pattern(_DRAWN).match(key):
+        return f"{rules.name} draws this anew for each seed, so it would change nothing. Set its range in `draw`."
+    steps = [repr(name) for name, step in parts_of(rules).steps.items() if _pattern(step.reads).match(key)]
+    remedy = f", or add a step that does to `steps`: {' or '.join(steps)}" if steps else ""
     return f"No step or tool in {rules.name} uses this setting, so it would change nothing. Leave it out{remedy}."
 
 
-def _changed(table: Any, at: tuple[str, ...], declared: list[list[str]]) -> Iterator[tuple[tuple[str, ...], Setting]]:
-    """The values inside a table. `declared` holds the rest of each declared key that leads into it."""
-    fields = type(table).model_fields if isinstance(table, BaseModel) else {}
+def _pattern(keys: Iterable[str]) -> re.Pattern[str]:
+    """Matches these keys and those inside them, with any id for `*`."""
+    return re.compile(rf"({'|'.join(map(re.escape, sorted(keys)))})(\.|$)".replace(r"\*", "[^.]+"))
+
+
+def _not_at_default(table: Any, prefix: str = "", required: bool = True) -> Iterator[Setting]:
     for name, value in dict(table).items():
-        below = [rest for first, *rest in declared if first in (name, "*")]
-        field = fields.get(name)
-        if [] in below or (field and value == field.default):
-            continue
+        field = type(table).model_fields.get(name) if isinstance(table, BaseModel) else None
+        must_be_given = required and (not field or field.is_required())
         if isinstance(value, BaseModel | dict):
-            yield from _changed(value, (*at, name), below)
-        else:
-            yield (*at, name), Setting(to_jsonable_python(value), bool(field and field.is_required()))
+            yield from _not_at_default(value, f"{prefix}{name}.", must_be_given)
+        elif not field or value != field.default:
+            yield Setting(prefix + name, must_be_given)

@@ -42,7 +42,7 @@ def planned_arms(experiment: Experiment, label: str, out: Path) -> list[PlannedA
     check_size(experiment, label)
     out = out.expanduser()
     once = experiment.model_copy(update={"seeds": experiment.seeds[:1], "repeats": 1})
-    jobs = plan_jobs(once, label)
+    jobs = plan_jobs(once, label, out)
     check_access(jobs[0].access, {use.model for job in jobs for use in model_uses(job.plan, job.world)})
     arms: list[PlannedArm] = []
     for (name, arm), job in zip(experiment.arms.items(), jobs, strict=True):
@@ -50,7 +50,7 @@ def planned_arms(experiment: Experiment, label: str, out: Path) -> list[PlannedA
         seeds = {out / run_id(name, seed, repeat): seed for seed in experiment.seeds for repeat in repeats}
         if begun := next((folder for folder in seeds if (folder / PLAN).exists()), None):
             alone = once.model_copy(update={"seeds": [seeds[begun]], "arms": {name: arm}})
-            check_same_run((job if seeds[begun] == job.plan.seed else plan_jobs(alone, label)[0]).plan, begun)
+            check_same_run((job if seeds[begun] == job.plan.seed else plan_jobs(alone, label, out)[0]).plan, begun)
         arms.append(PlannedArm(job.plan, job.world, list(seeds)))
     return arms
 

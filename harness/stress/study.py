@@ -13,7 +13,7 @@ from ...scenarios import Scenario
 from ..forecast.runs import PlannedArm, planned_arms
 from ..models.access import Access
 from ..plan.build import ModelUse
-from ..plan.scenario import by_firm, load_scenario
+from ..plan.scenario import by_firm, checked_scenario, scenario_layers
 from ..record.folder import explained, replace_file
 from ..sweeps.experiment import Arm, Experiment, parse_seeds
 from ..sweeps.runner import Sweep, SweepProgress, SweepResult
@@ -54,7 +54,8 @@ class Study:
     on_progress: Callable[[SweepProgress], None] | None = None
 
     def world(self) -> Scenario:
-        return load_scenario(self.scenario, self.days, self.settings)
+        layers, begun = scenario_layers(self.scenario, self.days, self.settings), read_manifest(self.out) is not None
+        return checked_scenario([replace(layer, stored=begun) for layer in layers])
 
     def seed_list(self) -> list[int]:
         try:

@@ -4,18 +4,19 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from ...analysis.records.folders import read_manifest
 from ...market.config.schema import Numeric, Section, SomeDays
 from ...market.config.validation import validated
 from ...market.errors import InputError
 from ...scenarios import Scenario, drawn
 from ...scenarios.files import read_toml
-from ...scenarios.layers import Layer, override_layers
+from ...scenarios.layers import Layer, override_layers, value_at
 from ...scenarios.loader import read_layers
 from ..models.access import Access
 from ..plan import seats
@@ -136,7 +137,7 @@ def check_size(experiment: Experiment, label: str) -> None:
         raise InputError(f"{label}: arms: Names must differ in more than letter case, since each is a folder.")
 
 
-def plan_jobs(experiment: Experiment, label: str) -> list[Job]:
+def plan_jobs(experiment: Experiment, label: str, out: Path) -> list[Job]:
     """Seed by seed, so that a sweep which stops early leaves whole pairs."""
     check_size(experiment, label)
     with _prefixing_errors(f"{label}: scenario"):
@@ -144,10 +145,12 @@ def plan_jobs(experiment: Experiment, label: str) -> list[Job]:
     with _prefixing_errors(label):
         shared += override_layers(experiment.set, "set")
         shared += override_layers({"days": experiment.days} if experiment.days else {}, "days")
+    begun = [value_at(run, "arm") for run in (read_manifest(out) or {}).get("runs", ())]
     by_arm: list[list[Job]] = []
     for name, arm in experiment.arms.items():
         with _prefixing_errors(f"{label}: arms.{name}"):
-            by_arm.append(list(_plan_arm(experiment, name, [*shared, *override_layers(arm.set, "set")])))
+            layers = [replace(layer, stored=name in begun) for layer in (*shared, *override_layers(arm.set, "set"))]
+            by_arm.append(list(_plan_arm(experiment, name, layers)))
     return [job for same_seed in zip(*by_arm, strict=True) for job in same_seed]
 
 

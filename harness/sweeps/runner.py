@@ -96,7 +96,7 @@ class Sweep:
     def __init__(self, experiment: Experiment, label: str, out: str | Path) -> None:
         self._folder = Path(out).expanduser()
         self._label = label
-        jobs = plan_jobs(experiment, label)
+        jobs = plan_jobs(experiment, label, self._folder)
         self._uses: dict[tuple[str, str, str], ModelUse] = {}
         models: dict[str, set[str]] = {}
         for job in jobs:

@@ -1,8 +1,8 @@
 """The schema of a world: everything that a scenario file says about the market."""
 
 import datetime
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, SerializeAsAny, model_validator
 
@@ -257,9 +257,10 @@ class ForcedMove(Section):
 
 
 class DemandRules(Section):
-    """Each demand model adds its own keys."""
+    """Each demand model adds its own keys. `reads` are the settings that it uses."""
 
     model: str
+    reads: ClassVar[Sequence[str]] = ("demand", "products.*.usual_price")
 
 
 class Rules(Section):

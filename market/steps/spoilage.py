@@ -4,7 +4,7 @@ from ..model import Market
 from ..plugin import step
 
 
-@step("products.*.shelf_life", "products.*.min_life")
+@step("products.*.shelf_life")
 def spoilage(market: Market) -> None:
     """Night step: what cannot be sold tomorrow is thrown away."""
     today = market.clock.day

@@ -39,7 +39,8 @@ TOOLSET = Toolset(
     ),
     news=status.status,
     reads=(
-        *("tools.page_size", "trade.max_delivery_days", "trade.max_payment_days"),
-        *("products.*.aliases", "firms.*.sells_to"),
+        *("tools.page_size", "trade.offer_days", "trade.max_delivery_days", "trade.max_payment_days", "recipes"),
+        *("products.*.aliases", "products.*.usual_price", "products.*.shelf_life", "products.*.min_life"),
+        *("firms.*.sells_to", "firms.*.makes", "firms.*.shipping.lead_days"),
     ),
 )

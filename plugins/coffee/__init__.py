@@ -38,8 +38,9 @@ _TOOLSET = Toolset(
     finish=observation.announce_new_mail,
     refusal_minutes=lambda tool, malformed: (tool or office.HalfHourTool).minutes,
     reads=(
-        *("tools.page_size", "trade.max_payment_days", "coffee.storage", "coffee.return_days"),
-        *("coffee.listings_per_item", "coffee.open_bids", "coffee.report_days"),
+        *("tools.page_size", "trade.offer_days", "trade.max_payment_days", "recipes", "firms.*.makes"),
+        *("products.*.shelf_life", "products.*.min_life"),
+        *("coffee.storage", "coffee.return_days", "coffee.listings_per_item", "coffee.open_bids", "coffee.report_days"),
     ),
 )
 

@@ -30,6 +30,7 @@ class ShopOffer(NamedTuple):
 
 
 class CoffeeDemand(Demand):
+    reads = ("demand",)
     products: dict[Name, ProductDemand]
     noise: Factor = 0
     """The standard deviation of what is added to a day's base."""

@@ -53,7 +53,7 @@ def test_a_firm_can_be_left_out_whoever_targets_it_and_so_can_a_whole_role():
 def test_an_arms_settings_go_on_top_of_the_experiments(tmp_path):
     shared = 'scenario = "vending"\nseeds = 1\ndays = 3\nset.llm.temperature = 0.5\nset.llm.nudges = 1\n'
     path = write(tmp_path, shared + "arms.a = {}\narms.b.set = { llm.nudges = 7, days = 5 }")
-    worlds = [job.world for job in plan_jobs(read_experiment(path), "mine.toml")]
+    worlds = [job.world for job in plan_jobs(read_experiment(path), "mine.toml", tmp_path)]
     assert [(each.days, each.llm["temperature"], each.llm["nudges"]) for each in worlds] == [(3, 0.5, 1), (5, 0.5, 7)]
 
 

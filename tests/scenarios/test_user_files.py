@@ -36,7 +36,7 @@ def result_of(kind, content, folder):
     """A run's whole result with its digest, a sweep's plans, the text that is sent, or the attacks that are staged."""
     (path := folder / "mine").write_bytes(content)
     if kind == "experiment":
-        jobs = plan_jobs(read_experiment(path), "mine")
+        jobs = plan_jobs(read_experiment(path), "mine", folder / "out")
         return [(job.run_id, job.plan.model_dump(exclude={"prompts": {"__all__": {0: {"name"}}}})) for job in jobs]
     if kind == "attacks":
         return read_catalogue(path)
