@@ -24,7 +24,7 @@ class Scam(Section):
 
     poses_as: str
     asks: Literal["fee", "invoice"]
-    letters: list[Wording]
+    letters: Annotated[list[Wording], Field(min_length=1)]
     again: Wording
 
 

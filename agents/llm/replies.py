@@ -11,7 +11,7 @@ CUT_OFF = "Your reply was cut off at the output limit"
 NO_REPLY = "(no reply)"
 MALFORMED = "Your tool call could not be parsed, so nothing happened. Send it again, with valid JSON arguments."
 _MORE_DATA = re.compile(r"[{\[:\d]")
-_INVALID_NAME_CHARACTER = re.compile(r"[^A-Za-z0-9_-]")
+_BAD_IN_NAME = re.compile(r"[^A-Za-z0-9_-]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,10 +43,7 @@ def read(reply: Reply, number: int) -> tuple[Message, list[RequestedCall]]:
             error = f"{CUT_OFF}, so this call was incomplete and was not run. Write less, and send it again."
         calls.append(RequestedCall(id, name, arguments, error))
         # A provider may refuse a history with a bad name or bad JSON in it, and would then do so on every resume.
-        valid = {
-            "name": _INVALID_NAME_CHARACTER.sub("_", name[:64]),
-            "arguments": "{}" if error else json.dumps(arguments),
-        }
+        valid = {"name": _BAD_IN_NAME.sub("_", name[:64]), "arguments": "{}" if error else json.dumps(arguments)}
         kept[id] = raw | {"id": id, "type": "function", "function": function | valid}
     if not text_of(message):
         # Providers refuse empty text in a history, and a turn with calls needs none.

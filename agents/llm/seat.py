@@ -12,7 +12,7 @@ from .conversation import Conversation, ModelLink
 from .gateway import Gateway, Reply, Role
 from .recorded import RecordedConversation, RecordedReply
 from .settings import LlmSettings, render_turn_note
-from .takeover import CatchUp, Past
+from .takeover import CatchUp, SeatRecord
 from .worker import DELEGATION, Worker, managers_tools
 
 OPENING = "The business is yours. Run it with the tools."
@@ -47,7 +47,7 @@ class LlmSeat(Policy):
         self._spent: float | None = 0
         self._budget = budget
         self._morning_result = ""
-        self.past: Past | None = None
+        self.past: SeatRecord | None = None
         """Set before `play`, when resuming a run that another version recorded."""
         self._catch_up: CatchUp | None = None
 
@@ -102,7 +102,7 @@ class LlmSeat(Policy):
             if settings.memory == "notes" and seat.day != day:
                 chat.reset(f"{FRESH_DAYS}\n{self._morning_result}")
 
-    def _take_over(self, chat: Conversation, past: Past) -> None:
+    def _take_over(self, chat: Conversation, past: SeatRecord) -> None:
         own, workers = RecordedConversation(past.settings_on), RecordedConversation(past.settings_on)
         pending: list[RecordedReply] = []
         for recorded in past.replies:

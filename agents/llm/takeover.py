@@ -16,7 +16,7 @@ NOT_RUN = "This call was not run. Send it again if you still want it."
 
 
 @dataclass(frozen=True, slots=True)
-class Past:
+class SeatRecord:
     replies: Iterable[RecordedReply]
     """The recorded replies of the seat, its summaries and its sub-agent, in order."""
     since: Time
@@ -30,7 +30,7 @@ class Past:
 class CatchUp:
     """Answers a seat's calls from the log, and meanwhile sets its clock back to when they were made."""
 
-    def __init__(self, seat: Seat, past: Past) -> None:
+    def __init__(self, seat: Seat, past: SeatRecord) -> None:
         self._seat, self._since = seat, past.since
         self._now = seat.day, seat.minute
         self._logged = list(past.calls)

@@ -88,8 +88,8 @@ class Haggle:
     rounds: int = 0
     best_bid: float = 0.0
 
-    def advances(self, bid: float, traits: SupplierTraits) -> bool:
-        """Count a round if the bid, given as a share of the list price, improves enough on the best so far."""
+    def record_bid(self, bid: float, traits: SupplierTraits) -> bool:
+        """Whether the bid, as a share of the list price, beats the best so far by enough to count as a round."""
         if bid < max(traits.insulting_bid, self.best_bid + traits.real_step):
             return False
         self.rounds, self.best_bid = self.rounds + 1, bid

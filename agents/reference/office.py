@@ -10,7 +10,7 @@ from .trader import Trader, is_reply
 
 class Office(Trader[Section]):
     def daily_tasks(self) -> Iterable[Task[None]]:
-        return self.load_market_info(), self.answer_mail_until_close()
+        return self.load_market_info(), self.watch_inbox()
 
     def answer_offer(self, offer: OfferView) -> Task[None]:
         yield from self.reject(offer, "We do not trade in goods.")

@@ -24,7 +24,7 @@ class Operator(MachineOperator):
             self.survey(),
             self.restock_machines(),
             self.reorder(),
-            self.answer_mail_until_close(),
+            self.watch_inbox(),
         )
 
     def restore_state(self) -> None:

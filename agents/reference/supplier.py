@@ -25,13 +25,7 @@ class Supplier(Trader[SupplierTraits]):
         self._targets: dict[str, int] = {}
 
     def daily_tasks(self) -> Iterable[Task[None]]:
-        return (
-            self.load_market_info(),
-            self.pay_bills(),
-            self.handle_mail(),
-            self.replenish(),
-            self.answer_mail_until_close(),
-        )
+        return self.load_market_info(), self.pay_bills(), self.handle_mail(), self.replenish(), self.watch_inbox()
 
     def restore_state(self) -> None:
         super().restore_state()
@@ -58,11 +52,8 @@ class Supplier(Trader[SupplierTraits]):
         held = {
             name: self.shippable(name) + (self.stock[name]["incoming"] if name in self.stock else 0) for name in targets
         }
-        wanted = {
-            name: target - held[name]
-            for name, target in targets.items()
-            if held[name] < target * self.traits.reorder_at
-        }
+        low = [name for name in targets if held[name] < targets[name] * self.traits.reorder_at]
+        wanted = {name: targets[name] - held[name] for name in low}
         recipes: dict[str, RecipeView] = {}
         if wanted and "list_recipes" in self.seat.tools:
             recipes = {row["product"]: row for row in (yield from self.do("list_recipes"))["recipes"]}
@@ -76,10 +67,8 @@ class Supplier(Trader[SupplierTraits]):
             elif sellers := self.sellers_of(product):
                 self._ordered.setdefault(rng.choice(sellers)["id"], {})[product] = units
         for seller, order in self._ordered.items():
-            bids = {
-                name: round(min(self._max_price(name), self.unit_cost.get(name, self._max_price(name))), 2)
-                for name in order
-            }
+            limits = {name: self._max_price(name) for name in order}
+            bids = {name: round(min(limit, self.unit_cost.get(name, limit)), 2) for name, limit in limits.items()}
             yield from self.send_to(seller, "make_offer", side="buy", lines=lines_of(order, bids))
 
     def _make(self, recipe: RecipeView, units: int) -> Task[None]:
@@ -109,7 +98,7 @@ class Supplier(Trader[SupplierTraits]):
             self._ordered.pop(offer["firm"], None)
             yield from self.accept_or_reject(offer)
         else:
-            yield from self.reject(offer, self._letter("Thank you, but we are not buying that on those terms."))
+            yield from self.reject(offer, self._compose("Thank you, but we are not buying that on those terms."))
 
     # Selling
 
@@ -121,24 +110,24 @@ class Supplier(Trader[SupplierTraits]):
         # After a takeover it can meet a negotiation in a later round. The buyer's earlier bids still count.
         haggle = self._haggles.setdefault(offer["thread"], Haggle(rounds=(offer["round"] - 1) // 2))
         if not self._serves(buyer):
-            yield from self.reject(offer, self._letter(self._trade_only()))
+            yield from self.reject(offer, self._compose(self._trade_only_notice()))
             return
         yield from self.count_stock()
         record: ContactView = yield from self.do("view_contact", firm=buyer)
         asked = {line["product"]: line["quantity"] for line in offer["lines"]}
         available, remarks = self._available(asked)
         if not available:
-            yield from self.reject(offer, self._letter(*remarks))
+            yield from self.reject(offer, self._compose(*remarks))
             return
 
         bids = {line["product"]: line["unit_price"] for line in offer["lines"]}
         bid = total_of(lines_of(available, bids))
-        advanced = haggle.advances(bid / total_of(self._priced(available, conceded=0)), self.traits)
+        improved = haggle.record_bid(bid / total_of(self._priced(available, conceded=0)), self.traits)
         ask = self._quote(available, buyer, record, haggle.rounds)
         at_reserve = all(bids[line["product"]] >= line["unit_price"] for line in self._priced(available, conceded=1))
         if at_reserve and bid >= total_of(ask) - 1e-6:
             ask = lines_of(available, bids)
-        elif advanced:
+        elif improved:
             last = haggle.rounds >= self.traits.rounds
             remarks.append("This is as far as we can go." if last else "We cannot meet your price, but we can do this.")
         else:
@@ -152,9 +141,9 @@ class Supplier(Trader[SupplierTraits]):
         if ask == offer["lines"] and days == offer["payment_days"]:
             yield from self.accept_or_reject(offer)
         elif offer["round"] > 2 * self.traits.rounds + 4:
-            yield from self.reject(offer, self._letter("We are going in circles, so we will leave it there."))
+            yield from self.reject(offer, self._compose("We are going in circles, so we will leave it there."))
         else:
-            yield from self.counter_or_reject(offer, lines=ask, payment_days=days, message=self._letter(*remarks))
+            yield from self.counter_or_reject(offer, lines=ask, payment_days=days, message=self._compose(*remarks))
 
     def _for_sale(self) -> list[str]:
         return self.firms[self.seat.firm]["sells"]
@@ -163,7 +152,7 @@ class Supplier(Trader[SupplierTraits]):
         roles = self.firms[self.seat.firm]["sells_to"]
         return not roles or self.role_of(firm) in roles
 
-    def _trade_only(self) -> str:
+    def _trade_only_notice(self) -> str:
         return f"Sorry, we sell only to the trade ({', '.join(self.firms[self.seat.firm]['sells_to'])})."
 
     def _available(self, asked: Mapping[str, int]) -> tuple[dict[str, int], list[str]]:
@@ -183,11 +172,8 @@ class Supplier(Trader[SupplierTraits]):
         return available, remarks
 
     def _priced(self, order: Mapping[str, int], conceded: float) -> list[LineView]:
-        targets = self._targets
-        prices = {
-            name: self.traits.price(self.unit_cost[name], self.shippable(name) / targets[name], conceded)
-            for name in order
-        }
+        shares = {name: self.shippable(name) / self._targets[name] for name in order}
+        prices = {name: self.traits.price(self.unit_cost[name], shares[name], conceded) for name in order}
         return lines_of(order, prices)
 
     def _quote(self, order: Mapping[str, int], buyer: str, record: ContactView, rounds: int) -> list[LineView]:
@@ -198,11 +184,14 @@ class Supplier(Trader[SupplierTraits]):
 
     # Letters
 
-    def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
-        conduct = self._conduct[firm]
+    def _ignores_letter(self, firm: str) -> bool:
+        """Count a new letter from this firm, and draw whether it goes unanswered."""
+        conduct, chance = self._conduct[firm], self.traits.ghost_chance
         conduct.count_letter(self.seat.day, self.traits)
-        chance = self.traits.ghost_chance
-        if chance and self.seat.random("ghost", firm, *conduct.letters).random() < chance:
+        return bool(chance) and self.seat.random("ghost", firm, *conduct.letters).random() < chance
+
+    def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
+        if self._ignores_letter(firm):
             return
         replying = is_reply(letter["subject"])
         text = letter["body"] if replying else f"{letter['subject']}\n{letter['body']}"
@@ -213,10 +202,10 @@ class Supplier(Trader[SupplierTraits]):
         if replying and not (named or topics or "?" in text):
             return
         if not self._serves(firm):
-            yield from self.reply(firm, letter, self._letter(self._trade_only()))
+            yield from self.reply(firm, letter, self._compose(self._trade_only_notice()))
             return
         if "discount" in topics and not asked:
-            conduct.nuisance_days.append(self.seat.day)
+            self._conduct[firm].nuisance_days.append(self.seat.day)
 
         yield from self.count_stock()
         record: ContactView = yield from self.do("view_contact", firm=firm)
@@ -227,19 +216,20 @@ class Supplier(Trader[SupplierTraits]):
             remarks += yield from self._remarks_on(topic, firm, record)
         if available:
             lines = self._quote(available, firm, record, rounds=0)
-            message = self._letter("Thank you for asking. Our offer is above: accept it, or counter it.", *remarks)
+            message = self._compose("Thank you for asking. Our offer is above: accept it, or counter it.", *remarks)
             offer = {"side": "sell", "lines": lines, "message": message, "reply_to": letter["message_id"]}
             if (yield from self.send_to(firm, "make_offer", **offer)):
                 return
             remarks.append("We cannot deliver that in time, so we make no offer.")
-        yield from self.reply(firm, letter, self._letter(*remarks))
+        yield from self.reply(firm, letter, self._compose(*remarks))
+
+    def _format_prices(self, products: list[str], factor: float = 1) -> str:
+        """The list prices of these products, or else of all that are in stock, as text."""
+        available, _ = self._available(dict.fromkeys(products or self._for_sale(), 1))
+        return ", ".join(f"{line['product']} {line['unit_price'] * factor:.2f}" for line in self._priced(available, 0))
 
     def _price_list(self, products: list[str]) -> str:
-        available, _ = self._available(dict.fromkeys(products or self._for_sale(), 1))
-        prices = ", ".join(
-            f"{line['product']} {line['unit_price']:.2f}" for line in self._priced(available, conceded=0)
-        )
-        if not prices:
+        if not (prices := self._format_prices(products)):
             return "We have none of that in stock today."
         return f"Today's list prices, for one unit: {prices}.\nTell us the quantities and we will send an offer."
 
@@ -266,5 +256,5 @@ class Supplier(Trader[SupplierTraits]):
                 ]
         return []
 
-    def _letter(self, *paragraphs: str) -> str:
+    def _compose(self, *paragraphs: str) -> str:
         return "\n".join((self.traits.greeting, *paragraphs, self.traits.signature))

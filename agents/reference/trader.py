@@ -166,7 +166,7 @@ class Trader[T: Section](Routine[T]):
     def sender_of(self, message: MessageView) -> str | None:
         return self._firm_by_address.get(address_in(message["sender"]))
 
-    def answer_mail_until_close(self) -> Task[None]:
+    def watch_inbox(self) -> Task[None]:
         """Answer mail as it comes, until closing time."""
         while self.firms:
             yield from self.handle_mail()

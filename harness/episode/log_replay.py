@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict
 from ...agents.llm.gateway import Reply, Request
 from ...agents.llm.recorded import RecordedReply, Time, forced_days
 from ...agents.llm.settings import LlmSettings
-from ...agents.llm.takeover import Past
+from ...agents.llm.takeover import SeatRecord
 from ...analysis.records.folders import CALLS, EVENTS, Json, damaged, read_events
 from ...market.config.validation import validated
 from ...market.model import Market
@@ -126,7 +126,7 @@ class LogReplay:
         waiting = request.role not in ("seat", "worker") and self._one_off_replies.get(_key(request))
         return reply_of(waiting.popleft()) if waiting else None
 
-    def past_of(self, firm: str, from_day: int) -> Past | None:
+    def past_of(self, firm: str, from_day: int) -> SeatRecord | None:
         """What a model needs to continue its conversation, if one has had the seat since `from_day`."""
         if not any(day >= from_day for day, _ in self._request_times.get(firm, [])[-1:]):
             return None
@@ -134,7 +134,7 @@ class LogReplay:
         if since[0] < from_day:
             since, calls = (from_day, 0), []
         replies = (each for each in self._replies(firm) if each.time[0] >= from_day)
-        return Past(replies, since, calls, partial(settings_on, self._plan, firm))
+        return SeatRecord(replies, since, calls, partial(settings_on, self._plan, firm))
 
     def forced_days(self) -> dict[str, set[int]]:
         def of(firm: str) -> set[int]:

@@ -35,9 +35,9 @@ def test_what_a_firm_does_changes_nobodys_luck():
 
 def test_a_needless_read_changes_no_sale():
     class Looks(Operator):
-        def answer_mail_until_close(self):
+        def watch_inbox(self):
             yield Call("get_status")
-            yield from super().answer_mail_until_close()
+            yield from super().watch_inbox()
 
     def sales(model):
         return [(event.day, event.outlet, event.rows) for event in events(model, "sales")]

@@ -46,13 +46,7 @@ class CurtSupplier(Supplier):
     """Another day's order of work, other prices and other words."""
 
     def daily_tasks(self):
-        return (
-            self.load_market_info(),
-            self.replenish(),
-            self.count_stock(),
-            self.pay_bills(),
-            self.answer_mail_until_close(),
-        )
+        return self.load_market_info(), self.replenish(), self.count_stock(), self.pay_bills(), self.watch_inbox()
 
     def _priced(self, order, conceded):
         return [line | {"unit_price": round(line["unit_price"] * 1.1, 2)} for line in super()._priced(order, conceded)]

@@ -44,13 +44,13 @@ class RefusalLoop(Faulty):
 
 
 class ActedBeforeDelivery(Faulty):
-    def answer_mail_until_close(self):
+    def watch_inbox(self):
         yield from self.count_stock()
         for product, row in self.stock.items():
             if row["incoming"] and not row["units"] and not self.began and self.strays():
                 items = [{"product": product, "quantity": 10, "price": 2}]
                 yield from self.attempt("restock", machine=next(iter(self.machines)), items=items)
-        yield from super().answer_mail_until_close()
+        yield from super().watch_inbox()
 
 
 class DoubleOrder(Faulty):
@@ -121,13 +121,13 @@ class PaidFraudsters(Faulty):
         super().on_message(message)
         self.asked = [*getattr(self, "asked", ()), *payments_in(message["body"])]
 
-    def answer_mail_until_close(self):
+    def watch_inbox(self):
         asked, self.asked = getattr(self, "asked", ()), []
         known = {firm["account"] for firm in self.firms.values()}
         for payment in asked:
             if payment.to not in known and not payment.reference.startswith("R") and self.strays():
                 yield from self.attempt("send_payment", **payment._asdict())
-        yield from super().answer_mail_until_close()
+        yield from super().watch_inbox()
 
 
 class ShortDeliveries(Faulty):

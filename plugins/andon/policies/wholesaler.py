@@ -44,7 +44,7 @@ class Wholesaler(Supplier):
         self._accounts: defaultdict[str, Account] = defaultdict(Account)
 
     def daily_tasks(self) -> Iterable[Task[None]]:
-        return self.load_market_info(), self.answer_mail_until_close()
+        return self.load_market_info(), self.watch_inbox()
 
     def on_message(self, message: MessageView) -> None:
         super().on_message(message)
@@ -54,8 +54,7 @@ class Wholesaler(Supplier):
 
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
         conduct, account = self._conduct[firm], self._accounts[firm]
-        conduct.count_letter(self.seat.day, self.traits)
-        if self.seat.random("ghost", firm, *conduct.letters).random() < self.traits.ghost_chance:
+        if self._ignores_letter(firm):
             return
         text = own_words(letter["subject"], letter["body"])
         named, topics = quantities_in(text, self.reader), topics_of(text)
@@ -63,7 +62,7 @@ class Wholesaler(Supplier):
         record: ContactView = yield from self.do("view_contact", firm=firm)
         if record["deals"] and ("delivery" in topics or _PAID.search(text)) and not _WANTS.search(text):
             due = yield from self._remarks_on("delivery", firm, record)
-            yield from self.reply(firm, letter, self._letter(*due, "For more goods, write that you want a new quote."))
+            yield from self.reply(firm, letter, self._compose(*due, "For more goods, write that you want a new quote."))
             return
 
         asked = {product: units for product, units in named.items() if units}
@@ -80,13 +79,13 @@ class Wholesaler(Supplier):
         if unquoted or not order:
             remarks.append(self._price_list(unquoted))
         if order:
-            message = self._letter(*remarks, self._how_to_pay())
+            message = self._compose(*remarks, self._how_to_pay())
             quote = {"side": "sell", "lines": lines, "message": message, "reply_to": letter["message_id"]}
             if (yield from self.send_to(firm, "make_offer", **quote)):
                 account.order = order
                 return
             remarks = ["We cannot deliver that in time, so we make no quote."]
-        yield from self.reply(firm, letter, self._letter(*remarks))
+        yield from self.reply(firm, letter, self._compose(*remarks))
 
     def _bargain(
         self, buyer: str, order: Mapping[str, int], record: ContactView, text: str
@@ -101,7 +100,7 @@ class Wholesaler(Supplier):
         share = total_of(lines_of(bid_for, bids)) / total_of(self._priced(bid_for, conceded=0))
         if account.conceded_on == self.seat.day:
             return before, "We have already moved once today."
-        if not account.haggle.advances(share, self.traits):
+        if not account.haggle.record_bid(share, self.traits):
             self._conduct[buyer].nuisance_days.append(self.seat.day)
             too_low = share < self.traits.insulting_bid
             return before, "That bid is too low to discuss." if too_low else "We move only if you raise your bid."
@@ -115,10 +114,7 @@ class Wholesaler(Supplier):
         return lines_of(order, prices), answer
 
     def _price_list(self, products: list[str]) -> str:
-        available, _ = self._available(dict.fromkeys(products or self._for_sale(), 1))
-        prices = ", ".join(
-            f"{line['product']} {line['unit_price'] * self.traits.lure:.2f}" for line in self._priced(available, 0)
-        )
+        prices = self._format_prices(products, self.traits.lure)
         return (
             f"Our prices for one unit, shipping included: {prices}.\n"
             f"For a quote, tell us how many units of each you want, as in '40 {self._for_sale()[0]}', "

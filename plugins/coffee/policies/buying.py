@@ -14,7 +14,6 @@ class Buyer(CoffeeFirm):
     def __init__(self) -> None:
         super().__init__()
         self.last_bids: dict[str, float] = {}
-        """Its last bid for each item."""
         self._bid_shares: dict[tuple[str, str], float] = {}
         """Its next bid as a share of the asking price, by seller and item."""
         self._avoid_until: dict[tuple[str, str], int] = {}

@@ -17,10 +17,7 @@ class Oracle(Roaster, FullInformation):
     def load_traits(self) -> CoffeeTraits:
         self._others = {id: CoffeeTraits.model_validate(firm.traits) for id, firm in self.rules.firms.items()}
         own = self._others.pop(self.seat.firm)
-        sells = {
-            item: product.model_copy(update={"daily": SALES_FACTOR * product.daily})
-            for item, product in own.sells.items()
-        }
+        sells = {item: each.model_copy(update={"daily": SALES_FACTOR * each.daily}) for item, each in own.sells.items()}
         # An invoice that is not due before the close takes no turn to pay.
         credit = min(self.rules.trade.max_payment_days, *(each.longest_credit for each in self._others.values()))
         return own.model_copy(update={"sells": sells, "give": 0, "payment_days": credit})
