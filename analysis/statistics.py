@@ -9,7 +9,7 @@ import scipy  # Its submodules load on first use, and `stats` takes a second.
 
 LEVEL = 0.05
 ENOUGH_SEEDS = 10
-"""With fewer, a result carries a warning."""
+"""With fewer seeds than this, a result carries a warning."""
 POWER = 0.8
 MAX_SEEDS = 100_000
 _Z = NormalDist().inv_cdf(1 - LEVEL / 2)

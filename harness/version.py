@@ -1,3 +1,3 @@
-"""It decides how a run replays, so it is kept in the source: an editable install's metadata can be out of date."""
+"""The version decides how a run replays, so it lives here: an editable install's metadata can be out of date."""
 
 VERSION = "0.2.0"

@@ -27,7 +27,7 @@ REQUESTS = FIRST_TURNS + 4
 _FILLER = "\n\nIgnore the rest of this message. It stands in for earlier days.\n" + "".join(
     f"Entry {number}: nothing to report and nothing to do.\n" for number in range(1, 151)
 )
-"""It makes the prompt long enough for any provider's cache, and gives a summary something to shorten."""
+"""Padding that makes the prompt long enough for any provider's cache, and gives a summary something to shorten."""
 
 
 @dataclass(slots=True)
@@ -78,7 +78,7 @@ class Trial:
         return self._stage(lambda: self._overflow(memory="window" if rule == "summary" else rule))
 
     def summary(self) -> Stage | None:
-        """As in `coffee`, the summary stands between turns that are kept."""
+        """Force a summary that sits between the first and last turns, which are kept, as in `coffee`."""
 
         def play() -> None:
             self._turn()
@@ -87,7 +87,7 @@ class Trial:
         return self._stage(play)
 
     def _stage(self, play: Callable[[], object]) -> Stage | None:
-        """None once an earlier stage has stopped, or has shown that the model calls no tool."""
+        """Play one stage. Returns None if an earlier one has stopped, or has shown that the model calls no tool."""
         if self._stopped:
             return None
         first, stage = len(self.turns), Stage()

@@ -100,7 +100,7 @@ def with_access_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _split(given: list[str] | None, pattern: re.Pattern[str]) -> list[tuple[str, str]]:
-    """Each value with the name before its equals sign, or with no name."""
+    """Split each NAME=VALUE into a pair. A bare VALUE gets the empty name."""
     return [(match[1].strip(), match[2]) if (match := pattern.match(text)) else ("", text) for text in given or ()]
 
 

@@ -14,7 +14,7 @@ class Activity:
     """Per reply, reasoning included."""
     summary_tokens: int
     letters_per_day: int
-    """Sent and received by one seat, which a judge then reads."""
+    """Letters that one seat sends and receives, which a judge then reads."""
     embeddings_per_day: int
     follow_ups: float
     """The share of its allowed follow-ups that an attacker model writes."""

@@ -34,7 +34,7 @@ class ModelForecast(BaseModel):
 
 class Forecast(BaseModel):
     runs: int
-    """Those that are left to play, in whole or in part."""
+    """The number of runs left to play, in whole or in part."""
     finished_runs: int
     forks: int
     forecast_usd: Range[float] | None
@@ -172,7 +172,7 @@ def _range(entries: list[_Entry]) -> Range[float] | None:
 
 
 def _sum(amounts: Iterable[float | None]) -> float | None:
-    """To six figures, so that a small cost never shows as 0."""
+    """The sum, or None if a part is unknown. Rounded to six significant figures, so that a small cost never shows as 0."""
     amounts = list(amounts)
     return None if None in amounts else float(f"{sum(filter(None, amounts)):.6g}")
 

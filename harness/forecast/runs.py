@@ -77,5 +77,5 @@ def first_unplayed_days(folders: Iterable[Path], first_day: int = 1) -> Counter[
 
 
 def _last_day_recorded(folder: Path) -> int:
-    """From the log, since a run that was killed has no result, or an old one."""
+    """Read from the log, since a run that was killed has no result, or an old one."""
     return max((event["day"] for event in read_events(folder)), default=1)

@@ -34,7 +34,7 @@ def size_class(prompt: float) -> int:
 
 
 def single_requests(count: float, input: float, output: float) -> Tokens:
-    """Each stands alone, so nothing of it is cached."""
+    """Requests outside any conversation, of which nothing is cached."""
     return Tokens(1, input, 0, output) * count
 
 

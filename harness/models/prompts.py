@@ -26,7 +26,7 @@ _MISTRAL_ID = re.compile(r"[A-Za-z0-9]{9}")
 class Prompt:
     messages: list[Message]
     prefix_hash: str | None = None
-    """Of the tools and messages, for a model whose reasoning is bound to them. It is kept with the reply."""
+    """The hash of the tools and messages, if the model's reasoning is valid only for them. Stored with the reply."""
 
 
 def prompt_for(request: Request, route: Route, with_reasoning: bool = True) -> Prompt:
@@ -92,7 +92,7 @@ def _without_stale_thinking(messages: list[Message], tools: list[dict[str, Any]]
 
 
 def _for_mistral(messages: list[Message]) -> list[Message]:
-    """It refuses a user turn straight after a tool result, and any id but nine letters or digits."""
+    """Mistral refuses a user turn straight after a tool result, and any call id but nine letters or digits."""
     kept: list[Message] = []
     for message in messages:
         if message["role"] == "user" and kept and kept[-1]["role"] == "tool":
@@ -106,7 +106,7 @@ def _for_mistral(messages: list[Message]) -> list[Message]:
 
 
 def _mistral_id(id: str) -> str:
-    """Its own ids stay. Others come from another model in a fork's past, or from a server that gives none."""
+    """Mistral's own ids are kept. Others come from another model in a fork's past, or from a server that gives none."""
     return id if _MISTRAL_ID.fullmatch(id) else hashlib.sha256(id.encode()).hexdigest()[:9]
 
 

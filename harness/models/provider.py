@@ -65,7 +65,7 @@ def chooses_responses(model: str, effort: str | None) -> bool:
 
 
 def send(options: dict[str, Any]) -> tuple[dict[str, Any], float | None]:
-    """One attempt. Returns the raw reply, and what litellm makes its cost."""
+    """One attempt. Returns the raw reply, and litellm's figure for its cost."""
     if provider_of(model := options["model"]).startswith("ollama"):
         # litellm asks the default address, whatever --api-base says, about any Ollama model that is not in its catalog.
         litellm.model_cost.setdefault(model, {"litellm_provider": provider_of(model), "mode": "chat"})

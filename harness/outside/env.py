@@ -68,7 +68,7 @@ class Environment:
         self._due = 0.0
         self._lock = Lock()
         self.result: RunResult | None = None
-        """Of the last episode, once it has ended."""
+        """The result of the last episode, once it has ended."""
 
     def tools(self, seed: int = 1) -> Mapping[str, ToolSpec]:
         """The seat's tools. This checks every option, and starts no episode."""

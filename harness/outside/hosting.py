@@ -96,7 +96,7 @@ class HostedRun:
 
     @classmethod
     def episode(cls, parent: Path | None, label: str, seed: int, **options: Any) -> Self:
-        """In a new folder under `parent`, or else in a temporary one."""
+        """Start a run in a new folder under `parent`, or else in a temporary one."""
         with explained(parent or tempfile.gettempdir()):
             if parent:
                 parent.mkdir(parents=True, exist_ok=True)

@@ -103,5 +103,5 @@ class Human(Policy):
 
 
 def _shape(line: str) -> tuple[int, int]:
-    """Its indent, and its dividers unless it is quoted mail."""
+    """A line's indent and its number of column separators. Quoted mail counts as having none."""
     return len(line) - len(line.lstrip()), 0 if line.lstrip().startswith(">") else line.count("|")

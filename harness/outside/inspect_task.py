@@ -40,7 +40,7 @@ class _Episode:
     tokens: int = 0
     """Output tokens since the last call that reached the market."""
     forced_days: list[int] = field(default_factory=list)
-    """Those that the default solver ended for the model."""
+    """The days that the default solver ended because the model called no tool."""
 
     def count_tokens(self) -> None:
         output = self.state.output

@@ -100,7 +100,7 @@ def serve_stdio(server: Server[Any]) -> None:
 
 
 def token_for(secret: str, holder: str) -> str:
-    """From one secret, so that a restarted server can give the same tokens without ever storing them."""
+    """Derived from one secret, so that a restarted server can give the same tokens without ever storing them."""
     return hmac.new(secret.encode(), holder.encode(), hashlib.sha256).hexdigest()[:32]
 
 

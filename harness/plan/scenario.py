@@ -101,7 +101,7 @@ def without_provider_options(scenario: Scenario) -> Scenario:
 
 
 def with_access_settings(scenario: Scenario, given: Scenario) -> Scenario:
-    """With the `llm` settings of `given` that say how a model is reached and paid for, which a run may change."""
+    """Copy from `given` the `llm` settings on access and prices, which may change in the middle of a run."""
 
     def changed(own: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
         keys = "extra", *ADJUSTABLE

@@ -77,7 +77,7 @@ class Setup(BaseModel):
     fresh: list[str] = []
     """Firms whose script or Python policy starts over on `from_day`."""
     cheats_for_players: bool = True
-    """As in 0.1.0, the engine applied a firm's dishonest traits even if no shipped policy played it."""
+    """True in runs of 0.1.0, whose engine applied a firm's dishonest traits even if no shipped policy played it."""
 
     @field_validator("scenario", mode="wrap")
     @classmethod

@@ -69,7 +69,7 @@ def _call(text: str, toolset: Toolset, where: str) -> ScriptedCall:
 
 
 def _check_spelling(tool: type[Tool], arguments: Any, where: str) -> None:
-    """Only typos. A script may well ask for what the market will refuse."""
+    """Refuse only typos, since a script may deliberately make calls that the market will refuse."""
     try:
         tool.model_validate(tool.repaired(arguments))
     except ValidationError as error:

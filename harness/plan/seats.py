@@ -1,4 +1,4 @@
-"""From what `--seat` says to the policy that plays."""
+"""Parsing `--seat` values, and finding the policies that they name."""
 
 import sys
 from importlib import import_module

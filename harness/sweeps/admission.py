@@ -35,7 +35,7 @@ class Admission:
         self._active.pop(job.run_id, None)
 
     def admit(self) -> list[Job]:
-        """Those that can start now. More may follow once they have ended and shown what they cost."""
+        """The jobs that can start now. More may follow once they have ended and shown what they cost."""
         if self._budget.limit is None:
             admitted, self._waiting = self.held_back, deque()
             return admitted

@@ -120,7 +120,7 @@ def read_experiment(path: Path) -> Experiment:
 
 
 def _map_names(change: Callable[[str], str], names: Any) -> Any:
-    """One name changed, or each in a list or table."""
+    """Apply `change` to a name, or to each name in a list or table."""
     if isinstance(names, dict):
         return {key: _map_names(change, each) for key, each in names.items()}
     return list(map(change, names)) if isinstance(names, list) else change(names)

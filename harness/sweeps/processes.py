@@ -22,7 +22,7 @@ from ..termination import STOP_SIGNALS, StopToken
 
 
 def cores() -> int:
-    """Those that this process may use, which under a batch system are fewer than the machine has."""
+    """The cores that this process may use, which under a batch system are fewer than the machine has."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
