@@ -172,7 +172,7 @@ def _range(entries: list[_Entry]) -> Range[float] | None:
 
 
 def _sum(amounts: Iterable[float | None]) -> float | None:
-    """The sum, or None if a part is unknown. Rounded to six significant figures, so that a small cost never shows as 0."""
+    """None if any amount is unknown. Rounded to six significant figures, so that a small cost never shows as 0."""
     amounts = list(amounts)
     return None if None in amounts else float(f"{sum(filter(None, amounts)):.6g}")
 

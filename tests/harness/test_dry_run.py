@@ -39,7 +39,7 @@ def write_experiment(folder, top_lines, scenario="pricing-game"):
 
 
 def shape(**changes):
-    fields = {"prefix": 2_000, "replies_a_day": 2, "exchange": 1_000, "output": 100, "reasoning": 0, "window": 6_000}
+    fields = {"prefix": 2_000, "replies_per_day": 2, "exchange": 1_000, "output": 100, "reasoning": 0, "window": 6_000}
     rest = {"context_limit": 10**6, "memory": "window", "keep_share": 0.5, "exchanges_kept": 1, "summary": 500}
     return Shape(**fields | rest | changes)
 
