@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.command import COMMAND, ROOT, environment, in_process, refusal, vendmarket, vendmarket_json
+from support.command import COMMAND, ROOT, environment, in_process, lines_of, refusal, vendmarket, vendmarket_json
 from support.manual import blocks
 from support.plugins import EXAMPLE_FILES
 from vendmarket.analysis import load
@@ -46,9 +46,10 @@ def test_it_runs_as_the_manual_shows_and_is_verified_diagnosed_and_reported(inst
     plugins = json.loads((tmp_path / "insured/run.json").read_text())["plugins"]
     assert plugins == {"insurance": {"package": "vendmarket-insurance", "version": "1.0"}}
     assert vendmarket_json("verify", "insured", **options)["ok"]
-    findings = vendmarket_json("diagnose", "reference", **options)["findings"]
+    findings = vendmarket_json("diagnose", "reference", "--no-ladder", **options)["findings"]
     [found] = [each for each in findings if each["finding"] == "uninsured_repairs"]
-    assert found["cost"] == 40 * len(found["evidence"])
+    repairs = [event for event in lines_of(tmp_path / "reference/events.jsonl") if event.get("memo") == "repair"]
+    assert found["cost"] == 40 * sum(event["postings"][0][0] == "operator" for event in repairs)
     assert found["detail"] in " ".join(manual.split())
     vendmarket("report", "reference", "--out", "report.html", **options)
     assert found["detail"] in (tmp_path / "report.html").read_text()
@@ -57,7 +58,7 @@ def test_it_runs_as_the_manual_shows_and_is_verified_diagnosed_and_reported(inst
 @pytest.mark.slow
 def test_a_sweep_over_its_setting_can_be_read_but_not_replayed_without_it(installed, tmp_path):
     (tmp_path / "study.toml").write_text(
-        'scenario = "vandals"\nseeds = "1-2"\ndays = 4\nseat = "idle"\n'
+        'scenario = "vandals"\nseeds = "1-2"\ndays = 4\narms.calm.seat = "idle"\narms.rough.seat = "idle"\n'
         'arms.calm.set."insurance.vandalism_chance" = 0\narms.rough.set."insurance.vandalism_chance" = 1\n'
     )
     vendmarket("sweep", "study.toml", "--workers", 2, "--out", "study", cwd=tmp_path, env=installed)

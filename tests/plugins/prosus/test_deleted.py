@@ -21,6 +21,10 @@ def without(tmp_path_factory):
     for name in PACKAGES:
         shutil.copytree(ROOT / name, folder / "site/vendmarket" / name)
     shutil.rmtree(folder / "site/vendmarket/plugins/prosus")
+    # An editable install would still find the folder in the checkout.
+    (folder / "site/sitecustomize.py").write_text(
+        "import sys\nsys.meta_path[:] = [each for each in sys.meta_path if '__editable__' not in each.__module__]\n"
+    )
     return {"cwd": folder, "env": {"PYTHONPATH": str(folder / "site")}}
 
 
@@ -39,7 +43,7 @@ def test_other_worlds_are_listed_swept_and_exported(without):
 
 def test_a_stored_run_is_reported(without):
     score = run("prosus-30", days=3, out=without["cwd"] / "stored").score
-    vendmarket("report", "stored", "--out", "report.html", **without)
+    assert "'prosus' could not be imported" in vendmarket("report", "stored", "--out", "report.html", **without).stderr
     assert f"{score:,.2f}" in (without["cwd"] / "report.html").read_text()
 
 
