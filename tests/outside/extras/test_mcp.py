@@ -208,7 +208,7 @@ def test_a_run_that_stops_before_its_program_starts_has_a_result(tmp_path):
 
 
 def test_a_program_whose_play_has_ended_is_never_started(tmp_path):
-    program = command.Command(f"touch {tmp_path}/started", patience=1)
+    program = command.Command(f"touch {tmp_path}/started", idle_timeout=1)
     program.end_play(None)
     assert list(program.play(None)) == []
     assert not (tmp_path / "started").exists()
