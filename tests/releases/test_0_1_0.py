@@ -51,7 +51,7 @@ class CurtSupplier(Supplier):
     def _priced(self, order, conceded):
         return [line | {"unit_price": round(line["unit_price"] * 1.1, 2)} for line in super()._priced(order, conceded)]
 
-    def _letter(self, *paragraphs):
+    def _compose(self, *paragraphs):
         return " ".join(("CURT:", *paragraphs))
 
 
