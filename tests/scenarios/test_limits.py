@@ -42,7 +42,7 @@ def test_the_manual_states_every_limit():
         "A sweep": [experiment.MAX_RUNS, experiment.MAX_ARMS, experiment.MAX_REPEATS],
         "A message": [arguments.MAX_TEXT],
         "A tool call": [base.MAX_CALL_BYTES],
-        "Calls": [drivers.MAX_CALLS_A_DAY],
+        "Calls": [drivers.MAX_CALLS_PER_DAY],
     }
     for start, numbers in limits.items():
         [row] = [row for row in rows if row.startswith(f"| {start}")]
