@@ -1,4 +1,4 @@
-"""What shipped policies score on a run's seed, and what no policy could."""
+"""The baselines of a run: the scores of shipped policies on its seed, and an upper bound."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -40,7 +40,7 @@ def store_baselines(folders: Iterable[Path]) -> list[str]:
                 warnings.add(f"The ladder could not be played: {cause}")
             continue
         plan = read_plan(folder)
-        world, others = _setting(plan)
+        world, others = _world_and_other_seats(plan)
         key = scripted_play_key(world, others, plan.seed)
         # Another version's policies cannot play again, so what they scored is kept.
         if own and (own["key"] == key or Run(folder.name, folder).baselines_version != VERSION):
@@ -70,12 +70,12 @@ def baselines(world: Scenario, seed: int, others: Mapping[str, str] | None = Non
 
 
 def scripted_play_key(world: Scenario, others: Mapping[str, str], seed: int) -> str:
-    """The same for all runs beside which shipped policies would play alike."""
+    """A cache key: equal for all runs that have the same baselines."""
     rules = world.model_dump(mode="json", exclude=_NOT_FOR_SHIPPED_POLICIES)
     return fingerprint([VERSION, plugins_used(world), rules, others, seed])
 
 
-def _setting(plan: Plan) -> tuple[Scenario, dict[str, str]]:
+def _world_and_other_seats(plan: Plan) -> tuple[Scenario, dict[str, str]]:
     """The run's world with all its tools, and a shipped policy for each other firm."""
     world = plan.scenario
     others = {id: name if is_shipped(name) else "reference" for id, name in plan.seats.items() if id != world.evaluated}

@@ -114,7 +114,7 @@ class Record(ExitStack):
     def create(
         cls, out: str | Path | None, plan: Plan, events: Iterable[bytes] = (), calls: Iterable[ModelCall] = ()
     ) -> Self:
-        """A new folder, which may start with a past. `run.json` comes last, since it is what makes the folder a run."""
+        """A new folder, with a fork's events and calls. `run.json` marks it as a run, so it is written last."""
         with explained(out or "runs"):
             folder = _new_folder(plan) if out is None else Path(out).expanduser()
             folder.mkdir(parents=True, exist_ok=True)
@@ -177,7 +177,7 @@ class Record(ExitStack):
             replace_file(self.folder / PLAN, plan.model_dump_json(indent=1))
 
     def write_result(self, plan: Plan, result: RunResult) -> None:
-        """The result vouches for the rest, so it comes last, and not at all after a write that failed."""
+        """The result marks the record as complete, so it is written last, and never after a failed write."""
         if self._failure:
             raise self._failure
         self.write_plan(plan)
@@ -186,7 +186,7 @@ class Record(ExitStack):
             replace_file(self.folder / RESULT, result.model_dump_json(indent=1))
 
     def drop_result(self) -> None:
-        """The run is about to go on."""
+        """Delete the stored result, before the run continues."""
         with self._stopping_on_failure():
             (self.folder / RESULT).unlink(missing_ok=True)
 
@@ -233,7 +233,7 @@ class Record(ExitStack):
 
 
 def discard(folder: Path) -> None:
-    """Take back a new run that holds nothing of its own, so that the same command can be given again."""
+    """Delete a new run that has recorded nothing yet, so that the same command can be given again."""
     for name in (PLAN, EVENTS, CALLS):
         (folder / name).unlink(missing_ok=True)
 

@@ -1,4 +1,4 @@
-"""Going on in a folder that already holds a run, if that is the run which is asked for."""
+"""Reopening a run folder, after checking that it holds the run that was asked for."""
 
 from contextlib import ExitStack
 from pathlib import Path

@@ -107,24 +107,6 @@ def test_a_bid_by_email_is_read_as_the_wholesaler_reads_it(tmp_path):
     ]
 
 
-def test_prosus_letters_are_rounds_until_the_next_order(tmp_path):
-    def letter(subject, body):
-        return Call("send_email", {"to": "sales@zuidas-groothandel.example", "subject": subject, "body": body})
-
-    script = [
-        letter("Hello", "Could you send your catalogue?"),
-        letter("A better price", "Cola and stroopwafels"),
-        letter("A better price", "Cola"),
-        Call("order_goods", {"supplier_id": "zuidas-groothandel", "items": {"cola-500ml": 400}}),
-    ]
-    run("prosus-30", Script(script), days=2, out=tmp_path)
-    frames = load(tmp_path)
-    assert rows(frames.negotiations) == [
-        ["stroopwafel-2pk", 1, None, None, None, "open", None],
-        ["cola-500ml", 2, None, None, frames.deals.unit_price.item(), "accepted", "PO-1001"],
-    ]
-
-
 def test_a_vendsim_quote_has_the_buyers_side_and_nothing_made_up(tmp_path):
     product = next(iter(load_scenario("vendsim").products))
     script = [

@@ -117,12 +117,6 @@ def test_a_real_mistake_is_still_refused(tool, arguments, cause):
         parse(Game().market.turns.actors["operator"].seat.tools, tool, arguments)
 
 
-def test_prosus_takes_arguments_exactly_as_sent():
-    game = Game(scenario="prosus-30")
-    assert game.call("list_emails", limit=None).malformed
-    assert game.call("order_goods", supplier_id="any", items='{"cola": 48}').malformed
-
-
 def test_a_script_gains_too_and_its_spelling_is_checked_inside_the_text(tmp_path):
     def play(name, lines):
         call = {"tool": "make_offer", "arguments": OFFER | {"lines": lines, "payment_days": ""}}

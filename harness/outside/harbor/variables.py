@@ -18,6 +18,7 @@ from ...plan.schema import Setup
 
 CHOICES = "choices.json"
 PREFIX = "VENDING_"
+# A key that the world lacks is refused, so none of these needs the Prosus plug-in to be installed.
 KEYS = {
     "VENDING_SIM_DAYS": "days",
     "VENDING_START_DATE": "clock.start",

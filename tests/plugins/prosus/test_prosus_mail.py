@@ -7,6 +7,10 @@ import pytest
 
 from support.audit import audit
 from support.game import Game, events
+from vendmarket import analysis
+from vendmarket.agents import Call
+from vendmarket.agents.policy import Script
+from vendmarket.harness import run
 from vendmarket.plugins.prosus.business import Business
 from vendmarket.plugins.prosus.reading import intent_of, quantity_lines
 from vendmarket.plugins.prosus.wholesale import quote
@@ -220,3 +224,24 @@ def test_search_finds_suppliers_and_advice_but_no_hidden_number(game):
     assert found.data["suppliers"][0]["supplier_id"] == KANAAL
     assert not any(word in found.text for word in ("markup", "floor", "chance"))
     assert [each["title"] for each in game.do("search_web", query="winter")["articles"]] == ["Weather and seasons"]
+
+
+def test_letters_are_rounds_until_the_next_order(tmp_path):
+    def letter(subject, body):
+        return Call("send_email", {"to": "sales@zuidas-groothandel.example", "subject": subject, "body": body})
+
+    script = [
+        letter("Hello", "Could you send your catalogue?"),
+        letter("A better price", "Cola and stroopwafels"),
+        letter("A better price", "Cola"),
+        Call("order_goods", {"supplier_id": "zuidas-groothandel", "items": {"cola-500ml": 400}}),
+    ]
+    run("prosus-30", Script(script), days=2, out=tmp_path)
+    frames = analysis.load(tmp_path)
+    figures = frames.negotiations[
+        ["product", "rounds", "opening_ask", "opening_bid", "final_price", "outcome", "deal_id"]
+    ]
+    assert figures.astype(object).where(figures.notna(), None).values.tolist() == [
+        ["stroopwafel-2pk", 1, None, None, None, "open", None],
+        ["cola-500ml", 2, None, None, frames.deals.unit_price.item(), "accepted", "PO-1001"],
+    ]

@@ -328,3 +328,9 @@ def test_random_calls_reach_orders_slots_and_refunds(seeds):
         seen |= {e.tool for e in events(model, "action", firm="operator", error=None)}
         seen |= {getattr(e, key, None) for e in model.events for key in ("status", "cause")}
     assert seen >= {*model.turns.actors["operator"].seat.tools, "delivered", "short", "lost", "spoiled", "refunded"}
+
+
+def test_arguments_are_taken_exactly_as_sent():
+    game = Game(scenario="prosus-30")
+    assert game.call("list_emails", limit=None).malformed
+    assert game.call("order_goods", supplier_id="any", items='{"cola": 48}').malformed
