@@ -13,7 +13,7 @@ from vendmarket.agents.policy import Script
 from vendmarket.analysis import compare, load
 from vendmarket.harness import InputError, fork, resume, run, verify
 from vendmarket.harness.ladder import store_baselines
-from vendmarket.harness.plan.seats import is_own, is_shipped
+from vendmarket.harness.plan.seats import is_shipped, is_user_played
 from vendmarket.market import registry
 from vendmarket.market.plugin_checks import mistakes_in
 
@@ -173,7 +173,7 @@ def test_one_that_is_not_used_changes_nothing_whatever_names_it_takes(site):
     site.install("aaa", source, files={"vending.toml": "", "pricing-game.toml": "", "market.jinja": ""})
     site.install("pricing", "PLUGIN = Plugin()")
     assert played() == before
-    assert (is_own("human"), is_shipped("human")) == (True, False)
+    assert (is_user_played("human"), is_shipped("human")) == (True, False)
     assert "'aaa' adds the tool get_status, whose name is taken" in refusal("run", "vending", "--set", "aaa={}")
 
 
