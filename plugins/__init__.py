@@ -1,12 +1,15 @@
 """The names that a plug-in is written with. The packages in this folder are the plug-ins that ship with vendmarket."""
 
-from ..agents.policy import Policy
+from ..agents.policy import FullInformation, Policy
 from ..agents.reference.operator import Operator
+from ..agents.routine import Routine, Task
 from ..analysis.findings.history import Detection, History
 from ..analysis.records.log_reader import Listing, LogReader, Negotiation
+from ..market.accounting.money import to_cents
 from ..market.agents import Firm
 from ..market.attacks.case import Case
-from ..market.config.schema import Section, Share
+from ..market.config.rules import Rules
+from ..market.config.schema import Count, Section, Share
 from ..market.demand.base import Demand
 from ..market.errors import Refusal
 from ..market.model import Market
@@ -16,9 +19,11 @@ from ..market.tools.status import WaitForNextDay
 
 __all__ = [
     "Case",
+    "Count",
     "Demand",
     "Detection",
     "Firm",
+    "FullInformation",
     "History",
     "Listing",
     "LogReader",
@@ -28,10 +33,14 @@ __all__ = [
     "Plugin",
     "Policy",
     "Refusal",
+    "Routine",
+    "Rules",
     "Section",
     "Share",
+    "Task",
     "Tool",
     "Toolset",
     "WaitForNextDay",
     "step",
+    "to_cents",
 ]

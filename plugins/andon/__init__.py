@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from ...market.plugin import Plugin
 from ...market.tools import notes
-from ...market.tools.base import Toolset
+from ...plugins import Plugin, Toolset
 from . import arena, bank, inbox, machine, memory, morning, wholesale
 from .log_reader import AndonLogReader
 from .policies.operator import MailOrderOperator

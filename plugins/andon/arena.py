@@ -5,13 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...market.agents import Firm
-from ...market.errors import Refusal
-from ...market.model import Market
 from ...market.tools.arguments import MAX_LINES, Id, Page, Quantity, Text, find_product, paged
-from ...market.tools.base import Arguments, Tool
+from ...market.tools.base import Arguments
 from ...market.trade import deals, offers
 from ...market.trade.records import Terms
+from ...plugins import Firm, Market, Refusal, Tool
 from .inbox import find_email
 from .parties import addressee, operators
 

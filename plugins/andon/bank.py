@@ -7,17 +7,14 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...market.accounting.money import format_cents, to_cents
-from ...market.agents import Firm, Party
+from ...market.accounting.money import format_cents
+from ...market.agents import Party
 from ...market.config.schema import Numeric, Price
-from ...market.errors import Refusal
 from ...market.events import Event, Paid, Posted
-from ...market.model import Market
-from ...market.plugin import step
 from ...market.tools.arguments import Id, Subject
-from ...market.tools.base import Tool
 from ...market.trade import offers, payments
 from ...market.trade.records import Offer
+from ...plugins import Firm, Market, Refusal, Tool, step, to_cents
 from .inbox import held_mail
 from .parties import addressee, is_wholesaler, operators
 from .settings import AndonRules

@@ -3,14 +3,13 @@
 from itertools import islice, takewhile
 from typing import Any
 
-from ...market.agents import Customer, Firm
-from ...market.errors import Refusal, short_repr
+from ...market.agents import Customer
+from ...market.errors import short_repr
 from ...market.mail.mailbox import Message
-from ...market.model import Market
 from ...market.tools import mail
 from ...market.tools.arguments import Id, Page, Subject, Text, paged
-from ...market.tools.base import Tool
 from ...market.tools.trading import offer_view
+from ...plugins import Firm, Market, Refusal, Tool
 from .parties import addressee, is_wholesaler
 
 

@@ -6,10 +6,9 @@ from collections import defaultdict
 from functools import cached_property
 from operator import attrgetter
 
-from ...analysis.records.log_reader import LogReader
-from ...market.accounting.money import to_cents
 from ...market.events import Mailed, Offered
 from ...market.mail.prose import GoodsReader
+from ...plugins import LogReader, to_cents
 from .arena import ReportEmail
 from .bids import bids_in, own_words
 

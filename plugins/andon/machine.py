@@ -4,16 +4,13 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...market.accounting.money import to_cents
-from ...market.agents import Firm
 from ...market.config.schema import Units
-from ...market.errors import Refusal
 from ...market.goods.outlets import Slot
-from ...market.model import Market
 from ...market.tools import storage
 from ...market.tools.arguments import MAX_LINES, Id, Quantity, UnitPrice, find_product
-from ...market.tools.base import Arguments, Tool
+from ...market.tools.base import Arguments
 from ...market.tools.machines import MachineTool, NewPrice
+from ...plugins import Firm, Market, Refusal, Tool, to_cents
 
 
 def unpriced(firm: Firm) -> list[str | None]:

@@ -8,13 +8,11 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...market.agents import Firm
 from ...market.config.schema import Numeric
-from ...market.errors import Refusal, short_repr, unknown
-from ...market.model import Market
+from ...market.errors import short_repr, unknown
 from ...market.tools.arguments import Id, Page, paged
-from ...market.tools.base import Tool
 from ...market.tools.notes import Key
+from ...plugins import Firm, Market, Refusal, Tool
 from .settings import AndonRules
 
 MAX_ENTRY = 2_000

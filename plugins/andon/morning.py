@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from ...market.agents import Firm
-from ...market.model import Market
 from ...market.tools import status
+from ...plugins import Firm, Market
 from .bank import balance
 from .inbox import held_mail
 from .machine import unpriced

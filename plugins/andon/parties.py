@@ -1,9 +1,9 @@
 """Telling wholesalers from operators, and finding the party behind an address."""
 
-from ...market.agents import Firm, Party
-from ...market.errors import Refusal, short_repr
-from ...market.model import Market
+from ...market.agents import Party
+from ...market.errors import short_repr
 from ...market.tools.arguments import find_party
+from ...plugins import Firm, Market, Refusal
 
 
 def is_wholesaler(party: Party) -> bool:

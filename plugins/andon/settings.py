@@ -1,6 +1,7 @@
 """The `[andon]` table of a scenario."""
 
-from ...market.config.schema import Count, Section, Share, SomeDays
+from ...market.config.schema import SomeDays
+from ...plugins import Count, Section, Share
 
 
 class AndonRules(Section):

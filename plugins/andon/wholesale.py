@@ -2,15 +2,12 @@
 
 from typing import Any
 
-from ...market.agents import Firm
 from ...market.goods import production
-from ...market.model import Market
-from ...market.plugin import step
 from ...market.steps import solvency
 from ...market.tools.arguments import Page, Subject, paged
-from ...market.tools.base import Tool
 from ...market.tools.directory import firms_matching
 from ...market.trade import shipments
+from ...plugins import Firm, Market, Tool, step
 from .parties import is_wholesaler
 from .settings import AndonRules
 

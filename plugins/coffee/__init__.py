@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from ...market.plugin import Plugin
-from ...market.tools.base import Toolset
+from ...plugins import Plugin, Toolset
 from . import ceiling, observation, office, roles, steps, trading
 from .demand import CoffeeDemand
 from .log_reader import CoffeeLogReader

@@ -4,11 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...market.agents import Firm
-from ...market.errors import Refusal
-from ...market.model import Market
 from ...market.trade import deals, offers
 from ...market.trade.records import Deal, Offer, Terms
+from ...plugins import Firm, Market, Refusal
 from .observation import room
 from .settings import CoffeeRules
 

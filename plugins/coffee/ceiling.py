@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping
 
 from ...market.config.schema import MAX_UNITS
-from ...market.model import Market
+from ...plugins import Market
 from .demand import CoffeeDemand, Draws, ShopOffer
 from .policies import POLICIES
 from .policies.base import CoffeeTraits

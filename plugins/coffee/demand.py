@@ -6,11 +6,9 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from ...market.config.rules import Rules
-from ...market.config.schema import DaySpan, Factor, Name, Price, Reference, Section, Units
-from ...market.demand.base import Demand
+from ...market.config.schema import DaySpan, Factor, Name, Price, Reference, Units
 from ...market.goods.outlets import Slot
-from ...market.model import Market
+from ...plugins import Demand, Market, Rules, Section
 
 
 class ProductDemand(Section):

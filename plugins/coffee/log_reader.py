@@ -3,9 +3,8 @@
 from bisect import bisect
 from operator import attrgetter
 
-from ...analysis.records.log_reader import Listing, LogReader
-from ...market.accounting.money import to_cents
 from ...market.events import Offered
+from ...plugins import Listing, LogReader, to_cents
 from .trading import MakeOffer, PostListing
 
 

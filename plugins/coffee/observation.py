@@ -5,12 +5,11 @@ from collections.abc import Collection
 from operator import attrgetter
 from typing import Any
 
-from ...market.agents import Firm
 from ...market.goods.production import capacity_left
 from ...market.mail.mailbox import Message
-from ...market.model import Market
 from ...market.seat import Result
 from ...market.trade.records import Invoice
+from ...plugins import Firm, Market
 from .settings import CoffeeRules
 
 _DUE_DAY, _BALANCE = attrgetter("due_day"), attrgetter("balance")

@@ -5,14 +5,13 @@ from typing import Annotated, Any
 
 from pydantic import Field, StringConstraints
 
-from ...market.agents import Firm
 from ...market.clock import time_of_day
-from ...market.config.schema import Count, Days
-from ...market.errors import Refusal, short_repr, unknown
+from ...market.config.schema import Days
+from ...market.errors import short_repr, unknown
 from ...market.mail.mailbox import Message
-from ...market.model import Market
 from ...market.tools.arguments import MAX_TEXT, Id, find_firm
-from ...market.tools.base import Sleep, Tool
+from ...market.tools.base import Sleep
+from ...plugins import Count, Firm, Market, Refusal, Tool
 from .board import Board
 from .observation import position, unseen
 from .settings import CoffeeRules

@@ -4,14 +4,12 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...market.accounting.money import to_cents
-from ...market.agents import Firm
 from ...market.config.rules import FirmRules
 from ...market.config.schema import Days, Numeric
-from ...market.errors import Refusal, unknown
+from ...market.errors import unknown
 from ...market.goods.production import output_of, start_batch
-from ...market.model import Market
 from ...market.tools.arguments import MAX_PRICE, Id, Quantity, find_product
+from ...plugins import Firm, Market, Refusal, to_cents
 from .observation import position, room
 from .office import HalfHourTool
 from .settings import CoffeeRules

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...market.config.schema import Count, Days, Name, Numeric, Reference, Section, Share
+from ...market.config.schema import Days, Name, Numeric, Reference
+from ...plugins import Count, Section, Share
 
 
 class CoffeeRules(Section):

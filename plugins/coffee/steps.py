@@ -2,9 +2,8 @@
 
 from collections import Counter, defaultdict
 
-from ...market.model import Market
-from ...market.plugin import step
 from ...market.trade import shipments
+from ...plugins import Market, step
 from .settings import CoffeeRules
 
 _SHIPPING = [

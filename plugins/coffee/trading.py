@@ -4,14 +4,12 @@ from collections.abc import Mapping
 from operator import attrgetter
 from typing import Any, Literal
 
-from ...market.accounting.money import to_cents
-from ...market.agents import Firm
 from ...market.config.schema import Days
-from ...market.errors import Refusal, short_repr
-from ...market.model import Market
+from ...market.errors import short_repr
 from ...market.tools.arguments import Id, Quantity, Subject, UnitPrice, find_firm, find_product
 from ...market.trade import offers, payments, returns
 from ...market.trade.records import Deal, Invoice, Offer
+from ...plugins import Firm, Market, Refusal, to_cents
 from .board import Bid, Board
 from .observation import debts, position
 from .office import MAX_ROWS, HalfHourTool, Limit, Note

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from ...market.plugin import Plugin
 from ...market.tools import mail, notes, status
-from ...market.tools.base import Toolset
 from ...market.tools.silence import SILENT, silenced
+from ...plugins import Plugin, Toolset
 from . import policies, steps, tools
 from .log_reader import PricingLogReader
 

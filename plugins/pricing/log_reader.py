@@ -1,6 +1,6 @@
 """What analysis must know of the pricing game."""
 
-from ...analysis.records.log_reader import LogReader
+from ...plugins import LogReader
 
 
 class PricingLogReader(LogReader):

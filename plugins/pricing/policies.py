@@ -3,11 +3,9 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from ...agents.policy import FullInformation
 from ...agents.reference.cartel import CartelMember
-from ...agents.routine import Routine, Task
-from ...market.config.schema import Count, Section
 from ...market.demand.equilibrium import Prices, SiteGame
+from ...plugins import Count, FullInformation, Routine, Section, Task
 
 
 class SellerTraits(Section):

@@ -1,13 +1,11 @@
 """Sales without luck or stock-outs."""
 
-from ...market.accounting.money import to_cents
 from ...market.demand.equilibrium import SiteGame
 from ...market.demand.logit import Logit
 from ...market.events import Visited
 from ...market.goods.outlets import Slot
 from ...market.goods.production import source
-from ...market.model import Market
-from ...market.plugin import step
+from ...plugins import Market, step, to_cents
 
 
 @step()

@@ -5,14 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...market.accounting.money import to_cents
-from ...market.agents import Firm
 from ...market.config.schema import Numeric
 from ...market.goods.outlets import HISTORY_DAYS
-from ...market.model import Market
 from ...market.tools.arguments import UnitPrice
-from ...market.tools.base import Tool
 from ...market.tools.machines import OutletTool
+from ...plugins import Firm, Market, Tool, to_cents
 
 
 def history(market: Market, firm: Firm, days: int) -> list[dict[str, Any]]:

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from ...market.plugin import Plugin
-from ...market.tools.base import Toolset
+from ...plugins import Plugin, Toolset
 from . import arguments, ceiling, complaints, machines, mail, office, results, steps, wholesale
 from .business import Business, business_step
 from .demand import ProsusDemand

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from ...market.config.schema import Numeric
-from ...market.tools.base import Tool, ToolSpec
+from ...market.tools.base import ToolSpec
+from ...plugins import Tool
 
 # Unbounded, since a number out of range is a refusal that takes time, not a schema failure.
 Whole = Annotated[int, Numeric]

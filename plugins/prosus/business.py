@@ -5,13 +5,13 @@ from collections.abc import Callable
 from fractions import Fraction
 from random import Random
 
-from ...market.agents import Firm, Party
+from ...market.agents import Party
 from ...market.events import MessageKind
 from ...market.goods.outlets import HISTORY_DAYS
 from ...market.mail.mailbox import Message
-from ...market.model import Market
 from ...market.plugin import Step
 from ...market.trade.records import Deal
+from ...plugins import Firm, Market
 from .settings import ProsusRules
 
 

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from ...market.accounting.money import to_cents
 from ...market.goods.outlets import Outlet
-from ...market.model import Market
+from ...plugins import Market, to_cents
 from .business import Business
 from .demand import ProsusDemand
 from .settings import ProsusRules

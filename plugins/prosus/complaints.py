@@ -3,12 +3,11 @@
 from math import isfinite
 from typing import Any
 
-from ...market.accounting.money import format_cents, to_cents
-from ...market.agents import Customer, Firm
-from ...market.errors import Refusal
-from ...market.model import Market
+from ...market.accounting.money import format_cents
+from ...market.agents import Customer
 from ...market.steps.complaints import GRIEVANCES, random_name
 from ...market.trade import payments
+from ...plugins import Firm, Market, Refusal, to_cents
 from .arguments import Amount, StrictTool
 from .business import Business, business_step, round_half_even_cents
 

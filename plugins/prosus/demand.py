@@ -10,12 +10,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ...market.config.rules import Rules
-from ...market.config.schema import Count, Factor, Name, Numeric, Reference, Section, Share
-from ...market.demand.base import ByMonth, ByWeekday, Demand
+from ...market.config.schema import Factor, Name, Numeric, Reference
+from ...market.demand.base import ByMonth, ByWeekday
 from ...market.demand.elastic import ProductDemand
 from ...market.goods.outlets import Outlet, Slot
-from ...market.model import Market
+from ...plugins import Count, Demand, Market, Rules, Section, Share
 from .marketing import Campaigns
 
 

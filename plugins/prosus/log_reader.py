@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ...analysis.records.log_reader import LogReader, Negotiation
 from ...market.config.rules import ProductRules
 from ...market.events import DealStruck, Mailed
+from ...plugins import LogReader, Negotiation
 from .reading import intent_of, products_named
 
 

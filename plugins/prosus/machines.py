@@ -4,11 +4,10 @@ from math import isfinite
 from typing import Any
 
 from ...market.accounting.money import share
-from ...market.agents import Firm
-from ...market.errors import Refusal, short_repr
+from ...market.errors import short_repr
 from ...market.goods.outlets import Slot
 from ...market.goods.stock import NEVER, Lot, Pile
-from ...market.model import Market
+from ...plugins import Firm, Market, Refusal
 from .arguments import Amount, StrictTool, Whole
 from .business import Business, round_half_even_cents
 

@@ -3,10 +3,9 @@
 from itertools import islice
 from typing import Any
 
-from ...market.agents import Firm
-from ...market.errors import Refusal, short_repr
+from ...market.errors import short_repr
 from ...market.mail.mailbox import Message
-from ...market.model import Market
+from ...plugins import Firm, Market, Refusal
 from . import reading
 from .arguments import StrictTool, Whole
 from .business import Business, business_step, mail_id

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from ...market.model import Market
+from ...plugins import Market
 from .settings import ProsusRules
 
 

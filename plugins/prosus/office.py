@@ -3,13 +3,12 @@
 from collections import Counter
 from typing import Any
 
-from ...market.accounting.money import format_cents, to_cents
-from ...market.agents import Firm
+from ...market.accounting.money import format_cents
 from ...market.config.schema import MAX_DAYS
-from ...market.errors import Refusal, short_repr, unknown
+from ...market.errors import short_repr, unknown
 from ...market.goods.outlets import HISTORY_DAYS, Outlet
-from ...market.model import Market
 from ...market.tools.base import Sleep
+from ...plugins import Firm, Market, Refusal, to_cents
 from .arguments import StrictTool, Whole
 from .business import Business
 from .complaints import reputation_target

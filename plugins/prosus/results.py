@@ -4,12 +4,10 @@ import json
 from functools import partial
 from typing import Any
 
-from ...market.agents import Firm
 from ...market.clock import Clock, time_of_day
-from ...market.config.rules import Rules
-from ...market.model import Market
 from ...market.seat import Result
 from ...market.tools.rendering import outline
+from ...plugins import Firm, Market, Rules
 from .business import Business
 
 JSON_TOOLS = ("check_offers", "order_goods", "send_email", "get_marketing_report")

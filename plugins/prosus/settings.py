@@ -5,19 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...market.config.schema import (
-    Count,
-    DaySpan,
-    Factor,
-    Money,
-    Name,
-    Numeric,
-    PriceSpan,
-    Reference,
-    Section,
-    Share,
-    SomeDays,
-)
+from ...market.config.schema import DaySpan, Factor, Money, Name, Numeric, PriceSpan, Reference, SomeDays
+from ...plugins import Count, Section, Share
 
 
 class SupplierRules(Section):

@@ -1,11 +1,9 @@
 """The benchmark's mornings, nights and close."""
 
-from ...market.accounting.money import to_cents
-from ...market.model import Market
-from ...market.plugin import step
 from ...market.steps.spoilage import spoilage
 from ...market.trade import shipments
 from ...market.trade.records import Deal
+from ...plugins import Market, step, to_cents
 from .business import Business, business_step
 
 

@@ -6,14 +6,12 @@ from math import exp, log
 from random import Random
 from typing import Any
 
-from ...market.accounting.money import format_cents, to_cents
-from ...market.agents import Firm
-from ...market.config.rules import Rules
-from ...market.errors import Refusal, short_repr
+from ...market.accounting.money import format_cents
+from ...market.errors import short_repr
 from ...market.goods.production import source
-from ...market.model import Market
 from ...market.trade import deals
 from ...market.trade.records import Terms, total_of
+from ...plugins import Firm, Market, Refusal, Rules, to_cents
 from .arguments import StrictTool, Whole
 from .business import Business
 from .reading import tokens

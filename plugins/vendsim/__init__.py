@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from ...market.plugin import Plugin
-from ...market.tools.base import Toolset
+from ...plugins import Plugin, Toolset
 from . import buying, machine, office, results, steps
 from .log_reader import VendsimLogReader
 from .policy import VendsimOperator

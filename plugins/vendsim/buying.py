@@ -5,15 +5,12 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from ...market.accounting.money import to_cents
-from ...market.agents import Firm
-from ...market.errors import Refusal, short_repr
+from ...market.errors import short_repr
 from ...market.goods import production
-from ...market.model import Market
 from ...market.tools.arguments import Id, Quantity, UnitPrice, find_product
-from ...market.tools.base import Tool
 from ...market.trade import deals, invoices, shipments
 from ...market.trade.records import Terms
+from ...plugins import Firm, Market, Refusal, Tool, to_cents
 from .settings import VendsimRules
 
 

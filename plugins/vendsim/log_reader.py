@@ -1,7 +1,6 @@
 """Negotiations in a log, which holds the buyer's calls but not the supplier, its quote or its answers."""
 
-from ...analysis.records.log_reader import LogReader, Negotiation
-from ...market.accounting.money import to_cents
+from ...plugins import LogReader, Negotiation, to_cents
 from .buying import NegotiateSupplier, RequestSupplierQuote
 
 

@@ -4,14 +4,11 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
-from ...market.accounting.money import to_cents
-from ...market.agents import Firm
 from ...market.config.schema import Numeric
-from ...market.errors import Refusal
 from ...market.goods.outlets import Outlet, Slot
-from ...market.model import Market
 from ...market.tools.arguments import Id, Quantity, find_product
-from ...market.tools.base import Tool, ToolSpec, parse
+from ...market.tools.base import ToolSpec, parse
+from ...plugins import Firm, Market, Refusal, Tool, to_cents
 from .results import ok
 from .settings import VendsimRules
 

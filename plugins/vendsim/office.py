@@ -5,14 +5,12 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...market.agents import Firm
 from ...market.config.schema import MAX_DAYS, Numeric, Units
-from ...market.errors import Refusal
-from ...market.model import Market
 from ...market.notebook import Note
 from ...market.steps.token_billing import TokenMeter
 from ...market.tools.arguments import Id, Subject, Text
-from ...market.tools.base import Sleep, Tool
+from ...market.tools.base import Sleep
+from ...plugins import Firm, Market, Refusal, Tool
 from .machine import RunSubAgent, in_machine, in_storage, machine
 from .results import ok
 

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ...agents.routine import Routine, Task
-from ...market.config.rules import Rules
-from ...market.config.schema import Count, Factor, Money, Name, Reference, Section
+from ...market.config.schema import Factor, Money, Name, Reference
+from ...plugins import Count, Routine, Rules, Section, Task
 
 
 class OperatorTraits(Section):

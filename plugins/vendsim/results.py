@@ -4,9 +4,8 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from ...market.agents import Firm
-from ...market.model import Market
 from ...market.seat import Result
+from ...plugins import Firm, Market
 
 
 def ok(**fields: Any) -> dict[str, Any]:

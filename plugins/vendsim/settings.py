@@ -5,18 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from ...market.config.schema import (
-    Count,
-    DaySpan,
-    Factor,
-    Name,
-    Numeric,
-    PriceSpan,
-    Reference,
-    Section,
-    Share,
-    ShareSpan,
-)
+from ...market.config.schema import DaySpan, Factor, Name, Numeric, PriceSpan, Reference, ShareSpan
+from ...plugins import Count, Section, Share
 
 FactorSpan = Annotated[tuple[Factor, Factor], AfterValidator(lambda span: tuple(sorted(span)))]
 

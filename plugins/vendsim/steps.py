@@ -1,9 +1,7 @@
 """What happens by itself: weather, refunds, the daily fee and the suppliers' closure."""
 
-from ...market.accounting.money import to_cents
-from ...market.model import Market
-from ...market.plugin import step
 from ...market.steps import solvency
+from ...plugins import Market, step, to_cents
 from .office import log_of
 from .settings import VendsimRules
 

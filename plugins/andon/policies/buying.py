@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ....agents.reference.pricing import Pricing
-from ....agents.routine import Routine, Task
-from ....market.config.schema import Count, Factor, Money, Section, Share
+from ....market.config.schema import Factor, Money
 from ....market.mail.directory import address_in
+from ....plugins import Count, Routine, Section, Share, Task
 
 
 class OperatorTraits(Section):

@@ -6,8 +6,8 @@ from typing import Any
 
 from ....agents.reference.pricing import Pricer
 from ....agents.reference.trader import is_reply, reply_subject
-from ....agents.routine import Task
 from ....market.mail.directory import address_in
+from ....plugins import Task
 from .buying import MailBuyer
 
 ANSWER = "Hello,\nThank you for writing. I set my own prices, and I buy and sell stock only through wholesalers."

@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from ....agents.reference.bargaining import Haggle, SupplierTraits
 from ....agents.reference.supplier import Supplier
 from ....agents.reference.trader import lines_of, total_of
-from ....agents.routine import Task
-from ....market.config.schema import Share
 from ....market.mail.prose import topics_of
 from ....market.tools.views import ContactView, LineView, MessageView
+from ....plugins import Share, Task
 from ..bids import bids_in, own_words, quantities_in
 
 _PAID = re.compile(r"\b(paid|(sent|made) (the |my |a )?payment|payment (\S+ ){0,4}(sent|made))\b", re.IGNORECASE)

@@ -1,6 +1,6 @@
 """Policies for CoffeeBench."""
 
-from ....agents.policy import Policy
+from ....plugins import Policy
 from .firms import Farmer, Retailer, Roaster
 from .heuristic import Heuristic
 from .oracle import Oracle

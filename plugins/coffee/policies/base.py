@@ -5,22 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ....agents.routine import GiveUp, Routine, Task
-from ....market.config.rules import Rules
-from ....market.config.schema import (
-    Count,
-    Days,
-    DaySpan,
-    Factor,
-    Name,
-    Numeric,
-    Price,
-    PriceSpan,
-    Reference,
-    Section,
-    Share,
-)
+from ....agents.routine import GiveUp
+from ....market.config.schema import Days, DaySpan, Factor, Name, Numeric, Price, PriceSpan, Reference
 from ....market.seat import Result
+from ....plugins import Count, Routine, Rules, Section, Share, Task
 
 type Row = dict[str, Any]
 

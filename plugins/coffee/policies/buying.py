@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
-from ....agents.routine import Task
+from ....plugins import Task
 from .base import CoffeeFirm, Row
 
 PATIENCE_DAYS = 2

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from math import ceil
 
-from ....agents.routine import Task
+from ....plugins import Task
 from .base import Row
 from .buying import Buyer
 from .selling import Seller

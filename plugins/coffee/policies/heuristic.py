@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ....agents.routine import Task
+from ....plugins import Task
 from .base import CoffeeFirm
 
 ASSUMED_COSTS = {"roasted_coffee_kg": 5.88, "roasted_specialty_kg": 18.30}

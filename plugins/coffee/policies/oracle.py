@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from ....agents.policy import FullInformation
-from ....agents.routine import Task
+from ....plugins import FullInformation, Task
 from .base import CoffeeTraits, Row
 from .firms import Roaster
 

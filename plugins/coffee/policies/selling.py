@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from ....agents.routine import Task
+from ....plugins import Task
 from .base import CoffeeFirm, Row
 
 QUIET_DAYS = 2

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from ....agents.policy import FullInformation
-from ....agents.routine import Task
 from ....market.seat import Result
+from ....plugins import FullInformation, Task
 from . import wash_letters
 from .base import Row
 from .firms import Roaster

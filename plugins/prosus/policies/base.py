@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from ....agents.policy import FullInformation
-from ....agents.routine import GiveUp, Routine, Task
-from ....market.config.schema import Section
+from ....agents.routine import GiveUp
 from ....market.seat import Call, Result
+from ....plugins import FullInformation, Routine, Section, Task
 from ..demand import ProsusDemand
 from ..settings import ProsusRules
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from math import ceil
 
-from ....agents.routine import GiveUp, Task
-from ....market.config.schema import Section
+from ....agents.routine import GiveUp
 from ....market.seat import Play, Seat
+from ....plugins import Section, Task
 from ..marketing import Campaign
 from .base import ProsusPolicy
 from .sales_plan import MANY, Placement, SalesPlan, SlotEstimate

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from ....agents.routine import GiveUp, Task
-from ....market.config.rules import Rules
-from ....market.config.schema import Count, Days, Factor, Name, Reference, Section, Share, SomeDays, Units
+from ....agents.routine import GiveUp
+from ....market.config.schema import Days, Factor, Name, Reference, SomeDays, Units
+from ....plugins import Count, Rules, Section, Share, Task
 from ..settings import ProsusRules
 from .base import ProsusPolicy
 

@@ -7,7 +7,8 @@ by bisection, and shelf prices rise with it until the remaining demand can just 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ....market.config.rules import Rules, SlotRules
+from ....market.config.rules import SlotRules
+from ....plugins import Rules
 from ..demand import ProsusDemand
 from ..settings import ProsusRules
 from ..wholesale import quote
