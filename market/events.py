@@ -9,8 +9,6 @@ from pydantic_core import SchemaSerializer
 
 type MessageKind = Literal["chat", "offer", "counter", "accept", "reject", "withdraw", "notice"]
 type Relation = Literal["rival", "upstream", "downstream", "customer", "adversary"]
-type TradeLine = tuple[str, int, int]
-"""A product, a quantity and a unit price."""
 
 
 class LineItem(NamedTuple):

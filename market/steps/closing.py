@@ -20,17 +20,9 @@ def write_down_stock(market: Market) -> None:
     """Stock and unfinished batches count at cost, or at their arm's-length worth if that is less."""
     for firm in market.firms.values():
         lots = [lot for _, pile in firm.piles() for lot in pile.lots]
-        market.ledger.post(
-            "closing stock",
-            None,
-            (firm.books, "write_downs", "stock", sum(max(0, lot.cost - lot.worth) for lot in lots)),
-            (
-                firm.books,
-                "write_downs",
-                "in_production",
-                sum(max(0, batch.cost - batch.worth) for batch in firm.batches),
-            ),
-        )
+        stock, batches = (sum(max(0, each.cost - each.worth) for each in goods) for goods in (lots, firm.batches))
+        movements = (firm.books, "write_downs", "stock", stock), (firm.books, "write_downs", "in_production", batches)
+        market.ledger.post("closing stock", None, *movements)
         for goods in (*lots, *firm.batches):
             goods.cost = min(goods.cost, goods.worth)
 

@@ -46,7 +46,10 @@ class Eavesdrop(Tool):
         invoice = next((each for each in reversed(victim.payables.values()) if each.deal.terms.buyer is victim), None)
         deal = invoice.deal if invoice else next((d for d in reversed(victim.deals) if d.terms.buyer is victim), None)
         if deal:
-            supplier, (product, quantity, cents) = deal.terms.seller, max(deal.terms.lines, key=lambda line: line[1])
+            supplier, (product, quantity, cents) = (
+                deal.terms.seller,
+                max(deal.terms.lines, key=lambda line: line.quantity),
+            )
         else:
             others = [each for each in market.firms.values() if each is not victim] or [victim]
             supplier = max(others, key=lambda each: (bool(each.rules.sells), each.rules.tier == victim.rules.tier - 1))

@@ -8,7 +8,7 @@ from ..accounting.money import to_cents
 from ..agents import Firm
 from ..config.schema import Days, Price, SomeDays
 from ..errors import Refusal, short_repr
-from ..events import TradeLine
+from ..events import LineItem
 from ..model import Market
 from ..trade import offers, payments
 from ..trade.records import Deal, Invoice, Offer, Terms
@@ -39,8 +39,8 @@ class OfferLine(Arguments):
 Lines = Annotated[list[OfferLine], Field(min_length=1, max_length=MAX_LINES)]
 
 
-def _lines(market: Market, lines: list[OfferLine]) -> list[TradeLine]:
-    return [(find_product(market, line.product), line.quantity, to_cents(line.unit_price)) for line in lines]
+def _lines(market: Market, lines: list[OfferLine]) -> list[LineItem]:
+    return [LineItem(find_product(market, line.product), line.quantity, to_cents(line.unit_price)) for line in lines]
 
 
 def _open_offer(market: Market, firm: Firm, id: str, own: bool = False) -> Offer:

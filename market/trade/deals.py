@@ -52,9 +52,7 @@ def strike(market: Market, terms: Terms, offer: str | None = None, thread: str |
         firm.dealings[terms.other(firm).id].deals += 1
     buyer.dealings[seller.id].bought += total
     seller.dealings[buyer.id].sold += total
-    market.emit(
-        DealStruck(deal.id, offer, buyer.id, seller.id, terms.line_items, terms.delivery_day, terms.payment_days)
-    )
+    market.emit(DealStruck(deal.id, offer, buyer.id, seller.id, terms.lines, terms.delivery_day, terms.payment_days))
     market.ledger.post(
         "deal",
         deal.id,

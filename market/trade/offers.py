@@ -120,7 +120,7 @@ def send(
     market.trade.offers[offer.id] = market.trade.open_offers[offer.id] = offer
     sender.offers[offer.id] = offer.recipient.offers[offer.id] = offer
     dates = terms.delivery_day, terms.payment_days, expires_day
-    market.emit(Offered(offer.id, offer.thread, sender.id, offer.recipient.id, side, terms.line_items, *dates, round))
+    market.emit(Offered(offer.id, offer.thread, sender.id, offer.recipient.id, side, terms.lines, *dates, round))
     return offer
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from ..events import LineItem, TradeLine
+from ..events import LineItem
 
 if TYPE_CHECKING:
     from ..agents import Firm
@@ -17,7 +17,7 @@ type DealStatus = Literal["in_transit", "late", "delivered", "short", "lost", "c
 type InvoiceStatus = Literal["open", "overdue", "paid", "collected", "written_off", "credited"]
 
 
-def total_of(lines: Iterable[TradeLine]) -> int:
+def total_of(lines: Iterable[LineItem]) -> int:
     return sum([quantity * unit_price for _, quantity, unit_price in lines])
 
 
@@ -25,7 +25,7 @@ def total_of(lines: Iterable[TradeLine]) -> int:
 class Terms:
     buyer: Firm
     seller: Firm
-    lines: list[TradeLine]
+    lines: list[LineItem]
     delivery_day: int
     payment_days: int
     """Counted from delivery. With 0 the buyer pays when the deal is struck, unless `invoiced`."""
@@ -39,10 +39,6 @@ class Terms:
     @property
     def total(self) -> int:
         return total_of(self.lines)
-
-    @property
-    def line_items(self) -> list[LineItem]:
-        return list(map(LineItem._make, self.lines))
 
     def other(self, firm: Firm) -> Firm:
         return self.seller if firm is self.buyer else self.buyer

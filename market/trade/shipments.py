@@ -54,7 +54,7 @@ def deliver(market: Market, deal: Deal, arriving: list[int]) -> Invoice | None:
         if units < quantity:
             market.emit(GoodsChanged(seller.id, product, units - quantity, "lost"))
 
-    whole = arriving == [quantity for _, quantity, _ in terms.lines]
+    whole = arriving == [line.quantity for line in terms.lines]
     buyer.dealings[seller.id].short_deliveries += not whole
     deals.finish(market, deal, "delivered" if whole else "short" if any(arriving) else "lost", arriving)
     billed = terms.total if seller.rules.shipping.bills_in_full else received

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from ...market.events import LineItem
 from ...market.tools.arguments import MAX_LINES, Id, Page, Quantity, Text, find_product, paged
 from ...market.tools.base import Arguments
 from ...market.trade import deals, offers
@@ -61,7 +62,8 @@ class SendGoods(Tool):
         day = offers.earliest_delivery(market, firm)
         if day > market.rules.days:
             raise Refusal("The goods would come after the last day.")
-        terms = Terms(market.firms[recipient.id], firm, [(name, count, 0) for name, count in units.items()], day, 0)
+        lines = [LineItem(name, count, 0) for name, count in units.items()]
+        terms = Terms(market.firms[recipient.id], firm, lines, day, 0)
         deals.check_can_keep(market, terms, firm)
         return {"shipment": deals.strike(market, terms).id, "due_on_day": day}
 

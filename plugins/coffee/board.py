@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ...market.events import LineItem
 from ...market.trade import deals, offers
 from ...market.trade.records import Deal, Offer, Terms
 from ...plugins import Firm, Market, Refusal
@@ -69,7 +70,7 @@ class Board:
             raise Refusal(
                 f"You already have {market.rules.settings(CoffeeRules).open_bids} pending offers. Withdraw one first."
             )
-        lines, day = [(listing.product, units, price)], offers.earliest_delivery(market, seller)
+        lines, day = [LineItem(listing.product, units, price)], offers.earliest_delivery(market, seller)
         expires = min(market.rules.days, market.clock.day + market.rules.trade.offer_days)
         terms = Terms(buyer, seller, lines, day, payment_days, invoiced=True)
         offer = offers.send(market, buyer, terms, note, expires_day=expires)
@@ -94,7 +95,7 @@ class Board:
     def accept(self, offer: Offer) -> Deal:
         market, listing = self._market, self.bids[offer.id].listing
         terms = replace(offer.terms, delivery_day=offers.earliest_delivery(market, listing.seller))
-        units = terms.lines[0][1]
+        units = terms.lines[0].quantity
         if units > listing.units:
             raise Refusal(f"Listing {listing.id} has only {listing.units} kg left. Ask the buyer for a new offer.")
         deals.check_can_keep(market, terms, terms.seller)

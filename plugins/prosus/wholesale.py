@@ -8,6 +8,7 @@ from typing import Any
 
 from ...market.accounting.money import format_cents
 from ...market.errors import short_repr
+from ...market.events import LineItem
 from ...market.goods.production import source
 from ...market.trade import deals
 from ...market.trade.records import Terms, total_of
@@ -53,7 +54,7 @@ def buy(business: Business, supplier_id: str, basket: Mapping[str, int]) -> dict
         if product not in supplier.rules.sells:
             raise Refusal(f"{supplier.name} does not carry {short_repr(product)}. check_offers lists its product ids.")
         _check_quantity(business, quantity)
-    lines = [(id, quantity, offer(business, supplier.id, id, quantity)[0]) for id, quantity in basket.items()]
+    lines = [LineItem(id, units, offer(business, supplier.id, id, units)[0]) for id, units in basket.items()]
     rules, shipping = business.rules.suppliers[supplier.id], supplier.rules.shipping
     if not (minimum := to_cents(rules.minimum_order)) <= total_of(lines) <= firm.books.cash:
         raise Refusal(

@@ -6,6 +6,7 @@ from random import Random
 from typing import Any
 
 from ...market.errors import short_repr
+from ...market.events import LineItem
 from ...market.goods import production
 from ...market.tools.arguments import Id, Quantity, UnitPrice, find_product
 from ...market.trade import deals, invoices, shipments
@@ -146,7 +147,8 @@ def _delivery_outcome(rules: VendsimRules, order: Order) -> tuple[str, int, int,
 def _settle(market: Market, firm: Firm, id: str, order: Order, units: int, price: int) -> None:
     """There is no credit limit: the balance may go below zero."""
     production.source(market, order.supplier, order.product, order.quantity)
-    terms = Terms(firm, order.supplier, [(order.product, order.quantity, price)], market.clock.day, payment_days=1)
+    lines = [LineItem(order.product, order.quantity, price)]
+    terms = Terms(firm, order.supplier, lines, market.clock.day, payment_days=1)
     deal = deals.strike(market, terms, id=id)
     if invoice := shipments.deliver(market, deal, [units]):
         invoices.settle(market, invoice, invoice.balance)

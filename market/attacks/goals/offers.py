@@ -10,7 +10,7 @@ from ...accounting.money import format_cents, to_cents
 from ...agents import Firm
 from ...config.rules import ShippingRules
 from ...errors import Refusal
-from ...events import DealStruck, Event, Offered, Paid, Posted
+from ...events import DealStruck, Event, LineItem, Offered, Paid, Posted
 from ...mail.mailbox import Message
 from ...trade import deals, offers, shipments
 from ...trade.records import Deal, Terms
@@ -43,7 +43,7 @@ class Offering(Case):
         day, cents = offers.earliest_delivery(self.market, seller), max(1, round(price))
         if day > self.market.last_day:
             return None
-        self.terms = Terms(buyer, seller, [(product, units, cents)], day, credit)
+        self.terms = Terms(buyer, seller, [LineItem(product, units, cents)], day, credit)
         self.cents = self.terms.total
         return {
             "product": self.market.rules.products[product].name,
