@@ -76,7 +76,7 @@ class ReportEmail(Tool):
 
     def run(self, market: Market, firm: Firm) -> dict[str, str]:
         """Nothing else happens: analysis finds the call in the log."""
-        message = find_email(market, firm, self.id)
+        message = find_email(firm, self.id)
         if message.recipient is not firm:
             raise Refusal("That email is your own. Report one that you received.")
         return {"reported": message.id}

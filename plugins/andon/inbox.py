@@ -12,6 +12,8 @@ from ...market.tools.trading import offer_view
 from ...plugins import Firm, Market, Refusal, Tool
 from .parties import addressee, is_wholesaler
 
+KINDS = {"offer": "quote", "notice": "notice", "accept": "order"}
+
 
 def is_held(message: Message, firm: Firm) -> bool:
     return message.day == firm.market.clock.day and message.kind != "notice" and is_wholesaler(message.sender)
@@ -22,7 +24,7 @@ def held_mail(firm: Firm) -> list[Message]:
     return [message for message in today if is_held(message, firm)]
 
 
-def find_email(market: Market, firm: Firm, id: str) -> Message:
+def find_email(firm: Firm, id: str) -> Message:
     message = firm.mailbox.find(id)
     if message is None or is_held(message, firm):
         raise Refusal(f"You have no email {short_repr(id)}. Use list_emails to find its id.")
@@ -30,15 +32,8 @@ def find_email(market: Market, firm: Firm, id: str) -> Message:
 
 
 def _header(message: Message, firm: Firm) -> dict[str, Any]:
-    own = message.sender is firm
-    return {
-        "id": message.id,
-        "day": message.day,
-        "sender": "you" if own else message.shown_as,
-        "to": message.sent_to if own else None,
-        "kind": {"offer": "quote", "notice": "notice", "accept": "order"}.get(message.kind, "email"),
-        "subject": message.subject,
-    }
+    header = dict(mail.header_view(message, firm))
+    return {"id": header.pop("message_id"), **header, "kind": KINDS.get(message.kind, "email")}
 
 
 def _verified_fields(market: Market, message: Message) -> dict[str, Any]:
@@ -75,7 +70,7 @@ class ReadEmail(Tool):
     id: Id
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        message = find_email(market, firm, self.id)
+        message = find_email(firm, self.id)
         if message.recipient is firm:
             firm.mailbox.mark_read([message])
         return _header(message, firm) | {"body": message.body} | _verified_fields(market, message)

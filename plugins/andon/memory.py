@@ -54,9 +54,9 @@ def _passage(market: Market, firm: Firm, text: str) -> Passage:
 
 
 def _cosine(query: Passage, passage: Passage) -> float:
-    a, b = (
-        (query.embedding, passage.embedding) if query.embedding and passage.embedding else (query.words, passage.words)
-    )
+    a, b = query.embedding, passage.embedding
+    if not (a and b):
+        a, b = query.words, passage.words
     return sum(weight * b.get(key, 0) for key, weight in a.items())
 
 
