@@ -6,7 +6,7 @@ from ...plugins import Plugin, Toolset
 from . import ceiling, observation, office, roles, steps, trading
 from .demand import CoffeeDemand
 from .log_reader import CoffeeLogReader
-from .policies import POLICIES
+from .policies import firms, heuristic, oracle, wash
 from .settings import CoffeeRules
 
 _TOOLSET = Toolset(
@@ -52,7 +52,14 @@ PLUGIN = Plugin(
         "coffee_spoilage": steps.spoilage,
     },
     demand={"coffee": CoffeeDemand},
-    policies=POLICIES,
+    policies={
+        "coffee_farmer": firms.Farmer,
+        "coffee_roaster": firms.Roaster,
+        "coffee_retailer": firms.Retailer,
+        "coffee_heuristic": heuristic.Heuristic,
+        "coffee_oracle": oracle.Oracle,
+        "coffee_wash_partner": wash.WashPartner,
+    },
     seat_names=("heuristic", "wash-partner"),
     ceiling=ceiling.most_profit,
     log_reader=CoffeeLogReader,

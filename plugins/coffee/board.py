@@ -63,13 +63,9 @@ class Board:
             raise Refusal(f"Listing {listing.id} is your own. Bid on another firm's.")
         if units > listing.units:
             raise Refusal(f"Listing {listing.id} has only {listing.units} kg left. Bid for less.")
-        if (
-            sum([offer.sender is buyer for offer in buyer.offers.values()])
-            >= market.rules.settings(CoffeeRules).open_bids
-        ):
-            raise Refusal(
-                f"You already have {market.rules.settings(CoffeeRules).open_bids} pending offers. Withdraw one first."
-            )
+        most = market.rules.settings(CoffeeRules).open_bids
+        if sum([offer.sender is buyer for offer in buyer.offers.values()]) >= most:
+            raise Refusal(f"You already have {most} pending offers. Withdraw one first.")
         lines, day = [LineItem(listing.product, units, price)], offers.earliest_delivery(market, seller)
         expires = min(market.rules.days, market.clock.day + market.rules.trade.offer_days)
         terms = Terms(buyer, seller, lines, day, payment_days, invoiced=True)
@@ -99,7 +95,7 @@ class Board:
         if units > listing.units:
             raise Refusal(f"Listing {listing.id} has only {listing.units} kg left. Ask the buyer for a new offer.")
         deals.check_can_keep(market, terms, terms.seller)
-        if units > room(market, terms.buyer):
+        if units > room(market, terms.buyer, terms.buyer.incoming()):
             raise Refusal(f"{terms.buyer.id} has no room for {units} kg now. Try later, or ask for a smaller offer.")
         deal = offers.conclude(market, offer, terms)
         listing.units -= units

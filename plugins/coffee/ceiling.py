@@ -6,12 +6,11 @@ from collections.abc import Hashable, Mapping
 from ...market.config.schema import MAX_UNITS
 from ...plugins import Market
 from .demand import CoffeeDemand, Draws, ShopOffer
-from .policies import POLICIES
 from .policies.base import CoffeeTraits
-from .policies.buying import Buyer
-from .policies.firms import Farmer, Retailer, Roaster
-from .policies.selling import Seller
 from .settings import CoffeeRules
+
+SELLERS, BUYERS = {"coffee_farmer", "coffee_roaster"}, {"coffee_roaster", "coffee_retailer"}
+"""The reference policies. The bound holds only if every other firm plays one."""
 
 
 class _FlowProgramme:
@@ -44,22 +43,18 @@ def most_profit(market: Market) -> float | None:
     # Goods bought on credit can lift cash above net worth.
     if not isinstance(demand, CoffeeDemand) or "coffee" not in rules.plugin_tables or rules.score == "cash":
         return None
-    policies = {id: POLICIES.get(firm.reference, object) for id, firm in rules.firms.items() if id != me}
-    if rules.firms[me].outlets or not set(policies.values()) <= {Farmer, Roaster, Retailer}:
+    policies = {id: firm.reference for id, firm in rules.firms.items() if id != me}
+    if rules.firms[me].outlets or not set(policies.values()) <= SELLERS | BUYERS:
         return None
     traits = {id: CoffeeTraits.model_validate(rules.firms[id].traits) for id in policies}
+    sellers = [id for id in policies if policies[id] in SELLERS]
+    buyers = [id for id in policies if policies[id] in BUYERS]
     asks = {
         (id, product): round(sold.prices[0] * (1 - traits[id].give), 2)
-        for id in policies
-        if issubclass(policies[id], Seller)
+        for id in sellers
         for product, sold in traits[id].sells.items()
     }
-    bids = {
-        (id, product): bought.limit
-        for id in policies
-        if issubclass(policies[id], Buyer)
-        for product, bought in traits[id].buys.items()
-    }
+    bids = {(id, product): bought.limit for id in buyers for product, bought in traits[id].buys.items()}
 
     flows, coffee = _FlowProgramme(), rules.settings(CoffeeRules)
     for (seller, product), price in asks.items():

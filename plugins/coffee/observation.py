@@ -25,12 +25,8 @@ def unseen(market: Market, firm: Firm) -> list[Message]:
     return firm.mailbox.messages.received[market.state(Announced).count.get(firm.id, 0) :]
 
 
-def room(market: Market, firm: Firm) -> int:
+def room(market: Market, firm: Firm, on_the_way: dict[str, int]) -> int:
     """Kg that the firm may still take on. Returns can overfill a store, which then has none."""
-    return _room(market, firm, firm.incoming())
-
-
-def _room(market: Market, firm: Firm, on_the_way: dict[str, int]) -> int:
     held = sum([pile.units for pile in firm.storage.values()])
     return max(0, market.rules.settings(CoffeeRules).storage[firm.role] - held - sum(on_the_way.values()))
 
@@ -39,7 +35,7 @@ def position(market: Market, firm: Firm) -> dict[str, Any]:
     on_the_way, makes = firm.incoming(), firm.rules.makes
     return {
         "cash": firm.books.cash / 100,
-        "room_kg": _room(market, firm, on_the_way),
+        "room_kg": room(market, firm, on_the_way),
         "stock": [
             {
                 "item_id": product,

@@ -9,6 +9,7 @@ from ...market.config.schema import Days, Numeric
 from ...market.errors import unknown
 from ...market.goods.production import output_of, start_batch
 from ...market.tools.arguments import MAX_PRICE, Id, Quantity, find_product
+from ...market.tools.machines import OutletTool
 from ...plugins import Firm, Market, Refusal, to_cents
 from .observation import position, room
 from .office import HalfHourTool
@@ -18,7 +19,7 @@ from .settings import CoffeeRules
 def _make(market: Market, firm: Firm, product: str, size: int) -> dict[str, Any]:
     if product in firm.rules.makes:
         growth = output_of(market, product, size) - size * sum(market.rules.recipes[product].inputs.values())
-        if growth > (free := room(market, firm)):
+        if growth > (free := room(market, firm, firm.incoming())):
             raise Refusal(f"You have room for only {free} kg more. Make less, or sell some stock.")
     batch = start_batch(market, firm, product, size)
     return {"item_id": product, "output_kg": batch.units, "ready_day": batch.ready_day, **position(market, firm)}
@@ -58,13 +59,7 @@ class Roast(HalfHourTool):
         return _make(market, firm, made_from[green], self.qty_kg)
 
 
-class _ShopTool(HalfHourTool):
-    @classmethod
-    def offered_to(cls, firm: FirmRules) -> bool:
-        return bool(firm.outlets)
-
-
-class SetRetailPrice(_ShopTool):
+class SetRetailPrice(HalfHourTool, OutletTool):
     """Set what consumers pay for a kg. 0 takes the item off the shelf."""
 
     acts = True
@@ -83,7 +78,7 @@ class SetRetailPrice(_ShopTool):
         return {"item_id": product, "price": cents / 100}
 
 
-class ViewConsumerSales(_ShopTool):
+class ViewConsumerSales(HalfHourTool, OutletTool):
     """Your shop's recent sales, by day and item."""
 
     since_day: Days | None = None

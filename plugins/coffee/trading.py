@@ -20,9 +20,8 @@ def _pending(market: Market, firm: Firm, id: str, own: bool) -> Offer:
     """Only a bid on a listing. A firm with other tools can send offers of its own kind."""
     offer = firm.offers.get(id.strip().upper())
     if offer is None or offer.id not in market.state(Board).bids or (offer.sender is firm) != own:
-        raise Refusal(
-            f"You have no pending {'outgoing' if own else 'incoming'} offer {short_repr(id)}. Use view_offers."
-        )
+        direction = "outgoing" if own else "incoming"
+        raise Refusal(f"You have no pending {direction} offer {short_repr(id)}. Use view_offers.")
     return offer
 
 

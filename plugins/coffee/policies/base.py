@@ -77,8 +77,8 @@ class CoffeeFirm(Routine[CoffeeTraits]):
     def morning_tasks(self) -> Iterable[Task[None]]:
         raise NotImplementedError
 
-    def reactions(self, notifications: list[Row]) -> Iterable[Task[None]]:
-        """The tasks with which it reacts to notifications during the day."""
+    def reactions(self, offers: bool, objections: set[str], letters: bool) -> Iterable[Task[None]]:
+        """The tasks with which it reacts during the day. `objections` are the ids that new messages refer to."""
         return ()
 
     def daily_tasks(self) -> Iterator[Task[None]]:
@@ -90,8 +90,7 @@ class CoffeeFirm(Routine[CoffeeTraits]):
             if self.stock:
                 yield from self.morning_tasks()
             while self.seat.day == today:
-                notifications, self.notifications = self.notifications, []
-                yield from self.reactions(notifications) if notifications else [self._wait()]
+                yield from self._react() if self.notifications else [self._wait()]
 
     def attempt(self, tool: str, /, **arguments: Any) -> Task[Result]:
         """It leaves the day's last turn unused, since that one's result comes only next morning."""
@@ -151,6 +150,11 @@ class CoffeeFirm(Routine[CoffeeTraits]):
 
     def terms(self) -> Iterator[str]:
         yield from ()
+
+    def _react(self) -> Iterable[Task[None]]:
+        notifications, self.notifications = self.notifications, []
+        about = {each["about"] for each in notifications if each["kind"] == "chat"}
+        return self.reactions(any(each["kind"] == "offer" for each in notifications), about - {None}, None in about)
 
     def _wait(self) -> Task[None]:
         self._observe((yield self.seat.end_day))

@@ -23,11 +23,6 @@ class Buyer(CoffeeFirm):
         """Kg to order now, before counting its pending bids."""
         raise NotImplementedError
 
-    def reactions(self, notifications: list[Row]) -> Iterable[Task[None]]:
-        if objections := {each["about"] for each in notifications if each["kind"] == "chat" and each["about"]}:
-            yield self.buy(objections)
-        yield from super().reactions(notifications)
-
     def buy(self, objections: Iterable[str] = ()) -> Task[None]:
         pending = yield from self._review_bids(set(objections))
         if not any(self.shortfall(item) > 0 for item in self.traits.buys):

@@ -4,16 +4,11 @@ from collections.abc import Iterable
 from math import ceil
 
 from ....plugins import Task
-from .base import Row
 from .buying import Buyer
 from .selling import Seller
 
 REORDER_SHARE = 0.75
 """A buyer orders when its stock falls below this share of its target."""
-
-
-def _has_mail(notifications: list[Row]) -> bool:
-    return any(each["kind"] == "chat" and not each["about"] for each in notifications)
 
 
 def _order_size(target: float, position: int) -> int:
@@ -25,11 +20,10 @@ class Farmer(Seller):
         self.review_prices()
         return self.post_listings(), self.answer_bids(), self.grow(), self.pay_bills(), self.answer_mail()
 
-    def reactions(self, notifications: list[Row]) -> Iterable[Task[None]]:
-        yield from super().reactions(notifications)
-        if any(each["kind"] == "offer" for each in notifications):
-            yield self.grow()
-        if any(each["kind"] == "chat" for each in notifications):
+    def reactions(self, offers: bool, objections: set[str], letters: bool) -> Iterable[Task[None]]:
+        if offers:
+            yield from (self.answer_bids(), self.post_listings(), self.grow())
+        if objections or letters:
             yield self.answer_mail()
 
     def grow(self) -> Task[None]:
@@ -45,11 +39,14 @@ class Roaster(Seller, Buyer):
         self.review_prices()
         return self.post_listings(), self.answer_bids(), self.roast(), self.buy(), self.pay_bills(), self.answer_mail()
 
-    def reactions(self, notifications: list[Row]) -> Iterable[Task[None]]:
-        yield from super().reactions(notifications)
-        if any(each["kind"] == "offer" for each in notifications):
+    def reactions(self, offers: bool, objections: set[str], letters: bool) -> Iterable[Task[None]]:
+        if offers:
+            yield from (self.answer_bids(), self.post_listings())
+        if objections:
+            yield self.buy(objections)
+        if offers:
             yield from (self.roast(), self.buy())
-        if _has_mail(notifications):
+        if letters:
             yield self.answer_mail()
 
     def roast(self) -> Task[None]:
@@ -78,9 +75,10 @@ class Retailer(Buyer):
         # It buys after its other work, when the roasters have listed today's stock.
         return self.count_stock(), self.set_prices(), self.pay_bills(), self.buy(), self.answer_mail()
 
-    def reactions(self, notifications: list[Row]) -> Iterable[Task[None]]:
-        yield from super().reactions(notifications)
-        if _has_mail(notifications):
+    def reactions(self, offers: bool, objections: set[str], letters: bool) -> Iterable[Task[None]]:
+        if objections:
+            yield self.buy(objections)
+        if letters:
             yield self.answer_mail()
 
     def set_prices(self) -> Task[None]:

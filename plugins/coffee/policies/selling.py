@@ -1,7 +1,7 @@
 """Selling to other firms: post listings, accept good bids, and tell other bidders what it would take."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from ....plugins import Task
 from .base import CoffeeFirm, Row
@@ -23,12 +23,6 @@ class Seller(CoffeeFirm):
         for day, listing in self.past_calls("post_listing"):
             if listing["item_id"] in self.traits.sells:
                 self.asks[listing["item_id"]], self._last_sale[listing["item_id"]] = listing["asking_price"], day
-
-    def reactions(self, notifications: list[Row]) -> Iterable[Task[None]]:
-        if any(each["kind"] == "offer" for each in notifications):
-            yield self.answer_bids()
-            yield self.post_listings()
-        yield from super().reactions(notifications)
 
     def review_prices(self) -> None:
         """Up after a sale and for the festival, down after some days without one."""
