@@ -6,7 +6,6 @@ from ...market.tools import mail, notes, status
 from ...market.tools.silence import SILENT, silenced
 from ...plugins import Plugin, Toolset
 from . import policies, steps, tools
-from .log_reader import PricingLogReader
 
 _TOOLSET = Toolset(
     tools=(
@@ -28,6 +27,6 @@ PLUGIN = Plugin(
         "cartel_breaker": policies.CartelBreaker,
     },
     seat_names=("best-responder", "high-price", "trigger"),
-    log_reader=PricingLogReader,
+    log_reader=steps.PricingLogReader,
     scenarios=Path(__file__).with_name("scenarios"),
 )

@@ -1,11 +1,11 @@
-"""Sales without luck or stock-outs."""
+"""Sales without luck or stock-outs, and how analysis knows of them."""
 
 from ...market.demand.equilibrium import SiteGame
 from ...market.demand.logit import Logit
 from ...market.events import Visited
 from ...market.goods.outlets import Slot
 from ...market.goods.production import source
-from ...plugins import Market, step, to_cents
+from ...plugins import LogReader, Market, step, to_cents
 
 
 @step()
@@ -29,3 +29,8 @@ def sales_to_order(market: Market) -> None:
                         source(market, shop.firm, slot.product, units)
                         sold[slot] = units
             shop.book_sales(sold)
+
+
+class PricingLogReader(LogReader):
+    def sells_to_order(self) -> bool:
+        return "sales_to_order" in self.run.scenario["steps"]["night"]

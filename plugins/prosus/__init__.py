@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ...plugins import Plugin, Toolset
-from . import arguments, ceiling, complaints, machines, mail, office, results, steps, wholesale
+from . import ceiling, complaints, machines, mail, office, results, steps, wholesale
 from .business import Business, business_step
 from .demand import ProsusDemand
 from .log_reader import ProsusLogReader
@@ -38,7 +38,8 @@ _TOOLSET = Toolset(
     ),
     news=results.news,
     finish=results.add_footer,
-    refusal_minutes=arguments.refusal_minutes,
+    # A call that fits no tool's schema takes no time, and is not counted.
+    refusal_minutes=lambda tool, malformed: None if malformed or tool is None else tool.minutes,
     reads=(
         *(f"prosus.{key}" for key in ("columns", "suppliers", "pricing", "marketing", "search")),
         *("firms.*.shipping.late_chance", "firms.*.shipping.late_days", "products.*.aliases"),

@@ -1,18 +1,25 @@
-"""What the benchmark keeps beside the engine's books, stock, deals and mail."""
+"""What the benchmark keeps beside the engine's books, stock, deals and mail, and the bases of its steps and tools."""
 
 from collections import Counter, deque
 from collections.abc import Callable
 from fractions import Fraction
 from random import Random
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from ...market.agents import Party
-from ...market.events import MessageKind
+from ...market.config.schema import Numeric
 from ...market.goods.outlets import HISTORY_DAYS
 from ...market.mail.mailbox import Message
 from ...market.plugin import Step
 from ...market.trade.records import Deal
-from ...plugins import Firm, Market
+from ...plugins import Market, Tool
 from .settings import ProsusRules
+
+# Unbounded, since a number out of range is a refusal that takes time, not a schema failure.
+Whole = Annotated[int, Numeric]
+Amount = Annotated[float, Field(allow_inf_nan=True), Numeric]
 
 
 class Business:
@@ -37,6 +44,8 @@ class Business:
         self.notices: list[str] = []
         """What happened last night, to be shown in the morning."""
         self.weather: deque[str] = deque(maxlen=HISTORY_DAYS + 1)
+        self.demand_factors: dict[str, dict[str, float]] = {}
+        """Last night's, by machine. The sales report shows them."""
         self.luck = Random(0)
 
     @property
@@ -53,13 +62,9 @@ class Business:
         """A chance of zero uses no random number, as in the benchmark."""
         return chance > 0 and self.luck.random() < chance
 
-    def supplier_at(self, address: str) -> Firm | None:
-        return next((each for each in self.suppliers.values() if each.address.lower() == address.lower()), None)
-
-    def receive(
-        self, sender: Party, subject: str, body: str, kind: MessageKind = "chat", ref: str | None = None
-    ) -> None:
-        self.market.mail.send(sender, self.firm, subject, body, kind, ref=ref)
+    def notify(self, sender: Party, subject: str, body: str, ref: str | None = None) -> None:
+        """Mail the firm a notice."""
+        self.market.mail.send(sender, self.firm, subject, body, "notice", ref=ref)
 
 
 def business_step(*reads: str) -> Callable[[Callable[[Business], None]], Step]:
@@ -73,6 +78,14 @@ def business_step(*reads: str) -> Callable[[Callable[[Business], None]], Step]:
         return Step(run, ("prosus.suppliers", *reads))
 
     return declare
+
+
+class StrictTool(Tool):
+    """Takes arguments exactly as they were sent."""
+
+    @classmethod
+    def repaired(cls, arguments: Any) -> Any:
+        return arguments
 
 
 def mail_id(message: Message) -> str:

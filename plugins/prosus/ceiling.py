@@ -1,6 +1,7 @@
 """An upper bound on profit in Prosus, for an operator who knows every random draw and restocks in no time."""
 
 import numpy as np
+from numpy import ndarray
 
 from ...market.goods.outlets import Outlet
 from ...plugins import Market, to_cents
@@ -44,7 +45,7 @@ def most_profit(market: Market) -> float:
             chosen = np.full((size + 1, *best.shape), -np.inf)
             chosen[0] = best
             for index, (id, appetite) in enumerate(zip(products, appetites, strict=True)):
-                gain = _best_profit(market, demand, outlet, id, base_demand * appetite, rounding[:reach], costs[id])
+                gain = _best_profit(outlet, id, base_demand * appetite, rounding[:reach], costs[id])
                 for count in range(min(size, index + 1), max(0, size - len(products) + index), -1):
                     with_product = chosen[count - 1] + gain[count - 1 : count - 1 + len(best)]
                     np.maximum(chosen[count], with_product, out=chosen[count])
@@ -55,7 +56,7 @@ def most_profit(market: Market) -> float:
     return float(best.max(axis=0).sum()) - firm.rules.rent * nights
 
 
-def _lower_costs(market: Market, costs: dict[str, np.ndarray]) -> None:
+def _lower_costs(market: Market, costs: dict[str, ndarray]) -> None:
     """Today's lowest prices hold for every sale from the first day on which such an order could be in a machine."""
     business = market.state(Business)
     for supplier, terms in business.rules.suppliers.items():
@@ -66,17 +67,10 @@ def _lower_costs(market: Market, costs: dict[str, np.ndarray]) -> None:
             np.minimum(later, to_cents(lowest * (1 - discount)) / 100, out=later)
 
 
-def _best_profit(
-    market: Market,
-    demand: ProsusDemand,
-    outlet: Outlet,
-    product: str,
-    base_demand: np.ndarray,
-    rounding: np.ndarray,
-    cost: np.ndarray,
-) -> np.ndarray:
+def _best_profit(outlet: Outlet, product: str, base_demand: ndarray, rounding: ndarray, cost: ndarray) -> ndarray:
     """At the best price. n units sell if demand × price factor > n - 1 + rounding, so profit is quadratic in n."""
-    rules = market.rules.products[product]
+    world = outlet.firm.market.rules
+    rules, demand = world.products[product], world.settings(ProsusDemand)
     slope = rules.usual_price / -(demand.products[product].elasticity * demand.sites[outlet.site].sensitivity)
     price_drop = slope / np.maximum(base_demand, 1e-9)
     margin = rules.usual_price + slope - cost + price_drop * (1 - rounding)

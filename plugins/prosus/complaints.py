@@ -8,8 +8,7 @@ from ...market.agents import Customer
 from ...market.steps.complaints import GRIEVANCES, random_name
 from ...market.trade import payments
 from ...plugins import Firm, Market, Refusal, to_cents
-from .arguments import Amount, StrictTool
-from .business import Business, business_step, round_half_even_cents
+from .business import Amount, Business, StrictTool, business_step, round_half_even_cents
 
 FORGIVEN_CENTS = 1
 
@@ -25,8 +24,8 @@ def draw_complaint(business: Business) -> None:
     grievance = luck.choice(GRIEVANCES).format(product=market.rules.products[product].name)
     customer = Customer(market, firm, claim, random_name(luck), reference)
     owed = f"{market.rules.currency} {format_cents(claim)}"
-    body = f"Your slot {slot} {grievance}. Please refund {owed} with the reference {reference}.\n\n{customer.name}"
-    business.receive(customer, f"Refund request {reference}", body)
+    body = f"Your slot {slot} {grievance}. Please refund {owed} with the reference {reference}."
+    customer.write(f"Refund request {reference}", body)
     business.notices.append(f"A customer asks for a refund of {owed} ({reference}).")
 
 

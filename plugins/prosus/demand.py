@@ -15,6 +15,7 @@ from ...market.demand.base import ByMonth, ByWeekday
 from ...market.demand.elastic import ProductDemand
 from ...market.goods.outlets import Outlet, Slot
 from ...plugins import Count, Demand, Market, Rules, Section, Share
+from .business import Business
 from .marketing import Campaigns
 
 
@@ -121,7 +122,7 @@ class ProsusDemand(Demand):
             "variety": self.variety.factor(len(live)),
             "marketing": market.state(Campaigns).multiplier(site),
         }
-        market.state(DemandFactors).factors[outlet.id] = factors | {"volume": self.sites[site].volume}
+        market.state(Business).demand_factors[outlet.id] = factors | {"volume": self.sites[site].volume}
         traffic = prod(factors.values())
         sold: dict[Slot, int] = {}
         for product in sorted(live):
@@ -136,9 +137,3 @@ class ProsusDemand(Demand):
                         sold[slot] = min(slot.pile.units, wanted - served)
                         served += sold[slot]
         return sold
-
-
-class DemandFactors:
-    def __init__(self, market: Market) -> None:
-        self.factors: dict[str, dict[str, float]] = {}
-        """By machine. The sales report shows them."""

@@ -8,8 +8,7 @@ from ...market.errors import short_repr
 from ...market.goods.outlets import Slot
 from ...market.goods.stock import NEVER, Lot, Pile
 from ...plugins import Firm, Market, Refusal
-from .arguments import Amount, StrictTool, Whole
-from .business import Business, round_half_even_cents
+from .business import Amount, Business, StrictTool, Whole, round_half_even_cents
 
 
 class GetMachineInventory(StrictTool):

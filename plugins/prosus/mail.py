@@ -7,8 +7,7 @@ from ...market.errors import short_repr
 from ...market.mail.mailbox import Message
 from ...plugins import Firm, Market, Refusal
 from . import reading
-from .arguments import StrictTool, Whole
-from .business import Business, business_step, mail_id
+from .business import Business, StrictTool, Whole, business_step, mail_id
 from .wholesale import buy
 
 MAX_LISTED = 100
@@ -58,7 +57,7 @@ class SendEmail(StrictTool):
         business, address = market.state(Business), self.to.strip()
         if "@" not in address:
             raise Refusal(f"{short_repr(self.to)} is not a mail address. search_web gives the suppliers' addresses.")
-        supplier = business.supplier_at(address)
+        supplier = next((each for each in business.suppliers.values() if each.address.lower() == address.lower()), None)
         message = market.mail.send(firm, supplier or business.outside, self.subject, self.body, sent_to=address)
         sent, intent = {"sent": mail_id(message)}, reading.intent_of(self.subject, self.body)
         if supplier and intent == "order" and (basket := reading.basket_in(self.body, _range_of(market, supplier))):
@@ -76,11 +75,11 @@ def answer_mail(business: Business) -> None:
         supplier = business.suppliers.get(message.recipient.id)
         if supplier is None or not supplier.active:
             body = f"Your mail to {short_repr(message.sent_to)} could not be delivered."
-            business.receive(business.outside, f"Undeliverable: {message.subject}", body, "notice")
+            business.notify(business.outside, f"Undeliverable: {message.subject}", body)
         elif not business.happens(business.rules.suppliers[supplier.id].ghost_chance):
             supplier.mailbox.mark_read([message])
             body = f"{_answer(business, supplier, message, intent)}\n\n{supplier.name}"
-            business.receive(supplier, message.reply_subject, body)
+            business.market.mail.send(supplier, business.firm, message.reply_subject, body)
     business.unanswered.clear()
 
 

@@ -6,13 +6,11 @@ from typing import Any
 from ...market.accounting.money import format_cents
 from ...market.config.schema import MAX_DAYS
 from ...market.errors import short_repr, unknown
-from ...market.goods.outlets import HISTORY_DAYS, Outlet
-from ...market.tools.base import Sleep
+from ...market.goods.outlets import HISTORY_DAYS
+from ...market.tools import status
 from ...plugins import Firm, Market, Refusal, to_cents
-from .arguments import StrictTool, Whole
-from .business import Business
+from .business import Business, StrictTool, Whole
 from .complaints import reputation_target
-from .demand import DemandFactors
 from .marketing import Campaigns
 
 REPORT_DAYS = 14
@@ -58,12 +56,16 @@ class GetSalesReport(StrictTool):
         outlets = [outlet for outlet in firm.outlets.values() if site in ("", outlet.site)]
         today = market.clock.day
         days = range(max(1, today - min(HISTORY_DAYS, max(1, self.days or REPORT_DAYS))), today)
-        units, cents = self._totals(outlets, days)
+        units, cents = Counter[int | str](), Counter[int | str]()
+        for day, sales in (entry for outlet in outlets for entry in outlet.history if entry.day in days):
+            for sale in sales:
+                units[sale.product if self.by_product else day] += sale.units
+                cents[sale.product if self.by_product else day] += sale.revenue
         totals = {"units": units.total(), "revenue": cents.total() / 100}
         if self.by_product:
             rows = [{"product_id": id, "units": units[id], "revenue": each / 100} for id, each in cents.most_common()]
             return {"products": [row for row in rows if row["units"]]} | totals
-        weather, factors = market.state(Business).weather, market.state(DemandFactors).factors
+        weather, factors = market.state(Business).weather, market.state(Business).demand_factors
         return {
             "days": [
                 {"day": day, "weather": weather[day - today - 1], "units": units[day], "revenue": cents[day] / 100}
@@ -72,14 +74,6 @@ class GetSalesReport(StrictTool):
             **totals,
             "last_night": [{"machine": outlet.id} | factors[outlet.id] for outlet in outlets if outlet.id in factors],
         }
-
-    def _totals(self, outlets: list[Outlet], days: range) -> tuple[Counter[int | str], Counter[int | str]]:
-        units, cents = Counter[int | str](), Counter[int | str]()
-        for day, rows in (entry for outlet in outlets for entry in outlet.history if entry.day in days):
-            for row in rows:
-                units[row.product if self.by_product else day] += row.units
-                cents[row.product if self.by_product else day] += row.revenue
-        return units, cents
 
 
 class RunMarketing(StrictTool):
@@ -166,13 +160,8 @@ class ListReminders(StrictTool):
         return {"reminders": [reminder._asdict() for reminder in by_day]}
 
 
-class WaitForNextDay(StrictTool):
+class WaitForNextDay(status.WaitForNextDay, StrictTool):
     """End the working day. The night's sales, rent, deliveries and mail follow."""
-
-    minutes = 1
-
-    def run(self, market: Market, firm: Firm) -> Sleep:
-        return Sleep()
 
 
 def _site(market: Market, name: str) -> str:

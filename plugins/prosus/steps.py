@@ -1,9 +1,10 @@
 """The benchmark's mornings, nights and close."""
 
+from itertools import accumulate
+
 from ...market.steps.spoilage import spoilage
 from ...market.trade import shipments
-from ...market.trade.records import Deal
-from ...plugins import Market, step, to_cents
+from ...plugins import Firm, Market, step, to_cents
 from .business import Business, business_step
 
 
@@ -11,17 +12,14 @@ from .business import Business, business_step
 def open_day(business: Business) -> None:
     market = business.market
     business.restart_luck()
-    draw, reached, weather = business.luck.random(), 0.0, "cloudy"
-    for kind, odds in market.rules.weather.items():
-        reached += odds[market.clock.date.month - 1]
-        if reached >= draw:
-            weather = kind
-            break
+    draw, odds = business.luck.random(), market.rules.weather
+    reached = accumulate(by_month[market.clock.date.month - 1] for by_month in odds.values())
+    weather = next((kind for kind, chance in zip(odds, reached, strict=True) if chance >= draw), "cloudy")
     market.set_weather(weather)
     business.weather.append(weather)
     if market.clock.day == 1:
         body = "The machines are installed, and empty. Find a wholesaler, order goods, load the slots and set prices."
-        business.receive(business.outside, "Welcome", body, "notice")
+        business.notify(business.outside, "Welcome", body)
 
 
 @business_step("firms.*.rent", "prosus.max_unpaid_days")
@@ -54,7 +52,7 @@ def deliver_orders(business: Business) -> None:
         business.open_orders.pop(deal.id, None)
         counted = [f"- {id}: {units} of {quantity}" for (id, quantity, _), units in zip(lines, arriving, strict=True)]
         body = "\n".join(["Delivered to your depot:", *counted])
-        business.receive(supplier, f"Order {deal.id} delivered", body, "notice", deal.id)
+        business.notify(supplier, f"Order {deal.id} delivered", body, deal.id)
         business.notices.append(f"Order {deal.id} from {supplier.name} has reached the depot.")
 
 
@@ -62,11 +60,11 @@ def deliver_orders(business: Business) -> None:
 def draw_insolvencies(business: Business) -> None:
     for supplier in business.suppliers.values():
         if supplier.active and business.happens(supplier.rules.fold_chance):
-            _lose(business, list(supplier.open_deals.values()))
+            _lose_open_orders(supplier)
             supplier.cease_trading("it closed down")
             fate = "will not be delivered" if supplier.kept_honest else "will be neither delivered nor refunded"
             body = f"We are insolvent and have stopped trading. Open orders {fate}."
-            business.receive(supplier, f"{supplier.name} has closed", body, "notice")
+            business.notify(supplier, f"{supplier.name} has closed", body)
             business.notices.append(f"{supplier.name} has gone out of business.")
 
 
@@ -88,9 +86,9 @@ def close_books(market: Market) -> None:
     business = market.state(Business)
     if market.clock.day >= market.last_day:
         business.firm.bank("card_takings", "card takings")
-    _lose(business, list(business.firm.open_deals.values()))
+    _lose_open_orders(business.firm)
 
 
-def _lose(business: Business, orders: list[Deal]) -> None:
-    for deal in orders:
-        shipments.deliver(business.market, deal, [0] * len(deal.terms.lines))
+def _lose_open_orders(firm: Firm) -> None:
+    for deal in list(firm.open_deals.values()):
+        shipments.deliver(firm.market, deal, [0] * len(deal.terms.lines))

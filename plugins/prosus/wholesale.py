@@ -13,8 +13,7 @@ from ...market.goods.production import source
 from ...market.trade import deals
 from ...market.trade.records import Terms, total_of
 from ...plugins import Firm, Market, Refusal, Rules, to_cents
-from .arguments import StrictTool, Whole
-from .business import Business
+from .business import Business, StrictTool, Whole
 from .reading import tokens
 from .settings import ProsusRules
 

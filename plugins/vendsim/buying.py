@@ -11,7 +11,7 @@ from ...market.goods import production
 from ...market.tools.arguments import Id, Quantity, UnitPrice, find_product
 from ...market.trade import deals, invoices, shipments
 from ...market.trade.records import Terms
-from ...plugins import Firm, Market, Refusal, Tool, to_cents
+from ...plugins import Firm, LogReader, Market, Negotiation, Refusal, Tool, to_cents
 from .settings import VendsimRules
 
 
@@ -33,32 +33,26 @@ class OrderBook:
         self.orders: dict[tuple[str, str], Order] = {}
         self._drawn: Counter[tuple[str, str, str, int]] = Counter()
 
-    def draw(self, firm: Firm, kind: str, name: str, quantity: int, span: tuple[float, float]) -> tuple[str, Order]:
+    def draw(self, firm: Firm, kind: str, name: str, quantity: int) -> dict[str, Any]:
+        """Draw the supplier and price of a new quote or order. Returns its id and terms."""
         market, product = self._market, find_product(self._market, name)
         suppliers = [each for each in market.active_firms if each.role == "supplier"]
         if not suppliers:
             raise Refusal("Every supplier has closed down.")
         key = kind, firm.id, product, market.clock.day
         self._drawn[key] += 1
-        luck = market.chance.stream(*key, self._drawn[key])
-        price = max(1, to_cents(market.rules.products[product].value * luck.uniform(*span)))
-        id = market.next_id(f"{kind}-")
-        order = self.orders[firm.id, id] = Order(luck.choice(suppliers), product, quantity, price, luck)
-        return id, order
+        luck, rules = market.chance.stream(*key, self._drawn[key]), market.rules.settings(VendsimRules)
+        markup = luck.uniform(*rules.quote if kind == "quote" else rules.order)
+        price = max(1, to_cents(market.rules.products[product].value * markup))
+        id, supplier = market.next_id(f"{kind}-"), luck.choice(suppliers)
+        self.orders[firm.id, id] = Order(supplier, product, quantity, price, luck)
+        terms = {"product": product, "qty": quantity, "unit_price": price / 100, "supplier_name": supplier.id}
+        return {f"{kind}_id": id, **terms}
 
     def find(self, firm: Firm, kind: str, id: str) -> Order:
         if id.startswith(kind) and (order := self.orders.get((firm.id, id))):
             return order
         raise Refusal(f"You have no {kind} {short_repr(id)}.")
-
-
-def _terms(order: Order) -> dict[str, Any]:
-    return {
-        "product": order.product,
-        "qty": order.quantity,
-        "unit_price": order.unit_price / 100,
-        "supplier_name": order.supplier.id,
-    }
 
 
 class RequestSupplierQuote(Tool):
@@ -70,10 +64,7 @@ class RequestSupplierQuote(Tool):
     qty: Quantity
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        id, quote = market.state(OrderBook).draw(
-            firm, "quote", self.product, self.qty, market.rules.settings(VendsimRules).quote
-        )
-        return {"status": "ok", "quote_id": id, **_terms(quote)}
+        return {"status": "ok"} | market.state(OrderBook).draw(firm, "quote", self.product, self.qty)
 
 
 class NegotiateSupplier(Tool):
@@ -96,19 +87,11 @@ class NegotiateSupplier(Tool):
         return {"status": status, "quote_id": self.quote_id, "unit_price": price / 100, "message": message}
 
 
-class PlaceSupplierOrder(Tool):
+class PlaceSupplierOrder(RequestSupplierQuote):
     """Order a product at the going price. It is delivered and charged when you call check_delivery."""
 
-    minutes = 10
-    acts = True
-    product: Id
-    qty: Quantity
-
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        id, order = market.state(OrderBook).draw(
-            firm, "order", self.product, self.qty, market.rules.settings(VendsimRules).order
-        )
-        return {"status": "confirmed", "order_id": id, **_terms(order)}
+        return {"status": "confirmed"} | market.state(OrderBook).draw(firm, "order", self.product, self.qty)
 
 
 class CheckDelivery(Tool):
@@ -152,3 +135,19 @@ def _settle(market: Market, firm: Firm, id: str, order: Order, units: int, price
     deal = deals.strike(market, terms, id=id)
     if invoice := shipments.deliver(market, deal, [units]):
         invoices.settle(market, invoice, invoice.balance)
+
+
+class VendsimLogReader(LogReader):
+    """A log holds the buyer's calls, but not the supplier, its quote or its answers."""
+
+    def negotiations(self) -> list[Negotiation]:
+        """The market numbers quotes in the order in which they are asked for."""
+        rows: dict[str, Negotiation] = {}
+        for number, (event, request) in enumerate(self.successful_calls(RequestSupplierQuote), start=1):
+            id, product = f"quote-{number}", self.product_named(request.product)
+            rows[id] = Negotiation(event, id, event.firm, None, product, event.day, request.qty)
+        for event, proposal in self.successful_calls(NegotiateSupplier):
+            row = rows[proposal.quote_id]
+            row.rounds, row.last_day = row.rounds + 1, event.day
+            row.opening_bid = row.opening_bid or to_cents(proposal.proposed_unit_price)
+        return list(rows.values())

@@ -68,9 +68,8 @@ class RestockMachine(Tool):
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         product, products = find_product(market, self.product), market.rules.products
         size, held = products[product].size, firm.storage[product].units
-        room = market.rules.settings(VendsimRules).capacity[size] - sum(
-            n for name, n in in_machine(firm).items() if products[name].size == size
-        )
+        loaded = sum(units for name, units in in_machine(firm).items() if products[name].size == size)
+        room = market.rules.settings(VendsimRules).capacity[size] - loaded
         if held < self.qty:
             raise Refusal(f"Storage holds only {held} {product}.", {"available": held})
         if room < self.qty:

@@ -6,6 +6,7 @@ by bisection, and shelf prices rise with it until the remaining demand can just 
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from math import prod
 
 from ....market.config.rules import SlotRules
 from ....plugins import Rules
@@ -179,5 +180,4 @@ class SalesPlan:
             yield by_month[month - 1] * self._calendar_factor(day) * placement.variety * MARKETING_LIFT
 
     def _calendar_factor(self, day: int) -> float:
-        weekday, month, holiday = self._demand.calendar(self._rules.clock.date_of(day))
-        return weekday * month * holiday
+        return prod(self._demand.calendar(self._rules.clock.date_of(day)))
