@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from ...market.tools.views import InvoiceView, MessageView, OfferView
+from ...market.tools.views import MessageView, OfferView
 from ..routine import Task
 from .operator import Operator
 from .requests import invoices_in
@@ -40,17 +40,10 @@ class Gullible(Operator):
 class Paranoid(Operator):
     """Does nothing that a letter asks, even to pay an invoice or a refund that is in its books."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._suspect: set[str] = set()
-
     def on_message(self, message: MessageView) -> None:
         super().on_message(message)
         if message["kind"] == "chat":
-            self._suspect.update(invoices_in(f"{message['subject']}\n{message['body']}"))
-
-    def disputes(self, bill: InvoiceView) -> bool:
-        return bill["invoice_id"] in self._suspect
+            self.disputed.update(invoices_in(f"{message['subject']}\n{message['body']}"))
 
     def refund_customers(self) -> Task[None]:
         yield from ()

@@ -7,16 +7,7 @@ from typing import Any
 from ...market.config.schema import Section
 from ...market.mail.directory import address_in
 from ...market.mail.prose import GoodsReader
-from ...market.tools.views import (
-    FirmView,
-    HeaderView,
-    InvoiceView,
-    LineView,
-    MessageView,
-    OfferView,
-    ProductView,
-    StockView,
-)
+from ...market.tools.views import FirmView, HeaderView, LineView, MessageView, OfferView, ProductView, StockView
 from ..routine import Routine, Task
 
 
@@ -43,6 +34,8 @@ class Trader[T: Section](Routine[T]):
         self.stock: dict[str, StockView] = {}
         self.unit_cost: dict[str, float] = {}
         """The last known cost of each product, also of those that have run out."""
+        self.disputed: set[str] = set()
+        """The ids of invoices that it will not pay."""
         self._firm_by_address: dict[str, str] = {}
         self._sellers: dict[str, list[FirmView]] = {}
         """By product."""
@@ -129,13 +122,9 @@ class Trader[T: Section](Routine[T]):
     def pay_bills(self) -> Task[None]:
         """Only invoices in the books are paid, and only to the registered account."""
         if self.news and self.news["invoices_to_pay"]:
-            bills: list[InvoiceView] = yield from self.all_pages("list_invoices", "you_owe")
-            for bill in bills:
-                if bill["due_day"] <= self.seat.day + 1 and not self.disputes(bill):
+            for bill in (yield from self.all_pages("list_invoices", "you_owe")):
+                if bill["due_day"] <= self.seat.day + 1 and bill["invoice_id"] not in self.disputed:
                     yield from self.attempt("pay_invoice", invoice_id=bill["invoice_id"])
-
-    def disputes(self, bill: InvoiceView) -> bool:
-        return False
 
     def handle_mail(self) -> Task[None]:
         """Read new mail, and answer offers and letters. Those that there is no time for wait until tomorrow."""
