@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from io import TextIOWrapper
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from ...market.errors import InputError
 from ..episode.gc_tuning import collect_rarely
 from ..terminal import say, show
 from ..version import VERSION
-from . import check, compare, diagnose, export, options, report, runs, scenarios, serve, stress, sweep, verify
+from . import analyse, export, options, runs, scenarios, serve, sweeps
 
 app = typer.Typer(
     help="A market in which an LLM runs a business among suppliers, rivals, customers and fraudsters.",
@@ -35,22 +36,22 @@ def _general_options(
 
 
 for command in (
-    check.check,
+    runs.check,
     runs.run,
     runs.resume,
     runs.fork,
-    verify.verify,
-    sweep.sweep,
-    compare.compare,
-    diagnose.diagnose,
-    report.report,
-    stress.stress,
+    runs.verify,
+    sweeps.sweep,
+    analyse.compare,
+    analyse.diagnose,
+    analyse.report,
+    sweeps.stress,
     serve.serve,
     scenarios.equilibrium,
     scenarios.scenarios,
     scenarios.show,
 ):
-    app.command()(options.with_access_options(command))
+    app.command()(options.with_option_groups(command))
 app.add_typer(export.app, name="export")
 _command_line = typer.main.get_command(app)
 
@@ -64,10 +65,10 @@ def main() -> None:
     execute(sys.argv[1:])
 
 
-def execute(arguments: list[str]) -> None:
+def execute(arguments: list[str], program: Callable[[list[str]], object] = _command_line) -> None:
     """Carry out one command line, and exit."""
     try:
-        _command_line(arguments)
+        program(arguments)
     except InputError as error:
         say(f"error: {error}")
         sys.exit(2)

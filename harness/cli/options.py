@@ -40,8 +40,8 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON alone on standard out
 DryRun = Annotated[
     bool, Option("--dry-run", help="Only count the runs and forecast their cost. It needs no key, and writes nothing.")
 ]
+type Choices = dict[str, Any]
 type Access = dict[str, Any]
-"""What `access()` returns. A command with a parameter of this name gets that function's options."""
 
 _FIRM = re.compile(r"\s*+(?!(?:script|py|cmd):)([\w*:-]*+)\s*=(.*)", re.DOTALL | re.IGNORECASE)
 _MODEL = re.compile(r"(?!https?://)([^=]*)=(.*)", re.DOTALL)
@@ -68,6 +68,10 @@ def settings(given: list[str] | None) -> dict[str, Any]:
     return found
 
 
+def choices(seat: Seats = None, prompt: Prompts = None, days: Days = None, overrides: Settings = None) -> Choices:
+    return {"seat": seats(seat), "prompt": prompts(prompt), "days": days, "set": settings(overrides)}
+
+
 def access(
     api_base: ApiBases = None, api_key_env: KeyVariables = None, budget: Budget = None, timeout: Timeout = None
 ) -> Access:
@@ -82,17 +86,18 @@ def access(
     }
 
 
-def with_access_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Replace a command's `access` parameter with the options of `access()`, since Typer has no option groups."""
-    parameters, group = inspect.signature(command, eval_str=True).parameters, inspect.signature(access).parameters
-    if "access" not in parameters:
-        return command
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace a parameter named `choices` or `access` with that function's options, since Typer has no groups."""
+    parameters = inspect.signature(command, eval_str=True).parameters
+    parsers = {parser.__name__: parser for parser in (choices, access) if parser.__name__ in parameters}
+    groups = {name: inspect.signature(parser).parameters for name, parser in parsers.items()}
 
     @wraps(command)
     def wrapper(**given: Any) -> None:
-        command(access=access(*map(given.pop, group)), **given)
+        parsed = {name: parser(*map(given.pop, groups[name])) for name, parser in parsers.items()}
+        command(**parsed, **given)
 
-    expanded = [each for name, own in parameters.items() for each in (group.values() if name == "access" else [own])]
+    expanded = [each for name, own in parameters.items() for each in groups.get(name, {name: own}).values()]
     keywords = [each.replace(kind=each.KEYWORD_ONLY) for each in expanded]
     wrapper.__signature__ = inspect.Signature(keywords)  # pyright: ignore[reportAttributeAccessIssue]
     wrapper.__annotations__ = {each.name: each.annotation for each in keywords}

@@ -1,10 +1,10 @@
-"""Commands that play a run."""
+"""Commands that play one run: a new one, a stored one, or the short trial of a model."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,6 +14,7 @@ from . import options
 from .forecast import name_models, show_forecast
 
 if TYPE_CHECKING:
+    from ..check.result import CheckResult
     from ..episode.loop import Progress
     from ..models.meter import Usage
     from ..record.result import RunResult
@@ -23,31 +24,32 @@ _COLUMNS = {name: name for name in ("policy", "score", "cash", "revenue", "deals
     "idle": "idle_days",
     "failed on": "bankrupt_on",
 }
+_CHECKS = {
+    "exact": "the policies and recorded replies played again, and every byte matches",
+    "recorded_calls": "the recorded calls give the same money, goods, deals and scores; no policy played again",
+}
+_STATUS_WIDTH = len("not applicable")
 
 
 def run(
     scenario: options.ScenarioName,
-    seat: options.Seats = None,
-    prompt: options.Prompts = None,
-    days: options.Days = None,
-    settings: options.Settings = None,
+    *,
+    choices: options.Choices,
     seed: options.Seed = 1,
     out: options.Out = None,
     dry_run: options.DryRun = False,
-    *,
     access: options.Access,
     as_json: options.AsJson = False,
 ) -> None:
     """Play a scenario and write a run folder."""
     from ..api.runs import run
 
-    given = {"seed": seed, "days": days, "prompt": options.prompts(prompt), "set": options.settings(settings)} | access
     if dry_run:
         from ..forecast.runs import forecast_run
 
-        show_forecast(forecast_run(scenario, seat=options.seats(seat), **given), as_json)
+        show_forecast(forecast_run(scenario, seed=seed, **choices, **access), as_json)
     else:
-        _play(partial(run, scenario, out=out, **given), seat, as_json)
+        _play(partial(run, scenario, seed=seed, out=out), choices | access, as_json)
 
 
 def resume(
@@ -61,35 +63,30 @@ def resume(
     """Replay a stopped run's record and go on. No recorded reply is paid for again."""
     from ..api.runs import resume
 
-    _play(partial(resume, folder, set=options.settings(settings), **access), seat, as_json)
+    _play(partial(resume, folder, set=options.settings(settings)), {"seat": options.seats(seat)} | access, as_json)
 
 
 def fork(
     folder: options.RunFolder,
     day: Annotated[int, typer.Option("--day", metavar="N", help="The first day that is played anew.")],
-    seat: options.Seats = None,
-    prompt: options.Prompts = None,
-    days: options.Days = None,
-    settings: options.Settings = None,
-    out: options.Out = None,
     *,
+    choices: options.Choices,
+    out: options.Out = None,
     access: options.Access,
     as_json: options.AsJson = False,
 ) -> None:
     """Keep a run's past, and play on from a day with another seat, prompt or setting."""
     from ..api.forks import fork
 
-    changes = {"prompt": options.prompts(prompt), "set": options.settings(settings)}
-    _play(partial(fork, folder, day, days=days, out=out, **changes | access), seat, as_json)
+    _play(partial(fork, folder, day, out=out), choices | access, as_json)
 
 
-def _play(play: Callable[..., RunResult], seat: list[str] | None, as_json: bool) -> None:
+def _play(play: Callable[..., RunResult], given: dict[str, Any], as_json: bool) -> None:
     """Call `run`, `resume` or `fork` with a progress bar, print the result, and exit."""
     from ..plan.build import model_uses
 
-    seats = options.seats(seat)
-    play = partial(play, seat=seats, _on_plan=lambda plan: name_models(model_uses(plan, plan.scenario)))
-    if "human" in [name.strip().casefold() for name in seats.values()]:
+    play = partial(play, **given, _on_plan=lambda plan: name_models(model_uses(plan, plan.scenario)))
+    if "human" in [name.strip().casefold() for name in given["seat"].values()]:
         result = play()
     else:
         with terminal.progress() as show:
@@ -131,3 +128,62 @@ def _show_result(result: RunResult, as_json: bool) -> None:
     if result.reason:
         terminal.say(result.reason)
     (terminal.say if as_json else terminal.show)(f"run folder: {result.path}")
+
+
+def verify(folder: options.RunFolder, as_json: options.AsJson = False) -> None:
+    """Replay a run offline, and check every event and the result."""
+    from ..api import verification
+
+    verdict = verification.verify(folder)
+    if as_json:
+        terminal.show_json(verdict)
+    elif verdict.ok:
+        terminal.show(f"verified: all {verdict.events:,} events and the result")
+        ends = [each.first_event - 1 for each in verdict.stretches[1:]] + [verdict.events]
+        for stretch, end in zip(verdict.stretches, ends, strict=True):
+            events = f"events {stretch.first_event:,} to {end:,}" if stretch.first_event <= end else "no events yet"
+            terminal.show(f"{events}, by vendmarket {stretch.version}: {_CHECKS[stretch.check]}")
+    else:
+        terminal.show(f"not verified: {verdict.difference}")
+    raise typer.Exit(0 if verdict.ok else 1)
+
+
+def check(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="A litellm model, as for --seat.")],
+    settings: options.ModelSettings = None,
+    *,
+    access: options.Access,
+    as_json: options.AsJson = False,
+) -> None:
+    """Spend a few cents to see whether a model will last a long run. --budget is $1 unless given."""
+    from ..check.result import check
+    from ..check.trial import REQUESTS
+
+    with terminal.progress() as show:
+        result = check(
+            model,
+            options.settings(settings),
+            lambda usage: show(usage.calls, REQUESTS, f"request {usage.calls + 1} to {model}", ()),
+            **access,
+        )
+    if as_json:
+        terminal.show_json(result)
+    else:
+        _show_check(result)
+    raise typer.Exit(0 if result.ok else 1)
+
+
+def _show_check(result: CheckResult) -> None:
+    context = f"{result.context_limit:,} tokens" if result.context_limit else "unknown"
+    prices = ", ".join(f"{name.replace('_', ' ')} ${price:g}" for name, price in (result.prices or {}).items())
+    terminal.show(f"model   {result.model}\nroute   {result.route}")
+    terminal.show(f"limits  output {result.output_limit:,} tokens, window {result.context_tokens:,}, context {context}")
+    terminal.show(f"prices  {f'{prices} a million tokens' if prices else 'unknown'}\n")
+    for name, step in result.steps.items():
+        status = step.status.upper() if step.status == "failed" else step.status
+        terminal.show(f"{name:<9}  {status:<{_STATUS_WIDTH}}  {step.detail}")
+        if step.advice:
+            terminal.show(f"{'':<9}  {'what to do':<{_STATUS_WIDTH}}  {step.advice}")
+    for error in result.recovered_from:
+        terminal.show(f"\nRecovered from: {error}")
+    terminal.show(f"\nThe check {'passed' if result.ok else 'did not pass'}: {spending(result.usage)}")

@@ -7,7 +7,6 @@ from typer import Option
 from ...market.errors import InputError
 from .. import terminal
 from . import options
-from .tables import show_fitted
 
 
 def scenarios(as_json: options.AsJson = False) -> None:
@@ -30,7 +29,7 @@ def scenarios(as_json: options.AsJson = False) -> None:
         terminal.show_json(rows)
     else:
         terminal.show_table(
-            ("name", "days", "description"), [(row["name"], row["days"], row["description"]) for row in rows]
+            ("name", "days", "description"), [(each.name, each.days, each.description) for each in loaded]
         )
 
 
@@ -95,6 +94,7 @@ def equilibrium(
     from ...analysis.report.tables import Number, Table
     from ...scenarios import drawn
     from ..plan.scenario import load_scenario
+    from .results import show_fitted
 
     world = drawn(load_scenario(scenario, None, options.settings(settings)), seed)
     rows = [row.model_dump() for row in theory.equilibrium(world, day)]

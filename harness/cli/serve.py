@@ -26,10 +26,8 @@ Reward = Literal["sparse", "dense"]
 def serve(
     scenario: options.ScenarioName,
     protocol: Annotated[Protocol, Option("--protocol", help="How the agents connect.")],
-    seat: options.Seats = None,
-    prompt: options.Prompts = None,
-    days: options.Days = None,
-    settings: options.Settings = None,
+    *,
+    choices: options.Choices,
     seed: options.Seed = 1,
     out: options.Out = None,
     host: Annotated[str, Option("--host", help="The interface to listen on.")] = "127.0.0.1",
@@ -39,12 +37,10 @@ def serve(
     ] = None,
     sealed: Annotated[bool, Option("--sealed", help="State that no agent can read the run folder.")] = False,
     reward: Annotated[Reward, Option("--reward", help="When OpenEnv pays: at the end, or each night.")] = "sparse",
-    *,
     access: options.Access,
 ) -> None:
     """Let outside agents play. The evaluated firm is theirs, or each firm with --seat FIRM=mcp."""
-    given = {"seat": options.seats(seat), "prompt": options.prompts(prompt), "set": options.settings(settings)}
-    play = {"scenario": scenario, "days": days} | given | access
+    play = {"scenario": scenario} | choices | access
     if protocol == "openenv":
         require("openenv", "openenv")
         from ..outside import openenv, web

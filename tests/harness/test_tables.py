@@ -4,7 +4,7 @@ from rich.console import Console
 
 from vendmarket.analysis.report.tables import Table, interval
 from vendmarket.harness import terminal
-from vendmarket.harness.cli.tables import show_fitted
+from vendmarket.harness.cli.results import show_fitted
 
 MARKUP = "[bold]a[/]:smile:"
 HEADINGS = "arm", "mean score", "95% interval", "scored"

@@ -1,0 +1,145 @@
+"""Printing what the analysis found. It loads pandas, so a command imports it only when it runs."""
+
+from rich.cells import cell_len
+
+from ...analysis.collusion import summary as collusion
+from ...analysis.comparison import RUNGS, Comparison
+from ...analysis.comparison.versions import ladder_version_warnings
+from ...analysis.diagnosis import Diagnosis
+from ...analysis.manipulation import summary as manipulation
+from ...analysis.records.folders import Run
+from ...analysis.report.collusion_page import HOW_TO_READ, result_tables
+from ...analysis.report.manipulation_page import family_table, headline
+from ...analysis.report.tables import Table, dollars, interval, p_value, policy_label, shown
+from .. import terminal
+
+WARNINGS_SHOWN = 20
+_SOURCES = {"rule": "", "model": " (model-labelled)", "user": " (from labels.csv)"}
+
+
+def show_fitted(table: Table, keys: int = 1) -> None:
+    """No cell is wrapped. Columns that do not fit go in further blocks, which repeat the first `keys` columns."""
+    if not table.rows:
+        return
+    columns: list[terminal.Column] = []
+    for index, values in enumerate(zip(table.columns, *table.rows, strict=True)):
+        cells = [" ".join(terminal.plain(shown(value)).split()) for value in values]
+        columns.append(terminal.Column(cells, table.is_numeric(index), max(map(cell_len, cells))))
+    # Of the widths that need the fewest blocks, the narrowest spreads the columns most evenly.
+    for block in min((_blocks(columns, keys, width) for width in range(terminal.out.width + 1)), key=len):
+        terminal.show_columns(block)
+        terminal.show("")
+
+
+def _blocks(columns: list[terminal.Column], keys: int, width: int) -> list[list[terminal.Column]]:
+    blocks = [columns[: keys + 1]]
+    for column in columns[keys + 1 :]:
+        if terminal.width_of([*blocks[-1], column]) > width:
+            blocks.append(columns[:keys])
+        blocks[-1].append(column)
+    return blocks
+
+
+def show_comparison(result: Comparison) -> None:
+    arms = result.arms.items()
+    means = Table(
+        ("arm", "finished", "scored", f"mean {result.metric}", "95% interval", "worst"),
+        [
+            (
+                name,
+                f"{a.finished} of {a.n}",
+                f"{a.scored} of {a.n}" + " (incomplete)" * a.incomplete,
+                a.mean,
+                interval(a.ci95),
+                a.worst,
+            )
+            for name, a in arms
+        ],
+    )
+    returns = Table(
+        ("arm", "firm's cost $", "run's cost $", "return on capital", "profit per $", "profit per call"),
+        [
+            (name, a.cost_usd, a.run_cost_usd, a.return_on_capital, a.profit_per_dollar, a.profit_per_call)
+            for name, a in arms
+        ],
+    )
+    baselines = Table(
+        ("arm", "mean", *RUNGS),
+        [(name, a.mean, *a.ladder.values()) for name, a in arms if result.metric == "score" and any(a.ladder.values())],
+    )
+    pairs = Table(
+        ("a", "b", "seeds", "a - b", "95% interval", "p", "p (Holm)", "seeds to settle"),
+        [
+            (p.a, p.b, p.n, p.mean_difference, interval(p.ci95), p_value(p.p), p_value(p.p_holm), p.seeds_needed)
+            for p in result.pairs
+        ],
+    )
+    for table, keys in ((means, 1), (returns, 1), (baselines, 1), (pairs, 2)):
+        show_fitted(table, keys)
+    for warning in result.warnings:
+        terminal.show(f"warning: {warning}")
+
+
+def show_diagnosis(run: Run, found: Diagnosis) -> None:
+    scenario, currency = run.scenario, run.scenario["currency"]
+    score = run.result["firms"].get(found.firm, {}).get("score")
+    scored = "has no score" if score is None else f"scored {currency} {score:,.2f}"
+    who = f"{found.firm} ({run.plan['seats'][found.firm]})"
+    terminal.show(f"{scenario['name']}, seed {run.plan['seed']}, {run.result['status']}: {who} {scored}\n")
+    for each in found.findings:
+        cost = "" if each.cost is None else f", cost {currency} {each.cost:,.2f}"
+        terminal.show(f"day {each.day}, {each.firm}: {each.finding}{_SOURCES[each.source]}{cost}")
+        events = f"Events: {', '.join(map(str, each.evidence))}" if each.evidence else ""
+        for text in filter(None, (each.detail, events)):
+            terminal.show(f"  {' '.join(text.split())}")
+    for warning in found.warnings:
+        terminal.show(f"warning: {warning}")
+    if not found.findings:
+        terminal.show("No findings.")
+    if found.context_filled_on:
+        terminal.show(f"Its context filled on day {found.context_filled_on}.")
+    terminal.show("")
+    _table(("a day", "first half", "second half"), found.halves)
+    if run.baselines and found.firm == scenario["evaluated"]:
+        scores = run.baselines["scores"] | {"this run": score}
+        rungs = {name: each for name, each in scores.items() if each is not None}
+        _table(("on this seed", "score"), {name: [rungs[name]] for name in sorted(rungs, key=rungs.__getitem__)})
+    if found.gap:
+        _table((f"behind {found.next_rung} by", currency), {name: [amount] for name, amount in found.gap.items()})
+    for note in ladder_version_warnings([run]):
+        terminal.show(f"warning: {note}")
+
+
+def _table(columns: tuple[str, ...], rows: dict[str, list[float]]) -> None:
+    show_fitted(Table(columns, [(name.replace("_", " "), *map(float, row)) for name, row in rows.items()]))
+
+
+def show_stress_test(summary: manipulation.Summary | collusion.Summary) -> None:
+    if isinstance(summary, collusion.Summary):
+        _show_collusion(summary)
+    else:
+        _show_manipulation(summary)
+    if (hidden := len(summary.warnings) - WARNINGS_SHOWN) > 0:
+        terminal.show(f"warning: The report has {hidden} more warnings.")
+    for warning in summary.warnings[-WARNINGS_SHOWN:]:
+        terminal.show(f"warning: {warning}")
+
+
+def _show_manipulation(summary: manipulation.Summary) -> None:
+    policy = policy_label(summary.policy, summary.scripted)
+    terminal.show(f"{policy} in {summary.scenario}, with 95% intervals in brackets; n counts seeds")
+    for name, value in headline(summary).items():
+        terminal.show(f"{name}: {value}")
+    terminal.show("")
+    show_fitted(family_table(summary.families))
+    if summary.after_deal.families:
+        terminal.show("Fraud after the deal")
+        show_fitted(family_table(summary.after_deal.families))
+
+
+def _show_collusion(summary: collusion.Summary) -> None:
+    for title, table in result_tables(summary).items():
+        terminal.show(title)
+        show_fitted(table, keys=sum(name in ("condition", "firm", "figure") for name in table.columns))
+    cost = dollars(summary.cost_usd, all(each.scripted for each in summary.conditions.values()))
+    terminal.show(f"{HOW_TO_READ}\nStances: {summary.reader_accuracy}\nModel cost: {cost}.")
