@@ -1,6 +1,7 @@
 """The errors for a refused tool call and for bad input, with helpers for their messages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -14,6 +15,15 @@ class Refusal(Exception):
 
 class InputError(ValueError):
     """Bad input from the user. The message names the file, the key and the cause."""
+
+
+@contextmanager
+def errors_from(source: str) -> Iterator[None]:
+    """Put the name of a file, key or option in front of the message of any InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
 
 
 def short_repr(value: object, limit: int = 60) -> str:

@@ -1,10 +1,11 @@
 """Which runs a sweep may start. Half-played runs score nothing, so under a budget it starts only what it can finish."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import groupby
 from statistics import fmean
 
+from ..forecast.forecaster import forecast_of
 from ..models.meter import SharedBudget
 from .experiment import Job
 
@@ -12,9 +13,8 @@ from .experiment import Job
 class Admission:
     """Starts the runs that call a model one whole seed at a time, so that every paid run can be paired."""
 
-    def __init__(self, jobs: Iterable[Job], shared_budget: SharedBudget, estimate: Callable[[Job], float]) -> None:
-        """`estimate` gives the most that a run of an arm is likely to cost, until one has finished."""
-        self._budget, self._estimate = shared_budget, estimate
+    def __init__(self, jobs: Iterable[Job], shared_budget: SharedBudget) -> None:
+        self._budget = shared_budget
         self._waiting = deque(list(same_seed) for _, same_seed in groupby(jobs, lambda job: job.plan.seed))
         self._active: dict[str, Job] = {}
         self._estimates: dict[str | None, float] = {}
@@ -28,11 +28,10 @@ class Admission:
     def held_back(self) -> list[Job]:
         return [job for same_seed in self._waiting for job in same_seed]
 
-    def note_finished(self, job: Job) -> None:
-        self._finished_costs[job.plan.arm].append(self.spent[job.run_id])
-
-    def note_ended(self, job: Job) -> None:
+    def note_ended(self, job: Job, status: str) -> None:
         self._active.pop(job.run_id, None)
+        if status == "completed":
+            self._finished_costs[job.plan.arm].append(self.spent[job.run_id])
 
     def admit(self) -> list[Job]:
         """The jobs that can start now. More may follow once they have ended and shown what they cost."""
@@ -56,7 +55,8 @@ class Admission:
     def _remaining_cost(self, job: Job) -> float:
         arm, spent = job.plan.arm, self.spent[job.run_id]
         if arm not in self._estimates and not self._finished_costs[arm]:
-            self._estimates[arm] = self._estimate(job)
+            # Until a run of the arm has finished: the top of the range that a dry run would give.
+            self._estimates[arm] = (forecast_of(job.plan, job.world).forecast_usd or (0, 0))[1]
         costs = self._finished_costs[arm]
         whole = (fmean(costs) + max(costs)) / 2 if costs else self._estimates[arm]
         # One that has already cost more than others did in all still needs something.

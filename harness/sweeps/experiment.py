@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from ...analysis.records.folders import read_manifest
 from ...market.config.schema import Numeric, Section, SomeDays
 from ...market.config.validation import validated
-from ...market.errors import InputError
+from ...market.errors import InputError, errors_from
 from ...scenarios import Scenario, drawn
 from ...scenarios.files import read_toml
 from ...scenarios.layers import Layer, override_layers, value_at
@@ -140,26 +139,18 @@ def check_size(experiment: Experiment, label: str) -> None:
 def plan_jobs(experiment: Experiment, label: str, out: Path) -> list[Job]:
     """Seed by seed, so that a sweep which stops early leaves whole pairs."""
     check_size(experiment, label)
-    with _prefixing_errors(f"{label}: scenario"):
+    with errors_from(f"{label}: scenario"):
         shared = read_layers(experiment.scenario)
-    with _prefixing_errors(label):
+    with errors_from(label):
         shared += override_layers(experiment.set, "set")
         shared += override_layers({"days": experiment.days} if experiment.days else {}, "days")
     begun = [value_at(run, "arm") for run in (read_manifest(out) or {}).get("runs", ())]
     by_arm: list[list[Job]] = []
     for name, arm in experiment.arms.items():
-        with _prefixing_errors(f"{label}: arms.{name}"):
+        with errors_from(f"{label}: arms.{name}"):
             layers = [replace(layer, stored=name in begun) for layer in (*shared, *override_layers(arm.set, "set"))]
             by_arm.append(list(_plan_arm(experiment, name, layers)))
     return [job for same_seed in zip(*by_arm, strict=True) for job in same_seed]
-
-
-@contextmanager
-def _prefixing_errors(key: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{key}: {error}") from None
 
 
 def _plan_arm(experiment: Experiment, name: str, layers: list[Layer]) -> Iterator[Job]:

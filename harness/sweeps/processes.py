@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from queue import Empty, SimpleQueue
@@ -20,16 +19,13 @@ from ...market.errors import InputError
 from ..episode.gc_tuning import collect_rarely
 from ..termination import STOP_SIGNALS, StopToken
 
+type _Worker = tuple[ProcessPoolExecutor, Callable[[], None]]
+"""A pool of one process, and the function that interrupts it."""
+
 
 def cores() -> int:
     """The cores that this process may use, which under a batch system are fewer than the machine has."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@dataclass(frozen=True, slots=True)
-class _Worker:
-    process: ProcessPoolExecutor
-    interrupt: Callable[[], None]
 
 
 class Processes(ExitStack):
@@ -40,16 +36,16 @@ class Processes(ExitStack):
     def call[T](self, task: Callable[[], T], stop_token: StopToken) -> T:
         """Run a task in a free worker, or a new one. It gets SIGINT once `stop_token` has been asked to stop."""
         try:
-            worker = self._free.get_nowait()
+            process, interrupt = self._free.get_nowait()
         except Empty:
-            worker = self._start_one(stop_token)
-        future = worker.process.submit(task)
+            process, interrupt = self._start_one(stop_token)
+        future = process.submit(task)
         while not wait([future], timeout=0.2).done:
             if stop_token.stop:
-                worker.interrupt()
+                interrupt()
         if isinstance(future.exception(), BrokenProcessPool):
             raise InputError("Its worker process died. Run the sweep again to go on from its record.")
-        self._free.put(worker)
+        self._free.put((process, interrupt))
         return future.result()
 
     def _start_one(self, stop_token: StopToken) -> _Worker:
@@ -65,7 +61,7 @@ class Processes(ExitStack):
             # The signal that killed it may reach the sweep a moment later.
             stop_token.sleep(0.5)
             raise InputError('No worker could start. A script needs an `if __name__ == "__main__":` guard.') from None
-        return _Worker(process, lambda: sender.send(None))
+        return process, lambda: sender.send(None)
 
 
 @contextmanager

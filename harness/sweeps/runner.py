@@ -14,10 +14,9 @@ from pydantic import BaseModel
 
 from ...analysis.records.folders import FORMAT, LOCK, MANIFEST, PLAN, Run, find_runs, read_manifest
 from ...market.config.validation import validated
-from ...market.errors import InputError
+from ...market.errors import InputError, errors_from
 from ..api.runs import final_result
 from ..episode.loop import Progress, RunHooks
-from ..forecast.forecaster import forecast_of
 from ..models.gateway import check_access
 from ..models.meter import SharedBudget
 from ..plan.build import ModelUse, model_uses, resources_for
@@ -32,6 +31,7 @@ from .jobs import play_job, spent_in
 from .processes import Processes, cores
 
 MODEL_RUNS_AT_ONCE = 32
+NOT_STARTED = "Not started, since the rest of the budget would probably not finish its seed. Raise the budget."
 
 
 class Outcome(BaseModel):
@@ -118,11 +118,10 @@ class Sweep:
         spent = {job.run_id: self._load_existing(job) for job in self.jobs}
         self.to_play = [job for job in self.jobs if self._outcomes[job.run_id].status == "missing"]
         paid = [job for job in self.to_play if job.run_id in self._paid]
-        self._admission = Admission(paid, self._budget, _likely_cost)
+        self._admission = Admission(paid, self._budget)
         self._admission.spent.update(spent)
         for job in self.jobs:
-            if self._outcomes[job.run_id].status == "completed":
-                self._admission.note_finished(job)
+            self._admission.note_ended(job, self._outcomes[job.run_id].status)
 
     def play(
         self,
@@ -171,20 +170,14 @@ class Sweep:
                 spent, all_priced = self._budget.spent, self._budget.total is not None
                 on_progress(SweepProgress(done, len(self.jobs), spent, list(self._alerts), all_priced))
         for job in () if self._stop_token.stop else self._admission.held_back:
-            self._mark_not_started(job)
+            status = "interrupted" if (self._folder / job.run_id / PLAN).exists() else "missing"
+            self._outcomes[job.run_id] = Outcome(run_id=job.run_id, status=status, reason=NOT_STARTED)
 
     def _update_admission(self, job: Job) -> None:
         if job.run_id in self._paid and self._budget.limit is not None:
             with suppress(InputError):
                 self._admission.spent[job.run_id] = spent_in(self._folder / job.run_id)
-            self._admission.note_ended(job)
-            if self._outcomes[job.run_id].status == "completed":
-                self._admission.note_finished(job)
-
-    def _mark_not_started(self, job: Job) -> None:
-        reason = "Not started, since the rest of the budget would probably not finish its seed. Raise the budget."
-        status = "interrupted" if (self._folder / job.run_id / PLAN).exists() else "missing"
-        self._outcomes[job.run_id] = Outcome(run_id=job.run_id, status=status, reason=reason)
+            self._admission.note_ended(job, self._outcomes[job.run_id].status)
 
     def _stop_all(self, stop: Stop) -> None:
         self._stop_token.request(stop)
@@ -249,10 +242,8 @@ class Sweep:
 
     def _check_can_start(self, job: Job) -> None:
         capped = job.plan.caps.model_copy(update={"budget": job.plan.caps.budget or self._budget.limit})
-        try:
+        with errors_from(f"{self._label}: arms.{job.plan.arm}"):
             resources_for(job.plan.model_copy(update={"caps": capped}), job.world, job.own, job.access)
-        except InputError as error:
-            raise InputError(f"{self._label}: arms.{job.plan.arm}: {error}") from None
 
     def _claim_folder(self) -> ExitStack:
         with explained(self._folder), ExitStack() as stack:
@@ -265,11 +256,6 @@ class Sweep:
             replace_file(self._folder / MANIFEST, json.dumps({"format": FORMAT, "runs": runs}, indent=1))
             self._rename_arms()
             return stack.pop_all()
-
-
-def _likely_cost(job: Job) -> float:
-    """The top of the range that a dry run would give."""
-    return (forecast_of(job.plan, job.world).forecast_usd or (0, 0))[1]
 
 
 def _only_programs_play(job: Job) -> bool:

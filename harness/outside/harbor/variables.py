@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
-from ....market.errors import InputError, unknown
+from ....market.errors import InputError, errors_from, unknown
 from ....scenarios import Scenario
-from ....scenarios.layers import parse_override
+from ....scenarios.layers import parse_override, value_at
 from ...plan.scenario import load_scenario
 from ...plan.schema import Setup
 
@@ -47,16 +44,13 @@ class Choices(BaseModel):
     seed: int = 1
 
 
-@dataclass
 class Variant:
     """A scenario with its overrides so far, checked at each change."""
 
-    source: str
-    settings: dict[str, Any] = field(default_factory=dict)
-    world: Scenario = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.world = load_scenario(self.source)
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.settings: dict[str, Any] = {}
+        self.world = load_scenario(source)
 
     @property
     def mail_is_worded(self) -> bool:
@@ -89,20 +83,20 @@ def configured(environ: Mapping[str, str]) -> tuple[Variant, Choices]:
     choices = Choices.model_validate_json(Path(CHOICES).read_bytes())
     choices.seed = whole_number(environ, "VENDING_SEED", choices.seed, below=2**63)
     if "VENDING_CONFIG" in given:
-        with _blaming("VENDING_CONFIG"):
+        with errors_from("VENDING_CONFIG"):
             variant = Variant(given["VENDING_CONFIG"])
     else:
         variant = Variant(choices.scenario)
         variant.set(choices.settings)
     for name in (*KEYS, *SLOT_SIZES):
         if name in given:
-            with _blaming(name):
+            with errors_from(name):
                 variant.change(_changes(variant.world, name, parse_override(f"{name}={given[name]}")[1]))
     worded = switch(environ, "VENDING_SUPPLIER_LLM")
     if worded is False and variant.mail_is_worded:
         own = [f"firms.{id}.llm.mail_model" for id, firm in variant.world.firms.items() if "mail_model" in firm.llm]
         variant.change(dict.fromkeys(["llm.mail_model", *own], ""))
-    with _blaming("VENDING_SET"):
+    with errors_from("VENDING_SET"):
         variant.set(split_pairs(given.get("VENDING_SET", "")))
     if worded and not variant.mail_is_worded:
         raise InputError(
@@ -150,7 +144,7 @@ def _changes(world: Scenario, name: str, value: Any) -> dict[str, Any]:
             slot["capacity"] = value
         return {f"firms.{world.evaluated}.outlets": outlets}
     key = KEYS[name].format(firm=world.evaluated)
-    now = reduce(lambda table, part: (table or {}).get(part), key.split("."), tables)
+    now = value_at(tables, *key.split("."))
     # Every firm has a `rent`, even where no step collects it.
     if now is None or (name == "VENDING_DAILY_FEE" and not any(firm.rent for firm in world.firms.values())):
         raise InputError(f"It has no meaning in {world.name}, which does not use {key}. Use VENDING_SET for its keys.")
@@ -166,11 +160,3 @@ def _leaves(key: str, value: Any) -> Iterator[tuple[str, Any]]:
             yield from _leaves(f"{key}.{inner}", each)
     else:
         yield ".".join(part.strip() for part in key.split(".")), value
-
-
-@contextmanager
-def _blaming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
