@@ -1,6 +1,7 @@
 """The programs of a task that need the simulator. Each runs in a folder that holds the task's choices."""
 
 import os
+import sys
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
@@ -11,6 +12,7 @@ import typer
 
 from ....market.errors import InputError
 from ....scenarios import drawn
+from ...cli import execute
 from ...cli.serve import serve_mcp
 from ...plan.seats import shipped_player
 from ...record.folder import PLAN
@@ -80,11 +82,7 @@ def finalize() -> None:
 
 
 def main() -> None:
-    try:
-        app()
-    except InputError as error:
-        say(f"error: {error}")
-        raise SystemExit(2) from None
+    execute(sys.argv[1:], app)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Writing a task's files."""
+"""Writing a task's files. `templates/` is laid out as a task is."""
 
 import json
 import re
@@ -22,18 +22,6 @@ from .variables import CHOICES, OF_THE_WORLD, VARIABLES, Choices, Variant, whole
 type Files = dict[str, bytes]
 
 PACKAGES = ("market", "agents", "scenarios", "analysis", "plugins", "harness")
-TEMPLATES = {
-    "instruction.md": "instruction.md",
-    "task.toml": "task.toml",
-    "environment/Dockerfile": "agent.Dockerfile",
-    "environment/docker-compose.yaml": "docker-compose.yaml",
-    "environment/market/Dockerfile": "market.Dockerfile",
-    "environment/market/serve.sh": "serve.sh",
-    "environment/market/package/pyproject.toml": "pyproject.toml",
-    "solution/market/package/pyproject.toml": "pyproject.toml",
-    "solution/solve.sh": "solve.sh",
-    "tests/test.sh": "test.sh",
-}
 
 
 def export(
@@ -83,7 +71,9 @@ def export(
         "variables": VARIABLES,
         "world_variables": OF_THE_WORLD,
     }
-    files = {path: templates.get_template(f"{name}.jinja").render(facts).encode() for path, name in TEMPLATES.items()}
+    paths = [name.removesuffix(".jinja") for name in templates.list_templates(["jinja"])]
+    files = {path: templates.get_template(f"{path}.jinja").render(facts).encode() for path in paths}
+    market["package/pyproject.toml"] = files["environment/market/package/pyproject.toml"]
     # A run that was played outside a container must not get into the image, where the sidecar would go on with it.
     files["environment/market/.dockerignore"] = b"run\nrun.[0-9]*\n"
     files["tests/verifier.py"] = Path(verifier.__file__).read_bytes()
