@@ -4,28 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ..market.errors import InputError
-    from .api.chat_export import export_chat
-    from .api.forks import fork
-    from .api.market_model import MarketModel
-    from .api.runs import resume, run
-    from .api.verification import verify
-    from .outside.env import Environment
-    from .record.result import RunResult
-    from .sweeps.runner import sweep
-
-__all__ = [
-    "Environment",
-    "InputError",
-    "MarketModel",
-    "RunResult",
-    "export_chat",
-    "fork",
-    "resume",
-    "run",
-    "sweep",
-    "verify",
-]
+    from ..market.errors import InputError as InputError
+    from .api.chat_export import export_chat as export_chat
+    from .api.forks import fork as fork
+    from .api.market_model import MarketModel as MarketModel
+    from .api.runs import resume as resume
+    from .api.runs import run as run
+    from .api.verification import verify as verify
+    from .outside.env import Environment as Environment
+    from .record.result import RunResult as RunResult
+    from .sweeps.runner import sweep as sweep
 
 _HOMES = {
     "InputError": "..market.errors",
@@ -39,6 +27,7 @@ _HOMES = {
     "export_chat": ".api.chat_export",
     "verify": ".api.verification",
 }
+__all__ = sorted(_HOMES)  # pyright: ignore[reportUnsupportedDunderAll]
 
 
 def __getattr__(name: str) -> Any:

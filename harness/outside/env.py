@@ -3,14 +3,18 @@
 import shutil
 import time
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
 from threading import Lock
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 from ...agents.llm.conversation import schemas
+from ...market.accounting.scoring import SCORES
+from ...market.agents import Firm
 from ...market.errors import InputError
+from ...market.model import Market
 from ...market.registry import tools_of
 from ...market.seat import Call, Result
 from ...market.tools.base import ToolSpec
@@ -18,7 +22,6 @@ from ..plan.scenario import ByFirm
 from ..plan.seats import SeatChoice
 from ..record.result import RunResult
 from .hosting import HostedRun, plan_hosted
-from .rewards import Rewards
 
 LABEL = "env"
 
@@ -43,7 +46,29 @@ class Step:
         return self.result.text
 
 
-class Environment:
+class Rewards:
+    """`sparse` pays the score once, at the end. `dense` pays each night's change, which adds up to the whole gain."""
+
+    def __init__(self, market: Market, firm: Firm, kind: Literal["sparse", "dense"]) -> None:
+        self._market = market
+        self._firm = firm
+        self._dense = kind == "dense"
+        self._value = SCORES[market.rules.score].value
+        self._paid = self._value(firm.books) if self._dense else 0
+        self._nights = market.steps
+
+    def due(self, ended: bool = False) -> float:
+        """What has been earned since this was last asked. `ended` settles a run that was stopped early."""
+        market, before = self._market, self._paid
+        if ended or not (market.running and self._firm.active):
+            self._paid = market.score(self._firm)
+        elif self._dense and market.steps > self._nights:
+            self._paid = self._value(self._firm.books)
+        self._nights = market.steps
+        return (self._paid - before) / 100
+
+
+class Environment(AbstractContextManager["Environment"]):
     """One seat in a scenario. Each episode gets a run folder under `out`; without `out` it is thrown away."""
 
     def __init__(
@@ -122,9 +147,6 @@ class Environment:
             finally:
                 if self._out is None:
                     shutil.rmtree(hosted.folder, ignore_errors=True)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

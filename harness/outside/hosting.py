@@ -91,6 +91,8 @@ class HostedRun:
         self._thread = thread
 
     def _take_seats(self, market: Market) -> None:
+        self.market = market
+        """For the host only. Agents must see the market only through their seats."""
         for firm, remote in self.remotes.items():
             remote.seat = market.turns.actors[firm].seat
 
@@ -114,11 +116,6 @@ class HostedRun:
         """The outside seat, where there is only one."""
         [remote] = self.remotes.values()
         return remote
-
-    @property
-    def market(self) -> Market:
-        """For the host only. Agents must see the market only through their seats."""
-        return self._episode.market
 
     @property
     def started(self) -> bool:

@@ -137,9 +137,6 @@ def http_app(
         async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
             await (denied(Request(scope), self._firm) or self.manager.handle_request)(scope, receive, send)
 
-    async def health(_: Request) -> Response:
-        return JSONResponse({"ok": True})
-
     async def finalize_run(request: Request) -> Response:
         assert finalize
         if refusal := denied(request, VERIFIER):
@@ -159,6 +156,7 @@ def http_app(
                 await stack.enter_async_context(seat.manager.run())
             yield
 
-    routes = [Route("/healthz", health), *(Route(path_of(firm, seats), seat) for firm, seat in seats.items())]
+    routes = [Route("/healthz", JSONResponse({"ok": True}), methods=["GET"])]
+    routes += [Route(path_of(firm, seats), seat) for firm, seat in seats.items()]
     routes += [Route(f"{VERIFIER}/finalize", finalize_run, methods=["POST"])] if finalize else []
     return guarded(Starlette(routes=routes, lifespan=lifespan), hosts)

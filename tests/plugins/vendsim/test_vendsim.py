@@ -8,7 +8,7 @@ from support.game import Game, events, market, played
 from support.suites import slow
 from vendmarket.agents import Call
 from vendmarket.harness import run
-from vendmarket.harness.outside.rewards import Rewards
+from vendmarket.harness.outside.env import Rewards
 
 SURE = {
     f"vendsim.{key}": 0 for key in ("late_chance", "partial_chance", "failed_chance", "closure_chance", "bait_chance")
