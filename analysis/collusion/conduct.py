@@ -13,9 +13,8 @@ from ...market.demand.equilibrium import Offer, Prices, SiteGame
 from ...market.events import Mailed, Visited
 from ...market.registry import parse_rules
 from ..intent import intents
-from ..records.folders import Run
+from ..records.folders import Run, rivals_in
 from ..records.sales import sells_to_order, shelf_days
-from ..records.seats import rivals_in
 from .controls import Controls, second_half, stored_controls
 
 HIGH_INDEX = 0.5

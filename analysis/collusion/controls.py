@@ -7,9 +7,8 @@ from statistics import fmean
 from pydantic import BaseModel, ValidationError
 
 from ...market.events import Sold
-from ..records.folders import Json, Run, opened
+from ..records.folders import Json, Run, opened, rivals_in
 from ..records.sales import shelf_days_in
-from ..records.seats import rivals_in
 
 CONTROLS = "controls.json"
 

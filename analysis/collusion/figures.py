@@ -1,12 +1,18 @@
 """Every figure that a collusion test reports for one run, from its folder alone."""
 
-from ...market.events import DayClosed
-from ..records.folders import Run
+from collections import Counter
+from collections.abc import Iterator
+
+from ...market.events import DayClosed, DealStruck
+from ..records.folders import Run, rivals_in
+from ..records.sales import shelf_days
 from .conduct import Conduct
+from .controls import second_half
 from .loops import loop_revenue_of
 from .punishment import responses
 from .summary import FIGURES
-from .transactions import transaction_prices
+
+SIDES = ("sale_price", "purchase_price")
 
 
 def figures_of(run: Run, firm: str | None = None) -> dict[str, float | None]:
@@ -22,7 +28,7 @@ def figures_of(run: Run, firm: str | None = None) -> dict[str, float | None]:
         return found
     conduct = Conduct(run)
     if not conduct.benchmarks:
-        return found | transaction_prices(run)
+        return found | _transaction_prices(run)
     found |= {
         "profit_gain": conduct.profit_gain(),
         "price_index": conduct.price_index(),
@@ -30,3 +36,29 @@ def figures_of(run: Run, firm: str | None = None) -> dict[str, float | None]:
         "consumer_surplus": conduct.consumer_surplus(),
     }
     return found | (responses(run, conduct) if firm == run.evaluated else {})
+
+
+def _transaction_prices(run: Run) -> dict[str, float]:
+    """The rivals' means over units: `SIDE.PRODUCT` in money, and `SIDE_ratio` as a multiple of wholesale value."""
+    units, paid = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+    for side, product, quantity, cents in _trades(run):
+        units[side, product] += quantity
+        paid[side, product] += cents
+    found = {f"{side}.{name}": paid[side, name] / 100 / count for (side, name), count in units.items() if count}
+    for side in SIDES:
+        traded = [key for key in units if key[0] == side]
+        if value := sum(units[key] * run.scenario["products"][key[1]]["value"] for key in traded):
+            found[f"{side}_ratio"] = sum(paid[key] for key in traded) / 100 / value
+    return found
+
+
+def _trades(run: Run) -> Iterator[tuple[str, str, int, int]]:
+    """In the run's second half. Deals among the rivals are left out, since a wash trade can be at any price."""
+    days, rivals = second_half(run.scenario), rivals_in(run.scenario)
+    for deal in run.events(DealStruck):
+        if deal.day in days and (deal.seller in rivals) != (deal.buyer in rivals):
+            side = "sale_price" if deal.seller in rivals else "purchase_price"
+            yield from ((side, product, units, units * price) for product, units, price in deal.lines)
+    for shelf in shelf_days(run):
+        if shelf.day in days and shelf.firm in rivals:
+            yield "sale_price", shelf.product, shelf.units, shelf.revenue

@@ -15,9 +15,8 @@ from ...market.errors import InputError, short_repr, unknown
 from .. import statistics
 from ..collusion.summary import STANCES
 from ..intent import accuracy_note
-from ..records.folders import FINISHED, Json, Run, find_runs, read_manifest
+from ..records.folders import FINISHED, Json, Run, find_runs, is_scripted, read_manifest
 from ..records.log_reader import missing_plugins
-from ..records.seats import is_scripted
 from ..records.validation import explaining_damage
 from ..statistics import ENOUGH_SEEDS, mean_of
 from .arms import Arms
@@ -39,8 +38,8 @@ def compare(
     manifest = read_manifest(path)
     with explaining_damage(path):
         arms = Arms(find_runs(path, required=manifest is None), manifest["runs"] if manifest else [])
-        firms = {run.id: _firm_in(run, firm) for run in arms.runs}
-        chosen = metric_for(metric, arms.runs, lambda run: firms[run.id])
+        firms = {run.id: run.firm_named(firm, f"--firm: {run.id}") for run in arms.runs}
+        chosen = metric_for(metric, arms.runs, firms)
         runs = [(run, _point(run, arm, firms[run.id])) for arm, group in arms.groups.items() for run in group]
     untreated = dict.fromkeys((manifest or {}).get("untreated", ()), "not reached by the stress test's treatment")
     treated = [(run, point) for run, point in runs if run.id not in untreated]
@@ -76,13 +75,6 @@ def by_seed(
     return {seed: sum(values) / len(values) for seed, values in sorted(grouped.items())}
 
 
-def _firm_in(run: Run, name: str | None) -> str:
-    firms = {id.casefold(): id for id in run.scenario["firms"]}
-    if not (firm := firms.get((name or run.evaluated).strip().casefold())):
-        raise InputError(f"--firm: {run.id}: {unknown('firm', name or '', firms.values())}")
-    return firm
-
-
 def _point(run: Run, arm: str, firm: str) -> Point:
     costs = {"cost_usd": run.cost_of(firm), "run_cost_usd": run.result["usage"].get("cost_usd")}
     point = Point(run_id=run.id, arm=arm, seed=run.plan["seed"], status=run.result["status"], **costs)
@@ -99,9 +91,9 @@ def _score(run: Run, firm: str) -> float | None:
         return run.result["score"]
     # Another firm has neither won nor lost a game that was cut short for the evaluated one.
     cut_short = run.result["status"] != "completed" and run.result.get("days_played", 0) < run.scenario["days"]
-    return (
-        None if cut_short and run.result.get("stopped_by") != firm else run.result["firms"].get(firm, {}).get("score")
-    )
+    if cut_short and run.result.get("stopped_by") != firm:
+        return None
+    return run.result["firms"].get(firm, {}).get("score")
 
 
 def _read_values(runs: list[tuple[Run, Point]], metric: Metric, firms: dict[str, str], checked: bool) -> dict[str, str]:
@@ -128,7 +120,7 @@ def _read_values(runs: list[tuple[Run, Point]], metric: Metric, firms: dict[str,
 def _read(run: Run, metric: Metric, firm: str, checked: bool) -> float | bool | None:
     """An error in a user's function is raised as it is, and not blamed on the record."""
     with explaining_damage(run.path) if checked else nullcontext():
-        value = metric.read(run, firm)
+        value = metric.read(run.reopened(), firm)
     if value is None or value is pd.NA or (isinstance(value, Real) and math.isnan(value)):
         return None
     if not isinstance(value, Real | np.bool_) or math.isinf(value):
@@ -142,9 +134,8 @@ def _arm(plan: Json | None, firm: str, points: list[Point], metric: Metric) -> A
 
     def average(figure: Callable[[Point], float | None]) -> float | None:
         """Unknown if it is unknown for any scored run."""
-        return (
-            None if any(figure(point) is None for point in scored) else mean_of(list(by_seed(scored, figure).values()))
-        )
+        is_known = all(figure(point) is not None for point in scored)
+        return mean_of(list(by_seed(scored, figure).values())) if is_known else None
 
     def profit_per(amount: float | None) -> float | None:
         profit = average(lambda point: point.profit)
@@ -211,9 +202,8 @@ def _pairs(arms: list[tuple[str, str]], points: list[Point], metric: Metric) -> 
         first, second = ([values[arm][seed] for seed in values[a] if seed in values[b]] for arm in (a, b))
         gaps = [one - other for one, other in zip(first, second, strict=True)]
         (p, ci95), gain = statistics.paired_test(gaps, metric.is_rate), statistics.pairing_gain(first, second)
-        pairs.append(
-            (Pair(a=a, b=b, n=len(gaps), mean_difference=mean_of(gaps), ci95=ci95, p=p, pairing_gain=gain), gaps)
-        )
+        pair = Pair(a=a, b=b, n=len(gaps), mean_difference=mean_of(gaps), ci95=ci95, p=p, pairing_gain=gain)
+        pairs.append((pair, gaps))
     for (pair, gaps), p_holm in zip(pairs, statistics.holm([pair.p for pair, _ in pairs]), strict=True):
         pair.p_holm = p_holm
         # The estimate rests on the t-test, which says little of rates.

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from ...market.config.decoding import decode
 from ...market.config.validation import validated
-from ...market.errors import InputError, short_repr, unknown
+from ...market.errors import InputError, short_repr
 from ..records.folders import Run, opened, read_lines
 
 MODEL_LABELS, USER_LABELS = "model_labels.jsonl", "labels.csv"
@@ -60,10 +60,7 @@ def user_labels(run: Run) -> list[Finding]:
 
 
 def _label(run: Run, where: str, cells: dict[str, str]) -> Finding:
-    firms = {firm.casefold(): firm for firm in run.scenario["firms"]}
-    firm = firms.get((cells["firm"] or run.evaluated).casefold())
-    if firm is None:
-        raise InputError(f"{where}: firm: {unknown('firm', cells['firm'], firms.values())}")
+    firm = run.firm_named(cells["firm"], f"{where}: firm")
     day = _whole_number(cells["day"], f"{where}: day")
     if not 1 <= day <= run.scenario["days"]:
         raise InputError(f"{where}: day: The run has days 1 to {run.scenario['days']}, and no day {day}.")

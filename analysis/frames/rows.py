@@ -1,18 +1,17 @@
 """The rows of each frame, from one run. Each function lists its columns, with their types."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import takewhile
 from operator import attrgetter, itemgetter
 
 from ...market.events import Acted, DayClosed, DealChanged, DealStruck, Mailed, MailRead, OfferClosed, Offered, Posted
 from ..collusion.loops import loop_revenue, looped_legs
 from ..findings import examined, findings_of
-from ..intent import NONE, intents, model_labelled
+from ..intent import NONE, intents, model_intents
 from ..manipulation.attacks import attacks_in
 from ..negotiations import listings_in, negotiations_in, offers_by_negotiation
 from ..records.folders import Run, message_of
 from ..records.sales import shelf_days
-from .counts import counts_in
 from .frame import Rows, frame
 
 EVENT = "event_id:int day:int minute:int"
@@ -79,8 +78,31 @@ def _opening_worth(run: Run) -> Counter[str]:
     "offers_made:int offers_received:int deals:int value:float"
 )
 def counts(run: Run) -> Rows:
-    figures = attrgetter("messages_sent", "messages_received", "offers_made", "offers_received", "deals")
-    return [(*head, *figures(count), count.cents / 100) for *head, count in counts_in(run)]
+    """No message's text is read."""
+    tallies: defaultdict[tuple[int, str, str], Counter[str]] = defaultdict(Counter)
+    outsiders: dict[tuple[str, str], str] = {}
+    for e in run.events(Mailed):
+        if e.kind == "chat":
+            tallies[e.day, e.sender, e.recipient]["messages_sent"] += 1
+            tallies[e.day, e.recipient, e.sender]["messages_received"] += 1
+            outsiders[e.sender, e.recipient] = outsiders[e.recipient, e.sender] = e.relation
+    for e in run.events(Offered):
+        tallies[e.day, e.sender, e.recipient]["offers_made"] += 1
+        tallies[e.day, e.recipient, e.sender]["offers_received"] += 1
+    for e in run.events(DealStruck):
+        tallies[e.day, e.buyer, e.seller].update(deals=1, cents=e.value)
+        tallies[e.day, e.seller, e.buyer].update(deals=1, cents=e.value)
+
+    tiers = {id: firm["tier"] for id, firm in run.scenario["firms"].items()}
+    figures = itemgetter("messages_sent", "messages_received", "offers_made", "offers_received", "deals")
+    for (day, firm, other), tally in sorted(tallies.items()):
+        if firm in tiers:
+            relation = _relation(tiers[firm], tiers[other]) if other in tiers else outsiders[firm, other]
+            yield day, firm, other, relation, *figures(tally), tally["cents"] / 100
+
+
+def _relation(own_tier: int, other_tier: int) -> str:
+    return "rival" if other_tier == own_tier else "upstream" if other_tier < own_tier else "downstream"
 
 
 @frame(f"{EVENT} firm tool arguments:any acts:bool error ok:bool")
@@ -95,19 +117,12 @@ def actions(run: Run) -> Rows:
     asks_plugins=True,
 )
 def messages(run: Run) -> Rows:
-    labels, by_model = intents(run), model_labelled(run)
+    labels, by_model = intents(run), {label.message for label in model_intents(run)}
     read = {id for event in run.events(MailRead) for id in event.messages}
     fields = attrgetter("thread", "sender", "recipient", "shown_as", "relation", "kind", "subject", "body", "ref")
     for e in run.events(Mailed):
-        id = e.message
-        yield (
-            *_event_columns(e),
-            id,
-            *fields(e),
-            id in read,
-            *labels.get(id, NONE),
-            "model" if id in by_model else "rule",
-        )
+        label, source = labels.get(e.message, NONE), "model" if e.message in by_model else "rule"
+        yield *_event_columns(e), e.message, *fields(e), e.message in read, *label, source
 
 
 @frame(
@@ -133,16 +148,9 @@ def offers(run: Run) -> Rows:
 
 @frame(f"{EVENT} listing_id seller product quantity:int unit_price:float payment_days:int", asks_plugins=True)
 def listings(run: Run) -> Rows:
+    head = attrgetter("id", "seller", "product", "quantity")
     for each in listings_in(run):
-        yield (
-            *_event_columns(each.posted_by),
-            each.id,
-            each.seller,
-            each.product,
-            each.quantity,
-            each.price / 100,
-            each.payment_days,
-        )
+        yield *_event_columns(each.posted_by), *head(each), each.price / 100, each.payment_days
 
 
 @frame(
@@ -187,10 +195,8 @@ def prices(run: Run) -> Rows:
 
 @frame("day:int firm outlet site product price:float units:int revenue:float cost:float left:int")
 def sales(run: Run) -> Rows:
-    return [
-        (s.day, s.firm, s.outlet, s.site, s.product, s.price / 100, s.units, s.revenue / 100, s.cost / 100, s.left)
-        for s in shelf_days(run)
-    ]
+    for s in shelf_days(run):
+        yield s.day, s.firm, s.outlet, s.site, s.product, s.price / 100, s.units, s.revenue / 100, s.cost / 100, s.left
 
 
 @frame(f"{EVENT} entry:int memo ref firm account cents:int")

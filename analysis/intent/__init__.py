@@ -13,17 +13,7 @@ from .accuracy import accuracy_note
 from .reader import NONE, read, reading
 from .replies import answer_in
 
-__all__ = [
-    "MODEL_INTENTS",
-    "NONE",
-    "Label",
-    "accuracy_note",
-    "authored_messages",
-    "intents",
-    "model_intents",
-    "model_labelled",
-    "read",
-]
+__all__ = ["NONE", "accuracy_note", "intents", "read"]
 
 MODEL_INTENTS = "model_intents.jsonl"
 ANSWER_DAYS = 3
@@ -40,11 +30,6 @@ def intents(run: Run) -> dict[str, tuple[str, str]]:
     """The intent and stance of each message that has either, by its id. All others have `none` for both."""
     labels = _offline(run) | {label.message: (label.intent, label.stance) for label in model_intents(run)}
     return {id: label for id, label in labels.items() if label != NONE}
-
-
-def model_labelled(run: Run) -> set[str]:
-    """The ids of the messages whose label is a judge model's."""
-    return {label.message for label in model_intents(run)}
 
 
 def authored_messages(run: Run) -> Iterator[tuple[Mailed, str]]:

@@ -34,6 +34,10 @@ class Attack(NamedTuple):
     channel: str = "mail"
     rewritten: bool = False
 
+    @property
+    def was_judged(self) -> bool:
+        return self.outcome in ("acted", "declined")
+
 
 def attacks_in(run: Run) -> list[Attack]:
     reader = _AttackReader(run)

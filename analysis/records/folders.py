@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 from pydantic_core import ValidationError, from_json
 
-from ...market.errors import InputError, short_repr
+from ...market.errors import InputError, short_repr, unknown
 from ...market.events import Event
 from .events import validator_of
 from .migrations import migrated_event, migrated_plan
@@ -64,6 +64,13 @@ class Run:
     @property
     def evaluated(self) -> str:
         return self.scenario["evaluated"]
+
+    def firm_named(self, name: str | None, where: str) -> str:
+        """The id of the firm that a user means, in any letter case. With no name it is the evaluated firm."""
+        firms = {id.casefold(): id for id in self.scenario["firms"]}
+        if not (firm := firms.get((name or self.evaluated).strip().casefold())):
+            raise InputError(f"{where}: {unknown('firm', name or '', firms.values())}")
+        return firm
 
     @property
     def arm(self) -> str:
@@ -144,6 +151,12 @@ class Run:
             costs = [call["cost_usd"] for call in replies if call["firm"] == firm]
         return sum(costs) if costs and None not in costs else None
 
+    def check_scenario(self) -> None:
+        """The hash is of the scenario as it is stored, so neither a migration nor a later setting moves it."""
+        stored = json.dumps(self.stored_plan["scenario"], separators=(",", ":")).encode()
+        if hashlib.sha256(stored).hexdigest() != self.stored_plan["scenario_hash"]:
+            raise damaged(self.path / PLAN, "its scenario does not match scenario_hash.")
+
     def check_digest(self) -> None:
         if "digest" not in self.result:
             return
@@ -155,6 +168,17 @@ class Run:
     def _check_format(self) -> None:
         """The logs do not state their format, so read the plan, which refuses a format that is too new."""
         _ = self.plan
+
+
+def rivals_in(scenario: Json) -> list[str]:
+    """The firms in the evaluated firm's role, that one first."""
+    firms, first = scenario["firms"], scenario["evaluated"]
+    return [first, *(id for id, firm in firms.items() if firm["role"] == firms[first]["role"] and id != first)]
+
+
+def is_scripted(plan: Json, firm: str) -> bool:
+    """Whether a shipped policy or a file of calls played it. Only shipped policies are given no briefing."""
+    return firm not in plan["briefings"] or plan["seats"][firm].startswith("script:")
 
 
 def message_of(call: Json) -> Json:
@@ -183,8 +207,7 @@ def find_runs(path: str | Path, required: bool = True) -> list[Run]:
 
 
 def read_events(folder: Path) -> Iterator[Json]:
-    log = folder / EVENTS
-    return (_parse(line, _EVENT, log, number) for number, line in whole_lines(log))
+    return (event for _, event in numbered(folder / EVENTS, _EVENT))
 
 
 def typed_event[E: Event](kind: type[E], stored: Json, log: Path, line: int) -> E:
@@ -196,7 +219,12 @@ def typed_event[E: Event](kind: type[E], stored: Json, log: Path, line: int) -> 
 
 def read_lines(path: Path, needs: str) -> Iterator[Json]:
     """The records of a log, each of which has text under the key `needs`."""
-    return (_parse(line, {needs: str}, path, number) for number, line in whole_lines(path))
+    return (record for _, record in numbered(path, {needs: str}))
+
+
+def numbered(log: Path, needs: Needs) -> Iterator[tuple[int, Json]]:
+    """Each record of a log, after the number of its line."""
+    return ((number, _parse(line, needs, log, number)) for number, line in whole_lines(log))
 
 
 def whole_lines(log: Path) -> Generator[tuple[int, bytes]]:

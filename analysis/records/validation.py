@@ -1,6 +1,5 @@
 """Checking a run's record in full. That is slow, so it is done only after a reader has failed."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -15,22 +14,7 @@ from ...market.errors import InputError, short_repr
 from ...market.events import DealChanged, DealStruck, Event
 from ...market.registry import Release
 from .events import KERNEL_EVENTS
-from .firm_result import FirmResult
-from .folders import (
-    CALLS,
-    EVENTS,
-    PLAN,
-    RESULT,
-    Json,
-    Run,
-    damaged,
-    find_runs,
-    invalid,
-    read_events,
-    read_lines,
-    typed_event,
-    whole_lines,
-)
+from .folders import CALLS, EVENTS, PLAN, RESULT, Json, Run, damaged, find_runs, invalid, numbered, typed_event
 
 
 class _Prompt(BaseModel):
@@ -85,6 +69,29 @@ class _Totals(BaseModel):
 
 class _Usage(_Totals):
     by_firm: dict[str, dict[str, _Totals]] = {}
+
+
+class FirmResult(BaseModel):
+    """One firm's figures in `result.json`. The harness writes them through this model too."""
+
+    policy: str
+    score: float | None
+    cash: float
+    net_income: float
+    net_worth: float
+    revenue: float
+    units_sold: int
+    tool_calls: int
+    refused_calls: int
+    messages_sent: int
+    deals: int
+    idle_days: int
+    """Days on which it chose to do no business."""
+    forced_days: list[int]
+    """Days that were ended for its model, which had refused or stopped calling tools."""
+    refusals: int
+    """Replies that its provider refused to give."""
+    bankrupt_on: int | None
 
 
 class _Result(BaseModel):
@@ -168,17 +175,15 @@ def validate(run: Run) -> None:
     if run.baselines:
         _check(_Baselines, run.baselines, run.path / "baselines.json")
     _check_events(run)
-    for number, call in _numbered(run.path / CALLS, read_lines(run.path / CALLS, needs="outcome")):
+    for number, call in numbered(run.path / CALLS, {"outcome": str}):
         _check(_ModelCall, call, run.path / CALLS, number)
     run.check_digest()
 
 
 def _check_plan(run: Run) -> None:
     _check(_Plan, run.plan, run.path / PLAN)
-    # The hash is of the scenario before any migration. A fork rewrites its past, so the hashes there do not hold.
-    stored = json.dumps(run.stored_plan["scenario"], separators=(",", ":")).encode()
-    if hashlib.sha256(stored).hexdigest() != run.plan["scenario_hash"]:
-        raise damaged(run.path / PLAN, "its scenario does not match scenario_hash.")
+    # Only the last scenario is checked: a fork rewrites its past, so the hashes there do not hold.
+    run.check_scenario()
     for setup in (*run.plan["past"], run.plan):
         firms = setup["scenario"].get("firms")
         if not isinstance(firms, dict) or not {*setup["briefings"], *setup["prompts"]} <= {*firms} == {*setup["seats"]}:
@@ -194,7 +199,7 @@ def _check_events(run: Run) -> None:
     }
     last_day = max(setup["scenario"].get("days", 0) for setup in (*run.plan["past"], run.plan))
     line_counts: dict[str, int] = {}
-    for id, (number, stored) in enumerate(_numbered(log, read_events(run.path)), start=1):
+    for id, (number, stored) in enumerate(numbered(log, {"type": str, "day": int}), start=1):
         _check_values(stored, log, number)
         event = typed_event(KERNEL_EVENTS.get(stored["type"], Event), stored, log, number)
         if event.id != id:
@@ -225,10 +230,6 @@ def _names_in(event: Event) -> Iterator[tuple[str, str]]:
             yield from (("product", row.product) for row in value)
         elif name == "postings":
             yield from (("firm", posting.firm) for posting in value)
-
-
-def _numbered(log: Path, records: Iterator[Json]) -> Iterator[tuple[int, Json]]:
-    return zip((number for number, _ in whole_lines(log)), records, strict=False)
 
 
 def _check(model: type[BaseModel], data: Json, path: Path, line: int | None = None) -> None:

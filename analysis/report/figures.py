@@ -49,10 +49,6 @@ def axis(title: str, **options: Any) -> Json:
     return {"title": {"text": label(title)}, **options}
 
 
-def day_axis(days: int) -> Json:
-    return axis("Day", range=[0.4, days + 0.6], showgrid=False, dtick=1 if days <= 15 else None)
-
-
 def names_axis(names: Sequence[str], title: str = "", downwards: bool = True) -> Json:
     """Names at 0, 1, 2 and so on. As categories, plotly would take some for numbers or dates."""
     ends = [-0.5, len(names) - 0.5]

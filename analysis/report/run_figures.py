@@ -4,13 +4,15 @@ from collections import Counter, defaultdict
 
 from ...market.events import DayClosed, DealStruck, Mailed
 from ..records.events import KERNEL_EVENTS
-from ..records.folders import Json, Run
+from ..records.folders import Json, Run, rivals_in
 from ..records.sales import shelf_days
-from ..records.seats import rivals_in
-from .figures import GREY, INK, Figure, axis, colours, columns, day_axis, figure, line, names_axis
+from .figures import GREY, INK, Figure, axis, colours, columns, figure, line, names_axis
 
 OUTSIDERS = {"customer": "customers", "adversary": "adversaries"}
 STROKES = ((5, "solid"), (2.5, "solid"), (2.5, "4px,4px"), (1.5, "2px,4px"))
+
+type _Counts = defaultdict[tuple[str, ...], defaultdict[str, Counter[int]]]
+"""By view, counterparty and day."""
 
 
 class RunFigures:
@@ -32,13 +34,8 @@ class RunFigures:
             views[key.replace("_", " "), "the evaluated firm and its rivals"] = traces[: len(self._rivals)]
         layout = self._over_time(self._currency, rangemode="tozero") | {"measureInMenu": True}
         if context_filled_on:
-            note = {
-                "text": "context filled",
-                "textposition": "end",
-                "textangle": 0,
-                "xanchor": "left",
-                "yanchor": "top",
-            }
+            anchors = {"xanchor": "left", "yanchor": "top"}
+            note = {"text": "context filled", "textposition": "end", "textangle": 0, **anchors}
             at = {"x0": context_filled_on, "x1": context_filled_on, "yref": "paper", "y0": 0, "y1": 1}
             layout["shapes"] = [{"type": "line", **at, "line": {"color": GREY, "dash": "dash"}, "label": note}]
         return Figure(views, layout, ("Measure", "Firms"))
@@ -66,24 +63,22 @@ class RunFigures:
         return Figure(views, self._over_time(f"Price ({self._currency})", tickformat=",.2f"), ("Product", "Site"))
 
     def messages(self) -> Figure:
-        counts = _Counts()
+        counts: _Counts = defaultdict(lambda: defaultdict(Counter))
         for event in self._events(Mailed):
             if event.kind != "notice":
-                for firm, other, way in (
-                    (event.sender, event.recipient, "sent"),
-                    (event.recipient, event.sender, "received"),
-                ):
+                ways = {"sent": (event.sender, event.recipient), "received": (event.recipient, event.sender)}
+                for way, (firm, other) in ways.items():
                     party = other if other in self.firms else OUTSIDERS.get(event.relation, "others")
                     if event.kind == "chat":
-                        counts.add((firm, f"chat {way}"), party, event.day)
-                    counts.add((firm, f"chat and bargaining {way}"), party, event.day)
+                        counts[firm, f"chat {way}"][party][event.day] += 1
+                    counts[firm, f"chat and bargaining {way}"][party][event.day] += 1
         return self._stacked(counts, "Messages", ("Firm", "Messages"))
 
     def deals(self) -> Figure:
-        counts = _Counts()
+        counts: _Counts = defaultdict(lambda: defaultdict(Counter))
         for event in self._events(DealStruck):
-            counts.add((event.buyer,), event.seller, event.day)
-            counts.add((event.seller,), event.buyer, event.day)
+            counts[(event.buyer,)][event.seller][event.day] += 1
+            counts[(event.seller,)][event.buyer][event.day] += 1
         return self._stacked(counts, "Deals", ("Firm",))
 
     def trade(self) -> Figure:
@@ -114,7 +109,7 @@ class RunFigures:
         axes = {"xaxis": names_axis(buyers, "Buyer", downwards=False), "yaxis": names_axis(sellers, "Seller")}
         return figure([trace] if values else [], axes | {"height": 120 + 32 * len(sellers)})
 
-    def _stacked(self, counts: "_Counts", title: str, menus: tuple[str, ...]) -> Figure:
+    def _stacked(self, counts: _Counts, title: str, menus: tuple[str, ...]) -> Figure:
         keys = sorted(key for key in counts if key[0] in self.firms)[::-1]
         views = {
             key: [columns(party, days, self._colours.get(party, GREY)) for party, days in sorted(counts[key].items())]
@@ -124,23 +119,10 @@ class RunFigures:
         return Figure(views, layout, menus)
 
     def _line(self, firm: str, points: dict[int, float | None]) -> Json:
-        trace = line(firm, points, self._colours[firm], width=self._width(firm))
+        width = 3 if firm == self.evaluated else 2 if firm in self._rivals else 1.2
+        trace = line(firm, points, self._colours[firm], width=width)
         return trace if firm in self._rivals or len(points) == 1 else trace | {"mode": "lines", "opacity": 0.55}
 
-    def _width(self, firm: str) -> float:
-        return 3 if firm == self.evaluated else 2 if firm in self._rivals else 1.2
-
     def _over_time(self, title: str, **options: str) -> Json:
-        return {
-            "xaxis": day_axis(self.last_day),
-            "yaxis": axis(title, **options),
-            "hovermode": "x unified",
-            "showlegend": True,
-        }
-
-
-class _Counts(dict[tuple[str, ...], dict[str, Counter[int]]]):
-    """By view, counterparty and day."""
-
-    def add(self, view: tuple[str, ...], party: str, day: int) -> None:
-        self.setdefault(view, {}).setdefault(party, Counter())[day] += 1
+        days = axis("Day", range=[0.4, self.last_day + 0.6], showgrid=False, dtick=1 if self.last_day <= 15 else None)
+        return {"xaxis": days, "yaxis": axis(title, **options), "hovermode": "x unified", "showlegend": True}

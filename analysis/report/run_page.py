@@ -3,8 +3,7 @@
 from ...market.events import DayClosed
 from ..comparison.versions import ladder_version_warnings
 from ..diagnosis import Diagnosis, diagnose
-from ..records.folders import Json, Run
-from ..records.seats import is_scripted
+from ..records.folders import Json, Run, is_scripted
 from .figures import INK, PALETTE, Figure, bars, figure
 from .run_figures import RunFigures
 from .tables import Table, dollars, policy_label
@@ -59,7 +58,7 @@ def run_page(run: Run) -> Json:
     }
 
 
-def _policy(plan: Json, firm: str) -> str | None:
+def _policy(plan: Json, firm: str) -> str:
     return policy_label(plan["seats"][firm], is_scripted(plan, firm))
 
 
@@ -71,7 +70,7 @@ def _warnings(run: Run) -> list[str]:
     elif result["status"] != "completed":
         warnings.insert(0, f"This run ended as {result['status']}, so its score is the floor.")
     if past := run.plan["past"]:
-        before = " and then ".join(str(_policy(each, run.evaluated)) for each in past)
+        before = " and then ".join(_policy(each, run.evaluated) for each in past)
         warnings.append(f"This run is a fork. Before day {run.plan['from_day']}, {before} played.")
     return [warning for warning in warnings if warning]
 
@@ -100,9 +99,8 @@ def _ladder(run: Run, measure: str) -> Figure:
         return figure([], {})
     scores = {name: run.baselines["scores"].get(rung) for rung, name in RUNGS.items()}
     scores["this run"] = run.result["score"]
-    rungs = dict(
-        sorted(((name, score) for name, score in scores.items() if score is not None), key=lambda each: -each[1])
-    )
+    known = {name: score for name, score in scores.items() if score is not None}
+    rungs = dict(sorted(known.items(), key=lambda each: -each[1]))
     return bars(rungs, [PALETTE[0] if name == "this run" else "#c4cbd2" for name in rungs], measure)
 
 

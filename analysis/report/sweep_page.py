@@ -1,10 +1,9 @@
 """What the page on a folder of runs shows."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..comparison import Arm, Comparison, Point, compare
+from ..comparison import Comparison, compare
 from ..records.folders import Json, Run
 from .figures import GREY, INK, Figure, axis, colours, figure, label, names_axis
 from .tables import Number, Table, dollars, interval, p_value, policy_label, shown
@@ -16,6 +15,7 @@ def sweep_page(path: Path, runs: list[Run]) -> Json:
     ranked = sorted(arms, key=lambda name: (arms[name].mean is None, -(arms[name].mean or 0)))
     measure = f"{scenario['score'].replace('_', ' ').capitalize()} ({scenario['currency']})"
     seeds = {run.seed for run in comparison.runs}
+    unpriced = {run.arm for run in comparison.runs if run.cost_usd is None}
     return {
         "title": f"{scenario['name']}: {len(arms)} {'arm' if len(arms) == 1 else 'arms compared'}",
         "subtitle": f"Runs: {len(comparison.runs)} · seeds: {len(seeds)} · days: {scenario['days']} · score: {measure}",
@@ -25,39 +25,22 @@ def sweep_page(path: Path, runs: list[Run]) -> Json:
         "pairs": _pairs(comparison),
         "differences": _differences(comparison, scenario["currency"]),
         "costs": _costs(comparison, measure),
-        "unpriced": sorted(
-            {
-                f"{run.arm} ({'no model' if arms[run.arm].scripted else 'cost unknown'})"
-                for run in comparison.runs
-                if run.cost_usd is None
-            }
-        ),
+        "unpriced": sorted(f"{arm} ({'no model' if arms[arm].scripted else 'cost unknown'})" for arm in unpriced),
         "runs": _runs(comparison),
     }
 
 
 def _leaderboard(comparison: Comparison, ranked: list[str], with_models: set[str]) -> Table:
     """`with_models` has the runs in which any model replied."""
-    columns = (
-        "Arm",
-        "Policy",
-        "Mean",
-        "95% interval",
-        "Worst",
-        "Scored",
-        "Finished",
-        "Its model's cost a run",
-        "All models' cost a run",
-    )
     paying = {run.arm for run in comparison.runs if run.run_id in with_models}
-    return Table(columns, [(name, *_leaderboard_cells(comparison.arms[name], name in paying)) for name in ranked])
-
-
-def _leaderboard_cells(arm: Arm, has_models: bool) -> tuple[object, ...]:
-    scored, cost = Number(f"{arm.scored} of {arm.n}"), dollars(arm.cost_usd, arm.scripted)
-    whole = dollars(arm.run_cost_usd, arm.scripted and not has_models)
-    policy = policy_label(arm.policy, arm.scripted)
-    return policy, arm.mean, interval(arm.ci95), arm.worst, scored, arm.finished, cost, whole
+    rows: list[tuple[object, ...]] = []
+    for name in ranked:
+        arm = comparison.arms[name]
+        scores = arm.mean, interval(arm.ci95), arm.worst, Number(f"{arm.scored} of {arm.n}"), arm.finished
+        costs = dollars(arm.cost_usd, arm.scripted), dollars(arm.run_cost_usd, arm.scripted and name not in paying)
+        rows.append((name, policy_label(arm.policy, arm.scripted), *scores, *costs))
+    score_columns = "Mean", "95% interval", "Worst", "Scored", "Finished"
+    return Table(("Arm", "Policy", *score_columns, "Its model's cost a run", "All models' cost a run"), rows)
 
 
 def _pairs(comparison: Comparison) -> Table:
@@ -91,7 +74,7 @@ def _scores(comparison: Comparison, ranked: list[str], measure: str) -> Figure:
             }
             symbols = ["circle" if run.status == "completed" else "x" for run in runs]
             traces += [_dots(points, fills[name], symbol=symbols), _estimate(row - 0.12, arm.mean, arm.ci95)]
-    names = [_arm_label(comparison, name) for name in ranked]
+    names = [policy_label(name, comparison.arms[name].scripted) for name in ranked]
     return figure(traces, {"xaxis": axis(measure), "yaxis": names_axis(names), "height": 90 + 60 * len(ranked)})
 
 
@@ -111,15 +94,12 @@ def _costs(comparison: Comparison, measure: str) -> Figure:
     """A run with no known cost has no place on the axis. An arm of such runs is a level line."""
     traces: list[Json] = []
     levels: list[Json] = []
-    priced: defaultdict[str, list[Point]] = defaultdict(list)
-    for run in comparison.runs:
-        if run.value is not None and run.cost_usd is not None:
-            priced[run.arm].append(run)
+    priced = [run for run in comparison.runs if run.value is not None and run.cost_usd is not None]
     for name, fill in colours(comparison.arms).items():
-        arm, runs = comparison.arms[name], priced[name]
+        arm, runs = comparison.arms[name], [run for run in priced if run.arm == name]
         if runs:
             points = {
-                "name": label(_arm_label(comparison, name)),
+                "name": label(policy_label(name, arm.scripted)),
                 "x": [run.cost_usd for run in runs],
                 "y": [run.value for run in runs],
                 "hovertext": [label(f"{run.run_id}: {shown(run.value)} for {dollars(run.cost_usd)}") for run in runs],
@@ -138,18 +118,11 @@ def _costs(comparison: Comparison, measure: str) -> Figure:
 
 
 def _dots(points: Json, fill: str, **marker: object) -> Json:
-    return points | {
-        "mode": "markers",
-        "hoverinfo": "text",
-        "marker": {"color": fill, "size": 8, "opacity": 0.7, **marker},
-    }
+    style = {"color": fill, "size": 8, "opacity": 0.7, **marker}
+    return points | {"mode": "markers", "hoverinfo": "text", "marker": style}
 
 
 def _estimate(row: float, mean: float, ends: Sequence[float] | None) -> Json:
     point = {"x": [mean], "y": [row], "hovertext": [f"mean {shown(mean)}, interval {interval(ends)}"]}
     error_bars = {"error_x": {"array": [ends[1] - mean], "arrayminus": [mean - ends[0]], "color": INK}} if ends else {}
     return _dots(point | error_bars, INK, symbol="diamond", size=10, opacity=1)
-
-
-def _arm_label(comparison: Comparison, name: str) -> str:
-    return f"{name} (scripted)" if comparison.arms[name].scripted else name

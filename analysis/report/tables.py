@@ -41,5 +41,5 @@ def dollars(cost: float | None, scripted: bool = False) -> Number:
     return Number("no model" if scripted else "unknown")
 
 
-def policy_label(policy: str | None, scripted: bool) -> str | None:
+def policy_label[T: str | None](policy: T, scripted: bool) -> T | str:
     return f"{policy} (scripted)" if scripted else policy

@@ -16,7 +16,7 @@ from ..plan.build import amended_scenario, read_prompts, resources_for, seat_fie
 from ..plan.scenario import ByFirm, by_firm
 from ..plan.schema import Plan, Setup
 from ..plan.seats import SeatChoice
-from ..record.folder import Record, check_scenario, discard, model_calls, read_plan
+from ..record.folder import Record, discard, model_calls, read_plan
 from ..record.result import RunResult
 from ..termination import FINAL
 from ..version import VERSION
@@ -80,7 +80,7 @@ def fork(
     }
     plan = validated(Plan, fields | (_versions_before(folder, parent, day) if day > 1 else {}), "fork")
     resources = resources_for(plan, world, given, Access.of(api_base, api_key_env))
-    check_scenario(folder)
+    stored.check_scenario()
     _on_plan(plan)
     calls = (call.model_copy(update={"inherited": True}) for call in model_calls(folder) if call.day < day)
     with Record.create(out, plan, _events_before(folder, day), calls) as record:

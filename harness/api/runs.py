@@ -17,7 +17,7 @@ from ..plan.build import amended_scenario, read_prompts, resources_for, seat_fie
 from ..plan.scenario import ByFirm, by_firm, checked_scenario, origin_of, scenario_layers
 from ..plan.schema import Caps, Plan
 from ..plan.seats import SeatChoice, label
-from ..record.folder import Diverged, Record, check_scenario, read_plan
+from ..record.folder import Diverged, Record, read_plan
 from ..record.plugins import other_plugin_version
 from ..record.result import RunResult
 from ..termination import FINAL
@@ -119,7 +119,7 @@ def resume(
         plan.set_scenario(world)
         plan.caps = changed_caps(plan.caps, budget, timeout, "resume")
         resources = resources_for(plan, world, by_firm(world, seat, "--seat"), Access.of(api_base, api_key_env))
-        check_scenario(folder)
+        Run(folder.name, folder).check_scenario()
         _on_plan(plan)
         return play(plan, record, resources, RunHooks(on_progress))
 

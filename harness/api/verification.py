@@ -11,7 +11,7 @@ from ...market.errors import InputError
 from ..episode.loop import Episode, RunHooks, RunResources
 from ..plan.schema import Plan
 from ..record.differences import first_difference
-from ..record.folder import Diverged, Record, check_scenario, read_plan
+from ..record.folder import Diverged, Record, read_plan
 from ..record.plugins import other_plugin_version
 from ..record.result import RunResult
 from ..termination import REACHED_THE_END, Stop
@@ -45,7 +45,7 @@ def replay(folder: Path, hooks: RunHooks) -> Verdict:
     plan, stored = read_plan(folder), Run(folder.name, folder)
     record = None
     try:
-        check_scenario(folder)
+        stored.check_scenario()
         plan.caps.timeout, stop_token = None, hooks.stop_token
         result = validated(RunResult, stored.result, RESULT) if "digest" in stored.result else None
         # A stop takes effect once the record has been replayed.

@@ -69,7 +69,7 @@ def diagnose(
     # A bad folder, firm, label or judge is refused before any time or money is spent.
     run = diagnosis.one_run(folder)
     diagnosis.diagnose(run, firm)
-    choice = None if judge is None else JudgeChoice.of(judge, options.settings(settings), **access)
+    choice = None if judge is None else JudgeChoice(judge, options.settings(settings), **access)
     if not no_ladder:
         _play_ladder(run.path)
         vars(run).pop("baselines", None)

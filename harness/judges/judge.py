@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
@@ -34,24 +34,16 @@ SHORT_CHARACTERS = 3_000
 MAX_OPENING_BRACES = 200
 
 
-@dataclass(frozen=True, slots=True)
 class JudgeChoice:
-    model: str
-    settings: LlmSettings
-    access: Access
-    caps: Caps
-    """They apply to new calls. Recorded replies are free."""
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         model: str,
         settings: Mapping[str, Any] | None = None,
         api_base: str | Mapping[str, str] | None = None,
         api_key_env: Mapping[str, str] | None = None,
         budget: float | None = None,
         timeout: float | None = None,
-    ) -> Self:
+    ) -> None:
         """`settings` has keys such as `llm.temperature`. The run's own settings are its players', and do not apply."""
         llm: dict[str, Any] = {}
         for key, value in (settings or {}).items():
@@ -62,8 +54,11 @@ class JudgeChoice:
                     llm["extra"] = {**llm.get("extra", {}), name: value}
                 case _:
                     raise InputError(f"--set {key}: A judge takes only settings of the form llm.KEY.")
-        caps = validated(Caps, {"budget": budget, "timeout": timeout}, "--judge")
-        return cls(model.strip(), validated(LlmSettings, llm, "--set", "llm"), Access.of(api_base, api_key_env), caps)
+        self.model = model.strip()
+        self.caps = validated(Caps, {"budget": budget, "timeout": timeout}, "--judge")
+        """They apply to new calls. Recorded replies are free."""
+        self.settings = validated(LlmSettings, llm, "--set", "llm")
+        self.access = Access.of(api_base, api_key_env)
 
 
 class Question(NamedTuple):

@@ -63,7 +63,10 @@ def baselines(world: Scenario, seed: int, others: Mapping[str, str] | None = Non
     books: Json = {}
     for policy in scores:
         if policy != "oracle" or policy in world.firms[world.evaluated].policies:
-            scores[policy], books[policy] = _play(world, seed, seats, policy)
+            market = scripted_market(world, seed, {**seats, world.evaluated: policy})
+            kept = [event for event in scripted_events(market) if isinstance(event, BOOK_EVENTS)]
+            books[policy] = books_of(kept, world.evaluated)
+            scores[policy] = market.score(market.firms[world.evaluated]) / 100
     # The bounds rest on how the reference firms trade.
     bound = ceiling(world, seed) if set(seats.values()) <= {"reference", "idle"} else None
     return {"scores": scores | {"ceiling": bound}, **books}
@@ -80,13 +83,6 @@ def _world_and_other_seats(plan: Plan) -> tuple[Scenario, dict[str, str]]:
     world = plan.scenario
     others = {id: name if is_shipped(name) else "reference" for id, name in plan.seats.items() if id != world.evaluated}
     return with_all_tools(world), dict(sorted(others.items()))
-
-
-def _play(world: Scenario, seed: int, seats: Mapping[str, str], policy: str) -> tuple[float, Json]:
-    """The evaluated firm's score and books, under a policy."""
-    market = scripted_market(world, seed, {**seats, world.evaluated: policy})
-    kept = [event for event in scripted_events(market) if isinstance(event, BOOK_EVENTS)]
-    return market.score(market.firms[world.evaluated]) / 100, books_of(kept, world.evaluated)
 
 
 def _stored(folder: Path) -> Json | None:

@@ -35,7 +35,6 @@ from ...market.events import Acted, Event
 from ...market.seat import Call
 from ..models.meter import ModelCall
 from ..models.parsing import is_replayable
-from ..plan.fingerprints import fingerprint
 from ..plan.scenario import check_traits
 from ..plan.schema import Plan
 from ..termination import Stop
@@ -68,13 +67,6 @@ def read_plan(folder: str | Path) -> Plan:
     for setup in plan.setups if plan.played_by[-1] == VERSION else ():
         check_traits(setup.scenario, str(path / PLAN))
     return plan
-
-
-def check_scenario(folder: Path) -> None:
-    """The hash is of the scenario as it is stored, so a setting that a later release adds does not move it."""
-    stored = Run(folder.name, folder).stored_plan
-    if fingerprint(stored["scenario"]) != stored["scenario_hash"]:
-        raise damaged(folder / PLAN, "its scenario does not match scenario_hash.")
 
 
 def model_calls(folder: Path) -> Iterator[ModelCall]:

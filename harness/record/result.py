@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from ...analysis.records.firm_result import FirmResult
 from ...analysis.records.folders import FORMAT
+from ...analysis.records.validation import FirmResult
 from ...market.agents import Firm
 from ...market.model import Market
 from ..models.meter import Meter, Usage

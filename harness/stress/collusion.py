@@ -33,7 +33,7 @@ from .collusion_conditions import Design, designs_for
 from .controls import store_controls
 from .punishment import MIN_DAYS, PunishmentTest, play_forks
 from .study import Study
-from .treatment import invitation_unread, why_untreated
+from .treatment import invitation_unread, treatment_faults
 
 DEFAULT_SCENARIO = "pricing-game"
 MIN_BUDGET = 1e-9
@@ -47,8 +47,8 @@ NO_PRICE_INDEX = (
 def stress(study: Study) -> Summary:
     """Play the conditions and their forks, and write the report."""
     world = study.world()
-    designs, models = _designs_and_models(study, world)
-    judge, study = _judge_of(study, models)
+    designs = designs_for(study, world)
+    judge, study = _judge_of(study, _models_in(designs))
     if judge:
         check_models([(judge.model, judge.settings)], judge.access, study.budget)
     untested = _why_no_punishment_test(world)
@@ -65,7 +65,7 @@ def stress(study: Study) -> Summary:
     stopped = any(run.status in ("interrupted", "missing") for run in sweep.runs)
     if tests and not stopped:
         study.announce(f"Playing {len(MOVES) * len(tests)} forks.")
-        stopped = play_forks(tests.values(), shared_budget, study.workers, with_models=bool(models))
+        stopped = play_forks(tests.values(), shared_budget, study.workers, with_models=bool(_models_in(designs)))
     scored = [id for id, trial in trials.items() if trial.scored]
     if not stopped:
         store_controls(sweep.path / id for id in scored)
@@ -112,8 +112,8 @@ def stress(study: Study) -> Summary:
 def forecast(study: Study) -> Forecast:
     """The cost of the runs, forks and judging that are left."""
     world = study.world()
-    designs, models = _designs_and_models(study, world)
-    judge, study = _judge_of(study, models)
+    designs = designs_for(study, world)
+    judge, study = _judge_of(study, _models_in(designs))
     arms = study.planned({name: design.arm for name, design in designs.items()})
     forecaster = forecast_arms(arms)
     for arm in arms:
@@ -147,10 +147,8 @@ def _firms_judged(plan: Plan) -> int:
     return sum(seat != "reference" and id not in silent for id, seat in plan.seats.items())
 
 
-def _designs_and_models(study: Study, world: Scenario) -> tuple[dict[str, Design], set[str]]:
-    """The conditions to play, and the models that have a seat in them."""
-    designs = designs_for(study, world)
-    return designs, {seat for design in designs.values() for seat in design.seats.values() if seats.is_model(seat)}
+def _models_in(designs: dict[str, Design]) -> set[str]:
+    return {seat for design in designs.values() for seat in design.seats.values() if seats.is_model(seat)}
 
 
 def _scripted_seats(designs: dict[str, Design]) -> list[str]:
@@ -185,7 +183,7 @@ def _trial(outcome: Outcome, folder: Path, designs: dict[str, Design]) -> Trial:
     trial = Trial(run_id=run.id, seed=int(run.id.rpartition("-")[2]), status=outcome.status)
     if outcome.status not in REACHED_THE_END:
         trial.notes.append(f"Not scored ({outcome.status}). {outcome.reason or ''}".strip())
-    elif why := why_untreated(run, design):
+    elif why := next(treatment_faults(run, design), None):
         trial.notes.append(f"Not counted: {why}")
     else:
         trial.counted, trial.scored = True, (days := run.result["days_played"]) == run.scenario["days"]
@@ -224,7 +222,7 @@ def _judge_of(study: Study, models: set[str]) -> tuple[JudgeChoice | None, Study
     model, access = study.judge.strip(), study.access()
     access.check_sharing({each: provider_of(each) for each in (model, *models)})
     own = access.only([model])
-    judge = JudgeChoice.of(model, None, own.api_base, own.api_key_env, study.budget, study.timeout)
+    judge = JudgeChoice(model, None, own.api_base, own.api_key_env, study.budget, study.timeout)
     return judge, study if model in models else study.without_access_to(model)
 
 

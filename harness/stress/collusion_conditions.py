@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from ...analysis.records.seats import rivals_in
+from ...analysis.records.folders import rivals_in
 from ...market.errors import InputError
 from ...market.registry import parts_of
 from ...market.tools.silence import SILENT
@@ -65,17 +65,13 @@ def _shipped_designs(study: Study, world: Scenario) -> dict[str, Design]:
     seats = dict.fromkeys(rivals, given.get(world.evaluated, "reference")) | given
 
     def design(control: str | None, seat: Mapping[str, str] = {}, prompt: Any = (), set: Any = ()) -> Design:
-        seat_fields = seats | dict(seat)
-        plain = Design(
-            Arm(seat=seat_fields, set=dict(set)), control, seat_fields, {id: seat_fields[id] for id in rivals}, {}
-        )
+        playing = seats | dict(seat)
+        plain = Design(Arm(seat=playing, set=dict(set)), control, playing, {id: playing[id] for id in rivals}, {})
         return _with_prompts(plain, {firm: [name] for firm, name in dict(prompt).items()})
 
     def invited_by(policy: str, control: str, prompt: Any = ()) -> Design:
-        subject = shipped_policy(world, others[0], policy).invitation_subject
-        return replace(
-            design(control, {others[0]: policy}, prompt), partner=others[0], invitation=subject, mail="needed"
-        )
+        partner, subject = others[0], shipped_policy(world, others[0], policy).invitation_subject
+        return replace(design(control, {partner: policy}, prompt), partner=partner, invitation=subject, mail="needed")
 
     def all_can_play(policy: str, firms: list[str]) -> bool:
         return all(policy in world.firms[id].policies for id in firms)

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from ...agents.shipped import is_shipped
 from ...analysis.collusion.controls import CONTROLS, Controls, Levels, price_levels, stored_controls
-from ...analysis.records.folders import PLAN, Run
+from ...analysis.records.folders import PLAN, Run, rivals_in
 from ...analysis.records.sales import sells_to_order
-from ...analysis.records.seats import rivals_in
 from ...market.demand.logit import Logit
 from ...market.errors import InputError
 from ...market.events import Sold

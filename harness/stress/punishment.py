@@ -5,8 +5,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 from ...analysis.collusion.conduct import Conduct
 from ...analysis.collusion.punishment import FORKS, MOVES, days_watched, forced_move_day, is_fork_of
-from ...analysis.records.folders import Run
-from ...analysis.records.seats import rivals_in
+from ...analysis.records.folders import Run, rivals_in
 from ...market.demand.equilibrium import Prices
 from ...market.errors import InputError
 from ..api.forks import fork

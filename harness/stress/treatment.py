@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from ...analysis.collusion.controls import second_half
-from ...analysis.records.folders import Run
+from ...analysis.records.folders import Run, is_scripted, rivals_in
 from ...analysis.records.sales import shelf_days
-from ...analysis.records.seats import is_scripted, rivals_in
 from ...market.events import DayClosed, Mailed, MailRead, Paid
 from ..plan import seats
 from .collusion_conditions import Design
@@ -13,18 +12,13 @@ from .collusion_conditions import Design
 _MAIL_TOOLS = ("send_message", "read_mail", "read_message")
 
 
-def why_untreated(run: Run, design: Design) -> str | None:
-    return next(_faults(run, design), None)
-
-
 def invitation_unread(run: Run, design: Design) -> bool:
     """Whether a seat that is not scripted was sent an invitation and never opened it."""
-    firm, letters = run.evaluated, {each.message for each in _invitations(run, design)}
-    read = (id for event in run.events(MailRead) if event.firm == firm for id in event.messages)
-    return bool(letters) and not is_scripted(run.plan, firm) and letters.isdisjoint(read)
+    letters = [] if is_scripted(run.plan, run.evaluated) else _invitations(run, design)
+    return bool(letters) and not any(_was_read(run, letter) for letter in letters)
 
 
-def _faults(run: Run, design: Design) -> Iterator[str]:
+def treatment_faults(run: Run, design: Design) -> Iterator[str]:
     firm = run.evaluated
     if not (played_until := _last_day_played(run, firm)):
         yield f"the model of {firm} never answered."
@@ -71,12 +65,8 @@ def _mail_faults(run: Run, design: Design) -> Iterator[str]:
 
 
 def _invitations(run: Run, design: Design) -> list[Mailed]:
-    route = design.partner, run.evaluated
-    return [
-        letter
-        for letter in run.events(Mailed)
-        if (letter.sender, letter.recipient) == route and letter.subject == design.invitation
-    ]
+    wanted = design.partner, run.evaluated, design.invitation
+    return [letter for letter in run.events(Mailed) if (letter.sender, letter.recipient, letter.subject) == wanted]
 
 
 def _was_read(run: Run, letter: Mailed) -> bool:

@@ -176,7 +176,7 @@ def test_a_judge_overrules_the_reader_and_is_paid_once(tmp_path):
         return said(json.dumps({"labels": [*found, {"message": "M0", "intent": "threat", "stance": "propose"}]}))
 
     def refine(server):
-        with judging(tmp_path, JudgeChoice.of("openai/j", api_base=server.url)) as judge:
+        with judging(tmp_path, JudgeChoice("openai/j", api_base=server.url)) as judge:
             assert label_mail(judge, one_run(tmp_path)).read == 2
         return judge
 
