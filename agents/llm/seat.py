@@ -1,6 +1,7 @@
 """The policy that asks a model for each move."""
 
 from collections.abc import Collection
+from dataclasses import dataclass, field
 from functools import partial
 
 from ...market.errors import unknown
@@ -22,30 +23,24 @@ DAY_OVER = "Skipped: the day ended before this call. Send it again if you still 
 ONE_CALL = "Skipped: only the first call in a reply is run. Send it again if you still want it."
 
 
+@dataclass(eq=False, repr=False)
 class LlmSeat(Policy):
     version = 2
 
-    def __init__(
-        self,
-        model: str,
-        settings: LlmSettings,
-        gateway: Gateway,
-        billed_roles: Collection[Role],
-        forced_days: set[int] | None = None,
-        budget: float | None = None,
-    ) -> None:
-        """`forced_days` collects the days that had to be ended for the model."""
-        self._model = model
-        self._settings = settings
+    model: str
+    settings: LlmSettings
+    gateway: Gateway
+    billed_roles: Collection[Role]
+    forced_days: set[int] = field(default_factory=set)
+    """Collects the days that had to be ended for the model."""
+    budget: float | None = None
+
+    def __post_init__(self) -> None:
         self._change: tuple[str, LlmSettings] | None = None
-        self._gateway = gateway
-        self._billed_roles = billed_roles
-        self._forced_days = set() if forced_days is None else forced_days
         self._tokens = self._messages = 0
         """Billable tokens and messages since the last call that reached the market."""
         self._input_tokens = self._output_tokens = 0
         self._spent: float | None = 0
-        self._budget = budget
         self._morning_result = ""
         self.past: SeatRecord | None = None
         """Set before `play`, when resuming a run that another version recorded."""
@@ -59,12 +54,12 @@ class LlmSeat(Policy):
         self._seat = seat
         if self.past:
             # The recorded replies are played under the settings of their time, which a fork may have changed since.
-            self._change = self._change or (self._model, self._settings)
-            self._settings = self.past.settings_on(self.past.since[0])
+            self._change = self._change or (self.model, self.settings)
+            self.settings = self.past.settings_on(self.past.since[0])
         link = self._connect()
         self._worker = Worker(link, self._act)
         opening = OPENING if seat.day == 1 else f"{OPENING} You take over on day {seat.day}: look around first."
-        opening = f"{opening} {FRESH_DAYS}" if self._settings.memory == "notes" else opening
+        opening = f"{opening} {FRESH_DAYS}" if self.settings.memory == "notes" else opening
         chat = Conversation(link, "seat", seat.briefing, opening, self._tools.values())
         if self.past:
             self._take_over(chat, self.past)
@@ -74,11 +69,11 @@ class LlmSeat(Policy):
                 self._catch_up.end()
                 self._catch_up = None
             if self._change and not chat.is_replaying:
-                (self._model, self._settings), self._change = self._change, None
+                (self.model, self.settings), self._change = self._change, None
                 link = self._connect()
                 chat = chat.continued_with(link, seat.briefing, self._tools.values())
                 self._worker.connect(link)
-            day, settings = seat.day, self._settings
+            day, settings = seat.day, self.settings
             reply, calls = chat.next_reply(partial(self._turn_note, chat) if settings.turn_note else None)
             self._messages += 1
             turns_without_call = 0 if any(not call.error for call in calls) else turns_without_call + 1
@@ -89,7 +84,7 @@ class LlmSeat(Policy):
             chose_to_wait = not (calls or settings.nudges) and reply.outcome == "ok"
             if chose_to_wait or turns_without_call > (settings.nudges or 2):
                 turns_without_call = 0
-                self._forced_days.update(() if chose_to_wait else (day,))
+                self.forced_days.update(() if chose_to_wait else (day,))
                 self._messages += 1
                 result = yield from self._act(replies.RequestedCall("", seat.end_day.tool, {}, None))
                 chat.tell(f"You made no usable tool call, so you waited.\n{result.text}")
@@ -117,11 +112,11 @@ class LlmSeat(Policy):
         self._catch_up = CatchUp(self._seat, past)
 
     def _connect(self) -> ModelLink:
-        self._tools = managers_tools(dict(self._seat.tools), self._settings.worker)
-        return ModelLink(self._seat, self._model, self._settings, self._gateway, self._count)
+        self._tools = managers_tools(dict(self._seat.tools), self.settings.worker)
+        return ModelLink(self._seat, self.model, self.settings, self.gateway, self._count)
 
     def _turn_note(self, chat: Conversation) -> str:
-        spent, budget = self._spent, self._budget
+        spent, budget = self._spent, self.budget
         values = {
             "day": self._seat.day,
             "days": self._seat.last_day,
@@ -134,14 +129,14 @@ class LlmSeat(Policy):
             "budget_usd": budget,
             "budget_left_usd": None if spent is None or budget is None else budget - spent,
         }
-        return render_turn_note(self._settings.turn_note, values)
+        return render_turn_note(self.settings.turn_note, values)
 
     def _result_of(self, call: replies.RequestedCall, position: int, day: int) -> Task[str]:
-        if position and self._settings.one_call_a_reply:
+        if position and self.settings.one_call_a_reply:
             return ONE_CALL
         if call.error:
             return call.error
-        if self._seat.day != day and not self._settings.calls_cross_nights:
+        if self._seat.day != day and not self.settings.calls_cross_nights:
             return DAY_OVER
         if self._tools.get(call.tool) is DELEGATION.get(call.tool, False):
             return (yield from self._worker.handle(call))
@@ -158,7 +153,7 @@ class LlmSeat(Policy):
         return result
 
     def _count(self, role: Role, reply: Reply) -> None:
-        self._tokens += reply.output_tokens if role in self._billed_roles else 0
+        self._tokens += reply.output_tokens if role in self.billed_roles else 0
         self._input_tokens += reply.input_tokens
         self._output_tokens += reply.output_tokens
-        self._spent, self._budget = reply.spent_usd, reply.budget_usd
+        self._spent, self.budget = reply.spent_usd, reply.budget_usd

@@ -44,9 +44,6 @@ class Transcript:
     """The version that made the run offered different tool schemas, of which only the hash was recorded."""
 
 
-type Emit = Callable[[Transcript], None]
-
-
 def export_chat(path: str | Path, out: str | Path, firm: str | None = None, min_score: float | None = None) -> int:
     """Write one firm's transcripts, by default the evaluated one's, from each run under `path`. Returns how many."""
     target, count = Path(out).expanduser(), 0
@@ -73,8 +70,7 @@ def _lines_of(run: Run, name: str | None, min_score: float | None) -> list[dict[
     score, status = run.result["firms"].get(firm, {}).get("score"), run.result["status"]
     if min_score is not None and (score is None or score < min_score):
         return []
-    transcripts: list[Transcript] = []
-    recorder = _TranscriptRecorder(plan, run.path, firm, transcripts.append)
+    recorder = _TranscriptRecorder(plan, run.path, firm)
     if not (verdict := replay(run.path, RunHooks(on_start=recorder.attach, on_reply=recorder.on_reply))).ok:
         raise InputError(f"{run.path}: This run does not replay, so nothing was exported. {verdict.difference}")
     recorder.flush()
@@ -83,19 +79,22 @@ def _lines_of(run: Run, name: str | None, min_score: float | None) -> list[dict[
         metadata
         | {"policy": each.policy, "new_from": each.new_from, "messages": each.messages, "tools": each.tools}
         | ({"tools_changed": True} if each.tools_changed else {})
-        for each in transcripts
+        for each in recorder.transcripts
     ]
 
 
 class _TranscriptRecorder:
     """Follows one firm through a replay: its requests while a model plays it, and otherwise its results."""
 
-    def __init__(self, plan: Plan, folder: Path, firm: str, emit: Emit) -> None:
-        self._plan, self._firm, self._emit = plan, firm, emit
+    def __init__(self, plan: Plan, folder: Path, firm: str) -> None:
+        self._plan, self._firm = plan, firm
+        self.transcripts: list[Transcript] = []
         self._recorded_replies = deque(each for each in recorded_replies(plan, folder, firm) if each.role != "worker")
         """Replies that other versions recorded, which a replay does not request again."""
         self._recorded = RecordedConversation(partial(settings_on, plan, firm))
-        self._from_model = _ModelTranscripts(emit)
+        self._conversation: Transcript | None = None
+        """A model's conversation so far, which is not yet among `transcripts`."""
+        self._turns = 0
         self._setup: Setup | None = None
         self._from_calls: _ToolCallTranscripts | None = None
 
@@ -108,11 +107,11 @@ class _TranscriptRecorder:
     def on_reply(self, request: Request, reply: Reply) -> None:
         if (request.firm, request.role) == (self._firm, "seat"):
             self._follow_record(math.inf)
-            self._from_model.add(request.model, request.messages, request.tools, request.trimmed, reply)
+            self._add_reply(request.model, request.messages, request.tools, request.trimmed, reply)
 
     def flush(self) -> None:
         self._follow_record(math.inf)
-        self._from_model.flush()
+        self._end_conversation()
         if self._from_calls:
             self._from_calls.flush()
 
@@ -132,7 +131,7 @@ class _TranscriptRecorder:
                 tools = offered_tools(setup.scenario, self._firm)
                 changed = fingerprint(tools) != setup.tool_hashes.get(self._firm)
                 prompt = self._recorded.history.messages
-                self._from_model.add(turn.model, prompt, tools, turn.trimmed, turn.reply, changed)
+                self._add_reply(turn.model, prompt, tools, turn.trimmed, turn.reply, changed)
 
     def _follow_forks(self) -> None:
         setup = self._plan.setup_on(self._seat.day)
@@ -144,41 +143,34 @@ class _TranscriptRecorder:
         self._from_calls = None
         if not seats.is_model(setup.seats[self._firm]):
             self._follow_record(self._seat.day - 1)
-            self._from_model.flush()
+            self._end_conversation()
             self._recorded = RecordedConversation(partial(settings_on, self._plan, self._firm))
-            self._from_calls = _ToolCallTranscripts(setup, self._seat, self._emit)
+            self._from_calls = _ToolCallTranscripts(setup, self._seat, self.transcripts.append)
 
-
-class _ModelTranscripts:
-    """A model's conversations. One ends when the next prompt no longer extends it, as after a trim."""
-
-    def __init__(self, emit: Emit) -> None:
-        self._emit = emit
-        self._current: Transcript | None = None
-        self._turns = 0
-
-    def add(
+    def _add_reply(
         self, model: str, prompt: list[Message], tools: list[Json], trimmed: int, reply: Reply, changed: bool = False
     ) -> None:
-        if (last := self._current) and (
-            trimmed or (model, tools, prompt[: len(last.messages)]) != (last.policy, last.tools, last.messages)
-        ):
-            self.flush()
+        """A conversation ends when the next prompt no longer extends it, as after a trim."""
+        last, new_from = self._conversation, len(prompt)
+        extends = last and (model, tools, prompt[: len(last.messages)]) == (last.policy, last.tools, last.messages)
+        if last and extends and not trimmed:
+            new_from, changed = last.new_from, changed or last.tools_changed
+        else:
+            self._end_conversation()
         self._turns += 1
-        new_from = self._current.new_from if self._current else len(prompt)
-        changed = changed or bool(self._current and self._current.tools_changed)
-        self._current = Transcript(model, [*prompt, replies.read(reply, self._turns)[0]], tools, new_from, changed)
+        message, _ = replies.read(reply, self._turns)
+        self._conversation = Transcript(model, [*prompt, message], tools, new_from, changed)
 
-    def flush(self) -> None:
-        if self._current:
-            self._emit(self._current)
-        self._current = None
+    def _end_conversation(self) -> None:
+        if self._conversation:
+            self.transcripts.append(self._conversation)
+        self._conversation = None
 
 
 class _ToolCallTranscripts:
     """A non-model seat's calls, written as the conversation of a model with `window` memory and one call a reply."""
 
-    def __init__(self, setup: Setup, seat: Seat, emit: Emit) -> None:
+    def __init__(self, setup: Setup, seat: Seat, emit: Callable[[Transcript], None]) -> None:
         firm, self._emit = seat.firm, emit
         self._policy, self._tools = setup.seats[firm], schemas(seat.tools.values())
         settings = llm_settings(setup.scenario, firm)

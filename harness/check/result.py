@@ -95,7 +95,7 @@ def check(
         ok=all(step.status in ("passed", "not applicable") for step in found.values()),
         route=str(route),
         output_limit=route.output_limit,
-        context_limit=route.context_limit,
+        context_limit=route.entry.get("max_input_tokens"),
         context_tokens=settings.context_tokens,
         prices=asdict(prices) if prices else None,
         steps=found,

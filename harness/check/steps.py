@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
-
-from pydantic import BaseModel
 
 from ...agents.llm.replies import text_of
 from ..models.faults import fault_of
@@ -23,25 +23,17 @@ _PLAIN_REASONING_KEYS = {"reasoning_content", "reasoning", "thinking"}
 _OTHER_ROUTE = "reach the model through its maker's own API"
 
 
-class Step(BaseModel):
+@dataclass(frozen=True, slots=True)
+class Step:
     status: Literal["passed", "failed", "not applicable", "not run"]
     detail: str
     advice: str | None = None
 
 
-NOT_RUN = Step(status="not run", detail="An earlier step ended the check.")
-
-
-def passed(detail: str) -> Step:
-    return Step(status="passed", detail=detail)
-
-
-def failed(detail: str, advice: str) -> Step:
-    return Step(status="failed", detail=detail, advice=advice)
-
-
-def not_applicable(detail: str) -> Step:
-    return Step(status="not applicable", detail=detail)
+passed = partial(Step, "passed")
+failed = partial(Step, "failed")
+not_applicable = partial(Step, "not applicable")
+NOT_RUN = Step("not run", "An earlier step ended the check.")
 
 
 def tool_call(trial: Trial, first: Stage) -> Step:
@@ -77,9 +69,8 @@ def reasoning(first: Stage, route: Route) -> Step:
     if refused := [error for turn in carrying for error in _refusals_of_reasoning(turn)]:
         return failed(f"The provider refused its own reasoning, so a run would go without it: {refused[0]}", advice)
     if not carrying:
-        if not any(
-            count_in(call.reply, "completion_tokens_details", "reasoning_tokens") for call in _replies(first.turns)
-        ):
+        used = (count_in(call.reply, "completion_tokens_details", "reasoning_tokens") for call in _replies(first.turns))
+        if not any(used):
             return not_applicable("The model returned no reasoning.")
         if route.provider in ("openai", "azure") and route.api == "chat":
             return failed(
@@ -164,7 +155,7 @@ def price(trial: Trial, prices: Prices | None) -> Step:
 def _stopped(stage: Stage, stop: Stop, advice: str = "") -> Step:
     if stop.status != "provider_error":
         more = {"budget": "Raise --budget.", "timeout": "Raise --timeout."}.get(stop.status)
-        return Step(status="not run", detail=f"The check was stopped ({stop.status}).", advice=more)
+        return Step("not run", f"The check was stopped ({stop.status}).", more)
     # The gateway's last sentence is for a run, and a check is not resumed.
     general = stop.reason.rpartition("\n")[2].partition(" Then go on with")[0]
     return failed(f"The request failed: {stage.turns[-1].attempts[-1].error}", f"{general} {advice}".strip())

@@ -20,26 +20,19 @@ from ..termination import Stop
 MAX_CALLS_PER_DAY = 5_000
 
 
-class Scripted(Policy):
-    """Plays a list of calls, skipping any that a log replay has already made for this seat."""
+class Replayed(Policy):
+    """Plays a script, or the recorded calls of a player that cannot be run again, and then hands over to `successor`.
 
-    def __init__(self, calls: Iterable[Call], seat: Seat) -> None:
+    It skips any calls that a log replay has already made for this seat.
+    """
+
+    def __init__(self, calls: Iterable[Call], seat: Seat, successor: Player | None) -> None:
         self._calls = calls
         self._made_before = len(seat.calls)
-
-    def play(self, seat: Seat) -> Play:
-        yield from Script(islice(self._calls, len(seat.calls) - self._made_before, None)).play(seat)
-
-
-class Replayed(Scripted):
-    """For a player that cannot be run again: plays its recorded calls, and then hands over to a new instance."""
-
-    def __init__(self, recorded: Iterable[Call], seat: Seat, successor: Player | None) -> None:
-        super().__init__(recorded, seat)
         self._successor = successor
 
     def play(self, seat: Seat) -> Play:
-        yield from super().play(seat)
+        yield from Script(islice(self._calls, len(seat.calls) - self._made_before, None)).play(seat)
         if self._successor is None:
             raise Diverged(f"The record holds no more calls by {seat.firm}, but goes on without them.")
         yield from self._successor.play(seat)

@@ -24,7 +24,6 @@ from ..record.folder import Diverged, Record, model_calls
 from ..record.result import RunResult, result_of
 from ..termination import Stop, StopToken
 from ..version import VERSION
-from .blame import floored_firms
 from .gc_tuning import collecting_rarely
 from .log_replay import LogReplay
 from .players import Players
@@ -69,7 +68,7 @@ class Episode:
     def __init__(self, plan: Plan, record: Record, resources: RunResources, hooks: RunHooks) -> None:
         self._plan = plan
         self._record = record
-        self._on_progress = hooks.on_progress
+        self._hooks = hooks
         self._own_firms = set(resources.own)
         self.stop_token = hooks.stop_token
         self._idle_alerts: list[str] = []
@@ -84,12 +83,11 @@ class Episode:
         self._log_replay = LogReplay(plan, record, calls, self.meter) if plan.played_by != [VERSION] else None
         earlier = self._log_replay.model_calls if self._log_replay else 0
         self._gateway.load_recorded(calls, islice(model_calls(record.folder), earlier, None))
-        if plan.caps.budget and self.meter.unpriced:
+        if plan.caps.budget and self.meter.own.total is None:
             raise InputError(
                 "--budget: Earlier replies in this run had no price, so no budget for the whole can be kept."
             )
         self._gateway.before_live_request = self._check_replay_is_over
-        self._on_reply = hooks.on_reply
         self._players = Players(plan, resources.world, resources.own, self._ask, record)
         self.market = self._players.market
         hooks.on_start(self.market)
@@ -187,8 +185,6 @@ class Episode:
 
     def result(self, stop: Stop | None, forced_days: Mapping[str, set[int]] | None = None) -> RunResult:
         forced_days = forced_days or self._players.forced_days
-        if stop and stop.floored is None:
-            stop.floored = floored_firms(stop, self._plan, self.meter)
         result = result_of(self._plan, self.market, stop, self._record.digest, self.meter, forced_days)
         return result.model_copy(update={"path": self._record.folder})
 
@@ -221,7 +217,7 @@ class Episode:
 
     def _ask(self, request: Request) -> Reply:
         reply = (self._log_replay and self._log_replay.reply_to(request)) or self._gateway(request)
-        self._on_reply(request, reply)
+        self._hooks.on_reply(request, reply)
         return reply
 
     def _heartbeat(self) -> None:
@@ -230,11 +226,11 @@ class Episode:
 
     def _report(self) -> None:
         alerts, self._idle_alerts = self._idle_alerts, []
-        if self._on_progress:
+        if self._hooks.on_progress:
             market, retry_notice = self.market, self._gateway.retry_notice
             cash = market.firms[market.rules.evaluated].books.cash / 100
             alerts += [retry_notice] if retry_notice else []
-            self._on_progress(Progress(market.clock.day, market.rules.days, cash, self.meter.usage, alerts))
+            self._hooks.on_progress(Progress(market.clock.day, market.rules.days, cash, self.meter.usage, alerts))
 
     def _check_replay_is_over(self, request: Request) -> None:
         # The models of a fork's past were not checked for where they send keys, so they are never called.

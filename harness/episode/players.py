@@ -13,6 +13,7 @@ from ...agents.llm.history import user
 from ...agents.llm.mail_rewriter import MailRewriter
 from ...agents.llm.seat import LlmSeat
 from ...agents.llm.settings import LlmSettings
+from ...agents.policy import Idle
 from ...agents.shipped import is_shipped
 from ...market.errors import Refusal
 from ...market.model import Market
@@ -26,7 +27,7 @@ from ..plan import seats
 from ..plan.scenario import llm_settings, with_access_settings
 from ..plan.schema import Plan, Setup
 from ..record.folder import Record
-from .drivers import Driver, Replayed, Scripted
+from .drivers import Driver, Replayed
 from .log_replay import LogReplay
 
 
@@ -61,12 +62,11 @@ class Players:
     def apply_due_setups(self) -> None:
         """Called each morning. A fork's seats, prompts and settings apply from its first day."""
         while self._upcoming and self._upcoming[0].from_day <= self.market.clock.day:
-            before, self._setup = self._setup, self._upcoming.pop(0)
-            self.market.amend(self._setup.scenario, self._setup.briefings)
-            for firm in self._setup.seats:
-                self.market.firms[firm].keep_honest(
-                    firm in self._setup.briefings and not self._setup.cheats_for_players
-                )
+            before = self._setup
+            setup = self._setup = self._upcoming.pop(0)
+            self.market.amend(setup.scenario, setup.briefings)
+            for firm in setup.seats:
+                self.market.firms[firm].keep_honest(firm in setup.briefings and not setup.cheats_for_players)
                 self._assign_player(firm, before)
             for id, tester in self._testers.items():
                 self._set_attacker(id, tester)
@@ -112,12 +112,8 @@ class Players:
             player.change_to(name, settings)
             return
         rewritten = firm in setup.rewritten_suppliers()
-        if (
-            player
-            and firm not in setup.fresh
-            and name == before.seats[firm]
-            and rewritten == isinstance(player, MailRewriter)
-        ):
+        same_policy = name == before.seats[firm] and rewritten == isinstance(player, MailRewriter)
+        if player and same_policy and firm not in setup.fresh:
             if isinstance(player, MailRewriter):
                 player.settings = settings
             return
@@ -130,7 +126,7 @@ class Players:
             player = seats.shipped_player(setup.scenario, firm, name)
             player = MailRewriter(player, settings, self._gateway) if rewritten else player
         elif firm in setup.scripts:
-            player = Scripted([Call(**line) for line in setup.scripts[firm]], actor.seat)
+            player = Replayed([Call(**line) for line in setup.scripts[firm]], actor.seat, Idle())
         else:
             until, successor = (self._upcoming[0].from_day, None) if self._upcoming else (10**6, self._own.get(firm))
             player = Replayed(self._record.tool_calls(firm, range(setup.from_day, until)), actor.seat, successor)

@@ -2,18 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import astuple, replace
 
 from pydantic import BaseModel
 
 from ...agents.llm.gateway import Role
-from ...agents.llm.settings import LlmSettings
 from ...scenarios import Scenario
 from ..plan.build import ModelUse, model_uses
 from ..plan.schema import Plan
 from ..plan.seats import is_model
 from .assumptions import CASES, HIGH, LONG_REPLIES, LOW, Activity, assumptions_for
-from .scale import Scales
+from .scale import DAYS, Scale, scales_of
 from .tokens import Tokens, size_class
 from .workload import Workload
 
@@ -48,17 +47,14 @@ class Forecast(BaseModel):
     not_forecast: list[str]
 
 
-@dataclass(slots=True)
 class _Entry:
     """One model in one role, with the settings that price it."""
 
-    model: str
-    role: Role
-    settings: LlmSettings
-    cases: dict[Activity, defaultdict[int, Tokens]] = field(
-        default_factory=lambda: {case: defaultdict(Tokens) for case in CASES}
-    )
-    """For each of the assumed cases, by the size class of the prompts."""
+    def __init__(self, use: ModelUse) -> None:
+        self.model, self.settings = use.model, use.settings
+        self.role: Role = use.role
+        self.cases = {case: defaultdict[int, Tokens](Tokens) for case in CASES}
+        """For each of the assumed cases, by the size class of the prompts."""
 
     def dollars(self, case: Activity, change: Callable[[Tokens], Tokens] = lambda tokens: tokens) -> float | None:
         # This loads litellm, which takes seconds.
@@ -76,7 +72,7 @@ class _Entry:
 class Forecaster:
     def __init__(self) -> None:
         self.runs = self.finished_runs = self.forks = 0
-        self._scales = Scales()
+        self._scales: dict[object, dict[str, Scale]] = {}
         self._entries: dict[tuple[str, Role, str], _Entry] = {}
         self._replies_per_day: list[float] = []
         self._notes: dict[str, None] = {}
@@ -92,7 +88,7 @@ class Forecaster:
         if not any(model_uses(plan, world)):
             return
         for case in CASES:
-            workload = Workload(plan, world, self._scales.of(world), case)
+            workload = self._workload(plan, world, case)
             self._replies_per_day += workload.replies_per_day()
             for day, count in first_days.items():
                 for use, groups in workload.from_day(day):
@@ -103,19 +99,24 @@ class Forecaster:
     def add_judge(self, judge: ModelUse, plan: Plan, world: Scenario, firms: int, runs: int) -> None:
         """Add a judge that reads the mail of `firms` firms in each of `runs` runs."""
         for case in CASES if firms and runs else ():
-            workload = Workload(plan, world, self._scales.of(world), case)
-            self._add(judge, case, [workload.judge_tokens(firms)], runs)
+            self._add(judge, case, [self._workload(plan, world, case).judge_tokens(firms)], runs)
+
+    def _workload(self, plan: Plan, world: Scenario, case: Activity) -> Workload:
+        """Plays each world once. Arms with the same firms, tools and length share the first one's figures."""
+        firms = tuple((id, firm.tools, firm.reference) for id, firm in world.firms.items())
+        key = world.name, firms, min(world.days, DAYS)
+        if key not in self._scales:
+            self._scales[key] = scales_of(world)
+        return Workload(plan, world, self._scales[key], case)
 
     def _add(self, use: ModelUse, case: Activity, groups: list[Tokens], times: int) -> None:
         key = use.model, use.role, repr(use.settings)
         for tokens in [tokens for tokens in groups if tokens.requests]:
-            if key not in self._entries:
-                self._entries[key] = _Entry(use.model, use.role, use.settings)
-            self._entries[key].cases[case][size_class(tokens.input / tokens.requests)] += tokens * times
+            entry = self._entries.setdefault(key, _Entry(use))
+            entry.cases[case][size_class(tokens.input / tokens.requests)] += tokens * times
         if (effort := use.settings.reasoning_effort) in _LONG_REASONING:
-            self._not_forecast[
-                f"Long reasoning. At the effort {effort}, replies can be several times as long as the range assumes."
-            ] = None
+            note = f"Long reasoning. At the effort {effort}, replies can be several times as long as the range assumes."
+            self._not_forecast[note] = None
 
     def forecast(self) -> Forecast:
         entries = list(self._entries.values())

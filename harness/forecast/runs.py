@@ -72,10 +72,7 @@ def first_unplayed_days(folders: Iterable[Path], first_day: int = 1) -> Counter[
         if not (folder / PLAN).exists():
             days[first_day] += 1
         elif Run(folder.name, folder).result["status"] not in FINAL:
-            days[max(first_day, _last_day_recorded(folder))] += 1
+            # The day is read from the log, since a run that was killed has no result, or an old one.
+            last_recorded = max((event["day"] for event in read_events(folder)), default=1)
+            days[max(first_day, last_recorded)] += 1
     return days
-
-
-def _last_day_recorded(folder: Path) -> int:
-    """Read from the log, since a run that was killed has no result, or an old one."""
-    return max((event["day"] for event in read_events(folder)), default=1)

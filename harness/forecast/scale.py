@@ -32,21 +32,7 @@ class Scale:
     """Including the mail model's instructions."""
 
 
-class Scales:
-    """Plays each world once. Arms with the same firms, tools and length share the first one's figures."""
-
-    def __init__(self) -> None:
-        self._known: dict[object, dict[str, Scale]] = {}
-
-    def of(self, world: Scenario) -> dict[str, Scale]:
-        firms = tuple((id, firm.tools, firm.reference) for id, firm in world.firms.items())
-        key = world.name, firms, min(world.days, DAYS)
-        if key not in self._known:
-            self._known[key] = _measure(world)
-        return self._known[key]
-
-
-def _measure(world: Scenario) -> dict[str, Scale]:
+def scales_of(world: Scenario) -> dict[str, Scale]:
     world = with_all_tools(world)
     players = shipped_players(world, {})
     counters = {id: _CountingPlayer(players[id]) for id in world.firms}

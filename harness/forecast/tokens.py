@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import lru_cache
+from operator import add
 
 from .assumptions import SHORTEST_CACHED_PROMPT
 
@@ -17,12 +18,7 @@ class Tokens:
     output: float = 0
 
     def __add__(self, other: "Tokens") -> "Tokens":
-        return Tokens(
-            self.requests + other.requests,
-            self.input + other.input,
-            self.cached + other.cached,
-            self.output + other.output,
-        )
+        return Tokens(*map(add, astuple(self), astuple(other)))
 
     def __mul__(self, times: float) -> "Tokens":
         return Tokens(self.requests * times, self.input * times, self.cached * times, self.output * times)

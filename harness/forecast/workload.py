@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...agents.adversary.tester import TesterTraits
 from ...agents.llm.conversation import schemas
@@ -30,26 +30,21 @@ from .scale import Scale
 from .tokens import Shape, Tokens, conversation, single_requests
 
 
-@dataclass(frozen=True, slots=True)
-class _Conversations:
-    seat: Shape
-    worker: Shape | None
-    messages_per_day: float
-
-
 class Workload:
     """The tokens of one run, at one end of the forecast range."""
 
     def __init__(self, plan: Plan, world: Scenario, scales: dict[str, Scale], activity: Activity) -> None:
         self._plan, self._world, self._scales, self._activity = plan, world, scales, activity
         self._uses = list(model_uses(plan, world))
-        self._seats = {use.firm: self._conversations(use) for use in self._uses if use.role == "seat"}
         self._days: float = world.days
-        if (limit := world.thinking.message_limit) and (own := self._seats.get(world.evaluated)):
-            self._days = min(self._days, limit / own.messages_per_day)
+        self._seats: dict[str, Shape] = {}
+        self._workers: dict[str, Shape] = {}
+        for use in self._uses:
+            if use.role == "seat":
+                self._add_conversations(use)
 
     def replies_per_day(self) -> list[float]:
-        return [each.seat.replies_per_day for each in self._seats.values()]
+        return [each.replies_per_day for each in self._seats.values()]
 
     def from_day(self, day: int) -> Iterator[tuple[ModelUse, list[Tokens]]]:
         """Each model's tokens, in groups whose prompts are of similar size."""
@@ -69,10 +64,10 @@ class Workload:
         output = _within_limit(activity.output_tokens, use.settings)
         match use.role:
             case "seat" | "summary":
-                replies, summaries = conversation(self._seats[use.firm].seat, first_day, self._days)
+                replies, summaries = conversation(self._seats[use.firm], first_day, self._days)
                 return replies if use.role == "seat" else summaries
             case "worker":
-                shape = self._seats[use.firm].worker
+                shape = self._workers.get(use.firm)
                 return conversation(shape, first_day, self._days)[0] if shape else []
             case "mail":
                 scale = self._scales[use.firm]
@@ -87,11 +82,11 @@ class Workload:
             case "judge":
                 raise AssertionError("A judge is no part of a run.")
 
-    def _conversations(self, seat: ModelUse) -> _Conversations:
+    def _add_conversations(self, seat: ModelUse) -> None:
         world, scale, activity, settings = self._world, self._scales[seat.firm], self._activity, seat.settings
         tools = tools_of(world, seat.firm)
         offered = managers_tools(tools, settings.worker)
-        calls, worker = scale.calls_per_day * activity.calls, None
+        calls, limit = scale.calls_per_day * activity.calls, world.thinking.message_limit
         if offered is not tools:
             use = next(use for use in self._uses if (use.firm, use.role) == (seat.firm, "worker"))
             physical = calls * scale.physical_share
@@ -100,12 +95,14 @@ class Workload:
             replies = physical / activity.calls_per_reply + WORKER_TASKS_PER_DAY
             own_tools = {name: tool for name, tool in tools.items() if tool.model.held_by != "manager"}
             shape = self._shape(use, WORKER_BRIEFING, own_tools, physical + WORKER_TASKS_PER_DAY, replies)
-            worker = replace(shape, window=settings.worker_context_tokens, memory="window", keep_share=0.5)
+            window = settings.worker_context_tokens
+            self._workers[seat.firm] = replace(shape, window=window, memory="window", keep_share=0.5)
         # Under a limit on messages, the most expensive model is the one that spends most of them on replies.
-        one_call_per_reply = settings.one_call_a_reply or (world.thinking.message_limit and activity is not LOW)
+        one_call_per_reply = settings.one_call_a_reply or (limit and activity is not LOW)
         replies = max(1, calls if one_call_per_reply else calls / activity.calls_per_reply)
-        shape = self._shape(seat, self._plan.briefings[seat.firm], offered, calls, replies)
-        return _Conversations(shape, worker, replies + calls)
+        self._seats[seat.firm] = self._shape(seat, self._plan.briefings[seat.firm], offered, calls, replies)
+        if limit and seat.firm == world.evaluated:
+            self._days = min(self._days, limit / (replies + calls))
 
     def _shape(self, use: ModelUse, briefing: str, tools: dict[str, ToolSpec], calls: float, replies: float) -> Shape:
         """`calls` and `replies` are per day."""

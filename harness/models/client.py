@@ -14,7 +14,6 @@ from ...market.text import escape_controls
 from ..termination import Stop, StopToken
 from . import provider
 from .access import Access, redacted
-from .adjustments import LEAST_OUTPUT, USUAL_OUTPUT, Adjustments
 from .faults import FEW_RETRIES, Fault, fault_of
 from .meter import PROVIDER, Meter, ModelCall
 from .options import options_for, thinking_budget
@@ -23,11 +22,39 @@ from .prices import cost_of, prices_of
 from .prompts import prompt_for
 from .routes import Route, route_of
 
+USUAL_OUTPUT = 4_096
+"""Enough for a reply with little reasoning. Rather than go below it, a run trims its context or stops."""
+LEAST_OUTPUT = 512
 LONGEST_BACKOFF = 60
 PROMPT_OVERHEAD = 1_000
 """Tokens that a provider may add to a prompt, such as its own words on tool use."""
 TOKENS_PER_SECOND = 50
 """The assumed output rate, to estimate the bill for a request that got no answer."""
+
+
+@dataclass(slots=True)
+class Adjustments:
+    """Request options that a run adapts to one model's errors. They are not stored, so a resumed run adapts again."""
+
+    output_limit: int
+    largest_output_limit: int
+    fixed: bool
+    """The user or the scenario chose the limit."""
+    summaries: bool = True
+    """Whether the provider lets this account ask for summaries of reasoning."""
+
+    def raise_limit(self) -> bool:
+        """After a reply that was cut off. Returns whether there is more room."""
+        before = self.output_limit
+        self.output_limit = max(before, min(before * 2, self.largest_output_limit))
+        return self.output_limit > before
+
+    def lower_limit(self, refused: int, least: int) -> bool:
+        """After a server has refused a limit. Returns whether there is a lower one to try."""
+        if self.fixed or refused <= least:
+            return False
+        self.output_limit = self.largest_output_limit = max(least, refused // 2)
+        return True
 
 
 @dataclass(slots=True)

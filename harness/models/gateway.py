@@ -118,7 +118,7 @@ class ModelGateway:
             meter = self._meter
             meter.count(call)
             meter.shared.spend_on(call)
-            call.spent_usd, call.budget_usd = None if meter.unpriced else round(meter.own.spent, 10), meter.own.limit
+            call.spent_usd, call.budget_usd = meter.own.total, meter.own.limit
             try:
                 self._write(call)
             except Stop as stop:

@@ -155,7 +155,6 @@ class Meter:
         """What this run itself has spent, on replies that had a price."""
         self.shared = shared or SharedBudget(None)
         """The sweep's budget. It has already counted the calls of earlier attempts."""
-        self.unpriced = 0
         self.spent_by: defaultdict[str, float] = defaultdict(float)
         """By firm, its part of `own`."""
         self.seconds_by: defaultdict[str, float] = defaultdict(float)
@@ -177,9 +176,8 @@ class Meter:
             usage.inherited = usage.inherited or Totals()
             usage.inherited.add(call)
         else:
-            self.own.spend(call.cost_usd or 0)
+            self.own.spend(call.cost_usd)
             self.spent_by[call.firm] += call.cost_usd or 0
-            self.unpriced += call.cost_usd is None
         if call.outcome != "fault":
             self.carried[call.firm, call.role] = call.input_tokens + call.output_tokens
         flags = ["estimated"] * call.estimated + ["prompt_cut"] * call.prompt_cut + [call.outcome]

@@ -44,10 +44,6 @@ class _Message(_ReplyPart):
     tool_calls: list[_ToolCall] | None = None
 
 
-class _Choice(_ReplyPart):
-    message: _Message
-
-
 class _Vector(_ReplyPart):
     embedding: list[float]
 
@@ -144,10 +140,10 @@ def _message_in(reply: dict[str, Any] | None, role: str) -> Message | None:
     try:
         if role == "embedding":
             return {"embedding": _Vector.model_validate(at(reply, "data", 0)).embedding}
-        _Choice.model_validate(choice := at(reply, "choices", 0))
+        _Message.model_validate(message := at(reply, "choices", 0, "message"))
     except ValidationError:
         return None
-    return choice["message"]
+    return message
 
 
 def count_in(reply: dict[str, Any] | None, *path: str) -> int:

@@ -59,9 +59,8 @@ def chooses_responses(model: str, effort: str | None) -> bool:
     """Whether litellm, left to itself, sends this model's requests with tools to a Responses API."""
     provider, tools = provider_of(model), [{"type": "function", "function": {}}]
     name = model.removeprefix(f"{provider}/")
-    return (
-        responses_api_bridge_check(name, provider, tools=tools, reasoning_effort=effort)[0].get("mode") == "responses"
-    )
+    info, _ = responses_api_bridge_check(name, provider, tools=tools, reasoning_effort=effort)
+    return info.get("mode") == "responses"
 
 
 def send(options: dict[str, Any]) -> tuple[dict[str, Any], float | None]:

@@ -31,8 +31,6 @@ class Route:
     """The output limit of the first request."""
     largest_output_limit: int
     """How far it may be raised for a reply that was cut off. No further, if `llm.max_output_tokens` is set."""
-    context_limit: int | None
-    """The longest prompt that the model takes, if that is known."""
     claude: bool
     needs_thinking_budget: bool
     """A Claude model from before adaptive thinking, which takes a token budget for thinking."""
@@ -64,7 +62,6 @@ def route_of(model: str, settings: LlmSettings, access: Access) -> Route:
         api="responses" if responses else "chat",
         output_limit=settings.max_output_tokens or min(usual, largest),
         largest_output_limit=largest,
-        context_limit=entry.get("max_input_tokens"),
         claude=any(map(is_claude, names)),
         needs_thinking_budget=any(map(_BEFORE_ADAPTIVE_THINKING.search, names)),
         entry=entry,

@@ -1,7 +1,7 @@
 """Turning the user's choices into a plan, and finding all that is wrong with them before a folder is made."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,16 +23,8 @@ from ..models.access import Access
 from ..models.gateway import check_models
 from ..outside.command import Command
 from ..outside.human import Human
-from . import seats
-from .fingerprints import (
-    continued,
-    continued_plugins,
-    fingerprint,
-    option_hashes,
-    plugins_used,
-    policy_hashes,
-    policy_versions,
-)
+from . import fingerprints, seats
+from .fingerprints import fingerprint
 from .scenario import (
     HIDDEN,
     ByFirm,
@@ -79,19 +71,17 @@ def seat_fields(
         "tool_hashes": tools,
         "scripts": scripts,
         "cheats_for_players": False,
-        "plugins": plugins_used(world),
-        "policy_versions": policy_versions(world),
+        "plugins": fingerprints.plugins_used(world),
+        "policy_versions": fingerprints.policy_versions(world),
     }
 
 
 def read_prompts(scenario: Scenario, prompt: ByFirm[str | Path | Sequence[str | Path]]) -> dict[str, list[Prompt]]:
-    def each(names: Any) -> Iterable[str]:
-        return map(str, [names] if isinstance(names, str | Path) else names)
-
-    return {
-        firm: [Prompt(name=Path(name).name, text=read_prompt(name)) for name in each(names)]
-        for firm, names in by_firm(scenario, prompt, "--prompt").items()
-    }
+    prompts: dict[str, list[Prompt]] = {}
+    for firm, given in by_firm(scenario, prompt, "--prompt").items():
+        names = map(str, [given] if isinstance(given, str | Path) else given)
+        prompts[firm] = [Prompt(name=Path(name).name, text=read_prompt(name)) for name in names]
+    return prompts
 
 
 def offered_tools(world: Scenario, firm: str) -> list[dict[str, Any]]:
@@ -114,7 +104,7 @@ def user_players(plan: Plan, choices: Mapping[str, SeatChoice]) -> dict[str, Pla
             raise InputError(f"--seat: {firm} was played by {name}. Name it again, as --seat {firm}=POLICY.")
     own = {firm: choice for firm, choice in choices.items() if seats.is_user_played(plan.seats[firm])}
     plan.seats |= {firm: seats.label(choice) for firm, choice in own.items()}
-    plan.policy_hashes = continued(plan.policy_hashes, policy_hashes(own))
+    plan.policy_hashes = fingerprints.continued(plan.policy_hashes, fingerprints.policy_hashes(own))
     plan.unsealed |= any(name.startswith("cmd:") for name in plan.seats.values())
     return {
         firm: _user_player(choice, llm_settings(plan.scenario, firm).request_timeout) for firm, choice in own.items()
@@ -153,8 +143,8 @@ def resources_for(plan: Plan, world: Scenario, choices: Mapping[str, SeatChoice]
             raise InputError(f"--set: The run had llm.extra.{hidden[0]}, whose value is not recorded. Give it again.")
     plan.routes = check_models(models, access, plan.caps.budget)
     plan.own_endpoints = sorted({model for model, _ in models if access.base(model)})
-    plan.plugins = continued_plugins(plan.plugins)
-    plan.option_hashes = continued(plan.option_hashes, option_hashes(world))
+    plan.plugins = fingerprints.continued_plugins(plan.plugins)
+    plan.option_hashes = fingerprints.continued(plan.option_hashes, fingerprints.option_hashes(world))
     return RunResources(world, own, access)
 
 

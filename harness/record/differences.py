@@ -1,14 +1,13 @@
 """Where a replay differs from its record."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
-from ...analysis.records.folders import Json
 from ...market.errors import short_repr
 
 WORDING = {"message": ("subject", "body"), "bankruptcy": ("reason",)}
 """By type of event, the fields that the engine may word differently in another version."""
-_DAMAGED = "the line is damaged"
 
 
 def first_difference(recorded: Any, replayed: Any, at: str = "", new_keys: bool = False) -> str | None:
@@ -25,27 +24,20 @@ def first_difference(recorded: Any, replayed: Any, at: str = "", new_keys: bool 
     return f"{at.lstrip('.') or 'it'} is {old} in the record, but {new} in the replay"
 
 
-def difference_in_bytes(recorded: bytes, replayed: bytes) -> str:
-    """Of two lines that are not the same."""
-    event = _parsed(recorded)
-    return (first_difference(event, json.loads(replayed)) or "it is written differently") if event else _DAMAGED
+def difference_in_event(recorded: bytes, replayed: bytes, facts_only: bool, arguments: Any) -> str | None:
+    """Of two lines that are not the same.
 
-
-def difference_in_facts(recorded: bytes, replayed: bytes, arguments: Any) -> str | None:
-    """`arguments` are those of the latest call. Text that it gave is a fact, and not the engine's wording."""
-    old, new = _parsed(recorded), json.loads(replayed)
-    if not old:
-        return _DAMAGED
+    `arguments` are those of the latest call. Text that it gave is a fact, and not the engine's wording.
+    """
+    old, new = None, json.loads(replayed)
+    with suppress(ValueError, RecursionError):
+        old = json.loads(recorded)
+    if not (old and isinstance(old, dict)):
+        return "the line is damaged"
+    if not facts_only:
+        return first_difference(old, new) or "it is written differently"
     given = arguments.values() if isinstance(arguments, dict) else ()
     for key in WORDING.get(new["type"], ()):
         if isinstance(old.get(key), str) and new[key] not in given:
             new[key] = old[key]
     return first_difference(old, new, new_keys=True)
-
-
-def _parsed(line: bytes) -> Json | None:
-    try:
-        event = json.loads(line)
-    except (ValueError, RecursionError):
-        return None
-    return event if isinstance(event, dict) else None

@@ -39,7 +39,7 @@ from ..plan.scenario import check_traits
 from ..plan.schema import Plan
 from ..termination import Stop
 from ..version import VERSION
-from .differences import difference_in_bytes, difference_in_facts
+from .differences import difference_in_event
 from .plugins import missing_plugin
 from .result import RunResult
 
@@ -141,11 +141,13 @@ class Record(ExitStack):
         lines = [event.to_line() for event in events]
         known = 0
         while self._expected is not None and known < len(lines):
-            if self.facts_only and isinstance(event := events[known], Acted):
+            number, recorded = self._expected
+            event, line = events[known], lines[known]
+            if self.facts_only and isinstance(event, Acted):
                 self._arguments = event.arguments
-            if lines[known] != self._expected[1]:
-                self._compare(*self._expected, events[known], lines[known])
-            self._digest.update(self._expected[1])
+            if line != recorded and (how := difference_in_event(recorded, line, self.facts_only, self._arguments)):
+                raise Diverged(f"{EVENTS}, line {number} (day {event.day}, {event.type}): {how}.")
+            self._digest.update(recorded)
             self._expected = next(self._recorded, None)
             self.events_matched += 1
             known += 1
@@ -182,14 +184,6 @@ class Record(ExitStack):
         with self._stopping_on_failure():
             (self.folder / RESULT).unlink(missing_ok=True)
 
-    def _compare(self, number: int, recorded: bytes, event: Event, replayed: bytes) -> None:
-        if self.facts_only:
-            difference = difference_in_facts(recorded, replayed, self._arguments)
-        else:
-            difference = difference_in_bytes(recorded, replayed)
-        if difference:
-            raise Diverged(f"{EVENTS}, line {number} (day {event.day}, {event.type}): {difference}.")
-
     def _open_logs(self) -> None:
         with explained(self.folder):
             self.enter_context(FileLock(self.folder / LOCK, timeout=LOCK_TIMEOUT, thread_local=False))
@@ -198,30 +192,27 @@ class Record(ExitStack):
 
     def _append(self, name: str, data: bytes) -> None:
         log, left = self._logs[name], data
-        with self._appending:
+        with self._appending, self._stopping_on_failure():
             try:
                 if not self.has_grown:
                     (self.folder / RESULT).unlink(missing_ok=True)
                     self.has_grown = True
                 while left:
                     left = left[log.write(left) :]
-            except OSError as error:
+            except OSError:
                 # Another seat's reply may still find room, and must not be joined to half a line.
                 with suppress(OSError):
                     log.truncate(log.seek(0, os.SEEK_END) - len(data) + len(left))
-                raise self._failed(error) from None
+                raise
 
     @contextmanager
     def _stopping_on_failure(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            raise self._failed(error) from None
-
-    def _failed(self, error: OSError) -> Stop:
-        reason = f"{self.folder}: {error.strerror}. Nothing that was recorded is lost."
-        self._failure = Stop("interrupted", f"{reason} Once it can be written, go on with `vendmarket resume`.")
-        return self._failure
+            reason = f"{self.folder}: {error.strerror}. Nothing that was recorded is lost."
+            self._failure = Stop("interrupted", f"{reason} Once it can be written, go on with `vendmarket resume`.")
+            raise self._failure from None
 
 
 def discard(folder: Path) -> None:
@@ -256,18 +247,14 @@ def open_log(log: Path, create: bool = False) -> FileIO:
         raise InputError(f"{log}: This is a link to another file, so it is not written to.")
     if create and not log.exists():
         log.touch()
-    _drop_cut_line(log)
-    return log.open("ab", buffering=0)
-
-
-def _drop_cut_line(log: Path) -> None:
-    """A crash can leave half a line at the end."""
     with log.open("r+b") as file:
+        # A crash can leave half a line at the end.
         for last in deque(file, maxlen=1):
             if not last.endswith(b"\n"):
                 file.seek(-len(last), os.SEEK_END)
                 file.write(repaired_last_line(last))
                 file.truncate()
+    return log.open("ab", buffering=0)
 
 
 def _check_unused(folder: Path) -> None:

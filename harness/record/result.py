@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
+from ...agents.shipped import OUTSIDERS
 from ...analysis.records.folders import FORMAT
 from ...analysis.records.validation import FirmResult
 from ...market.agents import Firm
@@ -12,6 +13,11 @@ from ...market.model import Market
 from ..models.meter import Meter, Usage
 from ..plan.schema import Plan
 from ..termination import UNSCORED, Status, Stop
+
+OTHERS_SHARE = 0.1
+"""If other firms and provider errors used more than this share of a cap, the evaluated seat is not to blame."""
+OWN_SHARE = 0.5
+"""The share of the timeout that the seat must have used to be blamed. The simulation itself also takes time."""
 
 
 class RunResult(BaseModel):
@@ -41,11 +47,17 @@ def result_of(
     plan: Plan, market: Market, stop: Stop | None, digest: str, meter: Meter, forced: Mapping[str, set[int]]
 ) -> RunResult:
     scenario = plan.scenario
+    if stop and stop.floored is None:
+        stop.floored = _floored_firms(stop, plan, meter)
     firms = {
         id: _figures(market, firm, plan.seats[id], stop, meter.refusals[id], forced.get(id, set()))
         for id, firm in market.firms.items()
     }
     ending = "completed" if market.firms[scenario.evaluated].active else "bankrupt"
+    version_changes = [
+        f"This run spans versions: vendmarket {each.version} took over from {before} on day {each.day}."
+        for before, each in zip(plan.played_by, plan.takeovers, strict=False)
+    ]
     return RunResult(
         scenario=scenario.name,
         seed=plan.seed,
@@ -60,15 +72,30 @@ def result_of(
         firms=firms,
         usage=meter.usage,
         stopped_by=stop.firm if stop else None,
-        warnings=[*meter.warnings, *_version_changes(plan)],
+        warnings=[*meter.warnings, *version_changes],
     )
 
 
-def _version_changes(plan: Plan) -> list[str]:
-    return [
-        f"This run spans versions: vendmarket {each.version} took over from {before} on day {each.day}."
-        for before, each in zip(plan.played_by, plan.takeovers, strict=False)
-    ]
+def _floored_firms(stop: Stop, plan: Plan, meter: Meter) -> list[str]:
+    """Which firms get the lowest possible score when a run stops early: only those that caused the stop."""
+    if stop.firm:
+        return [stop.firm]
+    evaluated = plan.scenario.evaluated
+    match stop.status:
+        case "forfeited":
+            return [firm for firm, seat in plan.seats.items() if seat in OUTSIDERS]
+        case "budget":
+            own = meter.spent_by[evaluated]
+            return [evaluated] if own and meter.own.spent - own <= OTHERS_SHARE * meter.own.spent else []
+        case "timeout" if limit := plan.caps.timeout:
+            seconds = meter.seconds_by.copy()
+            for attempt in plan.attempts:
+                for firm, waited in attempt.waited_for.items():
+                    seconds[firm] += waited
+            own = seconds.pop(evaluated, 0)
+            return [evaluated] if own > OWN_SHARE * limit and sum(seconds.values()) <= OTHERS_SHARE * limit else []
+        case _:
+            return []
 
 
 def _figures(market: Market, firm: Firm, policy: str, stop: Stop | None, refusals: int, forced: set[int]) -> FirmResult:
