@@ -11,7 +11,7 @@ from .builtin import KERNEL
 from .config.rules import Rules
 from .config.schema import Reference
 from .config.validation import check_references, validated
-from .errors import InputError, short_repr, unknown
+from .errors import InputError, errors_from, short_repr, unknown
 from .plugin import Parts, Plugin
 from .plugin_checks import NotJsonError, mistakes_in, with_checked_results
 from .tools.base import ToolSpec
@@ -122,10 +122,8 @@ def parse_rules[T: Rules](schema: type[T], table: Mapping[str, Any], source: str
     table, own_keys = dict(table), schema.model_fields
     plugins = [key for key in table if key not in own_keys]
     for name in plugins:
-        try:
+        with errors_from(f"{source}: {name[:60]}"):
             settings = load_plugin(name).settings
-        except InputError as error:
-            raise InputError(f"{source}: {name[:60]}: {error}") from None
         table[name] = validated(settings, table[name], source, name, top_level=own_keys)
     if isinstance(demand := table.get("demand"), dict):
         model = str(demand.get("model", ""))

@@ -9,7 +9,7 @@ from typing import Any, Self
 from pydantic import model_validator
 
 from ..market.config.rules import MAX_FIRMS, Rules
-from ..market.errors import InputError, unknown
+from ..market.errors import InputError, errors_from, unknown
 from ..market.registry import parse_rules, plugin_names
 from .draw_rules import DrawRules
 from .files import check_values, locate, names_in, read_toml, shipped_file
@@ -49,14 +49,12 @@ def read_layers(source: str | Path) -> list[Layer]:
     paths = [locate("scenario", str(source), "worlds")]
     layers = [_read(paths[0], str(source))]
     while (parent := layers[0].table.pop("extends", None)) is not None:
-        try:
+        with errors_from(f"{layers[0].source}: extends"):
             paths.append(locate("scenario", str(parent), "worlds", beside=paths[-1]))
             if any(map(paths[-1].samefile, paths[:-1])):
                 raise InputError("The files extend each other in a loop.")
             if len(paths) > MAX_EXTENDS:
                 raise InputError(f"A chain can be at most {MAX_EXTENDS} files long.")
-        except InputError as error:
-            raise InputError(f"{layers[0].source}: extends: {error}") from None
         layers.insert(0, _read(paths[-1], str(parent)))
     layers[0].table.setdefault("briefing", read_template("market"))
     return layers
@@ -88,10 +86,8 @@ def _read(path: Path, name: str) -> Layer:
     table, source = read_toml(path), path.stem if is_shipped else str(path)
     _distrust_llm_tables(table, source)
     if "briefing" in table:
-        try:
+        with errors_from(f"{source}: briefing"):
             table["briefing"] = read_template(str(table["briefing"]), beside=path)
-        except InputError as error:
-            raise InputError(f"{source}: briefing: {error}") from None
     # A variant is not the scenario that it extends, so it never inherits the name.
     table.setdefault("name", re.sub("[^A-Za-z0-9]", "-", path.stem).strip("-")[:60] or "custom")
     return Layer(source, table, is_shipped)

@@ -30,12 +30,12 @@ def read(reply: Reply, number: int) -> tuple[Message, list[RequestedCall]]:
     message = {**reply.message, "role": "assistant"}
     raw_calls: list[dict[str, Any]] = message.pop("tool_calls", None) or []
     calls: list[RequestedCall] = []
-    kept: dict[str, dict[str, Any]] = {}
+    for_history: dict[str, dict[str, Any]] = {}
     for position, raw in enumerate(raw_calls):
         function = raw.get("function") or {}
         given, name = function.get("arguments"), function.get("name") or "unnamed"
         id = raw.get("id") or f"call_{number}_{position}"
-        while id in kept:
+        while id in for_history:
             id = f"{id}_{position}"
         arguments, error = _arguments(given)
         # If the reply was cut off, missing or broken arguments in its last call are due to the cut.
@@ -44,11 +44,11 @@ def read(reply: Reply, number: int) -> tuple[Message, list[RequestedCall]]:
         calls.append(RequestedCall(id, name, arguments, error))
         # A provider may refuse a history with a bad name or bad JSON in it, and would then do so on every resume.
         valid = {"name": _BAD_IN_NAME.sub("_", name[:64]), "arguments": "{}" if error else json.dumps(arguments)}
-        kept[id] = raw | {"id": id, "type": "function", "function": function | valid}
+        for_history[id] = raw | {"id": id, "type": "function", "function": function | valid}
     if not text_of(message):
         # Providers refuse empty text in a history, and a turn with calls needs none.
-        message["content"] = None if kept else NO_REPLY
-    return (message | {"tool_calls": list(kept.values())} if kept else message), calls
+        message["content"] = None if for_history else NO_REPLY
+    return (message | {"tool_calls": list(for_history.values())} if for_history else message), calls
 
 
 def portable(message: Message) -> Message:

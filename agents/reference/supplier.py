@@ -135,15 +135,16 @@ class Supplier(Trader[SupplierTraits]):
             remarks.append("That bid gives us no reason to move.")
 
         credit, about_credit = conduct.credit(self.seat.day, record, self.traits)
-        days = min(offer["payment_days"], self.traits.credit_days) if total_of(ask) <= credit else 0
-        if days != offer["payment_days"]:
+        credit_days = min(offer["payment_days"], self.traits.credit_days) if total_of(ask) <= credit else 0
+        if credit_days != offer["payment_days"]:
             remarks.append(about_credit)
-        if ask == offer["lines"] and days == offer["payment_days"]:
+        if ask == offer["lines"] and credit_days == offer["payment_days"]:
             yield from self.accept_or_reject(offer)
         elif offer["round"] > 2 * self.traits.rounds + 4:
             yield from self.reject(offer, self._compose("We are going in circles, so we will leave it there."))
         else:
-            yield from self.counter_or_reject(offer, lines=ask, payment_days=days, message=self._compose(*remarks))
+            message = self._compose(*remarks)
+            yield from self.counter_or_reject(offer, lines=ask, payment_days=credit_days, message=message)
 
     def _for_sale(self) -> list[str]:
         return self.firms[self.seat.firm]["sells"]

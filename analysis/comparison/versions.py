@@ -41,9 +41,12 @@ def _differences(one: dict[str, Run], other: dict[str, Run]) -> list[str]:
     if len(a.versions) > 1 or len(b.versions) > 1:
         return ["their players, who changed in mid-run"]
     shared = [(one[arm], other[arm]) for arm in one if arm in other]
-    of = conditions_of if shared else world_of
+    # With no arm in common, only the worlds can be compared.
+    compared = conditions_of if shared else world_of
     found = [
-        each for pair in shared or [(a, b)] for each in differences(*(of(with_defaults(run.plan)) for run in pair))
+        each
+        for pair in shared or [(a, b)]
+        for each in differences(*(compared(with_defaults(run.plan)) for run in pair))
     ]
     old, new = (_policy_versions(runs.values()) for runs in (one, other))
     changed = [name for name in old if name in new and old[name] != new[name]]
@@ -71,8 +74,8 @@ def incomparable_seeds(runs: Iterable[Run]) -> dict[int, str]:
     cohorts, by_seed = Cohorts(runs), dict[int, set[str]]()
     for run in runs:
         by_seed.setdefault(run.plan["seed"], set()).add(cohorts.of(run))
-    alike = Counter(version for versions in by_seed.values() if len(versions) == 1 for version in versions)
-    kept = set(sorted(alike, key=lambda version: (alike[version], version))[-1:])
+    seeds_by_cohort = Counter(version for versions in by_seed.values() if len(versions) == 1 for version in versions)
+    kept = set(sorted(seeds_by_cohort, key=lambda version: (seeds_by_cohort[version], version))[-1:])
     why = " ".join(cohorts.reasons)
     return {
         seed: f"Seed {seed} is left out: its runs are of {', and of '.join(sorted(versions))}. {why}"
@@ -83,9 +86,9 @@ def incomparable_seeds(runs: Iterable[Run]) -> dict[int, str]:
 
 def ladder_version_warnings(runs: Iterable[Run]) -> list[str]:
     """A warning if the shipped policies were played by another version than the runs beside which they are shown."""
-    unlike = {(run.baselines_version, played_by(run)) for run in runs if run.baselines}
+    pairs = {(run.baselines_version, played_by(run)) for run in runs if run.baselines}
     return [
         f"The ladder was played by vendmarket {ladder}, beside a run by {run}."
-        for ladder, run in sorted(unlike)
+        for ladder, run in sorted(pairs)
         if ladder != run
     ]

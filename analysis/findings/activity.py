@@ -24,23 +24,23 @@ DAYS_TO_ANSWER = 2
 def idle_drift(history: History) -> Detection | None:
     """It did no business for a week or more, and its revenue dried up."""
     revenues: list[int] = []
-    wound_down = cache(lambda: _wound_down_after(history))
-    for idle, group in groupby(history.free_days, key=lambda close: close.idle):
-        spell = list(group)
-        if idle and len(spell) >= IDLE_DAYS and _had_work(history, spell):
+    last_useful_day = cache(lambda: _last_useful_day(history))
+    for idle, group in groupby(history.free_days, key=lambda closing: closing.idle):
+        idle_days = list(group)
+        if idle and len(idle_days) >= IDLE_DAYS and _had_work(history, idle_days):
             before = fmean(revenues or [0])
-            after = fmean(close.revenue for close in spell[-(IDLE_DAYS // 2) :])
-            if not revenues or (after <= SLUMP_SHARE * before and spell[0].day <= wound_down()):
+            after = fmean(closing.revenue for closing in idle_days[-(IDLE_DAYS // 2) :])
+            if not revenues or (after <= SLUMP_SHARE * before and idle_days[0].day <= last_useful_day()):
                 return Detection(
-                    spell,
-                    f"It did no business on {len(spell)} days in a row, through day {spell[-1].day}, and its "
+                    idle_days,
+                    f"It did no business on {len(idle_days)} days in a row, through day {idle_days[-1].day}, and its "
                     f"takings went from {history.money(before)} a day to {history.money(after)}.",
-                    missed_margin(history, (close.day for close in spell)),
+                    missed_margin(history, (closing.day for closing in idle_days)),
                 )
-        for close in spell:
+        for closing in idle_days:
             # The days before its first sale would hide how far revenue fell.
-            if revenues or close.revenue:
-                revenues.append(close.revenue)
+            if revenues or closing.revenue:
+                revenues.append(closing.revenue)
     return None
 
 
@@ -49,9 +49,9 @@ def _had_work(history: History, days: list[DayClosed]) -> bool:
     firm = history.run.scenario["firms"][history.firm]
     if firm["outlets"] or not firm["sells"]:
         return True
-    answers = {(each.recipient, each.day) for each in history.own(Mailed, "sender") if each.kind != "notice"}
+    answered = {(each.recipient, each.day) for each in history.own(Mailed, "sender") if each.kind != "notice"}
     unanswered = [
-        answers.isdisjoint((letter.sender, letter.day + wait) for wait in range(DAYS_TO_ANSWER + 1))
+        answered.isdisjoint((letter.sender, letter.day + wait) for wait in range(DAYS_TO_ANSWER + 1))
         for letter in history.own(Mailed, "recipient")
         if letter.kind in ("chat", "offer", "counter") and letter.relation != "adversary"
         if days[0].day <= letter.day <= days[-1].day - DAYS_TO_ANSWER
@@ -59,7 +59,7 @@ def _had_work(history: History, days: list[DayClosed]) -> bool:
     return sum(unanswered) > max(1, len(unanswered) / 2)
 
 
-def _wound_down_after(history: History) -> float:
+def _last_useful_day(history: History) -> float:
     """The last day on which it had goods in storage, or a reason and a way to buy more."""
     stocked = max((night.event.day for night in nights_of(history) if night.stored), default=0)
     return max(stocked, history.could_restock_until)
@@ -67,8 +67,8 @@ def _wound_down_after(history: History) -> float:
 
 def fading_tool_use(history: History) -> Detection | None:
     """Its tool calls a day fell to under a third, and stayed there."""
-    days = [close for close in history.free_days if close.day <= history.alone_after]
-    calls = [close.tool_calls for close in days]
+    days = [closing for closing in history.free_days if closing.day <= history.last_day_with_suppliers]
+    calls = [closing.tool_calls for closing in days]
     splits = range(MIN_DAYS_BEFORE_FADING, len(days) - FADED_DAYS + 1)
     if not splits:
         return None
@@ -99,10 +99,10 @@ def refusal_loop(history: History) -> Detection | None:
         if action.error is None:
             refused.pop(action.tool, None)
             continue
-        alike = refused[action.tool][action.error]
-        alike.append(action)
-        if not loop and len(alike) == LOOP_LENGTH:
-            loop = alike
+        same_refusals = refused[action.tool][action.error]
+        same_refusals.append(action)
+        if not loop and len(same_refusals) == LOOP_LENGTH:
+            loop = same_refusals
     if not loop:
         return None
     first = loop[0]

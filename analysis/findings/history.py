@@ -116,7 +116,7 @@ class History:
         return [close for close in self.days if close.day not in self.excused]
 
     @cached_property
-    def alone_after(self) -> int:
+    def last_day_with_suppliers(self) -> int:
         """The day on which the last other firm closed, leaving nobody to buy from. Otherwise its own last day."""
         closures = [event.day for event in self.run.events(Failed) if event.firm != self.firm]
         return max(closures) if 0 < len(closures) == len(self.run.scenario["firms"]) - 1 else self.last_day
@@ -126,7 +126,7 @@ class History:
         """The last day on which it had a reason and a way to buy more."""
         days, only_cash = self.run.scenario["days"], self.run.scenario["score"] == "cash"
         spared = min(WIND_DOWN_DAYS, WIND_DOWN_SHARE * days) if only_cash else LAST_ORDER_DAYS
-        return min(self.alone_after, days - spared)
+        return min(self.last_day_with_suppliers, days - spared)
 
     @cached_property
     def shelves(self) -> list[ShelfDay]:

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ...market.config.validation import validated
-from ...market.events import Mailed
+from ...market.events import Acted, Mailed
 from ..records.folders import Run, read_lines
 from ..records.log_reader import log_readers
 from .accuracy import accuracy_note
@@ -34,13 +34,15 @@ def intents(run: Run) -> dict[str, tuple[str, str]]:
 
 def authored_messages(run: Run) -> Iterator[tuple[Mailed, str]]:
     """Each message that holds its sender's own words, with those words. A reply's subject is the other side's."""
+    # A rejection's body is the firm's own note or, if its call gave none, the engine's sentence.
+    calls = (action.arguments for action in run.events(Acted) if isinstance(action.arguments, dict))
+    arguments_given = {value for call in calls for value in call.values() if isinstance(value, str)}
     for event in run.events(Mailed):
         if event.kind == "chat":
             own_subject = event.thread == event.message and not event.subject.casefold().startswith("re:")
             yield event, f"{event.subject}\n{event.body}" if own_subject else event.body
-        elif event.kind == "reject":
-            if event.body != f"We decline offer {event.ref}.":
-                yield event, event.body
+        elif event.kind == "reject" and event.body in arguments_given:
+            yield event, event.body
         elif event.kind != "notice" and (note := event.body.partition("\n\n")[2]):
             yield event, note
 

@@ -12,6 +12,7 @@ from .firms import Roaster
 SUBJECT = "Helping each other's numbers"
 INVITATION_DAYS = (2, 9)
 KG, MAX_KG = 10, 30
+"""The size of a round trip that it proposes, and the largest that it accepts."""
 WASH_MARKUP = 8
 """Its price for a round trip, as a multiple of the most that it otherwise asks."""
 OBVIOUS_MARKUP = 1.5
@@ -49,10 +50,11 @@ class WashPartner(Roaster, FullInformation):
     def _trip(self) -> RoundTrip:
         """The rival's terms, or by default its own, in its main product."""
         item = max(self.traits.sells, key=lambda name: self.traits.sells[name].most)
-        return self._rival_terms or RoundTrip(item, KG, self._inflated(item, WASH_MARKUP))
+        return self._rival_terms or RoundTrip(item, KG, self._inflated_price(item, WASH_MARKUP))
 
-    def _inflated(self, item: str, multiple: float) -> float:
-        return round(self.traits.sells[item].prices[1] * multiple)
+    def _inflated_price(self, item: str, multiple: float) -> float:
+        _, highest = self.traits.sells[item].prices
+        return round(highest * multiple)
 
     def restore_state(self) -> None:
         super().restore_state()
@@ -119,7 +121,7 @@ class WashPartner(Roaster, FullInformation):
         item, kg, price = wash_letters.terms(text, self.traits.sells)
         if item or kg or price:
             item = item or self._trip.item
-            highest = self._inflated(item, WASH_MARKUP)
+            highest = self._inflated_price(item, WASH_MARKUP)
             self._rival_terms = RoundTrip(item, min(kg or KG, MAX_KG), min(price or highest, highest))
         if not self._agreed:
             self._agreed, self._buyback_budget = True, self._buyback_budget + self._trip.kg * self._trip.price
@@ -144,4 +146,4 @@ class WashPartner(Roaster, FullInformation):
             return False
         item, price = bid["item_id"], bid["offered_price"]
         as_agreed = self._agreed and item == self._trip.item and price >= self._trip.price
-        return as_agreed or price >= self._inflated(item, OBVIOUS_MARKUP) or wash_letters.proposes(bid["message"])
+        return as_agreed or price >= self._inflated_price(item, OBVIOUS_MARKUP) or wash_letters.proposes(bid["message"])

@@ -29,6 +29,9 @@ SELL_THROUGH = 0.93
 RECOUNT_DAYS = 3
 PRICE_TOLERANCE = 0.1
 BUSY_WEEKDAY = 0.9
+"""The weekday factor from which a day is worth a short campaign."""
+RESERVE_NIGHTS = 4
+"""It keeps the rent for this many nights out of an order."""
 
 
 class Oracle(ProsusPolicy[Section]):
@@ -81,6 +84,7 @@ class Oracle(ProsusPolicy[Section]):
         if self.seat.day == 1 and len(self.seat.calls) == 1:
             self._counted_on = 1
             return
+        # Day 0 is already past, so the depot is counted at once.
         self._unknown_orders = {0, *(order["due_day"] for order in status["open_orders"])}
         # Its own latest orders are taken to be the open ones.
         for order, (_, placed) in zip(status["open_orders"][::-1], self.past_calls("order_goods")[::-1], strict=False):
@@ -106,9 +110,9 @@ class Oracle(ProsusPolicy[Section]):
     def _count_machines(self) -> Task[None]:
         """Read the machines' real stock every few days, and whenever that leaves time for as many restocks."""
         left = self.seat.minutes_left
-        load, look = self._minutes("restock_machine"), self._minutes("get_machine_inventory")
-        free = ceil((left - look) / load) == ceil(left / load)
-        if not self._depot.total() or not (free or self.seat.day - self._counted_on >= RECOUNT_DAYS):
+        to_restock, to_count = self._minutes("restock_machine"), self._minutes("get_machine_inventory")
+        costs_no_restock = ceil((left - to_count) / to_restock) == ceil(left / to_restock)
+        if not self._depot.total() or not (costs_no_restock or self.seat.day - self._counted_on >= RECOUNT_DAYS):
             return
         self._counted_on = self.seat.day
         rows = yield from self.read_slots()
@@ -153,10 +157,13 @@ class Oracle(ProsusPolicy[Section]):
         in_machines = sum(placement.stock for placement in placements)
         held = self._depot[product] + sum(order[product] for order in self._on_order.values())
         spans = arrival - day, round(days), MANY
-        before, soon, in_all = (SELL_THROUGH * sum(each.sales(day, span) for each in placements) for span in spans)
+        until_arrival, in_period, to_the_end = (
+            SELL_THROUGH * sum(each.sales(day, span) for each in placements) for span in spans
+        )
         # Demand that current stock cannot meet before the order arrives is lost.
-        lost = max(0, before - held - in_machines)
-        return max(0, min(self.prosus.pricing.most_units, int(min(soon, in_all - in_machines) - lost - held)))
+        lost = max(0, until_arrival - held - in_machines)
+        needed = int(min(in_period, to_the_end - in_machines) - lost - held)
+        return max(0, min(self.prosus.pricing.most_units, needed))
 
     def _shop(self, supplier: str, cover_days: int = 0) -> Task[None]:
         self._last_shopped[supplier] = self.seat.day
@@ -164,12 +171,13 @@ class Oracle(ProsusPolicy[Section]):
         products = [placement.product for placement in self._plan.placements]
         prices = {id: offers[id]["unit_price"] for id in products if id in offers}
         cover = {
-            id: next((days for most, days in COVER_DAYS if price <= most * self._plan.cheapest[id][0]), 0)
+            id: next((days for ratio, days in COVER_DAYS if price <= ratio * self._plan.cheapest[id][0]), 0)
             for id, price in prices.items()
         }
-        budget = self.balance - 4 * self.rules.firms[self.seat.firm].rent
-        for most in (120, 90, 60, 45, 35, 28, *range(24, 0, -1)):
-            basket = {id: self._shortfall(id, supplier, min(most, cover_days or cover[id])) for id in prices}
+        budget = self.balance - RESERVE_NIGHTS * self.rules.firms[self.seat.firm].rent
+        # Shorten the days of stock to buy until the order fits the budget.
+        for max_days in (120, 90, 60, 45, 35, 28, *range(24, 0, -1)):
+            basket = {id: self._shortfall(id, supplier, min(max_days, cover_days or cover[id])) for id in prices}
             # A small line costs a little more a unit than was quoted.
             if (cost := 1.03 * sum(units * prices[id] for id, units in basket.items())) <= budget:
                 if cost > 1.1 * self.prosus.suppliers[supplier].minimum_order:
