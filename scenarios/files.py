@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from ..market.config.decoding import decode
 from ..market.errors import InputError, short_repr, unknown
-from ..market.registry import installed, load_errors
+from ..market.registry import installed, is_bundled, load_errors
 
 type Folder = Literal["worlds", "briefings", "prompts"]
 
@@ -106,23 +106,29 @@ def _problem_with(value: Any) -> str | None:
     return None
 
 
-def _shipped_files(folder: Folder) -> Iterator[Path]:
-    """Plug-ins' files come last, so that finding one of vendmarket's own imports no plug-in."""
-    pattern = _PATTERNS[folder]
-    yield from (Path(__file__).parent / ("prompts" if folder == "prompts" else "worlds")).glob(pattern)
-    for plugin in installed().values() if folder != "prompts" else ():
-        yield from plugin.scenarios.glob(pattern) if plugin.scenarios else ()
+def _own_files(folder: Folder) -> list[Path]:
+    return list((Path(__file__).parent / ("prompts" if folder == "prompts" else "worlds")).glob(_PATTERNS[folder]))
+
+
+def _plugin_files(folder: Folder) -> Iterator[tuple[str, Path]]:
+    for name, plugin in installed().items() if folder != "prompts" else ():
+        yield from ((name, path) for path in plugin.scenarios.glob(_PATTERNS[folder])) if plugin.scenarios else ()
 
 
 def names_in(folder: Folder) -> list[str]:
-    return sorted({path.stem for path in _shipped_files(folder)})
+    return sorted({path.stem for path in (*_own_files(folder), *(path for _, path in _plugin_files(folder)))})
 
 
 def shipped_file(name: str, folder: Folder) -> Path | None:
-    """The file with that name that comes with vendmarket or a plug-in."""
-    if re.search(r"[./\\]", name):
+    """The file with that name that comes with vendmarket or a plug-in. Finding one of its own imports no plug-in."""
+    if re.search(r"[./\\]", stem := name.strip().casefold()):
         return None
-    return next((path for path in _shipped_files(folder) if path.stem.casefold() == name.strip().casefold()), None)
+    if own := [path for path in _own_files(folder) if path.stem == stem]:
+        return own[0]
+    found = {plugin: path for plugin, path in _plugin_files(folder) if path.stem.casefold() == stem}
+    if len(found) > 1 and not any(map(is_bundled, found)):
+        raise InputError(f"The plug-ins {' and '.join(found)} each have a file called {stem!r}. Give the path of one.")
+    return next(iter(found.values()), None)
 
 
 def locate(what: str, name: str, folder: Folder, beside: Path | None = None) -> Path:

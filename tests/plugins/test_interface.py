@@ -213,6 +213,14 @@ def test_a_table_chooses_between_two_that_have_a_step_of_one_name(site):
     assert low - high == 8
 
 
+def test_a_scenario_that_two_have_is_refused(site):
+    for name, days in ("brief", 2), ("briefer", 1):
+        files = {"short.toml": f'extends = "vending"\ndays = {days}'}
+        site.install(name, "PLUGIN = Plugin(scenarios=Path(__file__).parent)", files=files)
+    with pytest.raises(InputError, match="brief and briefer each have a file called 'short'"):
+        run("short")
+
+
 def test_harbor_refuses_what_it_cannot_carry(site, tmp_path):
     source = "PLUGIN = Plugin(scenarios=Path(__file__).parent)"
     site.install("worlds", source, files={"short.toml": 'extends = "vending"\ndays = 3'})
