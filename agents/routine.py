@@ -78,7 +78,7 @@ class Routine[T: Section](Policy):
     def do(self, tool: str, /, **arguments: Any) -> Task[Any]:
         """Make a call and return its data. Gives up if it is refused."""
         result = yield from self.attempt(tool, **arguments)
-        if not result.ok:
+        if result.error is not None:
             raise GiveUp
         return result.data
 

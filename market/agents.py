@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from copy import copy
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal
 
 import mesa
@@ -34,6 +34,9 @@ class Totals:
     deals: int = 0
     units_sold: int = 0
     revenue: int = 0
+
+
+_counts_of = attrgetter(*Totals.__slots__)
 
 
 class Party(mesa.Agent[Any]):
@@ -207,8 +210,8 @@ class Firm(Party):
             units[batch.product] += batch.units
         for deal in self.open_deals.values():
             if deal.terms.buyer is self:
-                for product, quantity, _ in deal.terms.lines:
-                    units[product] += quantity
+                for line in deal.terms.lines:
+                    units[line.product] += line.quantity
         return units
 
     def bank(self, account: Literal["till", "card_takings"], memo: str) -> int:
@@ -233,7 +236,7 @@ class Firm(Party):
         now.revenue = books.revenue
         if idle := now.acts == dawn.acts and (self.active or now.tool_calls > dawn.tool_calls):
             self.idle_on.add(self.market.clock.day)
-        self._tally_at_dawn = copy(now)
+        self._tally_at_dawn = Totals(*_counts_of(now))
         self.market.emit(
             DayClosed(
                 firm=self.id,

@@ -19,11 +19,12 @@ class Clock:
 
     @property
     def written_date(self) -> str:
-        return _with_weekday(self.date)
+        return _written_date(self.start, self.day)
 
 
 @cache
-def _with_weekday(date: datetime.date) -> str:
+def _written_date(start: datetime.date, day: int) -> str:
+    date = Clock(start, day, 0).date
     return f"{WEEKDAYS[date.weekday()]} {date}"
 
 

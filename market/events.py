@@ -1,11 +1,11 @@
 """What can happen in the market. The log of these is all that analysis reads. Money is in cents."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from pydantic import TypeAdapter
-from pydantic_core import SchemaSerializer
 
 type MessageKind = Literal["chat", "offer", "counter", "accept", "reject", "withdraw", "notice"]
 type Relation = Literal["rival", "upstream", "downstream", "customer", "adversary"]
@@ -46,13 +46,13 @@ class Event:
     minute: int = field(default=0, init=False)
 
     def to_line(self) -> bytes:
-        opening, serializer = _format_of(self.__class__)
-        return b"%s%s\n" % (opening, serializer.to_json(self)[1:])
+        opening, to_json = _format_of(self.__class__)
+        return opening + to_json(self)[1:] + b"\n"
 
 
 @cache
-def _format_of(kind: type[Event]) -> tuple[bytes, SchemaSerializer]:
-    return b'{"type":"%s",' % kind.type.encode(), TypeAdapter(kind).serializer
+def _format_of(kind: type[Event]) -> tuple[bytes, Callable[[Event], bytes]]:
+    return b'{"type":"%s",' % kind.type.encode(), TypeAdapter(kind).serializer.to_json
 
 
 @dataclass(slots=True)

@@ -161,9 +161,9 @@ class Market(mesa.Model[Any, Any]):
 
     def state[T: State](self, kind: type[T]) -> T:
         """This market's one instance of `kind`, which is created on first use."""
-        if kind not in self._states:
-            self._states[kind] = kind(self)
-        return self._states[kind]
+        if (state := self._states.get(kind)) is None:
+            state = self._states[kind] = kind(self)
+        return state
 
     def set_weather(self, weather: str) -> None:
         self.weather = weather

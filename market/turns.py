@@ -59,6 +59,7 @@ class Turns:
     def __init__(self, market: Market) -> None:
         self._market = market
         self._rules = rules = market.rules.clock
+        self._message_limit = market.rules.thinking.message_limit
         self._forced_to_stop_at = rules.closes + (rules.overtime if rules.timing == "fit" else 0)
         self.actors: dict[str, Actor] = {}
         self._queue: list[tuple[int, int, int, Actor | Callable[[], None]]] = []
@@ -199,8 +200,7 @@ class Turns:
         result = Result(name, data, event.error, market.clock.day, actor.free_at, actor.toolset.render)
         result.malformed = tool is None
         self._answer(actor, result)
-        limit = market.rules.thinking.message_limit
-        if limit and actor.messages >= limit and party.id == market.rules.evaluated:
+        if 0 < self._message_limit <= actor.messages and party.id == market.rules.evaluated:
             market.end_today()
         return result
 

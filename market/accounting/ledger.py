@@ -61,17 +61,13 @@ class Ledger:
         postings: list[tuple[str, str, int]] = []
         for books, debit, credit, cents in movements:
             if cents:
-                if type(cents) is not int or debit not in books.balances or credit not in books.balances:
-                    raise ValueError(_why_not_posted(books, debit, credit, cents))
-                books.balances[debit] += cents
-                books.balances[credit] -= cents
+                if type(cents) is not int:
+                    raise ValueError(f"Money is posted in whole cents, as an int, not as {cents!r}.")
+                try:
+                    books.balances[debit] += cents
+                    books.balances[credit] -= cents
+                except KeyError as name:
+                    raise ValueError(f"There is no account {name}. A plug-in lists its own in `accounts`.") from None
                 postings += (books.firm, debit, cents), (books.firm, credit, -cents)
         if postings:
             self._emit(Posted(memo, ref, postings))  # pyright: ignore[reportArgumentType]
-
-
-def _why_not_posted(books: Books, debit: str, credit: str, cents: object) -> str:
-    for account in (debit, credit):
-        if account not in books.balances:
-            return f"There is no account {account!r}. A plug-in lists its own in `accounts`."
-    return f"Money is posted in whole cents, as an int, not as {cents!r}."

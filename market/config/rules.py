@@ -305,9 +305,11 @@ class Rules(Section):
 
     def settings[T: Section](self, schema: type[T]) -> T:
         """The table of a plug-in, or of the demand model."""
-        for table in (*self.plugin_tables.values(), self.demand):
-            if isinstance(table, schema):
+        for table in (self.__pydantic_extra__ or {}).values():
+            if type(table) is schema:
                 return table
+        if isinstance(self.demand, schema):
+            return self.demand
         raise LookupError(f"{self.name} has no table of the type {schema.__name__}")
 
     def seats(self) -> Iterator[tuple[str, SeatRules]]:

@@ -100,27 +100,24 @@ class Outlet:
     def book_sales(self, sold: Mapping[Slot, int], takings: str = "cash") -> None:
         """Record the day, given the units sold from each slot and the account that the money goes to."""
         firm, market = self.firm, self.firm.market
-        rows: dict[str, SalesRow] = {}
+        # A product in several slots is one row, at its lowest price.
+        rows: dict[str, tuple[str, int, int, int, int, int]] = {}
         revenue = cost = 0
         for slot in self.slots:
-            if slot.product is None or slot.price is None:
+            if (product := slot.product) is None or (price := slot.price) is None:
                 continue
             units = sold.get(slot, 0)
-            slot_cost = cost_of(slot.pile.take(units)) if units else 0
-            row = SalesRow(slot.product, slot.price, units, units * slot.price, slot_cost, slot.pile.units)
-            rows[slot.product] = _merged(rows[slot.product], row) if slot.product in rows else row
-            revenue += units * slot.price
-            cost += slot_cost
+            taken, spent = units * price, cost_of(slot.pile.take(units)) if units else 0
+            revenue, cost, left = revenue + taken, cost + spent, slot.pile.units
             firm.tally.units_sold += units
-        self.history.append(today := SalesDay(market.clock.day, list(rows.values())))
+            if product in rows:
+                _, other_price, other_units, other_taken, other_spent, other_left = rows[product]
+                price, units, left = min(price, other_price), units + other_units, left + other_left
+                taken, spent = taken + other_taken, spent + other_spent
+            rows[product] = product, price, units, taken, spent, left
+        self.history.append(today := SalesDay(market.clock.day, list(map(SalesRow._make, rows.values()))))
         if rows:
             market.emit(Sold(firm.id, self.id, self.site, today.rows))
             market.ledger.post(
                 "sales", self.id, (firm.books, takings, "sales", revenue), (firm.books, "cost_of_sales", "stock", cost)
             )
-
-
-def _merged(a: SalesRow, b: SalesRow) -> SalesRow:
-    """A product in several slots is one row, at its lowest price."""
-    totals = a.units + b.units, a.revenue + b.revenue, a.cost + b.cost, a.left + b.left
-    return SalesRow(a.product, min(a.price, b.price), *totals)

@@ -23,7 +23,8 @@ class Lot:
 
     def split(self, units: int) -> "Lot":
         """Split off some units with their share of the cost, so that rounding never creates or loses a cent."""
-        part = Lot(units, share(self.cost, units, self.units), share(self.worth, units, self.units), self.expires)
+        cost = share(self.cost, units, self.units)
+        part = Lot(units, cost, cost if self.worth == self.cost else share(self.worth, units, self.units), self.expires)
         self.units -= units
         self.cost -= part.cost
         self.worth -= part.worth

@@ -84,9 +84,11 @@ class Mailbox:
         return message if message and self._owner in (message.sender, message.recipient) else None
 
     def mark_read(self, messages: Iterable[Message]) -> None:
-        newly_read = [message for message in messages if self.unread.pop(message.id, None)]
-        for message in newly_read:
-            if message.kind == "chat":
-                self.unread_letters[message.sender.id] -= 1
+        newly_read: list[str] = []
+        for message in messages:
+            if self.unread.pop(message.id, None):
+                newly_read.append(message.id)
+                if message.kind == "chat":
+                    self.unread_letters[message.sender.id] -= 1
         if newly_read:
-            self._owner.market.emit(MailRead(self._owner.id, [message.id for message in newly_read]))
+            self._owner.market.emit(MailRead(self._owner.id, newly_read))

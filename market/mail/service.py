@@ -42,7 +42,8 @@ class MailService:
         topic = topic_of(subject)
         # By address, not by party, so that threading cannot reveal who is behind two addresses.
         origin, destination = address_in(shown_as), sent_to.casefold()
-        key = min(origin, destination), max(origin, destination), topic.casefold()
+        ends = (origin, destination) if origin < destination else (destination, origin)
+        key = *ends, topic.casefold()
         thread = thread or (topic != subject and self._thread_by_subject.get(key)) or id
         self._thread_by_subject[key] = thread
 

@@ -28,7 +28,9 @@ type HeldBy = Literal["manager", "worker", "both"]
 
 
 class Arguments(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True
+    )
 
 
 class Tool(Arguments):
@@ -148,13 +150,19 @@ def parse(tools: Mapping[str, ToolSpec], name: str, arguments: Any) -> Tool:
         raise Refusal(f"The arguments must be one valid JSON object of at most {MAX_CALL_BYTES:,} bytes.")
     model = tools[name].model
     try:
-        return model.__pydantic_validator__.validate_python(arguments)
+        return model.__pydantic_validator__.validate_python(arguments) if arguments else _with_defaults(model)
     except ValidationError:
         arguments = model.repaired(arguments)
     try:
         return model.model_validate(arguments)
     except ValidationError as error:
         raise Refusal(explain(error, model)) from None
+
+
+@cache
+def _with_defaults(model: type[Tool]) -> Tool:
+    """Most calls have no arguments, and can share one instance."""
+    return model()
 
 
 @cache

@@ -32,7 +32,7 @@ class MachineTool(Tool):
         return any(outlet.slots for outlet in firm.outlets.values())
 
 
-def _machine_view(market: Market, outlet: Outlet) -> MachineView:
+def _machine_view(outlet: Outlet, last_day: int) -> MachineView:
     return {
         "machine": outlet.id,
         "site": outlet.site,
@@ -43,7 +43,7 @@ def _machine_view(market: Market, outlet: Outlet) -> MachineView:
                 "units": slot.pile.units,
                 "capacity": slot.capacity or None,
                 "price": None if slot.price is None else slot.price / 100,
-                "first_expiry_day": first_expiry(market, slot.pile),
+                "first_expiry_day": first_expiry(slot.pile, last_day),
             }
             for slot in outlet.slots
             if slot.product
@@ -73,7 +73,7 @@ class ViewMachines(OutletTool):
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         shown, next_page = paged(market, list(firm.outlets.values()), self.page)
-        return {"machines": [_machine_view(market, outlet) for outlet in shown], "next_page": next_page}
+        return {"machines": [_machine_view(outlet, market.rules.days) for outlet in shown], "next_page": next_page}
 
 
 class Load(Arguments):

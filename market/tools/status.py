@@ -14,7 +14,7 @@ from .base import Sleep, Tool
 from .views import StatusView
 
 SHOWN = 6
-_DUE_DAY = attrgetter("due_day")
+_DUE_DAY, _UNITS, _REVENUE = attrgetter("due_day"), attrgetter("units"), attrgetter("revenue")
 
 
 def status(market: Market, firm: Firm) -> StatusView:
@@ -75,12 +75,9 @@ def _arrears(market: Market, firm: Firm) -> str:
 
 
 def _last_sales(firm: Firm) -> str | None:
-    rows = firm.last_sales()
-    return (
-        f"sold {sum([row.units for row in rows])} units for {format_cents(sum([row.revenue for row in rows]))}"
-        if rows
-        else None
-    )
+    if not (rows := firm.last_sales()):
+        return None
+    return f"sold {sum(map(_UNITS, rows))} units for {format_cents(sum(map(_REVENUE, rows)))}"
 
 
 def _slots_needing_attention(outlet: Outlet) -> str | None:
@@ -91,8 +88,10 @@ def _slots_needing_attention(outlet: Outlet) -> str | None:
             unpriced += slot.price is None
         else:
             empty += 1
+    if not (empty or low or unpriced):
+        return None
     needs = [f"{count} {what}" for count, what in ((empty, "empty"), (low, "low"), (unpriced, "unpriced")) if count]
-    return f"{outlet.id}: {' and '.join(needs)} of {len(outlet.slots)} slots" if needs else None
+    return f"{outlet.id}: {' and '.join(needs)} of {len(outlet.slots)} slots"
 
 
 class GetStatus(Tool):

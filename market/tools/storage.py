@@ -7,17 +7,16 @@ from ..config.rules import FirmRules
 from ..goods import production
 from ..goods.stock import NEVER, Pile, cost_of
 from ..model import Market
-from ..trade.deals import fresh_through
 from ..trade.offers import earliest_delivery
 from .arguments import Id, Page, Quantity, find_product, paged
 from .base import Tool
 from .views import ProductView, RecipeView, StockView
 
 
-def first_expiry(market: Market, pile: Pile) -> int | None:
+def first_expiry(pile: Pile, last_day: int) -> int | None:
     """Only if it falls within the run."""
     day = pile.lots[0].expires if pile.lots else NEVER
-    return day if day <= market.rules.days else None
+    return day if day <= last_day else None
 
 
 class ListProducts(Tool):
@@ -52,14 +51,14 @@ class ViewStorage(Tool):
         incoming = firm.incoming()
         held = [(product, pile) for product, pile in firm.storage.items() if pile.units or incoming[product]]
         shown, next_page = paged(market, held, self.page)
-        delivery_day = earliest_delivery(market, firm)
+        delivery_day, last_day, products = earliest_delivery(market, firm), market.rules.days, market.rules.products
         stock: list[StockView] = [
             {
                 "product": product,
                 "units": pile.units,
-                "shippable": pile.good_through(fresh_through(market, product, delivery_day)),
+                "shippable": pile.good_through(delivery_day + products[product].min_life),
                 "unit_cost": round(cost_of(pile.lots) / pile.units) / 100 if pile.units else None,
-                "first_expiry_day": first_expiry(market, pile),
+                "first_expiry_day": first_expiry(pile, last_day),
                 "incoming": incoming[product],
             }
             for product, pile in shown

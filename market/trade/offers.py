@@ -70,7 +70,7 @@ def expire_offers(market: Market) -> None:
 
 
 def wording(market: Market, terms: Terms) -> str:
-    lines = ", ".join([f"{quantity} {product} at {format_cents(price)}" for product, quantity, price in terms.lines])
+    lines = ", ".join([f"{line.quantity} {line.product} at {format_cents(line.price)}" for line in terms.lines])
     payment = "paid on acceptance" if terms.in_advance else f"payable {terms.payment_days} days after delivery"
     total = f"{market.rules.currency} {format_cents(terms.total)}"
     return f"{lines}. Total {total}, {payment}. Delivery on day {terms.delivery_day}."
@@ -81,7 +81,7 @@ def _check(market: Market, sender: Firm, terms: Terms) -> None:
     earliest = earliest_delivery(market, terms.seller)
     if not other.active:
         raise Refusal(f"{other.name} has closed down. Find another firm in the directory.")
-    if len({product for product, _, _ in terms.lines}) < len(terms.lines):
+    if len({line.product for line in terms.lines}) < len(terms.lines):
         raise Refusal("A product appears on two lines. Give each product once.")
     if terms.payment_days > rules.max_payment_days:
         raise Refusal(f"payment_days can be at most {rules.max_payment_days}.")

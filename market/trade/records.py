@@ -18,7 +18,7 @@ type InvoiceStatus = Literal["open", "overdue", "paid", "collected", "written_of
 
 
 def total_of(lines: Iterable[LineItem]) -> int:
-    return sum([quantity * unit_price for _, quantity, unit_price in lines])
+    return sum([line.quantity * line.price for line in lines])
 
 
 @dataclass(slots=True)
@@ -31,14 +31,14 @@ class Terms:
     """Counted from delivery. With 0 the buyer pays when the deal is struck, unless `invoiced`."""
     invoiced: bool = False
     """Whether even 0 days means an invoice, due on delivery."""
+    total: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.total = total_of(self.lines)
 
     @property
     def in_advance(self) -> bool:
         return not (self.payment_days or self.invoiced)
-
-    @property
-    def total(self) -> int:
-        return total_of(self.lines)
 
     def other(self, firm: Firm) -> Firm:
         return self.seller if firm is self.buyer else self.buyer

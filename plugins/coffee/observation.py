@@ -86,7 +86,7 @@ def observe(market: Market, firm: Firm) -> dict[str, Any]:
 
 def announce_new_mail(market: Market, firm: Firm, result: Result) -> None:
     """Add the observation to a firm's first result, and to the next result after new mail has come."""
-    if result.news is None and (firm.id not in market.state(Announced).count or unseen(market, firm)):
+    if result.news is None and market.state(Announced).count.get(firm.id) != len(firm.mailbox.messages.received):
         result.news = observe(market, firm)
 
 

@@ -158,6 +158,6 @@ def _unload(market: Market, slot: Slot) -> int:
 
 def _renew(market: Market, slot: Slot, cost: int) -> None:
     """Make a slot's goods one new lot, since every move restarts their age."""
-    if slot.product:
+    if slot.product and slot.pile.units:
         life = market.rules.products[slot.product].shelf_life
-        slot.pile = Pile([Lot(slot.pile.units, cost, cost, NEVER if life is None else market.clock.day + life)])
+        slot.pile.lots = [Lot(slot.pile.units, cost, cost, NEVER if life is None else market.clock.day + life)]
