@@ -64,7 +64,7 @@ class Desk:
                 assert paid == sum(units * cents for _, units, cents in event.lines), "prose bought something"
                 assert re.search(r"\d", text), "a purchase with no number in it"
             elif event.type == "offer" and event.recipient == firm.id and event.sender == supplier.id:
-                self._check_quote(event, text, firm.mail[-1].body)
+                self._check_quote(event, text, firm.mailbox.messages.all[-1].body)
         self._market = market
 
     def _check_quote(self, offer: Any, text: str, answer: str) -> None:
