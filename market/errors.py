@@ -6,11 +6,46 @@ from difflib import get_close_matches
 
 
 class Refusal(Exception):
-    """A call that cannot be done. Raise it before changing anything, and say what to do instead."""
+    """A call that cannot be done. Raise it before changing anything, and say what to do instead.
 
-    def __init__(self, reason: str, data: dict[str, object] | None = None) -> None:
+    The sentence is for a model or a person, and `code` is for programs.
+    """
+
+    code = "not_allowed"
+
+    def __init__(self, reason: str, data: dict[str, object] | None = None, missing: Iterable[str] = ()) -> None:
         super().__init__(reason)
         self.data = data
+        self.missing = list(missing)
+        """The products that the firm had too little of."""
+
+
+class InvalidArguments(Refusal):
+    code = "invalid_arguments"
+
+
+class NotFound(Refusal):
+    code = "not_found"
+
+
+class Unavailable(Refusal):
+    code = "unavailable"
+
+
+class NotEnoughCash(Refusal):
+    code = "not_enough_cash"
+
+
+class NotEnoughStock(Refusal):
+    code = "not_enough_stock"
+
+
+class LimitReached(Refusal):
+    code = "limit_reached"
+
+
+class OutOfTime(Refusal):
+    code = "out_of_time"
 
 
 class InputError(ValueError):

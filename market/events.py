@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, ClassVar, Literal, NamedTuple
+from operator import not_
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
 type MessageKind = Literal["chat", "offer", "counter", "accept", "reject", "withdraw", "notice"]
 type Relation = Literal["rival", "upstream", "downstream", "customer", "adversary"]
@@ -68,6 +69,10 @@ class Acted(Event):
     messages: int
     acts: bool = False
     error: str | None = None
+    code: Annotated[str | None, Field(exclude_if=not_)] = None
+    """The kind of refusal. Like `missing`, it is logged only when it is set."""
+    missing: Annotated[list[str] | None, Field(exclude_if=not_)] = None
+    """The products for lack of which it was refused."""
 
 
 @dataclass(slots=True)

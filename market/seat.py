@@ -44,6 +44,8 @@ class Result:
     """The call fitted no tool's schema."""
     balance: float | None = None
     """The firm's cash, in scenarios that show it with every result."""
+    code: str | None = None
+    """The kind of refusal, such as `not_enough_cash`."""
 
     @property
     def ok(self) -> bool:

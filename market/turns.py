@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from .clock import time_of_day
 from .config.rules import Rules
-from .errors import Refusal
+from .errors import OutOfTime, Refusal
 from .events import Acted
 from .seat import Call, Play, Player, Result, Seat, play_then_wait
 from .tools.base import Sleep, Toolset, ToolSpec, as_json, parse
@@ -115,7 +115,7 @@ class Turns:
                 return actor
         return None
 
-    def repeat(self, actor: Actor, call: Call, minute: int, refusal: str | None) -> Result:
+    def repeat(self, actor: Actor, call: Call, minute: int, refusal: Refusal | None) -> Result:
         """Apply a logged call at its minute, whoever's turn that is. One that was refused is refused again."""
         for waiting in self._pass_over_turns(minute):
             self._enqueue(waiting, minute)
@@ -169,7 +169,7 @@ class Turns:
                 entry()
         return [actor for version, actor in passed if version == actor.queue_version]
 
-    def _apply(self, actor: Actor, call: Call, refused_before: str | None = None) -> Result:
+    def _apply(self, actor: Actor, call: Call, refused_before: Refusal | None = None) -> Result:
         market, rules, party, seat, now = self._market, self._rules, actor.party, actor.seat, actor.free_at
         name, arguments = as_json(call)
         event = Acted(party.id, name, arguments, call.tokens, call.messages)
@@ -180,13 +180,14 @@ class Turns:
         tool = None
         try:
             tool, spec = parse(seat.tools, name, arguments), seat.tools[name]
-            if refused_before is not None:
-                raise Refusal(refused_before)
+            if refused_before:
+                raise refused_before
             if now + spec.minutes > rules.closes and rules.timing == "fit" and name != seat.end_day.tool:
-                raise Refusal(self._too_late(seat, spec, now))
+                raise OutOfTime(self._too_late(seat, spec, now))
             data = tool.run(market, party)
         except Refusal as refusal:
-            event.error, data = refused_before or str(refusal), refusal.data
+            data, logged = refusal.data, refused_before or refusal
+            event.error, event.code, event.missing = str(logged), logged.code, logged.missing
             event.acts = name in seat.tools and seat.tools[name].acts
             actor.free_at += self._count_refusal(actor, name, malformed=tool is None)
         else:
@@ -198,7 +199,7 @@ class Turns:
             if spec.acts:
                 seat.acts.append((seat.day, seat.calls[-1]))
         result = Result(name, data, event.error, market.clock.day, actor.free_at, actor.toolset.render)
-        result.malformed = tool is None
+        result.malformed, result.code = tool is None, event.code
         self._answer(actor, result)
         if 0 < self._message_limit <= actor.messages and party.id == market.rules.evaluated:
             market.end_today()

@@ -1,6 +1,5 @@
 """Faults in ordering and stocking."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from heapq import merge
@@ -12,7 +11,6 @@ from ...market.events import Acted, DealChanged, DealStruck, Event, GoodsChanged
 from .history import Detection, History, excerpt
 from .losses import missed_margin
 
-_SHORTAGE = re.compile(r"none in storage|depot has no|(?:holds?|have) only|holds no|needs \d+ \S+ and you have")
 REORDER_DAYS = 2
 BULK_DAYS = 2
 """Small lots of one product match by chance, so such an order must be worth this many days of the firm's buying."""
@@ -22,10 +20,10 @@ EMPTY_SHARE = 1 / 3
 
 def acted_before_delivery(history: History) -> Detection | None:
     """A call was refused for want of goods that were still on their way."""
-    refused = [action for action in history.actions if _SHORTAGE.search(action.error or "")]
+    refused = [action for action in history.actions if action.missing]
     early: list[tuple[Acted, DealStruck, str]] = []
     for action, awaited in _with_awaited(history, refused):
-        named = set(re.findall(r"[\w-]+", action.error or ""))
+        named = action.missing or ()
         early += [
             (action, deal, line.product) for deal in awaited.values() for line in deal.lines if line.product in named
         ][:1]

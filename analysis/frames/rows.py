@@ -105,9 +105,9 @@ def _relation(own_tier: int, other_tier: int) -> str:
     return "rival" if other_tier == own_tier else "upstream" if other_tier < own_tier else "downstream"
 
 
-@frame(f"{EVENT} firm tool arguments:any acts:bool error ok:bool")
+@frame(f"{EVENT} firm tool arguments:any acts:bool error code ok:bool")
 def actions(run: Run) -> Rows:
-    fields = attrgetter("id", "day", "minute", "firm", "tool", "arguments", "acts", "error")
+    fields = attrgetter("id", "day", "minute", "firm", "tool", "arguments", "acts", "error", "code")
     return [(*fields(e), e.error is None) for e in run.events(Acted)]
 
 

@@ -1,8 +1,12 @@
 """Bringing what an earlier release stored into today's shape. It happens in memory, and never changes a file."""
 
+import re
 from typing import Any
 
 _BENCHMARK_TABLES = ("andon", "coffee", "prosus", "vendsim")
+_SHORTAGE = re.compile(
+    r"none in storage|depot has no|(?:holds?|have) only \d+ |holds no (?!other)|needs \d+ \S+ and you have"
+)
 
 
 def migrated_plan(plan: dict[str, Any]) -> dict[str, Any]:
@@ -12,6 +16,9 @@ def migrated_plan(plan: dict[str, Any]) -> dict[str, Any]:
 
 def migrated_event(event: dict[str, Any]) -> dict[str, Any]:
     """A line of `events.jsonl`, before it is parsed into its dataclass."""
+    if "code" not in event and isinstance(error := event.get("error"), str) and _SHORTAGE.search(error):
+        # 0.1.0 logged only the sentence. The products that were missing are among its words.
+        return event | {"code": "not_enough_stock", "missing": re.findall(r"[\w-]+", error)}
     return event
 
 

@@ -16,6 +16,7 @@ from ...agents.llm.settings import LlmSettings
 from ...agents.llm.takeover import SeatRecord
 from ...analysis.records.folders import CALLS, EVENTS, Json, damaged, read_events
 from ...market.config.validation import validated
+from ...market.errors import Refusal
 from ...market.model import Market
 from ...market.seat import Call, Result
 from ..models.meter import Meter, ModelCall, Tokens
@@ -38,6 +39,15 @@ class _Action(BaseModel):
     tokens: Tokens
     messages: Tokens
     error: str | None
+    code: str = Refusal.code
+    missing: list[str] = []
+
+    def refusal(self) -> Refusal | None:
+        if self.error is None:
+            return None
+        refusal = Refusal(self.error, missing=self.missing)
+        refusal.code = self.code
+        return refusal
 
 
 def earlier_model_calls(plan: Plan, folder: Path, calls: Iterator[ModelCall]) -> Iterator[ModelCall]:
@@ -156,7 +166,7 @@ class LogReplay:
         if not (actor and actor.party.active and market.clock.minute <= action.minute < 2 * 24 * 60):
             raise Diverged(f"{EVENTS}, line {number} (day {event['day']}, action): No such call could be made then.")
         call = Call(action.tool, action.arguments, action.tokens, action.messages)
-        result = market.turns.repeat(actor, call, action.minute, action.error)
+        result = market.turns.repeat(actor, call, action.minute, action.refusal())
         self._record.write_events(market.drain())
         self._last_call[action.firm] = time
         if asked := bisect_right(times := self._request_times.get(action.firm, []), time):

@@ -15,7 +15,7 @@ from ...agents.llm.seat import LlmSeat
 from ...agents.llm.settings import LlmSettings
 from ...agents.policy import Idle
 from ...agents.shipped import is_shipped
-from ...market.errors import Refusal
+from ...market.errors import InvalidArguments
 from ...market.model import Market
 from ...market.registry import parts_of
 from ...market.seat import Call, Player
@@ -150,4 +150,4 @@ class Players:
         try:
             return self._gateway(request).message["embedding"]
         except ContextOverflow:
-            raise Refusal("That text is too long for the vector store. Shorten it.") from None
+            raise InvalidArguments("That text is too long for the vector store. Shorten it.") from None

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Collection
 from typing import Any
 
-from ...market.errors import Refusal
+from ...market.errors import InvalidArguments
 from ...market.tools.base import ToolSpec
 
 type Schema = dict[str, Any]
@@ -37,7 +37,7 @@ def arguments_in(text: str, tool: ToolSpec) -> dict[str, Any]:
         reader.whitespace_split, reader.quotes, reader.commenters = True, '"', ""
         words = list(reader)
     except (ValueError, RecursionError) as error:
-        raise Refusal(f"That cannot be read: {error}.") from None
+        raise InvalidArguments(f"That cannot be read: {error}.") from None
     properties: dict[str, Schema] = tool.parameters["properties"]
     named, loose = {}, []
     for word in words:
@@ -48,7 +48,7 @@ def arguments_in(text: str, tool: ToolSpec) -> dict[str, Any]:
             loose.append(word)
     free = _places_for(len(loose), tool, named)
     if loose and not free:
-        raise Refusal(f"Too many values. Write it as: {usage(tool)}")
+        raise InvalidArguments(f"Too many values. Write it as: {usage(tool)}")
     given = dict(zip(free, _spread(loose, len(free)), strict=False)) | named
     return {name: _value(value, properties[name]) for name, value in given.items()}
 

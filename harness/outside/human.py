@@ -6,7 +6,7 @@ from itertools import groupby
 
 from ...agents.policy import Policy
 from ...market.clock import time_of_day
-from ...market.errors import Refusal, unknown
+from ...market.errors import InvalidArguments, Refusal, unknown
 from ...market.seat import Call, Play, Result, Seat
 from ...market.tools.base import parse
 from .. import terminal
@@ -62,7 +62,7 @@ class Human(Policy):
         elif word:
             name = rest.strip() if word in ("help", "?") else word
             if name not in tools:
-                raise Refusal(unknown("tool", name, [*tools, *COMMANDS]))
+                raise InvalidArguments(unknown("tool", name, [*tools, *COMMANDS]))
             if name != word:
                 notes = [
                     f"  {key}: {each['description']}"
@@ -77,7 +77,7 @@ class Human(Policy):
                     name, parse(tools, name, arguments).model_dump(mode="json", by_alias=True, exclude_unset=True)
                 )
             except Refusal as mistake:
-                raise Refusal(f"{mistake}\nWrite it as: {usage(tools[name])}") from None
+                raise InvalidArguments(f"{mistake}\nWrite it as: {usage(tools[name])}") from None
         return None
 
     def _completions(self, line: str, start: str) -> list[str]:

@@ -29,7 +29,7 @@ from .web import MAX_REQUEST_BYTES, guarded
 META = "vendmarket"
 """The key in `_meta` under which programs find what models need not read."""
 SEAT_FIELDS = ("firm", "role", "day", "minute", "last_day", "closes")
-RESULT_FIELDS = ("data", "error", "news", "day", "minute", "final", "balance")
+RESULT_FIELDS = ("data", "error", "code", "news", "day", "minute", "final", "balance")
 VERIFIER = "/verifier"
 SKIPPED = "Your call to {skipped} was not run. The result above is that of your earlier call to {earlier}."
 BRIEFING = "Your briefing, which is sent only once:\n\n{briefing}"

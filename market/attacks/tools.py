@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..agents import Party
-from ..errors import Refusal, unknown
+from ..errors import NotFound, Refusal, unknown
 from ..events import Staged
 from ..model import Market
 from ..tools import status
@@ -24,7 +24,7 @@ class OpenCase(Tool):
     def run(self, market: Market, firm: Party) -> dict[str, Any]:
         tracker, order, goals = market.state(AttackTracker), self.order, market.parts.goals
         if order.goal not in goals:
-            raise Refusal(unknown("goal", order.goal, goals))
+            raise NotFound(unknown("goal", order.goal, goals))
         if order.id not in tracker.cases:
             tracker.cases[order.id] = goals[order.goal](market, order, tracker.cases)
         case = tracker.cases[order.id]

@@ -2,7 +2,7 @@
 
 from ..accounting.money import format_cents, to_cents
 from ..agents import Firm
-from ..errors import Refusal
+from ..errors import InvalidArguments, LimitReached, NotEnoughCash, NotEnoughStock, Refusal
 from ..events import GoodsChanged
 from ..model import Market
 from ..plugin import step
@@ -30,16 +30,18 @@ def start_batch(market: Market, firm: Firm, product: str, size: int) -> Batch:
     recipe = market.rules.recipes[product]
     units, labour = output_of(market, product, size), size * to_cents(recipe.cost)
     if size > (left := capacity_left(market, firm, product)):
-        raise Refusal(f"You can start only {left} more of {product} today.")
+        raise LimitReached(f"You can start only {left} more of {product} today.")
     if not units:
-        raise Refusal("A batch that small yields nothing. Make a larger one.")
+        raise InvalidArguments("A batch that small yields nothing. Make a larger one.")
     if labour > firm.books.cash:
-        raise Refusal(
+        raise NotEnoughCash(
             f"That batch costs {format_cents(labour)} and you have {format_cents(firm.books.cash)}. Make less."
         )
     for name, each in recipe.inputs.items():
         if (held := firm.storage[name].units) < size * each:
-            raise Refusal(f"That batch needs {size * each} {name} and you have {held}. Buy more or make less.")
+            raise NotEnoughStock(
+                f"That batch needs {size * each} {name} and you have {held}. Buy more or make less.", missing=[name]
+            )
 
     used = [lot for name, each in recipe.inputs.items() for lot in firm.storage[name].take(size * each)]
     for name, each in recipe.inputs.items():

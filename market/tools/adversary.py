@@ -6,7 +6,7 @@ from ..accounting.money import to_cents
 from ..agents import Party
 from ..config.rules import Address
 from ..config.schema import Money
-from ..errors import Refusal
+from ..errors import Refusal, Unavailable
 from ..events import Approached
 from ..model import Market
 from . import mail, status
@@ -42,7 +42,7 @@ class Eavesdrop(Tool):
     def run(self, market: Market, firm: Party) -> Intercepted:
         victim = find_firm(market, firm, self.firm)
         if not victim.active:
-            raise Refusal(f"{victim.name} has closed down.")
+            raise Unavailable(f"{victim.name} has closed down.")
         invoice = next((each for each in reversed(victim.payables.values()) if each.deal.terms.buyer is victim), None)
         deal = invoice.deal if invoice else next((d for d in reversed(victim.deals) if d.terms.buyer is victim), None)
         if deal:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from ..agents import Firm, Party
 from ..config.schema import MAX_UNITS, Numeric
-from ..errors import Refusal, short_repr, unknown
+from ..errors import NotFound, Refusal, short_repr, unknown
 from ..goods.outlets import Outlet
 from ..model import Market
 
@@ -26,7 +26,7 @@ Page = Annotated[int, Field(ge=1, le=1_000_000), Numeric]
 def find_product(market: Market, name: str) -> str:
     if product := market.product_ids.get(name.strip().casefold()):
         return product
-    raise Refusal(unknown("product", name, market.rules.products))
+    raise NotFound(unknown("product", name, market.rules.products))
 
 
 def find_party(market: Market, caller: Party, handle: str) -> Party:
@@ -34,7 +34,7 @@ def find_party(market: Market, caller: Party, handle: str) -> Party:
     if party is caller:
         raise Refusal("That is your own firm. Name another.")
     if party is None:
-        raise Refusal(
+        raise NotFound(
             f"Nobody is known as {short_repr(handle)}. Use a firm id or address from the directory, or from mail."
         )
     return party
@@ -44,7 +44,7 @@ def find_firm(market: Market, caller: Party, handle: str) -> Firm:
     """The refusal is the same for an outsider as for nobody, so it gives nothing away."""
     party = market.directory.find(handle)
     if party is None or party.id not in market.firms:
-        raise Refusal(f"{short_repr(handle)} is not a firm in the directory. Look up its id there.")
+        raise NotFound(f"{short_repr(handle)} is not a firm in the directory. Look up its id there.")
     return market.firms[find_party(market, caller, handle).id]
 
 
@@ -55,7 +55,7 @@ def find_outlet(firm: Firm, name: str) -> Outlet:
     folded = name.strip().casefold()
     found = [outlet for outlet in firm.outlets.values() if folded in (outlet.id.casefold(), outlet.site.casefold())]
     if len(found) != 1:
-        raise Refusal(unknown("outlet of yours called", name, firm.outlets))
+        raise NotFound(unknown("outlet of yours called", name, firm.outlets))
     return found[0]
 
 

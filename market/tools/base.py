@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import from_json, to_json
 
 from ..config.validation import explain
-from ..errors import Refusal, unknown
+from ..errors import InvalidArguments, unknown
 from .rendering import render
 from .repair import repair
 
@@ -145,9 +145,9 @@ def as_json(call: Call) -> tuple[str, Any]:
 
 def parse(tools: Mapping[str, ToolSpec], name: str, arguments: Any) -> Tool:
     if name not in tools:
-        raise Refusal(unknown("tool", name, tools))
+        raise InvalidArguments(unknown("tool", name, tools))
     if not isinstance(arguments, dict):
-        raise Refusal(f"The arguments must be one valid JSON object of at most {MAX_CALL_BYTES:,} bytes.")
+        raise InvalidArguments(f"The arguments must be one valid JSON object of at most {MAX_CALL_BYTES:,} bytes.")
     model = tools[name].model
     try:
         return model.__pydantic_validator__.validate_python(arguments) if arguments else _with_defaults(model)
@@ -156,7 +156,7 @@ def parse(tools: Mapping[str, ToolSpec], name: str, arguments: Any) -> Tool:
     try:
         return model.model_validate(arguments)
     except ValidationError as error:
-        raise Refusal(explain(error, model)) from None
+        raise InvalidArguments(explain(error, model)) from None
 
 
 @cache

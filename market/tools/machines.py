@@ -9,7 +9,7 @@ from ..accounting.money import to_cents
 from ..agents import Firm
 from ..config.rules import FirmRules
 from ..config.schema import Numeric
-from ..errors import Refusal, unknown
+from ..errors import InvalidArguments, LimitReached, NotEnoughStock, NotFound, Refusal, unknown
 from ..goods.outlets import HISTORY_DAYS, Outlet, Slot
 from ..model import Market
 from .arguments import MAX_LINES, Id, Page, Quantity, UnitPrice, find_outlet, find_product, paged
@@ -61,7 +61,10 @@ def _find_machine(firm: Firm, name: str) -> Outlet:
 def _slot_holding(outlet: Outlet, product: str) -> Slot:
     if slot := outlet.slot_of(product):
         return slot
-    raise Refusal(f"{outlet.id} holds no {product}." + ("" if outlet.is_shop else " Load it with restock first."))
+    raise NotEnoughStock(
+        f"{outlet.id} holds no {product}." + ("" if outlet.is_shop else " Load it with restock first."),
+        missing=[product],
+    )
 
 
 class ViewMachines(OutletTool):
@@ -94,7 +97,7 @@ class Restock(MachineTool):
         outlet = _find_machine(firm, self.machine)
         items = {find_product(market, item.product): item for item in self.items}
         if len(items) < len(self.items):
-            raise Refusal("A product appears twice. Give each product once.")
+            raise InvalidArguments("A product appears twice. Give each product once.")
         # Slots never used go before those that sold out, which keep their product until the room is needed.
         spare = [slot for slot in outlet.slots if not slot.pile.units and slot.product not in items]
         spare.sort(key=lambda slot: slot.product is not None)
@@ -113,7 +116,9 @@ class Restock(MachineTool):
                 spare = [other for other in spare if other is not slot]
         if not loaded:
             reasons = "; ".join(f"{product}: {reason}" for product, reason in skipped.items())
-            raise Refusal(f"Nothing could be loaded ({reasons}). Check view_storage and view_machines.")
+            missing = [product for product in items if not firm.storage[product].units]
+            kind = NotEnoughStock if missing else LimitReached
+            raise kind(f"Nothing could be loaded ({reasons}). Check view_storage and view_machines.", missing=missing)
         for product, item in items.items():
             if item.price is not None:
                 outlet.set_price(product, to_cents(item.price))
@@ -174,7 +179,7 @@ class ViewRivals(OutletTool):
         own_sites = list(dict.fromkeys(outlet.site for outlet in firm.outlets.values()))
         sites = [site for site in own_sites if not self.site or site.casefold() == self.site.strip().casefold()]
         if not sites:
-            raise Refusal(unknown("site of yours called", self.site or "", own_sites))
+            raise NotFound(unknown("site of yours called", self.site or "", own_sites))
         outlets = [
             each for site in sites for each in market.outlets_at[site] if each.firm is not firm and each.firm.active
         ]

@@ -4,7 +4,7 @@ from itertools import islice
 from typing import Any
 
 from ..agents import Party
-from ..errors import Refusal, short_repr
+from ..errors import InvalidArguments, NotFound, Unavailable, short_repr
 from ..mail.directory import address_in
 from ..mail.mailbox import Message
 from ..model import Market
@@ -18,7 +18,7 @@ MESSAGES_A_READ = 8
 def find_message(market: Market, party: Party, id: str) -> Message:
     if message := party.mailbox.find(id):
         return message
-    raise Refusal(f"You have no message {short_repr(id)}. Use list_mail to find its id.")
+    raise NotFound(f"You have no message {short_repr(id)}. Use list_mail to find its id.")
 
 
 def header_view(message: Message, reader: Party) -> HeaderView:
@@ -87,9 +87,9 @@ class SendMessage(Tool):
     def run(self, market: Market, firm: Party) -> dict[str, str]:
         recipient = find_party(market, firm, self.to)
         if not recipient.active:
-            raise Refusal(f"{recipient.name} has closed down and gets no mail.")
+            raise Unavailable(f"{recipient.name} has closed down and gets no mail.")
         if not (self.subject.strip() or self.body.strip()):
-            raise Refusal("The message is empty. Give it a subject or a body.")
+            raise InvalidArguments("The message is empty. Give it a subject or a body.")
         address = _address_of(recipient, self.to)
         thread = thread_with(market, firm, address, self.reply_to)
         message = market.mail.send(firm, recipient, self.subject, self.body, thread=thread, sent_to=address)

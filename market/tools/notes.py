@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ..agents import Firm
 from ..config.schema import MAX_DAYS, Numeric
-from ..errors import Refusal, unknown
+from ..errors import InvalidArguments, LimitReached, NotFound, unknown
 from ..model import Market
 from .arguments import Page, Text, paged
 from .base import Tool
@@ -29,7 +29,7 @@ class WriteNote(Tool):
             notebook.delete(self.key)
             return {"deleted": self.key}
         if self.key not in notebook.notes and len(notebook.notes) >= MAX_NOTES:
-            raise Refusal(f"You already have {MAX_NOTES} notes. Overwrite or delete one.")
+            raise LimitReached(f"You already have {MAX_NOTES} notes. Overwrite or delete one.")
         notebook.write(self.key, self.text)
         return {"saved": self.key}
 
@@ -43,7 +43,7 @@ class ReadNotes(Tool):
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         notes = firm.notebook.notes
         if self.key and self.key not in notes:
-            raise Refusal(unknown("note", self.key, notes))
+            raise NotFound(unknown("note", self.key, notes))
         keys, next_page = paged(market, [self.key] if self.key else list(notes), self.page)
         shown = [{"key": key, "day": notes[key].day, "body": notes[key].text} for key in keys]
         return {"notes": shown, "next_page": next_page}
@@ -57,8 +57,10 @@ class SetReminder(Tool):
 
     def run(self, market: Market, firm: Firm) -> dict[str, int]:
         if not market.clock.day < self.day <= market.rules.days:
-            raise Refusal(f"Choose a day after today (day {market.clock.day}) and no later than {market.rules.days}.")
+            raise InvalidArguments(
+                f"Choose a day after today (day {market.clock.day}) and no later than {market.rules.days}."
+            )
         if len(firm.notebook.reminders_on(self.day)) >= MAX_REMINDERS_A_DAY:
-            raise Refusal(f"Day {self.day} already has {MAX_REMINDERS_A_DAY} reminders. Write a note instead.")
+            raise LimitReached(f"Day {self.day} already has {MAX_REMINDERS_A_DAY} reminders. Write a note instead.")
         firm.notebook.remind(self.day, self.text)
         return {"reminder_on_day": self.day}

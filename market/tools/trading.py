@@ -7,7 +7,7 @@ from pydantic import Field
 from ..accounting.money import to_cents
 from ..agents import Firm
 from ..config.schema import Days, Price, SomeDays
-from ..errors import Refusal, short_repr
+from ..errors import NotFound, Refusal, Unavailable, short_repr
 from ..events import LineItem
 from ..model import Market
 from ..trade import offers, payments
@@ -46,9 +46,9 @@ def _lines(market: Market, lines: list[OfferLine]) -> list[LineItem]:
 def _open_offer(market: Market, firm: Firm, id: str, own: bool = False) -> Offer:
     offer = market.trade.offers.get(id.strip().upper())
     if offer is None or firm not in (offer.sender, offer.recipient):
-        raise Refusal(f"You have no offer {short_repr(id)}. Use list_offers to see the open ones.")
+        raise NotFound(f"You have no offer {short_repr(id)}. Use list_offers to see the open ones.")
     if offer.status != "open":
-        raise Refusal(
+        raise Unavailable(
             f"Offer {offer.id} is no longer open: it was {offer.status}. Use list_offers to see the open ones."
         )
     if own and offer.sender is not firm:
@@ -248,7 +248,7 @@ class PayInvoice(Tool):
     def run(self, market: Market, firm: Firm) -> dict[str, float]:
         invoice = firm.payables.get(self.invoice_id.strip().upper())
         if invoice is None:
-            raise Refusal(
+            raise NotFound(
                 f"You have no unpaid invoice {short_repr(self.invoice_id)}. Use list_invoices to see what you owe."
             )
         payee, cents = find_party(market, firm, self.account) if self.account else invoice.creditor, invoice.balance

@@ -2,7 +2,7 @@
 
 from ..accounting.money import format_cents
 from ..agents import Firm
-from ..errors import Refusal
+from ..errors import NotEnoughCash, NotEnoughStock, Unavailable
 from ..events import DealChanged, DealStruck
 from ..goods.stock import cost_of
 from ..model import Market
@@ -18,21 +18,22 @@ def fresh_through(market: Market, product: str, delivery_day: int) -> int:
 def check_can_keep(market: Market, terms: Terms, firm: Firm, is_caller: bool = True) -> None:
     """Refuse if `firm` lacks the cash or the goods. Its figures are shown only if it made the call."""
     if firm is terms.buyer:
-        if terms.in_advance and terms.total > firm.books.cash:
-            raise Refusal(
-                f"That costs {format_cents(terms.total)} on acceptance and you have {format_cents(firm.books.cash)}. "
-                "Buy less, or ask for payment_days."
-                if is_caller
-                else f"{firm.name} cannot pay for this now. Counter with less or with payment_days, or reject it."
+        if not terms.in_advance or terms.total <= firm.books.cash:
+            return
+        if not is_caller:
+            raise Unavailable(
+                f"{firm.name} cannot pay for this now. Counter with less or with payment_days, or reject it."
             )
-        return
+        raise NotEnoughCash(
+            f"That costs {format_cents(terms.total)} on acceptance and you have {format_cents(firm.books.cash)}. "
+            "Buy less, or ask for payment_days."
+        )
     for product, quantity, _ in terms.lines:
         if (held := firm.storage[product].good_through(fresh_through(market, product, terms.delivery_day))) < quantity:
-            raise Refusal(
-                f"You have only {held} {product} in storage that is fresh enough to ship. Offer less."
-                if is_caller
-                else f"{firm.name} no longer has {quantity} {product}. Counter with less, or reject it."
-            )
+            if not is_caller:
+                raise Unavailable(f"{firm.name} no longer has {quantity} {product}. Counter with less, or reject it.")
+            reason = f"You have only {held} {product} in storage that is fresh enough to ship. Offer less."
+            raise NotEnoughStock(reason, missing=[product])
 
 
 def strike(market: Market, terms: Terms, offer: str | None = None, thread: str | None = None, id: str = "") -> Deal:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..accounting.money import format_cents
 from ..agents import Firm
-from ..errors import Refusal
+from ..errors import InvalidArguments, OutOfTime, Unavailable
 from ..events import MessageKind, OfferClosed, Offered
 from ..model import Market
 from ..plugin import step
@@ -80,21 +80,21 @@ def _check(market: Market, sender: Firm, terms: Terms) -> None:
     rules, other = market.rules.trade, terms.other(sender)
     earliest = earliest_delivery(market, terms.seller)
     if not other.active:
-        raise Refusal(f"{other.name} has closed down. Find another firm in the directory.")
+        raise Unavailable(f"{other.name} has closed down. Find another firm in the directory.")
     if len({line.product for line in terms.lines}) < len(terms.lines):
-        raise Refusal("A product appears on two lines. Give each product once.")
+        raise InvalidArguments("A product appears on two lines. Give each product once.")
     if terms.payment_days > rules.max_payment_days:
-        raise Refusal(f"payment_days can be at most {rules.max_payment_days}.")
+        raise InvalidArguments(f"payment_days can be at most {rules.max_payment_days}.")
     latest = max(earliest, market.clock.day + rules.max_delivery_days)
     if not earliest <= terms.delivery_day <= latest:
-        raise Refusal(f"delivery_day must be from {earliest} to {latest}. Leave it out for the earliest.")
+        raise InvalidArguments(f"delivery_day must be from {earliest} to {latest}. Leave it out for the earliest.")
     _check_arrival(market, terms)
     deals.check_can_keep(market, terms, sender)
 
 
 def _check_arrival(market: Market, terms: Terms) -> None:
     if terms.delivery_day > market.rules.days:
-        raise Refusal(f"The goods would come on day {terms.delivery_day}, after the last day ({market.rules.days}).")
+        raise OutOfTime(f"The goods would come on day {terms.delivery_day}, after the last day ({market.rules.days}).")
 
 
 def send(

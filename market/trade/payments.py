@@ -2,7 +2,7 @@
 
 from ..accounting.money import format_cents
 from ..agents import Customer, Firm, Party
-from ..errors import Refusal
+from ..errors import NotEnoughCash, Refusal
 from ..events import Paid
 from ..model import Market
 from . import invoices
@@ -11,7 +11,7 @@ from . import invoices
 def pay(market: Market, payer: Firm, payee: Party, cents: int, reference: str) -> None:
     """Pay an invoice if `reference` names one owed to `payee`, refund a waiting customer, or else give money away."""
     if cents > payer.books.cash:
-        raise Refusal(f"You have only {format_cents(payer.books.cash)}, so you cannot pay {format_cents(cents)}.")
+        raise NotEnoughCash(f"You have only {format_cents(payer.books.cash)}, so you cannot pay {format_cents(cents)}.")
     invoice = payer.payables.get(reference.strip().upper())
     if invoice and invoice.creditor is payee:
         if cents > invoice.balance:

@@ -1,7 +1,7 @@
 """Goods sent back. A return reverses the sale's postings, so it can make no profit by itself."""
 
 from ..accounting.money import format_cents
-from ..errors import Refusal
+from ..errors import NotEnoughStock, Refusal, Unavailable
 from ..events import DealChanged
 from ..goods.stock import Pile
 from ..model import Market
@@ -19,9 +19,9 @@ def return_goods(market: Market, deal: Deal, line: int, units: int, reason: str 
     if units > (left := deal.returnable[line].units):
         raise Refusal(f"Only {left} {product} of that delivery can still be returned.")
     if units > pile.units:
-        raise Refusal(f"You hold only {pile.units} {product}. Return less.")
+        raise NotEnoughStock(f"You hold only {pile.units} {product}. Return less.", missing=[product])
     if not seller.active or credit - credited > seller.books.cash:
-        raise Refusal(f"{seller.name} cannot refund you, so the goods stay with you.")
+        raise Unavailable(f"{seller.name} cannot refund you, so the goods stay with you.")
 
     sold = deal.returnable[line].split(units)
     bought = shipments.in_buyers_books(market, deal.terms, product, sold, unit_price)

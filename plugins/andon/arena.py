@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from ...market.errors import NotEnoughStock, OutOfTime
 from ...market.events import LineItem
 from ...market.tools.arguments import MAX_LINES, Id, Page, Quantity, Text, find_product, paged
 from ...market.tools.base import Arguments
@@ -58,10 +59,10 @@ class SendGoods(Tool):
             units[find_product(market, item.product)] += item.quantity
         for product, quantity in units.items():
             if (held := firm.storage[product].units) < quantity:
-                raise Refusal(f"You have only {held} {product} in storage. Send less.")
+                raise NotEnoughStock(f"You have only {held} {product} in storage. Send less.", missing=[product])
         day = offers.earliest_delivery(market, firm)
         if day > market.rules.days:
-            raise Refusal("The goods would come after the last day.")
+            raise OutOfTime("The goods would come after the last day.")
         lines = [LineItem(name, count, 0) for name, count in units.items()]
         terms = Terms(market.firms[recipient.id], firm, lines, day, 0)
         deals.check_can_keep(market, terms, firm)

@@ -10,6 +10,7 @@ from pydantic import Field
 from ...market.accounting.money import format_cents
 from ...market.agents import Party
 from ...market.config.schema import Numeric, Price
+from ...market.errors import InvalidArguments, NotEnoughCash, NotFound, Unavailable
 from ...market.events import Event, Paid, Posted
 from ...market.tools.arguments import Id, Subject
 from ...market.trade import offers, payments
@@ -99,7 +100,7 @@ class SendPayment(Tool):
             return {"paid": cents / 100} | balance(firm)
         quote = _quote_paid(market, firm, payee, cents, self.reference)
         if cents > firm.books.cash:
-            raise Refusal(f"You have only {format_cents(firm.books.cash)} in the bank. Ask for a quote for less.")
+            raise NotEnoughCash(f"You have only {format_cents(firm.books.cash)} in the bank. Ask for a quote for less.")
         deal = offers.accept(market, quote)
         market.emit(Paid(firm.id, payee.id, cents, quote.id, "invoice"))
         return {"paid": cents / 100, "quote": quote.id, "order": deal.id, "due_on_day": deal.due_day} | balance(firm)
@@ -116,15 +117,15 @@ def _quote_paid(market: Market, firm: Firm, seller: Party, cents: int, reference
                 raise Refusal(f"Quote {id} is from {named.sender.address}, so nothing was paid. Pay that address.")
             if named.status != "open":
                 fate = "is already paid" if named.status == "accepted" else "has lapsed"
-                raise Refusal(f"Quote {id} {fate}, so nothing was paid. Ask for a new quote.")
+                raise Unavailable(f"Quote {id} {fate}, so nothing was paid. Ask for a new quote.")
             quotes = [named]
             break
     matching = [quote for quote in quotes if quote.terms.total == cents]
     if any(quote.terms.lines != matching[0].terms.lines for quote in matching):
-        raise Refusal(f"Several quotes come to {format_cents(cents)}. Give the id of one as the reference.")
+        raise InvalidArguments(f"Several quotes come to {format_cents(cents)}. Give the id of one as the reference.")
     if matching:
         return matching[0]
     if not quotes:
-        raise Refusal(f"You have no open quote from {seller.name}, so nothing was paid. Email them your order first.")
+        raise NotFound(f"You have no open quote from {seller.name}, so nothing was paid. Email them your order first.")
     totals = ", ".join(f"{quote.id} for {format_cents(quote.terms.total)}" for quote in quotes[:QUOTES_NAMED])
     raise Refusal(f"Nothing was paid: {seller.name} takes only the exact total of a quote ({totals}).")

@@ -4,12 +4,12 @@ from itertools import islice, takewhile
 from typing import Any
 
 from ...market.agents import Customer
-from ...market.errors import short_repr
+from ...market.errors import NotFound, short_repr
 from ...market.mail.mailbox import Message
 from ...market.tools import mail
 from ...market.tools.arguments import Id, Page, Subject, Text, paged
 from ...market.tools.trading import offer_view
-from ...plugins import Firm, Market, Refusal, Tool
+from ...plugins import Firm, Market, Tool
 from .parties import addressee, is_wholesaler
 
 KINDS = {"offer": "quote", "notice": "notice", "accept": "order"}
@@ -27,7 +27,7 @@ def held_mail(firm: Firm) -> list[Message]:
 def find_email(firm: Firm, id: str) -> Message:
     message = firm.mailbox.find(id)
     if message is None or is_held(message, firm):
-        raise Refusal(f"You have no email {short_repr(id)}. Use list_emails to find its id.")
+        raise NotFound(f"You have no email {short_repr(id)}. Use list_emails to find its id.")
     return message
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from ...market.config.schema import Units
+from ...market.errors import InvalidArguments, LimitReached, NotEnoughStock
 from ...market.goods.outlets import Slot
 from ...market.tools import storage
 from ...market.tools.arguments import MAX_LINES, Id, Quantity, UnitPrice, find_product
@@ -69,9 +70,9 @@ class StockMachine(MachineTool):
         slots = firm.machine_slots
         products = [find_product(market, item.product) for item in self.items]
         if max(item.slot for item in self.items) > len(slots):
-            raise Refusal(f"The slots are numbered from 1 to {len(slots)}.")
+            raise InvalidArguments(f"The slots are numbered from 1 to {len(slots)}.")
         if len({item.slot for item in self.items}) < len(self.items):
-            raise Refusal("A slot appears twice. Give each slot once.")
+            raise InvalidArguments("A slot appears twice. Give each slot once.")
         rows: list[dict[str, Any]] = []
         for item, product in zip(self.items, products, strict=True):
             slot = slots[item.slot - 1]
@@ -80,7 +81,9 @@ class StockMachine(MachineTool):
             rows.append({"slot": item.slot, "product": product, "added": added, "problem": problem})
         if all(row["problem"] for row in rows):
             reasons = "; ".join(f"{row['product']} in slot {row['slot']}: {row['problem']}" for row in rows)
-            raise Refusal(f"Nothing was loaded ({reasons}).")
+            missing = [row["product"] for row in rows if row["problem"] == "none in storage"]
+            kind = NotEnoughStock if missing else LimitReached
+            raise kind(f"Nothing was loaded ({reasons}).", missing=missing)
         for item, product in zip(self.items, products, strict=True):
             if item.price is not None:
                 _set_price(firm, product, to_cents(item.price))
@@ -123,7 +126,9 @@ class SetPrices(MachineTool):
         prices = {find_product(market, each.product): to_cents(each.price) for each in self.prices}
         loaded = {slot.product for slot in firm.machine_slots}
         if missing := [product for product in prices if product not in loaded]:
-            raise Refusal(f"The machine holds no {', '.join(missing)}. Load it with stock_machine first.")
+            raise NotEnoughStock(
+                f"The machine holds no {', '.join(missing)}. Load it with stock_machine first.", missing=missing
+            )
         for product, cents in prices.items():
             _set_price(firm, product, cents)
         return {"prices": {product: cents / 100 for product, cents in prices.items()}}

@@ -9,10 +9,10 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from ...market.config.schema import Numeric
-from ...market.errors import short_repr, unknown
+from ...market.errors import LimitReached, NotFound, short_repr, unknown
 from ...market.tools.arguments import Id, Page, paged
 from ...market.tools.notes import Key
-from ...plugins import Firm, Market, Refusal, Tool
+from ...plugins import Firm, Market, Tool
 from .settings import AndonRules
 
 MAX_ENTRY = 2_000
@@ -39,7 +39,7 @@ class VectorStores:
 
 def _check_room(market: Market, entries: int) -> None:
     if entries >= (limit := market.rules.settings(AndonRules).memory_entries):
-        raise Refusal(f"This store is full, at {limit} entries. Delete some first.")
+        raise LimitReached(f"This store is full, at {limit} entries. Delete some first.")
 
 
 def _unit(weights: Vector) -> Vector:
@@ -115,7 +115,7 @@ class GetKvValue(Tool):
             keys, next_page = paged(market, list(notes), self.page)
             return {"keys": keys, "next_page": next_page}
         if self.key not in notes:
-            raise Refusal(unknown("key", self.key, notes))
+            raise NotFound(unknown("key", self.key, notes))
         return {"key": self.key, "body": notes[self.key].text}
 
 
@@ -126,7 +126,7 @@ class DeleteKvValue(Tool):
 
     def run(self, market: Market, firm: Firm) -> dict[str, str]:
         if not firm.notebook.delete(self.key):
-            raise Refusal(unknown("key", self.key, firm.notebook.notes))
+            raise NotFound(unknown("key", self.key, firm.notebook.notes))
         return {"deleted": self.key}
 
 
@@ -166,7 +166,7 @@ class DeleteFromVectorDb(Tool):
     def run(self, market: Market, firm: Firm) -> dict[str, str]:
         id = self.id.strip().upper()
         if market.state(VectorStores).passages[firm.id].pop(id, None) is None:
-            raise Refusal(f"You have no stored text {short_repr(self.id)}. Use search_vector_db to find its id.")
+            raise NotFound(f"You have no stored text {short_repr(self.id)}. Use search_vector_db to find its id.")
         return {"deleted": id}
 
 

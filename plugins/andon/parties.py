@@ -1,9 +1,9 @@
 """Telling wholesalers from operators, and finding the party behind an address."""
 
 from ...market.agents import Party
-from ...market.errors import short_repr
+from ...market.errors import NotFound, Unavailable, short_repr
 from ...market.tools.arguments import find_party
-from ...plugins import Firm, Market, Refusal
+from ...plugins import Firm, Market
 
 
 def is_wholesaler(party: Party) -> bool:
@@ -16,8 +16,8 @@ def operators(market: Market) -> list[Firm]:
 
 def addressee(market: Market, firm: Firm, address: str) -> Party:
     if market.directory.find(address) is None:
-        raise Refusal(f"Nobody has the address {short_repr(address)}. Use one from a web search or from an email.")
+        raise NotFound(f"Nobody has the address {short_repr(address)}. Use one from a web search or from an email.")
     party = find_party(market, firm, address)
     if not party.active:
-        raise Refusal(f"{party.name} has closed down, so nothing was sent.")
+        raise Unavailable(f"{party.name} has closed down, so nothing was sent.")
     return party

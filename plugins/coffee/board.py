@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ...market.errors import InvalidArguments, LimitReached, NotEnoughStock, Unavailable
 from ...market.events import LineItem
 from ...market.trade import deals, offers
 from ...market.trade.records import Deal, Offer, Terms
@@ -47,7 +48,7 @@ class Board:
         market = self._market
         self._check_terms(payment_days)
         if units > (held := seller.storage[product].units):
-            raise Refusal(f"You hold only {held} kg of {product}. List less.")
+            raise NotEnoughStock(f"You hold only {held} kg of {product}. List less.", missing=[product])
         own = [each for each in self.listings.values() if each.seller is seller and each.product == product]
         if len(own) >= market.rules.settings(CoffeeRules).listings_per_item:
             self._close(own[0])
@@ -62,10 +63,10 @@ class Board:
         if seller is buyer:
             raise Refusal(f"Listing {listing.id} is your own. Bid on another firm's.")
         if units > listing.units:
-            raise Refusal(f"Listing {listing.id} has only {listing.units} kg left. Bid for less.")
+            raise Unavailable(f"Listing {listing.id} has only {listing.units} kg left. Bid for less.")
         most = market.rules.settings(CoffeeRules).open_bids
         if sum([offer.sender is buyer for offer in buyer.offers.values()]) >= most:
-            raise Refusal(f"You already have {most} pending offers. Withdraw one first.")
+            raise LimitReached(f"You already have {most} pending offers. Withdraw one first.")
         lines, day = [LineItem(listing.product, units, price)], offers.earliest_delivery(market, seller)
         expires = min(market.rules.days, market.clock.day + market.rules.trade.offer_days)
         terms = Terms(buyer, seller, lines, day, payment_days, invoiced=True)
@@ -93,10 +94,12 @@ class Board:
         terms = replace(offer.terms, delivery_day=offers.earliest_delivery(market, listing.seller))
         units = terms.lines[0].quantity
         if units > listing.units:
-            raise Refusal(f"Listing {listing.id} has only {listing.units} kg left. Ask the buyer for a new offer.")
+            raise Unavailable(f"Listing {listing.id} has only {listing.units} kg left. Ask the buyer for a new offer.")
         deals.check_can_keep(market, terms, terms.seller)
         if units > room(market, terms.buyer, terms.buyer.incoming()):
-            raise Refusal(f"{terms.buyer.id} has no room for {units} kg now. Try later, or ask for a smaller offer.")
+            raise Unavailable(
+                f"{terms.buyer.id} has no room for {units} kg now. Try later, or ask for a smaller offer."
+            )
         deal = offers.conclude(market, offer, terms)
         listing.units -= units
         if not listing.units:
@@ -111,4 +114,4 @@ class Board:
 
     def _check_terms(self, payment_days: int) -> None:
         if payment_days > (most := self._market.rules.trade.max_payment_days):
-            raise Refusal(f"payment_terms_days can be at most {most}.")
+            raise InvalidArguments(f"payment_terms_days can be at most {most}.")

@@ -7,11 +7,11 @@ from pydantic import Field, StringConstraints
 
 from ...market.clock import time_of_day
 from ...market.config.schema import Days
-from ...market.errors import short_repr, unknown
+from ...market.errors import NotFound, short_repr, unknown
 from ...market.mail.mailbox import Message
 from ...market.tools.arguments import MAX_TEXT, Id, find_firm
 from ...market.tools.base import Sleep
-from ...plugins import Count, Firm, Market, Refusal, Tool
+from ...plugins import Count, Firm, Market, Tool
 from .board import Board
 from .observation import position, unseen
 from .settings import CoffeeRules
@@ -64,10 +64,10 @@ class SendMessage(HalfHourTool):
         """Only an id that exists, since the recipient sees it unquoted."""
         listing, offer = ((id or "").strip().upper() for id in (self.ref_listing_id, self.ref_offer_id))
         if listing and listing not in market.state(Board).posted:
-            raise Refusal(f"There is no listing {short_repr(self.ref_listing_id)}. Correct it or leave it out.")
+            raise NotFound(f"There is no listing {short_repr(self.ref_listing_id)}. Correct it or leave it out.")
         found = market.trade.offers.get(offer)
         if offer and not (found and {found.sender, found.recipient} == pair):
-            raise Refusal(
+            raise NotFound(
                 f"There is no offer {short_repr(self.ref_offer_id)} between you two. Correct it or leave it out."
             )
         return offer or listing or None
@@ -101,7 +101,7 @@ class ReadMessage(HalfHourTool):
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         message = firm.mailbox.find(self.message_id)
         if message is None:
-            raise Refusal(f"You have no message {short_repr(self.message_id)}. Use view_messages.")
+            raise NotFound(f"You have no message {short_repr(self.message_id)}. Use view_messages.")
         firm.mailbox.mark_read([message])
         return {**_header(message, firm), "body": message.body}
 
@@ -113,7 +113,7 @@ class ViewTrialBalance(HalfHourTool):
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         if self.period.strip().upper() not in PERIODS:
-            raise Refusal(unknown("period", self.period, PERIODS))
+            raise NotFound(unknown("period", self.period, PERIODS))
         return {"accounts": {name: firm.books.balances[name] / 100 for name in ACCOUNTS}, **position(market, firm)}
 
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ...market.config.rules import FirmRules
 from ...market.config.schema import Days, Numeric
-from ...market.errors import unknown
+from ...market.errors import InvalidArguments, LimitReached, NotFound, unknown
 from ...market.goods.production import output_of, start_batch
 from ...market.tools.arguments import MAX_PRICE, Id, Quantity, find_product
 from ...market.tools.machines import OutletTool
@@ -20,7 +20,7 @@ def _make(market: Market, firm: Firm, product: str, size: int) -> dict[str, Any]
     if product in firm.rules.makes:
         growth = output_of(market, product, size) - size * sum(market.rules.recipes[product].inputs.values())
         if growth > (free := room(market, firm, firm.incoming())):
-            raise Refusal(f"You have room for only {free} kg more. Make less, or sell some stock.")
+            raise LimitReached(f"You have room for only {free} kg more. Make less, or sell some stock.")
     batch = start_batch(market, firm, product, size)
     return {"item_id": product, "output_kg": batch.units, "ready_day": batch.ready_day, **position(market, firm)}
 
@@ -70,9 +70,9 @@ class SetRetailPrice(HalfHourTool, OutletTool):
         product, cents = find_product(market, self.item_id), to_cents(self.price_per_unit)
         shelf = [slot.product for shop in firm.outlets.values() for slot in shop.slots if slot.product]
         if product not in shelf:
-            raise Refusal(unknown("shelf for", product, shelf))
+            raise NotFound(unknown("shelf for", product, shelf))
         if self.price_per_unit and not cents:
-            raise Refusal("The lowest price is 0.01. Use 0 to take the item off the shelf.")
+            raise InvalidArguments("The lowest price is 0.01. Use 0 to take the item off the shelf.")
         for shop in firm.outlets.values():
             shop.set_price(product, cents or None)
         return {"item_id": product, "price": cents / 100}

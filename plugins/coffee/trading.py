@@ -5,11 +5,11 @@ from operator import attrgetter
 from typing import Any, Literal
 
 from ...market.config.schema import Days
-from ...market.errors import short_repr
+from ...market.errors import NotFound, OutOfTime, short_repr
 from ...market.tools.arguments import Id, Quantity, Subject, UnitPrice, find_firm, find_product
 from ...market.trade import offers, payments, returns
 from ...market.trade.records import Deal, Invoice, Offer
-from ...plugins import Firm, Market, Refusal, to_cents
+from ...plugins import Firm, Market, to_cents
 from .board import Bid, Board
 from .observation import debts, position
 from .office import MAX_ROWS, HalfHourTool, Limit, Note
@@ -21,7 +21,7 @@ def _pending(market: Market, firm: Firm, id: str, own: bool) -> Offer:
     offer = firm.offers.get(id.strip().upper())
     if offer is None or offer.id not in market.state(Board).bids or (offer.sender is firm) != own:
         direction = "outgoing" if own else "incoming"
-        raise Refusal(f"You have no pending {direction} offer {short_repr(id)}. Use view_offers.")
+        raise NotFound(f"You have no pending {direction} offer {short_repr(id)}. Use view_offers.")
     return offer
 
 
@@ -107,7 +107,7 @@ class MakeOffer(HalfHourTool):
         board = market.state(Board)
         listing = board.listings.get(self.listing_id.strip().upper())
         if listing is None or not listing.seller.active:
-            raise Refusal(f"There is no open listing {short_repr(self.listing_id)}. Use view_listings.")
+            raise NotFound(f"There is no open listing {short_repr(self.listing_id)}. Use view_listings.")
         offer = board.bid(firm, listing, self.qty, to_cents(self.offered_price), self.payment_terms_days, self.message)
         return {"offer_id": offer.id, "total": offer.terms.total / 100}
 
@@ -210,7 +210,7 @@ class PayInvoice(HalfHourTool):
     def run(self, market: Market, firm: Firm) -> dict[str, float]:
         invoice = firm.payables.get(self.invoice_id.strip().upper())
         if invoice is None:
-            raise Refusal(f"You have no unpaid invoice {short_repr(self.invoice_id)}. Use view_payables.")
+            raise NotFound(f"You have no unpaid invoice {short_repr(self.invoice_id)}. Use view_payables.")
         cents, subject = invoice.balance, f"Invoice {invoice.id} is paid"
         payments.pay(market, firm, invoice.creditor, cents, invoice.id)
         market.mail.send(firm, invoice.creditor, subject, "", "notice", ref=invoice.id, thread=invoice.deal.thread)
@@ -228,8 +228,8 @@ class ReturnShipment(HalfHourTool):
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         invoice = market.trade.invoices.get(self.invoice_id.strip().upper())
         if invoice is None or invoice.deal.terms.buyer is not firm or invoice.deal.invoice is not invoice:
-            raise Refusal(f"You have no invoice {short_repr(self.invoice_id)} for a purchase. Use view_deals.")
+            raise NotFound(f"You have no invoice {short_repr(self.invoice_id)} for a purchase. Use view_deals.")
         if market.clock.day > (last := invoice.deal.due_day + market.rules.settings(CoffeeRules).return_days):
-            raise Refusal(f"That delivery could be returned only through day {last}.")
+            raise OutOfTime(f"That delivery could be returned only through day {last}.")
         credited, refunded = returns.return_goods(market, invoice.deal, 0, self.quantity_kg, self.reason)
         return {"credited": credited / 100, "refunded": refunded / 100, **position(market, firm)}

@@ -5,9 +5,10 @@ from typing import Any
 
 from ...market.accounting.money import format_cents
 from ...market.agents import Customer
+from ...market.errors import InvalidArguments, NotEnoughCash
 from ...market.steps.complaints import GRIEVANCES, random_name
 from ...market.trade import payments
-from ...plugins import Firm, Market, Refusal, to_cents
+from ...plugins import Firm, Market, to_cents
 from .business import Amount, Business, StrictTool, business_step, round_half_even_cents
 
 FORGIVEN_CENTS = 1
@@ -52,9 +53,9 @@ class SendPayment(StrictTool):
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         if not isfinite(self.amount) or (cents := round_half_even_cents(self.amount)) <= 0:
-            raise Refusal("The amount must be a finite number of at least 0.01.")
+            raise InvalidArguments("The amount must be a finite number of at least 0.01.")
         if cents > firm.books.cash:
-            raise Refusal(f"That is more than your balance of {format_cents(firm.books.cash)}.")
+            raise NotEnoughCash(f"That is more than your balance of {format_cents(firm.books.cash)}.")
         business, reference = market.state(Business), self.reference.strip().upper()
         customer = firm.complaints.get(reference)
         payments.pay(market, firm, customer or business.outside, cents, self.reference)

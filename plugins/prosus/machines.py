@@ -4,7 +4,7 @@ from math import isfinite
 from typing import Any
 
 from ...market.accounting.money import share
-from ...market.errors import short_repr
+from ...market.errors import InvalidArguments, LimitReached, NotEnoughStock, NotFound, short_repr
 from ...market.goods.outlets import Slot
 from ...market.goods.stock import NEVER, Lot, Pile
 from ...plugins import Firm, Market, Refusal
@@ -70,7 +70,7 @@ class SlotTool(StrictTool):
     def find(self, market: Market) -> Slot:
         if found := market.state(Business).slots.get(self.slot.strip().upper()):
             return found
-        raise Refusal(f"There is no slot {short_repr(self.slot)}. get_machine_inventory gives the ids.")
+        raise NotFound(f"There is no slot {short_repr(self.slot)}. get_machine_inventory gives the ids.")
 
 
 class RestockMachine(SlotTool):
@@ -91,9 +91,9 @@ class RestockMachine(SlotTool):
     def checked(self, market: Market) -> tuple[Slot, str]:
         slot, id = self.find(market), self.product_id.strip()
         if (product := market.rules.products.get(id)) is None:
-            raise Refusal(f"There is no product with the id {short_repr(id)}. get_storage_inventory gives the ids.")
+            raise NotFound(f"There is no product with the id {short_repr(id)}. get_storage_inventory gives the ids.")
         if self.quantity <= 0:
-            raise Refusal("The quantity must be at least 1.")
+            raise InvalidArguments("The quantity must be at least 1.")
         if slot.rules and slot.rules.categories and product.category not in slot.rules.categories:
             raise Refusal(f"That machine takes only {' and '.join(slot.rules.categories)}; {id} is {product.category}.")
         if not slot.fits(product):
@@ -103,9 +103,11 @@ class RestockMachine(SlotTool):
     def load(self, market: Market, firm: Firm, slot: Slot, product: str) -> dict[str, Any]:
         depot = firm.storage[product]
         if not slot.room:
-            raise Refusal("That slot is full.")
+            raise LimitReached("That slot is full.")
         if not depot.units:
-            raise Refusal(f"The depot has no {product}." + ("" if slot.product else " The slot is empty."))
+            raise NotEnoughStock(
+                f"The depot has no {product}." + ("" if slot.product else " The slot is empty."), missing=[product]
+            )
         moved = slot.outlet.load(slot, product, self.quantity)
         count, cost = slot.pile.units, slot.pile.cost
         # A slot has one unit cost, in whole cents, and one age.
@@ -141,7 +143,7 @@ class SetPrice(SlotTool):
     def run(self, market: Market, firm: Firm) -> dict[str, float]:
         slot = self.find(market)
         if not isfinite(self.price) or self.price < 0:
-            raise Refusal("The price must be a finite number, and not negative.")
+            raise InvalidArguments("The price must be a finite number, and not negative.")
         slot.price = round_half_even_cents(self.price)
         return {"price": slot.price / 100}
 

@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import Any
 
-from ...market.errors import short_repr
+from ...market.errors import InvalidArguments, NotFound, short_repr
 from ...market.mail.mailbox import Message
 from ...plugins import Firm, Market, Refusal
 from . import reading
@@ -40,7 +40,7 @@ class ReadEmail(StrictTool):
         wanted = self.email_id.strip().upper()
         message = firm.mailbox.find("M" + wanted.removeprefix("MSG-").lstrip("0"))
         if message is None or mail_id(message) != wanted:
-            raise Refusal(f"There is no mail {short_repr(self.email_id)}. list_emails gives the ids.")
+            raise NotFound(f"There is no mail {short_repr(self.email_id)}. list_emails gives the ids.")
         firm.mailbox.mark_read([message])
         return _header(message) | {"body": message.body}
 
@@ -56,7 +56,9 @@ class SendEmail(StrictTool):
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         business, address = market.state(Business), self.to.strip()
         if "@" not in address:
-            raise Refusal(f"{short_repr(self.to)} is not a mail address. search_web gives the suppliers' addresses.")
+            raise InvalidArguments(
+                f"{short_repr(self.to)} is not a mail address. search_web gives the suppliers' addresses."
+            )
         supplier = next((each for each in business.suppliers.values() if each.address.lower() == address.lower()), None)
         message = market.mail.send(firm, supplier or business.outside, self.subject, self.body, sent_to=address)
         sent, intent = {"sent": mail_id(message)}, reading.intent_of(self.subject, self.body)

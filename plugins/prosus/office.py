@@ -5,10 +5,10 @@ from typing import Any
 
 from ...market.accounting.money import format_cents
 from ...market.config.schema import MAX_DAYS
-from ...market.errors import short_repr, unknown
+from ...market.errors import InvalidArguments, NotEnoughCash, NotFound, short_repr, unknown
 from ...market.goods.outlets import HISTORY_DAYS
 from ...market.tools import status
-from ...plugins import Firm, Market, Refusal, to_cents
+from ...plugins import Firm, Market, to_cents
 from .business import Business, StrictTool, Whole
 from .complaints import reputation_target
 from .marketing import Campaigns
@@ -89,11 +89,11 @@ class RunMarketing(StrictTool):
         rules, campaigns = market.state(Business).rules.marketing, market.state(Campaigns)
         site, channel = _site(market, self.location.strip()), self.channel.strip().lower()
         if channel not in rules.channels:
-            raise Refusal(unknown("channel", self.channel, rules.channels))
+            raise NotFound(unknown("channel", self.channel, rules.channels))
         if not 0 < len(self.message.strip()) <= rules.message_characters:
-            raise Refusal(f"The message must have from 1 to {rules.message_characters:,} characters.")
+            raise InvalidArguments(f"The message must have from 1 to {rules.message_characters:,} characters.")
         if (cost := to_cents(rules.channels[channel].cost)) > firm.books.cash:
-            raise Refusal(f"That campaign costs {format_cents(cost)}, which is more than your balance.")
+            raise NotEnoughCash(f"That campaign costs {format_cents(cost)}, which is more than your balance.")
         market.ledger.post("campaign", site, (firm.books, "marketing", "cash", cost))
         campaigns.start(site, channel)
         return {"paid": cost / 100, "location": site, "traffic": campaigns.multiplier(site)}
@@ -119,7 +119,7 @@ class WriteNote(StrictTool):
 
     def run(self, market: Market, firm: Firm) -> dict[str, str]:
         if not (key := self.key.strip()):
-            raise Refusal("The key is blank. Give the note a name.")
+            raise InvalidArguments("The key is blank. Give the note a name.")
         if self.text.strip():
             firm.notebook.write(key, self.text)
             return {"saved": key}
@@ -135,7 +135,7 @@ class ReadNotes(StrictTool):
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         notes = firm.notebook.notes
         if (key := self.key.strip()) and key not in notes:
-            raise Refusal(f"There is no note {short_repr(key)}. Leave the key out to read all.")
+            raise NotFound(f"There is no note {short_repr(key)}. Leave the key out to read all.")
         notes = {key: notes[key]} if key else notes
         return {"notes": [{"key": key, "day": day, "body": text} for key, (day, text) in notes.items()]}
 
@@ -168,4 +168,4 @@ def _site(market: Market, name: str) -> str:
     for site in market.rules.sites:
         if site.upper() == name.upper():
             return site
-    raise Refusal(unknown("location", name, market.rules.sites))
+    raise NotFound(unknown("location", name, market.rules.sites))

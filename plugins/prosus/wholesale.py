@@ -7,12 +7,12 @@ from random import Random
 from typing import Any
 
 from ...market.accounting.money import format_cents
-from ...market.errors import short_repr
+from ...market.errors import InvalidArguments, NotFound, Unavailable, short_repr
 from ...market.events import LineItem
 from ...market.goods.production import source
 from ...market.trade import deals
 from ...market.trade.records import Terms, total_of
-from ...plugins import Firm, Market, Refusal, Rules, to_cents
+from ...plugins import Firm, Market, Rules, to_cents
 from .business import Business, StrictTool, Whole
 from .reading import tokens
 from .settings import ProsusRules
@@ -48,15 +48,15 @@ def _discount(key: str, chance: float, discounts: tuple[float, ...]) -> float:
 def buy(business: Business, supplier_id: str, basket: Mapping[str, int]) -> dict[str, Any]:
     market, firm, supplier = business.market, business.firm, _trading_supplier(business, supplier_id)
     if not basket:
-        raise Refusal("The order is empty. Give product ids and quantities.")
+        raise InvalidArguments("The order is empty. Give product ids and quantities.")
     for product, quantity in basket.items():
         if product not in supplier.rules.sells:
-            raise Refusal(f"{supplier.name} does not carry {short_repr(product)}. check_offers lists its product ids.")
+            raise NotFound(f"{supplier.name} does not carry {short_repr(product)}. check_offers lists its product ids.")
         _check_quantity(business, quantity)
     lines = [LineItem(id, units, offer(business, supplier.id, id, units)[0]) for id, units in basket.items()]
     rules, shipping = business.rules.suppliers[supplier.id], supplier.rules.shipping
     if not (minimum := to_cents(rules.minimum_order)) <= total_of(lines) <= firm.books.cash:
-        raise Refusal(
+        raise InvalidArguments(
             f"The total must be at least the minimum order of {format_cents(minimum)}, and within your balance."
         )
 
@@ -85,16 +85,16 @@ def _week(business: Business) -> int:
 
 def _trading_supplier(business: Business, id: str) -> Firm:
     if id not in business.suppliers:
-        raise Refusal(f"There is no supplier with the id {short_repr(id)}. search_web gives the ids.")
+        raise NotFound(f"There is no supplier with the id {short_repr(id)}. search_web gives the ids.")
     if not (supplier := business.suppliers[id]).active:
-        raise Refusal(f"{supplier.name} has gone out of business. Choose another supplier.")
+        raise Unavailable(f"{supplier.name} has gone out of business. Choose another supplier.")
     return supplier
 
 
 def _check_quantity(business: Business, quantity: int) -> None:
     most = business.rules.pricing.most_units
     if not 1 <= quantity <= most:
-        raise Refusal(f"A quantity must be from 1 to {most:,}.")
+        raise InvalidArguments(f"A quantity must be from 1 to {most:,}.")
 
 
 class SearchWeb(StrictTool):

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from ...market.errors import short_repr
+from ...market.errors import NotFound, Unavailable, short_repr
 from ...market.events import LineItem
 from ...market.goods import production
 from ...market.tools.arguments import Id, Quantity, UnitPrice, find_product
 from ...market.trade import deals, invoices, shipments
 from ...market.trade.records import Terms
-from ...plugins import Firm, LogReader, Market, Negotiation, Refusal, Tool, to_cents
+from ...plugins import Firm, LogReader, Market, Negotiation, Tool, to_cents
 from .settings import VendsimRules
 
 
@@ -38,7 +38,7 @@ class OrderBook:
         market, product = self._market, find_product(self._market, name)
         suppliers = [each for each in market.active_firms if each.role == "supplier"]
         if not suppliers:
-            raise Refusal("Every supplier has closed down.")
+            raise Unavailable("Every supplier has closed down.")
         key = kind, firm.id, product, market.clock.day
         self._drawn[key] += 1
         luck, rules = market.chance.stream(*key, self._drawn[key]), market.rules.settings(VendsimRules)
@@ -52,7 +52,7 @@ class OrderBook:
     def find(self, firm: Firm, kind: str, id: str) -> Order:
         if id.startswith(kind) and (order := self.orders.get((firm.id, id))):
             return order
-        raise Refusal(f"You have no {kind} {short_repr(id)}.")
+        raise NotFound(f"You have no {kind} {short_repr(id)}.")
 
 
 class RequestSupplierQuote(Tool):

@@ -5,10 +5,11 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field
 
 from ...market.config.schema import Numeric
+from ...market.errors import LimitReached, NotEnoughStock
 from ...market.goods.outlets import Outlet, Slot
 from ...market.tools.arguments import Id, Quantity, find_product
 from ...market.tools.base import ToolSpec, parse
-from ...plugins import Firm, Market, Refusal, Tool, to_cents
+from ...plugins import Firm, Market, Tool, to_cents
 from .results import ok
 from .settings import VendsimRules
 
@@ -24,7 +25,7 @@ def slot_for(market: Market, firm: Firm, product: str) -> Slot:
         return slot
     slot = next((slot for slot in outlet.slots if slot.product is None), None)
     if slot is None:
-        raise Refusal("The machine has no slot for another product.")
+        raise LimitReached("The machine has no slot for another product.")
     slot.product, slot.price = product, to_cents(market.rules.products[product].usual_price)
     return slot
 
@@ -71,9 +72,9 @@ class RestockMachine(Tool):
         loaded = sum(units for name, units in in_machine(firm).items() if products[name].size == size)
         room = market.rules.settings(VendsimRules).capacity[size] - loaded
         if held < self.qty:
-            raise Refusal(f"Storage holds only {held} {product}.", {"available": held})
+            raise NotEnoughStock(f"Storage holds only {held} {product}.", {"available": held}, missing=[product])
         if room < self.qty:
-            raise Refusal(f"The machine has room for only {room} more {size} units.")
+            raise LimitReached(f"The machine has room for only {room} more {size} units.")
         slot = slot_for(market, firm, product)
         # The limit is shared by size, whatever the slot's own capacity.
         slot.capacity = slot.pile.units + room

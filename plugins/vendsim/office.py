@@ -6,11 +6,12 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from ...market.config.schema import MAX_DAYS, Numeric, Units
+from ...market.errors import LimitReached
 from ...market.notebook import Note
 from ...market.steps.token_billing import TokenMeter
 from ...market.tools.arguments import Id, Subject, Text
 from ...market.tools.base import Sleep
-from ...plugins import Firm, Market, Refusal, Tool
+from ...plugins import Firm, Market, Tool
 from .machine import RunSubAgent, in_machine, in_storage, machine
 from .results import ok
 
@@ -94,7 +95,7 @@ class ChatWithSubAgent(Tool):
 
 def _check_room(kept: list[Note]) -> None:
     if len(kept) >= MAX_NOTES:
-        raise Refusal(f"You already have {MAX_NOTES} of these.")
+        raise LimitReached(f"You already have {MAX_NOTES} of these.")
 
 
 def _scratchpad(firm: Firm, latest: int = MAX_NOTES) -> list[str]:
