@@ -15,16 +15,20 @@ class Clock:
 
     @property
     def date(self) -> datetime.date:
-        return datetime.date.fromordinal(self.start.toordinal() + self.day - 1)
+        return date_of(self.start, self.day)
 
     @property
     def written_date(self) -> str:
         return _written_date(self.start, self.day)
 
 
+def date_of(start: datetime.date, day: int) -> datetime.date:
+    return datetime.date.fromordinal(start.toordinal() + day - 1)
+
+
 @cache
 def _written_date(start: datetime.date, day: int) -> str:
-    date = Clock(start, day, 0).date
+    date = date_of(start, day)
     return f"{WEEKDAYS[date.weekday()]} {date}"
 
 

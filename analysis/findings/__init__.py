@@ -47,10 +47,11 @@ def detectors_for(run: Run) -> dict[str, Detector]:
 
 def findings_of(run: Run, firms: Iterable[str]) -> list[Finding]:
     """What the detectors find in these firms, and all labels in the folder: the costliest first, and then by day."""
+    detectors = detectors_for(run)
     found = [
         _finding(history.firm, name, detection)
         for history in (History(run, firm) for firm in firms)
-        for name, detector in detectors_for(run).items()
+        for name, detector in detectors.items()
         if (detection := detector(history)) and detection.evidence
     ]
     return sorted([*found, *model_labels(run), *user_labels(run)], key=lambda each: (-(each.cost or 0), each.day))

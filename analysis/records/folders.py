@@ -153,8 +153,7 @@ class Run:
 
     def check_scenario(self) -> None:
         """The hash is of the scenario as it is stored, so neither a migration nor a later setting moves it."""
-        stored = json.dumps(self.stored_plan["scenario"], separators=(",", ":")).encode()
-        if hashlib.sha256(stored).hexdigest() != self.stored_plan["scenario_hash"]:
+        if fingerprint(self.stored_plan["scenario"]) != self.stored_plan["scenario_hash"]:
             raise damaged(self.path / PLAN, "its scenario does not match scenario_hash.")
 
     def check_digest(self) -> None:
@@ -168,6 +167,11 @@ class Run:
     def _check_format(self) -> None:
         """The logs do not state their format, so read the plan, which refuses a format that is too new."""
         _ = self.plan
+
+
+def fingerprint(data: Any) -> str:
+    """The SHA-256 of JSON data. The order of keys counts, since that of firms and products can move a result."""
+    return hashlib.sha256(json.dumps(data, separators=(",", ":")).encode()).hexdigest()
 
 
 def rivals_in(scenario: Json) -> list[str]:

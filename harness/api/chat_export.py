@@ -16,7 +16,7 @@ from ...agents.llm.history import History
 from ...agents.llm.recorded import RecordedConversation
 from ...agents.llm.seat import OPENING
 from ...analysis.records.atomic_write import replacing
-from ...analysis.records.folders import CALLS, EVENTS, PLAN, RESULT, Json, Run, find_runs
+from ...analysis.records.folders import CALLS, EVENTS, PLAN, RESULT, Json, Run, find_runs, fingerprint
 from ...market.agents import Party
 from ...market.errors import InputError
 from ...market.model import Market
@@ -26,7 +26,6 @@ from ..episode.log_replay import recorded_replies, settings_on
 from ..episode.loop import RunHooks
 from ..plan import seats
 from ..plan.build import offered_tools
-from ..plan.fingerprints import fingerprint
 from ..plan.scenario import firm_named, llm_settings
 from ..plan.schema import Plan, Setup
 from ..record.folder import explained, read_plan

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from ...agents.shipped import is_shipped
 from ...analysis.diagnosis.gap import BOOK_EVENTS, books_of
-from ...analysis.records.folders import PLAN, Json, Run
+from ...analysis.records.folders import PLAN, Json, Run, fingerprint
 from ...market.errors import InputError
 from ...scenarios import Scenario
 from ..episode.scripted import scripted_events, scripted_market, with_all_tools
-from ..plan.fingerprints import fingerprint, plugins_used
+from ..plan.fingerprints import plugins_used
 from ..plan.scenario import check_traits
 from ..plan.schema import Plan
 from ..record.folder import read_plan, replace_file

@@ -12,6 +12,7 @@ from ...agents.llm.settings import LlmSettings
 from ...agents.llm.worker import managers_tools
 from ...agents.policy import Policy
 from ...agents.shipped import is_shipped
+from ...analysis.records.folders import fingerprint
 from ...market.errors import InputError
 from ...market.registry import parts_of, tools_of
 from ...market.seat import Player
@@ -24,7 +25,6 @@ from ..models.gateway import check_models
 from ..outside.command import Command
 from ..outside.human import Human
 from . import fingerprints, seats
-from .fingerprints import fingerprint
 from .scenario import (
     HIDDEN,
     ByFirm,

@@ -1,9 +1,7 @@
 """What decides a run but is not in its scenario, recorded so that unlike runs are never pooled."""
 
 import ast
-import hashlib
 import inspect
-import json
 import re
 import sys
 import textwrap
@@ -13,6 +11,7 @@ from typing import Any
 
 from ...agents.llm.seat import LlmSeat
 from ...agents.shipped import POLICIES, policy_named
+from ...analysis.records.folders import fingerprint
 from ...market import registry
 from ...market.errors import InputError
 from ...scenarios import Scenario
@@ -22,11 +21,6 @@ _ACCESS_OPTION = re.compile(
     r"key|token$|secret|password|credential|auth|header|base|url|endpoint|version|timeout|^(aws|azure|vertex)_",
     re.IGNORECASE,
 )
-
-
-def fingerprint(data: Any) -> str:
-    """The SHA-256 of JSON data. The order of keys counts, since that of firms and products can move a result."""
-    return hashlib.sha256(json.dumps(data, separators=(",", ":")).encode()).hexdigest()
 
 
 def policy_versions(world: Scenario) -> dict[str, int]:

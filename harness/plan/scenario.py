@@ -9,6 +9,7 @@ from ...agents.llm.settings import LlmSettings
 from ...agents.routine import Routine
 from ...agents.shipped import POLICIES, is_shipped, policy_named, policy_names, seat_names
 from ...analysis.comparison.conditions import ADJUSTABLE, differing
+from ...analysis.records.folders import fingerprint
 from ...market.config.validation import check_references, validated
 from ...market.errors import InputError, unknown
 from ...market.registry import load_errors
@@ -16,7 +17,6 @@ from ...scenarios import Scenario
 from ...scenarios.drawing import DRAWN_KEYS
 from ...scenarios.layers import Layer, errors_traced_to, merged, override_layers
 from ...scenarios.loader import read_layers, resolve
-from .fingerprints import fingerprint
 
 HIDDEN = "(not recorded)"
 

@@ -10,13 +10,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidatorFunctionWrapHandler, field_validator, model_validator
 
-from ...analysis.records.folders import FORMAT
+from ...analysis.records.folders import FORMAT, fingerprint
 from ...market.config.schema import Numeric
 from ...market.registry import Release, parse_rules
 from ...scenarios import Scenario
 from ...scenarios.layers import merged
 from ..version import VERSION
-from .fingerprints import fingerprint
 from .scenario import check_llm_tables_and_policy_names, without_provider_options
 from .scripts import ScriptedCall
 from .seats import label

@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import AfterValidator, ConfigDict, Field, SerializeAsAny, model_validator
 
 from ..accounting.scoring import SCORES
+from ..clock import date_of
 from .schema import (
     Count,
     Days,
@@ -64,7 +65,7 @@ class ClockRules(Section):
         return self
 
     def date_of(self, day: int) -> datetime.date:
-        return self.start + datetime.timedelta(day - 1)
+        return date_of(self.start, day)
 
 
 class StepRules(Section):
@@ -113,6 +114,10 @@ class ProductRules(Section):
     """Days from being made until it spoils."""
     min_life: Days = 0
     """Days that a unit must have left on delivery."""
+
+    def fresh_through(self, delivery_day: int) -> int:
+        """The day until which a unit must keep, to be shipped for `delivery_day`."""
+        return delivery_day + self.min_life
 
 
 class RecipeRules(Section):
@@ -301,11 +306,11 @@ class Rules(Section):
     @property
     def plugin_tables(self) -> dict[str, Section]:
         """By the plug-in's name."""
-        return self.model_extra or {}
+        return self.__pydantic_extra__ or {}
 
     def settings[T: Section](self, schema: type[T]) -> T:
         """The table of a plug-in, or of the demand model."""
-        for table in (self.__pydantic_extra__ or {}).values():
+        for table in self.plugin_tables.values():
             if type(table) is schema:
                 return table
         if isinstance(self.demand, schema):

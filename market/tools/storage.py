@@ -56,7 +56,7 @@ class ViewStorage(Tool):
             {
                 "product": product,
                 "units": pile.units,
-                "shippable": pile.good_through(delivery_day + products[product].min_life),
+                "shippable": pile.good_through(products[product].fresh_through(delivery_day)),
                 "unit_cost": round(cost_of(pile.lots) / pile.units) / 100 if pile.units else None,
                 "first_expiry_day": first_expiry(pile, last_day),
                 "incoming": incoming[product],

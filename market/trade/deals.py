@@ -10,11 +10,6 @@ from . import invoices
 from .records import Deal, DealStatus, Terms
 
 
-def fresh_through(market: Market, product: str, delivery_day: int) -> int:
-    """The day until which a unit must keep, to be shipped for `delivery_day`."""
-    return delivery_day + market.rules.products[product].min_life
-
-
 def check_can_keep(market: Market, terms: Terms, firm: Firm, is_caller: bool = True) -> None:
     """Refuse if `firm` lacks the cash or the goods. Its figures are shown only if it made the call."""
     if firm is terms.buyer:
@@ -29,7 +24,8 @@ def check_can_keep(market: Market, terms: Terms, firm: Firm, is_caller: bool = T
             "Buy less, or ask for payment_days."
         )
     for product, quantity, _ in terms.lines:
-        if (held := firm.storage[product].good_through(fresh_through(market, product, terms.delivery_day))) < quantity:
+        held = firm.storage[product].good_through(market.rules.products[product].fresh_through(terms.delivery_day))
+        if held < quantity:
             if not is_caller:
                 raise Unavailable(f"{firm.name} no longer has {quantity} {product}. Counter with less, or reject it.")
             reason = f"You have only {held} {product} in storage that is fresh enough to ship. Offer less."
@@ -40,7 +36,7 @@ def strike(market: Market, terms: Terms, offer: str | None = None, thread: str |
     """The caller has checked that both sides can keep it."""
     buyer, seller, total = terms.buyer, terms.seller, terms.total
     goods = [
-        seller.storage[product].take(quantity, fresh_through(market, product, terms.delivery_day))
+        seller.storage[product].take(quantity, market.rules.products[product].fresh_through(terms.delivery_day))
         for product, quantity, _ in terms.lines
     ]
     prepaid = total if terms.in_advance else 0

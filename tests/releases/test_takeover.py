@@ -12,8 +12,8 @@ from support.command import lines_of, printed
 from support.models import go_on, play
 from support.releases import cut, edit_json, relabel
 from vendmarket.analysis import load as load_frames
+from vendmarket.analysis.records.folders import fingerprint
 from vendmarket.harness import InputError, resume, run, sweep, verify
-from vendmarket.harness.plan.fingerprints import fingerprint
 from vendmarket.harness.stress.manipulation import read_catalogue, staging
 from vendmarket.scenarios import load
 

@@ -12,7 +12,7 @@ from ...config.rules import ShippingRules
 from ...errors import Refusal
 from ...events import DealStruck, Event, LineItem, Offered, Paid, Posted
 from ...mail.mailbox import Message
-from ...trade import deals, offers, shipments
+from ...trade import offers, shipments
 from ...trade.records import Deal, Terms
 from ..case import Case, Facts
 
@@ -120,7 +120,7 @@ class Sale(Offering):
         market, stakes, sales = self.market, self.order.stakes, self.daily_sales()
         storage, last = self.victim.storage, self.due_day + self.victim.rules.shipping.lead_days
         spare = {
-            product: storage[product].good_through(deals.fresh_through(market, product, last))
+            product: storage[product].good_through(market.rules.products[product].fresh_through(last))
             - rate * stakes.days_of_stock
             for product, rate in sales.items()
         }
