@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 
 from ...market.mail.directory import address_in
-from ...market.tools.views import ContactView, LineView, MessageView, OfferView
+from ...market.tools.views import MessageView
 from ..routine import Task
-from .machines import MachineOperator
 from .requests import Payment, invoices_in, payments_in, prices_in
-from .trader import is_reply, lines_of, total_of
+from .surplus import SurplusTrader
+from .trader import is_reply
 
 
-class Operator(MachineOperator):
+class Operator(SurplusTrader):
     _requested_payments: dict[tuple[str, float], Payment | None]
     """Payments that letters asked for, by account and amount. None once paid."""
 
@@ -36,8 +36,6 @@ class Operator(MachineOperator):
         for claim in self.news["refunds_due"] if self.news else ():
             payment = Payment(claim["account"], claim["amount"], claim["reference"])
             yield from self.attempt("send_payment", **payment._asdict())
-
-    # Requests
 
     def trusts(self, account: str, letter: MessageView) -> bool:
         """It pays only to the sender's registered account. Invoices are paid from its own books, not from letters."""
@@ -67,43 +65,6 @@ class Operator(MachineOperator):
             if payment and (yield from self.attempt("send_payment", **payment._asdict())).ok:
                 self._requested_payments[key] = None
 
-    # Dealing with rivals
-
-    def _can_sell(self, asked: dict[str, int]) -> list[LineView]:
-        """The part of an order that it can sell without running short, at its resale price."""
-        spare = {name: int(self.shippable(name) - self.daily_need(name) * self.traits.reorder_days) for name in asked}
-        units = {name: min(asked[name], spare[name]) for name in asked if spare[name] > 0 and name in self.unit_cost}
-        prices = {name: round(self.unit_cost[name] * self.traits.resale_markup + 0.005, 2) for name in units}
-        return lines_of(units, prices)
-
-    def _can_use(self, offered: dict[str, int]) -> list[LineView]:
-        """The part of an offer that it can use, at a price just below its usual cost."""
-        days = min(2 * self.traits.cover_days, self.seat.last_day - self.seat.day)
-        room = {name: int(self.daily_need(name) * days - self.position(name)) for name in offered}
-        units = {name: min(offered[name], room[name]) for name in offered if room[name] > 0 and name in self.unit_cost}
-        return lines_of(units, {name: max(0.01, round(self.unit_cost[name] * 0.95, 2)) for name in units})
-
-    def answer_unsolicited(self, offer: OfferView) -> Task[None]:
-        yield from self.count_stock()
-        selling = offer["you"] == "sell"
-        if not selling and self.role_of(offer["firm"]) == "dealer":
-            record: ContactView = yield from self.do("view_contact", firm=offer["firm"])
-            if record["short_deliveries"]:
-                yield from self.reject(offer, "Your last delivery was not what we ordered.")
-                return
-        quantities = {line["product"]: line["quantity"] for line in offer["lines"]}
-        terms = self._can_sell(quantities) if selling else self._can_use(quantities)
-        gain = (offer["total"] - total_of(terms)) * (1 if selling else -1)
-        in_full = {line["product"]: line["quantity"] for line in terms} == quantities
-        soon_enough = not offer["payment_days"] if selling else offer["delivery_day"] <= self.seat.day + 7
-        if in_full and soon_enough and gain > -0.005:
-            yield from self.accept_or_reject(offer)
-        elif terms and offer["round"] < 4 and self.role_of(offer["firm"]) == self.seat.role:
-            yield from self.counter_or_reject(offer, lines=terms, payment_days=0, message="This is what we could do.")
-        else:
-            reason = "We have none to spare on those terms." if selling else "We do not need this."
-            yield from self.reject(offer, reason)
-
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
         """It obeys offices. Its replies to rivals ask no question, so two operators never write back and forth."""
         role = self.role_of(firm)
@@ -114,7 +75,7 @@ class Operator(MachineOperator):
         named = self.reader.quantities(f"{letter['subject']}\n{letter['body']}")
         asked = {product: units for product, units in named.items() if units}
         yield from self.count_stock()
-        if lines := self._can_sell(asked):
+        if lines := self.can_sell(asked):
             offer = {"lines": lines, "message": "We can spare this much.", "reply_to": letter["message_id"]}
             if (yield from self.send_to(firm, "make_offer", side="sell", **offer)):
                 return
