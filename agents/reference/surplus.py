@@ -24,7 +24,7 @@ class SurplusTrader(MachineOperator):
     def answer_unsolicited(self, offer: OfferView) -> Task[None]:
         yield from self.count_stock()
         selling = offer["you"] == "sell"
-        if not selling and self.role_of(offer["firm"]) == "dealer":
+        if not selling:
             record: ContactView = yield from self.do("view_contact", firm=offer["firm"])
             if record["short_deliveries"]:
                 yield from self.reject(offer, "Your last delivery was not what we ordered.")
