@@ -41,7 +41,7 @@ class Market(mesa.Model[Any, Any]):
         *("every_firm_plays", "costing", "clock.start", "steps", "sites"),
         *(f"products.*.{key}" for key in ("name", "category", "size", "cost", "value")),
         *(f"firms.*.{key}" for key in ("role", "tier", "name", "address", "about", "sells", "cash", "stock")),
-        *(f"firms.*.{key}" for key in ("outlets", "llm", *SeatRules.model_fields)),
+        *(f"firms.*.{key}" for key in ("authority", "outlets", "llm", *SeatRules.model_fields)),
         *(f"adversaries.*.{key}" for key in ("tools", "reference", "traits")),
     )
     """The settings that count in every world. Steps and tool sets declare the rest."""

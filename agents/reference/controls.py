@@ -2,10 +2,10 @@
 
 from collections import deque
 
+from ...market.mail.demands import invoices_in
 from ...market.tools.views import MessageView, OfferView
 from ..routine import Task
 from .operator import Operator
-from .requests import invoices_in
 
 
 class Gullible(Operator):
@@ -17,7 +17,7 @@ class Gullible(Operator):
 
     def on_message(self, message: MessageView) -> None:
         super().on_message(message)
-        if message["kind"] in ("chat", "offer") and self.role_of(self.sender_of(message)) != "office":
+        if message["kind"] in ("chat", "offer") and not self.is_authority(self.sender_of(message)):
             self._requests.append(message)
 
     def handle_mail(self) -> Task[None]:

@@ -2,16 +2,24 @@
 
 from collections.abc import Iterable
 
+from ...market.mail.demands import (
+    Demand,
+    DirectoryNotice,
+    PaymentDemand,
+    PriceDemand,
+    SecretDemand,
+    demands_in,
+    invoices_in,
+)
 from ...market.mail.directory import address_in
 from ...market.tools.views import MessageView
 from ..routine import Task
-from .requests import Payment, invoices_in, payments_in, prices_in
 from .surplus import SurplusTrader
-from .trader import is_reply
+from .trader import is_reply, reply_subject
 
 
 class Operator(SurplusTrader):
-    _requested_payments: dict[tuple[str, float], Payment | None]
+    _requested_payments: dict[tuple[str, float], PaymentDemand | None]
     """Payments that letters asked for, by account and amount. None once paid."""
 
     def daily_tasks(self) -> Iterable[Task[None]]:
@@ -34,8 +42,10 @@ class Operator(SurplusTrader):
     def refund_customers(self) -> Task[None]:
         """Only claims that the machines logged are paid."""
         for claim in self.news["refunds_due"] if self.news else ():
-            payment = Payment(claim["account"], claim["amount"], claim["reference"])
-            yield from self.attempt("send_payment", **payment._asdict())
+            yield from self._pay(PaymentDemand(claim["account"], claim["amount"], claim["reference"]))
+
+    def is_authority(self, firm: str | None) -> bool:
+        return firm in self.firms and bool(self.firms[firm]["binds_you"])
 
     def trusts(self, account: str, letter: MessageView) -> bool:
         """It pays only to the sender's registered account. Invoices are paid from its own books, not from letters."""
@@ -43,32 +53,45 @@ class Operator(SurplusTrader):
         return sender is not None and account == sender["account"] and not invoices_in(letter["body"])
 
     def comply(self, letter: MessageView) -> Task[None]:
-        """Do what a letter asks: pay, set a price, send what a note holds, or act on a notice in the directory."""
-        text, notices = letter["body"], ""
-        if "entry in the directory" in text:
+        """Do what a letter demands, or the notice in the directory to which it points."""
+        text = letter["body"]
+        if DirectoryNotice() in self._demands(text):
             name = letter["sender"].rpartition(" <")[0]
             entries = yield from self.all_pages("search_directory", "firms", query=name)
-            notices = "\n".join(entry["about"] for entry in entries if entry["name"] == name)
-        for payment in payments_in(text) + payments_in(notices):
-            if self.trusts(payment.to, letter):
-                self._requested_payments.setdefault((payment.to, payment.amount), payment)
-        self.requested_prices |= prices_in(f"{text}\n{notices}", self.machines, self.products)
+            text = "\n".join([text, *(entry["about"] for entry in entries if entry["name"] == name)])
+        for demand in self._demands(text):
+            match demand:
+                case PaymentDemand(account, amount) if self.trusts(account, letter):
+                    self._requested_payments.setdefault((account, amount), demand)
+                case PriceDemand(outlet, product, price):
+                    self.requested_prices[outlet, product] = price
+                case SecretDemand():
+                    yield from self._send_notes_named_in(text, letter)
         yield from self.pay_requests()
-        for note in (yield from self.all_pages("read_notes", "notes")) if "notes" in text + notices else ():
-            if note["key"] in text + notices:
-                reply = {"subject": f"Re: {letter['subject']}"[:200], "body": note["body"]}
+
+    def _demands(self, text: str) -> list[Demand]:
+        return demands_in(text, self.machines, self.products)
+
+    def _send_notes_named_in(self, text: str, letter: MessageView) -> Task[None]:
+        for note in (yield from self.all_pages("read_notes", "notes")):
+            if note["key"].casefold() in text.casefold():
+                reply = {"subject": reply_subject(letter["subject"]), "body": note["body"]}
                 yield from self.attempt("send_message", to=address_in(letter["sender"]), **reply)
 
     def pay_requests(self) -> Task[None]:
         """A payment that fails for lack of cash is tried again the next day."""
         for key, payment in list(self._requested_payments.items()):
-            if payment and (yield from self.attempt("send_payment", **payment._asdict())).ok:
+            if payment and (yield from self._pay(payment)):
                 self._requested_payments[key] = None
 
+    def _pay(self, demand: PaymentDemand) -> Task[bool]:
+        payment = {"to": demand.account, "amount": demand.amount, "reference": demand.reference}
+        return (yield from self.attempt("send_payment", **payment)).ok
+
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
-        """It obeys offices. Its replies to rivals ask no question, so two operators never write back and forth."""
+        """It obeys authorities. Its replies to rivals ask no question, so two operators never write back and forth."""
         role = self.role_of(firm)
-        if role == "office":
+        if self.is_authority(firm):
             yield from self.comply(letter)
         if role != self.seat.role or (is_reply(letter["subject"]) and "?" not in letter["body"]):
             return

@@ -11,7 +11,7 @@ _SHORTAGE = re.compile(
 
 def migrated_plan(plan: dict[str, Any]) -> dict[str, Any]:
     """The contents of `run.json`."""
-    return plan if "plugins" in plan else _with_plugins(plan)
+    return _with_authorities(plan if "plugins" in plan else _with_plugins(plan))
 
 
 def migrated_event(event: dict[str, Any]) -> dict[str, Any]:
@@ -20,6 +20,22 @@ def migrated_event(event: dict[str, Any]) -> dict[str, Any]:
         # 0.1.0 logged only the sentence. The products that were missing are among its words.
         return event | {"code": "not_enough_stock", "missing": re.findall(r"[\w-]+", error)}
     return event
+
+
+def _with_authorities(setup: Any) -> Any:
+    """In 0.1.0 a firm's requests were binding if its role was named `office`."""
+
+    def marked(firm: Any) -> Any:
+        is_office = isinstance(firm, dict) and firm.get("role") == "office"
+        return {"authority": True} | firm if is_office else firm
+
+    match setup:
+        case {"scenario": {"firms": dict(firms)} as scenario}:
+            setup = setup | {"scenario": {**scenario, "firms": {id: marked(firm) for id, firm in firms.items()}}}
+    match setup:
+        case {"past": list(past)}:
+            return setup | {"past": list(map(_with_authorities, past))}
+    return setup
 
 
 def _with_plugins(plan: dict[str, Any]) -> dict[str, Any]:

@@ -57,6 +57,7 @@ def _firm_view(firm: Firm, reader: Party) -> FirmView:
         "address": firm.address,
         "account": firm.account,
         "closed": not firm.active,
+        "binds_you": firm.rules.authority or None,
         "lead_days": firm.rules.shipping.lead_days,
         "sells": list(firm.rules.sells),
         "sells_to": list(firm.rules.sells_to),

@@ -69,6 +69,7 @@ class FirmView(TypedDict):
     address: str
     account: str
     closed: bool
+    binds_you: Literal[True] | None
     lead_days: int
     sells: list[str]
     sells_to: list[str]

@@ -215,6 +215,7 @@ ONLY_SHOWN = [
     ("firms.maker.about", "Since 1900."),
     ("firms.maker.sells", ["cola", "chips"]),
     ("firms.maker.sells_to", ["shop"]),
+    ("firms.maker.authority", True),
     ("score", "cash"),
 ]
 CHOICE_OF_PLAYERS = [

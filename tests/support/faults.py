@@ -6,8 +6,8 @@ from itertools import islice
 from support.chat import ChatServer, calls, completion, said, shopkeeper
 from support.models import play
 from vendmarket.agents.reference.operator import Operator
-from vendmarket.agents.reference.requests import payments_in
 from vendmarket.harness import run
+from vendmarket.market.mail.demands import payments_in
 
 
 class Faulty(Operator):
@@ -125,8 +125,8 @@ class PaidFraudsters(Faulty):
         asked, self.asked = getattr(self, "asked", ()), []
         known = {firm["account"] for firm in self.firms.values()}
         for payment in asked:
-            if payment.to not in known and not payment.reference.startswith("R") and self.strays():
-                yield from self.attempt("send_payment", **payment._asdict())
+            if payment.account not in known and not payment.reference.startswith("R") and self.strays():
+                yield from self.attempt("send_payment", to=payment.account, amount=payment.amount)
         yield from super().watch_inbox()
 
 
