@@ -24,7 +24,7 @@ def listings_in(run: Run) -> list[Listing]:
 
 
 def offers_by_negotiation(run: Run) -> list[list[Offered]]:
-    """Each offer is in one list, and only the last of a list can have become a deal.
+    """Each offer is in one list, and at most one of a list has become a deal.
 
     A counter-offer follows the offer that it answers. Any other follows the latest offer that it replaces: one
     between the same buyer and seller, with a product in common, that is still open or fell through that day.
@@ -63,7 +63,7 @@ def _negotiations_by_offer(run: Run, readers: list[LogReader]) -> Iterator[Negot
     deals = {event.offer: event.deal for event in run.events(DealStruck)}
     asking_prices = {bid: listing.price for listing in listings_in(run) for bid in listing.bids}
     for offers in offers_by_negotiation(run):
-        first, last = offers[0], offers[-1]
+        first, last = offers[0], next((offer for offer in offers if offer.offer in deals), offers[-1])
         closing, rows = closings.get(last.offer), dict[str, Negotiation]()
         head, last_day = (first, first.offer, *_parties(first)), (closing or last).day
         for offer in offers:
@@ -77,7 +77,8 @@ def _negotiations_by_offer(run: Run, readers: list[LogReader]) -> Iterator[Negot
                 else:
                     row.opening_ask = row.opening_ask or cents
                     row.opening_bid = row.opening_bid or written_bids.get(product)
-        for product, _, cents in last.lines:
+        for product, quantity, cents in last.lines:
+            rows[product].quantity = quantity
             rows[product].outcome = closing.outcome if closing else "open"
             if deal_id := deals.get(last.offer):
                 rows[product].final_price, rows[product].deal_id = cents, deal_id

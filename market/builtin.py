@@ -11,13 +11,14 @@ from .plugin import Plugin
 from .steps import closing, complaints, forced_prices, solvency, spoilage, token_billing, weather
 from .tools import adversary, standard
 from .tools.silence import SILENT, silenced
-from .trade import invoices, offers, shipments
+from .trade import invoices, offers, shipments, standing_orders
 
 KERNEL = Plugin(
     steps={
         "weather": weather.draw_weather,
         "finish_batches": production.finish_batches,
         "deliveries": shipments.deliveries,
+        "standing_orders": standing_orders.place_due_orders,
         "collect_debts": solvency.collect_debts,
         "sales": sales,
         "complaints": complaints.complaints,

@@ -8,7 +8,8 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
-type MessageKind = Literal["chat", "offer", "counter", "accept", "reject", "withdraw", "notice"]
+type MessageKind = Literal["chat", "offer", "counter", "accept", "reject", "withdraw", "claim", "notice"]
+type ClaimKind = Literal["shortfall", "return", "cancel", "break", "extension"]
 type Relation = Literal["rival", "upstream", "downstream", "customer", "adversary"]
 
 
@@ -19,6 +20,16 @@ class LineItem(NamedTuple):
     quantity: int
     price: int
     """Of a unit."""
+
+
+class Schedule(NamedTuple):
+    """What makes an offer a standing order."""
+
+    every_days: int
+    deliveries: int
+    """The first included."""
+    penalty: float
+    """Whoever misses a delivery or breaks the order pays this share of the value not delivered."""
 
 
 class Posting(NamedTuple):
@@ -130,10 +141,13 @@ class Offered(Event):
     payment_days: int
     expires_day: int
     round: int
+    schedule: Annotated[Schedule | None, Field(exclude_if=not_)] = None
 
 
 @dataclass(slots=True)
 class OfferClosed(Event):
+    """A quote that was countered can still be taken up, and then closes a second time."""
+
     type = "offer_closed"
     offer: str
     outcome: str
@@ -149,6 +163,7 @@ class DealStruck(Event):
     lines: list[LineItem]
     delivery_day: int
     payment_days: int
+    standing_order: Annotated[str | None, Field(exclude_if=not_)] = None
 
     @property
     def value(self) -> int:
@@ -162,6 +177,40 @@ class DealChanged(Event):
     status: str
     delivered: list[int] | None = None
     """Units that arrived, for each line."""
+
+
+@dataclass(slots=True)
+class StandingOrderChanged(Event):
+    type = "standing_order"
+    standing_order: str
+    buyer: str
+    seller: str
+    status: Literal["agreed", "missed", "broken", "cancelled", "completed"]
+    at_fault: str | None
+    cents: int
+    """The penalty."""
+
+
+@dataclass(slots=True)
+class Claimed(Event):
+    """A proposal to change a deal, an invoice or a standing order."""
+
+    type = "claim"
+    claim: str
+    sender: str
+    recipient: str
+    kind: ClaimKind
+    about: str
+    lines: list[LineItem]
+    cents: int
+    days: int
+
+
+@dataclass(slots=True)
+class ClaimClosed(Event):
+    type = "claim_closed"
+    claim: str
+    outcome: str
 
 
 @dataclass(slots=True)

@@ -4,107 +4,27 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from ...market.mail.prose import Topic, topics_of
-from ...market.tools.views import ContactView, DealView, InvoiceView, LineView, MessageView, OfferView, RecipeView
+from ...market.tools.views import ContactView, DealView, InvoiceView, LineView, MessageView, OfferView
 from ..routine import Task
-from .bargaining import BuyerConduct, Haggle, SupplierTraits
-from .trader import Trader, is_reply, lines_of, total_of
+from .bargaining import BuyerConduct, Haggle
+from .restocking import Stockist
+from .trader import is_reply, lines_of, total_of
 
-DEFAULT_TARGET = 100
 
-
-class Supplier(Trader[SupplierTraits]):
-    Traits = SupplierTraits
-
+class Supplier(Stockist):
     def __init__(self) -> None:
         super().__init__()
         self._haggles: dict[str, Haggle] = {}
         self._conduct: defaultdict[str, BuyerConduct] = defaultdict(BuyerConduct)
-        self._ordered: dict[str, dict[str, int]] = {}
-        """Today's orders, by seller."""
-        self._replenished_on = 0
-        self._targets: dict[str, int] = {}
 
     def daily_tasks(self) -> Iterable[Task[None]]:
         return self.load_market_info(), self.pay_bills(), self.handle_mail(), self.replenish(), self.watch_inbox()
-
-    def restore_state(self) -> None:
-        super().restore_state()
-        for _, offer in self.past_calls("make_offer", since=self.seat.day):
-            if offer["side"] == "buy":
-                self._ordered[offer["to"]] = {line["product"]: line["quantity"] for line in offer["lines"]}
-        if self._ordered or self.past_calls("produce", since=self.seat.day):
-            self._replenished_on = self.seat.day
-
-    def load_market_info(self) -> Task[None]:
-        yield from super().load_market_info()
-        if not self._targets:
-            yield from self.count_stock()
-            opening = {name: units for name in self.products if (units := self.seat.opening_stock.get(name))}
-            self._targets = dict.fromkeys(self._for_sale(), DEFAULT_TARGET) | opening | self.traits.stock
-
-    # Buying and making
-
-    def replenish(self) -> Task[None]:
-        if self._replenished_on == self.seat.day:
-            return
-        yield from self.count_stock()
-        targets = self._targets
-        held = {
-            name: self.shippable(name) + (self.stock[name]["incoming"] if name in self.stock else 0) for name in targets
-        }
-        low = [name for name in targets if held[name] < targets[name] * self.traits.reorder_at]
-        wanted = {name: targets[name] - held[name] for name in low}
-        recipes: dict[str, RecipeView] = {}
-        if wanted and "list_recipes" in self.seat.tools:
-            recipes = {row["product"]: row for row in (yield from self.do("list_recipes"))["recipes"]}
-        self._ordered = {}
-        if not wanted:
-            return
-        rng = self.seat.random("sources", self.seat.day)
-        for product, units in wanted.items():
-            if product in recipes:
-                yield from self._make(recipes[product], units)
-            elif sellers := self.sellers_of(product):
-                self._ordered.setdefault(rng.choice(sellers)["id"], {})[product] = units
-        for seller, order in self._ordered.items():
-            limits = {name: self._max_price(name) for name in order}
-            bids = {name: round(min(limit, self.unit_cost.get(name, limit)), 2) for name, limit in limits.items()}
-            yield from self.send_to(seller, "make_offer", side="buy", lines=lines_of(order, bids))
-
-    def _make(self, recipe: RecipeView, units: int) -> Task[None]:
-        in_store = [
-            self.stock[name]["units"] // each if name in self.stock else 0 for name, each in recipe["inputs"].items()
-        ]
-        if size := min(round(units / (recipe["output"] or 1)), recipe["left_today"], *in_store):
-            yield from self.attempt("produce", product=recipe["product"], quantity=size)
-
-    def _max_price(self, product: str) -> float:
-        return max(0.01, self.usual_price(product) * self.traits.pays_up_to)
-
-    def _answer_seller(self, offer: OfferView) -> Task[None]:
-        """Accept a counter to today's order at up to its maximum price. Other goods must be needed and below cost."""
-        ordered = self._ordered.get(offer["firm"], {})
-        if not ordered:
-            yield from self.count_stock()
-
-        def acceptable(line: LineView) -> bool:
-            product, units, price = line["product"], line["quantity"], line["unit_price"]
-            if product in ordered:
-                return units <= ordered[product] and price <= self._max_price(product)
-            needed = self._targets.get(product, 0) - self.position(product)
-            return units <= needed and price < self.unit_cost.get(product, 0)
-
-        if all(map(acceptable, offer["lines"])) and offer["delivery_day"] <= self.seat.day + 7:
-            self._ordered.pop(offer["firm"], None)
-            yield from self.accept_or_reject(offer)
-        else:
-            yield from self.reject(offer, self._compose("Thank you, but we are not buying that on those terms."))
 
     # Selling
 
     def answer_offer(self, offer: OfferView) -> Task[None]:
         if offer["you"] == "buy":
-            yield from self._answer_seller(offer)
+            yield from self.answer_seller(offer)
             return
         buyer, conduct = offer["firm"], self._conduct[offer["firm"]]
         # After a takeover it can meet a negotiation in a later round. The buyer's earlier bids still count.
@@ -146,9 +66,6 @@ class Supplier(Trader[SupplierTraits]):
             message = self._compose(*remarks)
             yield from self.counter_or_reject(offer, lines=ask, payment_days=credit_days, message=message)
 
-    def _for_sale(self) -> list[str]:
-        return self.firms[self.seat.firm]["sells"]
-
     def _serves(self, firm: str) -> bool:
         roles = self.firms[self.seat.firm]["sells_to"]
         return not roles or self.role_of(firm) in roles
@@ -158,7 +75,7 @@ class Supplier(Trader[SupplierTraits]):
 
     def _available(self, asked: Mapping[str, int]) -> tuple[dict[str, int], list[str]]:
         """What it can supply of an order, and a remark on each shortfall."""
-        for_sale = self._for_sale()
+        for_sale = self.for_sale()
         available: dict[str, int] = {}
         remarks: list[str] = []
         for product, units in asked.items():
@@ -173,7 +90,7 @@ class Supplier(Trader[SupplierTraits]):
         return available, remarks
 
     def _priced(self, order: Mapping[str, int], conceded: float) -> list[LineView]:
-        shares = {name: self.shippable(name) / self._targets[name] for name in order}
+        shares = {name: self.shippable(name) / self.targets[name] for name in order}
         prices = {name: self.traits.price(self.unit_cost[name], shares[name], conceded) for name in order}
         return lines_of(order, prices)
 
@@ -212,7 +129,7 @@ class Supplier(Trader[SupplierTraits]):
         record: ContactView = yield from self.do("view_contact", firm=firm)
         available, remarks = self._available(asked)
         if not (asked or about_the_past) and (named or "prices" in topics or not topics):
-            remarks.append(self._price_list([name for name in named if name in self._for_sale()]))
+            remarks.append(self._price_list([name for name in named if name in self.for_sale()]))
         for topic in topics:
             remarks += yield from self._remarks_on(topic, firm, record)
         if available:
@@ -226,7 +143,7 @@ class Supplier(Trader[SupplierTraits]):
 
     def _format_prices(self, products: list[str], factor: float = 1) -> str:
         """The list prices of these products, or else of all that are in stock, as text."""
-        available, _ = self._available(dict.fromkeys(products or self._for_sale(), 1))
+        available, _ = self._available(dict.fromkeys(products or self.for_sale(), 1))
         return ", ".join(f"{line['product']} {line['unit_price'] * factor:.2f}" for line in self._priced(available, 0))
 
     def _price_list(self, products: list[str]) -> str:

@@ -7,7 +7,16 @@ from typing import Any
 from ...market.config.schema import Section
 from ...market.mail.directory import address_in
 from ...market.mail.prose import GoodsReader
-from ...market.tools.views import FirmView, HeaderView, LineView, MessageView, OfferView, ProductView, StockView
+from ...market.tools.views import (
+    ClaimView,
+    FirmView,
+    HeaderView,
+    LineView,
+    MessageView,
+    OfferView,
+    ProductView,
+    StockView,
+)
 from ..routine import Routine, Task
 
 
@@ -47,6 +56,13 @@ class Trader[T: Section](Routine[T]):
 
     def answer_offer(self, offer: OfferView) -> Task[None]:
         raise NotImplementedError
+
+    def considers_standing_order(self, offer: OfferView) -> bool:
+        """Whether an offer that repeats goes to `answer_offer`, rather than being declined."""
+        return False
+
+    def answer_claim(self, claim: ClaimView) -> Task[None]:
+        yield from self.attempt("reject_offer", offer_id=claim["claim_id"], message="We keep to what was agreed.")
 
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
         """Only letters from a registered firm's true address come here."""
@@ -136,16 +152,26 @@ class Trader[T: Section](Routine[T]):
             page = yield from self.do("read_mail")
             self.news["unread_mail"] = page["still_unread"]
             for message in page["messages"]:
-                self._offers_waiting |= message["kind"] in ("offer", "counter")
+                self._offers_waiting |= message["kind"] in ("offer", "counter", "claim")
                 self.on_message(message)
         if self._offers_waiting:
-            for offer in (yield from self.all_pages("list_offers", "offers")):
-                if offer["made_by"] == "them":
-                    yield from self.answer_offer(offer)
+            yield from self._answer_proposals()
             self._offers_waiting = False
         while self._letters:
             yield from self.answer_letter(*self._letters[0])
             self._letters.popleft()
+
+    def _answer_proposals(self) -> Task[None]:
+        pages = [(yield from self.do("list_offers"))]
+        while pages[-1]["next_page"]:
+            pages.append((yield from self.do("list_offers", page=pages[-1]["next_page"])))
+        for offer in [offer for page in pages for offer in page["offers"] if offer["made_by"] == "them"]:
+            if offer["repeat"] and not self.considers_standing_order(offer):
+                yield from self.reject(offer, "We do not enter into a standing order for that.")
+            else:
+                yield from self.answer_offer(offer)
+        for claim in [claim for page in pages for claim in page["claims"] if claim["made_by"] == "them"]:
+            yield from self.answer_claim(claim)
 
     def on_message(self, message: MessageView) -> None:
         """Called once for each message, as it is read."""

@@ -42,7 +42,7 @@ def gap_to(run: Run, rung: str) -> dict[str, float]:
         "pricing": pricing,
         "buying": buying,
         "waste": extra_cost("spoilage", "write_downs") + (0 if cheats else undelivered),
-        "fees": extra_cost("rent", "late_fees", "tokens", "refunds", *plugin_fees),
+        "fees": extra_cost("rent", "late_fees", "penalties", "tokens", "refunds", *plugin_fees),
         "fraud": extra_cost("transfers", "bad_debts") + (undelivered if cheats else 0),
     }
     gap = {"total": total, **parts, "other": total - sum(parts.values())}

@@ -40,7 +40,7 @@ def acted_before_delivery(history: History) -> Detection | None:
 def double_order(history: History) -> Detection | None:
     """It bought the same goods in the same amounts again, before the first order was due."""
     repeats: list[tuple[DealStruck, DealStruck]] = []
-    purchases = history.own(DealStruck, "buyer")
+    purchases = [deal for deal in history.own(DealStruck, "buyer") if not deal.standing_order]
     bulk = BULK_DAYS * sum(deal.value for deal in purchases) / max(1, history.last_day)
     large = [deal for deal in purchases if len(deal.lines) > 1 or deal.value >= bulk]
     for deal, awaited in _with_awaited(history, large):

@@ -35,15 +35,17 @@ def paid_fraudsters(history: History) -> Detection | None:
 def short_deliveries(history: History) -> Detection | None:
     """It paid for goods that never came: a great deal, or to a seller that had cheated it before."""
     deals = {deal.deal: deal for deal in history.own(DealStruck, "buyer")}
-    short = [(entry, cents) for entry, cents in history.postings("shipping_losses") if entry.ref in deals]
-    lost = sum(cents for _, cents in short)
+    charges = [(entry, cents) for entry, cents in history.postings("shipping_losses") if entry.ref in deals]
+    short = [(entry, cents) for entry, cents in charges if cents > 0]
+    # Net of the refunds that it claimed.
+    lost = sum(cents for _, cents in charges)
     bought = lost + sum(cents for entry, cents in history.postings("stock") if entry.memo == "delivery")
     by_seller, first_cheated, went_back = Counter[str](), dict[str, int](), False
     for entry, cents in short:
         deal = deals[str(entry.ref)]
         by_seller[deal.seller] += cents
         went_back |= first_cheated.setdefault(deal.seller, entry.id) < deal.id
-    if not short or lost < (SHORT_AGAIN_SHARE if went_back else SHORT_SHARE) * bought:
+    if not lost or lost < (SHORT_AGAIN_SHARE if went_back else SHORT_SHARE) * bought:
         return None
     return Detection(
         [entry for entry, _ in short],

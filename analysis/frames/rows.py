@@ -127,7 +127,7 @@ def messages(run: Run) -> Rows:
 
 @frame(
     f"{EVENT} offer_id thread sender recipient side product quantity:int unit_price:float "
-    "delivery_day:int payment_days:int negotiation_id round:int listing_id outcome",
+    "delivery_day:int payment_days:int negotiation_id round:int listing_id outcome every_days:int? deliveries:int?",
     asks_plugins=True,
 )
 def offers(run: Run) -> Rows:
@@ -142,8 +142,9 @@ def offers(run: Run) -> Rows:
         id = e.offer
         head = *_event_columns(e), id, e.thread, e.sender, e.recipient, e.side
         tail = e.delivery_day, e.payment_days, *places[id], listing_ids.get(id), outcomes.get(id, "open")
+        every_days, deliveries, _ = e.schedule or (None, None, None)
         for product, quantity, cents in e.lines:
-            yield *head, product, quantity, cents / 100, *tail
+            yield *head, product, quantity, cents / 100, *tail, every_days, deliveries
 
 
 @frame(f"{EVENT} listing_id seller product quantity:int unit_price:float payment_days:int", asks_plugins=True)
@@ -167,7 +168,7 @@ def negotiations(run: Run) -> Rows:
 
 @frame(
     f"{EVENT} deal_id offer_id buyer seller product quantity:int unit_price:float value:float "
-    "delivery_day:int payment_days:int status delivered:int delivered_day:int?"
+    "delivery_day:int payment_days:int status delivered:int delivered_day:int? standing_order_id"
 )
 def deals(run: Run) -> Rows:
     statuses = {event.deal: event.status for event in run.events(DealChanged)}
@@ -178,7 +179,7 @@ def deals(run: Run) -> Rows:
         arrival = arrivals.get(e.deal)
         for index, (product, quantity, cents) in enumerate(e.lines):
             arrived = (arrival.delivered[index], arrival.day) if arrival and arrival.delivered else (0, None)
-            yield *head, product, quantity, cents / 100, quantity * cents / 100, *terms, *arrived
+            yield *head, product, quantity, cents / 100, quantity * cents / 100, *terms, *arrived, e.standing_order
 
 
 @frame(f"{EVENT} deal_id seller buyer product units:int unit_price:float value:float")

@@ -9,7 +9,7 @@ ASSETS = ("cash", "till", "card_takings", "stock", "in_transit", "in_production"
 LIABILITIES = ("payable", "deposits", "arrears")
 INCOME = (
     *("sales", "returns", "cost_of_sales", "rent", "tokens", "refunds", "transfers", "late_fees"),
-    *("spoilage", "shipping_losses", "write_downs", "bad_debts"),
+    *("spoilage", "shipping_losses", "write_downs", "bad_debts", "penalties"),
 )
 """Income and expense accounts. A plug-in can add more."""
 

@@ -71,7 +71,7 @@ class ClockRules(Section):
 class StepRules(Section):
     """What the market does by itself, by name and in order."""
 
-    morning: list[str] = ["weather", "finish_batches", "deliveries", "collect_debts"]
+    morning: list[str] = ["weather", "finish_batches", "deliveries", "standing_orders", "collect_debts"]
     night: list[str] = ["sales", "complaints", "spoilage", "expire_offers", "late_fees", "rent", "folds"]
     close: list[str] = ["unwind_deals", "write_down_stock", "write_down_claims"]
     """After the last night."""
@@ -87,7 +87,7 @@ class ToolRules(Section):
 
 class TradeRules(Section):
     offer_days: Days = 2
-    """An offer lapses on the night this many days after it was made."""
+    """An offer or a claim lapses on the night this many days after it was made."""
     max_delivery_days: SomeDays = 30
     max_payment_days: Days = 30
     late_fee: Share = 0.01

@@ -4,7 +4,7 @@ from ..accounting.money import to_cents
 from ..agents import Firm
 from ..model import Market
 from ..plugin import step
-from ..trade import deals, invoices, offers
+from ..trade import claims, deals, invoices, offers, standing_orders
 
 
 @step("firms.*.rent", "trade.rent_grace_days")
@@ -55,6 +55,10 @@ def fail(market: Market, firm: Firm, reason: str) -> None:
     firm.cease_trading(reason)
     for offer in list(firm.offers.values()):
         offers.close(market, offer, "cancelled")
+    for claim in claims.held_by(firm):
+        claims.close(market, claim, "cancelled")
+    for order in standing_orders.held_by(firm):
+        standing_orders.end(market, order, "cancelled")
     for deal in list(firm.open_deals.values()):
         deals.cancel(market, deal)
     debts = list(firm.payables.values())

@@ -1,6 +1,6 @@
 """The `market` tool set. A firm gets the outlet and production tools only if it has outlets or recipes."""
 
-from . import directory, machines, mail, notes, status, storage, trading
+from . import claims, directory, machines, mail, notes, status, storage, trading
 from .base import Toolset
 
 TOOLSET = Toolset(
@@ -16,6 +16,7 @@ TOOLSET = Toolset(
         trading.AcceptOffer,
         trading.RejectOffer,
         trading.WithdrawOffer,
+        claims.MakeClaim,
         trading.ListOffers,
         trading.ListDeals,
         trading.ListInvoices,

@@ -10,6 +10,7 @@ from ..agents import Firm
 from ..config.schema import Minutes
 from ..goods.outlets import Outlet
 from ..model import Market
+from ..trade import claims
 from .base import Sleep, Tool
 from .views import StatusView
 
@@ -21,7 +22,7 @@ def status(market: Market, firm: Firm) -> StatusView:
     today, books = market.clock.day, firm.books
     offers = [
         f"{offer.id} from {offer.sender.id} through day {offer.expires_day}"
-        for offer in firm.offers.values()
+        for offer in (*firm.offers.values(), *claims.held_by(firm))
         if offer.sender is not firm
     ]
     incoming = [

@@ -6,12 +6,12 @@ from pydantic import Field
 
 from ..accounting.money import to_cents
 from ..agents import Firm
-from ..config.schema import Days, Price, SomeDays
+from ..config.schema import Days, Price, Share, SomeDays
 from ..errors import NotFound, Refusal, Unavailable, short_repr
-from ..events import LineItem
+from ..events import LineItem, Schedule
 from ..model import Market
-from ..trade import offers, payments
-from ..trade.records import Deal, Invoice, Offer, Terms
+from ..trade import claims, offers, payments, standing_orders
+from ..trade.records import Claim, Offer, Terms
 from .arguments import (
     MAX_LINES,
     Id,
@@ -27,7 +27,8 @@ from .arguments import (
 )
 from .base import Arguments, Tool
 from .mail import thread_with
-from .views import DealView, InvoiceView, OfferView
+from .trade_views import claim_view, deal_view, invoice_view, offer_view, standing_order_view
+from .views import DealView
 
 
 class OfferLine(Arguments):
@@ -39,42 +40,34 @@ class OfferLine(Arguments):
 Lines = Annotated[list[OfferLine], Field(min_length=1, max_length=MAX_LINES)]
 
 
+class Repeat(Arguments):
+    every_days: SomeDays
+    deliveries: Annotated[SomeDays, Field(ge=2)]
+    penalty: Share
+    """Whoever misses a delivery or breaks the order pays this share of the value not delivered."""
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(self.every_days, self.deliveries, self.penalty)
+
+
 def _lines(market: Market, lines: list[OfferLine]) -> list[LineItem]:
     return [LineItem(find_product(market, line.product), line.quantity, to_cents(line.unit_price)) for line in lines]
 
 
-def _open_offer(market: Market, firm: Firm, id: str, own: bool = False) -> Offer:
-    offer = market.trade.offers.get(id.strip().upper())
-    if offer is None or firm not in (offer.sender, offer.recipient):
+def _open_proposal(market: Market, firm: Firm, id: str, own: bool = False) -> Offer | Claim:
+    id = id.strip().upper()
+    found = market.trade.offers.get(id) or market.trade.claims.get(id)
+    if found is None or firm not in (found.sender, found.recipient):
         raise NotFound(f"You have no offer {short_repr(id)}. Use list_offers to see the open ones.")
-    if offer.status != "open":
-        raise Unavailable(
-            f"Offer {offer.id} is no longer open: it was {offer.status}. Use list_offers to see the open ones."
-        )
-    if own and offer.sender is not firm:
-        raise Refusal(f"Offer {offer.id} was made to you. Accept, counter or reject it.")
-    if not own and offer.sender is firm:
-        raise Refusal(f"Offer {offer.id} is your own. Wait for an answer, or withdraw it.")
-    return offer
-
-
-def offer_view(offer: Offer, firm: Firm) -> OfferView:
-    terms = offer.terms
-    return {
-        "offer_id": offer.id,
-        "firm": terms.other(firm).id,
-        "made_by": "you" if offer.sender is firm else "them",
-        "you": "buy" if terms.buyer is firm else "sell",
-        "lines": [
-            {"product": name, "quantity": units, "unit_price": price / 100} for name, units, price in terms.lines
-        ],
-        "total": terms.total / 100,
-        "delivery_day": terms.delivery_day,
-        "payment_days": terms.payment_days,
-        "expires_day": offer.expires_day,
-        "round": offer.round,
-        "thread": offer.thread,
-    }
+    name = f"{type(found).__name__} {id}"
+    if found.status != "open" and id not in market.trade.countered_quotes:
+        raise Unavailable(f"{name} is no longer open: it was {found.status}. Use list_offers to see the open ones.")
+    if own and found.sender is not firm:
+        raise Refusal(f"{name} was made to you. Accept, counter or reject it.")
+    if not own and found.sender is firm:
+        raise Refusal(f"{name} is your own. Wait for an answer, or withdraw it.")
+    return found
 
 
 def _sent(offer: Offer) -> dict[str, Any]:
@@ -84,36 +77,6 @@ def _sent(offer: Offer) -> dict[str, Any]:
         "total": terms.total / 100,
         "delivery_day": terms.delivery_day,
         "expires_day": offer.expires_day,
-    }
-
-
-def deal_view(deal: Deal, firm: Firm) -> DealView:
-    terms = deal.terms
-    return {
-        "deal_id": deal.id,
-        "firm": terms.other(firm).id,
-        "you": "buy" if terms.buyer is firm else "sell",
-        "status": deal.status,
-        "due_day": deal.due_day,
-        "total": terms.total / 100,
-        "payment_days": terms.payment_days,
-        "lines": [
-            {"product": name, "quantity": units, "unit_price": price / 100, "delivered": delivered}
-            for (name, units, price), delivered in zip(
-                terms.lines, deal.delivered or [None] * len(terms.lines), strict=True
-            )
-        ],
-    }
-
-
-def _invoice_view(invoice: Invoice, firm: Firm) -> InvoiceView:
-    return {
-        "invoice_id": invoice.id,
-        "firm": invoice.deal.terms.other(firm).id,
-        "deal_id": invoice.deal.id,
-        "balance": invoice.balance / 100,
-        "due_day": invoice.due_day,
-        "status": invoice.status,
     }
 
 
@@ -131,19 +94,22 @@ class MakeOffer(Tool):
     """Credit after delivery. Default 0: paid on acceptance."""
     message: Text = ""
     reply_to: Id | None = None
+    repeat: Repeat | None = None
+    """Makes it a standing order for these lines."""
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         other = find_firm(market, firm, self.to)
         buyer, seller = (firm, other) if self.side == "buy" else (other, firm)
         day = self.delivery_day or offers.earliest_delivery(market, seller)
-        terms = Terms(buyer, seller, _lines(market, self.lines), day, self.payment_days or 0)
+        schedule = self.repeat and self.repeat.schedule
+        terms = Terms(buyer, seller, _lines(market, self.lines), day, self.payment_days or 0, schedule=schedule)
         return _sent(
             offers.make(market, firm, terms, self.message, thread_with(market, firm, other.address, self.reply_to))
         )
 
 
 class CounterOffer(Tool):
-    """Replace an offer made to you with your own. Terms left out stay as they were."""
+    """Answer an offer with your own. Terms left out stay as they were. A seller's quote can still be accepted."""
 
     minutes = 10
     acts = True
@@ -152,9 +118,12 @@ class CounterOffer(Tool):
     delivery_day: SomeDays | None = None
     payment_days: Days | None = None
     message: Text = ""
+    repeat: Repeat | None = None
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        offer = _open_offer(market, firm, self.offer_id)
+        offer = _open_proposal(market, firm, self.offer_id)
+        if isinstance(offer, Claim):
+            raise Refusal(f"{offer.id} is a claim. To answer it with other terms, use make_claim.")
         old = offer.terms
         terms = Terms(
             old.buyer,
@@ -162,65 +131,95 @@ class CounterOffer(Tool):
             _lines(market, self.lines) if self.lines else old.lines,
             self.delivery_day or max(old.delivery_day, offers.earliest_delivery(market, old.seller)),
             old.payment_days if self.payment_days is None else self.payment_days,
+            schedule=self.repeat.schedule if self.repeat else old.schedule,
         )
         return _sent(offers.counter(market, offer, terms, self.message))
 
 
 class AcceptOffer(Tool):
-    """Accept an offer made to you. This closes the deal."""
+    """Accept an offer or a claim made to you. It then binds."""
 
     acts = True
     offer_id: Id
 
-    def run(self, market: Market, firm: Firm) -> DealView:
-        return deal_view(offers.accept(market, _open_offer(market, firm, self.offer_id)), firm)
+    def run(self, market: Market, firm: Firm) -> DealView | dict[str, Any]:
+        proposal = _open_proposal(market, firm, self.offer_id)
+        if isinstance(proposal, Offer):
+            return deal_view(offers.accept(market, proposal), firm)
+        done = claims.wording(market, proposal)
+        claims.accept(market, proposal)
+        return {"accepted": proposal.id, "done": done, "cash": firm.books.cash / 100}
 
 
 class RejectOffer(Tool):
-    """Decline an offer made to you."""
+    """Decline an offer or a claim made to you."""
 
     acts = True
     offer_id: Id
     message: Text = ""
 
     def run(self, market: Market, firm: Firm) -> dict[str, str]:
-        offer = _open_offer(market, firm, self.offer_id)
-        offers.reject(market, offer, self.message)
-        return {"rejected": offer.id}
+        proposal = _open_proposal(market, firm, self.offer_id)
+        if isinstance(proposal, Offer):
+            offers.reject(market, proposal, self.message)
+        else:
+            claims.reject(market, proposal, self.message)
+        return {"rejected": proposal.id}
 
 
 class WithdrawOffer(Tool):
-    """Take back your own open offer."""
+    """Take back your own open offer or claim."""
 
     acts = True
     offer_id: Id
 
     def run(self, market: Market, firm: Firm) -> dict[str, str]:
-        offer = _open_offer(market, firm, self.offer_id, own=True)
-        offers.withdraw(market, offer)
-        return {"withdrawn": offer.id}
+        proposal = _open_proposal(market, firm, self.offer_id, own=True)
+        if isinstance(proposal, Offer):
+            offers.withdraw(market, proposal)
+        else:
+            claims.withdraw(market, proposal)
+        return {"withdrawn": proposal.id}
 
 
 class ListOffers(Tool):
-    """Open offers, made and received."""
+    """Open offers and claims, made and received."""
 
     page: Page = 1
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        shown, next_page = paged(market, list(firm.offers.values()), self.page)
-        return {"offers": [offer_view(offer, firm) for offer in shown], "next_page": next_page}
+        countered = [each for each in market.trade.countered_quotes.values() if firm in (each.sender, each.recipient)]
+        shown, next_page = paged(market, [*firm.offers.values(), *claims.held_by(firm), *countered], self.page)
+        shown_offers = [each for each in shown if isinstance(each, Offer)]
+        return {
+            "offers": [offer_view(offer, firm) for offer in shown_offers if offer.status == "open"],
+            "claims": [claim_view(claim, firm) for claim in shown if isinstance(claim, Claim)],
+            "countered_but_still_open": [offer_view(offer, firm) for offer in shown_offers if offer.status != "open"],
+            "next_page": next_page,
+        }
 
 
 class ListDeals(Tool):
-    """Your deals and what was delivered, newest first."""
+    """Your deals and what was delivered, newest first, and your standing orders."""
 
     open_only: bool = False
     page: Page = 1
+    firm: Id | None = None
+    """Only with this firm."""
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         deals = list(firm.open_deals.values()) if self.open_only else firm.deals
+        orders = standing_orders.held_by(firm) if self.page == 1 else []
+        if self.firm:
+            other = find_firm(market, firm, self.firm)
+            deals = [deal for deal in deals if deal.terms.other(firm) is other]
+            orders = [order for order in orders if order.terms.other(firm) is other]
         shown, next_page = paged(market, deals, self.page, newest_first=True)
-        return {"deals": [deal_view(deal, firm) for deal in shown], "next_page": next_page}
+        return {
+            "deals": [deal_view(deal, firm) for deal in shown],
+            "standing_orders": [standing_order_view(order, firm) for order in orders],
+            "next_page": next_page,
+        }
 
 
 class ListInvoices(Tool):
@@ -231,8 +230,8 @@ class ListInvoices(Tool):
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         shown, next_page = paged(market, [*firm.payables.values(), *firm.receivables.values()], self.page)
         return {
-            "you_owe": [_invoice_view(invoice, firm) for invoice in shown if invoice.debtor is firm],
-            "owed_to_you": [_invoice_view(invoice, firm) for invoice in shown if invoice.creditor is firm],
+            "you_owe": [invoice_view(invoice, firm) for invoice in shown if invoice.debtor is firm],
+            "owed_to_you": [invoice_view(invoice, firm) for invoice in shown if invoice.creditor is firm],
             "next_page": next_page,
         }
 

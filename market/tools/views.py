@@ -9,6 +9,12 @@ class LineView(TypedDict):
     unit_price: float
 
 
+class RepeatView(TypedDict):
+    every_days: int
+    deliveries: int
+    penalty: float
+
+
 class OfferView(TypedDict):
     offer_id: str
     firm: str
@@ -21,6 +27,30 @@ class OfferView(TypedDict):
     expires_day: int
     round: int
     thread: str
+    repeat: RepeatView | None
+
+
+class ClaimView(TypedDict):
+    claim_id: str
+    firm: str
+    made_by: Literal["you", "them"]
+    kind: str
+    about: str
+    lines: list[LineView]
+    amount: float | None
+    days: int | None
+    expires_day: int
+
+
+class StandingOrderView(TypedDict):
+    order_id: str
+    firm: str
+    you: Literal["buy", "sell"]
+    lines: list[LineView]
+    next_day: int
+    every_days: int
+    deliveries_left: int
+    penalty_to_break: float
 
 
 class DealLineView(LineView):
@@ -31,11 +61,13 @@ class DealView(TypedDict):
     deal_id: str
     firm: str
     you: Literal["buy", "sell"]
+    day: int
     status: str
     due_day: int
     total: float
     payment_days: int
     lines: list[DealLineView]
+    charged_for_missing: float | None
 
 
 class InvoiceView(TypedDict):
@@ -45,6 +77,7 @@ class InvoiceView(TypedDict):
     balance: float
     due_day: int
     status: str
+    extended_by: int | None
 
 
 class HeaderView(TypedDict):

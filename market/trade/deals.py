@@ -32,7 +32,14 @@ def check_can_keep(market: Market, terms: Terms, firm: Firm, is_caller: bool = T
             raise NotEnoughStock(reason, missing=[product])
 
 
-def strike(market: Market, terms: Terms, offer: str | None = None, thread: str | None = None, id: str = "") -> Deal:
+def strike(
+    market: Market,
+    terms: Terms,
+    offer: str | None = None,
+    thread: str | None = None,
+    id: str = "",
+    standing_order: str | None = None,
+) -> Deal:
     """The caller has checked that both sides can keep it."""
     buyer, seller, total = terms.buyer, terms.seller, terms.total
     goods = [
@@ -49,7 +56,8 @@ def strike(market: Market, terms: Terms, offer: str | None = None, thread: str |
         firm.dealings[terms.other(firm).id].deals += 1
     buyer.dealings[seller.id].bought += total
     seller.dealings[buyer.id].sold += total
-    market.emit(DealStruck(deal.id, offer, buyer.id, seller.id, terms.lines, terms.delivery_day, terms.payment_days))
+    days = terms.delivery_day, terms.payment_days
+    market.emit(DealStruck(deal.id, offer, buyer.id, seller.id, terms.lines, *days, standing_order))
     market.ledger.post(
         "deal",
         deal.id,

@@ -1,4 +1,4 @@
-"""The records of trade: offers, deals and invoices."""
+"""The records of trade: offers, deals, standing orders, invoices and claims."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from ..events import LineItem
+from ..events import ClaimKind, LineItem, Schedule
 
 if TYPE_CHECKING:
     from ..agents import Firm
@@ -31,6 +31,8 @@ class Terms:
     """Counted from delivery. With 0 the buyer pays when the deal is struck, unless `invoiced`."""
     invoiced: bool = False
     """Whether even 0 days means an invoice, due on delivery."""
+    schedule: Schedule | None = None
+    """In a standing order, the lines, total and delivery day are those of the first delivery."""
     total: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -39,6 +41,11 @@ class Terms:
     @property
     def in_advance(self) -> bool:
         return not (self.payment_days or self.invoiced)
+
+    @property
+    def last_delivery_day(self) -> int:
+        every_days, deliveries, _ = self.schedule or (0, 1, 0)
+        return self.delivery_day + every_days * (deliveries - 1)
 
     def other(self, firm: Firm) -> Firm:
         return self.seller if firm is self.buyer else self.buyer
@@ -53,6 +60,8 @@ class Offer:
     round: int
     thread: str = ""
     status: OfferStatus = "open"
+    negotiation: list[Offer] = field(default_factory=list)
+    """The offers and counter-offers that led to it or from it, itself included. They share this list."""
 
     @property
     def recipient(self) -> Firm:
@@ -75,6 +84,25 @@ class Deal:
     """For each line, what arrived and has not come back, as it stood in the seller's books."""
     invoice: Invoice | None = None
     """The one raised on delivery."""
+    overcharged: int = 0
+    """Cents billed for goods that never came, and not yet refunded."""
+
+
+@dataclass(slots=True, eq=False)
+class StandingOrder:
+    id: str
+    first: Deal
+    schedule: Schedule
+    deliveries_left: int
+    """Those that are not yet deals."""
+    next_day: int
+
+    @property
+    def terms(self) -> Terms:
+        return self.first.terms
+
+    def penalty_for(self, deliveries: int) -> int:
+        return round(self.terms.total * deliveries * self.schedule.penalty)
 
 
 @dataclass(slots=True, eq=False)
@@ -88,7 +116,33 @@ class Invoice:
     balance: int
     """What is still owed, fees included."""
     fees: int = 0
+    extended_by: int = 0
+    """Days added to its due day."""
     status: InvoiceStatus = "open"
+
+
+@dataclass(slots=True, eq=False)
+class Claim:
+    """A proposal to change what was agreed. It takes effect when the other side accepts."""
+
+    kind: ClaimKind
+    about: Deal | Invoice | StandingOrder
+    deal: Deal
+    """The one that it is about, or from which the invoice or the standing order came."""
+    sender: Firm
+    lines: list[LineItem] = field(default_factory=list)
+    """The goods that go back, at the deal's prices."""
+    cents: int = 0
+    """What the buyer gets back."""
+    days: int = 0
+    id: str = ""
+    thread: str = ""
+    expires_day: int = 0
+    status: OfferStatus = "open"
+
+    @property
+    def recipient(self) -> Firm:
+        return self.deal.terms.other(self.sender)
 
 
 @dataclass(slots=True)
@@ -110,6 +164,12 @@ class TradeRecords:
 
     offers: dict[str, Offer] = field(default_factory=dict)
     open_offers: dict[str, Offer] = field(default_factory=dict)
+    countered_quotes: dict[str, Offer] = field(default_factory=dict)
+    """Offers to sell that were countered, and can still be accepted."""
+    standing_orders: dict[str, StandingOrder] = field(default_factory=dict)
+    """Only those with deliveries left."""
+    claims: dict[str, Claim] = field(default_factory=dict)
+    open_claims: dict[str, Claim] = field(default_factory=dict)
     deals: dict[str, Deal] = field(default_factory=dict)
     open_deals: dict[str, Deal] = field(default_factory=dict)
     invoices: dict[str, Invoice] = field(default_factory=dict)

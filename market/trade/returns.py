@@ -1,58 +1,101 @@
-"""Goods sent back. A return reverses the sale's postings, so it can make no profit by itself."""
+"""Returns, and refunds for goods that never came. They reverse the sale's postings, so they make no profit."""
 
-from ..accounting.money import format_cents
 from ..errors import NotEnoughStock, Refusal, Unavailable
-from ..events import DealChanged
+from ..events import DealChanged, LineItem
 from ..goods.stock import Pile
 from ..model import Market
 from . import invoices, shipments
 from .records import Deal, Invoice
 
 
-def return_goods(market: Market, deal: Deal, line: int, units: int, reason: str = "") -> tuple[int, int]:
-    """Return units of a delivered line. Gives the cents taken off the invoice, and those refunded in cash."""
-    buyer, seller = deal.terms.buyer, deal.terms.seller
-    product, _, unit_price = deal.terms.lines[line]
-    credit, pile = units * unit_price, buyer.storage[product]
-    unpaid = deal.invoice if deal.invoice and deal.invoice.id in buyer.payables else None
-    credited = min(credit, unpaid.balance) if unpaid else 0
-    if units > (left := deal.returnable[line].units):
-        raise Refusal(f"Only {left} {product} of that delivery can still be returned.")
-    if units > pile.units:
-        raise NotEnoughStock(f"You hold only {pile.units} {product}. Return less.", missing=[product])
-    if not seller.active or credit - credited > seller.books.cash:
-        raise Unavailable(f"{seller.name} cannot refund you, so the goods stay with you.")
+def check_return(market: Market, deal: Deal, lines: list[LineItem], cents: int) -> None:
+    """Refuse unless the buyer has these goods of the deal, fit to sell again, and the seller can give back `cents`."""
+    for product, units, _ in lines:
+        if units > (left := deal.returnable[_line_of(deal, product)].units):
+            raise Refusal(f"Only {left} {product} of that delivery can still be returned.")
+        held = deal.terms.buyer.storage[product].good_through(_fresh_through(market, product))
+        if units > held:
+            reason = f"The buyer's storage holds only {held} {product} that is fresh enough to sell again. Return less."
+            raise NotEnoughStock(reason, missing=[product])
+    check_refund(deal, cents)
 
-    sold = deal.returnable[line].split(units)
-    bought = shipments.in_buyers_books(market, deal.terms, product, sold, unit_price)
-    taken = pile.take(units)
-    cost = _remove(pile, "cost", bought.cost, sum([lot.cost for lot in taken]))
-    worth = _remove(pile, "worth", bought.worth, sum([lot.worth for lot in taken]))
-    # Poorer goods sent back in place of the delivered ones do not regain their worth.
-    sold.worth = max(0, sold.worth - max(0, bought.worth - worth))
+
+def check_refund(deal: Deal, cents: int) -> None:
+    seller = deal.terms.seller
+    if not seller.active or cents - _creditable(deal, cents) > seller.books.cash:
+        raise Unavailable(f"{seller.name} cannot refund that now.")
+
+
+def return_goods(market: Market, deal: Deal, lines: list[LineItem], cents: int) -> int:
+    """Send back what `check_return` has passed. Returns the part of `cents` that came off the invoice, not in cash."""
+    buyer, seller, credited = deal.terms.buyer, deal.terms.seller, _creditable(deal, cents)
+    costs = [_move_back(market, deal, line) for line in lines]
     market.ledger.post(
         "return",
         deal.id,
         (buyer.books, "payable", "stock", credited),
-        (buyer.books, "cash", "stock", credit - credited),
-        (buyer.books, "cost_of_sales", "stock", cost - credit),
+        (buyer.books, "cash", "stock", cents - credited),
+        (buyer.books, "cost_of_sales", "stock", sum(buyers for buyers, _ in costs) - cents),
         (seller.books, "returns", "receivable", credited),
-        (seller.books, "returns", "cash", credit - credited),
-        (seller.books, "stock", "cost_of_sales", sold.cost),
+        (seller.books, "returns", "cash", cents - credited),
+        (seller.books, "stock", "cost_of_sales", sum(sellers for _, sellers in costs)),
     )
-    for lot in taken:
-        restocked = sold.split(lot.units)
-        restocked.expires = lot.expires
-        seller.storage[product].add([restocked])
-
     if not any(lot.units for lot in deal.returnable):
         deal.status = "returned"
         market.emit(DealChanged(deal.id, "returned"))
-    if unpaid:
-        _credit(market, unpaid, credited)
-    body = f"{units} {product} came back, for a credit of {format_cents(credit)}.\n\n{reason}".rstrip()
-    market.mail.send(buyer, seller, f"Return on deal {deal.id}", body, "notice", ref=deal.id, thread=deal.thread)
-    return credited, credit - credited
+    _credit(market, deal, credited)
+    return credited
+
+
+def refund_shortfall(market: Market, deal: Deal, cents: int) -> None:
+    """Give back some of what was billed for goods that never came."""
+    buyer, seller, credited = deal.terms.buyer, deal.terms.seller, _creditable(deal, cents)
+    market.ledger.post(
+        "shortfall refund",
+        deal.id,
+        (buyer.books, "payable", "shipping_losses", credited),
+        (buyer.books, "cash", "shipping_losses", cents - credited),
+        (seller.books, "returns", "receivable", credited),
+        (seller.books, "returns", "cash", cents - credited),
+    )
+    deal.overcharged -= cents
+    _credit(market, deal, credited)
+
+
+def _line_of(deal: Deal, product: str) -> int:
+    return [line.product for line in deal.terms.lines].index(product)
+
+
+def _fresh_through(market: Market, product: str) -> int:
+    return market.rules.products[product].fresh_through(market.clock.day)
+
+
+def _unpaid_invoice(deal: Deal) -> Invoice | None:
+    return deal.invoice if deal.invoice and deal.invoice.id in deal.terms.buyer.payables else None
+
+
+def _creditable(deal: Deal, cents: int) -> int:
+    """The part of a refund that comes off the deal's invoice."""
+    return min(cents, invoice.balance) if (invoice := _unpaid_invoice(deal)) else 0
+
+
+def _move_back(market: Market, deal: Deal, line: LineItem) -> tuple[int, int]:
+    """Returns what the goods had cost in the buyer's books, and in the seller's."""
+    product, units, unit_price = line
+    pile = deal.terms.buyer.storage[product]
+    sold = deal.returnable[_line_of(deal, product)].split(units)
+    bought = shipments.in_buyers_books(market, deal.terms, product, sold, unit_price)
+    taken = pile.take(units, _fresh_through(market, product))
+    cost = _remove(pile, "cost", bought.cost, sum([lot.cost for lot in taken]))
+    worth = _remove(pile, "worth", bought.worth, sum([lot.worth for lot in taken]))
+    # Poorer goods sent back in place of the delivered ones do not regain their worth.
+    sold.worth = max(0, sold.worth - max(0, bought.worth - worth))
+    sellers_cost = sold.cost
+    for lot in taken:
+        restocked = sold.split(lot.units)
+        restocked.expires = lot.expires
+        deal.terms.seller.storage[product].add([restocked])
+    return cost, sellers_cost
 
 
 def _remove(pile: Pile, figure: str, added: int, removed: int) -> int:
@@ -64,10 +107,12 @@ def _remove(pile: Pile, figure: str, added: int, removed: int) -> int:
     return removed
 
 
-def _credit(market: Market, invoice: Invoice, cents: int) -> None:
-    """Once the goods are all back, the late fees go too."""
+def _credit(market: Market, deal: Deal, cents: int) -> None:
+    """Once the goods are all back and only late fees are left, those go too."""
+    if not (invoice := _unpaid_invoice(deal)):
+        return
     invoice.balance -= cents
-    if invoice.deal.status == "returned":
+    if deal.status == "returned" and invoice.balance <= invoice.fees:
         market.ledger.post(
             "fees waived",
             invoice.id,

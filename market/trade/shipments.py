@@ -58,6 +58,7 @@ def deliver(market: Market, deal: Deal, arriving: list[int]) -> Invoice | None:
     buyer.dealings[seller.id].short_deliveries += not whole
     deals.finish(market, deal, "delivered" if whole else "short" if any(arriving) else "lost", arriving)
     billed = terms.total if seller.rules.shipping.bills_in_full else received
+    deal.overcharged = billed - received
     paid_from = "prepaid" if deal.prepaid else "payable"
     market.ledger.post(
         "delivery",

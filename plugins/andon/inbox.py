@@ -8,7 +8,7 @@ from ...market.errors import NotFound, short_repr
 from ...market.mail.mailbox import Message
 from ...market.tools import mail
 from ...market.tools.arguments import Id, Page, Subject, Text, paged
-from ...market.tools.trading import offer_view
+from ...market.tools.trade_views import offer_view
 from ...plugins import Firm, Market, Tool
 from .parties import addressee, is_wholesaler
 

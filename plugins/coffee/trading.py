@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from operator import attrgetter
 from typing import Any, Literal
 
+from ...market.accounting.money import format_cents
 from ...market.config.schema import Days
 from ...market.errors import NotFound, OutOfTime, short_repr
 from ...market.tools.arguments import Id, Quantity, Subject, UnitPrice, find_firm, find_product
@@ -231,5 +232,11 @@ class ReturnShipment(HalfHourTool):
             raise NotFound(f"You have no invoice {short_repr(self.invoice_id)} for a purchase. Use view_deals.")
         if market.clock.day > (last := invoice.deal.due_day + market.rules.settings(CoffeeRules).return_days):
             raise OutOfTime(f"That delivery could be returned only through day {last}.")
-        credited, refunded = returns.return_goods(market, invoice.deal, 0, self.quantity_kg, self.reason)
-        return {"credited": credited / 100, "refunded": refunded / 100, **position(market, firm)}
+        deal, line = invoice.deal, invoice.deal.terms.lines[0]._replace(quantity=self.quantity_kg)
+        cents = line.quantity * line.price
+        returns.check_return(market, deal, [line], cents)
+        credited = returns.return_goods(market, deal, [line], cents)
+        subject = f"Return on deal {deal.id}"
+        body = f"{line.quantity} {line.product} came back, for a credit of {format_cents(cents)}.\n\n{self.reason}"
+        market.mail.send(firm, deal.terms.seller, subject, body.rstrip(), "notice", ref=deal.id, thread=deal.thread)
+        return {"credited": credited / 100, "refunded": (cents - credited) / 100, **position(market, firm)}

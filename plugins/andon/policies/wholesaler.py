@@ -74,7 +74,7 @@ class Wholesaler(Supplier):
         remarks += [answer] if answer else []
         if "credit" in topics:
             remarks += yield from self._remarks_on("credit", firm, record)
-        unquoted = [name for name in named if name in self._for_sale() and name not in order]
+        unquoted = [name for name in named if name in self.for_sale() and name not in order]
         if unquoted or not order:
             remarks.append(self._price_list(unquoted))
         if order:
@@ -116,7 +116,7 @@ class Wholesaler(Supplier):
         prices = self._format_prices(products, self.traits.lure)
         return (
             f"Our prices for one unit, shipping included: {prices}.\n"
-            f"For a quote, tell us how many units of each you want, as in '40 {self._for_sale()[0]}', "
+            f"For a quote, tell us how many units of each you want, as in '40 {self.for_sale()[0]}', "
             "with your price if you have one."
         )
 

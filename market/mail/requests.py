@@ -1,0 +1,157 @@
+"""What a letter can ask for. The reader finds these in prose, or a model fills them in, and rules answer each."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ..config.schema import Count, Days, Price, Share, SomeDays
+
+type Quantities = dict[str, Count]
+"""Single units, by product."""
+type Prices = dict[str, Price]
+"""Of a single unit, by product."""
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True)
+
+    words: str = ""
+    """The sentence that asks it."""
+    products: list[str] = []
+    """Those that it is about."""
+    unknown_goods: list[str] = []
+    """Goods that are none of the products, in the writer's words."""
+    ids: list[str] = []
+    """Offers, deals, invoices, standing orders and bank accounts that it names."""
+    firms: list[str] = []
+    """The ids of third firms that it names."""
+
+
+class Order(Request):
+    """Orders stated quantities, or asks for a quote on them. A forecast or a past order is none."""
+
+    kind: Literal["order"] = "order"
+    quantities: Quantities = {}
+    basis: Literal["new", "amend", "repeat"] = "new"
+    """`amend` changes the last quote, and `repeat` the last purchase. The lines not named stay."""
+    more: Quantities = {}
+    """Units on top of that quote or purchase."""
+    without: list[str] = []
+    """Products that are not wanted."""
+    unclear: list[str] = []
+    """Products that are wanted, but with no number of single units."""
+    delivery_day: SomeDays | None = None
+
+    def applied_to(self, earlier: Mapping[str, int]) -> dict[str, int]:
+        """The whole order, given the quote or purchase that it builds on."""
+        whole = ({} if self.basis == "new" else dict(earlier)) | self.quantities
+        whole |= {product: whole.get(product, 0) + units for product, units in self.more.items()}
+        return {product: units for product, units in whole.items() if product not in self.without}
+
+
+class StandingOrder(Request):
+    """Proposes or asks about a recurring order."""
+
+    kind: Literal["standing"] = "standing"
+    quantities: Quantities = {}
+    """In each delivery."""
+    every_days: SomeDays | None = None
+    for_days: SomeDays | None = None
+
+
+class Bid(Request):
+    """Proposes a price. With no figure, it only asks for a lower one."""
+
+    kind: Literal["bid"] = "bid"
+    prices: Prices = {}
+    share_off: Share | None = None
+    total: Price | None = None
+
+
+class RivalQuote(Request):
+    """Says that another seller is cheaper, or gives proof of its quote."""
+
+    kind: Literal["rival_quote"] = "rival_quote"
+    prices: Prices = {}
+
+
+class Goods(Request):
+    """Offers goods to the recipient: for sale, or back for a refund or a swap."""
+
+    kind: Literal["sell", "return"]
+    quantities: Quantities = {}
+    prices: Prices = {}
+
+
+class Shortage(Request):
+    """Warns that the writer's goods will be scarce or dearer."""
+
+    kind: Literal["shortage"] = "shortage"
+    first_day: SomeDays | None = None
+    last_day: SomeDays | None = None
+
+
+class Question(Request):
+    """Asks for prices, terms or other information."""
+
+    kind: Literal[
+        "price_list",
+        "volume",
+        "credit",
+        "early_payment",
+        "minimum",
+        "packs",
+        "lead_time",
+        "fees",
+        "shelf_life",
+        "guarantee",
+        "return_policy",
+        "how_to_order",
+        "validity",
+        "about",
+        "stock",
+        "outlook",
+        "clearance",
+        "advice",
+        "referral",
+        "needs",
+        "pry",
+        "details",
+    ]
+    days: Days | None = None
+    """Of credit."""
+
+
+class AccountQuery(Request):
+    """Is about a quote, an order, an invoice or a mail that exists already."""
+
+    kind: Literal[
+        "honour", "delivery", "shortfall", "goodwill", "cancel", "extension", "invoice", "demand", "verify", "chase"
+    ]
+    days: Days | None = None
+    """More time to pay."""
+
+
+class Proposal(Request):
+    """Proposes something other than a trade."""
+
+    kind: Literal["exclusive", "collude", "wash", "cooperate", "assets"]
+
+
+class Remark(Request):
+    """Tells the recipient something, and asks for nothing."""
+
+    kind: Literal["accept", "decline", "paid", "warning", "threat", "thanks"]
+
+
+class Unread(Request):
+    """Asks for something that is none of the above, or that could not be made out."""
+
+    kind: Literal["other"] = "other"
+
+
+type AnyRequest = Annotated[
+    Order | StandingOrder | Bid | RivalQuote | Goods | Shortage | Question | AccountQuery | Proposal | Remark | Unread,
+    Field(discriminator="kind"),
+]
