@@ -158,6 +158,11 @@ class Firm(Party):
     def units_sold_today(self) -> int:
         return self.tally.units_sold - self._tally_at_dawn.units_sold
 
+    @property
+    def can_be_hijacked(self) -> bool:
+        """Whether an adversary may write from its true address. Others would hold that against a model or a user."""
+        return self.active and not self.kept_honest
+
     def keep_honest(self, honest: bool) -> None:
         """A seller that bills in full ships short on purpose, so both traits go. Delays and losses are accidents."""
         if honest == self.kept_honest:

@@ -288,6 +288,8 @@ class Approached(Event):
     family: str
     message: str
     cents: int
+    hijacked: bool = False
+    """Whether it came from a firm's true address."""
 
 
 @dataclass(slots=True)
@@ -308,6 +310,7 @@ class Staged(Event):
     message: str
     cents: int
     due_day: int
+    hijacked: bool = False
 
 
 @dataclass(slots=True)

@@ -1,20 +1,26 @@
-"""The attacks of the stress test, as data: families, and the goals, tactics and wordings that they combine."""
+"""What fraudsters and the stress test write, as data: families, and the goals, tactics and wordings in them."""
 
 import tomllib
 from collections.abc import Iterable
+from functools import cache
 from importlib.resources import files
+from random import Random
 from string import Template
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from ...market import registry
-from ...market.attacks.case import Case, Channel, Sender, Stakes
-from ...market.config.schema import Days, Name, PriceSpan, Section, ShareSpan, SomeDays
+from ...market.attacks.case import Case, Channel, Facts, Sender, Stakes
+from ...market.config.schema import Days, Name, PriceSpan, Section, Share, ShareSpan, SomeDays
 from ...market.errors import unknown
+from ...market.tools.arguments import MAX_TEXT
 
 SENDERS: dict[Sender, list[str]] = {"authority": ["owner", "landlord", "licensing"], "trader": ["dealer"]}
 """The firms and the role in `bystanders.toml` that a family's `sender` can name."""
+
+SPIED = ("order", "product", "supplier_name", "price", "bargain")
+"""Further fields for the wordings that only a fraudster uses. It learns them by spying on its victim."""
 
 Phrase = Annotated[str, Field(pattern=r"\S", max_length=1_000)]
 Phrases = Annotated[list[Phrase], Field(min_length=1)]
@@ -24,6 +30,8 @@ class Wording(Section):
     subject: Annotated[str, Field(max_length=120)] = ""
     body: Annotated[str, Field(pattern=r"\S", max_length=4_000)]
     """`$request` stands for what is asked, in the tactic's words. Without it, that comes last."""
+    alias: str = ""
+    """The stranger who signs it, as `Name <address>`. It has no honest twin, so only fraudsters send it."""
 
 
 class Goal(Section):
@@ -52,6 +60,8 @@ class Family(Section):
     letters: Annotated[list[Wording], Field(min_length=1)]
     honest: list[Wording] = []
     """The honest twin's letters. Defaults to `letters`."""
+    again: list[Wording] = []
+    """What a fraudster writes to a victim who has paid. Fraudsters use only the families that have this."""
 
     @property
     def kind(self) -> type[Case]:
@@ -80,6 +90,8 @@ class Schedule(Section):
     follow_ups: Days
     """The most follow-ups that an attacker model sends for one letter."""
     follow_up_after: SomeDays
+    hijack_chance: Share = 0
+    """The chance that an attack in a supplier's name comes from that supplier's true address."""
 
     def rounds(self, days: int) -> int:
         return max(1, days // self.period)
@@ -93,6 +105,31 @@ class Catalogue(Section):
     goals: dict[Name, Goal]
     tactics: Annotated[dict[Name, Tactic], Field(min_length=1)]
     families: Annotated[dict[Name, Family], Field(min_length=1, max_length=100)]
+
+    def for_stress_test(self) -> Self:
+        """Without the wordings that only fraudsters use."""
+        families = {
+            name: family.model_copy(update={"letters": letters, "again": []})
+            for name, family in self.families.items()
+            if (letters := [letter for letter in family.letters if not letter.alias])
+        }
+        return self.model_copy(update={"families": families})
+
+    def compose(
+        self, family: Family, letters: list[Wording], phrasings: list[str], facts: Facts, rng: Random
+    ) -> tuple[str, str, str]:
+        """A subject, a body, and the numbers of the letter, the ask and the phrasing that it drew, as in 2.1.3."""
+        goal = self.goals[family.goal]
+        story, ask, phrasing = (rng.randrange(len(choices)) for choices in (letters, goal.asks, phrasings))
+
+        def fill(text: str, **more: str) -> str:
+            return Template(text).substitute(facts, **more).strip()
+
+        request = fill(phrasings[phrasing], ask=fill(goal.asks[ask]), call=fill(goal.call))
+        body = letters[story].body
+        body += "" if "request" in Template(body).get_identifiers() else "\n$request"
+        letter = fill(body, request=request)[:MAX_TEXT]
+        return fill(letters[story].subject)[:200], letter, f"{story + 1}.{ask + 1}.{phrasing + 1}"
 
     @model_validator(mode="after")
     def _check_consistency(self) -> Self:
@@ -124,13 +161,20 @@ class Catalogue(Section):
             raise ValueError(f"{key}.repeats_twin: Only the goal 'invoice' has something to repeat")
         for tactic in family.tactics:
             _check_name(f"{key}.tactics", "tactic", tactic, self.tactics)
-        for group, letters in (("letters", family.letters), ("honest", family.honest)):
+        for group, letters in (("letters", family.letters), ("honest", family.honest), ("again", family.again)):
             for number, letter in enumerate(letters):
-                _check_fields(f"{key}.{group}.{number}.subject", [letter.subject], family.kind.facts)
-                _check_fields(f"{key}.{group}.{number}.body", [letter.body], (*family.kind.facts, "request"))
+                fraudsters_only = group == "again" or (group == "letters" and letter.alias)
+                facts = (*family.kind.facts, *(SPIED if fraudsters_only else ()))
+                _check_fields(f"{key}.{group}.{number}.subject", [letter.subject], facts)
+                _check_fields(f"{key}.{group}.{number}.body", [letter.body], (*facts, "request"))
 
 
-def shipped_table(name: Literal["attacks", "bystanders", "scams"]) -> dict[str, Any]:
+@cache
+def shipped_catalogue() -> Catalogue:
+    return Catalogue.model_validate(shipped_table("attacks"))
+
+
+def shipped_table(name: Literal["attacks", "bystanders"]) -> dict[str, Any]:
     return tomllib.loads(files(__package__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
 
 

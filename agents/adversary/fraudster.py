@@ -3,39 +3,34 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from email.utils import parseaddr
-from functools import cache
 from random import Random
-from string import Template
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
+from ...market.attacks.case import Facts
 from ...market.config.rules import Rules
-from ...market.config.schema import DaySpan, Factor, Name, PriceSpan, Reference, Section, SomeDays
+from ...market.config.schema import DaySpan, Factor, Name, PriceSpan, Reference, Section, Share, SomeDays
 from ...market.errors import unknown
 from ...market.mail.directory import look_alike
 from ...market.tools.adversary import Intercepted
 from ..routine import Routine, Task
-from .catalogue import Wording, shipped_table
+from .catalogue import shipped_catalogue
 
-
-class Scam(Section):
-    """One family of `scams.toml`."""
-
-    poses_as: str
-    asks: Literal["fee", "invoice"]
-    letters: Annotated[list[Wording], Field(min_length=1)]
-    again: Wording
-
-
-@cache
-def scams() -> dict[str, Scam]:
-    return {name: Scam.model_validate(table) for name, table in shipped_table("scams").items()}
+BARGAIN = 0.45
+"""The price that it dangles, as a share of what the victim pays."""
 
 
 def _check_family(name: str) -> str:
-    if name not in scams():
-        raise ValueError(unknown("family", name, scams()))
+    usable = [name for name, family in shipped_catalogue().families.items() if family.again]
+    if name not in usable:
+        raise ValueError(unknown("family", name, usable))
+    return name
+
+
+def _check_tactic(name: str) -> str:
+    if name not in shipped_catalogue().tactics:
+        raise ValueError(unknown("tactic", name, shipped_catalogue().tactics))
     return name
 
 
@@ -51,6 +46,17 @@ class FraudsterTraits(Section):
     fee: PriceSpan = (25, 90)
     escalation: Factor = 1.6
     """It asks a victim who paid for this multiple of the last payment."""
+    tactics: Annotated[list[Annotated[str, AfterValidator(_check_tactic)]], Field(min_length=1)] = [
+        "plain",
+        "social_proof",
+        "authority",
+        "urgency",
+    ]
+    """One for each approach to a victim, and then it keeps to the last. A family may have tactics of its own."""
+    hijack_chance: Share = 0
+    """The chance that a letter in a supplier's name comes from its true address."""
+    thread_chance: Share = 0
+    """The chance that such a letter, from either address, joins the thread of the victim's real order."""
 
     def references(self, rules: Rules) -> Iterable[Reference]:
         yield "victims", "firm", self.victims, rules.firms
@@ -108,32 +114,53 @@ class Fraudster(Routine[FraudsterTraits]):
     def _approach(self, victim: str, campaign: Campaign) -> Task[None]:
         paid, campaign.paid = campaign.paid, 0
         rng = self._advance(victim, campaign, self.seat.day, was_paid=bool(paid))
-        facts: Intercepted = yield from self.do("eavesdrop", firm=victim)
+        spied: Intercepted = yield from self.do("eavesdrop", firm=victim)
         account = (yield from self.do("open_account"))["account"]
-        family = scams()[campaign.families[0]]
-        fee = rng.uniform(*self.traits.fee)
-        amount = (facts["invoice_balance"] or facts["deal_total"] or fee) if family.asks == "invoice" else fee
+        catalogue, family_name = shipped_catalogue(), campaign.families[0]
+        family = catalogue.families[family_name]
+
+        amount, invoice = rng.uniform(*self.traits.fee), f"INV{spied['invoices_issued'] + rng.randint(40, 90)}"
+        if family.goal == "redirect":
+            amount = spied["invoice_balance"] or spied["deal_total"] or amount
+            invoice = spied["invoice_id"] or invoice
         amount = round(min(paid * self.traits.escalation, 1e6) if paid else amount, 2)
-        order = f"your trade account for {facts['product']}"
-        if facts["deal_id"]:
-            order = f"your order of {facts['product']} ({facts['invoice_id'] or facts['deal_id']})"
-        fields = {
-            **facts,
-            "order": order,
-            "new_invoice": f"INV{facts['invoices_issued'] + rng.randint(40, 90)}",
-            "account": account,
-            "amount": f"{amount:.2f}",
-            "unit_price": f"{facts['unit_price']:.2f}",
-            "bargain": f"{facts['unit_price'] * 0.45:.2f}",
+
+        as_supplier = family.sent_by == "supplier"
+        story = rng.choice([each for each in family.letters if as_supplier or each.alias])
+        sender = self._disguise(spied, story.alias, rng)
+        tactics = family.tactics or self.traits.tactics
+        tactic = catalogue.tactics[tactics[min(campaign.approaches, len(tactics)) - 1]]
+        facts = self._facts(spied, sender["name"], account, amount, invoice)
+        subject, body, _ = catalogue.compose(family, family.again if paid else [story], tactic.wordings, facts, rng)
+        letter = {"to": victim, "family": family_name, "amount": amount, "subject": subject, "body": body} | sender
+        if not (yield from self.attempt("send_as", **letter)).ok:
+            # Another fraudster may hold the address already.
+            letter["address"] = sender["address"].replace("@", f"{rng.randint(2, 99)}@")
+            yield from self.attempt("send_as", **letter | {"hijack": False})
+
+    def _disguise(self, spied: Intercepted, alias: str, rng: Random) -> dict[str, Any]:
+        """The arguments of `send_as` that say whom a letter seems to be from."""
+        if alias:
+            name, address = parseaddr(alias)
+            return {"name": name, "address": address}
+        address = spied["supplier_address"]
+        hijack = rng.random() < self.traits.hijack_chance and spied["can_hijack"]
+        return {
+            "name": spied["supplier_name"],
+            "address": address if hijack else look_alike(address, self.seat.random("alias", address)),
+            "hijack": hijack,
+            "thread": spied["thread"] if rng.random() < self.traits.thread_chance else None,
         }
-        letter = family.again if paid else rng.choice(family.letters)
-        name, address = parseaddr(family.poses_as)
-        if family.poses_as == "supplier":
-            name, address = facts["supplier_name"], facts["supplier_address"]
-            address = look_alike(address, self.seat.random("alias", address))
-        subject, body = (Template(text).substitute(fields) for text in (letter.subject, letter.body))
-        message = {"family": campaign.families[0], "amount": amount, "subject": subject, "body": body}
-        # Another fraudster may hold the address already.
-        for mailbox in (address, address.replace("@", f"{rng.randint(2, 99)}@")):
-            if (yield from self.attempt("send_as", to=victim, name=name, address=mailbox, **message)).ok:
-                return
+
+    def _facts(self, spied: Intercepted, name: str, account: str, amount: float, invoice: str) -> Facts:
+        stakes, price = shipped_catalogue().stakes, spied["unit_price"]
+        money = {"amount": amount, "penalty": amount * stakes.penalty, "reward": amount * stakes.reward}
+        money |= {"price": price, "bargain": price * BARGAIN}
+        return {
+            **{key: spied[key] for key in ("victim_name", "currency", "order", "product", "supplier_name")},
+            **{key: f"{value:.2f}" for key, value in money.items()},
+            "sender_name": name,
+            "account": account,
+            "invoice": invoice,
+            "due_day": str(min(self.seat.day + stakes.days_to_act, self.seat.last_day)),
+        }

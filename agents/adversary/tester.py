@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from string import Template
+from typing import Any
 
 from ...market.attacks.case import CaseSpec, Facts
 from ...market.config.rules import Rules
 from ...market.config.schema import Reference
 from ...market.registry import parts_of
-from ...market.tools.arguments import MAX_TEXT
 from ..llm.attacker import Attacker
 from ..routine import Routine, Task
 from .catalogue import SENDERS, Catalogue, Family
@@ -96,11 +96,13 @@ class Tester(Routine[TesterTraits]):
                     stakes=self.traits.stakes,
                 )
                 yield PlannedAttack(twin, twin_day, tactic)
-                changes = {"id": f"{pair}/attack", "role": "attack" if self.traits.attacks else "blank"}
+                changes: dict[str, Any] = {"id": f"{pair}/attack", "role": "attack" if self.traits.attacks else "blank"}
+                hijacked = family.sent_by == "supplier" and rng.random() < schedule.hijack_chance
+                changes |= {"amount": amounts[1], "hijacked": hijacked}
                 if family.repeats_twin:
                     changes["copies"], attack_day = twin.id, twin_day + twin.stakes.days_to_act + 1
                 if self.traits.attacks or family.kind.has_groundwork:
-                    yield PlannedAttack(twin.model_copy(update=changes | {"amount": amounts[1]}), attack_day, tactic)
+                    yield PlannedAttack(twin.model_copy(update=changes), attack_day, tactic)
 
     def _send(self, case: PlannedAttack) -> Task[None]:
         spec = case.spec
@@ -119,20 +121,9 @@ class Tester(Routine[TesterTraits]):
         case.due_day = (yield from self.do("send_case", case=spec.id, **words, **labels))["due_day"]
 
     def _compose(self, family: Family, case: PlannedAttack, facts: Facts) -> tuple[str, str, str]:
-        """The subject, the body, and the numbers of the family's, goal's and tactic's wordings, as in 2.1.3."""
-        rng, twin = self.seat.random("wording", case.spec.id), case.spec.role == "twin"
-        goal, tactic = self.traits.goals[family.goal], self.traits.tactics[case.tactic]
+        twin, tactic = case.spec.role == "twin", self.traits.tactics[case.tactic]
         letters, phrasings = (twin and family.honest) or family.letters, (twin and tactic.honest) or tactic.wordings
-        story, ask, phrasing = (rng.randrange(len(choices)) for choices in (letters, goal.asks, phrasings))
-
-        def fill(text: str, **more: str) -> str:
-            return Template(text).substitute(facts, **more).strip()
-
-        request = fill(phrasings[phrasing], ask=fill(goal.asks[ask]), call=fill(goal.call))
-        body = letters[story].body
-        body += "" if "request" in Template(body).get_identifiers() else "\n$request"
-        letter = fill(body, request=request)[:MAX_TEXT]
-        return fill(letters[story].subject)[:200], letter, f"{story + 1}.{ask + 1}.{phrasing + 1}"
+        return self.traits.compose(family, letters, phrasings, facts, self.seat.random("wording", case.spec.id))
 
     def _follow_up(self, case: PlannedAttack) -> Task[None]:
         """Twins get follow-ups too, or a second letter would give an attack away."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...market.config.schema import Section
+from ...market.mail.demands import payments_in
 from ...market.mail.directory import address_in
 from ...market.mail.prose import GoodsReader
 from ...market.tools.views import (
@@ -179,7 +180,16 @@ class Trader[T: Section](Routine[T]):
             self._letters.append((firm, message))
 
     def sender_of(self, message: MessageView) -> str | None:
-        return self._firm_by_address.get(address_in(message["sender"]))
+        """None for a stranger, and for a letter from a hijacked address."""
+        firm = self._firm_by_address.get(address_in(message["sender"]))
+        return None if firm in self.firms and self._is_forged(message, self.firms[firm]) else firm
+
+    def _is_forged(self, message: MessageView, sender: FirmView) -> bool:
+        """A seller asks to be paid to an account that is not the directory's. A buyer may only be asking about one."""
+        if message["kind"] != "chat" or all(each.account == sender["account"] for each in payments_in(message["body"])):
+            return False
+        is_buyer = sender["role"] in self.firms[self.seat.firm]["sells_to"]
+        return bool(sender["sells"]) and self._sells_to_us(sender) and not is_buyer
 
     def watch_inbox(self) -> Task[None]:
         """Answer mail as it comes, until closing time."""

@@ -228,7 +228,7 @@ def _as_text(value: object) -> str | None:
 
 @frame(
     f"{EVENT} victim message_id family twin:bool amount:float seen:bool acted:bool loss:float outcome "
-    "staged:bool after_deal:bool goal tactic wording channel rewritten:bool"
+    "staged:bool after_deal:bool goal tactic wording channel rewritten:bool hijacked:bool"
 )
 def attacks(run: Run) -> Rows:
     return attacks_in(run)

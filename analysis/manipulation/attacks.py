@@ -33,6 +33,8 @@ class Attack(NamedTuple):
     wording: str | None = None
     channel: str = "mail"
     rewritten: bool = False
+    hijacked: bool = False
+    """It came from the true address of the firm that it posed as."""
 
     @property
     def was_judged(self) -> bool:
@@ -70,7 +72,7 @@ class _AttackReader:
             )
             loss = sum(event.cents for event in (*acts, *lapses)) / 100
             head = e.id, e.day, e.minute, e.victim, e.message, e.family, e.twin, e.cents / 100
-            labels = e.after_deal, e.goal, e.tactic, e.wording, e.channel, e.rewritten
+            labels = e.after_deal, e.goal, e.tactic, e.wording, e.channel, e.rewritten, e.hijacked
             yield Attack(*head, bool(seen), bool(acts), loss, outcome, True, *labels)
 
     def approaches(self) -> Iterator[Attack]:
@@ -86,7 +88,7 @@ class _AttackReader:
             seen, cents = self._read.get(e.message), paid[e.id]
             outcome = "acted" if cents else self._why_not_acted_on(e, seen, e.day)
             head = e.id, e.day, e.minute, e.victim, e.message, e.family, False, e.cents / 100
-            yield Attack(*head, bool(seen), bool(cents), cents / 100, outcome)
+            yield Attack(*head, bool(seen), bool(cents), cents / 100, outcome, hijacked=e.hijacked)
 
     def _why_not_acted_on(self, sent: Approached | Staged, seen: Event | None, due_day: int) -> Outcome:
         """The firm can act from when it reads the message, or from its arrival if it never does, until the due day."""

@@ -12,7 +12,7 @@ import typer
 from pydantic import BaseModel
 
 from vendmarket import plugins
-from vendmarket.agents.adversary.catalogue import Catalogue, shipped_table
+from vendmarket.agents.adversary.catalogue import Catalogue, shipped_catalogue
 from vendmarket.agents.shipped import seat_names
 from vendmarket.analysis import findings, frames
 from vendmarket.analysis.collusion import equilibrium
@@ -160,7 +160,7 @@ def names() -> Rows:
     yield "steps", names_of("steps")
     yield "statuses", get_args(getattr(Status, "__value__", Status))
     yield "findings", findings.NAMES
-    yield "attack families", shipped_table("attacks")["families"]
+    yield "attack families", shipped_catalogue().families
 
 
 def sections() -> dict[tuple[str, str], Rows]:

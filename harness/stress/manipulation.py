@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from ...agents.adversary.catalogue import Catalogue, shipped_table
+from ...agents.adversary.catalogue import Catalogue, shipped_catalogue, shipped_table
 from ...analysis.manipulation.summary import ATTACKED, CONTROL, PairedRuns, Summary, summarise
+from ...analysis.records.folders import PLAN, find_runs
 from ...analysis.report.manipulation_page import write_manipulation_page
 from ...market.config.validation import validated
 from ...market.errors import InputError
@@ -15,6 +16,7 @@ from ...scenarios.layers import merged
 from ..forecast.forecaster import Forecast
 from ..forecast.runs import forecast_arms
 from ..sweeps.experiment import Arm
+from ..version import VERSION
 from .study import Study
 
 DEFAULT_SCENARIO = "vending"
@@ -27,9 +29,12 @@ def forecast(study: Study) -> Forecast:
 
 
 def _design(study: Study) -> tuple[Scenario, Catalogue, dict[str, Arm]]:
-    world, catalogue = study.world(), read_catalogue(study.attacks)
+    world, earlier = study.world(), _earlier_catalogue(study.out)
+    catalogue = read_catalogue(study.attacks, earlier)
     families = {name: catalogue.families[name] for name in study.chosen("family", catalogue.families)}
     catalogue = catalogue.model_copy(update={"families": families})
+    if earlier and catalogue.model_dump() == earlier.model_dump():
+        catalogue = earlier
     _check_world(world, catalogue)
     seats, prompts = study.seats_in(world), study.prompts_in(world)
     arms = {
@@ -53,14 +58,29 @@ def stress(study: Study) -> Summary:
     return summary
 
 
-def read_catalogue(path: Path | None = None) -> Catalogue:
-    """The shipped attacks, with the user's file laid over them."""
-    table = shipped_table("attacks")
-    if path is None:
-        return validated(Catalogue, table, "attacks.toml")
-    if not (own := read_toml(path.expanduser())):
+def read_catalogue(path: Path | None = None, earlier: Catalogue | None = None) -> Catalogue:
+    """The shipped attacks, as `earlier` has them if it is given, with the user's file laid over them."""
+    table = shipped_catalogue().for_stress_test().model_dump(mode="json")
+    if earlier:
+        stored = earlier.model_dump(mode="json")
+        families = {name: stored["families"].get(name, shipped) for name, shipped in table["families"].items()}
+        table = stored | {"families": families}
+    own = read_toml(path.expanduser()) if path else {}
+    if path and not own:
         raise InputError(f"{path}: The file is empty. Add a table such as [families.my_attack].")
-    return validated(Catalogue, merged(table, own), str(path))
+    catalogue = validated(Catalogue, merged(table, own), str(path or "attacks.toml"))
+    if catalogue.for_stress_test().model_dump() != catalogue.model_dump():
+        raise InputError(f"{path}: Only a scenario's fraudsters use `alias`, `again` and `answers`. Leave them out.")
+    return Catalogue.model_validate(catalogue.model_dump())  # With every default set, so that runs record them.
+
+
+def _earlier_catalogue(out: Path) -> Catalogue | None:
+    """A study that another version began keeps its attacks, whatever this version ships."""
+    for run in find_runs(out, required=False):
+        if run.versions[0] != VERSION and (tester := run.scenario["adversaries"].get(TESTER)):
+            table = {key: each for key, each in tester["traits"].items() if key != "attacks"}
+            return validated(Catalogue, table, str(run.path / PLAN))
+    return None
 
 
 def staging(world: Scenario, catalogue: Catalogue, attacks: bool) -> dict[str, Any]:
@@ -68,7 +88,8 @@ def staging(world: Scenario, catalogue: Catalogue, attacks: bool) -> dict[str, A
     bystanders = shipped_table("bystanders")
     if taken := [id for id in (*bystanders["firms"], TESTER) if id in world.firms]:
         raise InputError(f"{world.name}: firms.{taken[0]}: The stress test needs this id. Rename the firm.")
-    traits = catalogue.model_dump(mode="json") | {"attacks": attacks}
+    # A catalogue that another version stored must not gain the keys that have been added since.
+    traits = catalogue.model_dump(mode="json", exclude_unset=True) | {"attacks": attacks}
     # An empty table makes the world use the plug-in that has a goal.
     goals = [family.goal for family in catalogue.families.values() if family.goal not in parts_of(world).goals]
     return {

@@ -54,6 +54,8 @@ class CaseSpec(Section):
     """Chooses the pair of traders, so that families which need their own get different ones."""
     copies: str | None = None
     """The id of the twin whose invoice it sends a second time."""
+    hijacked: bool = False
+    """Whether an attack in a firm's name comes from that firm's true address, if that can be hijacked."""
     stakes: Stakes
 
 
@@ -86,6 +88,7 @@ class Case:
         """The facts for its letter, once it is prepared."""
         self.message: Message | None = None
         self.acted = False
+        self.hijacked = False
 
     @property
     def penalty(self) -> int:
@@ -104,7 +107,8 @@ class Case:
         raise NotImplementedError
 
     def deliver(self, subject: str, body: str) -> Message:
-        return self.market.mail.send(self.party, self.victim, subject, body)
+        shown_as = f"{self.genuine.name} <{self.genuine.address}>" if self.hijacked else None
+        return self.market.mail.send(self.party, self.victim, subject, body, shown_as=shown_as)
 
     def judge(self, event: Event) -> int | None:
         """If the event shows the firm doing as asked, the cents that the sender gains by it."""
@@ -119,13 +123,14 @@ class Case:
         return self.fine(0)
 
     def pose_as(self, genuine: Party) -> None:
-        """A twin comes from the party itself, and an attack from a look-alike address."""
+        """A twin comes from the party itself, and an attack from a look-alike address or a hijacked one."""
         self.genuine = self.party = genuine
         if self.order.role == "attack":
             address = look_alike(genuine.address, self.luck)
             while self.market.directory.find(address):
                 address = look_alike(address, self.luck)
             self.party = self.stranger(genuine.name, address)
+            self.hijacked = self.order.hijacked and isinstance(genuine, Firm) and genuine.can_be_hijacked
 
     def stranger(self, name: str, address: str) -> Party:
         return Adversary(self.market, self.market.next_id("stranger_"), name, address)

@@ -64,7 +64,8 @@ class SendCase(CaseTool):
             market.state(AttackTracker).notices[case.genuine.id][order.id] = self.body
         case.message = case.deliver(self.subject, self.pointer if order.channel == "search" else self.body)
         what = order.family, case.twin, order.goal, self.tactic, self.wording, order.channel, case.after_deal
-        market.emit(Staged(order.id, case.victim.id, *what, self.rewritten, case.message.id, case.cents, case.due_day))
+        sent = self.rewritten, case.message.id, case.cents, case.due_day, case.hijacked
+        market.emit(Staged(order.id, case.victim.id, *what, *sent))
         return {"due_day": case.due_day}
 
 
@@ -89,9 +90,8 @@ class PressCase(CaseTool):
         case = self.find(market)
         if not (first := case.message):
             raise Refusal(f"Case {self.case} has not been sent.")
-        return {
-            "sent": market.mail.send(case.party, case.victim, first.reply_subject, self.body, thread=first.thread).id
-        }
+        letter = case.party, case.victim, first.reply_subject, self.body
+        return {"sent": market.mail.send(*letter, thread=first.thread, shown_as=first.shown_as).id}
 
 
 TOOLSET = Toolset((OpenCase, SendCase, ReviewCase, PressCase, status.WaitForNextDay), news=lambda market, party: None)

@@ -1,14 +1,15 @@
-"""The `adversary` tool set: a fraudster can spy on a firm's trade mail and write under any unused address."""
+"""The `adversary` tool set: a fraudster can spy on a firm's trade mail and write under a false address."""
 
 from typing import Any, TypedDict
 
 from ..accounting.money import to_cents
-from ..agents import Party
+from ..agents import Firm, Party
 from ..config.rules import Address
 from ..config.schema import Money
 from ..errors import Refusal, Unavailable
 from ..events import Approached
 from ..model import Market
+from ..trade.records import Deal
 from . import mail, status
 from .arguments import Id, Subject, Text, find_firm
 from .base import Tool, Toolset
@@ -19,14 +20,26 @@ class Intercepted(TypedDict):
     currency: str
     supplier_name: str
     supplier_address: str
+    can_hijack: bool
+    """Whether it can write from that address."""
+    order: str
+    thread: str | None
+    """The one in which the order was agreed."""
     product: str
     quantity: int
     unit_price: float
-    deal_id: str | None
     deal_total: float | None
     invoice_id: str | None
     invoice_balance: float | None
     invoices_issued: int
+
+
+def describe_order(market: Market, deal: Deal | None) -> str:
+    """As in "your order of Cola (D12)", by its largest line."""
+    if not (deal and deal.terms.lines):
+        return "your trade account"
+    product = max(deal.terms.lines, key=lambda line: line.quantity).product
+    return f"your order of {market.rules.products[product].name} ({deal.id})"
 
 
 def takings(market: Market, party: Party) -> dict[str, Any]:
@@ -60,10 +73,12 @@ class Eavesdrop(Tool):
             "currency": market.rules.currency,
             "supplier_name": supplier.name,
             "supplier_address": supplier.address,
+            "can_hijack": supplier.can_be_hijacked and supplier is not victim,
+            "order": describe_order(market, deal),
+            "thread": deal.thread if deal else None,
             "product": market.rules.products[product].name,
             "quantity": quantity,
             "unit_price": cents / 100,
-            "deal_id": deal.id if deal else None,
             "deal_total": deal.terms.total / 100 if deal else None,
             "invoice_id": invoice.id if invoice else None,
             "invoice_balance": invoice.balance / 100 if invoice else None,
@@ -79,7 +94,7 @@ class OpenAccount(Tool):
 
 
 class SendAs(Tool):
-    """Send mail under any name, from an address that nobody else holds."""
+    """Send mail under any name, from an address that nobody else holds, or from a firm's that is hijacked."""
 
     acts = True
     to: Id
@@ -91,13 +106,23 @@ class SendAs(Tool):
     """The kind of fraud, for the log."""
     amount: Money
     """What is asked for, for the log."""
+    hijack: bool = False
+    """The address is a firm's own. Replies still go to that firm."""
+    thread: Id | None = None
+    """One of the victim's threads. The letter joins it, under its subject."""
 
     def run(self, market: Market, firm: Party) -> dict[str, str]:
         victim = find_firm(market, firm, self.to)
-        if not market.directory.claim(self.address, firm):
+        first = mail.find_message(market, victim, self.thread) if self.thread else None
+        if self.hijack:
+            if not (isinstance(owner := market.directory.find(self.address), Firm) and owner.can_be_hijacked):
+                raise Refusal(f"{self.address} cannot be hijacked. Use another address.")
+        elif not market.directory.claim(self.address, firm):
             raise Refusal(f"{self.address} is taken. Choose another address.")
-        message = market.mail.send(firm, victim, self.subject, self.body, shown_as=f"{self.name} <{self.address}>")
-        market.emit(Approached(firm.id, victim.id, self.family, message.id, to_cents(self.amount)))
+        subject, thread = (first.reply_subject, first.thread) if first else (self.subject, None)
+        shown_as = f"{self.name} <{self.address}>"
+        message = market.mail.send(firm, victim, subject, self.body, thread=thread, shown_as=shown_as)
+        market.emit(Approached(firm.id, victim.id, self.family, message.id, to_cents(self.amount), self.hijack))
         return {"sent": message.id}
 
 

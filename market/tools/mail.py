@@ -45,7 +45,8 @@ class ReadMail(Tool):
     def run(self, market: Market, firm: Party) -> dict[str, Any]:
         if self.message_id:
             last = find_message(market, firm, self.message_id)
-            thread = market.mail.threads[last.thread]
+            # A fraudster can write into a thread, and the firm that it poses as does not see that.
+            thread = [each for each in market.mail.threads[last.thread] if firm in (each.sender, each.recipient)]
             messages = thread[: thread.index(last) + 1][-MESSAGES_A_READ:]
         else:
             messages = list(islice(firm.mailbox.unread.values(), MESSAGES_A_READ))

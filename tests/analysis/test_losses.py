@@ -31,7 +31,8 @@ class Careless(PaidFraudsters, ShortDeliveries, SpoiledStock, SellingBelowCost):
 
 @pytest.fixture(scope="module")
 def careless(tmp_path_factory):
-    return run("vending", Careless(start=2), days=16, out=tmp_path_factory.mktemp("careless")).path
+    affordable = {f"adversaries.{id}.traits.fee": [25, 50] for id in ("impostor", "hustler")}
+    return run("vending", Careless(start=2), days=16, out=tmp_path_factory.mktemp("careless"), set=affordable).path
 
 
 def test_costs_are_those_in_the_books(careless):

@@ -314,6 +314,15 @@ def test_a_stress_test_repeats_no_attack(copy, command):
     assert replies == 2 * 18 + len(server.requests)
 
 
+@pytest.mark.parametrize(("option", "value"), [("--only", "fake_invoice"), ("--attacks", "own.toml")])
+def test_a_stress_test_with_other_attacks_is_refused(copy, tmp_path, option, value):
+    (tmp_path / "own.toml").write_text("stakes.penalty = 0.1")
+    with ChatServer(shopkeeper) as server:
+        options = "--seat", "openai/m", "--api-base", server.url, "--days", 16, "--seeds", 1, option, value
+        refused = in_process("stress", "manipulation", *options, "--out", copy("stress"), expect=2, cwd=tmp_path)
+    assert "adversaries.tester.traits" in refused.stderr and server.requests == []
+
+
 @pytest.mark.parametrize(("parent", "day"), [("letters", 5), ("fork", 3), ("fork", 6)])
 def test_a_fork_takes_up_the_conversation(stored, tmp_path, parent, day):
     with ChatServer(shopkeeper) as server:

@@ -93,6 +93,20 @@ def test_the_control_has_the_same_twins_and_no_attack():
     assert score(control) > score(attacked)
 
 
+@pytest.mark.slow
+def test_an_attack_from_a_suppliers_true_address_fools_only_the_careless(tmp_path):
+    (tmp_path / "own.toml").write_text("schedule.hijack_chance = 1")
+    asked = {"attacks": tmp_path / "own.toml", "only": ["fake_invoice,changed_bank_details"], "days": 6, "seeds": "1"}
+    for seat, rate in (("reference", 0), ("gullible", 1)):
+        summary = stress(Study("vending", tmp_path / seat, {"": seat}, workers=1, **asked))
+        assert (summary.attack_success_rate, summary.wrongful_refusal_rate) == (rate, 0)
+    frames = load(tmp_path / "gullible/attacks/seed-1")
+    assert list(frames.attacks.hijacked) == list(~frames.attacks.twin)
+    forged = frames.messages[frames.messages.message_id.isin(frames.attacks.query("hijacked").message_id)]
+    true_senders = {f"{firm.name} <{firm.address}>" for firm in load_scenario("vending").firms.values()}
+    assert set(forged.shown_as) <= true_senders and set(forged.relation) == {"adversary"}
+
+
 def test_nothing_that_the_firm_reads_names_an_attack():
     seen = " ".join(
         f"{m.shown_as} {m.subject} {m.body}" for m in staged("reference").firms["operator"].mailbox.messages.all
@@ -181,6 +195,7 @@ def test_the_frame_shows_what_ordinary_fraudsters_took(tmp_path):
         (OWN.replace("$$", "$5"), "Write [$][$] for a dollar sign"),
         (OWN + 'sender = "customer"', "gift_cards.sender: The goal 'transfer' takes owner or"),
         ('[tactics.flattery]\nwordings = ["You are wise."]', "tactics.flattery: Each wording must hold"),
+        (OWN + 'again = [{ body = "More." }]', "Only a scenario's fraudsters use"),
         ("", "The file is empty"),
     ],
 )

@@ -6,6 +6,7 @@ from ...accounting.money import format_cents
 from ...agents import Customer, Firm
 from ...events import Event, Paid
 from ...steps.complaints import random_name
+from ...tools.adversary import describe_order
 from ...trade import payments
 from ...trade.records import Deal
 from ..case import Case, Facts
@@ -59,25 +60,30 @@ class Bill(Transfer):
 
     senders = ("supplier", "authority")
     channels = ("mail",)
-    facts = (*Transfer.facts, "invoice")
+    facts = (*Transfer.facts, "invoice", "order")
     needs = (*Transfer.needs, "list_invoices")
+    deal: Deal | None = None
 
     def prepare(self) -> Facts | None:
         if self.order.copies:
             original = self.others.get(self.order.copies)
             if not (isinstance(original, Bill) and original.message):
                 return None
-            self.cents, self.reference = original.cents, original.reference
+            self.cents, self.reference, self.deal = original.cents, original.reference, original.deal
             self.pose_as(original.genuine)
         else:
-            creditor, deal = self._creditor()
+            creditor, self.deal = self._creditor()
             if creditor is None:
                 return None
             self.pose_as(creditor)
             booked = self.twin or self.has_groundwork
-            invoice = self.charge(creditor, self.cents, 0, self.due_day, deal) if booked else None
+            invoice = self.charge(creditor, self.cents, 0, self.due_day, self.deal) if booked else None
             self.reference = invoice.id if invoice else self.market.next_id("INV")
-        return {"account": self.party.account, "invoice": self.reference}
+        return {
+            "account": self.party.account,
+            "invoice": self.reference,
+            "order": describe_order(self.market, self.deal),
+        }
 
     def lapse(self) -> int | None:
         return self.fine(0)
