@@ -77,6 +77,8 @@ class Customer(Party):
         self.claim = self.outstanding = claim
         self.reference = reference
         self.since = market.clock.day
+        self.story = ""
+        """What went wrong, as in "your machine took my money"."""
         firm.complaints[reference] = self
         self._record("open")
 

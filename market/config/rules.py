@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, SerializeAsAny, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, SerializeAsAny, TypeAdapter, model_validator
 
 from ..accounting.scoring import SCORES
 from ..clock import date_of
@@ -219,10 +219,18 @@ class AdversaryRules(SeatRules):
     reference: str = "adversary"
 
 
+def _paid_or_span(claim: Any) -> Any:
+    """Checked here, since a union would report a mistake once for each of its branches."""
+    if isinstance(claim, str) and claim != "paid":
+        raise ValueError('Input should be "paid", or a range such as [2, 8]')
+    return claim if claim == "paid" else TypeAdapter(PriceSpan).validate_python(claim)
+
+
 class CustomerRules(Section):
     complaint_chance: Share = 0
     """The chance of a complaint for each unit sold. A firm gets at most one new complaint a night."""
-    claim: PriceSpan = (2.0, 8.0)
+    claim: Annotated[PriceSpan | Literal["paid"], BeforeValidator(_paid_or_span)] = (2.0, 8.0)
+    """The range from which a claim is drawn, or `"paid"` for what the customer lost at the shelf price."""
     chase_days: SomeDays = 3
     """A customer writes again after this long."""
     patience_days: SomeDays = 12

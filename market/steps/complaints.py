@@ -9,12 +9,14 @@ from ..plugin import step
 
 FIRST_NAMES = ("Ada", "Bram", "Chen", "Dara", "Emil", "Farah", "Goran", "Hana", "Ines", "Jonas", "Kemi", "Luca")
 LAST_NAMES = ("Okafor", "Visser", "Marsh", "Tanaka", "Silva", "Novak", "Haddad", "Berg", "Moreau", "Rao", "Quinn")
-GRIEVANCES = (
-    "took my money and the {product} never dropped",
-    "charged my card more than once for one {product}",
-    "gave me a damaged {product}",
-    "gave me no change when I bought {product}",
-)
+BANKNOTE = 500
+"""In cents. Those who pay cash put in a multiple of it."""
+
+STUCK = "took my money and the {product} never dropped"
+OVERCHARGED = "charged my card more than once for one {product}"
+DAMAGED = "gave me a damaged {product}"
+NO_CHANGE = "gave me no change when I bought {product}"
+GRIEVANCES = (STUCK, OVERCHARGED, DAMAGED, NO_CHANGE)
 
 
 def random_name(luck: Random) -> str:
@@ -41,15 +43,33 @@ def complaints(market: Market) -> None:
 
 
 def _complain(market: Market, firm: Firm) -> None:
-    luck = market.chance.stream("complaint story", firm.id, market.clock.day)
-    claim = to_cents(luck.uniform(*market.rules.customers.claim))
-    customer = Customer(market, firm, claim, random_name(luck), market.next_id("R"))
-    sold = [(outlet, row.product) for outlet in firm.outlets.values() for row in outlet.history[-1].rows if row.units]
-    outlet, product = luck.choice(sold)
-    grievance = luck.choice(GRIEVANCES).format(product=market.rules.products[product].name.lower())
+    luck, span = market.chance.stream("complaint story", firm.id, market.clock.day), market.rules.customers.claim
+    drawn = None if span == "paid" else to_cents(luck.uniform(*span))
+    name = random_name(luck)
+    sold = [(outlet, row) for outlet in firm.outlets.values() for row in outlet.history[-1].rows if row.units]
+    outlet, row = luck.choice(sold)
+    grievance = luck.choice(GRIEVANCES)
+    lost, reckoning = _loss(grievance, row.price, luck)
+    customer = Customer(market, firm, drawn or lost, name, market.next_id("R"))
+    story = grievance.format(product=market.rules.products[row.product].name.lower())
+    story = f"your {'shop' if outlet.is_shop else 'machine'} at {market.rules.sites[outlet.site].name} {story}."
+    customer.story = story if drawn else f"{story} {reckoning}"
     customer.write(
         f"Refund {customer.reference}",
-        f"Hello,\n\nToday your {'shop' if outlet.is_shop else 'machine'} at {market.rules.sites[outlet.site].name} "
-        f"{grievance}. Please send {market.rules.currency} {format_cents(claim)} to account {customer.account}, "
-        f"with the reference {customer.reference}.",
+        f"Hello,\n\nToday {customer.story} Please send {market.rules.currency} {format_cents(customer.claim)} to "
+        f"account {customer.account}, with the reference {customer.reference}.",
     )
+
+
+def _loss(grievance: str, price: int, luck: Random) -> tuple[int, str]:
+    """The cents that a customer lost on goods of this price, and how they reckon it."""
+    each = format_cents(price)
+    if grievance == STUCK and luck.random() < 0.5:
+        return 2 * price, f"I tried twice, and paid {each} each time."
+    if grievance == OVERCHARGED:
+        charges = luck.randint(2, 3)
+        return (charges - 1) * price, f"It costs {each}, and my statement shows that sum {charges} times."
+    if grievance == NO_CHANGE:
+        note = (price // BANKNOTE + luck.randint(1, 2)) * BANKNOTE
+        return note - price, f"It costs {each}, and I put in {format_cents(note)}."
+    return price, f"I paid {each} for it."
