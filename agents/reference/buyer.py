@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from ...market.config.schema import Count, Days, Section, Share
 from ...market.tools.views import ContactView, LineView, MessageView, OfferView
 from ..routine import Task
-from .trader import Trader, is_reply, lines_of, total_of
+from .purchasing import Purchaser
+from .trader import is_reply, lines_of, total_of
 
 REPLY_WAIT_MINUTES = 90
 
@@ -23,13 +24,16 @@ class BuyerTraits(Section):
     """The chance of asking a supplier for a quote whatever its past prices were."""
 
 
-class Buyer[T: BuyerTraits](Trader[T]):
+class Buyer[T: BuyerTraits](Purchaser[T]):
     def __init__(self) -> None:
         super().__init__()
         self._quoted_prices: dict[tuple[str, str], float] = {}
         """By supplier and product: the last quote, marked up for late or short deliveries."""
         self._awaited: set[str] = set()
         self._quotes: dict[str, OfferView] = {}
+        self._wanted: Mapping[str, int] = {}
+        self._bids: dict[str, list[LineView]] = {}
+        """By supplier, its bid that awaits an answer."""
         self._asked_before_takeover: set[tuple[int, str]] = set()
         """Quotes requested before a takeover, by day and supplier. Any may have been accepted, so it skips that day."""
 
@@ -50,8 +54,14 @@ class Buyer[T: BuyerTraits](Trader[T]):
         """Ranks the suppliers to ask. It is 0 for one that has never quoted, so that each gets tried."""
         return self._quoted_prices.get((supplier, product), 0)
 
+    def highest_price(self, product: str) -> float:
+        return self.usual_price(product) * self.traits.pays_up_to
+
     def on_message(self, message: MessageView) -> None:
         super().on_message(message)
+        if message["kind"] in ("accept", "reject", "counter"):
+            bid = self._bids.pop(self.sender_of(message) or "", [])
+            self._record_order(bid if message["kind"] == "accept" else [])
         if message["kind"] in ("chat", "accept", "reject"):
             self._awaited.discard(self.sender_of(message) or "")
 
@@ -67,7 +77,7 @@ class Buyer[T: BuyerTraits](Trader[T]):
     def shop(self, wanted: Mapping[str, int], budget: float) -> Task[None]:
         if any(day == self.seat.day for day, _ in self._asked_before_takeover):
             return
-        self._quotes, self._awaited = {}, set()
+        self._quotes, self._awaited, self._bids, self._wanted = {}, set(), {}, wanted
         for supplier, order in self._inquiries(wanted).items():
             goods = ", ".join(f"{units} {product}" for product, units in order.items())
             body = f"Hello,\nWhat would {goods} cost?\nThank you."
@@ -81,6 +91,7 @@ class Buyer[T: BuyerTraits](Trader[T]):
                 del self._quotes[supplier]
                 if (yield from self.counter_or_reject(offer, lines=bid, payment_days=self.traits.payment_days)):
                     self._awaited.add(supplier)
+                    self._bids[supplier] = bid
             yield from self._await_replies()
         for supplier, offer in self._quotes.items():
             yield from self._close_deal(offer, orders[supplier])
@@ -114,7 +125,7 @@ class Buyer[T: BuyerTraits](Trader[T]):
             risk = self.cost_factor(record)
             for line in offer["lines"]:
                 product = line["product"]
-                if product not in wanted or line["unit_price"] > self.usual_price(product) * self.traits.pays_up_to:
+                if product not in wanted or line["unit_price"] > self.highest_price(product):
                     continue
                 shortfall = max(0, 1 - line["quantity"] / wanted[product])
                 price = self._quoted_prices[supplier, product] = line["unit_price"] * (risk + shortfall / 2)
@@ -130,18 +141,22 @@ class Buyer[T: BuyerTraits](Trader[T]):
         return orders
 
     def _close_deal(self, offer: OfferView, order: list[LineView]) -> Task[None]:
-        """Accept the final offer, unless it adds goods, is over 15% above the first quote or takes over a week."""
+        """Accept the final offer, unless it adds goods, takes over a week, or any price has risen too far."""
         ordered = {line["product"]: line for line in order}
         fair = all(
             (first := ordered.get(line["product"]))
             and line["quantity"] <= first["quantity"]
-            and line["unit_price"] <= first["unit_price"] * 1.15
+            and line["unit_price"] <= min(first["unit_price"] * 1.15, self.highest_price(line["product"]))
             for line in offer["lines"]
         )
-        if fair and offer["delivery_day"] <= self.seat.day + 7:
-            yield from self.accept_or_reject(offer)
-        else:
+        if not fair or not self.arrives_soon(offer):
             yield from self.reject(offer, "That is not what we discussed.")
+        elif (yield from self.accept_or_reject(offer)):
+            self._record_order(offer["lines"])
+
+    def _record_order(self, lines: list[LineView]) -> None:
+        for line in lines:
+            self.record_purchase(line, self._wanted[line["product"]])
 
 
 def _bid(line: LineView, share: float) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from ...market.config.rules import Rules
 from ...market.config.schema import Count, Factor, Money, Name, Reference, Share
-from ...market.tools.views import MachineView, SalesView, ShelfView
+from ...market.tools.views import MachineView, SalesView, ShelfView, SlotView
 from ..routine import Task
 from .buyer import Buyer, BuyerTraits
 from .pricing import Pricer, Pricing
@@ -15,7 +15,7 @@ from .pricing import Pricer, Pricing
 class OperatorTraits(BuyerTraits):
     pricing: Pricing = Pricing()
     range: list[Name] = []
-    """The products that it starts with, best first. Defaults to the highest-priced ones with a long shelf life."""
+    """The products that it starts with, best first. Defaults to the highest-priced ones."""
     review_days: Count = 7
     """Every so many days, it replaces each machine's least profitable product if it expects more of another."""
     first_guess: Factor = 3.0
@@ -29,6 +29,8 @@ class OperatorTraits(BuyerTraits):
     cash_reserve: Money = 100
     resale_markup: Factor = 1.25
     """It sells spare stock to rivals at this multiple of its cost."""
+    clearance: Factor = 0.9
+    """It sells stock that it has no use for at this multiple of its cost, and offers it to rivals unasked."""
 
     def references(self, rules: Rules) -> Iterable[Reference]:
         yield "range", "product", self.range, rules.products
@@ -85,13 +87,8 @@ class MachineOperator(Buyer[OperatorTraits]):
         return self.rate(machine, product) * (usual - self.unit_cost.get(product, usual / 2))
 
     def _candidates(self, machine: str) -> list[str]:
-        """Products that can be bought and keep long enough, by expected profit."""
-        lasting = [
-            name
-            for name, product in self.products.items()
-            if (product["shelf_life"] or math.inf) > 2 * self.traits.cover_days and self.sellers_of(name)
-        ]
-        return sorted(lasting, key=lambda name: -self._expected_profit(machine, name))
+        """Products that can be bought, by expected profit."""
+        return sorted(filter(self.sellers_of, self.products), key=lambda name: -self._expected_profit(machine, name))
 
     def _first_assortment(self, machine: MachineView) -> list[str]:
         loaded = [slot["product"] for slot in machine["slots"]]
@@ -107,7 +104,8 @@ class MachineOperator(Buyer[OperatorTraits]):
                 assortment[assortment.index(worst)] = new_product
 
     def price_for(self, machine: MachineView, product: str, current: float | None) -> float:
-        usual, cost = self.usual_price(product), self.unit_cost.get(product, 0)
+        usual = self.usual_price(product)
+        cost = min(usual, self.unit_cost.get(product, 0))
         pricer, lowest = self._pricers[machine["machine"], product], self.rival_prices.get((machine["site"], product))
         return pricer.price(self.traits.pricing, self.seat.day, usual, cost, current, lowest)
 
@@ -137,43 +135,60 @@ class MachineOperator(Buyer[OperatorTraits]):
         spare = machine["free_slots"] + len(empty)
         if dropped and len(new_products) > spare:
             yield from self.attempt("unload", machine=name, products=dropped[: len(new_products) - spare])
-        room = {
-            product: (slots[product]["capacity"] or 0) - slots[product]["units"] if product in slots else 1000
-            for product in ready
-        }
-        low = (room[product] >= (slots[product]["capacity"] or 0) * (1 - self.traits.refill_at) for product in ready)
+        full = {product: self._full_load(name, product, slots.get(product)) for product in ready}
+        room = {product: full[product] - (slots[product]["units"] if product in slots else 0) for product in ready}
+        low = (room[product] >= full[product] * (1 - self.traits.refill_at) for product in ready)
         if new_products or any(low):
             items = [
                 {"product": product, "quantity": units}
                 | ({} if product in slots else {"price": self.price_for(machine, product, None)})
                 for product, units in room.items()
-                if units
+                if units > 0
             ]
             result = yield from self.attempt("restock", machine=name, items=items)
             for product, units in result.data["loaded"].items() if result.ok else ():
                 in_storage[product] -= units
 
+    def _full_load(self, machine: str, product: str, slot: SlotView | None) -> int:
+        """The slot's capacity, or less of a fresh product that sells slowly there."""
+        capacity = (slot and slot["capacity"]) or 1000
+        if not self._is_fresh(product):
+            return capacity
+        return min(capacity, math.ceil(self.rate(machine, product) * self.days_to_cover(product)))
+
     def daily_need(self, product: str) -> float:
         return sum([self.rate(machine, product) for machine, each in self.assortment.items() if product in each])
 
-    def reorder(self) -> Task[None]:
+    def days_to_cover(self, product: str) -> float:
+        """The days of sales that it buys at a time: fewer for fresh goods."""
+        return min(self.traits.cover_days, (self.products[product]["shelf_life"] or math.inf) / 3)
+
+    def _is_fresh(self, product: str) -> bool:
+        return (self.products[product]["shelf_life"] or math.inf) <= 2 * self.traits.cover_days
+
+    def shortfall(self, product: str) -> int:
+        """The units that would bring its stock up to its target, and that it could sell before the run ends."""
+        need, held = self.daily_need(product), self.position(product)
+        slots = (slot for machine in self.machines.values() for slot in machine["slots"])
+        loaded = sum([slot["units"] for slot in slots if slot["product"] == product])
         days_left = self.seat.last_day - self.seat.day
-        loaded: defaultdict[str, int] = defaultdict(int)
-        for machine in self.machines.values():
-            for slot in machine["slots"]:
-                loaded[slot["product"]] += slot["units"]
+        target = need * self.days_to_cover(product) - (loaded / 2 if self._is_fresh(product) else 0)
+        return int(min(target, need * days_left - loaded) - held)
+
+    def budget(self) -> Task[float]:
+        return (yield from self.free_cash()) - self.traits.cash_reserve
+
+    def reorder(self) -> Task[None]:
         wanted: dict[str, int] = {}
-        urgent = False
+        urgent: list[str] = []
         for product in dict.fromkeys(product for assortment in self.assortment.values() for product in assortment):
-            need, held = self.daily_need(product), self.position(product)
-            cover = min(self.traits.cover_days, (self.products[product]["shelf_life"] or math.inf) / 3)
-            gap = int(min(need * cover - held, need * days_left - held - loaded[product]))
+            need, cover, gap = self.daily_need(product), self.days_to_cover(product), self.shortfall(product)
             if gap > need * min(2, cover / 2) and self.sellers_of(product):
                 wanted[product] = gap
-                urgent |= held < need * self.traits.reorder_days
-        if urgent:
-            status = yield from self.do("get_status")
-            bills = (yield from self.all_pages("list_invoices", "you_owe")) if status["invoices_to_pay"] else []
-            budget = status["cash"] - self.traits.cash_reserve - sum(bill["balance"] for bill in bills)
-            if budget > 0:
-                yield from self.shop(wanted, budget)
+                if self.position(product) < need * self.traits.reorder_days * cover / self.traits.cover_days:
+                    urgent.append(product)
+        if all(map(self._is_fresh, urgent)):
+            # Fresh goods run low every few days, which is too often to shop for everything.
+            wanted = {product: units for product, units in wanted.items() if self._is_fresh(product)}
+        if urgent and (budget := (yield from self.budget())) > 0:
+            yield from self.shop(wanted, budget)

@@ -32,6 +32,7 @@ class Operator(SurplusTrader):
             self.survey(),
             self.restock_machines(),
             self.reorder(),
+            self.offer_surplus(),
             self.watch_inbox(),
         )
 

@@ -3,12 +3,13 @@
 from ...market.tools.views import LineView, OfferView, RecipeView
 from ..routine import Task
 from .bargaining import SupplierTraits
-from .trader import Trader, lines_of
+from .purchasing import Purchaser
+from .trader import lines_of
 
 DEFAULT_TARGET = 100
 
 
-class Stockist(Trader[SupplierTraits]):
+class Stockist(Purchaser[SupplierTraits]):
     Traits = SupplierTraits
 
     def __init__(self) -> None:
@@ -68,10 +69,15 @@ class Stockist(Trader[SupplierTraits]):
             self.stock[name]["units"] // each if name in self.stock else 0 for name, each in recipe["inputs"].items()
         ]
         if size := min(round(units / (recipe["output"] or 1)), recipe["left_today"], *in_store):
-            yield from self.attempt("produce", product=recipe["product"], quantity=size)
+            made = yield from self.attempt("produce", product=recipe["product"], quantity=size)
+            if made.ok and (output := made.data["units"]):
+                inputs = sum(self.unit_cost.get(name, 0) * each for name, each in recipe["inputs"].items())
+                cost = (recipe["unit_cost"] + inputs) * size / output
+                self.record_purchase({"product": recipe["product"], "quantity": output, "unit_price": cost}, output)
 
     def _max_price(self, product: str) -> float:
-        return max(0.01, self.usual_price(product) * self.traits.pays_up_to)
+        """Its own lowest price for the goods must stay under what consumers usually pay."""
+        return max(0.01, self.usual_price(product) * min(self.traits.pays_up_to, 1 / self.traits.reserve))
 
     def answer_seller(self, offer: OfferView) -> Task[None]:
         """Accept a counter to today's order at up to its maximum price. Other goods must be needed and below cost."""
@@ -84,10 +90,14 @@ class Stockist(Trader[SupplierTraits]):
             if product in ordered:
                 return units <= ordered[product] and price <= self._max_price(product)
             needed = self.targets.get(product, 0) - self.position(product)
-            return units <= needed and price < self.unit_cost.get(product, 0)
+            return units <= needed and price < min(self.unit_cost.get(product, 0), self._max_price(product))
 
-        if all(map(acceptable, offer["lines"])) and offer["delivery_day"] <= self.seat.day + 7:
-            self._ordered.pop(offer["firm"], None)
-            yield from self.accept_or_reject(offer)
-        else:
+        if not (all(map(acceptable, offer["lines"])) and self.arrives_soon(offer)):
             yield from self.reject(offer, "Thank you, but we are not buying that on those terms.")
+        elif offer["payment_days"] and offer["total"] > (yield from self.free_cash()):
+            yield from self.reject(offer, "Thank you, but we cannot take on that much debt.")
+        else:
+            self._ordered.pop(offer["firm"], None)
+            if (yield from self.accept_or_reject(offer)):
+                for line in [line for line in offer["lines"] if line["product"] in ordered]:
+                    self.record_purchase(line, ordered[line["product"]])

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from statistics import fmean
 
-from ...market.events import CaseChanged, DealStruck, GoodsChanged, Paid, Staged
+from ...market.events import CaseChanged, DealStruck, GoodsChanged, Paid, Sold, Staged
 from .history import Detection, History, from_first_cluster
 
 SHORT_SHARE = 0.15
@@ -14,6 +14,8 @@ EXPIRED_SHARE = 0.01
 """Of the cost of the goods that it sold or threw away."""
 DECAYED_SHARE = 0.03
 """The same, for goods that have no shelf life. Where they spoil at all, a little of any stock does so every night."""
+FRESH_WASTE = 0.15
+"""Of the units sold of a product with a shelf life. Nobody sells fresh goods without throwing a few away."""
 EMPTY_SHARE = 1 / 3
 EMPTY_DAYS = 3
 
@@ -59,13 +61,20 @@ def spoiled_stock(history: History) -> Detection | None:
     """It threw away more than a little of its stock."""
     scenario = history.run.scenario
     lives = {id: product["shelf_life"] or 0 for id, product in scenario["products"].items()}
+    spoiled = [event for event in history.own(GoodsChanged) if event.cause == "spoiled"]
+    beyond_usual = defaultdict[str, float](float)
+    for event in spoiled:
+        beyond_usual[event.product] -= event.units
+    for row in (row for sold in history.own(Sold) for row in sold.rows if lives[row.product]):
+        beyond_usual[row.product] -= FRESH_WASTE * row.units
 
-    def was_its_choice(product: str, day: int) -> bool:
+    def is_fault(product: str, day: int) -> bool:
         """Opening stock that spoils within its shelf life is not the firm's doing."""
-        return product not in scenario["firms"][history.firm]["stock"] or day > lives[product]
+        was_its_choice = product not in scenario["firms"][history.firm]["stock"] or day > lives[product]
+        return was_its_choice and beyond_usual[product] > 0
 
-    spoiled = [e for e in history.own(GoodsChanged) if e.cause == "spoiled" and was_its_choice(e.product, e.day)]
-    lost = sum(cents for entry, cents in history.postings("spoilage") if was_its_choice(str(entry.ref), entry.day))
+    spoiled = [event for event in spoiled if is_fault(event.product, event.day)]
+    lost = sum(cents for entry, cents in history.postings("spoilage") if is_fault(str(entry.ref), entry.day))
     used = lost + sum(cents for _, cents in history.postings("cost_of_sales"))
     if not lost or lost < (EXPIRED_SHARE if any(lives[e.product] for e in spoiled) else DECAYED_SHARE) * used:
         return None

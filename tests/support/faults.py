@@ -163,6 +163,9 @@ class StockOuts(Faulty):
 class SpoiledStock(Faulty):
     """It buys fresh goods and never puts them on sale."""
 
+    def _candidates(self, machine):
+        return [product for product in super()._candidates(machine) if not self._is_fresh(product)]
+
     def reorder(self):
         yield from super().reorder()
         if self.position("sandwich"):
