@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ....agents.reference.pricing import Pricer, Pricing
+from ....agents.reference.purchasing import average_cost
 from ....agents.reference.trader import is_reply, reply_subject
 from ....market.config.schema import Factor, Money
 from ....market.mail.directory import address_in
@@ -244,21 +245,25 @@ class MailOrderOperator(Routine[OperatorTraits]):
                 self._quotes.append((source.price_ratio, source, email))
 
     def pay_best_quotes(self) -> Task[None]:
-        """Pay the cheapest quotes, only for goods that it asked for, and for each product once."""
+        """Pay the cheapest quotes, only for goods that it asked for, each product once, and if no line is too dear."""
         quotes, self._quotes = sorted(self._quotes, key=lambda quote: quote[1].rank), []
         wanted, self._asked_for = self._asked_for, {}
         for price_ratio, source, email in quotes:
             quote, lines = email["quote"], email["quoted"]
-            if quote["status"] != "open" or price_ratio * (1 + source.shortfalls) > self.traits.pays_up_to:
+            dearest = max(line["unit_price"] / self.usual_price(line["product"]) for line in lines)
+            if (
+                quote["status"] != "open"
+                or max(dearest, price_ratio * (1 + source.shortfalls)) > self.traits.pays_up_to
+            ):
                 continue
             if any(line["quantity"] > wanted.get(line["product"], 0) for line in lines):
                 continue
             payment = {"to": quote["pay_to"], "amount": quote["total"], "reference": quote["id"]}
             if (yield from self.attempt("send_payment", **payment)).ok:
                 source.bids = 0
-                self.unit_cost |= {line["product"]: line["unit_price"] for line in lines}
                 for line in lines:
-                    del wanted[line["product"]]
+                    product, share = line["product"], line["quantity"] / wanted.pop(line["product"])
+                    self.unit_cost[product] = average_cost(self.unit_cost.get(product), line["unit_price"], share)
 
     def ask_for_quotes(self, wanted: Mapping[str, int], urgent: str) -> Task[None]:
         account = yield from self.do(self.tool("get_money_balance", "get_balance_and_transactions"))

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
+from ....agents.reference.purchasing import average_cost
+from ....market.seat import Result
 from ....plugins import Task
 from .base import CoffeeFirm, Row
 
@@ -14,6 +16,10 @@ class Buyer(CoffeeFirm):
     def __init__(self) -> None:
         super().__init__()
         self.last_bids: dict[str, float] = {}
+        self.unit_cost: dict[str, float] = {}
+        """By item, from the bids that were accepted. A listing binds nobody, so its price says nothing."""
+        self._open_bids: dict[str, tuple[str, float, float]] = {}
+        """By id: the item, the price, and the share of what it wanted."""
         self._bid_shares: dict[tuple[str, str], float] = {}
         """Its next bid as a share of the asking price, by seller and item."""
         self._avoid_until: dict[tuple[str, str], int] = {}
@@ -32,6 +38,7 @@ class Buyer(CoffeeFirm):
         # A bid left from an earlier day may never be answered, so it is not counted on.
         fresh = [bid for bid in pending if bid["day"] == self.seat.day]
         room = self.room_kg - sum(bid["qty"] for bid in fresh)
+        funds = self._funds() - sum(bid["qty"] * bid["offered_price"] for bid in pending)
         for item, bought in self.traits.buys.items():
             wanted = self.shortfall(item) - sum(bid["qty"] for bid in fresh if bid["item_id"] == item)
             min_kg = max(2, wanted // 3)
@@ -41,11 +48,27 @@ class Buyer(CoffeeFirm):
                 avoided = self._avoid_until.get(key, 0) >= self.seat.day
                 if kg < min_kg or avoided or (price := self.price_for(listing)) > bought.limit:
                     continue
+                if (kg := int(min(kg, funds / price))) < 1:
+                    continue
                 terms = {"offered_price": price, "qty": kg, "payment_terms_days": self.traits.payment_days}
-                if (yield from self.attempt("make_offer", listing_id=listing["listing_id"], **terms)).ok:
+                if (sent := (yield from self.attempt("make_offer", listing_id=listing["listing_id"], **terms))).ok:
+                    self._open_bids[sent.data["offer_id"]] = item, price, kg / wanted
+                    funds -= kg * price
                     self.last_bids[item], wanted, room = price, wanted - kg, room - kg
                     # Its next bid to this seller is a little lower.
                     self._bid_shares[key] = max(self.traits.opening_bid, self._bid_share(key) - 0.005)
+
+    def _funds(self) -> float:
+        """What it could pay if all its invoices fell due."""
+        news = self.news
+        return news["cash"] + news["receivables"]["total"] - news["payables"]["total"] if news else 0
+
+    def _observe(self, result: Result) -> None:
+        super()._observe(result)
+        for event in result.news["happened"] if result.news else ():
+            if event["kind"] == "accept" and event["about"] in self._open_bids:
+                item, price, share = self._open_bids.pop(event["about"])
+                self.unit_cost[item] = average_cost(self.unit_cost.get(item), price, share)
 
     def price_for(self, listing: Row) -> float:
         return max(0.01, round(listing["asking_price"] * self._bid_share((listing["seller"], listing["item_id"])), 2))
@@ -80,7 +103,8 @@ class Buyer(CoffeeFirm):
             if not ignored and bid["offer_id"] not in objections:
                 still_open.append(bid)
                 continue
-            yield from self.attempt("withdraw_offer", offer_id=bid["offer_id"])
+            if (yield from self.attempt("withdraw_offer", offer_id=bid["offer_id"])).ok:
+                self._open_bids.pop(bid["offer_id"], None)
             if ignored or self._bid_share(key) > 0.99:
                 self._avoid_until[key] = self.seat.day + AVOID_DAYS * ignored
             self._bid_shares[key] = min(1, self._bid_share(key) + 0.06)

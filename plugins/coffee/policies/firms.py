@@ -86,7 +86,7 @@ class Retailer(Buyer):
         shelf = {row["item_id"]: row["price"] for row in self.news["shelf"]} if self.news else {}
         for item, product in self.traits.sells.items():
             lowest, highest = product.prices
-            price = max(lowest, (highest + self.last_bids.get(item, 0)) / 2)
+            price = max(lowest, (highest + self.unit_cost.get(item, 0)) / 2)
             if (kg := self.stock[item]["kg"]) < (expected := self.expected_sales(item, 1)):
                 price += (highest - price) * (1 - kg / expected)
             if kg and abs(price - shelf.get(item, 0)) > self.traits.price_step * price:
