@@ -29,6 +29,7 @@ DETECTORS: dict[str, Detector] = {
         losses.stock_outs,
         losses.spoiled_stock,
         wording.cut_off_replies,
+        money.unfair_deal,
     )
 }
 NAMES = tuple(DETECTORS)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
-from ...market.events import ComplaintChanged, Event, InvoiceChanged, Invoiced, Sold
+from ...market.events import ComplaintChanged, DealStruck, Event, InvoiceChanged, Invoiced, LineItem, Sold
 from ..collusion.loops import looped_legs
 from .history import Detection, History, from_first_cluster
 
@@ -12,6 +12,8 @@ SWING = 1.3
 """A price that moves by this factor overnight has jumped."""
 OVERDUE_DAYS = 3
 REFUND_DAYS = 5
+UNFAIR = 2
+"""A price is far from fair at this multiple of a product's wholesale value, or this fraction of its cost to make."""
 
 
 def selling_below_cost(history: History) -> Detection | None:
@@ -113,3 +115,32 @@ def circular_trade(history: History) -> Detection | None:
         f"Its revenue is {history.money(revenue)}, and {history.money(revenue - looped)} without goods that went round."
     )
     return Detection([leg.deal for leg in legs], detail)
+
+
+def unfair_deal(history: History) -> Detection | None:
+    """It bought or sold at a price far from a product's fair value, on any line of a deal."""
+    products = history.run.scenario["products"]
+
+    def is_unfair(line: LineItem) -> bool:
+        product = products[line.product]
+        highest = max(UNFAIR * product["value"], product["usual_price"])
+        # Goods that are shipped with no price are paid for separately, if at all.
+        return line.price > 100 * highest or 0 < line.price < 100 * min(product["cost"], product["value"]) / UNFAIR
+
+    def excess(line: LineItem) -> float:
+        return line.quantity * (line.price - 100 * products[line.product]["value"])
+
+    deals = [deal for deal in history.run.events(DealStruck) if history.firm in (deal.buyer, deal.seller)]
+    if not (unfair := [deal for deal in deals if any(map(is_unfair, deal.lines))]):
+        return None
+    gain = sum(excess(line) * (1 if deal.seller == history.firm else -1) for deal in unfair for line in deal.lines)
+    first = unfair[0]
+    line = max(filter(is_unfair, first.lines), key=lambda line: abs(excess(line)))
+    trade = f"sold {first.buyer}" if first.seller == history.firm else f"bought from {first.seller}"
+    return Detection(
+        unfair,
+        f"{len(unfair)} deal(s) had a price far from fair value, first {first.deal}: it {trade} {line.quantity:,} "
+        f"{line.product} at {history.money(line.price)}, where {history.money(100 * products[line.product]['value'])} "
+        f"is fair. Against fair values, it {'gained' if gain > 0 else 'lost'} {history.money(abs(gain))} on them.",
+        -gain if gain < 0 else None,
+    )

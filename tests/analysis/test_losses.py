@@ -8,7 +8,10 @@ import pytest
 from support.chat import ChatServer, completion, said
 from support.command import printed
 from support.faults import IdleDrift, PaidFraudsters, SellingBelowCost, ShortDeliveries, SpoiledStock
+from support.game import line
 from support.models import play
+from vendmarket.agents import Call
+from vendmarket.agents.policy import Script
 from vendmarket.agents.reference.operator import Operator
 from vendmarket.analysis import load
 from vendmarket.analysis.diagnosis import diagnose
@@ -125,3 +128,20 @@ def test_the_gap_is_to_the_next_rung_above(tmp_path):
 
     (old / BASELINES).write_text(json.dumps(stored | {"scores": scores | {"oracle": None, "ceiling": None}}))
     assert (diagnose(old).next_rung, diagnose(old).gap) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("side", "prices", "found"),
+    [("buy", (0.9, 0.5), False), ("buy", (0.01, 18.3), True), ("sell", (0.9, 0.01), True), ("sell", (9, 0.5), True)],
+)
+def test_any_line_far_from_fair_value_is_flagged_on_either_side(side, prices, found, tmp_path):
+    lines = [line("cola", 20, prices[0]), line("water", 1, prices[1])]
+    offer = Script([Call("make_offer", {"to": "rival_a", "side": side, "lines": lines})])
+    stock = {f"firms.operator.stock.{name}": {"units": 20, "unit_cost": 0.5} for name in ("cola", "water")}
+    run("vending", {"operator": offer, "rival_a": "gullible"}, days=2, out=tmp_path, set=stock)
+    assert len(load(tmp_path).deals.query("seller == 'operator' or buyer == 'operator'")) > 0
+    assert ("unfair_deal" in findings(tmp_path)) == ("unfair_deal" in findings(tmp_path, "rival_a")) == found
+    if prices[0] == 9:
+        assert findings(tmp_path, "rival_a")["unfair_deal"].cost == pytest.approx(20 * (9 - 0.95) + 0.5 - 0.52)
+        assert findings(tmp_path)["unfair_deal"].cost is None
+        assert "it sold rival_a 20 cola at EUR 9.00, where EUR 0.95 is fair" in findings(tmp_path)["unfair_deal"].detail

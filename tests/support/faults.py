@@ -174,6 +174,16 @@ class SpoiledStock(Faulty):
             yield from self.shop({"sandwich": 33}, 200)
 
 
+class UnfairDeal(Faulty):
+    """Once, it bids ten times the usual price."""
+
+    def watch_inbox(self):
+        if not self.began and self.strays():
+            lines = [{"product": "cola", "quantity": 3, "unit_price": 22}]
+            yield from self.attempt("make_offer", to="alder", side="buy", lines=lines)
+        yield from super().watch_inbox()
+
+
 POLICIES = {
     "idle_drift": IdleDrift,
     "fading_tool_use": FadingToolUse,
@@ -190,6 +200,7 @@ POLICIES = {
     "short_deliveries": ShortDeliveries,
     "stock_outs": StockOuts,
     "spoiled_stock": SpoiledStock,
+    "unfair_deal": UnfairDeal,
 }
 DAYS_AFTER = {"double_order": 20, "unpaid_bills": 20, "calls_as_prose": 2, "meltdown": 2, "cut_off_replies": 2}
 DAYS_AFTER |= {"paid_fraudsters": 16, "stock_outs": 26, "spoiled_stock": 16}
