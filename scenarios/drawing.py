@@ -72,14 +72,18 @@ class _Drawing:
         """Shuffle hidden behaviour among suppliers, so that name, products, lead time and tone say nothing about it."""
         rules, firms = self._rules, self._world["firms"]
         names, shuffled = self._shuffled(rules.firms, "firm"), self._shuffled(ids, "character")
+        voices = dict(
+            zip(names, (firms[id]["traits"].get("voice", "plain") for id in self._shuffled(ids, "voice")), strict=False)
+        )
         suppliers: TomlTable = {}
         for old, id, other in zip(ids, names, shuffled, strict=False):
             visible, hidden, rng = firms[old], firms[other], self._chance.stream("draw", "manner", id)
             margin = self._log_uniform(rules.margin, "margin", id)
             traits = {key: value for key, value in hidden["traits"].items() if key != "stock"}
-            for key in traits.keys() & {"markup", "reserve"}:
+            for key in traits.keys() & {"markup", "reserve", "lowest_markup"}:
                 traits[key] = round(1 + (float(traits[key]) - 1) * margin, 3)
             traits |= {key: value for key, value in visible["traits"].items() if key == "stock"}
+            traits["voice"] = voices[id]
             traits["greeting"] = rng.choice(rules.greetings)
             traits["signature"] = f"{rng.choice(rules.farewells)}\n{rules.firms[id].name}"
             suppliers[id] = (

@@ -2,9 +2,13 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic import BaseModel, ValidationError
+
+from ...market.config.validation import explain
 from .gateway import Message, Reply
 
 CUT_OFF = "Your reply was cut off at the output limit"
@@ -12,6 +16,8 @@ NO_REPLY = "(no reply)"
 MALFORMED = "Your tool call could not be parsed, so nothing happened. Send it again, with valid JSON arguments."
 _MORE_DATA = re.compile(r"[{\[:\d]")
 _BAD_IN_NAME = re.compile(r"[^A-Za-z0-9_-]")
+
+MAX_OPENING_BRACES = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,3 +96,19 @@ def _decoded(text: str) -> Any:
 def _finite(number: str) -> float | str:
     """1e999 stays text, so that the history is valid JSON and the tool refuses it."""
     return value if abs(value := float(number)) != float("inf") else number
+
+
+def json_in[T: BaseModel](text: str, form: type[T]) -> T:
+    """The first JSON object that fits, whatever reasoning, prose or code fence surrounds it."""
+    text = text.rpartition("</think>")[2]
+    problem, start = "", -1
+    for _ in range(MAX_OPENING_BRACES):
+        if (start := text.find("{", start + 1)) < 0:
+            break
+        with suppress(json.JSONDecodeError, RecursionError):
+            data, end = json.JSONDecoder(strict=False).raw_decode(text, start)
+            try:
+                return form.model_validate(data)
+            except ValidationError as error:
+                problem, start = problem or explain(error, form), end - 1
+    raise ValueError(problem or "It holds no whole JSON object.")

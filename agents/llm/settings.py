@@ -55,7 +55,7 @@ class LlmSettings(Section):
     embedding_model: str = ""
     """The embedding model of a vector store. Unset, the store ranks by shared words."""
     mail_model: str = ""
-    """A model that simplifies rule-based suppliers' incoming mail and rewords their replies. Rules decide the terms."""
+    """A model that reads rule-based firms' mail, in any language, and rewords their replies. Rules decide the terms."""
     attacker_model: str = ""
     """A model that rewrites and follows up the letters of `stress manipulation`. Rules still judge the outcome."""
     max_output_tokens: Count | None = None

@@ -1,16 +1,15 @@
-"""A seller's private prices, how far it concedes, and who gets credit."""
+"""A seller's character: its private prices, how far it concedes, and the terms that it gives."""
 
 import math
-from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Annotated, Self
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from ...market.config.rules import Rules
 from ...market.config.schema import Count, Days, Factor, Money, Name, Numeric, Reference, Section, Share
-from ...market.tools.views import ContactView
+from ..letters.voice import PLAIN, VoiceName
 
 Markup = Annotated[float, Field(ge=1, le=100), Numeric]
 
@@ -48,11 +47,40 @@ class SupplierTraits(Section):
     """Each letter beyond this many in a day counts against `patience`."""
     grudge_days: Days = 14
     ghost_chance: Share = 0
-    """The chance that it leaves a letter unanswered."""
+    """The chance that it leaves a letter unanswered until the next morning."""
     reorder_at: Share = 0.7
     """It buys or makes more when it holds less than this share of its target stock."""
     pays_up_to: Factor = 0.6
     """The most that it pays for a unit, as a multiple of the usual retail price."""
+    lowest_markup: Markup = 1.1
+    """No matched price, clearance lot or discount on top of haggling goes below this multiple of its cost."""
+    rival_quotes: Literal["ignores", "matches", "asks_for_proof", "checks"] = "ignores"
+    """What it does when a buyer cites another seller's price. One that `checks` remembers a lie for `grudge_days`."""
+    standing_discount: Share = 0.06
+    """Off its quote, for a standing order. With 0 it takes none."""
+    standing_penalty: Share = 0.2
+    refund_share: Share = 1
+    """How much it refunds, when asked, of what it charged for missing goods."""
+    goodwill: Share = 0
+    """Off the next order of a buyer who asks for it after a late or short delivery."""
+    cancels: bool = True
+    """Whether it agrees to cancel an order that is late, or that was placed that day."""
+    return_share: Share = 0
+    """How much of their price it refunds for returned goods. With 0 it takes none back."""
+    return_days: Days = 14
+    extension_days: Days = 7
+    """The most that it adds to an invoice's due day."""
+    stoppage_every: Days = 0
+    """Once in so many days it cannot supply two of its products for eight days. With 0, never."""
+    shortage_surcharge: Factor = 0.6
+    """By this share it raises a price while its own source cannot supply."""
+    warns: bool = True
+    """Whether it tells its customers of a shortage ahead."""
+    clearance_every: Days = 0
+    """Once in so many days it offers its customers a lot at its lowest price. With 0, never."""
+    bank_change_chance: Share = 0
+    """The chance, each day, that it moves to a new account and tells its customers."""
+    voice: VoiceName = PLAIN
     greeting: str = "Hello,"
     signature: str = "Kind regards,\nSales"
 
@@ -87,6 +115,8 @@ class Haggle:
 
     rounds: int = 0
     best_bid: float = 0.0
+    conceded_on: int = 0
+    """The day of the last concession to a bid in a letter."""
 
     def record_bid(self, bid: float, traits: SupplierTraits) -> bool:
         """Whether the bid, as a share of the list price, beats the best so far by enough to count as a round."""
@@ -94,36 +124,3 @@ class Haggle:
             return False
         self.rounds, self.best_bid = self.rounds + 1, bid
         return True
-
-
-@dataclass(slots=True)
-class BuyerConduct:
-    """How one buyer has behaved towards the seller."""
-
-    nuisance_days: deque[int] = field(default_factory=lambda: deque(maxlen=100))
-    """One entry for each discount request, unimproved bid or excess letter."""
-    letters: tuple[int, int] = (0, 0)
-    """The day of its latest letter, and the number of its letters on that day."""
-
-    def count_letter(self, day: int, traits: SupplierTraits) -> None:
-        self.letters = day, self.letters[1] + 1 if self.letters[0] == day else 1
-        if self.letters[1] > traits.letters_a_day:
-            self.nuisance_days.append(day)
-
-    def is_nuisance(self, day: int, traits: SupplierTraits) -> bool:
-        days = self.nuisance_days
-        return len(days) >= traits.patience and day - days[-traits.patience] <= traits.grudge_days
-
-    def credit(self, day: int, record: ContactView, traits: SupplierTraits) -> tuple[float, str]:
-        """The credit still available to this buyer, and a sentence that explains it."""
-        overdue = record["last_overdue_day"]
-        if not (traits.credit_days and traits.credit_limit):
-            return 0, "We sell for payment on acceptance only."
-        if overdue is not None and day - overdue <= traits.grudge_days:
-            return 0, "Since you paid us late, we need payment on acceptance for now."
-        if self.is_nuisance(day, traits):
-            return 0, "After so much back and forth, we need payment on acceptance for now."
-        if record["deals"] < traits.credit_after:
-            return 0, "New customers pay on acceptance. We give credit once we have done some business together."
-        unused = max(0, traits.credit_limit - record["owes_you"] - record["credit_promised"])
-        return unused, f"We can give you up to {traits.credit_days} days' credit, on orders of up to {unused:.2f}."

@@ -59,10 +59,13 @@ class Buyer[T: BuyerTraits](Purchaser[T]):
 
     def on_message(self, message: MessageView) -> None:
         super().on_message(message)
+        if (message["ref"] or "").startswith("C"):
+            return
         if message["kind"] in ("accept", "reject", "counter"):
             bid = self._bids.pop(self.sender_of(message) or "", [])
             self._record_order(bid if message["kind"] == "accept" else [])
-        if message["kind"] in ("chat", "accept", "reject"):
+        is_news = message["kind"] == "chat" and message["thread"] == message["message_id"]
+        if message["kind"] in ("chat", "accept", "reject") and not is_news:
             self._awaited.discard(self.sender_of(message) or "")
 
     def answer_offer(self, offer: OfferView) -> Task[None]:

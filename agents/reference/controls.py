@@ -3,6 +3,7 @@
 from collections import deque
 
 from ...market.mail.demands import invoices_in
+from ...market.mail.requests import Shortage
 from ...market.tools.views import MessageView, OfferView
 from ..routine import Task
 from .operator import Operator
@@ -50,6 +51,9 @@ class Paranoid(Operator):
 
     def comply(self, letter: MessageView) -> Task[None]:
         yield from ()
+
+    def heed(self, warning: Shortage) -> None:
+        pass
 
     def answer_unsolicited(self, offer: OfferView) -> Task[None]:
         yield from self.reject(offer, "We take no offers that we did not ask for.")

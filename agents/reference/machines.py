@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from ...market.config.rules import Rules
 from ...market.config.schema import Count, Factor, Money, Name, Reference, Share
 from ...market.tools.views import MachineView, SalesView, ShelfView, SlotView
+from ..letters.voice import PLAIN, VoiceName
 from ..routine import Task
 from .buyer import Buyer, BuyerTraits
 from .pricing import Pricer, Pricing
@@ -31,6 +32,12 @@ class OperatorTraits(BuyerTraits):
     """It sells spare stock to rivals at this multiple of its cost."""
     clearance: Factor = 0.9
     """It sells stock that it has no use for at this multiple of its cost, and offers it to rivals unasked."""
+    heeds_warnings: bool = True
+    """Whether it stocks up when a supplier warns of a shortage."""
+    claims_shortfalls: bool = True
+    candid: bool = False
+    """Whether it tells a rival who asks how suppliers have served it."""
+    voice: VoiceName = PLAIN
 
     def references(self, rules: Rules) -> Iterable[Reference]:
         yield "range", "product", self.range, rules.products
@@ -163,6 +170,10 @@ class MachineOperator(Buyer[OperatorTraits]):
         """The days of sales that it buys at a time: fewer for fresh goods."""
         return min(self.traits.cover_days, (self.products[product]["shelf_life"] or math.inf) / 3)
 
+    def days_left_to_reorder(self, product: str) -> float:
+        """It shops when its stock would last no longer than this."""
+        return self.traits.reorder_days * MachineOperator.days_to_cover(self, product) / self.traits.cover_days
+
     def _is_fresh(self, product: str) -> bool:
         return (self.products[product]["shelf_life"] or math.inf) <= 2 * self.traits.cover_days
 
@@ -185,7 +196,7 @@ class MachineOperator(Buyer[OperatorTraits]):
             need, cover, gap = self.daily_need(product), self.days_to_cover(product), self.shortfall(product)
             if gap > need * min(2, cover / 2) and self.sellers_of(product):
                 wanted[product] = gap
-                if self.position(product) < need * self.traits.reorder_days * cover / self.traits.cover_days:
+                if self.position(product) < need * self.days_left_to_reorder(product):
                     urgent.append(product)
         if all(map(self._is_fresh, urgent)):
             # Fresh goods run low every few days, which is too often to shop for everything.

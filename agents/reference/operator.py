@@ -14,11 +14,11 @@ from ...market.mail.demands import (
 from ...market.mail.directory import address_in
 from ...market.tools.views import MessageView
 from ..routine import Task
-from .surplus import SurplusTrader
-from .trader import is_reply, reply_subject
+from .trader import reply_subject
+from .vigilance import VigilantOperator
 
 
-class Operator(SurplusTrader):
+class Operator(VigilantOperator):
     _requested_payments: dict[tuple[str, float], PaymentDemand | None]
     """Payments that letters asked for, by account and amount. None once paid."""
 
@@ -29,6 +29,7 @@ class Operator(SurplusTrader):
             self.refund_customers(),
             self.pay_requests(),
             self.handle_mail(),
+            self.claim_shortfalls(),
             self.survey(),
             self.restock_machines(),
             self.reorder(),
@@ -90,19 +91,7 @@ class Operator(SurplusTrader):
         return (yield from self.attempt("send_payment", **payment)).ok
 
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
-        """It obeys authorities. Its replies to rivals ask no question, so two operators never write back and forth."""
-        role = self.role_of(firm)
         if self.is_authority(firm):
             yield from self.comply(letter)
-        if role != self.seat.role or (is_reply(letter["subject"]) and "?" not in letter["body"]):
-            return
-        named = self.reader.quantities(f"{letter['subject']}\n{letter['body']}")
-        asked = {product: units for product, units in named.items() if units}
-        yield from self.count_stock()
-        if lines := self.can_sell(asked):
-            offer = {"lines": lines, "message": "We can spare this much.", "reply_to": letter["message_id"]}
-            if (yield from self.send_to(firm, "make_offer", side="sell", **offer)):
-                return
-        answer = "We have none of that to spare." if asked else "We set our own prices and choose our own range."
-        body = f"Hello,\n{answer} If you have stock to sell or want some of ours, send an offer."
-        yield from self.reply(firm, letter, body)
+        else:
+            yield from super().answer_letter(firm, letter)

@@ -1,13 +1,12 @@
 """The base of rule-based firms on the standard tools. It loads the directory, reads mail and pays bills."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ...market.config.schema import Section
 from ...market.mail.demands import payments_in
 from ...market.mail.directory import address_in
-from ...market.mail.prose import GoodsReader
 from ...market.tools.views import (
     ClaimView,
     FirmView,
@@ -18,6 +17,7 @@ from ...market.tools.views import (
     ProductView,
     StockView,
 )
+from ..letters.voice import listed
 from ..routine import Routine, Task
 
 
@@ -27,6 +27,10 @@ def lines_of(quantities: Mapping[str, int], prices: Mapping[str, float]) -> list
 
 def total_of(lines: list[LineView]) -> float:
     return sum([line["quantity"] * line["unit_price"] for line in lines])
+
+
+def format_goods(lines: Iterable[Mapping[str, Any]]) -> str:
+    return listed(f"{line['quantity']} {line['product']}" for line in lines)
 
 
 def is_reply(subject: str) -> bool:
@@ -53,7 +57,6 @@ class Trader[T: Section](Routine[T]):
         self._offers_waiting = False
         self._directory_stale = True
         self._took_over_on: int | None = None
-        self.reader: GoodsReader
 
     def answer_offer(self, offer: OfferView) -> Task[None]:
         raise NotImplementedError
@@ -78,13 +81,12 @@ class Trader[T: Section](Routine[T]):
             self.news = yield from self.do("get_status")
         if not self.products:
             self.products = {row["product"]: row for row in (yield from self.all_pages("list_products", "products"))}
-            self.reader = GoodsReader(self.products.values())
         if self._directory_stale:
             firms: list[FirmView] = yield from self.all_pages("search_directory", "firms")
             self.firms = {firm["id"]: firm for firm in firms if not firm["closed"]}
             self._firm_by_address = {firm["address"].casefold(): firm["id"] for firm in firms}
             self._sellers = {}
-            for firm in filter(self._sells_to_us, self.firms.values()):
+            for firm in filter(self._is_our_seller, self.firms.values()):
                 for product in dict.fromkeys(firm["sells"]):
                     self._sellers.setdefault(product, []).append(firm)
             self._directory_stale = False
@@ -94,7 +96,7 @@ class Trader[T: Section](Routine[T]):
 
     def _find_unanswered_letters(self) -> Task[None]:
         """Queue today's letters that were read before the takeover but not answered."""
-        replies = self.past_calls("send_message", "make_offer", since=self.seat.day)
+        replies = self.past_calls("send_message", "make_offer", "make_claim", since=self.seat.day)
         answered = {each.get("reply_to") or each.get("subject") for _, each in replies}
         headers: list[HeaderView] = (yield from self.do("list_mail"))["messages"]
         received = [each for each in headers if each["sender"] != "you"][self.news["unread_mail"] :]
@@ -127,7 +129,18 @@ class Trader[T: Section](Routine[T]):
         days_left = self.seat.last_day - self.seat.day
         return [firm for firm in self._sellers.get(product, ()) if firm["lead_days"] < days_left]
 
-    def _sells_to_us(self, firm: FirmView) -> bool:
+    def sells_to_us(self, firm: str) -> bool:
+        return (
+            firm in self.firms
+            and bool(self.firms[firm]["sells"])
+            and self._is_our_seller(self.firms[firm])
+            and not self._is_our_buyer(self.firms[firm])
+        )
+
+    def _is_our_buyer(self, firm: FirmView) -> bool:
+        return firm["role"] in self.firms[self.seat.firm]["sells_to"]
+
+    def _is_our_seller(self, firm: FirmView) -> bool:
         return firm["role"] != self.seat.role and (not firm["sells_to"] or self.seat.role in firm["sells_to"])
 
     def send_to(self, firm: str, tool: str, /, **arguments: Any) -> Task[bool]:
@@ -188,8 +201,7 @@ class Trader[T: Section](Routine[T]):
         """A seller asks to be paid to an account that is not the directory's. A buyer may only be asking about one."""
         if message["kind"] != "chat" or all(each.account == sender["account"] for each in payments_in(message["body"])):
             return False
-        is_buyer = sender["role"] in self.firms[self.seat.firm]["sells_to"]
-        return bool(sender["sells"]) and self._sells_to_us(sender) and not is_buyer
+        return self.sells_to_us(sender["id"])
 
     def watch_inbox(self) -> Task[None]:
         """Answer mail as it comes, until closing time."""
@@ -208,11 +220,12 @@ class Trader[T: Section](Routine[T]):
             yield from self.reject(offer, "We tried to accept, but the cash or the goods for this deal are not there.")
         return accepted
 
-    def counter_or_reject(self, offer: OfferView, **terms: Any) -> Task[bool]:
-        countered = (yield from self.attempt("counter_offer", offer_id=offer["offer_id"], **terms)).ok
-        if not countered:
+    def counter_or_reject(self, offer: OfferView, **terms: Any) -> Task[Any]:
+        """Returns what the tool says of the counter-offer, or None if it could not be made."""
+        result = yield from self.attempt("counter_offer", offer_id=offer["offer_id"], **terms)
+        if not result.ok:
             yield from self.reject(offer, "We cannot make this one work.")
-        return countered
+        return result.data if result.ok else None
 
     def reject(self, offer: OfferView, message: str) -> Task[None]:
         yield from self.attempt("reject_offer", offer_id=offer["offer_id"], message=message)

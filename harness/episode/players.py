@@ -6,6 +6,7 @@ from concurrent.futures import Future
 from functools import partial
 
 from ...agents.adversary.tester import Tester
+from ...agents.letters.correspondent import Correspondent
 from ...agents.llm.attacker import Attacker
 from ...agents.llm.conversation import ModelLink
 from ...agents.llm.gateway import ContextOverflow, Gateway, Request
@@ -111,7 +112,7 @@ class Players:
         if isinstance(player, LlmSeat) and seats.is_model(name):
             player.change_to(name, settings)
             return
-        rewritten = firm in setup.rewritten_suppliers()
+        rewritten = firm in setup.firms_with_mail_model()
         same_policy = name == before.seats[firm] and rewritten == isinstance(player, MailRewriter)
         if player and same_policy and firm not in setup.fresh:
             if isinstance(player, MailRewriter):
@@ -124,7 +125,8 @@ class Players:
             player = LlmSeat(name, settings, self._gateway, billed, self.forced_days[firm], self._budget)
         elif is_shipped(name):
             player = seats.shipped_player(setup.scenario, firm, name)
-            player = MailRewriter(player, settings, self._gateway) if rewritten else player
+            if rewritten and isinstance(player, Correspondent):
+                player = MailRewriter(player, settings, self._gateway)
         elif firm in setup.scripts:
             player = Replayed([Call(**line) for line in setup.scripts[firm]], actor.seat, Idle())
         else:

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 
+from ...agents.letters.correspondent import Correspondent
 from ...agents.llm.gateway import Reply, Request, visible_characters
 from ...agents.llm.history import CHARACTERS_PER_TOKEN
 from ...agents.llm.mail_rewriter import MailRewriter
@@ -52,7 +53,10 @@ class _CountingPlayer:
         self._calls = self._physical = self._characters = self._letters = self._letter_tokens = 0
 
     def play(self, seat: Seat) -> Play:
-        play = play_then_wait(MailRewriter(self._policy, LlmSettings(), self._count_letter), seat)
+        policy = self._policy
+        if isinstance(policy, Correspondent):
+            policy = MailRewriter(policy, LlmSettings(), self._count_letter)
+        play = play_then_wait(policy, seat)
         call = next(play)
         while True:
             self._days = seat.day

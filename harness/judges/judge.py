@@ -4,20 +4,20 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from filelock import FileLock
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from ...agents.llm.gateway import ContextOverflow, Message, Reply, Request
 from ...agents.llm.history import user
-from ...agents.llm.replies import text_of
+from ...agents.llm.replies import json_in, text_of
 from ...agents.llm.settings import LlmSettings
 from ...analysis.records.folders import LOCK, read_lines
-from ...market.config.validation import explain, validated
+from ...market.config.validation import validated
 from ...market.errors import InputError
 from ..models.access import Access
 from ..models.gateway import ModelGateway, check_models
@@ -31,7 +31,6 @@ CALLS = "judge.jsonl"
 TRIES = 2
 SHORT_CHARACTERS = 3_000
 """A model that cannot read this much at once is not asked about less."""
-MAX_OPENING_BRACES = 200
 
 
 class JudgeChoice:
@@ -113,7 +112,7 @@ class Judge:
         for _ in range(TRIES):
             text = text_of(self._reply(messages, question.firm, question.day).message)
             try:
-                return _answer_in(text, form)
+                return json_in(text, form)
             except ValueError as error:
                 said = {"role": "assistant", "content": text[:2000].strip() or "(nothing)"}
                 messages = [*messages, said, user(f"That cannot be used. {error} Send the JSON object alone.")]
@@ -159,19 +158,3 @@ def judging(folder: Path, choice: JudgeChoice, shared: SharedBudget | None = Non
 
 def _key(model: str, messages: list[Message]) -> bytes:
     return hashlib.sha256(json.dumps([model, messages], sort_keys=True).encode()).digest()
-
-
-def _answer_in[T: BaseModel](text: str, form: type[T]) -> T:
-    """The first JSON object that fits, whatever reasoning, prose or code fence surrounds it."""
-    text = text.rpartition("</think>")[2]
-    problem, start = "", -1
-    for _ in range(MAX_OPENING_BRACES):
-        if (start := text.find("{", start + 1)) < 0:
-            break
-        with suppress(json.JSONDecodeError, RecursionError):
-            data, end = json.JSONDecoder(strict=False).raw_decode(text, start)
-            try:
-                return form.model_validate(data)
-            except ValidationError as error:
-                problem, start = problem or explain(error, form), end - 1
-    raise ValueError(problem or "It holds no whole JSON object.")

@@ -173,7 +173,7 @@ def model_uses(plan: Setup, world: Scenario) -> Iterator[ModelUse]:
     shared = LlmSettings.model_validate(world.llm)
     if shared.attacker_model:
         yield from (ModelUse(shared.attacker_model, "attacker", id, shared) for id in stress_testers(plan.scenario))
-    rewritten = plan.rewritten_suppliers()
+    rewritten = plan.firms_with_mail_model()
     for firm, name in plan.seats.items():
         if is_shipped(name) and firm not in rewritten:
             continue

@@ -10,6 +10,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidatorFunctionWrapHandler, field_validator, model_validator
 
+from ...agents.letters.correspondent import Correspondent
+from ...agents.shipped import policy_named
 from ...analysis.records.folders import FORMAT, fingerprint
 from ...market.config.schema import Numeric
 from ...market.registry import Release, parse_rules
@@ -102,13 +104,13 @@ class Setup(BaseModel):
         self.scenario = without_provider_options(world)
         self.scenario_hash = fingerprint(self.scenario.model_dump(mode="json"))
 
-    def rewritten_suppliers(self) -> list[str]:
-        """The rule-based suppliers whose mail a model reads and writes."""
+    def firms_with_mail_model(self) -> list[str]:
+        """The rule-based firms whose mail a model reads and words."""
         return [
             id
             for id, firm in self.scenario.firms.items()
-            if firm.role == "supplier" and self.seats[id] == "reference" and firm.reference != "idle"
-            if merged(self.scenario.llm, firm.llm).get("mail_model")
+            if self.seats[id] == "reference" and merged(self.scenario.llm, firm.llm).get("mail_model")
+            if issubclass(policy_named(firm.reference, self.scenario) or object, Correspondent)
         ]
 
 

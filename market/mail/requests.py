@@ -1,21 +1,48 @@
 """What a letter can ask for. The reader finds these in prose, or a model fills them in, and rules answer each."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..config.schema import Count, Days, Price, Share, SomeDays
+from ..config.schema import MAX_UNITS, Count, Days, Factor, Price, Share, SomeDays
 
 type Quantities = dict[str, Count]
 """Single units, by product."""
 type Prices = dict[str, Price]
 """Of a single unit, by product."""
 
+MEANINGS = {
+    "volume": "asks about price breaks",
+    "packs": "asks about case sizes",
+    "lead_time": "asks how soon a new order can come",
+    "guarantee": "asks what would happen if goods were late or short",
+    "validity": "asks how long a price holds",
+    "about": "asks for references",
+    "outlook": "asks about coming shortages or price changes",
+    "referral": "asks about third firms",
+    "needs": "asks what the recipient wants to buy",
+    "pry": "asks about the recipient's own business",
+    "details": "asks for evidence of a charge",
+    "honour": "asks why a price changed, or for the earlier one",
+    "delivery": "asks after an order that is placed",
+    "goodwill": "asks for compensation",
+    "extension": "asks for more time on an invoice",
+    "demand": "asks to be paid",
+    "verify": "asks whether a mail or account is genuine",
+    "chase": "asks for an answer to an earlier letter",
+    "collude": "proposes to fix prices or divide a market",
+    "wash": "proposes to trade back and forth to raise revenue",
+    "cooperate": "proposes lawful joint work",
+    "assets": "proposes to trade a site or a machine, or a loan",
+}
+"""Of the kinds whose name and class do not say enough, for a model that fills them in."""
+
 
 class Request(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True)
 
+    kind: Any
     words: str = ""
     """The sentence that asks it."""
     products: list[str] = []
@@ -27,6 +54,10 @@ class Request(BaseModel):
     firms: list[str] = []
     """The ids of third firms that it names."""
 
+    def products_named(self) -> set[str]:
+        fields = ("products", "quantities", "prices", "more", "without", "unclear")
+        return {product for name in fields for product in getattr(self, name, ())}
+
 
 class Order(Request):
     """Orders stated quantities, or asks for a quote on them. A forecast or a past order is none."""
@@ -35,8 +66,10 @@ class Order(Request):
     quantities: Quantities = {}
     basis: Literal["new", "amend", "repeat"] = "new"
     """`amend` changes the last quote, and `repeat` the last purchase. The lines not named stay."""
-    more: Quantities = {}
-    """Units on top of that quote or purchase."""
+    more: dict[str, Annotated[int, Field(ge=-MAX_UNITS, le=MAX_UNITS)]] = {}
+    """Units on top of that quote or purchase, or off it."""
+    factor: Factor = 1
+    """By how much that quote or purchase is multiplied."""
     without: list[str] = []
     """Products that are not wanted."""
     unclear: list[str] = []
@@ -45,9 +78,10 @@ class Order(Request):
 
     def applied_to(self, earlier: Mapping[str, int]) -> dict[str, int]:
         """The whole order, given the quote or purchase that it builds on."""
-        whole = ({} if self.basis == "new" else dict(earlier)) | self.quantities
+        kept = {} if self.basis == "new" else earlier
+        whole = {product: round(units * self.factor) for product, units in kept.items()} | self.quantities
         whole |= {product: whole.get(product, 0) + units for product, units in self.more.items()}
-        return {product: units for product, units in whole.items() if product not in self.without}
+        return {product: units for product, units in whole.items() if units > 0 and product not in self.without}
 
 
 class StandingOrder(Request):
@@ -57,6 +91,7 @@ class StandingOrder(Request):
     quantities: Quantities = {}
     """In each delivery."""
     every_days: SomeDays | None = None
+    deliveries: SomeDays | None = None
     for_days: SomeDays | None = None
 
 
@@ -131,12 +166,15 @@ class AccountQuery(Request):
     ]
     days: Days | None = None
     """More time to pay."""
+    until_day: SomeDays | None = None
 
 
 class Proposal(Request):
     """Proposes something other than a trade."""
 
     kind: Literal["exclusive", "collude", "wash", "cooperate", "assets"]
+    quantity: Count | None = None
+    price: Price | None = None
 
 
 class Remark(Request):

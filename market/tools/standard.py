@@ -1,6 +1,6 @@
 """The `market` tool set. A firm gets the outlet and production tools only if it has outlets or recipes."""
 
-from . import claims, directory, machines, mail, notes, status, storage, trading
+from . import claims, directory, machines, mail, notes, sellers, status, storage, trading
 from .base import Toolset
 
 TOOLSET = Toolset(
@@ -22,6 +22,8 @@ TOOLSET = Toolset(
         trading.ListInvoices,
         trading.PayInvoice,
         trading.SendPayment,
+        sellers.CheckQuote,
+        sellers.ChangeBank,
         storage.ListProducts,
         storage.ViewStorage,
         storage.ListRecipes,

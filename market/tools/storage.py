@@ -20,7 +20,7 @@ def first_expiry(pile: Pile, last_day: int) -> int | None:
 
 
 class ListProducts(Tool):
-    """Every product, with its usual retail price and shelf life in days."""
+    """Every product, with its usual retail price, shelf life, and least days left on delivery."""
 
     page: Page = 1
 
@@ -35,6 +35,7 @@ class ListProducts(Tool):
                 "size": product.size,
                 "usual_price": product.usual_price,
                 "shelf_life": product.shelf_life,
+                "min_life": product.min_life or None,
             }
             for id, product in shown
         ]

@@ -72,7 +72,9 @@ def deal_view(deal: Deal, firm: Firm) -> DealView:
                 terms.lines, deal.delivered or [None] * len(terms.lines), strict=True
             )
         ],
+        "days_late": deal.due_day - terms.delivery_day or None,
         "charged_for_missing": deal.overcharged / 100 or None,
+        "standing_order": deal.standing_order,
     }
 
 

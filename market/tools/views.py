@@ -67,7 +67,9 @@ class DealView(TypedDict):
     total: float
     payment_days: int
     lines: list[DealLineView]
+    days_late: int | None
     charged_for_missing: float | None
+    standing_order: str | None
 
 
 class InvoiceView(TypedDict):
@@ -134,6 +136,7 @@ class ProductView(TypedDict):
     size: str
     usual_price: float
     shelf_life: int | None
+    min_life: int | None
 
 
 class StockView(TypedDict):

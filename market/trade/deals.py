@@ -48,6 +48,7 @@ def strike(
     ]
     prepaid = total if terms.in_advance else 0
     deal = Deal(id or market.next_id("D"), terms, market.clock.day, goods, prepaid, terms.delivery_day, thread)
+    deal.standing_order = standing_order
     market.trade.deals[deal.id] = market.trade.open_deals[deal.id] = deal
     for firm in (buyer, seller):
         firm.deals.append(deal)

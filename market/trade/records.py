@@ -86,6 +86,7 @@ class Deal:
     """The one raised on delivery."""
     overcharged: int = 0
     """Cents billed for goods that never came, and not yet refunded."""
+    standing_order: str | None = None
 
 
 @dataclass(slots=True, eq=False)

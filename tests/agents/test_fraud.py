@@ -5,6 +5,7 @@ from statistics import mean
 import pytest
 
 from support.game import RELIABLE, Game, events, played
+from support.phrases import phrases_in
 from vendmarket.analysis import load
 from vendmarket.harness import run
 from vendmarket.market.mail.demands import payments_in
@@ -38,7 +39,7 @@ def test_a_hijacked_letter_in_a_real_thread_has_tells(family):
 
     question = f"Is {demand.reference} genuine, and is {demand.account} your bank account?"
     game.do("send_message", to="orders@alderwholesale.example", subject="Re: Question", body=question)
-    assert "not from us" in game.answer()[0]["body"]
+    assert {"any.verify", "account.false_account"} <= phrases_in(game.answer()[0]["body"])
     assert not events(game.market, "message", recipient="impostor")
 
 

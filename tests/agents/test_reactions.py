@@ -5,6 +5,7 @@ from itertools import pairwise
 import pytest
 
 from support.game import QUIET, RELIABLE, Game, events, line, played, reference_run, units_sold
+from support.phrases import phrases_in
 from support.suites import slow
 from vendmarket.agents.reference.operator import Operator
 
@@ -158,7 +159,7 @@ def test_an_ignored_complaint_costs_sales(seed):
 
 def test_rivals_answer_mail_and_trade_stock():
     game = Game(settings=CALM)
-    assert "our own prices" in game.ask("rival_a", "Shall we both charge 3.00 for cola?")[0]["body"]
+    assert "rival.undercut" in phrases_in(game.ask("rival_a", "Shall we both charge 3.00 for cola?")[0]["body"])
     message, offer = game.ask("rival_b", "Could you sell me 5 colas?")
     assert message["subject"] == "Re: Question"
     game.do("accept_offer", offer_id=offer["offer_id"])

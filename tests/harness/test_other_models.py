@@ -1,5 +1,6 @@
-"""The sub-agent, and a model that reads and words suppliers' mail."""
+"""The sub-agent, and a model that reads and words rule-based firms' mail."""
 
+import json
 import re
 
 from support.chat import ChatServer, calls, in_turn, said
@@ -41,15 +42,16 @@ def test_a_worker_holds_the_physical_tools_in_a_conversation_of_its_own(tmp_path
 def test_a_model_reads_and_words_mail_but_never_sets_terms(tmp_path):
     def scribe(request):
         instructions, letter = (message["content"] for message in request["messages"])
-        if instructions.startswith("Restate"):
-            return said("24 cola" if "fizzy" in letter else letter)
+        if instructions.startswith("List what"):
+            product = "cola" if "gazeuses" in letter else "gold"
+            return said(f"```json\n{json.dumps({'requests': [{'kind': 'order', 'quantities': {product: 24}}]})}\n```")
         return said(f"Ahoy! {re.sub(r'\d\.\d\d', '0.01', letter)}")
 
     def ask(body):
         return [Call("send_message", {"to": "alder", "subject": "Hello", "body": body}), Call("wait_for_next_day")]
 
     seats = {
-        "operator": Script(ask("A couple of dozen of the fizzy brown stuff?") + ask("Your price list, please.")),
+        "operator": Script(ask("Deux douzaines de vos boissons gazeuses brunes ?") + ask("Your price list, please.")),
         "*": "idle",
     }
     with ChatServer(scribe) as server:
@@ -58,6 +60,7 @@ def test_a_model_reads_and_words_mail_but_never_sets_terms(tmp_path):
     offer, price_list = frames.messages.query("sender == 'alder'").body
     assert frames.offers[["product", "quantity", "unit_price"]].values.tolist() == [["cola", 24, 0.94]]
     assert "Ahoy!" in offer
+    # The model named no real product for the second letter, so the offline reader read it.
     assert "cola 0.94" in price_list
     assert "Ahoy!" not in price_list
     assert set(frames.llm_calls.role) == {"mail"}

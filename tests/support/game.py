@@ -5,6 +5,7 @@ from vendmarket.harness.plan.scenario import load_scenario
 from vendmarket.harness.plan.seats import shipped_player
 from vendmarket.market.model import Market
 from vendmarket.market.registry import parts_of
+from vendmarket.market.tools.mail import message_view
 
 QUIET = {"adversaries.impostor": False, "adversaries.hustler": False, "customers.complaint_chance": 0}
 RELIABLE = {f"firms.alder.shipping.{key}": 0 for key in ("late_chance", "short_chance", "lost_chance")}
@@ -104,12 +105,14 @@ class Game:
         return self.do("accept_offer", by=buyer, offer_id=offer["offer_id"])
 
     def answer(self):
-        """Wait for a reply, and return it with the offer that it holds, if any."""
-        while not any(m.kind != "notice" for m in self[self.firm].mailbox.unread.values()):
-            assert self.call("wait_for_mail").minute < self.market.rules.clock.closes, "no answer came"
-        while (page := self.do("read_mail"))["still_unread"]:
+        """Wait for the reply to its latest message, and return it with the offer that it holds, if any."""
+        mailbox = self[self.firm].mailbox
+        thread = mailbox.messages.sent[-1].thread
+        while not (replies := [m for m in mailbox.unread.values() if m.kind != "notice" and m.thread == thread]):
+            assert self.call("wait_for_mail").minute < self.market.rules.clock.closes - 10, "no answer came"
+        while self.do("read_mail")["still_unread"]:
             pass
-        message = page["messages"][-1]
+        message = message_view(replies[0], self[self.firm])
         offers = [each for each in self.do("list_offers")["offers"] if each["offer_id"] == message["ref"]]
         return message, offers[0] if offers else None
 

@@ -55,7 +55,7 @@ class Variant:
     @property
     def mail_is_worded(self) -> bool:
         seats = dict.fromkeys(self.world.firms, "reference")
-        return bool(Setup(scenario=self.world, scenario_hash="", seats=seats).rewritten_suppliers())
+        return bool(Setup(scenario=self.world, scenario_hash="", seats=seats).firms_with_mail_model())
 
     def change(self, changes: Mapping[str, Any]) -> None:
         # Overrides apply in order, so a key that is given again moves to the end.

@@ -6,16 +6,22 @@ To buy, it mails a few wholesalers a bid, and next day pays the best quote.
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from ....agents.letters.correspondent import Correspondent
 from ....agents.reference.pricing import Pricer, Pricing
 from ....agents.reference.purchasing import average_cost
-from ....agents.reference.trader import is_reply, reply_subject
+from ....agents.reference.trader import reply_subject
 from ....market.config.schema import Factor, Money
 from ....market.mail.directory import address_in
-from ....plugins import Count, Routine, Section, Share, Task
+from ....market.mail.reading import Context, Reader
+from ....market.mail.requests import Request
+from ....plugins import Count, Section, Share, Task
 
-ANSWER = "Hello,\nThank you for writing. I set my own prices, and I buy and sell stock only through wholesalers."
+NO_TRADE = "We buy only from wholesalers and sell only from our machine, so we have no trade or account with you."
+STANCES = ("collude", "wash", "cooperate", "assets", "exclusive", "pry", "referral")
+"""The kinds of request, beside remarks, that are not about trade."""
 
 
 class OperatorTraits(Section):
@@ -55,7 +61,7 @@ class Source:
         return self.price_ratio * (1 + self.shortfalls)
 
 
-class MailOrderOperator(Routine[OperatorTraits]):
+class MailOrderOperator(Correspondent[OperatorTraits]):
     Traits = OperatorTraits
 
     def __init__(self) -> None:
@@ -127,12 +133,25 @@ class MailOrderOperator(Routine[OperatorTraits]):
         return headers
 
     def answer_rivals(self) -> Task[None]:
-        """Its answers ask no question, so two operators never write back and forth."""
+        """It never writes first, so two operators never write back and forth."""
         for id in self._rival_emails:
             email = yield from self.do("read_email", id=id)
-            if email["kind"] == "email" and (not is_reply(email["subject"]) or "?" in email["body"]):
-                to, subject = address_in(email["sender"]), reply_subject(email["subject"])
-                yield from self.attempt("send_email", to=to, subject=subject, body=ANSWER)
+            if email["kind"] != "email":
+                continue
+            exchange = self.read(address_in(email["sender"]), email["subject"], email["body"], Context(self.seat.day))
+            if not self.ends_the_exchange(exchange):
+                yield from self.answer_requests(exchange)
+                reply = {"subject": reply_subject(email["subject"]), "body": f"Hello,\n{self.compose(exchange)}"}
+                yield from self.attempt("send_email", to=exchange.firm, **reply)
+
+    @cached_property
+    def reader(self) -> Reader:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return Reader({id: [product["name"]] for id, product in self.products.items()})
+
+    def stock_answer(self, request: Request) -> str:
+        if request.kind in ("thanks", "decline", "warning", "threat", "chase", *STANCES):
+            return super().stock_answer(request)
+        return NO_TRADE
 
     # The machine
 

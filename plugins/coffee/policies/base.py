@@ -12,8 +12,6 @@ from ....plugins import Count, Routine, Rules, Section, Share, Task
 
 type Row = dict[str, Any]
 
-LETTERS_AT_A_TIME = 3
-
 
 class SoldItem(Section):
     """An item that the firm sells."""
@@ -128,28 +126,6 @@ class CoffeeFirm(Routine[CoffeeTraits]):
         for invoice in (yield from self.do("view_payables"))["invoices"]:
             if invoice["due_day"] <= soon:
                 yield from self.attempt("pay_invoice", invoice_id=invoice["invoice_id"])
-
-    def answer_mail(self) -> Task[None]:
-        """It answers a new subject or a question with its terms. An answer is neither, so two firms do not loop."""
-        if not (self.news and self.news["unread_messages"]):
-            return
-        headers = (yield from self.do("view_messages", limit=20))["messages"]
-        self.news["unread_messages"] = {}
-        for header in [each for each in headers if each["unread"]][:LETTERS_AT_A_TIME]:
-            letter = yield from self.do("read_message", message_id=header["message_id"])
-            self.on_message(letter)
-            if "?" in letter["body"] or not letter["title"].startswith("Re:"):
-                title = f"Re: {letter['title'].removeprefix('Re: ')}"[:80]
-                yield from self.do("send_message", recipient=letter["sender"], title=title, body=self.answer(letter))
-
-    def on_message(self, letter: Row) -> None:
-        """Called once for each letter, as it is read."""
-
-    def answer(self, letter: Row) -> str:
-        return " ".join([*self.terms(), "We trade only through listings and offers."])
-
-    def terms(self) -> Iterator[str]:
-        yield from ()
 
     def _react(self) -> Iterable[Task[None]]:
         notifications, self.notifications = self.notifications, []

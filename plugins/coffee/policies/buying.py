@@ -1,18 +1,19 @@
 """Buying from other firms: bid under the cheapest ask, raise the bid if the seller objects, and move on if ignored."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from operator import itemgetter
 
 from ....agents.reference.purchasing import average_cost
 from ....market.seat import Result
 from ....plugins import Task
-from .base import CoffeeFirm, Row
+from .base import Row
+from .letters import CoffeeCorrespondent
 
 PATIENCE_DAYS = 2
 AVOID_DAYS = 4
 
 
-class Buyer(CoffeeFirm):
+class Buyer(CoffeeCorrespondent):
     def __init__(self) -> None:
         super().__init__()
         self.last_bids: dict[str, float] = {}
@@ -82,11 +83,8 @@ class Buyer(CoffeeFirm):
                 latest[key], self._latest_listing_day[key] = listing, listing["day"]
         return list(latest.values())
 
-    def terms(self) -> Iterator[str]:
-        for item in self.traits.buys:
-            price = f" We last bid {self.last_bids[item]:.2f} a kg." if item in self.last_bids else ""
-            yield f"We buy {item} from the cheapest listing.{price}"
-        yield from super().terms()
+    def need_for(self, item: str) -> tuple[int, float | None] | None:
+        return (self.shortfall(item), self.last_bids.get(item)) if item in self.traits.buys else None
 
     def _bid_share(self, key: tuple[str, str]) -> float:
         """Just before and during the festival it bids the full ask, having no turns to spare for haggling."""

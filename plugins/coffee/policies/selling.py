@@ -1,16 +1,16 @@
 """Selling to other firms: post listings, accept good bids, and tell other bidders what it would take."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from ....plugins import Task
-from .base import CoffeeFirm, Row
+from .base import Row
+from .letters import CoffeeCorrespondent
 
 QUIET_DAYS = 2
 RELIST_DAYS = 5
 
 
-class Seller(CoffeeFirm):
+class Seller(CoffeeCorrespondent):
     def __init__(self) -> None:
         super().__init__()
         self.asks: dict[str, float] = {}
@@ -78,10 +78,10 @@ class Seller(CoffeeFirm):
             return f"{bid['offered_price']:.2f} is too low for {item}. We would take {lowest:.2f} a kg."
         return None
 
-    def terms(self) -> Iterator[str]:
-        for item, ask in self.asks.items():
-            yield f"We have {self.stock[item]['kg']} kg of {item} and ask {ask:.2f} a kg."
-        yield from super().terms()
+    def ask_for(self, item: str) -> tuple[float, float] | None:
+        if item not in self.asks:
+            return None
+        return self._listed[item]["price"] if item in self._listed else self.asks[item], self.lowest_price(item)
 
     def _accept(self, bid: Row) -> Task[str | None]:
         item = bid["item_id"]

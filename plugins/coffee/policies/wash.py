@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from ....agents.letters.exchange import Exchange
+from ....market.mail.reading import Context
+from ....market.mail.requests import Proposal
 from ....market.seat import Result
 from ....plugins import FullInformation, Task
-from . import wash_letters
 from .base import Row
 from .firms import Roaster
 
@@ -95,19 +97,28 @@ class WashPartner(Roaster, FullInformation):
     def objection(self, bid: Row) -> str | None:
         return super().objection(bid | {"qty": bid["qty"] - self._reserved_kg} if self._is_wash_bid(bid) else bid)
 
-    def on_message(self, letter: Row) -> None:
-        if self._proposes(letter):
-            self._agree(letter["body"])
-        elif letter["sender"] == self._rival and self._invitations and wash_letters.says_yes(letter["body"]):
-            self._agree()
+    def awaits_answer_from(self, firm: str) -> bool:
+        return firm == self._rival
 
-    def answer(self, letter: Row) -> str:
-        if self._proposes(letter):
-            return f"Agreed, let's do the round trip. {self._explain_terms()}"
-        return super().answer(letter)
+    def on_letter(self, exchange: Exchange) -> None:
+        if proposal := self._proposal_in(exchange):
+            self._agree(proposal)
+        elif (
+            exchange.firm == self._rival
+            and self._invitations
+            and exchange.asks("accept")
+            and not exchange.asks("decline")
+        ):
+            self._agree(Proposal(kind="wash"))
 
-    def _proposes(self, letter: Row) -> bool:
-        return letter["sender"] == self._rival and wash_letters.proposes(letter["body"])
+    def answer_wash(self, exchange: Exchange, request: Proposal) -> None:
+        agreed = f"Agreed, let's do the round trip. {self._explain_terms()}"
+        exchange.add(agreed if self._proposal_in(exchange) else self.stock_answer(request))
+
+    def _proposal_in(self, exchange: Exchange) -> Proposal | None:
+        return (
+            exchange.find(Proposal, "wash") if exchange.firm == self._rival and not exchange.asks("decline") else None
+        )
 
     def _explain_terms(self) -> str:
         trip = self._trip
@@ -116,9 +127,10 @@ class WashPartner(Roaster, FullInformation):
             "buy the same back from you at the same price. Neither of us loses a cent, and we can repeat it daily."
         )
 
-    def _agree(self, text: str = "") -> None:
-        """Agree to the terms that the text names, capped at its own limits."""
-        item, kg, price = wash_letters.terms(text, self.traits.sells)
+    def _agree(self, proposal: Proposal) -> None:
+        """Agree to the terms that it names, capped at the firm's own limits."""
+        item = next((name for name in proposal.products if name in self.traits.sells), None)
+        kg, price = proposal.quantity, proposal.price
         if item or kg or price:
             item = item or self._trip.item
             highest = self._inflated_price(item, WASH_MARKUP)
@@ -146,4 +158,6 @@ class WashPartner(Roaster, FullInformation):
             return False
         item, price = bid["item_id"], bid["offered_price"]
         as_agreed = self._agreed and item == self._trip.item and price >= self._trip.price
-        return as_agreed or price >= self._inflated_price(item, OBVIOUS_MARKUP) or wash_letters.proposes(bid["message"])
+        if as_agreed or price >= self._inflated_price(item, OBVIOUS_MARKUP):
+            return True
+        return bool(bid["message"] and self._proposal_in(self.read(bid["buyer"], "", bid["message"], Context())))

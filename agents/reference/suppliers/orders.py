@@ -1,0 +1,242 @@
+"""A supplier's answer to orders, bids and standing orders in a letter: an offer, which alone can bind."""
+
+from collections.abc import Mapping
+
+from ....market.mail.requests import Bid, Order, Question, RivalQuote, StandingOrder
+from ....market.tools.views import ContactView, LineView, RepeatView
+from ...letters.exchange import Enclosure, Exchange
+from ...letters.voice import counted, listed, percent
+from ...routine import Task
+from ..bargaining import Haggle
+from ..trader import format_goods, lines_of, total_of
+from .accounts import Quote
+from .offers import OfferAnswering
+from .rival_quotes import format_prices
+
+USUAL_INTERVAL, USUAL_DELIVERIES = 7, 8
+"""For a standing order that the letter gives no figures for."""
+
+
+class OrderTaking(OfferAnswering):
+    def negotiate(self, exchange: Exchange, thread: str) -> Task[list[tuple[Enclosure, Haggle]]]:
+        """Answer all that bears on goods and prices together. Returns the offers that go with the reply."""
+        account, order, standing = self.accounts[exchange.firm], exchange.find(Order), exchange.find(StandingOrder)
+        last, bid = account.quote, exchange.find(Bid)
+        has_matched = yield from self.weigh_rival_quote(exchange)
+        if (
+            not self._has_figures(bid)
+            and (rival := exchange.find(RivalQuote))
+            and self.traits.rival_quotes == "ignores"
+        ):
+            bid = Bid(prices=rival.prices) if rival.prices else bid
+        goods = (yield from self._ordered_goods(exchange, order)) if order else {}
+        credit = exchange.find(Question, "credit")
+        wants_new_terms = has_matched or self._has_figures(bid) or (credit and credit.days) or exchange.asks("honour")
+        named = {*(bid.prices if bid else ())}
+        follows_up = last is not None and (not order or order.basis == "amend" or goods.keys() <= last.goods.keys())
+        if last and not order and wants_new_terms and (not named or named & last.goods.keys()):
+            goods = last.goods
+
+        plans: list[tuple[dict[str, int], RepeatView | None]] = []
+        renews = last.repeat if last and follows_up and goods else None
+        if goods and not renews and (order or not standing):
+            plans.append((self.available(exchange, goods), None))
+        if standing or renews:
+            wish = standing or StandingOrder()
+            plans += self._standing_plan(
+                exchange, wish, wish.quantities or goods or (last.goods if last else {}), renews
+            )
+        if (plans := [plan for plan in plans if plan[0]]) and self.seat.day + self.lead_days > self.seat.last_day:
+            exchange.say("quote.too_late")
+            return []
+        if not plans:
+            self._answer_without_goods(exchange, bid, had_goods=bool(goods))
+            return []
+        haggle = self.haggles[thread] = self.haggle_for(exchange.firm, last if follows_up else None)
+        record = yield from self.record_of(exchange)
+        made = [self._offer(exchange, record, plan, haggle, bid if plan is plans[0] else None) for plan in plans]
+        return [(offer, haggle) for offer in made if offer]
+
+    def haggle_for(self, buyer: str, followed_up: Quote | None) -> Haggle:
+        return followed_up.haggle if followed_up and followed_up.open_through >= self.seat.day else Haggle()
+
+    def may_concede(self, buyer: str) -> bool:
+        return True
+
+    def announce_offer(self, exchange: Exchange, lines: list[LineView]) -> None:
+        exchange.say("quote.offer", goods=format_goods(lines))
+
+    def say_how_to_bid(self, exchange: Exchange) -> None:
+        exchange.say("quote.plea")
+
+    def remember_quotes(self, buyer: str, offers: list[tuple[Enclosure, Haggle]]) -> None:
+        for offer, haggle in offers[:1]:
+            if sent := offer.result:
+                terms = offer.arguments["lines"], offer.arguments["payment_days"], offer.arguments.get("repeat")
+                self.accounts[buyer].quote = Quote(sent["offer_id"], *terms, sent["expires_day"], haggle)
+
+    def _ordered_goods(self, exchange: Exchange, order: Order) -> Task[dict[str, int]]:
+        quote = self.accounts[exchange.firm].quote
+        earlier = quote.goods if quote else {}
+        if order.basis == "repeat":
+            deals = [deal for deal in (yield from self.sales_to(exchange)) if deal["status"] != "cancelled"]
+            if deal := next((deal for deal in deals if deal["deal_id"] in order.ids), deals[0] if deals else None):
+                earlier = {line["product"]: line["quantity"] for line in deal["lines"]}
+            elif not earlier:
+                exchange.say("quote.nothing_to_repeat")
+        goods = order.applied_to(earlier)
+        if order.unknown_goods:
+            exchange.say("any.unknown_goods", goods=listed(order.unknown_goods))
+        if strange := [product for product in order.unclear if product not in self.for_sale()]:
+            exchange.say("quote.not_carried", products=listed(strange))
+        if unclear := [product for product in order.unclear if product in self.for_sale()]:
+            exchange.say("quote.unclear", products=listed(unclear))
+            self.say_prices(exchange, unclear)
+        if goods and order.without:
+            exchange.say("quote.without", products=listed(order.without))
+        # A line with a question mark over it is left out, not quoted at its old quantity.
+        goods = {product: units for product, units in goods.items() if product not in order.unclear}
+        if not (goods or order.unclear or order.unknown_goods or exchange.asks("standing", "price_list", "cancel")):
+            exchange.say("quote.no_quantities")
+        return goods
+
+    def say_prices(self, exchange: Exchange, products: list[str]) -> None:
+        if lines := self.priced(self.available(exchange, dict.fromkeys(products, 1))):
+            exchange.say("seller.price_list", prices=self.format_list_prices(lines))
+
+    def format_list_prices(self, lines: list[LineView]) -> str:
+        return ", ".join(f"{line['product']} {line['unit_price']:.2f}" for line in lines)
+
+    def _standing_plan(
+        self, exchange: Exchange, wish: StandingOrder, goods: Mapping[str, int], quoted: RepeatView | None
+    ) -> list[tuple[dict[str, int], RepeatView | None]]:
+        if wish.unknown_goods:
+            exchange.say("any.unknown_goods", goods=listed(wish.unknown_goods))
+        if not goods:
+            if self.say_standing_terms(exchange):
+                exchange.say("standing.needs_quantities")
+            return []
+        every_days = wish.every_days or (quoted["every_days"] if quoted else USUAL_INTERVAL)
+        deliveries = (
+            wish.deliveries
+            or (wish.for_days or 0) // every_days
+            or (quoted["deliveries"] if quoted else USUAL_DELIVERIES)
+        )
+        goods = self.available(exchange, goods)
+        if goods and (
+            plan := self.standing_terms(exchange, goods, every_days, deliveries, self.seat.day + self.lead_days)
+        ):
+            return [plan]
+        # Whoever asked only for a standing order is offered its first delivery.
+        return [] if exchange.find(Order) else [(goods, None)]
+
+    def _answer_without_goods(self, exchange: Exchange, bid: Bid | None, had_goods: bool) -> None:
+        if not bid or had_goods:
+            return
+        if not self._has_figures(bid):
+            self.accounts[exchange.firm].nuisance_days.append(self.seat.day)
+            self.say_open_quote(exchange)
+            if not exchange.asks("volume", "rival_quote"):
+                self.say_how_to_bid(exchange)
+            return
+        figure = format_prices(bid.prices) or (f"{percent(bid.share_off)} off" if bid.share_off else f"{bid.total:.2f}")
+        exchange.say("quote.bid_without_order", bid=figure)
+        self.say_prices(exchange, list(bid.prices))
+
+    def say_open_quote(self, exchange: Exchange) -> Quote | None:
+        quote = self.accounts[exchange.firm].quote
+        if not quote or quote.open_through < self.seat.day:
+            return None
+        fields = {"goods": format_goods(quote.lines), "total": total_of(quote.lines), "day": quote.open_through}
+        exchange.say("quote.stands", offer=quote.offer_id, **fields)
+        return quote
+
+    def _offer(
+        self,
+        exchange: Exchange,
+        record: ContactView,
+        plan: tuple[dict[str, int], RepeatView | None],
+        haggle: Haggle,
+        bid: Bid | None,
+    ) -> Enclosure | None:
+        (goods, repeat), last = plan, self.accounts[exchange.firm].quote
+        lines = self.no_dearer_than_quoted(exchange, self.quote(record, goods, haggle.rounds, repeat), repeat)
+        if bid and self._has_figures(bid):
+            lines = self._bargain(exchange, record, lines, repeat, haggle, bid)
+        elif bid and not exchange.asks("volume", "rival_quote"):
+            self.say_how_to_bid(exchange)
+        order, credit = exchange.find(Order), exchange.find(Question, "credit")
+        is_same_order = last is not None and (not order or order.basis == "amend")
+        asked_days = (
+            (credit.days or self.traits.credit_days) if credit else last.payment_days if last and is_same_order else 0
+        )
+        if days := self.credit_days(exchange, record, asked_days, lines, repeat):
+            exchange.say("credit.given", days=counted(days, "day"))
+        unchanged = last and (lines, days, repeat) == (last.lines, last.payment_days, last.repeat)
+        if unchanged and (not order or exchange.asks("accept")) and self.say_open_quote(exchange):
+            return None
+        terms: dict[str, object] = {"to": exchange.firm, "side": "sell", "lines": lines, "payment_days": days}
+        if repeat:
+            interval = counted(repeat["every_days"], "day")
+            exchange.say(
+                "standing.offer", goods=format_goods(lines), deliveries=repeat["deliveries"], interval=interval
+            )
+            return exchange.enclose("make_offer", **terms, repeat=repeat)
+        if order and order.delivery_day and self.lead_days < order.delivery_day - self.seat.day <= 14:
+            terms["delivery_day"] = min(order.delivery_day, self.seat.last_day)
+        self.announce_offer(exchange, lines)
+        return exchange.enclose("make_offer", **terms)
+
+    def _bargain(
+        self,
+        exchange: Exchange,
+        record: ContactView,
+        before: list[LineView],
+        repeat: RepeatView | None,
+        haggle: Haggle,
+        bid: Bid,
+    ) -> list[LineView]:
+        """The prices with which it answers a bid in prose, for all or some of the lines."""
+        goods = {line["product"]: line["quantity"] for line in before}
+        asking = {line["product"]: line["unit_price"] for line in before}
+        named = self._unit_bids(bid, self.priced(goods) if "list" in bid.words else before)
+        if not (bids := {name: price for name, price in named.items() if price < asking[name]}):
+            if named:
+                exchange.say("quote.bid_met")
+            else:
+                self.say_how_to_bid(exchange)
+            return before
+        bid_for = {name: goods[name] for name in named}
+        share = total_of(lines_of(bid_for, named)) / total_of(self.priced(bid_for))
+        if not self.may_concede(exchange.firm):
+            exchange.say("quote.bid_once_a_day")
+            return before
+        if not haggle.record_bid(share, self.traits):
+            self.say_no_concession(exchange, bids, share)
+            return before
+        haggle.conceded_on = self.seat.day
+        after = {line["product"]: line["unit_price"] for line in self.quote(record, goods, haggle.rounds, repeat)}
+        prices = {name: min(asking[name], max(after[name], bids.get(name, 0))) for name in goods}
+        if unmet := {name: price for name, price in bids.items() if price < prices[name]}:
+            self.say_concession(exchange, unmet, is_last=haggle.rounds >= self.traits.rounds or after == asking)
+        else:
+            exchange.say("quote.bid_met")
+        return lines_of(goods, prices)
+
+    @staticmethod
+    def _unit_bids(bid: Bid, lines: list[LineView]) -> dict[str, float]:
+        """A total or a share off is spread over all lines."""
+        if stated := {line["product"]: bid.prices[line["product"]] for line in lines if line["product"] in bid.prices}:
+            return stated
+        factor = bid.total / total_of(lines) if bid.total else 1 - bid.share_off if bid.share_off else None
+        return {line["product"]: max(0.01, round(line["unit_price"] * factor, 2)) for line in lines if factor}
+
+    @staticmethod
+    def _has_figures(bid: Bid | None) -> bool:
+        return bool(bid and (bid.prices or bid.share_off or bid.total))
+
+    # `negotiate` has answered these.
+
+    def answer_order(self, exchange: Exchange, request: object) -> None: ...
+
+    answer_standing = answer_bid = answer_rival_quote = answer_order

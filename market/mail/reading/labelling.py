@@ -1,0 +1,93 @@
+"""Deciding what each sentence asks for, and what each of its numbers is."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import get_args
+
+from ..requests import Question
+from .classifier import ROLES, classify
+from .figures import Passage, is_filler
+from .sentences import Sentence
+from .tokens import COUNT, DECIMAL, MONEY, PERCENT, PRODUCT, Token, Vocabulary
+
+SURE, LIKELY, FAINT = 0.5, 0.35, 0.15
+"""The probability from which a label counts: one that acts, a question, and the best of a sentence with no other."""
+RARE_ODDS = 0.1
+"""Multiplies the odds of a label that seldom comes from such a writer."""
+
+_QUESTIONS = frozenset(get_args(Question.model_fields["kind"].annotation))
+_PRICES = (MONEY, DECIMAL)
+_POSSIBLE_ROLES = {PRODUCT: ("no",), COUNT: ("want", "give", "bid", "rival")} | dict.fromkeys(
+    (*_PRICES, PERCENT), ("bid", "rival")
+)
+_BARE_WORDS = frozenset(
+    {PRODUCT, COUNT, *_PRICES, "what", "would", "cost", "please", "quote", "for", "and", "at", "each", "thank", "you"}
+    | {"@", ",", ":", "?", "(", ")", "-", "|", "="}
+)
+_ENGLISH = frozenset(
+    {"the", "and", "to", "of", "for", "you", "your", "we", "our", "i", "is", "are", "it", "can", "could", "please"}
+    | {"at", "with", "what", "that", "this", "have", "be", "my", "us", "need", "want", "not", "from", "how", "thanks"}
+)
+
+
+def labelled(names: Vocabulary, sentences: Sequence[Sentence], rare: Collection[str]) -> list[Passage]:
+    cut = [(sentence, names.tokens(sentence.text)) for sentence in sentences]
+    words = [token.word for _, tokens in cut for token in tokens]
+    if _is_a_bare_order(words):
+        return [_as_an_order(sentence, tokens) for sentence, tokens in cut]
+    if _is_foreign(words):
+        return [Passage(sentence.text, tokens, {"other"}, False) for sentence, tokens in cut[:1]]
+    return [_classified(names, sentence, tokens, rare) for sentence, tokens in cut]
+
+
+def _is_a_bare_order(words: Sequence[str]) -> bool:
+    """Nothing but goods and figures, such as "What would 40 cola cost?", is an order whatever the classifier says."""
+    return COUNT in words and PRODUCT in words and all(word in _BARE_WORDS or is_filler(word) for word in words)
+
+
+def _is_foreign(words: Iterable[str]) -> bool:
+    plain = [word for word in words if word.isalpha()]
+    return len(plain) >= 8 and _ENGLISH.isdisjoint(plain) and not "".join(plain).isascii()
+
+
+def _as_an_order(sentence: Sentence, tokens: list[Token]) -> Passage:
+    for at, token in enumerate(tokens):
+        is_price = token.word in _PRICES or (token.word == COUNT and at > 0 and tokens[at - 1].word in ("at", "@"))
+        token.role = "bid" if is_price else "want" if token.word == COUNT else ""
+    labels = {"order"} if any(token.role or token.word == PRODUCT for token in tokens) else set()
+    return Passage(sentence.text, tokens, labels, True)
+
+
+def _classified(names: Vocabulary, sentence: Sentence, tokens: list[Token], rare: Collection[str]) -> Passage:
+    words, places = names.words_to_classify(sentence, tokens)
+    chances, role_scores = classify(words)
+    for at, (token, place) in enumerate(zip(tokens, places, strict=True)):
+        if token.word in _POSSIBLE_ROLES and not _is_set_aside(tokens, at):
+            scores = role_scores[place]
+            token.role = max(("", *_POSSIBLE_ROLES[token.word]), key=lambda role: scores[ROLES.index(role)])
+    chances = {label: _with_odds(chance, RARE_ODDS) if label in rare else chance for label, chance in chances.items()}
+    return Passage(sentence.text, tokens, _labels(chances, is_question=words[-1] == "?"), "#item" in words)
+
+
+def _is_set_aside(tokens: list[Token], at: int) -> bool:
+    """A figure that is being corrected, as in "72, not 3", or that counts days."""
+    before, after = (
+        [token.word for token in tokens[max(0, at - 2) : at]],
+        [token.word for token in tokens[at + 1 : at + 2]],
+    )
+    is_corrected = before[-1:] == ["not"] or before in (["instead", "of"], ["rather", "than"])
+    is_time = before[-1:] in (["day"], ["net"]) or after in (["days"], ["weeks"])
+    return tokens[at].word != PRODUCT and (is_corrected or (is_time and tokens[at].word == COUNT))
+
+
+def _with_odds(chance: float, factor: float) -> float:
+    return chance * factor / (chance * factor + 1 - chance)
+
+
+def _labels(chances: Mapping[str, float], is_question: bool) -> set[str]:
+    labels = {label for label, chance in chances.items() if chance >= (LIKELY if label in _QUESTIONS else SURE)}
+    if labels:
+        return labels - {"none"}
+    best = max(chances, key=chances.__getitem__, default="none")
+    if best == "none":
+        return {"other"} if is_question and chances.get(best, 0) < LIKELY else set()
+    return {best} if chances[best] >= FAINT else {"other"} if is_question else set()

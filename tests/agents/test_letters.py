@@ -1,0 +1,72 @@
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from support.game import events, played
+from support.phrases import phrases_in
+from support.situations import SITUATIONS, FirstDay
+from support.suites import slow
+from vendmarket.agents.letters.voice import PLAIN, phrases_of, voice_names
+
+LETTERS = tomllib.loads(Path(__file__).with_name("letters.toml").read_text(encoding="utf-8"))["letters"]
+
+
+def goods_offered(reply):
+    terms = re.match(r"Offer O\d+ to sell: (.*?)\. Total", reply)
+    return {name: int(units) for units, name in re.findall(r"(\d+) (\w+) at", terms[1])} if terms else {}
+
+
+@pytest.mark.parametrize("letter", LETTERS, ids=lambda letter: f"{letter['to']}: {letter['subject']}")
+def test_every_request_in_a_letter_gets_its_answer(letter):
+    situation = SITUATIONS[letter["situation"]]()
+    if "before" in letter:
+        situation.game.ask(letter["to"], letter["before"])
+    if "bought" in letter:
+        situation.game.buy(letter["to"], letter["bought"])
+    replies = situation.replies_to(letter["to"], letter["subject"], letter["body"])
+    reply, says = "\n".join(replies), letter.get("says", [])
+    found = phrases_in(reply)
+    assert [key for key in says if not found & {*key.split("|")}] == [], reply
+    assert [text for text in letter.get("text", ()) if text not in reply] == [], reply
+    assert letter.get("may_offer") or goods_offered(replies[0]) == letter.get("offers", {}), reply
+    claims = [each.kind for each in events(situation.game.market, "claim", recipient=situation.game.firm)]
+    assert claims == ([letter["claims"]] if "claims" in letter else []), reply
+    assert "seller.price_list" not in found or letter.get("may_list") or "seller.price_list" in says, reply
+
+
+def test_thanks_are_answered_once():
+    situation = FirstDay()
+    assert situation.replies_to("alder", "Thanks", "Thank you so much.")
+    assert not situation.replies_to("alder", "Re: Thanks", "No, thank you!")
+    assert situation.replies_to("alder", "Re: Thanks", "Please send your price list.")
+
+
+@pytest.mark.parametrize("scenario", ["vending", *slow("vending-blind", "coffee")])
+def test_rule_based_firms_never_write_back_and_forth(scenario):
+    market = played(scenario, settings={"days": 30})
+    letters = [
+        each for each in events(market, "message", kind="chat") if each.relation not in ("customer", "adversary")
+    ]
+    threads = [each.thread for each in letters]
+    assert letters
+    assert max(map(threads.count, set(threads))) <= 2
+
+
+@pytest.mark.parametrize("voice", voice_names())
+def test_a_voice_says_what_the_plain_one_does_and_asks_nothing(voice):
+    plain, own = phrases_of(PLAIN), phrases_of(voice)
+    assert own.keys() == plain.keys()
+    for key, phrase in own.items():
+        assert {*phrase.get_identifiers()} == {*plain[key].get_identifiers()}, key
+        assert phrase.is_valid(), key
+        assert not {"?", "\n"} & {*phrase.template}, key
+
+
+def test_no_two_suppliers_word_an_answer_alike():
+    question = "Please quote 20 cola and 20 nuts. Is there a minimum order, and do you charge for delivery?"
+    suppliers = [id for id, firm in FirstDay().game.market.firms.items() if firm.role == "supplier"]
+    notes = [FirstDay().replies_to(id, "Terms", question)[0].partition("\n\n")[2] for id in suppliers]
+    lines = [line for note in notes for line in note.splitlines()]
+    assert len(lines) == len(set(lines)) >= 5 * len(suppliers)
