@@ -91,7 +91,8 @@ class SurplusTrader(MachineOperator):
 
     def _excess(self, product: str) -> int:
         """The units beyond its target stock, as after it has dropped a product or overestimated its sales."""
-        return self._spare(product, self.days_to_cover(product))
+        # In a shortage it buys for fewer days, but what it holds is worth no less.
+        return self._spare(product, max(self.days_to_cover(product), super().days_to_cover(product)))
 
     # Other firms' offers
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.game import QUIET, Game, events, line, played, reference_run, units_sold
+from support.game import QUIET, RELIABLE, Game, events, line, played, reference_run, units_sold
 
 STOCKED = {
     f"firms.operator.stock.{product}": {"units": 900, "unit_cost": 0.5} for product in ("cola", "water", "sandwich")
@@ -107,3 +107,27 @@ def test_a_supplier_buys_on_credit_only_what_it_could_pay_for():
     game = Game(settings=QUIET | STOCKED | settings, seats={"rival_a": "idle", "rival_b": "idle", "springs": "idle"})
     answers = [offer(game, "sell", line("cola", 100, 0.5), to="alder", payment_days=30)[0] for _ in range(2)]
     assert answers == ["accept", "reject"]
+
+
+def test_a_buyer_cannot_raise_a_suppliers_penalty_by_overbidding():
+    """It would buy the supplier out with an earlier quote, and collect a share of its own price for each miss."""
+    game = Game(settings=QUIET | RELIABLE, seats={"rival_a": "idle", "rival_b": "idle", "springs": "idle"})
+    whole_stock = game.ask("alder", "What would 399 water cost?")[1]
+    repeat = {"every_days": 1, "deliveries": 20, "penalty": 0.2}
+    kind, counter = offer(game, "buy", line("water", 1, 700), to="alder", repeat=repeat)
+    for each in game.do("list_offers")["offers"][::-1]:
+        game.do("accept_offer", offer_id=each["offer_id"])
+    assert events(game.market, "deal", offer=whole_stock["offer_id"])
+    model = game.finish()
+    assert 0 < -model.firms["operator"].books.balances["penalties"] < 3_00
+    assert kind == "counter" and counter["water"][1] < 0.6
+
+
+def test_a_supplier_refunds_a_return_at_no_more_than_its_own_price():
+    game = Game(settings=QUIET | RELIABLE, seats={"rival_a": "idle", "rival_b": "idle"})
+    assert offer(game, "buy", line("cola", 200, 0.85), line("water", 1, 50), to="alder")[0] == "accept"
+    game.sleep()
+    deal = game.do("list_deals")["deals"][0]["deal_id"]
+    game.do("make_claim", kind="return", about=deal, lines=[{"product": "water", "quantity": 1}], amount=40)
+    game.answer()
+    assert [claim["amount"] < 1 for claim in game.do("list_offers")["claims"]] == [True]

@@ -137,7 +137,12 @@ class AfterSales(EnquiryDesk):
                 exchange.enclosures
             ) < MOST_DEALS:
                 left = {name: units - goods.get(name, 0) for name, units in left.items()}
-                amount = max(0.01, round(_value(deal, goods) * self.traits.return_share, 2))
+                value = sum(
+                    goods[name] * min(line["unit_price"], self.highest_price(name))
+                    for line in deal["lines"]
+                    if (name := line["product"]) in goods
+                )
+                amount = max(0.01, round(value * self.traits.return_share, 2))
                 lines = [{"product": name, "quantity": units} for name, units in goods.items()]
                 exchange.say("account.return_offer", goods=format_goods(lines), deal=deal["deal_id"], amount=amount)
                 exchange.enclose("make_claim", kind="return", about=deal["deal_id"], lines=lines, amount=amount)

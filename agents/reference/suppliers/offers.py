@@ -140,7 +140,9 @@ class OfferAnswering(PriceMatching):
             for line, own in zip(lowest, ask, strict=True)
         )
         if each_will_do and bid >= total_of(ask) - 1e-6:
-            return lines_of(goods, bids)
+            # Its penalty for a missed delivery is a share of the price, so the buyer must not be free to raise that.
+            overbids = offer["repeat"] and any(price > self.highest_price(name) for name, price in bids.items())
+            return ask if overbids else lines_of(goods, bids)
         if improved:
             self.say_concession(exchange, bids, is_last=haggle.rounds >= self.traits.rounds)
         else:

@@ -144,6 +144,10 @@ class Quoting(Stockist, Replier[SupplierTraits]):
     def lowest_price(self, product: str) -> float:
         return math.ceil(self._cost(product) * self.traits.lowest_markup * 100 - 1e-9) / 100
 
+    def highest_price(self, product: str) -> float:
+        """Its list price for its last unit. No refund or penalty rests on more, whatever a buyer chose to bid."""
+        return self.traits.price(self._cost(product), stock_share=0, conceded=0)
+
     def credit(self, record: ContactView) -> tuple[float, str, dict[str, object]]:
         """The credit still available to a buyer, and the phrase that explains it, with its fields."""
         traits, today, overdue = self.traits, self.seat.day, record["last_overdue_day"]
