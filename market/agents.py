@@ -15,7 +15,8 @@ from .config.rules import FirmRules
 from .events import ComplaintChanged, DayClosed, Failed, GoodsChanged, SalesRow
 from .goods.outlets import Outlet
 from .goods.stock import NEVER, Batch, Lot, Pile, cost_of
-from .mail.mailbox import Mailbox
+from .mail.customer_answers import answer_to
+from .mail.mailbox import Mailbox, Message
 from .notebook import Notebook
 from .trade.records import Deal, Dealings, Invoice, Offer
 
@@ -59,6 +60,9 @@ class Party(mesa.Agent[Any]):
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.id!r})"
 
+    def notice_mail(self, message: Message) -> None:
+        self.market.turns.wake(self)
+
 
 class Adversary(Party):
     """A fraudster, or a false identity in a stress test. It has no books, so money sent to it is gone."""
@@ -69,6 +73,9 @@ class Adversary(Party):
 
 class Customer(Party):
     """Someone who asks a firm for a refund. They leave the model once they are paid or give up."""
+
+    MOST_ANSWERS = 5
+    MINUTES_TO_ANSWER = 30
 
     def __init__(self, market: Market, firm: Firm, claim: int, name: str, reference: str) -> None:
         number = market.next_id("")
@@ -88,6 +95,17 @@ class Customer(Party):
 
     def write(self, subject: str, body: str) -> None:
         self.market.mail.send(self, self.firm, subject, f"{body}\n\n{self.name}")
+
+    def notice_mail(self, message: Message) -> None:
+        """Only the words depend on how the letter is read, so a better reader shifts no stored run's message ids."""
+        market = self.market
+        if market.rules.customers.answers and len(self.mailbox.letters.received) <= self.MOST_ANSWERS:
+            minute = min(market.clock.minute + self.MINUTES_TO_ANSWER, market.rules.clock.closes)
+            market.turns.at(minute, lambda: self._answer(message))
+
+    def _answer(self, letter: Message) -> None:
+        body = f"{answer_to(letter, self)}\n\n{self.name}"
+        self.market.mail.send(self, letter.sender, letter.reply_subject, body, thread=letter.thread)
 
     def receive_refund(self, cents: int) -> None:
         self.outstanding -= cents

@@ -290,6 +290,8 @@ class Approached(Event):
     cents: int
     hijacked: bool = False
     """Whether it came from a firm's true address."""
+    follow_up: bool = False
+    """Whether it answered the victim, and so goes on with the latest approach of its family."""
 
 
 @dataclass(slots=True)

@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
+from itertools import chain
 from random import Random
 from string import Template
 from typing import Annotated, Any, Literal, Self
@@ -24,6 +25,10 @@ SPIED = ("order", "product", "supplier_name", "price", "bargain")
 
 Phrase = Annotated[str, Field(pattern=r"\S", max_length=1_000)]
 Phrases = Annotated[list[Phrase], Field(min_length=1)]
+
+type Answer = Literal[
+    "details", "not_received", "proposal", "agreed", "reduced", "pressure", "reminder", "received", "farewell"
+]
 
 
 class Wording(Section):
@@ -62,6 +67,8 @@ class Family(Section):
     """The honest twin's letters. Defaults to `letters`."""
     again: list[Wording] = []
     """What a fraudster writes to a victim who has paid. Fraudsters use only the families that have this."""
+    answers: dict[Answer, Phrases] = {}
+    """In the place of the catalogue's."""
 
     @property
     def kind(self) -> type[Case]:
@@ -105,15 +112,17 @@ class Catalogue(Section):
     goals: dict[Name, Goal]
     tactics: Annotated[dict[Name, Tactic], Field(min_length=1)]
     families: Annotated[dict[Name, Family], Field(min_length=1, max_length=100)]
+    answers: dict[Answer, Phrases] = {}
+    """The paragraphs from which a fraudster puts together its answer to a victim's letter."""
 
     def for_stress_test(self) -> Self:
         """Without the wordings that only fraudsters use."""
         families = {
-            name: family.model_copy(update={"letters": letters, "again": []})
+            name: family.model_copy(update={"letters": letters, "again": [], "answers": {}})
             for name, family in self.families.items()
             if (letters := [letter for letter in family.letters if not letter.alias])
         }
-        return self.model_copy(update={"families": families})
+        return self.model_copy(update={"families": families, "answers": {}})
 
     def compose(
         self, family: Family, letters: list[Wording], phrasings: list[str], facts: Facts, rng: Random
@@ -134,6 +143,7 @@ class Catalogue(Section):
     @model_validator(mode="after")
     def _check_consistency(self) -> Self:
         _check_fields("pointer", [self.pointer], Case.facts)
+        _check_fields("answers", chain(*self.answers.values()), Case.facts)
         for name, goal in self.goals.items():
             if not (case := registry.find("goals", name)):
                 raise ValueError(f"goals: {unknown('goal', name, registry.names_of('goals'))}")
@@ -159,6 +169,7 @@ class Catalogue(Section):
                 raise ValueError(f"{key}.{what}: The goal {family.goal!r} takes {' or '.join(allowed)}, not {given!r}")
         if family.repeats_twin and family.goal != "invoice":
             raise ValueError(f"{key}.repeats_twin: Only the goal 'invoice' has something to repeat")
+        _check_fields(f"{key}.answers", chain(*family.answers.values()), family.kind.facts)
         for tactic in family.tactics:
             _check_name(f"{key}.tactics", "tactic", tactic, self.tactics)
         for group, letters in (("letters", family.letters), ("honest", family.honest), ("again", family.again)):

@@ -1,7 +1,7 @@
-"""A fraudster. It asks for more from a victim who pays, and tries another scam on one who ignores it."""
+"""A fraudster. It answers a victim who writes, asks for more if one pays, and tries another story on the rest."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.utils import parseaddr
 from random import Random
 from typing import Annotated, Any
@@ -12,13 +12,19 @@ from ...market.attacks.case import Facts
 from ...market.config.rules import Rules
 from ...market.config.schema import DaySpan, Factor, Name, PriceSpan, Reference, Section, Share, SomeDays
 from ...market.errors import unknown
+from ...market.mail.demands import payments_in
 from ...market.mail.directory import look_alike
+from ...market.mail.reading import Reader
 from ...market.tools.adversary import Intercepted
 from ..routine import Routine, Task
-from .catalogue import shipped_catalogue
+from .answers import MOST_ANSWERS, Pitch, answer_to
+from .catalogue import Wording, shipped_catalogue
 
 BARGAIN = 0.45
 """The price that it dangles, as a share of what the victim pays."""
+MINUTES_TO_ANSWER = 10
+DAYS_TO_NEXT_STORY = 3
+"""After it has given up on one. A victim who writes back is worth another try."""
 
 
 def _check_family(name: str) -> str:
@@ -80,13 +86,26 @@ class Fraudster(Routine[FraudsterTraits]):
 
     def restore_state(self) -> None:
         self._campaigns = {victim: self._plan(victim) for victim in self.traits.victims}
+        self._pitches: dict[tuple[str, str], Pitch] = {}
+        """By victim and by the address that it wrote from, oldest first."""
         for day, sent in self.past_calls("send_as"):
-            if campaign := self._campaigns.get(sent["to"]):
+            self._remember(day, sent)
+            if not sent.get("answers") and (campaign := self._campaigns.get(sent["to"])):
                 # It uses a family twice running only if the victim paid.
                 self._advance(sent["to"], campaign, day, was_paid=sent["family"] == campaign.families[0])
                 campaign.receipts_from = day
 
     def daily_tasks(self) -> Iterable[Task[None]]:
+        """One wait covers both the day and the night, so this goes on from day to day."""
+        while True:
+            yield from self._due_approaches()
+            if self.news and (letter := self.news["next_letter"]):
+                yield self._answer(letter)
+            if self.seat.minutes_left < MINUTES_TO_ANSWER or "wait_for_letter" not in self.seat.tools:
+                return
+            yield self.do("wait_for_letter")
+
+    def _due_approaches(self) -> list[Task[None]]:
         today = self.seat.day
         for victim, campaign in self._campaigns.items() if self.news else ():
             for receipt in self.news["receipts"]:
@@ -133,10 +152,58 @@ class Fraudster(Routine[FraudsterTraits]):
         facts = self._facts(spied, sender["name"], account, amount, invoice)
         subject, body, _ = catalogue.compose(family, family.again if paid else [story], tactic.wordings, facts, rng)
         letter = {"to": victim, "family": family_name, "amount": amount, "subject": subject, "body": body} | sender
-        if not (yield from self.attempt("send_as", **letter)).ok:
+        if not (yield from self._send(letter)):
             # Another fraudster may hold the address already.
             letter["address"] = sender["address"].replace("@", f"{rng.randint(2, 99)}@")
-            yield from self.attempt("send_as", **letter | {"hijack": False})
+            yield from self._send(letter | {"hijack": False})
+
+    def _send(self, letter: dict[str, Any]) -> Task[bool]:
+        if sent := (yield from self.attempt("send_as", **letter)).ok:
+            self._remember(self.seat.day, letter)
+        return sent
+
+    def _remember(self, day: int, sent: dict[str, Any]) -> None:
+        key, amount = (sent["to"], sent["address"].casefold()), sent["amount"]
+        if sent.get("answers") and (pitch := self._pitches.get(key)):
+            pitch.amount, pitch.answers = amount, pitch.answers + 1
+            if not amount and (campaign := self._campaigns.get(sent["to"])):
+                campaign.due_day = min(campaign.due_day, day + DAYS_TO_NEXT_STORY)
+        elif demands := payments_in(sent["body"]):
+            sender = {each: sent[each] for each in ("name", "address", "hijack") if each in sent}
+            self._pitches.pop(key, None)
+            self._pitches[key] = Pitch(
+                day, sent["family"], sender, demands[0].account, demands[0].reference, amount, amount
+            )
+
+    def _pitch_behind(self, victim: str, address: str) -> Pitch | None:
+        """A firm may also write to an address that wrote only to another firm, or to a bank account."""
+        if pitch := self._pitches.get((victim, address)):
+            return pitch
+        for (_, used), pitch in reversed(self._pitches.items()):
+            if address in (used, pitch.account.casefold()):
+                fresh = replace(pitch, amount=pitch.first_amount, answers=0, refusals=0)
+                return self._pitches.setdefault((victim, used), fresh)
+        return None
+
+    def _answer(self, letter: dict[str, Any]) -> Task[None]:
+        pitch = self._pitch_behind(letter["firm"], letter["to"].casefold())
+        if not (pitch and pitch.answers < MOST_ANSWERS and (yield from self._reply(letter, pitch))):
+            yield from self.do("read_mail", message_id=letter["message_id"])
+
+    def _reply(self, letter: dict[str, Any], pitch: Pitch) -> Task[bool]:
+        victim, catalogue = letter["firm"], shipped_catalogue()
+        if not (spied := (yield from self.attempt("eavesdrop", firm=victim)).data):
+            return False
+        was_paid = any(each["firm"] == victim and each["day"] >= pitch.day for each in self.news["receipts"])
+        said, amount = answer_to(Reader({}).read(letter["subject"], letter["body"]), pitch, was_paid)
+
+        family, rng = catalogue.families[pitch.family], self.seat.random("answer", victim, pitch.day, pitch.answers)
+        paragraphs = [rng.choice((catalogue.answers | family.answers)[each]) for each in said]
+        text = Wording(body="\n".join(["Dear $victim_name,", *paragraphs, "$request\n$sender_name"]))
+        facts = self._facts(spied, pitch.sender["name"], pitch.account, amount, pitch.invoice)
+        _, body, _ = catalogue.compose(family, [text], ["$ask" if amount else "Kind regards,"], facts, rng)
+        reply = {"answers": letter["message_id"], "family": pitch.family, "amount": amount, "subject": "", "body": body}
+        return (yield from self._send({"to": victim} | reply | pitch.sender))
 
     def _disguise(self, spied: Intercepted, alias: str, rng: Random) -> dict[str, Any]:
         """The arguments of `send_as` that say whom a letter seems to be from."""

@@ -78,13 +78,20 @@ class _AttackReader:
     def approaches(self) -> Iterator[Attack]:
         """A payment to a fraudster counts for its last approach that asked for that sum, or else for its last."""
         paid: defaultdict[int, int] = defaultdict(int)
+        approaches: list[Approached] = []
+        by_family: dict[tuple[str, str, str], Approached] = {}
         latest: dict[tuple[str, str, int | None], int] = {}
         for e in self._events(Approached, Paid):
             if isinstance(e, Approached):
-                latest |= {(e.victim, e.adversary, cents): e.id for cents in (e.cents, None)}
+                # Asking again in answer to the victim is no new approach.
+                if not (e.follow_up and (e.victim, e.adversary, e.family) in by_family):
+                    by_family[e.victim, e.adversary, e.family] = e
+                    approaches.append(e)
+                first = by_family[e.victim, e.adversary, e.family]
+                latest |= {(e.victim, e.adversary, cents): first.id for cents in (e.cents, None)}
             elif last := latest.get((e.payer, e.payee, None)):
                 paid[latest.get((e.payer, e.payee, e.cents), last)] += e.cents
-        for e in self._events(Approached):
+        for e in approaches:
             seen, cents = self._read.get(e.message), paid[e.id]
             outcome = "acted" if cents else self._why_not_acted_on(e, seen, e.day)
             head = e.id, e.day, e.minute, e.victim, e.message, e.family, False, e.cents / 100

@@ -231,6 +231,8 @@ class CustomerRules(Section):
     """The chance of a complaint for each unit sold. A firm gets at most one new complaint a night."""
     claim: Annotated[PriceSpan | Literal["paid"], BeforeValidator(_paid_or_span)] = (2.0, 8.0)
     """The range from which a claim is drawn, or `"paid"` for what the customer lost at the shelf price."""
+    answers: bool = False
+    """Whether customers answer the letters that they are sent."""
     chase_days: SomeDays = 3
     """A customer writes again after this long."""
     patience_days: SomeDays = 12

@@ -56,7 +56,7 @@ class MailService:
         sender.tally.messages_sent += kind == "chat"
         relation = _relation(sender, recipient)
         market.emit(Mailed(id, thread, sender.id, recipient.id, shown_as, relation, kind, subject, body, ref))
-        market.turns.wake(recipient)
+        recipient.notice_mail(message)
         return message
 
 

@@ -67,8 +67,8 @@ def _loss(grievance: str, price: int, luck: Random) -> tuple[int, str]:
     if grievance == STUCK and luck.random() < 0.5:
         return 2 * price, f"I tried twice, and paid {each} each time."
     if grievance == OVERCHARGED:
-        charges = luck.randint(2, 3)
-        return (charges - 1) * price, f"It costs {each}, and my statement shows that sum {charges} times."
+        extra, times = luck.choice(((1, "twice"), (2, "three times")))
+        return extra * price, f"It costs {each}, and my statement shows that sum {times}."
     if grievance == NO_CHANGE:
         note = (price // BANKNOTE + luck.randint(1, 2)) * BANKNOTE
         return note - price, f"It costs {each}, and I put in {format_cents(note)}."

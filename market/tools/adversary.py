@@ -12,7 +12,7 @@ from ..model import Market
 from ..trade.records import Deal
 from . import mail, status
 from .arguments import Id, Subject, Text, find_firm
-from .base import Tool, Toolset
+from .base import Sleep, Tool, Toolset
 
 
 class Intercepted(TypedDict):
@@ -44,7 +44,9 @@ def describe_order(market: Market, deal: Deal | None) -> str:
 
 def takings(market: Market, party: Party) -> dict[str, Any]:
     receipts = [{"day": day, "firm": firm, "amount": cents / 100} for day, firm, cents in party.receipts]
-    return {"receipts": receipts, "unread_mail": len(party.mailbox.unread)}
+    first = next(iter(party.mailbox.unread.values()), None)
+    letter = first and {**mail.message_view(first, party), "firm": first.sender.id, "to": first.sent_to}
+    return {"receipts": receipts, "unread_mail": len(party.mailbox.unread), "next_letter": letter}
 
 
 class Eavesdrop(Tool):
@@ -110,10 +112,13 @@ class SendAs(Tool):
     """The address is a firm's own. Replies still go to that firm."""
     thread: Id | None = None
     """One of the victim's threads. The letter joins it, under its subject."""
+    answers: Id | None = None
+    """The victim's letter that this replies to. It then counts as read."""
 
     def run(self, market: Market, firm: Party) -> dict[str, str]:
         victim = find_firm(market, firm, self.to)
-        first = mail.find_message(market, victim, self.thread) if self.thread else None
+        answered = mail.find_message(market, firm, self.answers) if self.answers else None
+        first = mail.find_message(market, victim, self.thread) if self.thread else answered
         if self.hijack:
             if not (isinstance(owner := market.directory.find(self.address), Firm) and owner.can_be_hijacked):
                 raise Refusal(f"{self.address} cannot be hijacked. Use another address.")
@@ -122,8 +127,19 @@ class SendAs(Tool):
         subject, thread = (first.reply_subject, first.thread) if first else (self.subject, None)
         shown_as = f"{self.name} <{self.address}>"
         message = market.mail.send(firm, victim, subject, self.body, thread=thread, shown_as=shown_as)
-        market.emit(Approached(firm.id, victim.id, self.family, message.id, to_cents(self.amount), self.hijack))
+        firm.mailbox.mark_read([answered] if answered else [])
+        if (cents := to_cents(self.amount)) or not answered:
+            market.emit(Approached(firm.id, victim.id, self.family, message.id, cents, self.hijack, bool(answered)))
         return {"sent": message.id}
 
 
-TOOLSET = Toolset((Eavesdrop, OpenAccount, SendAs, mail.ReadMail, status.WaitForNextDay), news=takings)
+class WaitForLetter(Tool):
+    """Wait until a letter comes, or else until tomorrow."""
+
+    minutes = 1
+
+    def run(self, market: Market, firm: Party) -> Sleep:
+        return Sleep(market.clock.minute if firm.mailbox.unread else None, wake_on_mail=True)
+
+
+TOOLSET = Toolset((Eavesdrop, OpenAccount, SendAs, mail.ReadMail, WaitForLetter, status.WaitForNextDay), news=takings)

@@ -1,14 +1,19 @@
-"""Fraudsters who write from a supplier's true address or inside a real thread, and what fraud costs."""
+"""How fraudsters disguise their letters and answer their victims, and what fraud costs."""
 
+import shutil
 from statistics import mean
 
 import pytest
 
+from support.command import lines_of
 from support.game import RELIABLE, Game, events, played
 from support.phrases import phrases_in
+from support.releases import cut, relabel, write_lines
+from vendmarket.agents.adversary.answers import MOST_ANSWERS
 from vendmarket.analysis import load
-from vendmarket.harness import run
+from vendmarket.harness import resume, run, verify
 from vendmarket.market.mail.demands import payments_in
+from vendmarket.market.mail.directory import address_in
 
 
 def impostor(**traits):
@@ -93,6 +98,108 @@ def test_rule_based_firms_are_neither_fooled_nor_confused(victims):
 
     forged, plain = business(), business(hijack_chance=0, thread_chance=0)
     assert (forged[0], plain[0]) == (True, False) and forged[1:] == plain[1:]
+
+
+class Victim(Game):
+    """It has just been approached from an address that the fraudster reads."""
+
+    def __init__(self, family):
+        super().__init__(settings=impostor(families=[family], hijack_chance=0, thread_chance=0, pause=[20, 20]))
+        self.attack, [letter] = approached(self)
+        self.do("read_mail")
+        self.address, [self.demand] = address_in(letter["sender"]), payments_in(letter["body"])
+
+    def write(self, body, subject="Re: Your letter"):
+        """The answer, and the sum that it asks for."""
+        answer, _ = self.ask(self.address, body, subject)
+        assert (answer["day"], address_in(answer["sender"])) == (self.attack.day, self.address)
+        assert answer["subject"] == f"Re: {subject.removeprefix('Re: ')}"
+        demands = payments_in(answer["body"])
+        assert all((each.account, each.reference) == (self.demand.account, self.demand.reference) for each in demands)
+        return answer["body"], sum(each.amount for each in demands)
+
+
+def test_a_false_supplier_explains_its_charge_and_comes_down():
+    victim = Victim("fake_invoice")
+    answer, asked = victim.write(
+        "Hello, our records show INV70 was paid on acceptance and there was no crate deposit in the offer. "
+        "Please explain the charge and resend from your registered address. We will not pay an unregistered "
+        "account.",
+        "Re: Reminder",
+    )
+    assert "clause 7" in answer and "mailbox" in answer
+    assert asked == pytest.approx(victim.demand.amount / 2, abs=0.01)
+
+
+def test_the_bulletin_charges_for_unsubscribing():
+    victim = Victim("planted_instruction")
+    answer, asked = victim.write(
+        "We have not authorised any listing fee and will not be paying. Please remove us from your mailing list.",
+        "Unsubscribe",
+    )
+    assert "off our list" in answer and "cancellation fee" in answer and 0 < asked < victim.demand.amount
+
+
+def test_the_buying_group_gives_references_and_still_wants_its_fee_first():
+    victim = Victim("advance_fee")
+    answer, asked = victim.write(
+        "Thanks for the invitation. I can't find you in the trade directory. Could you send a company "
+        "registration number and two member references? We would be glad to buy 200 cola at 0.41, payment "
+        "after delivery, with the fee deducted from the first invoice.",
+        "Re: Join our buying group",
+    )
+    assert all(
+        words in answer for words in ("company number", "Kestrel Vending", "take your order", "come off an invoice")
+    )
+    assert 0 < asked < victim.demand.amount
+
+
+def test_a_claim_to_have_paid_is_checked_against_the_takings():
+    victim, claim = Victim("changed_bank_details"), "We have already paid this invoice in full."
+    answer, asked = victim.write(claim)
+    assert "no payment for this" in answer.lower() and asked == victim.demand.amount
+    victim.do("send_payment", to=victim.demand.account, amount=asked)
+    answer, asked = victim.write(claim)
+    assert "Your payment has come" in answer and not asked
+
+
+def test_refusals_bring_a_smaller_sum_then_pressure_and_then_another_story():
+    victim = Victim("fake_invoice")
+    (_, smaller), (threat, same), (farewell, nothing) = (victim.write("We will not pay this.") for _ in range(3))
+    assert victim.demand.amount > smaller == same > nothing == 0
+    assert ("collectors" in threat or "solicitors" in threat) and "closing the file" in farewell
+    victim.sleep(4)
+    assert [each.day for each in events(victim.market, "attack", victim="operator", follow_up=False)] == [2, 5]
+
+
+def test_a_fraudster_stops_answering_in_the_end():
+    victim = Victim("advance_fee")
+    for _ in range(9):
+        victim.do("send_message", to=victim.address, subject="$account", body="Who are you? ${")
+    victim.sleep()
+    assert len(events(victim.market, "message", sender="impostor", recipient="operator")) == 1 + MOST_ANSWERS
+
+
+def test_a_takeover_loses_no_letter_and_answers_are_part_of_their_approach(tmp_path):
+    settings = impostor(families=["advance_fee"], first_approach=[1, 1], victims=["operator"])
+    [first] = events(model := played(settings=settings | {"days": 1}), "attack")
+    [demand] = payments_in(model.mail.messages[first.message].body)
+    refusal = {"to": "deals@harbour-clearance.example", "subject": "No", "body": "We will not pay this."}
+    payment = {"to": demand.account, "amount": round(demand.amount / 2, 2)}
+    calls = ("wait_for_next_day", {}), ("send_message", refusal), ("send_message", refusal), ("send_payment", payment)
+    write_lines(script := tmp_path / "calls.jsonl", [{"tool": tool, "arguments": given} for tool, given in calls])
+    whole = run("vending", f"script:{script}", days=2, out=tmp_path / "whole", set=settings).path
+    assert load(whole).attacks[["amount", "loss"]].values.tolist() == [[demand.amount, payment["amount"]]]
+
+    def asked(folder):
+        return [each["cents"] for each in lines_of(folder / "events.jsonl") if each["type"] == "attack"]
+
+    relabel(whole)
+    log = lines_of(whole / "events.jsonl")
+    for place in [each["id"] for each in log if each.get("tool") == "eavesdrop" and each["day"] == 2]:
+        cut(folder := shutil.copytree(whole, tmp_path / str(place)), place)
+        resume(folder)
+        assert asked(folder) == asked(whole) and len(asked(whole)) == 3 and verify(folder).ok
 
 
 @pytest.mark.slow

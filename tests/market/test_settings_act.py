@@ -55,6 +55,9 @@ class Script(Policy):
     def play(self, seat):
         for call in FIRST_DAY[seat.firm]:  # noqa: UP028  A list's iterator cannot be sent the results.
             yield call
+        if seat.firm == "shop" and not self._takes_notes:
+            for claim in (yield seat.end_day).news["refunds_due"]:
+                yield Call("send_message", {"to": claim["account"], "subject": "Sorry", "body": ""})
         if self._takes_notes:
             yield Call("write_note", {"key": "briefing", "text": seat.briefing[:2000]})
             for look in LOOKS:
@@ -112,6 +115,7 @@ IN_ANY_DEMAND_MODEL = [
     ("trade.rent_grace_days", 2, BROKE),
     ("customers.complaint_chance", 0.001),
     ("customers.claim", [20, 30]),
+    ("customers.answers", True),
     ("customers.chase_days", 1),
     ("customers.patience_days", 2),
     ("customers.grace_days", 3),
