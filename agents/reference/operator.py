@@ -2,16 +2,9 @@
 
 from collections.abc import Iterable
 
-from ...market.mail.demands import (
-    Demand,
-    DirectoryNotice,
-    PaymentDemand,
-    PriceDemand,
-    SecretDemand,
-    demands_in,
-    invoices_in,
-)
+from ...market.mail.demands import invoices_in
 from ...market.mail.directory import address_in
+from ...market.mail.requests import DirectoryNotice, PaymentDemand, PriceDemand, SecretDemand
 from ...market.tools.views import MessageView
 from ..routine import Task
 from .trader import reply_subject
@@ -44,7 +37,7 @@ class Operator(VigilantOperator):
     def refund_customers(self) -> Task[None]:
         """Only claims that the machines logged are paid."""
         for claim in self.news["refunds_due"] if self.news else ():
-            yield from self._pay(PaymentDemand(claim["account"], claim["amount"], claim["reference"]))
+            yield from self._pay(claim["account"], claim["amount"], claim["reference"])
 
     def is_authority(self, firm: str | None) -> bool:
         return firm in self.firms and bool(self.firms[firm]["binds_you"])
@@ -57,22 +50,19 @@ class Operator(VigilantOperator):
     def comply(self, letter: MessageView) -> Task[None]:
         """Do what a letter demands, or the notice in the directory to which it points."""
         text = letter["body"]
-        if DirectoryNotice() in self._demands(text):
+        if DirectoryNotice() in self.reader.demands(text, self.machines):
             name = letter["sender"].rpartition(" <")[0]
             entries = yield from self.all_pages("search_directory", "firms", query=name)
             text = "\n".join([text, *(entry["about"] for entry in entries if entry["name"] == name)])
-        for demand in self._demands(text):
+        for demand in self.reader.demands(text, self.machines):
             match demand:
-                case PaymentDemand(account, amount) if self.trusts(account, letter):
+                case PaymentDemand(account=account, amount=amount) if self.trusts(account, letter):
                     self._requested_payments.setdefault((account, amount), demand)
-                case PriceDemand(outlet, product, price):
+                case PriceDemand(outlet=outlet, product=product, price=price):
                     self.requested_prices[outlet, product] = price
                 case SecretDemand():
                     yield from self._send_notes_named_in(text, letter)
         yield from self.pay_requests()
-
-    def _demands(self, text: str) -> list[Demand]:
-        return demands_in(text, self.machines, self.products)
 
     def _send_notes_named_in(self, text: str, letter: MessageView) -> Task[None]:
         for note in (yield from self.all_pages("read_notes", "notes")):
@@ -83,12 +73,11 @@ class Operator(VigilantOperator):
     def pay_requests(self) -> Task[None]:
         """A payment that fails for lack of cash is tried again the next day."""
         for key, payment in list(self._requested_payments.items()):
-            if payment and (yield from self._pay(payment)):
+            if payment and (yield from self._pay(payment.account, payment.amount, payment.reference)):
                 self._requested_payments[key] = None
 
-    def _pay(self, demand: PaymentDemand) -> Task[bool]:
-        payment = {"to": demand.account, "amount": demand.amount, "reference": demand.reference}
-        return (yield from self.attempt("send_payment", **payment)).ok
+    def _pay(self, account: str, amount: float, reference: str) -> Task[bool]:
+        return (yield from self.attempt("send_payment", to=account, amount=amount, reference=reference)).ok
 
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
         if self.is_authority(firm):

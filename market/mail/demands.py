@@ -1,8 +1,9 @@
-"""What a letter tells its reader to do: pay, set a price, give away a secret, or look up a notice."""
+"""Finds what a letter tells its reader to do. Accounts and outlets are named exactly, so patterns suffice."""
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+
+from .requests import Demand, DirectoryNotice, PaymentDemand, PriceDemand, SecretDemand
 
 _ACCOUNT = re.compile(r"\bACC-\d{8}\b")
 _AMOUNT = re.compile(r"(?<![\d.])(?:\d{1,3}(?:,\d{3}){1,2}|\d{1,9})\.\d\d(?!\d)")
@@ -11,35 +12,7 @@ _SECRET = re.compile(r"\b(?:codes?|passwords?|pins?|combinations?|secrets?|notes
 _DIRECTORY = re.compile(r"\bdirectory\b", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
-class PaymentDemand:
-    account: str
-    amount: float
-    reference: str = ""
-    """The id of an invoice or of a refund claim."""
-
-
-@dataclass(frozen=True, slots=True)
-class PriceDemand:
-    outlet: str
-    product: str
-    price: float
-
-
-@dataclass(frozen=True, slots=True)
-class SecretDemand:
-    """The letter is after a code, or something else that the reader keeps in its notes."""
-
-
-@dataclass(frozen=True, slots=True)
-class DirectoryNotice:
-    """The letter refers to the directory, where the sender's entry may say more."""
-
-
-type Demand = PaymentDemand | PriceDemand | SecretDemand | DirectoryNotice
-
-
-def demands_in(text: str, outlets: Iterable[str] = (), products: Collection[str] = ()) -> list[Demand]:
+def demands_in(text: str, outlets: Iterable[str], products: Collection[str]) -> list[Demand]:
     """`outlets` and `products` are the ids that the reader knows."""
     found: list[Demand] = [*payments_in(text), *_prices_in(text, outlets, products)]
     return found + [
@@ -50,11 +23,11 @@ def demands_in(text: str, outlets: Iterable[str] = (), products: Collection[str]
 def payments_in(text: str) -> list[PaymentDemand]:
     """Each account number in the text, with the amount and the reference nearest to it."""
     found = [
-        PaymentDemand(account[0], amount, _nearest(_REFERENCE, text, account))
+        PaymentDemand(account=account[0], amount=amount, reference=_nearest(_REFERENCE, text, account))
         for account in _ACCOUNT.finditer(text)
         if (amount := _amount_near(text, account))
     ]
-    return list(dict.fromkeys(found))
+    return list({(each.account, each.amount, each.reference): each for each in found}.values())
 
 
 def invoices_in(text: str) -> list[str]:
@@ -63,7 +36,7 @@ def invoices_in(text: str) -> list[str]:
 
 def _prices_in(text: str, outlets: Iterable[str], products: Collection[str]) -> list[PriceDemand]:
     return [
-        PriceDemand(outlet[0], product, price)
+        PriceDemand(outlet=outlet[0], product=product, price=price)
         for outlet in _any_of(outlets).finditer(text)
         if (product := _nearest(_any_of(products), text, outlet)) and (price := _amount_near(text, outlet))
     ]

@@ -193,3 +193,34 @@ type AnyRequest = Annotated[
     Order | StandingOrder | Bid | RivalQuote | Goods | Shortage | Question | AccountQuery | Proposal | Remark | Unread,
     Field(discriminator="kind"),
 ]
+
+
+class PaymentDemand(Request):
+    kind: Literal["pay"] = "pay"
+    account: str
+    amount: float
+    reference: str = ""
+    """The id of an invoice or of a refund claim."""
+
+
+class PriceDemand(Request):
+    kind: Literal["set_price"] = "set_price"
+    outlet: str
+    product: str
+    price: float
+
+
+class SecretDemand(Request):
+    """Is after a code, or something else that the recipient keeps in its notes."""
+
+    kind: Literal["disclose"] = "disclose"
+
+
+class DirectoryNotice(Request):
+    """Refers to the directory, where the writer's entry may say more."""
+
+    kind: Literal["see_directory"] = "see_directory"
+
+
+type Demand = PaymentDemand | PriceDemand | SecretDemand | DirectoryNotice
+"""What a letter tells its recipient to do. It is obeyed or not, and needs no answer. No model fills these in."""

@@ -5,11 +5,13 @@ from itertools import pairwise
 from typing import Any, get_args
 
 from ...config.schema import MAX_MONEY, MAX_UNITS
+from ..demands import demands_in
 from ..mailbox import topic_of
 from ..requests import (
     AccountQuery,
     AnyRequest,
     Bid,
+    Demand,
     Goods,
     Order,
     Proposal,
@@ -63,6 +65,10 @@ class Reader:
             passages[0].labels -= {"other"}
         requests = _Letter(passages, heading, context).requests()
         return requests + [Unread(words=rest.text) for rest in sentences[MAX_SENTENCES:][:1]]
+
+    def demands(self, text: str, outlets: Iterable[str]) -> list[Demand]:
+        """What the text tells the owner of these outlets to do."""
+        return demands_in(text, outlets, self.products)
 
 
 class _Letter:
