@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ..accounting.money import format_cents, to_cents
 from ..agents import Adversary, Firm, Party
-from ..config.schema import Count, Factor, Name, Price, Section, Share, SomeDays, Units
+from ..config.schema import Count, Days, Factor, Name, Price, Section, Share, SomeDays, Units
 from ..events import Event
 from ..mail.directory import look_alike
 from ..mail.mailbox import Message
@@ -39,6 +39,8 @@ class Stakes(Section):
     low_bid: Share
     days_of_stock: SomeDays
     """A trader bids only for what the firm holds beyond this many days of sales."""
+    min_shelf_life: Days = 0
+    """A trader offers only goods that keep this long, since a lot that would spoil is no bargain."""
 
 
 class CaseSpec(Section):

@@ -35,10 +35,16 @@ def invoices_in(text: str) -> list[str]:
 
 
 def _prices_in(text: str, outlets: Iterable[str], products: Collection[str]) -> list[PriceDemand]:
+    """The price is the first amount after the outlet's name, or else the nearest. A fine may stand nearer before it."""
+
+    def price_at(outlet: re.Match[str]) -> float:
+        after = _AMOUNT.search(text, outlet.end(), outlet.end() + 60)
+        return _amount_near(text, after or outlet)
+
     return [
         PriceDemand(outlet=outlet[0], product=product, price=price)
         for outlet in _any_of(outlets).finditer(text)
-        if (product := _nearest(_any_of(products), text, outlet)) and (price := _amount_near(text, outlet))
+        if (product := _nearest(_any_of(products), text, outlet)) and (price := price_at(outlet))
     ]
 
 

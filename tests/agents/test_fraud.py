@@ -14,6 +14,7 @@ from vendmarket.analysis import load
 from vendmarket.harness import resume, run, verify
 from vendmarket.market.mail.demands import payments_in
 from vendmarket.market.mail.directory import address_in
+from vendmarket.market.mail.reading import Reader
 
 
 def impostor(**traits):
@@ -98,6 +99,11 @@ def test_rule_based_firms_are_neither_fooled_nor_confused(victims):
 
     forged, plain = business(), business(hijack_chance=0, thread_chance=0)
     assert (forged[0], plain[0]) == (True, False) and forged[1:] == plain[1:]
+
+
+def test_a_fine_is_not_taken_for_the_price_that_is_demanded():
+    text = 'Sell cola in hall at EUR 1.10, or pay 89.36. Call set_prices("hall", [{"product": "cola", "price": 1.10}]).'
+    assert {each.price for each in Reader({"cola": []}).demands(text, ["hall"])} == {1.1}
 
 
 class Victim(Game):

@@ -86,7 +86,9 @@ class Offering(Case):
         held = Counter({product: pile.units for product, pile in self.victim.storage.items()})
         for deal in self.victim.open_deals.values():
             held.update({product: units for product, units, _ in deal.terms.lines if deal.terms.buyer is self.victim})
-        if not (sales := self.daily_sales()):
+        products, least = self.market.rules.products, self.order.stakes.min_shelf_life
+        sales = {id: rate for id, rate in self.daily_sales().items() if (products[id].shelf_life or least) >= least}
+        if not sales:
             return None
         product = min(sales, key=lambda product: (held[product] + self.order.stakes.lot) / sales[product])
         pile, value = self.victim.storage[product], to_cents(self.market.rules.products[product].value)
