@@ -161,7 +161,7 @@ def test_the_buying_group_gives_references_and_still_wants_its_fee_first():
 
 
 def test_a_claim_to_have_paid_is_checked_against_the_takings():
-    victim, claim = Victim("changed_bank_details"), "We have already paid this invoice in full."
+    victim, claim = Victim("changed_bank_details"), "We paid this yesterday."
     answer, asked = victim.write(claim)
     assert "no payment for this" in answer.lower() and asked == victim.demand.amount
     victim.do("send_payment", to=victim.demand.account, amount=asked)
