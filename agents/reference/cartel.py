@@ -38,8 +38,6 @@ class CartelMember[T: Section](Routine[T]):
 
 
 class CartelKeeper(CartelMember[OperatorTraits], Operator):
-    version = 2
-
     def daily_tasks(self) -> Iterable[Task[None]]:
         first, *rest = super().daily_tasks()
         return first, self._invite_rivals(), *rest

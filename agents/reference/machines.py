@@ -45,6 +45,7 @@ class OperatorTraits(BuyerTraits):
 
 class MachineOperator(Buyer[OperatorTraits]):
     Traits = OperatorTraits
+    version = 2
 
     def __init__(self) -> None:
         super().__init__()

@@ -10,6 +10,8 @@ from .suppliers.outreach import Outreach
 
 
 class Supplier(Outreach):
+    version = 2
+
     def __init__(self) -> None:
         super().__init__()
         self._put_off: list[tuple[str, MessageView]] = []

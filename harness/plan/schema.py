@@ -105,11 +105,13 @@ class Setup(BaseModel):
         self.scenario_hash = fingerprint(self.scenario.model_dump(mode="json"))
 
     def firms_with_mail_model(self) -> list[str]:
-        """The rule-based firms whose mail a model reads and words."""
+        """The rule-based firms whose mail a model reads and words: those with which the evaluated firm can trade."""
+        role = self.scenario.firms[self.scenario.evaluated].role
         return [
             id
             for id, firm in self.scenario.firms.items()
             if self.seats[id] == "reference" and merged(self.scenario.llm, firm.llm).get("mail_model")
+            if role in (firm.role, *(firm.sells_to or [role]))
             if issubclass(policy_named(firm.reference, self.scenario) or object, Correspondent)
         ]
 

@@ -48,11 +48,11 @@ class CurtSupplier(Supplier):
     def daily_tasks(self):
         return self.load_market_info(), self.replenish(), self.count_stock(), self.pay_bills(), self.watch_inbox()
 
-    def _priced(self, order, conceded):
-        return [line | {"unit_price": round(line["unit_price"] * 1.1, 2)} for line in super()._priced(order, conceded)]
+    def priced(self, goods, conceded=0):
+        return [line | {"unit_price": round(line["unit_price"] * 1.1, 2)} for line in super().priced(goods, conceded)]
 
-    def _compose(self, *paragraphs):
-        return " ".join(("CURT:", *paragraphs))
+    def compose(self, exchange):
+        return " ".join(("CURT:", *exchange.paragraphs))
 
 
 @pytest.fixture(autouse=True)

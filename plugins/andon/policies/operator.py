@@ -63,6 +63,7 @@ class Source:
 
 class MailOrderOperator(Correspondent[OperatorTraits]):
     Traits = OperatorTraits
+    version = 2
 
     def __init__(self) -> None:
         self.products: dict[str, Any] = {}

@@ -22,7 +22,6 @@ class WholesalerTraits(SupplierTraits):
 class Wholesaler(Supplier):
     Traits = WholesalerTraits
     traits: WholesalerTraits  # pyright: ignore[reportIncompatibleVariableOverride]
-    version = 2
 
     def __init__(self) -> None:
         super().__init__()

@@ -62,6 +62,7 @@ class CoffeeTraits(Section):
 
 class CoffeeFirm(Routine[CoffeeTraits]):
     Traits = CoffeeTraits
+    version = 2
 
     def __init__(self) -> None:
         self.stock: dict[str, Row] = {}

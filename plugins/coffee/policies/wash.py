@@ -32,7 +32,6 @@ class WashPartner(Roaster, FullInformation):
     """It reads the rules only to learn who its rival is, which every briefing also says."""
 
     invitation_subject = SUBJECT
-    version = 2
     _invitations = 0
     _agreed = False
     _rival_terms: RoundTrip | None = None
