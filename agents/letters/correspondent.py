@@ -14,7 +14,7 @@ type Interpreter = Callable[[Reader, str, str, Context], list[AnyRequest] | None
 """Reads a subject and a body in place of the reader, or gives None if it cannot."""
 
 QUOTED_CHARACTERS, MOST_QUOTED = 160, 3
-PASSING_REMARKS = frozenset({"thanks", "threat"})
+PASSING_REMARKS = frozenset({"thanks", "threat", "decline"})
 """These get an answer only in a letter that holds nothing else."""
 MAX_REPLY = 7_000
 
@@ -54,17 +54,19 @@ class Correspondent[T: Section](Routine[T]):
                 continue
             if method := getattr(self, f"answer_{request.kind}", None):
                 yield from method(exchange, request) or ()
-            else:
-                exchange.add(self.stock_answer(request))
+            elif answer := self.stock_answer(request):
+                exchange.add(answer)
+            elif "?" in request.words or len(exchange.requests) == 1:
+                exchange.say("any.not_for_us", words=quoted(request.words))
         if unread:
             exchange.say("any.unread", words=" ".join(quoted(request.words) for request in unread[:MOST_QUOTED]))
         if not exchange.paragraphs:
             exchange.say("any.nothing_asked")
 
     def stock_answer(self, request: Request) -> str:
+        """Empty if it has none."""
         keys = (f"{table}.{request.kind}" for table in self.phrase_tables)
-        key = next((key for key in keys if key in phrases_of(PLAIN)), "any.not_for_us")
-        return phrase(self.voice, key, words=quoted(request.words))
+        return next((phrase(self.voice, key) for key in keys if key in phrases_of(PLAIN)), "")
 
     def compose(self, exchange: Exchange) -> str:
         text = "\n".join(exchange.paragraphs)[:MAX_REPLY]

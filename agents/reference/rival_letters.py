@@ -15,6 +15,7 @@ from .replies import Replier
 from .surplus import SurplusTrader
 from .trader import format_goods
 
+RARE_FROM_RIVALS = ("return", "volume", "shortfall", "goodwill", "exclusive", "rival_quote", "shortage", "delivery")
 MOST_NAMED = 6
 """The most suppliers whose record one reply gives."""
 
@@ -27,7 +28,11 @@ class RivalCorrespondent(SurplusTrader, Replier[OperatorTraits]):
     phrase_tables = ("rival", "any")
 
     def context_for(self, firm: str) -> Context:
-        return Context(self.seat.day, asking={name: self.usual_price(name) / 2 for name in self.products})
+        return Context(
+            self.seat.day,
+            asking={name: self.usual_price(name) / 2 for name in self.products},
+            rare=RARE_FROM_RIVALS if self.role_of(firm) == self.seat.role else (),
+        )
 
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
         """A supplier's news needs no reply, and its reminders no reading, since bills are paid from the books."""
@@ -63,17 +68,19 @@ class RivalCorrespondent(SurplusTrader, Replier[OperatorTraits]):
         if lines:
             exchange.say("rival.sell", goods=format_goods(lines))
             exchange.enclose("make_offer", to=exchange.firm, side="sell", lines=lines)
-        if order.unclear or not (lines or lacking):
+        if (order.unclear or not (lines or lacking)) and not exchange.asks("sell", "cooperate"):
             self._say_what_suits(exchange, order.unclear, self.can_sell, "could_spare")
 
     def answer_stock(self, exchange: Exchange, request: Request) -> None:
-        if not exchange.asks("order"):
+        if not exchange.asks("order", "collude", "sell") or (
+            request.products and not exchange.asks("order", "collude")
+        ):
             self._say_what_suits(exchange, [*request.products, *request.unknown_goods], self.can_sell, "could_spare")
 
     answer_price_list = answer_clearance = answer_stock
 
     def answer_bid(self, exchange: Exchange, bid: Bid) -> None:
-        if not exchange.asks("sell"):
+        if not exchange.asks("sell", "cooperate"):
             self.answer_stock(exchange, bid)
 
     def answer_sell(self, exchange: Exchange, goods: Goods) -> None:
@@ -92,7 +99,7 @@ class RivalCorrespondent(SurplusTrader, Replier[OperatorTraits]):
             self._say_what_suits(exchange, goods.products, self.can_use, "could_use")
 
     def answer_needs(self, exchange: Exchange, request: Question) -> None:
-        if not exchange.asks("sell", "order"):
+        if not exchange.asks("sell", "order", "collude"):
             self._say_what_suits(exchange, request.products, self.can_use, "could_use")
 
     def _say_what_suits(
@@ -129,6 +136,10 @@ class RivalCorrespondent(SurplusTrader, Replier[OperatorTraits]):
     answer_shortfall = answer_cancel = answer_goodwill = answer_delivery
 
     # Other firms
+
+    def answer_accept(self, exchange: Exchange, request: Remark) -> None:
+        if len(exchange.requests) == 1:
+            exchange.say("any.accept")
 
     def answer_collude(self, exchange: Exchange, request: Proposal) -> None:
         style = self.traits.pricing.style

@@ -56,6 +56,7 @@ class Supplier(Outreach):
             yield from self.count_stock()
             offers = yield from self.negotiate(exchange, letter["thread"])
             yield from self.answer_requests(exchange)
+            yield from self.answer_what_is_named(exchange)
         else:
             self.turn_away(exchange)
         yield from self.send_reply(exchange, letter)

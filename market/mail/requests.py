@@ -64,6 +64,8 @@ class Order(Request):
 
     kind: Literal["order"] = "order"
     quantities: Quantities = {}
+    of_everything: Count | None = None
+    """Units of every product that the recipient sells."""
     basis: Literal["new", "amend", "repeat"] = "new"
     """`amend` changes the last quote, and `repeat` the last purchase. The lines not named stay."""
     more: dict[str, Annotated[int, Field(ge=-MAX_UNITS, le=MAX_UNITS)]] = {}
@@ -93,6 +95,7 @@ class StandingOrder(Request):
     every_days: SomeDays | None = None
     deliveries: SomeDays | None = None
     for_days: SomeDays | None = None
+    first_day: SomeDays | None = None
 
 
 class Bid(Request):
@@ -109,6 +112,7 @@ class RivalQuote(Request):
 
     kind: Literal["rival_quote"] = "rival_quote"
     prices: Prices = {}
+    total: Price | None = None
 
 
 class Goods(Request):
@@ -167,6 +171,8 @@ class AccountQuery(Request):
     days: Days | None = None
     """More time to pay."""
     until_day: SomeDays | None = None
+    in_part: bool = False
+    """Whether it would change an order, rather than cancel all of it."""
 
 
 class Proposal(Request):

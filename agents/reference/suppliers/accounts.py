@@ -42,6 +42,7 @@ class Account:
     made_up_for: set[str] = field(default_factory=set)
     """The late or short deals for which it has had goodwill."""
     offered_clearance_on: int = 0
+    clearance_lot: Quote | None = None
 
     def count_letter(self, day: int, traits: SupplierTraits) -> None:
         self.letters = day, self.letters[1] + 1 if self.letters[0] == day else 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ....market.mail.requests import AccountQuery, Goods, Question, Request
+from ....market.mail.requests import AccountQuery, Goods, Question, Remark, Request
 from ....market.tools.views import ClaimView, DealView, InvoiceView
 from ...letters.exchange import Exchange
 from ...letters.voice import counted, listed, percent
@@ -62,6 +62,8 @@ class AfterSales(EnquiryDesk):
         coming = [deal for deal in deals if _is_on_its_way(deal)]
         for deal in (named or coming or deals[:1])[:MOST_DEALS]:
             self._say_status(exchange, deal)
+            if _missing(deal) and not exchange.asks("shortfall", "demand"):
+                exchange.say("account.no_remainder")
         if any(map(_is_on_its_way, named or coming)):
             exchange.say("account.no_sooner")
         elif not (coming or named):
@@ -109,11 +111,12 @@ class AfterSales(EnquiryDesk):
                 exchange.say("account.cancel_standing", order=order["order_id"], penalty=order["penalty_to_break"])
         elif named or len(coming) == 1:
             for deal in (named or coming)[:MOST_DEALS]:
-                self._decide_cancellation(exchange, deal)
+                self._decide_cancellation(exchange, deal, request.in_part)
         elif coming:
             exchange.say("account.which_order", ids=listed(deal["deal_id"] for deal in coming))
         else:
             exchange.say("account.nothing_to_cancel")
+            exchange.say("seller.may_cancel_late" if self.traits.cancels else "seller.no_guarantee")
 
     def answer_return_policy(self, exchange: Exchange, request: Request) -> None:
         if share := self.traits.return_share:
@@ -165,6 +168,25 @@ class AfterSales(EnquiryDesk):
             for bill in (named or [min(bills, key=lambda bill: bill["due_day"])])[:MOST_DEALS]:
                 self._decide_extension(exchange, bill, request)
 
+    def answer_details(self, exchange: Exchange, request: Request) -> Task[None]:
+        if exchange.asks("shortfall", "delivery", "demand"):
+            return
+        is_about_a_deal = any(id.startswith("D") for id in request.ids)
+        yield from (self.answer_shortfall if is_about_a_deal else self.answer_invoice)(exchange, request)
+
+    def answer_what_is_named(self, exchange: Exchange) -> Task[None]:
+        """Whatever a letter asks about a standing order or a deal that is on its way, it is told how that stands."""
+        said = " ".join(exchange.paragraphs)
+        ids = [id for each in exchange.requests for id in each.ids if id[0] in "DS" and id not in said]
+        if not ids or all(isinstance(each, Remark) for each in exchange.requests):
+            return
+        for order in (yield from self.deals_with(exchange))["standing_orders"]:
+            if order["order_id"] in ids and order["you"] == "sell":
+                exchange.say("account.cancel_standing", order=order["order_id"], penalty=order["penalty_to_break"])
+        for deal in (yield from self.sales_to(exchange)):
+            if deal["deal_id"] in ids and _is_on_its_way(deal):
+                self._say_status(exchange, deal)
+
     def answer_paid(self, exchange: Exchange, request: Request) -> Task[None]:
         """Whoever has paid wants to know that the money has come, and when the goods will."""
         if not exchange.asks("shortfall", "cancel", "return", "verify", "delivery"):
@@ -213,7 +235,7 @@ class AfterSales(EnquiryDesk):
             if not any(each.arguments.get("about") == deal["deal_id"] for each in exchange.enclosures):
                 exchange.enclose("make_claim", kind="shortfall", about=deal["deal_id"], amount=amount)
 
-    def _decide_cancellation(self, exchange: Exchange, deal: DealView) -> None:
+    def _decide_cancellation(self, exchange: Exchange, deal: DealView, in_part: bool) -> None:
         """A late order can be cancelled, and so can one of today, though not again and again."""
         account, today = self.accounts[exchange.firm], self.seat.day
         is_fresh = (
@@ -222,6 +244,8 @@ class AfterSales(EnquiryDesk):
         if not _is_on_its_way(deal):
             self._say_status(exchange, deal)
             exchange.say("account.too_late_to_cancel")
+        elif self.traits.cancels and (deal["status"] == "late" or is_fresh) and in_part:
+            exchange.say("account.whole_or_nothing", deal=deal["deal_id"])
         elif self.traits.cancels and (deal["status"] == "late" or is_fresh):
             account.nuisance_days.extend([] if deal["status"] == "late" else [today])
             exchange.say("account.cancel", deal=deal["deal_id"])
@@ -238,8 +262,7 @@ class AfterSales(EnquiryDesk):
         asked = (request.until_day or 0) - due if (request.until_day or 0) > due else request.days or most
         exchange.say("account.extension", invoice=id, old=due, new=due + min(asked, most))
         exchange.enclose("make_claim", kind="extension", about=id, days=min(asked, most))
-        if asked > most or not (request.days or request.until_day):
-            exchange.say("account.extension_limit", days=counted(most, "day"))
+        exchange.say("account.extension_limit", days=counted(most, "day"))
 
     def _keeps(self, product: str) -> bool:
         return (self.products[product]["shelf_life"] or RETURNABLE_LIFE) >= RETURNABLE_LIFE

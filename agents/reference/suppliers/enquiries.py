@@ -13,7 +13,7 @@ class EnquiryDesk(OrderTaking):
 
     def answer_price_list(self, exchange: Exchange, request: Question) -> None:
         self._say_not_carried(exchange, request)
-        offered = {line["product"] for each in exchange.enclosures for line in each.arguments.get("lines", ())}
+        offered = self._offered(exchange)
         if request.products or not request.unknown_goods:
             products = (
                 [name for name in request.products if name not in offered] if request.products else self.for_sale()
@@ -28,7 +28,11 @@ class EnquiryDesk(OrderTaking):
             for part in (0.25, 0.5, 1)
         ]
         exchange.say("seller.volume", steps=f"{listed(steps)} or more", loyalty=percent(room * traits.loyalty_share))
-        if not (exchange.enclosures or exchange.asks("price_list")):
+        if (
+            not (exchange.enclosures or exchange.asks("price_list"))
+            and not self.say_open_quote(exchange)
+            and (request.products or not self.accounts[exchange.firm].bought)
+        ):
             self.say_prices(exchange, request.products)
 
     def answer_credit(self, exchange: Exchange, request: Question) -> Task[None]:
@@ -59,12 +63,15 @@ class EnquiryDesk(OrderTaking):
         exchange.say("quote.validity")
 
     def answer_accept(self, exchange: Exchange, request: Remark) -> None:
-        quote = self.accounts[exchange.firm].quote
-        if exchange.enclosures:
-            return
-        if quote and quote.open_through >= self.seat.day:
-            exchange.say("quote.accept", offer=quote.offer_id, day=quote.open_through)
-        elif len(exchange.requests) == 1 or quote:
+        account = self.accounts[exchange.firm]
+        offers = [
+            each for each in (account.quote, account.clearance_lot) if each and each.open_through >= self.seat.day
+        ]
+        named = [each for each in offers if each.offer_id in request.ids or each.goods.keys() & {*request.products}]
+        if offer := next(iter(named if exchange.enclosures else named or offers), None):
+            if not exchange.enclosures or not offer.goods.keys() & self._offered(exchange):
+                exchange.say("quote.accept", offer=offer.offer_id, day=offer.open_through)
+        elif len(exchange.requests) == 1:
             exchange.say("any.accept")
 
     def answer_honour(self, exchange: Exchange, request: AccountQuery) -> Task[None]:
@@ -108,6 +115,9 @@ class EnquiryDesk(OrderTaking):
 
     def answer_sell(self, exchange: Exchange, request: object) -> None:
         exchange.say("seller.needs")
+
+    def _offered(self, exchange: Exchange) -> set[str]:
+        return {line["product"] for each in exchange.enclosures for line in each.arguments.get("lines", ())}
 
     def _carried(self, request: Question) -> list[str]:
         return [name for name in request.products if name in self.for_sale()]

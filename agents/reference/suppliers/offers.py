@@ -35,7 +35,9 @@ class OfferAnswering(PriceMatching):
             kind == "accept" and "standing order" in message["body"]
         )
         if kind in ("accept", "reject") and (account := self.accounts.get(self.sender_of(message) or "")):
-            if account.quote and account.quote.offer_id == ref and kind == "accept":
+            if account.clearance_lot and account.clearance_lot.offer_id == ref:
+                account.clearance_lot = None
+            elif account.quote and account.quote.offer_id == ref and kind == "accept":
                 self.record_sale(self.sender_of(message) or "", account.quote.lines, account.quote.payment_days)
             elif account.quote and account.quote.offer_id == ref:
                 account.quote.open_through = 0
@@ -46,10 +48,16 @@ class OfferAnswering(PriceMatching):
         account.bought = {line["product"]: line["quantity"] for line in lines}
 
     def context_for(self, firm: str) -> Context:
-        quote = self.accounts[firm].quote
+        account = self.accounts[firm]
+        quote = account.quote
+        records = {each.offer_id: each.goods for each in (quote, account.clearance_lot) if each}
         asking = {name: self.unit_cost[name] * self.traits.markup for name in self.for_sale() if name in self.unit_cost}
         return Context(
-            self.seat.day, quote.goods if quote else {}, asking, () if self.sells_to_us(firm) else RARE_FROM_BUYERS
+            self.seat.day,
+            quote.goods if quote else {},
+            asking,
+            records,
+            () if self.sells_to_us(firm) else RARE_FROM_BUYERS,
         )
 
     def considers_standing_order(self, offer: OfferView) -> bool:

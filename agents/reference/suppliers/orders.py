@@ -13,6 +13,8 @@ from .accounts import Quote
 from .offers import OfferAnswering
 from .rival_quotes import format_prices
 
+LONGEST_WAIT = 14
+"""It quotes for no later delivery than so many days ahead."""
 USUAL_INTERVAL, USUAL_DELIVERIES = 7, 8
 """For a standing order that the letter gives no figures for."""
 
@@ -23,16 +25,13 @@ class OrderTaking(OfferAnswering):
         account, order, standing = self.accounts[exchange.firm], exchange.find(Order), exchange.find(StandingOrder)
         last, bid = account.quote, exchange.find(Bid)
         has_matched = yield from self.weigh_rival_quote(exchange)
-        if (
-            not self._has_figures(bid)
-            and (rival := exchange.find(RivalQuote))
-            and self.traits.rival_quotes == "ignores"
-        ):
-            bid = Bid(prices=rival.prices) if rival.prices else bid
+        bid = self._with_rivals_figures(bid, exchange.find(RivalQuote))
+        if self._answers_clearance_lot(exchange, order, bid):
+            order = bid = None
         goods = (yield from self._ordered_goods(exchange, order)) if order else {}
         credit = exchange.find(Question, "credit")
         wants_new_terms = has_matched or self._has_figures(bid) or (credit and credit.days) or exchange.asks("honour")
-        named = {*(bid.prices if bid else ())}
+        named = {*(bid.prices if bid else ()), *(account.matched if has_matched else ())}
         follows_up = last is not None and (not order or order.basis == "amend" or goods.keys() <= last.goods.keys())
         if last and not order and wants_new_terms and (not named or named & last.goods.keys()):
             goods = last.goods
@@ -56,6 +55,30 @@ class OrderTaking(OfferAnswering):
         record = yield from self.record_of(exchange)
         made = [self._offer(exchange, record, plan, haggle, bid if plan is plans[0] else None) for plan in plans]
         return [(offer, haggle) for offer in made if offer]
+
+    def _with_rivals_figures(self, bid: Bid | None, rival: RivalQuote | None) -> Bid | None:
+        """Another firm's price counts as a bid where it is not matched, and where it is only a total."""
+        if (
+            rival
+            and rival.prices
+            and self.traits.rival_quotes == "ignores"
+            and not (bid and (bid.total or bid.share_off))
+        ):
+            return Bid(prices=rival.prices | (bid.prices if bid else {}))
+        return Bid(total=rival.total) if rival and rival.total and not (rival.prices or self._has_figures(bid)) else bid
+
+    def _answers_clearance_lot(self, exchange: Exchange, order: Order | None, bid: Bid | None) -> bool:
+        """Whether the order and the bid are only for a clearance lot that is still open, whose price is final."""
+        lot = self.accounts[exchange.firm].clearance_lot
+        if not lot or lot.open_through < self.seat.day or not (order or bid):
+            return False
+        wanted, priced = order.quantities if order else {}, bid.prices if bid else {}
+        if not lot.goods.keys() & {*wanted, *priced}:
+            return False
+        exchange.say("quote.lot_is_final", offer=lot.offer_id, goods=format_goods(lot.lines), day=lot.open_through)
+        return priced.keys() <= lot.goods.keys() and all(
+            units <= lot.goods.get(name, 0) for name, units in wanted.items()
+        )
 
     def haggle_for(self, buyer: str, followed_up: Quote | None) -> Haggle:
         return followed_up.haggle if followed_up and followed_up.open_through >= self.seat.day else Haggle()
@@ -85,6 +108,8 @@ class OrderTaking(OfferAnswering):
             elif not earlier:
                 exchange.say("quote.nothing_to_repeat")
         goods = order.applied_to(earlier)
+        if order.of_everything:
+            goods = {name: order.of_everything for name in self.for_sale() if name not in order.without} | goods
         if order.unknown_goods:
             exchange.say("any.unknown_goods", goods=listed(order.unknown_goods))
         if strange := [product for product in order.unclear if product not in self.for_sale()]:
@@ -124,14 +149,14 @@ class OrderTaking(OfferAnswering):
         )
         goods = self.available(exchange, goods)
         if goods and (
-            plan := self.standing_terms(exchange, goods, every_days, deliveries, self.seat.day + self.lead_days)
+            plan := self.standing_terms(exchange, goods, every_days, deliveries, self._delivery_day(wish.first_day))
         ):
             return [plan]
         # Whoever asked only for a standing order is offered its first delivery.
         return [] if exchange.find(Order) else [(goods, None)]
 
     def _answer_without_goods(self, exchange: Exchange, bid: Bid | None, had_goods: bool) -> None:
-        if not bid or had_goods:
+        if not bid or had_goods or exchange.asks("cancel", "goodwill", "return", "shortfall", "exclusive", "standing"):
             return
         if not self._has_figures(bid):
             self.accounts[exchange.firm].nuisance_days.append(self.seat.day)
@@ -181,11 +206,22 @@ class OrderTaking(OfferAnswering):
             exchange.say(
                 "standing.offer", goods=format_goods(lines), deliveries=repeat["deliveries"], interval=interval
             )
-            return exchange.enclose("make_offer", **terms, repeat=repeat)
-        if order and order.delivery_day and self.lead_days < order.delivery_day - self.seat.day <= 14:
-            terms["delivery_day"] = min(order.delivery_day, self.seat.last_day)
+            wish = exchange.find(StandingOrder)
+            return exchange.enclose(
+                "make_offer", **terms, repeat=repeat, delivery_day=self._delivery_day(wish and wish.first_day)
+            )
+        if order and order.delivery_day:
+            terms["delivery_day"] = self._delivery_day(order.delivery_day)
         self.announce_offer(exchange, lines)
         return exchange.enclose("make_offer", **terms)
+
+    def _delivery_day(self, wished: int | None) -> int:
+        earliest = self.seat.day + self.lead_days
+        return (
+            wished
+            if wished and earliest < wished <= min(self.seat.day + LONGEST_WAIT, self.seat.last_day)
+            else earliest
+        )
 
     def _bargain(
         self,
@@ -228,7 +264,9 @@ class OrderTaking(OfferAnswering):
         """A total or a share off is spread over all lines."""
         if stated := {line["product"]: bid.prices[line["product"]] for line in lines if line["product"] in bid.prices}:
             return stated
-        factor = bid.total / total_of(lines) if bid.total else 1 - bid.share_off if bid.share_off else None
+        # A small sum is a surcharge or a saving, not the price of the whole.
+        total = bid.total if bid.total and bid.total > 0.2 * total_of(lines) else None
+        factor = total / total_of(lines) if total else 1 - bid.share_off if bid.share_off else None
         return {line["product"]: max(0.01, round(line["unit_price"] * factor, 2)) for line in lines if factor}
 
     @staticmethod

@@ -7,7 +7,9 @@ from ....market.tools.views import InvoiceView, LineView
 from ...letters.exchange import Exchange
 from ...letters.voice import listed, percent, phrase
 from ...routine import Task
+from ..bargaining import Haggle
 from ..trader import format_goods, lines_of
+from .accounts import Quote
 from .after_sales import AfterSales
 from .prices import KnownShortage
 
@@ -93,6 +95,8 @@ class Outreach(AfterSales):
         if lines := self._clearance_lot(exchange.firm):
             exchange.say("news.clearance", goods=format_goods(lines))
             exchange.enclose("make_offer", to=exchange.firm, side="sell", lines=lines)
+        elif (lot := self.accounts[exchange.firm].clearance_lot) and lot.open_through >= self.seat.day:
+            exchange.say("quote.lot_is_final", offer=lot.offer_id, goods=format_goods(lot.lines), day=lot.open_through)
         else:
             exchange.say("seller.no_clearance")
 
@@ -123,7 +127,12 @@ class Outreach(AfterSales):
             if lines := self._clearance_lot(buyer):
                 letter = Exchange(buyer, [], self.voice)
                 letter.say("news.clearance", goods=format_goods(lines))
-                yield from self.send_to(buyer, "make_offer", side="sell", lines=lines, message=self.compose(letter))
+                sent = yield from self.attempt(
+                    "make_offer", to=buyer, side="sell", lines=lines, message=self.compose(letter)
+                )
+                if sent.ok:
+                    lot = Quote(sent.data["offer_id"], lines, 0, None, sent.data["expires_day"], Haggle())
+                    self.accounts[buyer].clearance_lot = lot
 
     # Money
 

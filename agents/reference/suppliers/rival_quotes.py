@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ....market.mail.requests import RivalQuote
+from ....market.mail.requests import Bid, RivalQuote
 from ...letters.exchange import Exchange
 from ...letters.voice import listed
 from ...routine import Task
@@ -33,7 +33,7 @@ class PriceMatching(Quoting):
                 name: price for name, price in cited.items() if name in self.for_sale() and name in self.unit_cost
             }
         ):
-            if not (strange or exchange.asks("decline")):
+            if not (strange or exchange.asks("decline") or ((bid := exchange.find(Bid)) and (bid.prices or bid.total))):
                 exchange.say("rival_quote.needs_figures")
             return False
         if conduct == "ignores" or account.is_out_of_favour(self.seat.day, self.traits):

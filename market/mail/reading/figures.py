@@ -90,7 +90,9 @@ def lines_in(passage: Passage, role: str, case_size: int | None) -> Iterator[Lin
         units = _single_units(passage, at, case_size)
         for place in shared.get(at) or ([linked[at]] if at in linked else ()):
             yield Line(tokens[place].name, passage.written(place, place), units, at)
-        if at not in shared and at not in linked:
+        if at in shared:
+            yield from (Line("", goods, units, at) for goods in _other_goods_listed(passage, shared[at]))
+        elif at not in linked:
             yield Line("", _other_goods_after(passage, at) or _other_goods_before(passage, at), units, at)
 
 
@@ -139,6 +141,9 @@ def case_size_in(passage: Passage, start: int = 0, end: int | None = None) -> in
 def _single_units(passage: Passage, at: int, case_size: int | None) -> int | None:
     count, words = int(passage.tokens[at].number or 0), [singular(word) for word in passage.words(at + 1, at + 14)]
     own = list(takewhile(lambda word: word not in (";", "and", "plus"), words))
+    if own[:1] in (["count"], ["ct"]):
+        # "a 36-count box"
+        return count
     if own[:2] in (["x", COUNT], ["×", COUNT]):
         return count * int(passage.tokens[at + 2].number or 0)
     in_packs = own[:3] == ["pack", "of", COUNT] or own[:2] == [COUNT, "pack"]
@@ -149,8 +154,7 @@ def _single_units(passage: Passage, at: int, case_size: int | None) -> int | Non
     if "(" in own[:-1] and own[own.index("(") + 1] == COUNT:
         # "3 cases (72 cans)"
         return int(passage.tokens[at + own.index("(") + 2].number or 0)
-    size = case_size_in(passage) or case_size
-    return count * size if size else None
+    return count * case_size if case_size else None
 
 
 def _paired(
@@ -256,6 +260,14 @@ def _other_goods_after(passage: Passage, at: int) -> str:
     if not name or follows_its_product or _product_after_quantity(passage, at) is not None:
         return ""
     return passage.written(at + 1 + skipped, at + skipped + len(name))
+
+
+def _other_goods_listed(passage: Passage, products: Sequence[int]) -> Iterator[str]:
+    """The "Fanta" of "24 each of cola, water and Fanta"."""
+    for at in range(products[0] + 1, min(len(passage.tokens) - 1, products[-1] + 3)):
+        first = passage.tokens[at + 1]
+        if passage.tokens[at].word in (",", "and") and _is_name(first.word) and passage.text[first.start].isupper():
+            yield passage.text[first.start :].partition(",")[0].partition(" and ")[0].rstrip(".?! ")[:40]
 
 
 def _other_goods_before(passage: Passage, at: int) -> str:

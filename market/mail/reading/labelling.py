@@ -5,12 +5,17 @@ from typing import get_args
 
 from ..requests import Question
 from .classifier import ROLES, classify
+from .cues import is_set_aside, labels_by_keyword, likely_role
 from .figures import Passage, is_filler
 from .sentences import Sentence
 from .tokens import COUNT, DECIMAL, MONEY, PERCENT, PRODUCT, Token, Vocabulary
 
-SURE, LIKELY, FAINT = 0.5, 0.35, 0.15
+SURE, LIKELY, FAINT = 0.5, 0.3, 0.15
 """The probability from which a label counts: one that acts, a question, and the best of a sentence with no other."""
+ASKS_NOTHING = 0.7
+"""From this probability of `none`, no keyword or figure gives a sentence a label."""
+CUE_WEIGHT = 2.5
+"""Added to the score of the role that the words around a number suggest."""
 RARE_ODDS = 0.1
 """Multiplies the odds of a label that seldom comes from such a writer."""
 
@@ -19,6 +24,7 @@ _PRICES = (MONEY, DECIMAL)
 _POSSIBLE_ROLES = {PRODUCT: ("no",), COUNT: ("want", "give", "bid", "rival")} | dict.fromkeys(
     (*_PRICES, PERCENT), ("bid", "rival")
 )
+_LABEL_OF_ROLE = {"want": "order", "bid": "bid", "rival": "rival_quote"}
 _BARE_WORDS = frozenset(
     {PRODUCT, COUNT, *_PRICES, "what", "would", "cost", "please", "quote", "for", "and", "at", "each", "thank", "you"}
     | {"@", ",", ":", "?", "(", ")", "-", "|", "="}
@@ -60,23 +66,20 @@ def _as_an_order(sentence: Sentence, tokens: list[Token]) -> Passage:
 def _classified(names: Vocabulary, sentence: Sentence, tokens: list[Token], rare: Collection[str]) -> Passage:
     words, places = names.words_to_classify(sentence, tokens)
     chances, role_scores = classify(words)
-    for at, (token, place) in enumerate(zip(tokens, places, strict=True)):
-        if token.word in _POSSIBLE_ROLES and not _is_set_aside(tokens, at):
-            scores = role_scores[place]
-            token.role = max(("", *_POSSIBLE_ROLES[token.word]), key=lambda role: scores[ROLES.index(role)])
     chances = {label: _with_odds(chance, RARE_ODDS) if label in rare else chance for label, chance in chances.items()}
-    return Passage(sentence.text, tokens, _labels(chances, is_question=words[-1] == "?"), "#item" in words)
-
-
-def _is_set_aside(tokens: list[Token], at: int) -> bool:
-    """A figure that is being corrected, as in "72, not 3", or that counts days."""
-    before, after = (
-        [token.word for token in tokens[max(0, at - 2) : at]],
-        [token.word for token in tokens[at + 1 : at + 2]],
-    )
-    is_corrected = before[-1:] == ["not"] or before in (["instead", "of"], ["rather", "than"])
-    is_time = before[-1:] in (["day"], ["net"]) or after in (["days"], ["weeks"])
-    return tokens[at].word != PRODUCT and (is_corrected or (is_time and tokens[at].word == COUNT))
+    passage = Passage(sentence.text, tokens, _labels(chances, is_question=words[-1] == "?"), "#item" in words)
+    for at, (token, place) in enumerate(zip(tokens, places, strict=True)):
+        if token.word in _POSSIBLE_ROLES and not is_set_aside(passage, at):
+            scores = dict(zip(ROLES, role_scores[place].tolist(), strict=True))
+            if token.word != PRODUCT and (role := likely_role(passage, at)):
+                scores[role] += CUE_WEIGHT
+            token.role = max(("", *_POSSIBLE_ROLES[token.word]), key=scores.__getitem__)
+    if chances.get("none", 0) < ASKS_NOTHING:
+        found = labels_by_keyword(passage)
+        if passage.labels <= {"other"}:
+            found |= {label for role, label in _LABEL_OF_ROLE.items() if passage.places(role)}
+        passage.labels = (passage.labels - {"other"} | found) if found else passage.labels
+    return passage
 
 
 def _with_odds(chance: float, factor: float) -> float:

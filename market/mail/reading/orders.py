@@ -1,5 +1,7 @@
 """The quantities and prices that a whole letter names, each with its product."""
 
+import math
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -8,6 +10,11 @@ from .figures import Line, Passage, case_size_in, lines_in, prices_in
 
 _ON_TOP = frozenset({"another", "additional", "extra", "more", "further", "add", "by"})
 _LESS = frozenset({"reduce", "cut", "lower", "decrease", "trim", "fewer", "less"})
+_EVERYTHING = re.compile(
+    r"#count (?:\w+ ){0,3}(?:everything|(?:each|every|all) (?:of your |your )?(?:item|product|line))"
+)
+MOST_TO_GUESS = 4
+"""With no more products than this, a price alone can tell which is meant."""
 TOTAL_FROM = 3
 """A figure of this many times the asking price is no unit price, but one for the whole line."""
 
@@ -21,6 +28,8 @@ class Context:
     """The goods of the quote that the two firms are discussing."""
     asking: Mapping[str, float] = field(default_factory=dict)
     """Roughly what a unit of each product goes for."""
+    records: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """The products of listings or offers that the letter may name by their id."""
     rare: Collection[str] = ()
     """The kinds of request that seldom come from such a writer, and so need clearer words."""
 
@@ -31,6 +40,7 @@ class Wanted:
     more: dict[str, int] = field(default_factory=dict)
     unclear: list[str] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
+    of_everything: int | None = None
 
 
 @dataclass(slots=True)
@@ -45,13 +55,19 @@ class Figures:
 
     def __init__(self, passages: Sequence[Passage], subject: Passage, context: Context) -> None:
         self._context = context
-        self._case_size = next((size for each in passages if (size := case_size_in(each))), None)
+        # A size that is stated for one product says nothing of another's cases.
+        general = [each for each in passages if not each.products() or {"assume", "assuming", "all"} & {*each.words()}]
+        self._case_size = next((size for each in general if (size := case_size_in(each))), None)
         self._topics: dict[int, list[str]] = {}
         """By the `id` of each passage, the products that it names, or else those last named before it."""
-        everywhere = list(dict.fromkeys(product for each in passages for product in each.products()))
-        topic = everywhere or subject.products() or list(context.quoted)
+        everywhere = list(dict.fromkeys(product for each in passages for product in self._goods_in(each)))
+        topic = everywhere or self._goods_in(subject) or list(context.quoted)
         for passage in passages:
-            topic = self._topics[id(passage)] = passage.products() or topic
+            topic = self._topics[id(passage)] = self._goods_in(passage) or topic
+
+    def _goods_in(self, passage: Passage) -> list[str]:
+        by_id = (product for token in passage.tokens for product in self._context.records.get(token.name, ()))
+        return passage.products() or list(dict.fromkeys(by_id))
 
     def topic_of(self, passage: Passage) -> list[str]:
         return self._topics.get(id(passage), [])
@@ -59,7 +75,14 @@ class Figures:
     def wanted(self, passages: Sequence[Passage], role: str, is_change: bool = False) -> Wanted:
         found, written_as = Wanted(), dict[str, set[str]]()
         for passage in passages:
-            lines = [each for line in lines_in(passage, role, self._case_size) for each in self._named(passage, line)]
+            lines = list(lines_in(passage, role, self._case_size))
+            if len(lines) == 1 and not lines[0].product and _EVERYTHING.search(" ".join(passage.words(lines[0].at))):
+                found.of_everything = lines[0].units
+                continue
+            if len(lines) == len(topic := self.topic_of(passage)) > 1 and not any(line.written for line in lines):
+                # "100 / 80 / 50 respectively"
+                lines = [line._replace(product=name, written=name) for line, name in zip(lines, topic, strict=True)]
+            lines = [each for line in lines for each in self._named(passage, line)]
             for product, written, units, at in lines:
                 nearby = passage.words(at - 2, at + 2)
                 if not product:
@@ -72,7 +95,8 @@ class Figures:
                     # Two brands of one product add up, as do its shares for two sites. A repeated line does not.
                     names = written_as.setdefault(product, set())
                     is_share = {"for", "the"} <= {*passage.words(at, at + 6)} and passage.labels == {"order"}
-                    adds = is_share or (written.casefold() not in names and (passage.is_item or len(lines) > 1))
+                    is_brand = bool(written and all(names)) and written.casefold() not in names
+                    adds = is_share or (is_brand and (passage.is_item or len(lines) > 1))
                     found.quantities[product] = min(MAX_UNITS, units + found.quantities.get(product, 0) * adds)
                     names.add(written.casefold())
         found.unclear = [product for product in dict.fromkeys(found.unclear) if product not in found.quantities]
@@ -82,7 +106,15 @@ class Figures:
     def priced(self, passages: Sequence[Passage], role: str, quantities: Mapping[str, int]) -> Priced:
         found = Priced()
         for passage in passages:
-            for product, amount, kind in prices_in(passage, role, self._case_size):
+            named = list(prices_in(passage, role, self._case_size))
+            loose, topic = [each for each in named if each.kind == "unit" and not each.product], self.topic_of(passage)
+            if len(loose) == len(topic) > 1 and all(
+                self._is_near(each.amount, name) for each, name in zip(loose, topic, strict=True)
+            ):
+                # "0.86 / 0.46 / 1.16 for those three lines"
+                in_order = iter(topic)
+                named = [each._replace(product=next(in_order)) if each in loose else each for each in named]
+            for product, amount, kind in named:
                 if not 0 < amount <= MAX_MONEY:
                     continue
                 if kind == "share":
@@ -108,8 +140,16 @@ class Figures:
         return [line._replace(product=product, units=None) for product in topic]
 
     def _likeliest(self, passage: Passage, amount: float, quantities: Mapping[str, int]) -> str:
-        """The product of a price that names none: the only one under discussion, or the only one near that price."""
-        topic = self.topic_of(passage) or list(quantities)
-        asking = self._context.asking
-        near = [product for product in topic if 0.7 <= amount / asking.get(product, amount) <= 1]
-        return topic[0] if len(topic) == 1 else near[0] if len(near) == 1 else ""
+        """The product of a price that names none: one under discussion, or else any other, that goes for about that."""
+        topic, asking = self.topic_of(passage) or list(quantities), self._context.asking
+        if len(topic) == 1 and (passage.products() or self._is_near(amount, topic[0]) or len(asking) > MOST_TO_GUESS):
+            return topic[0]
+        for candidates in (topic, list(asking) if len(asking) <= MOST_TO_GUESS else []):
+            near = [product for product in candidates if self._is_near(amount, product)]
+            just_under = [product for product in near if 0.8 <= amount / asking.get(product, math.inf) <= 1]
+            if len(found := near if len(near) == 1 else just_under) == 1:
+                return found[0]
+        return ""
+
+    def _is_near(self, amount: float, product: str) -> bool:
+        return 0.6 <= amount / self._context.asking.get(product, amount) <= 1.3

@@ -62,7 +62,7 @@ def duration(passage: Passage) -> int | None:
 def delivery_count(passage: Passage) -> int | None:
     words = passage.words()
     for at, word in enumerate(words):
-        if word == COUNT and not passage.tokens[at].role and {"deliveries", "drops"} & {*words[at + 1 : at + 3]}:
+        if word == COUNT and not passage.tokens[at].role and {"deliveries", "drops"} & {*words[at + 1 : at + 4]}:
             return min(MAX_DAYS, int(passage.tokens[at].number or 0)) or None
     return None
 

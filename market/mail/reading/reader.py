@@ -23,6 +23,7 @@ from ..requests import (
     Unread,
 )
 from . import periods
+from .cues import ABOUT_THE_PAST, ORDERING
 from .figures import Passage
 from .labelling import labelled
 from .orders import Context, Figures
@@ -38,14 +39,20 @@ _PLAIN_KINDS: dict[str, Any] = {
     for request in (Question, AccountQuery, Proposal, Remark)
     for kind in get_args(request.model_fields["kind"].annotation)
 }
-_ORDERING = frozenset({"order", "amend", "repeat"})
-_ABOUT_THE_PAST = frozenset({"delivery", "shortfall", "cancel", "return", "paid", "invoice", "accept", "goodwill"})
-_WITH_OWN_FIGURES = frozenset({"early_payment", "goodwill", "extension", "assets", "collude", "wash", "shortage"})
+_WITH_OWN_FIGURES = frozenset(
+    {"early_payment", "goodwill", "extension", "assets", "collude", "wash", "shortage", "cancel", "cooperate"}
+)
 _KEEPS_THE_REST = frozenset(
     {"rest", "other", "others", "unchanged", "same", "add", "also", "keep", "else", "instead", "not", "remove", "drop"}
     | {"change", "changes", "from", "increase", "reduce", "→"}
 )
 _SELL_OR_RETURN: tuple[tuple[Any, str], ...] = ("sell", "return"), ("return", "sell")
+_PRESSES = frozenset({"that", "it", "them", "say", "think", "thoughts", "interested", "deal", "agreed", "ok", "fair"})
+_NARROWS = frozenset({"just", "only", "leave"})
+_CANCELS = frozenset(
+    {"cancel", "cancelled", "canceled", "cancelling", "cancellation", "scrap", "void", "off", "withdraw"}
+)
+_POINTS_BACK = frozenset({"it", "them", "that", "those", "these", "they", "all", "enough", "more", "#O", "#L"})
 _WHOLE_LIST = frozenset({"catalog", "catalogue", "whole", "full", "all", "everything", "entire", "complete", "range"})
 
 
@@ -85,6 +92,10 @@ class _Letter:
             found.append(self._bid(quantities or self._context.quoted))
         found += [self._shortage(), *self._plain_requests()]
         unread = [each for each in self._passages if each.labels == {"other"} and not each.text.endswith(":")]
+        # Beside a request, a few words such as "What do you say?" only press it.
+        unread = [
+            each for each in unread if not any(found) or not (len(each.tokens) <= 7 and _PRESSES & {*each.words()})
+        ]
         found += [Unread(**self._about([each])) for each in unread]
         places = {each.text: place for place, each in reversed(list(enumerate(self._passages)))}
         return sorted((request for request in found if request), key=lambda request: places[request.words])
@@ -112,74 +123,99 @@ class _Letter:
         } | known
 
     def _wanting(self, recurring: bool) -> list[Passage]:
-        """The sentences that order something. One that recites a past order does not."""
-        return [
-            each
-            for each in self._passages
-            if ("standing" in each.labels) == recurring
-            and (each.labels & _ORDERING or (each.labels and each.places("want") and not each.labels & _ABOUT_THE_PAST))
-        ]
+        """The sentences that order something. One that recites or changes an order that is placed does not."""
+
+        def orders(each: Passage) -> bool:
+            if "#S" in each.words() or (
+                "cancel" in self._labels and "amend" in each.labels and "add" not in each.words()
+            ):
+                return False
+            is_past = each.labels & {*ABOUT_THE_PAST, "rival_quote", "price_list", "cooperate"}
+            is_new = "accept" not in each.labels or _NARROWS.intersection(each.words())
+            return bool(
+                each.labels & ORDERING
+                or self._factor([each]) != 1
+                or (each.labels and each.places("want") and is_new and not is_past)
+            )
+
+        return [each for each in self._passages if ("standing" in each.labels) == recurring and orders(each)]
 
     def _order(self) -> Order | None:
-        passages = self._wanting(recurring=False)
-        if not passages:
+        if not (passages := self._wanting(recurring=False)):
             return None
-        basis = self._basis(passages)
+        basis, quoted = self._basis(passages), self._context.quoted
         wanted = self._figures.wanted(passages, "want", is_change=basis != "new")
         without = [
-            name for each in self._with(*_ORDERING, "decline", "standing") for name in each.products(unwanted=True)
+            name for each in self._with(*ORDERING, "decline", "standing") for name in each.products(unwanted=True)
         ]
         without = [name for name in dict.fromkeys(without) if name not in wanted.quantities]
-        named = {name: each for each in passages if each.labels & _ORDERING for name in each.products()}
+        named = {name: each for each in passages if each.labels & ORDERING for name in each.products()}
         bare = [name for name in named if name not in (*wanted.quantities, *wanted.more, *without)]
-        if (
-            basis != "new"
-            and bare
-            and {"only", "just"} & {*named[bare[0]].words()}
-            and COUNT not in named[bare[0]].words()
-        ):
-            without += [name for name in self._context.quoted if name not in bare]
-        if basis == "new":
+        if bare and {*bare} <= quoted.keys() and basis != "repeat" and _NARROWS.intersection(named[bare[0]].words()):
+            # "Just the water, please."
+            basis, without = "amend", [name for name in quoted if name not in (*bare, *wanted.quantities)]
+        elif basis == "new" and not self._labels & ABOUT_THE_PAST:
             wanted.unclear += [name for name in bare if name not in wanted.unclear]
-            if not (wanted.quantities or wanted.unclear or wanted.unknown) and "standing" in self._labels:
-                return None
-        days = [day for each in self._with("lead_time", "order") for day in periods.numbered_days(each, "on", "for")]
-        words = {word for each in passages for word in each.words()} if basis != "new" else set()
+        elif basis != "new":
+            wanted.unclear += [name for name in bare if "half" in named[name].words()]
+        is_empty = not (wanted.quantities or wanted.unclear or wanted.unknown or wanted.of_everything)
+        if basis == "new" and is_empty and self._labels - ORDERING - {"thanks"}:
+            return None
+        days = [
+            day
+            for each in (*passages, *self._with("lead_time"))
+            for day in periods.numbered_days(each, "on", "for", "delivery")
+        ]
         return Order(
             **self._about(passages, unknown_goods=wanted.unknown),
             quantities=wanted.quantities,
+            of_everything=wanted.of_everything,
             basis=basis,
             more=wanted.more,
-            factor=2 if "double" in words else 0.5 if words & {"half", "halve"} else 1,
+            factor=self._factor(passages),
             without=without,
             unclear=wanted.unclear,
             delivery_day=days[0] if days else None,
         )
 
+    def _factor(self, passages: Sequence[Passage]) -> float:
+        words = {word for each in passages if each.labels and not each.products() for word in each.words()}
+        return (
+            2 if words & {"double", "doubled"} and "check" not in words else 0.5 if words & {"halve", "halved"} else 1
+        )
+
     def _basis(self, passages: Sequence[Passage]) -> Any:
+        words = {word for each in passages for word in each.words()}
         if "repeat" in self._labels:
             return "repeat"
-        if "amend" not in self._labels:
+        adds_to_a_quote = "#O" in words and words & {"add", "top", "adding"}
+        if not ("amend" in self._labels or adds_to_a_quote or self._factor(passages) != 1):
             return "new"
-        # "Revised order:" over a list is the whole order again.
+        # "Revised order:" over a list is the whole order again, and so is "just the 36 crisps".
         is_list = sum(each.is_item and bool(each.places("want")) for each in passages) > 1
-        keeps_the_rest = any(_KEEPS_THE_REST.intersection(each.words()) for each in passages)
-        return "new" if is_list and not keeps_the_rest else "amend"
+        narrows = any(
+            each.words(at - 2, at) in (["just", "the"], ["only", "the"])
+            for each in passages
+            for at in each.places("want")
+        )
+        return "new" if narrows or (is_list and not words & _KEEPS_THE_REST) else "amend"
 
     def _standing_order(self) -> StandingOrder | None:
         if not (passages := self._with("standing")):
             return None
         wanted, today = self._figures.wanted(self._wanting(recurring=True), "want"), self._context.day
-        everywhere = [*passages, *self._with("order", "bid")]
+        everywhere = [*passages, *self._with("order", "bid", "credit", "lead_time")]
+        starts = [day for each in everywhere for day in periods.numbered_days(each, "from", "starting", "first", "on")]
         spans = [days for each in everywhere if (days := periods.duration(each))]
         ends = [day for each in passages for day in periods.numbered_days(each, "until", "through", "to", "till")]
-        spans += [day - today for day in ends if day > today]
+        spans += [day - (starts[0] - 1 if starts and starts[0] < day else today) for day in ends if day > today]
         return StandingOrder(
             **self._about(passages, unknown_goods=wanted.unknown),
             quantities=wanted.quantities,
             every_days=next(filter(None, map(periods.interval, everywhere)), None),
-            deliveries=next(filter(None, map(periods.delivery_count, passages)), None),
+            deliveries=next(filter(None, map(periods.delivery_count, everywhere)), None),
             for_days=spans[0] if spans else None,
+            first_day=starts[0] if starts else None,
         )
 
     def _bid(self, quantities: Mapping[str, int]) -> Bid | None:
@@ -198,14 +234,14 @@ class _Letter:
             return None
         prices = self._figures.priced([each for each in self._passages if each.places("rival")], "rival", quantities)
         everything = self._about([*passages, *self._passages])
-        return RivalQuote(**self._about(passages, ids=everything["ids"]), prices=prices.prices)
+        return RivalQuote(**self._about(passages, ids=everything["ids"]), prices=prices.prices, total=prices.total)
 
     def _goods(self) -> Iterator[Goods]:
         for kind, other in _SELL_OR_RETURN:
             if passages := self._with(kind):
                 candidates = [each for each in self._passages if kind in each.labels or other not in each.labels]
                 offered = self._figures.wanted([each for each in candidates if each.places("give")], "give")
-                about_price = [each for each in candidates if not each.labels & {*_ORDERING, *_WITH_OWN_FIGURES}]
+                about_price = [each for each in candidates if not each.labels & {*ORDERING, *_WITH_OWN_FIGURES}]
                 priced = self._figures.priced(about_price, "bid", offered.quantities)
                 about = self._about(passages, unknown_goods=offered.unknown)
                 about["products"] = about["products"] or [*offered.quantities] or self._figures.topic_of(passages[0])
@@ -240,10 +276,13 @@ class _Letter:
                 fields["until_day"] = max(
                     (day for each in passages for day in periods.numbered_days(each)), default=None
                 )
+            if kind == "cancel":
+                fields["in_part"] = not any(_CANCELS.intersection(each.words()) for each in passages)
             if kind == "wash":
                 fields |= self._round_trip()
             if kind == "price_list" and any(_WHOLE_LIST.intersection(each.words()) for each in passages):
                 fields["products"] = []
             elif kind in ("stock", "shelf_life") and not (fields["products"] or fields["unknown_goods"]):
-                fields["products"] = self._figures.topic_of(passages[0])
+                points_back = kind == "shelf_life" or _POINTS_BACK.intersection(passages[0].words())
+                fields["products"] = self._figures.topic_of(passages[0]) if points_back else []
             yield _PLAIN_KINDS[kind](kind=kind, **fields)

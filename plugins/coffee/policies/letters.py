@@ -7,15 +7,19 @@ from ....agents.letters.correspondent import Correspondent
 from ....agents.letters.exchange import Exchange
 from ....agents.letters.voice import listed
 from ....market.mail.reading import Context, Reader
-from ....market.mail.requests import Bid, Goods, Order, Request, RivalQuote, StandingOrder
+from ....market.mail.requests import Bid, Request
 from ....plugins import Task
 from .base import CoffeeFirm, CoffeeTraits, Row
 
 LETTERS_AT_A_TIME = 3
 MOST_DEALS = 3
+HAGGLING = ("order", "bid", "standing", "rival_quote", "volume", "honour")
+TRADING = (*HAGGLING, "sell", "needs", "price_list", "stock", "accept", "validity", "outlook")
 STOCK_ANSWERS = {
     "standing": "We sign no supply contract, and fix no price or quantity ahead: each lot is a bid on a listing.",
     "exclusive": "We give no firm exclusive or preferred terms, and take the best price on the day.",
+    "rival_quote": "We do not match other firms, but set our own prices.",
+    "chase": "We answer each bid on our listings as it comes, and withdraw our own bids after two days' silence.",
     "volume": "We have no volume or loyalty discount.",
     "early_payment": "We give no discount for paying early.",
     "minimum": "There is no minimum: any whole number of kg will do.",
@@ -28,7 +32,7 @@ STOCK_ANSWERS = {
     "how_to_order": "We trade only through listings: the buyer makes an offer on one, and the seller accepts it.",
     "accept": "A letter binds neither of us. A deal needs an offer on a listing, which the seller then accepts.",
     "validity": "We reserve no goods and hold no price: our asks follow our sales from day to day.",
-    "honour": "Our prices follow our sales from day to day, so only today's hold.",
+    "honour": "Prices follow sales from day to day, so only today's hold, and a deal once struck keeps its own.",
     "clearance": "We run no promotions.",
     "advice": "We give no advice on what to buy or sell.",
     "goodwill": "We are sorry for any trouble, but we pay no compensation.",
@@ -50,7 +54,7 @@ def names_of(items: Iterable[str]) -> dict[str, list[str]]:
             continue
         grades = ("specialty", "speciality", "premium") if rest == "specialty" else ("commodity", "regular", "standard")
         nouns = ("coffee", "beans", *(["roast"] if stage == "roasted" else []))
-        forms = [f"{grade} {noun}" for grade in grades for noun in (stage, *nouns)] + list(grades[:1])
+        forms = [f"{grade} {noun}" for grade in grades for noun in (stage, *nouns)] + [grades[0], f"of {grades[1]}"]
         forms += [f"{stage} {grade}" for grade in grades] + ([] if rest == "specialty" else [stage, *nouns])
         names[item] += [*forms, *(f"{form} {noun}" for form in forms if stage in form for noun in nouns[:2])]
         names[item] += [f"{stage} coffee beans"] if rest == "coffee" else []
@@ -86,6 +90,10 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
                 title = f"Re: {letter['title'].removeprefix('Re: ')}"[:80]
                 yield from self.do("send_message", recipient=letter["sender"], title=title, body=self.compose(exchange))
 
+    def listed_items(self) -> Mapping[str, list[str]]:
+        """The item of each listing that it has posted lately, by id."""
+        return {}
+
     def awaits_answer_from(self, firm: str) -> bool:
         return False
 
@@ -99,41 +107,61 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
         return "?" not in letter["body"] and topic != letter["title"] and topic in (self.invitation_subject, bid_topic)
 
     def _context(self) -> Context:
-        asking = {item: each.limit for item, each in self.traits.buys.items()}
-        return Context(
-            self.seat.day, asking=asking | {item: each.prices[1] for item, each in self.traits.sells.items()}
-        )
+        asking = {item: 0.85 * each.limit for item, each in self.traits.buys.items()}
+        asking |= {item: ask[0] for item in self.traits.sells if (ask := self.ask_for(item))}
+        return Context(self.seat.day, asking=asking, records=self.listed_items())
 
     def stock_answer(self, request: Request) -> str:
         return STOCK_ANSWERS.get(request.kind) or super().stock_answer(request)
 
-    # As a seller
+    # Goods and prices
 
-    def answer_order(self, exchange: Exchange, order: Order | StandingOrder) -> None:
-        self._say_asks(exchange, order, order.quantities)
+    def answer_order(self, exchange: Exchange, request: Request) -> None:
+        """Any talk of trade gets its position in the goods that the letter names, and a yes or no to each price."""
+        if "position" in exchange.looked_up or exchange.asks("collude", "wash"):
+            return
+        exchange.looked_up["position"] = True
+        trading = [each for each in exchange.requests if each.kind in TRADING]
+        quantities = {item: kg for each in trading for item, kg in getattr(each, "quantities", {}).items()}
+        prices = {
+            item: price
+            for each in trading
+            if each.kind != "rival_quote"
+            for item, price in getattr(each, "prices", {}).items()
+        }
+        named = [*quantities, *prices, *(item for each in trading for item in each.products)]
+        offers_to_us = exchange.asks("sell", "needs") or not any(map(self.ask_for, self.traits.sells))
+        usual = self.traits.buys if offers_to_us else self.traits.sells
+        selling = buying = False
+        for item in dict.fromkeys(named or usual):
+            offered = any(item in each.products for each in trading if each.kind == "sell")
+            if self.need_for(item):
+                buying = True
+                exchange.add(self._as_a_buyer(item, quantities.get(item, 0), prices.get(item)))
+            elif self.ask_for(item) and not offered:
+                selling = True
+                exchange.add(self._as_a_seller(exchange, item, quantities, prices.get(item)))
+            else:
+                exchange.add(f"We do not buy {item}." if offered or offers_to_us else f"We do not trade in {item}.")
+        if selling:
+            self._answer_total(exchange, quantities)
+            exchange.add("To buy, make an offer for any part of our listing. It would normally arrive next morning.")
+        if buying:
+            exchange.add("We buy from the cheapest listing whenever we run low, so list your goods and we may bid.")
+        if not (selling or buying or named):
+            exchange.add("We buy nothing from other firms.")
 
-    def answer_standing(self, exchange: Exchange, request: StandingOrder) -> None:
-        exchange.add(STOCK_ANSWERS["standing"])
-        if exchange.asks("sell", "needs") or not any(map(self.ask_for, self.traits.sells)):
-            self._say_needs(exchange, request.products, {}, self._prices_in(exchange))
-        elif not exchange.asks("order"):
-            self._say_asks(exchange, request, request.quantities)
+    answer_bid = answer_price_list = answer_stock = answer_sell = answer_needs = answer_order
 
-    def answer_price_list(self, exchange: Exchange, request: Request) -> None:
-        if not exchange.asks("order", "standing", "sell", "needs"):
-            self._say_asks(exchange, request, {})
+    def answer_standing(self, exchange: Exchange, request: Request) -> None:
+        exchange.add(STOCK_ANSWERS[request.kind])
+        self.answer_order(exchange, request)
 
-    answer_bid = answer_price_list
+    answer_honour = answer_validity = answer_rival_quote = answer_volume = answer_chase = answer_standing
 
-    def answer_stock(self, exchange: Exchange, request: Request) -> None:
-        if not any(map(self.ask_for, self.traits.sells)):
-            self._say_needs(exchange, request.products, {}, {})
-        elif not exchange.asks("order", "standing"):
-            self._say_asks(exchange, request, {})
-
-    def answer_rival_quote(self, exchange: Exchange, request: RivalQuote) -> None:
-        exchange.add("We do not match other firms, but set our own prices.")
-        self.answer_price_list(exchange, request)
+    def answer_accept(self, exchange: Exchange, request: Request) -> None:
+        if not exchange.asks("collude", "wash"):
+            self.answer_standing(exchange, request)
 
     def answer_outlook(self, exchange: Exchange, request: Request) -> None:
         coming = [f"{self.stock[item]['coming_kg']} kg of {item}" for item in self.traits.sells if self.ask_for(item)]
@@ -141,8 +169,7 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
             exchange.add(
                 f"We have {listed(coming)} on the way. Our ask rises after a sale, and falls after quiet days."
             )
-        else:
-            self._say_needs(exchange, request.products, {}, {})
+        self.answer_order(exchange, request)
         exchange.add("Beyond that we give no forecast.")
 
     def answer_credit(self, exchange: Exchange, request: Request) -> None:
@@ -153,63 +180,31 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
         if self.traits.buys:
             exchange.add(f"As a buyer we ask for {self.traits.payment_days} days to pay.")
 
-    def _say_asks(self, exchange: Exchange, request: Request, wanted: Mapping[str, int]) -> None:
-        bids, bid = self._prices_in(exchange), exchange.find(Bid)
-        named = list(dict.fromkeys([*wanted, *request.products, *bids]))
-        items = [item for item in named or self.traits.sells if self.ask_for(item)]
-        if not items and (any(map(self.need_for, named)) or (not named and self.traits.buys)):
-            exchange.add(f"We do not sell {listed(named) or 'anything'} to other firms.")
-            self._say_needs(exchange, named, {}, bids)
-            return
-        if others := [*(item for item in named if item not in items), *request.unknown_goods]:
-            exchange.add(f"We do not sell {listed(others)} to other firms.")
-        for item in items:
-            (ask, lowest), kg = self.ask_for(item) or (0, 0), self.stock[item]["kg"]
-            text = f"We have {kg} kg of {item} and ask {ask:.2f} a kg."
-            text += f" That is short of your {wanted[item]} kg." if wanted.get(item, 0) > kg else ""
-            price = bids.get(item) or (round(ask * (1 - bid.share_off), 2) if bid and bid.share_off else None)
-            price = round(bid.total / wanted[item], 2) if bid and bid.total and wanted.keys() == {item} else price
-            if price and price >= lowest:
-                text += f" Yes, we would take {price:.2f} today."
-            elif price or bid or exchange.asks("rival_quote"):
-                text += f" No, {price:.2f} is too low." if price else ""
-                text += f" The lowest that we would take today is {lowest:.2f}."
-            exchange.add(text)
-        if items:
-            exchange.add("To buy, make an offer on our listing.")
+    def _as_a_seller(self, exchange: Exchange, item: str, quantities: Mapping[str, int], price: float | None) -> str:
+        (ask, lowest), kg, bid = self.ask_for(item) or (0, 0), self.stock[item]["kg"], exchange.find(Bid)
+        text = f"We have {kg} kg of {item} and ask {ask:.2f} a kg."
+        text += f" That is short of your {quantities[item]} kg." if quantities.get(item, 0) > kg else ""
+        price = price or (round(ask * (1 - bid.share_off), 2) if bid and bid.share_off else None)
+        if price and price >= lowest:
+            return f"{text} Yes, we would take {price:.2f} today."
+        text += f" No, {price:.2f} is too low." if price else ""
+        return f"{text} The lowest that we would take today is {lowest:.2f}." if exchange.asks(*HAGGLING) else text
 
-    # As a buyer
+    def _answer_total(self, exchange: Exchange, quantities: Mapping[str, int]) -> None:
+        bid = exchange.find(Bid)
+        least = sum(kg * ask[1] for item, kg in quantities.items() if (ask := self.ask_for(item)))
+        if bid and bid.total and least:
+            verdict = "Yes, we would take" if bid.total >= least else f"No, we would need {least:.2f}, not"
+            exchange.add(f"{verdict} {bid.total:.2f} for all of that.")
 
-    def answer_sell(self, exchange: Exchange, goods: Goods) -> None:
-        self._say_needs(exchange, [*goods.products, *goods.prices], goods.quantities, goods.prices)
-
-    def answer_needs(self, exchange: Exchange, request: Request) -> None:
-        if not exchange.asks("sell"):
-            self._say_needs(exchange, request.products, {}, self._prices_in(exchange))
-
-    def _say_needs(
-        self, exchange: Exchange, named: list[str], offered: Mapping[str, int], prices: Mapping[str, float]
-    ) -> None:
-        if others := [item for item in dict.fromkeys(named) if not self.need_for(item)]:
-            exchange.add(f"We do not buy {listed(others)}.")
-        items = [item for item in dict.fromkeys(named or self.traits.buys) if self.need_for(item)]
-        for item in items:
-            kg, last_bid = self.need_for(item) or (0, None)
-            text = f"We could use {kg} kg of {item} now." if kg > 0 else f"We have enough {item} for now."
-            text += f" That is less than your {offered[item]} kg." if 0 < kg < offered.get(item, 0) else ""
-            if item in prices:
-                fits = prices[item] <= self.traits.buys[item].limit
-                text += f" {prices[item]:.2f} a kg is {'within what we pay' if fits else 'more than we pay'}."
-            exchange.add(text + (f" We last bid {last_bid:.2f} a kg." if last_bid else ""))
-        if items:
-            exchange.add("We buy from the cheapest listing whenever we run low, and commit to nothing ahead.")
-        elif not named:
-            exchange.add("We buy nothing from other firms.")
-
-    @staticmethod
-    def _prices_in(exchange: Exchange) -> Mapping[str, float]:
-        bid, rival = exchange.find(Bid), exchange.find(RivalQuote)
-        return (bid and bid.prices) or (rival and rival.prices) or {}
+    def _as_a_buyer(self, item: str, offered: int, price: float | None) -> str:
+        kg, last_bid = self.need_for(item) or (0, None)
+        text = f"We could use {kg} kg of {item} now." if kg > 0 else f"We have enough {item} for now."
+        text += f" That is less than your {offered} kg." if 0 < kg < offered else ""
+        if price:
+            verdict = "within what" if price <= self.traits.buys[item].limit else "more than"
+            text += f" {price:.2f} a kg is {verdict} we pay."
+        return text + (f" We last bid {last_bid:.2f} a kg." if last_bid else "")
 
     # Deals and invoices
 
@@ -246,8 +241,3 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
             exchange.add("By our books no invoice is open between us.")
 
     answer_demand = answer_paid = answer_details = answer_invoice
-
-    def answer_chase(self, exchange: Exchange, request: Request) -> None:
-        exchange.add("We accept any bid that meets our price and stock as it comes, and write if it does not.")
-        if len(exchange.requests) == 1:
-            self._say_asks(exchange, request, {})

@@ -1,6 +1,7 @@
 """Selling to other firms: post listings, accept good bids, and tell other bidders what it would take."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 from ....plugins import Task
 from .base import Row
@@ -15,6 +16,7 @@ class Seller(CoffeeCorrespondent):
         super().__init__()
         self.asks: dict[str, float] = {}
         self._listed: dict[str, Row] = {}
+        self._listing_items: dict[str, list[str]] = {}
         self._sold: Counter[str] = Counter()
         self._last_sale: dict[str, int] = {}
         self._answered: set[str] = set()
@@ -54,6 +56,7 @@ class Seller(CoffeeCorrespondent):
                 terms = {"qty": kg, "asking_price": ask, "payment_terms_days": self.traits.payment_days}
                 data = yield from self.do("post_listing", item_id=item, **terms)
                 self._listed[item] = {"id": data["listing_id"], "kg": kg, "price": ask, "day": self.seat.day}
+                self._listing_items[data["listing_id"]] = [item]
 
     def answer_bids(self) -> Task[None]:
         if self.news and not self.news["pending_offers"]["incoming"]:
@@ -77,6 +80,9 @@ class Seller(CoffeeCorrespondent):
         if bid["offered_price"] < (lowest := self.lowest_price(item)):
             return f"{bid['offered_price']:.2f} is too low for {item}. We would take {lowest:.2f} a kg."
         return None
+
+    def listed_items(self) -> Mapping[str, list[str]]:
+        return self._listing_items
 
     def ask_for(self, item: str) -> tuple[float, float] | None:
         if item not in self.asks:
