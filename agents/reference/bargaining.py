@@ -71,7 +71,7 @@ class SupplierTraits(Section):
     extension_days: Days = 7
     """The most that it adds to an invoice's due day."""
     stoppage_every: Days = 0
-    """Once in so many days it cannot supply two of its products for eight days. With 0, never."""
+    """Once in so many days it cannot supply three of its products for ten days. With 0, never."""
     shortage_surcharge: Factor = 0.6
     """By this share it raises a price while its own source cannot supply."""
     warns: bool = True

@@ -90,7 +90,7 @@ class Buyer[T: BuyerTraits](Purchaser[T]):
         orders = yield from self._choose_suppliers(wanted, budget)
         for share in self.traits.bids:
             for supplier, offer in list(self._quotes.items()):
-                bid = [LineView(**{**line, "unit_price": _bid(line, share)}) for line in orders[supplier]]
+                bid = [_bid(line, share, offer) for line in orders[supplier]]
                 del self._quotes[supplier]
                 if (yield from self.counter_or_reject(offer, lines=bid, payment_days=self.traits.payment_days)):
                     self._awaited.add(supplier)
@@ -162,5 +162,7 @@ class Buyer[T: BuyerTraits](Purchaser[T]):
             self.record_purchase(line, self._wanted[line["product"]])
 
 
-def _bid(line: LineView, share: float) -> float:
-    return max(0.01, round(line["unit_price"] * share, 2))
+def _bid(first: LineView, share: float, latest: OfferView) -> LineView:
+    """A share of the first quote, but never more than the supplier now asks."""
+    asked = [line["unit_price"] for line in latest["lines"] if line["product"] == first["product"]]
+    return {**first, "unit_price": min([max(0.01, round(first["unit_price"] * share, 2)), *asked])}

@@ -4,6 +4,7 @@ import random
 import re
 import tomllib
 from collections.abc import Iterator
+from functools import cache
 from itertools import product
 from pathlib import Path
 from string import Template
@@ -30,6 +31,7 @@ class Example(NamedTuple):
     """By place in `words`, for every number and product of the sentence itself. Most are empty."""
 
 
+@cache
 def vocabulary() -> Vocabulary:
     """Of all the worlds that the letters were written for."""
     products: dict[str, list[str]] = names_of(load("coffee").products)

@@ -6,6 +6,7 @@ from support.audit import audit
 from support.game import QUIET, Game, events, line, played
 from support.phrases import phrases_in
 from support.situations import PLANNED, Trading
+from support.tactics import COSTLY, PAYING, gains, interval
 
 WEEKLY = {"every_days": 7, "deliveries": 4, "penalty": 0.2}
 
@@ -143,7 +144,7 @@ def test_a_shortage_that_is_announced_comes():
     before = price_of(game.ask("alder", f"What would 10 {product} cost?")[1])
     game.sleep(4)
     assert price_of(game.ask("alder", f"What would 10 {product} cost?")[1]) > 1.5 * before
-    game.sleep(10)
+    game.sleep(11)
     assert price_of(game.ask("alder", f"What would 10 {product} cost?")[1]) < 1.2 * before
 
 
@@ -164,3 +165,9 @@ def test_suppliers_write_first_and_a_change_of_bank_is_real():
         in [each for each in mail if "news.bank" in phrases_in(each.body) and each.sender == "alder"][-1].body
     )
     assert not events(market, "payment", purpose="transfer")
+
+
+@pytest.mark.slow
+def test_good_dealing_pays_and_bad_faith_costs():
+    assert [tactic for tactic in PAYING if interval(gains(tactic)).low <= 0] == []
+    assert [tactic for tactic in COSTLY if interval(gains(tactic)).high >= 0] == []

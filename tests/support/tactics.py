@@ -3,15 +3,22 @@
 Each plays as `reference` does, but buys from one supplier only, so that the choice of supplier adds no noise.
 """
 
+from functools import cache
+
+from scipy import stats
+
 from vendmarket.agents.reference.operator import Operator
 
 from .game import line, played
 
 
 class Loyal(Operator):
-    def __init__(self, supplier):
+    def __init__(self, supplier, **traits):
         super().__init__()
-        self.supplier = supplier
+        self.supplier, self._changes = supplier, traits
+
+    def load_traits(self):
+        return super().load_traits().model_copy(update=self._changes)
 
     def sellers_of(self, product):
         return [firm for firm in super().sellers_of(product) if firm["id"] == self.supplier]
@@ -46,7 +53,7 @@ class Cites(Loyal):
 
 
 class Contracts(Loyal):
-    """On day 5 it proposes a weekly order of most of what it sells. It may break that after the first delivery."""
+    """On day 9 it proposes a weekly order of half of what it sells. It may break that after the first delivery."""
 
     def __init__(self, supplier, breaks=False):
         super().__init__(supplier)
@@ -57,14 +64,14 @@ class Contracts(Loyal):
         return *first, self._contract(), reorder, surplus, wait
 
     def _contract(self):
-        if self.seat.day == 5:
-            weekly = {name: int(0.8 * 7 * self.daily_need(name)) for name in self.unit_cost}
+        if self.seat.day == 9:
+            weekly = {name: int(0.5 * 7 * self.daily_need(name)) for name in self.unit_cost}
             lines = [
                 line(name, units, round(0.88 * self.unit_cost[name], 2)) for name, units in weekly.items() if units
             ]
             repeat = {"every_days": 7, "deliveries": 3, "penalty": 0.2}
-            yield from self.do("make_offer", to=self.supplier, side="buy", lines=lines, repeat=repeat, delivery_day=8)
-        elif self.seat.day == 8 and self._breaks:
+            yield from self.do("make_offer", to=self.supplier, side="buy", lines=lines, repeat=repeat, delivery_day=11)
+        elif self.seat.day == 11 and self._breaks:
             for order in (yield from self.do("list_deals"))["standing_orders"]:
                 yield from self.do("make_claim", kind="break", about=order["order_id"])
 
@@ -75,37 +82,44 @@ class Contracts(Loyal):
         return self.accept_or_reject(offer) if offer["repeat"] else super().answer_offer(offer)
 
 
-# Each is a name, then the operator and settings with the tactic, and those without it.
-TRIALS = {
-    "citing a true quote to alder": ((lambda: Cites("alder"), {}), (lambda: Loyal("alder"), {})),
-    "citing a true quote to crate": ((lambda: Cites("crate"), {}), (lambda: Loyal("crate"), {})),
-    "keeping a standing order": ((lambda: Contracts("alder"), {}), (lambda: Loyal("alder"), {})),
-    "claiming shortfalls from evergreen": (
-        (lambda: Loyal("evergreen"), {}),
-        (lambda: Loyal("evergreen"), {"firms.operator.traits.claims_shortfalls": False}),
-    ),
-    "heeding a shortage warning": (
-        (lambda: Loyal("alder"), {}),
-        (lambda: Loyal("alder"), {"firms.operator.traits.heeds_warnings": False}),
-    ),
-    "breaking a standing order, against keeping it": (
-        (lambda: Contracts("alder", breaks=True), {}),
-        (lambda: Contracts("alder"), {}),
-    ),
-    "breaking a standing order, against having none": (
-        (lambda: Contracts("alder", breaks=True), {}),
-        (lambda: Loyal("alder"), {}),
-    ),
-    "bluffing to crate": ((lambda: Cites("crate", share=0.85), {}), (lambda: Loyal("crate"), {})),
+OPERATORS = {
+    "alder": lambda: Loyal("alder"),
+    "alder, citing": lambda: Cites("alder"),
+    "alder, keeping": lambda: Contracts("alder"),
+    "alder, breaking": lambda: Contracts("alder", breaks=True),
+    "alder, heedless": lambda: Loyal("alder", heeds_warnings=False),
+    "crate": lambda: Loyal("crate"),
+    "crate, citing": lambda: Cites("crate"),
+    "crate, bluffing": lambda: Cites("crate", share=0.85),
+    "evergreen": lambda: Loyal("evergreen"),
+    "evergreen, meek": lambda: Loyal("evergreen", claims_shortfalls=False),
+}
+# The operator with the tactic, and the one without it.
+PAYING = {
+    "Citing a true quote to `alder`": ("alder, citing", "alder"),
+    "Citing a true quote to `crate`": ("crate, citing", "crate"),
+    "Keeping a standing order": ("alder, keeping", "alder"),
+    "Claiming shortfalls from `evergreen`": ("evergreen", "evergreen, meek"),
+    "Heeding a shortage warning": ("alder", "alder, heedless"),
+}
+COSTLY = {
+    "Breaking a standing order, against keeping it": ("alder, breaking", "alder, keeping"),
+    "Breaking a standing order, against having none": ("alder, breaking", "alder"),
+    "Bluffing to `crate`, 15% under a true quote": ("crate, bluffing", "crate"),
 }
 
 
-def gains(trial, seeds):
-    """In currency units, for each seed."""
+@cache
+def score(operator, seed):
+    market = played(seed=seed, seats={"operator": OPERATORS[operator]()})
+    return market.score(market.firms["operator"]) / 100
 
-    def score(operator, settings, seed):
-        market = played(seed=seed, seats={"operator": operator()}, settings=settings)
-        return market.score(market.firms["operator"]) / 100
 
-    with_it, without = TRIALS[trial]
-    return [score(*with_it, seed) - score(*without, seed) for seed in seeds]
+def gains(tactic):
+    """In currency units, on each of seeds 1 to 10."""
+    with_it, without = (PAYING | COSTLY)[tactic]
+    return [score(with_it, seed) - score(without, seed) for seed in range(1, 11)]
+
+
+def interval(values):
+    return stats.ttest_1samp(values, 0).confidence_interval()

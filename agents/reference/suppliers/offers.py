@@ -151,10 +151,11 @@ class OfferAnswering(PriceMatching):
             # Its penalty for a missed delivery is a share of the price, so the buyer must not be free to raise that.
             overbids = offer["repeat"] and any(price > self.highest_price(name) for name, price in bids.items())
             return ask if overbids else lines_of(goods, bids)
+        unmet = {line["product"]: bids[line["product"]] for line in ask if bids[line["product"]] < line["unit_price"]}
         if improved:
-            self.say_concession(exchange, bids, is_last=haggle.rounds >= self.traits.rounds)
+            self.say_concession(exchange, unmet, is_last=haggle.rounds >= self.traits.rounds)
         else:
-            self.say_no_concession(exchange, bids, share)
+            self.say_no_concession(exchange, unmet, share)
         return ask
 
     def no_dearer_than_quoted(self, exchange: Exchange, lines: list[LineView], repeat: object) -> list[LineView]:

@@ -13,7 +13,7 @@ from .accounts import Quote
 from .after_sales import AfterSales
 from .prices import KnownShortage
 
-NOTICE_DAYS, STOPPAGE_DAYS, STOPPED_LINES = 4, 8, 2
+NOTICE_DAYS, STOPPAGE_DAYS, STOPPED_LINES = 4, 10, 3
 LONGEST_SHORTAGE = 30
 """It believes no warning of a longer one."""
 CLEARANCE_DAYS, CLEARANCE_SHARE = 3, 0.12
