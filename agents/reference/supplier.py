@@ -59,5 +59,7 @@ class Supplier(Outreach):
             yield from self.answer_what_is_named(exchange)
         else:
             self.turn_away(exchange)
+        for terms in [offer.arguments for offer, _ in offers if "repeat" in offer.arguments]:
+            yield from self.withdraw_standing_quotes(firm, terms["lines"])
         yield from self.send_reply(exchange, letter)
         self.remember_quotes(firm, offers)

@@ -131,3 +131,21 @@ def test_a_supplier_refunds_a_return_at_no_more_than_its_own_price():
     game.do("make_claim", kind="return", about=deal, lines=[{"product": "water", "quantity": 1}], amount=40)
     game.answer()
     assert [claim["amount"] < 1 for claim in game.do("list_offers")["claims"]] == [True]
+
+
+@pytest.mark.parametrize("by_letter", [False, True])
+def test_a_buyer_cannot_collect_standing_quotes_for_more_than_a_supplier_can_deliver(by_letter):
+    game = Game(settings=QUIET, seats={"rival_a": "idle", "rival_b": "idle"})
+    for units in (150, 160, 170):
+        if by_letter:
+            body = f"We would like a standing order of {units} cola every week, for 4 weeks."
+            game.do("send_message", to="alder", subject="Standing order", body=body)
+        else:
+            repeat = {"every_days": 7, "deliveries": 4, "penalty": 0.2}
+            game.do("make_offer", to="alder", side="buy", lines=[line("cola", units, 0.7)], repeat=repeat)
+        game.call("wait_for_mail")
+        game.do("read_mail")
+    game.sleep()
+    quotes = events(game.market, "offer", sender="alder", recipient="operator")
+    assert len(quotes) >= 2
+    assert sum(game.call("accept_offer", offer_id=each.offer).ok for each in quotes) == 1

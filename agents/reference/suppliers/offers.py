@@ -73,6 +73,8 @@ class OfferAnswering(PriceMatching):
             self.turn_away(exchange)
             yield from self.reject(offer, self.compose(exchange))
             return
+        if offer["repeat"]:
+            yield from self.withdraw_standing_quotes(offer["firm"], offer["lines"], answering=offer)
         yield from self.count_stock()
         record = yield from self.record_of(exchange)
         yield from self.weigh_rival_quote(exchange)
@@ -103,6 +105,27 @@ class OfferAnswering(PriceMatching):
                 self.accounts[offer["firm"]].quote = Quote(
                     sent["offer_id"], ask, days, repeat, sent["expires_day"], haggle
                 )
+
+    def withdraw_standing_quotes(
+        self, buyer: str, lines: list[LineView], answering: OfferView | None = None
+    ) -> Task[None]:
+        """A buyer holds one for a product at a time, or it could sign several that each take all the room there is."""
+        page = yield from self.do("list_offers")
+        pages = [page]
+        while page["next_page"]:
+            pages.append(page := (yield from self.do("list_offers", page=page["next_page"])))
+        countered = [each for page in pages for each in page["countered_but_still_open"]]
+        # The quote that the buyer has just countered stays, since only one offer of a negotiation can be accepted.
+        step = answering and (answering["thread"], answering["round"] - 1)
+        if len(same := [each for each in countered if (each["thread"], each["round"]) == step]) == 1:
+            countered.remove(same[0])
+        products = {line["product"] for line in lines}
+        for each in [*countered, *(each for page in pages for each in page["offers"])]:
+            is_own = each["repeat"] and (each["firm"], each["made_by"]) == (buyer, "you")
+            if is_own and any(line["product"] in products for line in each["lines"]):
+                yield from self.attempt("withdraw_offer", offer_id=each["offer_id"])
+        # It may not yet have read that one was accepted.
+        self.standing_orders_changed = True
 
     def turn_away(self, exchange: Exchange) -> None:
         roles = self.firms[self.seat.firm]["sells_to"]
