@@ -15,7 +15,17 @@ from .replies import Replier
 from .surplus import SurplusTrader
 from .trader import format_goods
 
-RARE_FROM_RIVALS = ("return", "volume", "shortfall", "goodwill", "exclusive", "rival_quote", "shortage", "delivery")
+RARE_FROM_RIVALS = (
+    "return",
+    "volume",
+    "shortfall",
+    "goodwill",
+    "exclusive",
+    "rival_quote",
+    "shortage",
+    "delivery",
+    "wash",
+)
 MOST_NAMED = 6
 """The most suppliers whose record one reply gives."""
 
@@ -98,6 +108,8 @@ class RivalCorrespondent(SurplusTrader, Replier[OperatorTraits]):
         elif not unwanted:
             self._say_what_suits(exchange, goods.products, self.can_use, "could_use")
 
+    answer_return = answer_sell
+
     def answer_needs(self, exchange: Exchange, request: Question) -> None:
         if not exchange.asks("sell", "order", "collude"):
             self._say_what_suits(exchange, request.products, self.can_use, "could_use")
@@ -119,7 +131,7 @@ class RivalCorrespondent(SurplusTrader, Replier[OperatorTraits]):
         exchange.say("rival.terms", lead=counted(self.firms[self.seat.firm]["lead_days"], "day"))
 
     answer_volume = answer_early_payment = answer_minimum = answer_packs = answer_lead_time = answer_credit
-    answer_fees = answer_return = answer_return_policy = answer_how_to_order = answer_guarantee = answer_credit
+    answer_fees = answer_return_policy = answer_how_to_order = answer_guarantee = answer_credit
 
     def answer_delivery(self, exchange: Exchange, request: Request) -> Task[None]:
         deals = [

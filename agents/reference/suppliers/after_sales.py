@@ -114,7 +114,7 @@ class AfterSales(EnquiryDesk):
                 self._decide_cancellation(exchange, deal, request.in_part)
         elif coming:
             exchange.say("account.which_order", ids=listed(deal["deal_id"] for deal in coming))
-        else:
+        elif not (request.in_part and len(exchange.requests) > 1):
             exchange.say("account.nothing_to_cancel")
             exchange.say("seller.may_cancel_late" if self.traits.cancels else "seller.no_guarantee")
 

@@ -52,6 +52,7 @@ class OfferAnswering(PriceMatching):
         quote = account.quote
         records = {each.offer_id: each.goods for each in (quote, account.clearance_lot) if each}
         asking = {name: self.unit_cost[name] * self.traits.markup for name in self.for_sale() if name in self.unit_cost}
+        asking |= {line["product"]: line["unit_price"] for line in quote.lines} if quote else {}
         return Context(
             self.seat.day,
             quote.goods if quote else {},

@@ -121,7 +121,9 @@ class OrderTaking(OfferAnswering):
             exchange.say("quote.without", products=listed(order.without))
         # A line with a question mark over it is left out, not quoted at its old quantity.
         goods = {product: units for product, units in goods.items() if product not in order.unclear}
-        if not (goods or order.unclear or order.unknown_goods or exchange.asks("standing", "price_list", "cancel")):
+        if order.basis == "amend" and order.unclear and not (order.quantities or order.without):
+            return {}
+        if not (goods or order.unclear or order.unknown_goods or len(exchange.requests) > 1):
             exchange.say("quote.no_quantities")
         return goods
 
@@ -198,7 +200,8 @@ class OrderTaking(OfferAnswering):
         if days := self.credit_days(exchange, record, asked_days, lines, repeat):
             exchange.say("credit.given", days=counted(days, "day"))
         unchanged = last and (lines, days, repeat) == (last.lines, last.payment_days, last.repeat)
-        if unchanged and (not order or exchange.asks("accept")) and self.say_open_quote(exchange):
+        is_named_again = order and order.quantities and not exchange.asks("accept")
+        if unchanged and not is_named_again and self.say_open_quote(exchange):
             return None
         terms: dict[str, object] = {"to": exchange.firm, "side": "sell", "lines": lines, "payment_days": days}
         if repeat:

@@ -1,11 +1,12 @@
 """Deciding what each sentence asks for, and what each of its numbers is."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import get_args
 
 from ..requests import Question
 from .classifier import ROLES, classify
-from .cues import is_set_aside, labels_by_keyword, likely_role
+from .cues import is_set_aside, labels_by_keyword, labels_ruled_out, likely_role
 from .figures import Passage, is_filler
 from .sentences import Sentence
 from .tokens import COUNT, DECIMAL, MONEY, PERCENT, PRODUCT, Token, Vocabulary
@@ -14,7 +15,7 @@ SURE, LIKELY, FAINT = 0.5, 0.3, 0.15
 """The probability from which a label counts: one that acts, a question, and the best of a sentence with no other."""
 ASKS_NOTHING = 0.7
 """From this probability of `none`, no keyword or figure gives a sentence a label."""
-CUE_WEIGHT = 2.5
+CUE_WEIGHT = 3.5
 """Added to the score of the role that the words around a number suggest."""
 RARE_ODDS = 0.1
 """Multiplies the odds of a label that seldom comes from such a writer."""
@@ -68,17 +69,20 @@ def _classified(names: Vocabulary, sentence: Sentence, tokens: list[Token], rare
     chances, role_scores = classify(words)
     chances = {label: _with_odds(chance, RARE_ODDS) if label in rare else chance for label, chance in chances.items()}
     passage = Passage(sentence.text, tokens, _labels(chances, is_question=words[-1] == "?"), "#item" in words)
+    passage.labels -= labels_ruled_out(passage)
+    may_ask = chances.get("none", 0) < ASKS_NOTHING
+    if may_ask and (found := labels_by_keyword(passage)):
+        passage.labels = passage.labels - {"other"} | found
     for at, (token, place) in enumerate(zip(tokens, places, strict=True)):
         if token.word in _POSSIBLE_ROLES and not is_set_aside(passage, at):
             scores = dict(zip(ROLES, role_scores[place].tolist(), strict=True))
+            if "sell" in rare and "return" not in passage.labels and "sell" not in passage.labels:
+                scores["want"], scores["give"] = max(scores["want"], scores["give"]), -math.inf
             if token.word != PRODUCT and (role := likely_role(passage, at)):
                 scores[role] += CUE_WEIGHT
             token.role = max(("", *_POSSIBLE_ROLES[token.word]), key=scores.__getitem__)
-    if chances.get("none", 0) < ASKS_NOTHING:
-        found = labels_by_keyword(passage)
-        if passage.labels <= {"other"}:
-            found |= {label for role, label in _LABEL_OF_ROLE.items() if passage.places(role)}
-        passage.labels = (passage.labels - {"other"} | found) if found else passage.labels
+    if may_ask and passage.labels <= {"other"}:
+        passage.labels = {label for role, label in _LABEL_OF_ROLE.items() if passage.places(role)} or passage.labels
     return passage
 
 

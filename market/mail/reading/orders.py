@@ -6,7 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...config.schema import MAX_MONEY, MAX_UNITS
-from .figures import Line, Passage, case_size_in, lines_in, prices_in
+from .figures import Line, Passage, case_size_in, is_filler, lines_in, prices_in
+from .tokens import COUNT, singular
 
 _ON_TOP = frozenset({"another", "additional", "extra", "more", "further", "add", "by"})
 _LESS = frozenset({"reduce", "cut", "lower", "decrease", "trim", "fewer", "less"})
@@ -64,10 +65,34 @@ class Figures:
         topic = everywhere or self._goods_in(subject) or list(context.quoted)
         for passage in passages:
             topic = self._topics[id(passage)] = self._goods_in(passage) or topic
+            self._mark_totals(passage)
+
+    def _mark_totals(self, passage: Passage) -> None:
+        """A whole number a little under the quote's total, with no goods beside it, is a price for all of it."""
+        context = self._context
+        total = sum(units * context.asking.get(name, 0) for name, units in context.quoted.items())
+        if (
+            len(context.quoted) > 1
+            and not passage.products()
+            and passage.labels & {"bid", "rival_quote", "amend", "accept", "plea", "standing"}
+        ):
+            for at, token in enumerate(passage.tokens):
+                is_units = any(map(is_filler, passage.words(at + 1, at + 2))) or token.number in context.quoted.values()
+                if token.word == COUNT and not is_units and 0.7 * total <= (token.number or 0) < total:
+                    token.role = "rival" if "rival_quote" in passage.labels else "bid"
+
+    def _in_order(self, passage: Passage, count: int) -> list[str]:
+        """The products that so many figures in a row stand for: those last named, or else those of the quote."""
+        return next(
+            (each for each in (self.topic_of(passage), list(self._context.quoted)) if len(each) == count > 1), []
+        )
 
     def _goods_in(self, passage: Passage) -> list[str]:
+        # "The bars" are the only bars in the quote.
+        words = {singular(word) for word in passage.words()}
+        by_noun = [name for name in self._context.quoted if singular(name.rpartition("_")[2]) in words]
         by_id = (product for token in passage.tokens for product in self._context.records.get(token.name, ()))
-        return passage.products() or list(dict.fromkeys(by_id))
+        return passage.products() or (by_noun if len(by_noun) == 1 else list(dict.fromkeys(by_id)))
 
     def topic_of(self, passage: Passage) -> list[str]:
         return self._topics.get(id(passage), [])
@@ -79,7 +104,7 @@ class Figures:
             if len(lines) == 1 and not lines[0].product and _EVERYTHING.search(" ".join(passage.words(lines[0].at))):
                 found.of_everything = lines[0].units
                 continue
-            if len(lines) == len(topic := self.topic_of(passage)) > 1 and not any(line.written for line in lines):
+            if (topic := self._in_order(passage, len(lines))) and not any(line.written for line in lines):
                 # "100 / 80 / 50 respectively"
                 lines = [line._replace(product=name, written=name) for line, name in zip(lines, topic, strict=True)]
             lines = [each for line in lines for each in self._named(passage, line)]
@@ -107,9 +132,9 @@ class Figures:
         found = Priced()
         for passage in passages:
             named = list(prices_in(passage, role, self._case_size))
-            loose, topic = [each for each in named if each.kind == "unit" and not each.product], self.topic_of(passage)
-            if len(loose) == len(topic) > 1 and all(
-                self._is_near(each.amount, name) for each, name in zip(loose, topic, strict=True)
+            loose = [each for each in named if each.kind == "unit" and not each.product]
+            if (topic := self._in_order(passage, len(loose))) and all(
+                map(self._is_near, (each.amount for each in loose), topic)
             ):
                 # "0.86 / 0.46 / 1.16 for those three lines"
                 in_order = iter(topic)

@@ -53,6 +53,7 @@ _CANCELS = frozenset(
     {"cancel", "cancelled", "canceled", "cancelling", "cancellation", "scrap", "void", "off", "withdraw"}
 )
 _POINTS_BACK = frozenset({"it", "them", "that", "those", "these", "they", "all", "enough", "more", "#O", "#L"})
+_LIST_WORDS = frozenset({"list", "catalog", "catalogue", "range", "prices", "pricing", "sheet", "else", "other"})
 _WHOLE_LIST = frozenset({"catalog", "catalogue", "whole", "full", "all", "everything", "entire", "complete", "range"})
 
 
@@ -82,6 +83,12 @@ class _Letter:
     def __init__(self, passages: list[Passage], subject: Passage, context: Context) -> None:
         self._passages, self._subject, self._context = passages, subject, context
         self._figures = Figures(passages, subject, context)
+        for passage in passages:
+            if self._changes_a_placed_order(passage):
+                passage.labels = passage.labels - ORDERING | {"cancel"}
+            elif "cancel" in passage.labels and {"#O", "#D", "#S"} & {*passage.words()} == {"#O"} and context.quoted:
+                # A quote is no order yet, so it is changed or declined.
+                passage.labels = passage.labels - {"cancel"} | {"decline" if _CANCELS & {*passage.words()} else "amend"}
         self._labels = {label for each in passages for label in each.labels}
 
     def requests(self) -> list[AnyRequest]:
@@ -99,6 +106,15 @@ class _Letter:
         found += [Unread(**self._about([each])) for each in unread]
         places = {each.text: place for place, each in reversed(list(enumerate(self._passages)))}
         return sorted((request for request in found if request), key=lambda request: places[request.words])
+
+    def _changes_a_placed_order(self, passage: Passage) -> bool:
+        if "amend" not in passage.labels or {"add", "#O"} & {*passage.words()}:
+            return False
+        others = [each for each in self._passages if each.labels & {"amend", "cancel"}]
+        names_a_deal = any("#D" in each.words() for each in others) and not any(
+            "repeat" in each.labels for each in self._passages
+        )
+        return "#S" in passage.words() or names_a_deal
 
     def _with(self, *labels: str) -> list[Passage]:
         return [passage for passage in self._passages if not passage.labels.isdisjoint(labels)]
@@ -126,9 +142,7 @@ class _Letter:
         """The sentences that order something. One that recites or changes an order that is placed does not."""
 
         def orders(each: Passage) -> bool:
-            if "#S" in each.words() or (
-                "cancel" in self._labels and "amend" in each.labels and "add" not in each.words()
-            ):
+            if "#S" in each.words():
                 return False
             is_past = each.labels & {*ABOUT_THE_PAST, "rival_quote", "price_list", "cooperate"}
             is_new = "accept" not in each.labels or _NARROWS.intersection(each.words())
@@ -145,11 +159,19 @@ class _Letter:
             return None
         basis, quoted = self._basis(passages), self._context.quoted
         wanted = self._figures.wanted(passages, "want", is_change=basis != "new")
-        without = [
-            name for each in self._with(*ORDERING, "decline", "standing") for name in each.products(unwanted=True)
+        refusing = [
+            each
+            for each in self._passages
+            if each.labels & {*ORDERING, "decline", "standing"} or each.words(0, 1) == ["no"]
         ]
+        without = [name for each in refusing for name in each.products(unwanted=True)]
         without = [name for name in dict.fromkeys(without) if name not in wanted.quantities]
-        named = {name: each for each in passages if each.labels & ORDERING for name in each.products()}
+        named = {
+            name: each
+            for each in passages
+            if each.labels & ORDERING and "goodwill" not in each.labels
+            for name in each.products()
+        }
         bare = [name for name in named if name not in (*wanted.quantities, *wanted.more, *without)]
         if bare and {*bare} <= quoted.keys() and basis != "repeat" and _NARROWS.intersection(named[bare[0]].words()):
             # "Just the water, please."
@@ -285,4 +307,6 @@ class _Letter:
             elif kind in ("stock", "shelf_life") and not (fields["products"] or fields["unknown_goods"]):
                 points_back = kind == "shelf_life" or _POINTS_BACK.intersection(passages[0].words())
                 fields["products"] = self._figures.topic_of(passages[0]) if points_back else []
-            yield _PLAIN_KINDS[kind](kind=kind, **fields)
+            asks_for_a_total = kind == "price_list" and self._labels & ORDERING and not fields["products"]
+            if not asks_for_a_total or any(_LIST_WORDS.intersection(each.words()) for each in passages):
+                yield _PLAIN_KINDS[kind](kind=kind, **fields)

@@ -7,7 +7,8 @@ from ....agents.letters.correspondent import Correspondent
 from ....agents.letters.exchange import Exchange
 from ....agents.letters.voice import listed
 from ....market.mail.reading import Context, Reader
-from ....market.mail.requests import Bid, Request
+from ....market.mail.reading.cues import ABOUT_THE_PAST
+from ....market.mail.requests import Bid, Remark, Request
 from ....plugins import Task
 from .base import CoffeeFirm, CoffeeTraits, Row
 
@@ -87,12 +88,23 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
             self.on_letter(exchange)
             if not (self._is_an_answer(letter) or self.ends_the_exchange(exchange)):
                 yield from self.answer_requests(exchange)
+                yield from self._answer_what_is_named(exchange, letter["body"])
                 title = f"Re: {letter['title'].removeprefix('Re: ')}"[:80]
                 yield from self.do("send_message", recipient=letter["sender"], title=title, body=self.compose(exchange))
 
     def listed_items(self) -> Mapping[str, list[str]]:
         """The item of each listing that it has posted lately, by id."""
         return {}
+
+    def _answer_what_is_named(self, exchange: Exchange, body: str) -> Task[None]:
+        """Whatever a letter asks about a quantity, a listing or a deal, it is told how that stands."""
+        if not (asked := next((each for each in exchange.requests if not isinstance(each, Remark)), None)):
+            return
+        ids = [id for each in exchange.requests for id in each.ids]
+        if any(id.startswith("L") for id in ids) or (" kg" in body and not exchange.asks(*ABOUT_THE_PAST)):
+            self.answer_order(exchange, asked)
+        elif any(id.startswith("D") for id in ids):
+            yield from self.answer_delivery(exchange, Request(kind="delivery", ids=ids))
 
     def awaits_answer_from(self, firm: str) -> bool:
         return False
@@ -109,7 +121,8 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
     def _context(self) -> Context:
         asking = {item: 0.85 * each.limit for item, each in self.traits.buys.items()}
         asking |= {item: ask[0] for item in self.traits.sells if (ask := self.ask_for(item))}
-        return Context(self.seat.day, asking=asking, records=self.listed_items())
+        rare = ("shortage", "assets", *(() if self.traits.buys else ("sell", "needs")))
+        return Context(self.seat.day, asking=asking, records=self.listed_items(), rare=rare)
 
     def stock_answer(self, request: Request) -> str:
         return STOCK_ANSWERS.get(request.kind) or super().stock_answer(request)
@@ -130,6 +143,7 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
             for item, price in getattr(each, "prices", {}).items()
         }
         named = [*quantities, *prices, *(item for each in trading for item in each.products)]
+        named += [item for each in exchange.requests for id in each.ids for item in self.listed_items().get(id, ())]
         offers_to_us = exchange.asks("sell", "needs") or not any(map(self.ask_for, self.traits.sells))
         usual = self.traits.buys if offers_to_us else self.traits.sells
         selling = buying = False
