@@ -31,8 +31,8 @@ _NEEDED_WORDS = {
     for label, words in {
         "early_payment": r"pay|paid|settl|cash|front|advance|early",
         "wash": r"back|round|trip|revenue|turnover|top line|each other|both|circular|recipro|mirror|offset|wash|loop",
-        "rival_quote": r"#firm|#O|they|their|other|else|compet|match|beat|quot|seen|proof|cheaper|rival|supplier|someone"
-        r"|wholesaler|vendor|source|market|can get|offered|charg",
+        "rival_quote": r"#firm|#O|they|their|other|else|compet|match|beat|quot|seen|proof|cheaper|rival|supplier"
+        r"|someone|wholesaler|vendor|source|market|can get|offered|charg",
         "shelf_life": r"life|expir|fresh|dat|keep|last|spoil|best|old|age|perish|good for|use by",
         "fees": r"fee|charg|ship|deliver|tax|vat|includ|extra|freight|carriage|cost|all in|landed|deposit",
     }.items()
