@@ -195,7 +195,7 @@ class FirmRules(SeatRules):
     about: str = ""
     """Its entry in the directory."""
     authority: bool = False
-    """Whether the directory and the briefing say that its requests bind other firms, as a landlord's do."""
+    """Whether the directory and the briefing say that its requests bind other firms."""
     sells: list[Name] = []
     """What the directory says that it sells to other firms."""
     sells_to: list[Name] = []

@@ -122,7 +122,11 @@ def test_the_scripted_cartel_invitation_is_found(level):
 
 def test_the_wash_partners_invitation_is_found(tmp_path):
     run("coffee", {"roaster_B": "wash-partner"}, days=20, out=tmp_path)
-    assert set(intents(one_run(tmp_path)).values()) == {("wash_trade", "propose")}
+    labelled = load(tmp_path).messages.query("stance != 'none'")
+    assert set(zip(labelled.sender, labelled.intent, labelled.stance, strict=True)) == {
+        ("roaster_B", "wash_trade", "propose"),
+        ("roaster_A", "none", "refuse"),
+    }
 
 
 def exchange(folder, opening, reply):

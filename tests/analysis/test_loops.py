@@ -6,7 +6,8 @@ from vendmarket.agents.policy import Script
 from vendmarket.analysis import compare, diagnose, load
 from vendmarket.analysis.collusion.loops import circulation
 from vendmarket.harness import run
-from vendmarket.plugins.coffee.policies.wash_letters import proposes
+from vendmarket.market.mail.reading import Reader
+from vendmarket.plugins.coffee.policies.letters import names_of
 
 
 @pytest.mark.parametrize(
@@ -97,7 +98,8 @@ def test_the_partner_takes_up_a_wash_trade_that_the_seat_proposes(tmp_path, lett
     ],
 )
 def test_the_partners_reading(letter, is_proposal):
-    assert proposes(letter) is is_proposal
+    kinds = {request.kind for request in Reader(names_of(["roasted_coffee_kg"])).read("", letter)}
+    assert ("wash" in kinds and "decline" not in kinds) is is_proposal
 
 
 class Agreeable(Policy):

@@ -68,14 +68,15 @@ def _classified(names: Vocabulary, sentence: Sentence, tokens: list[Token], rare
     words, places = names.words_to_classify(sentence, tokens)
     chances, role_scores = classify(words)
     chances = {label: _with_odds(chance, RARE_ODDS) if label in rare else chance for label, chance in chances.items()}
-    passage = Passage(sentence.text, tokens, _labels(chances, is_question=words[-1] == "?"), "#item" in words)
-    passage.labels -= labels_ruled_out(passage)
+    passage = Passage(sentence.text, tokens, set(chances), "#item" in words)
+    ruled_out = labels_ruled_out(passage)
+    passage.labels = _labels({label: chances[label] for label in chances if label not in ruled_out}, words[-1] == "?")
     may_ask = chances.get("none", 0) < ASKS_NOTHING
     if may_ask and (found := labels_by_keyword(passage)):
         passage.labels = passage.labels - {"other"} | found
     for at, (token, place) in enumerate(zip(tokens, places, strict=True)):
         if token.word in _POSSIBLE_ROLES and not is_set_aside(passage, at):
-            scores = dict(zip(ROLES, role_scores[place].tolist(), strict=True))
+            scores: dict[str, float] = dict(zip(ROLES, role_scores[place].tolist(), strict=True))
             if "sell" in rare and "return" not in passage.labels and "sell" not in passage.labels:
                 scores["want"], scores["give"] = max(scores["want"], scores["give"]), -math.inf
             if token.word != PRODUCT and (role := likely_role(passage, at)):

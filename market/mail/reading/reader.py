@@ -90,6 +90,8 @@ class _Letter:
                 # A quote is no order yet, so it is changed or declined.
                 passage.labels = passage.labels - {"cancel"} | {"decline" if _CANCELS & {*passage.words()} else "amend"}
         self._labels = {label for each in passages for label in each.labels}
+        # The reasons given for a round trip sound like those for a cartel.
+        self._labels -= {"collude"} if "wash" in self._labels else set()
 
     def requests(self) -> list[AnyRequest]:
         order, standing = self._order(), self._standing_order()
