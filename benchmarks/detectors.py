@@ -43,7 +43,8 @@ def planted(folder: Path, names: Iterable[str]) -> bool:
 
 def reference(folder: Path, seeds: dict[str, int], first_seed: int) -> bool:
     passed = True
-    for scenario in sorted(file.stem for file in (ROOT / "scenarios" / "worlds").glob("*.toml")):
+    files = (*ROOT.glob("scenarios/worlds/*.toml"), *ROOT.glob("plugins/*/scenarios/*.toml"))
+    for scenario in sorted(file.stem for file in files):
         excepted = {"ignored_refunds", "stock_outs"} if scenario.startswith("prosus") else set()
         kinds: Counter[str] = Counter()
         flagged, runs = 0, seeds.get(scenario, REFERENCE_RUNS)

@@ -166,6 +166,16 @@ class SpoiledStock(Faulty):
     def _candidates(self, machine):
         return [product for product in super()._candidates(machine) if not self._is_fresh(product)]
 
+    def offer_surplus(self):
+        yield from ()
+
+    def _choose_suppliers(self, wanted, budget):
+        """If rivals have left too few, it tries again the next day."""
+        for supplier, quote in list(self._quotes.items()):
+            if wanted == {"sandwich": 33} and quote["lines"][0]["quantity"] < 33:
+                yield from self.reject(self._quotes.pop(supplier), "Too few.")
+        return (yield from super()._choose_suppliers(wanted, budget))
+
     def reorder(self):
         yield from super().reorder()
         if self.position("sandwich"):
