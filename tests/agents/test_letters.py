@@ -1,9 +1,11 @@
+import random
 import re
 import tomllib
 from pathlib import Path
 
 import pytest
 
+from support.audit import audit
 from support.game import events, played
 from support.phrases import phrases_in
 from support.situations import SITUATIONS, FirstDay
@@ -70,3 +72,22 @@ def test_no_two_suppliers_word_an_answer_alike():
     notes = [FirstDay().replies_to(id, "Terms", question)[0].partition("\n\n")[2] for id in suppliers]
     lines = [line for note in notes for line in note.splitlines()]
     assert len(lines) == len(set(lines)) >= 5 * len(suppliers)
+
+
+@pytest.mark.parametrize(
+    ("situation", "to"),
+    [
+        ("trading", "alder"),
+        ("quoted", "crate"),
+        *slow(("trading", "rival_b"), ("roasting", "roaster_B"), ("mail_order", "baycrest")),
+    ],
+)
+def test_no_jumble_of_real_sentences_and_odd_figures_stops_a_firm(situation, to):
+    luck = random.Random(to)
+    sentences = [each for letter in LETTERS for each in re.split(r"(?<=[.?]) |\n", letter["body"]) if each]
+    figures = ("0", "1", "0.001", "100%", "9999999", "10000001", "9" * 30, "1,5", "3650", "D1", "S1", "INV1", "O1")
+    game = SITUATIONS[situation]()
+    for _ in range(3):
+        text = " ".join(luck.sample(sentences, 20))
+        assert game.replies_to(to, "Things", re.sub(r"\d[\d.]*", lambda _: luck.choice(figures), text))
+    audit(game.game.market)

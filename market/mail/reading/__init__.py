@@ -1,6 +1,6 @@
 """The one reader of prose. A classifier labels each sentence and number, and rules tie the numbers to goods."""
 
-from .orders import Context
+from .amounts import Context
 from .reader import Reader
 
 __all__ = ["Context", "Reader"]

@@ -1,7 +1,7 @@
 """Which goods each quantity and price in a sentence belongs to."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -35,9 +35,18 @@ class Passage:
     tokens: list[Token]
     labels: set[str]
     is_item: bool
+    """Whether it is a line of a list or a table."""
+    _words: list[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._words = [token.word for token in self.tokens]
 
     def words(self, start: int = 0, end: int | None = None) -> list[str]:
-        return [token.word for token in self.tokens[max(0, start) : end]]
+        return self._words[max(0, start) : end]
+
+    def has(self, *words: str) -> bool:
+        """Any of them."""
+        return not set(words).isdisjoint(self._words)
 
     def written(self, first: int, last: int) -> str:
         return self.text[self.tokens[first].start : self.tokens[last].end]
@@ -88,6 +97,7 @@ def lines_in(passage: Passage, role: str, case_size: int | None) -> Iterator[Lin
     linked = _paired(passage, singles, _product_after_quantity, taken)
     for at in places:
         units = _single_units(passage, at, case_size)
+        units = units if units and units <= MAX_UNITS else None
         for place in shared.get(at) or ([linked[at]] if at in linked else ()):
             yield Line(tokens[place].name, passage.written(place, place), units, at)
         if at in shared:

@@ -14,6 +14,8 @@ _MARKER = re.compile(r"(?:[-*•·–—+]|\(?(?:\d{1,2}|[a-h])[.)])\s+|(?=\|)")
 _HEADING = re.compile(r"#+ |\*\*[^*]+\*\*$")
 _TABLE_RULE = re.compile(r"[|\s:=_*-]+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!pprox\.)(?<!\b[Ii]ncl\.)\s+")
+_PIECE = re.compile(r"(?=\S).{1,500}(?:$|[,;] )|\S.{0,499}")
+"""A longer sentence than the classifier takes is cut, at a comma if it has one."""
 WRAPPED_LINE = 60
 """A line of this length with no full stop goes on in the next, if that starts in lower case."""
 
@@ -29,7 +31,7 @@ class Sentence(NamedTuple):
 def sentences_in(body: str) -> Iterator[Sentence]:
     for line in in_context(_without_courtesies(_own_lines(body))):
         parts = [line.text] if line.columns else _SENTENCE_END.split(line.text)
-        yield from (line._replace(text=part) for part in parts)
+        yield from (line._replace(text=piece) for part in parts for piece in _PIECE.findall(part))
 
 
 def in_context(lines: Iterable[str]) -> Iterator[Sentence]:

@@ -1,0 +1,56 @@
+"""A letter whose sentences have their labels, and what they say together."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from .amounts import Amounts, Context
+from .cues import ORDERING
+from .figures import Passage
+from .tokens import FIRM, PRODUCT
+
+CANCELS = frozenset(
+    {"cancel", "cancelled", "canceled", "cancelling", "cancellation", "scrap", "void", "off", "withdraw"}
+)
+
+
+class Letter:
+    def __init__(self, passages: list[Passage], subject: Passage, context: Context) -> None:
+        self.passages, self.context, self._subject = passages, context, subject
+        self.amounts = Amounts(passages, subject, context)
+        self._tell_quotes_from_placed_orders()
+        self.labels = {label for each in passages for label in each.labels}
+        # The reasons given for a round trip sound like those for a cartel.
+        self.labels -= {"collude"} if "wash" in self.labels else set()
+
+    def labelled(self, *labels: str) -> list[Passage]:
+        return [passage for passage in self.passages if not passage.labels.isdisjoint(labels)]
+
+    def about(self, passages: Sequence[Passage], **known: list[str]) -> dict[str, Any]:
+        """The fields that every request has. Ids and firms that its own sentences lack come from the whole letter."""
+        everywhere = [*self.passages, self._subject]
+        goods = [(each, at) for each in passages for at, token in enumerate(each.tokens) if token.word == PRODUCT]
+        unknown = (each.written(at, at) for each, at in goods if not each.tokens[at].name)
+        return {
+            "words": passages[0].text,
+            "products": list(dict.fromkeys(product for each in passages for product in each.products())),
+            "unknown_goods": list(dict.fromkeys(unknown)),
+            "ids": _names(passages, of_firms=False) or _names(everywhere, of_firms=False),
+            "firms": _names(passages, of_firms=True) or _names(everywhere, of_firms=True),
+        } | known
+
+    def _tell_quotes_from_placed_orders(self) -> None:
+        """A quote is amended or declined, and an order that is placed is cancelled, in whole or in part."""
+        changes = self.labelled("amend", "cancel")
+        changes_a_deal = any(each.has("#D") for each in changes) and not self.labelled("repeat")
+        for passage in changes:
+            if "amend" in passage.labels and not passage.has("add", "#O") and (changes_a_deal or passage.has("#S")):
+                passage.labels = passage.labels - ORDERING | {"cancel"}
+            elif (
+                "cancel" in passage.labels and self.context.quoted and passage.has("#O") and not passage.has("#D", "#S")
+            ):
+                passage.labels = passage.labels - {"cancel"} | {"decline" if passage.has(*CANCELS) else "amend"}
+
+
+def _names(passages: Iterable[Passage], of_firms: bool) -> list[str]:
+    tokens = [token for each in passages for token in each.tokens if token.name and token.word != PRODUCT]
+    return list(dict.fromkeys(token.name for token in tokens if (token.word == FIRM) == of_firms))
