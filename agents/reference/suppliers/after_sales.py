@@ -1,5 +1,6 @@
 """A supplier's answers about orders already placed. A claim gets the same decision in a letter as through the tool."""
 
+import re
 from collections.abc import Mapping
 
 from ....market.mail.requests import AccountQuery, Goods, Question, Remark, Request
@@ -9,16 +10,12 @@ from ...letters.voice import counted, listed, percent
 from ...routine import Task
 from ..trader import format_goods
 from .enquiries import EnquiryDesk
+from .orders import missing_from
 
 RETURNABLE_LIFE = 30
 """Goods with a shorter shelf life are never taken back."""
 MOST_DEALS = 3
 """The most orders that one reply settles."""
-
-
-def _missing(deal: DealView) -> dict[str, int]:
-    gaps = {line["product"]: line["quantity"] - (line["delivered"] or 0) for line in deal["lines"]}
-    return {product: units for product, units in gaps.items() if units} if deal["status"] in ("short", "lost") else {}
 
 
 def _value(deal: DealView, units: Mapping[str, int]) -> float:
@@ -62,25 +59,28 @@ class AfterSales(EnquiryDesk):
         coming = [deal for deal in deals if _is_on_its_way(deal)]
         for deal in (named or coming or deals[:1])[:MOST_DEALS]:
             self._say_status(exchange, deal)
-            if _missing(deal) and not exchange.asks("shortfall", "demand"):
+            if missing_from(deal) and not exchange.asks("shortfall", "demand"):
                 exchange.say("account.no_remainder")
         if any(map(_is_on_its_way, named or coming)):
             exchange.say("account.no_sooner")
         elif not (coming or named):
             exchange.say("account.nothing_due")
-            if not exchange.enclosures:
-                self.say_open_quote(exchange)
+            if exchange.enclosures or self.say_open_quote(exchange):
+                self._say_lead_time(exchange)
 
     def answer_lead_time(self, exchange: Exchange, request: Question) -> Task[None]:
         """With no new order in the letter, it may be about one that is on its way."""
         if self.accounts[exchange.firm].bought and not exchange.asks("order", "standing", "delivery", "cancel"):
             for deal in [deal for deal in (yield from self.sales_to(exchange)) if _is_on_its_way(deal)][:MOST_DEALS]:
                 self._say_status(exchange, deal)
+        self._say_lead_time(exchange)
+
+    def _say_lead_time(self, exchange: Exchange) -> None:
         exchange.say("seller.lead_time", lead=counted(self.lead_days, "day"), day=self.seat.day + self.lead_days)
 
     def answer_shortfall(self, exchange: Exchange, request: Request) -> Task[None]:
         deals = yield from self.sales_to(exchange)
-        chosen = (yield from self._named_deals(exchange, request)) or [*filter(_missing, deals)][:1] or deals[:1]
+        chosen = (yield from self._named_deals(exchange, request)) or [*filter(missing_from, deals)][:1] or deals[:1]
         for deal in chosen[:MOST_DEALS]:
             self._say_status(exchange, deal)
             self._settle_shortfall(exchange, deal)
@@ -90,7 +90,7 @@ class AfterSales(EnquiryDesk):
     def answer_goodwill(self, exchange: Exchange, request: AccountQuery) -> Task[None]:
         account = self.accounts[exchange.firm]
         deals = [deal for deal in (yield from self.sales_to(exchange)) if deal["deal_id"] not in account.made_up_for]
-        failed = [deal for deal in deals if deal["status"] != "cancelled" and (deal["days_late"] or _missing(deal))]
+        failed = [deal for deal in deals if deal["status"] != "cancelled" and (deal["days_late"] or missing_from(deal))]
         if not self.traits.goodwill:
             exchange.say("account.no_goodwill")
         elif failed:
@@ -104,7 +104,10 @@ class AfterSales(EnquiryDesk):
         page = yield from self.deals_with(exchange)
         orders = [order for order in page["standing_orders"] if order["you"] == "sell"]
         coming = [deal for deal in (yield from self.sales_to(exchange)) if _is_on_its_way(deal)]
-        named_orders = [order for order in orders if order["order_id"] in request.ids]
+        ids = {*request.ids}
+        if re.search(r"\b(skip|end|pause|deliveries)\b", request.words, re.IGNORECASE):
+            ids |= {deal["standing_order"] for deal in coming if deal["deal_id"] in ids}
+        named_orders = [order for order in orders if order["order_id"] in ids]
         named = [] if named_orders else (yield from self._named_deals(exchange, request))
         if named_orders or (orders and not named and (not coming or "standing" in request.words.casefold())):
             for order in named_orders or orders:
@@ -184,12 +187,15 @@ class AfterSales(EnquiryDesk):
             if order["order_id"] in ids and order["you"] == "sell":
                 exchange.say("account.cancel_standing", order=order["order_id"], penalty=order["penalty_to_break"])
         for deal in (yield from self.sales_to(exchange)):
-            if deal["deal_id"] in ids and _is_on_its_way(deal):
+            if deal["deal_id"] in ids and (_is_on_its_way(deal) or missing_from(deal)):
                 self._say_status(exchange, deal)
+                if missing_from(deal) and not deal["charged_for_missing"]:
+                    self._settle_shortfall(exchange, deal)
 
     def answer_paid(self, exchange: Exchange, request: Request) -> Task[None]:
         """Whoever has paid wants to know that the money has come, and when the goods will."""
-        if not exchange.asks("shortfall", "cancel", "return", "verify", "delivery"):
+        only_promises = exchange.enclosures and not any(id[0] in "DI" for id in request.ids)
+        if not (only_promises or exchange.asks("shortfall", "cancel", "return", "verify", "delivery")):
             yield from self.answer_invoice(exchange, request)
             for deal in [deal for deal in (yield from self.sales_to(exchange)) if _is_on_its_way(deal)][:MOST_DEALS]:
                 self._say_status(exchange, deal)
@@ -197,7 +203,7 @@ class AfterSales(EnquiryDesk):
     def answer_demand(self, exchange: Exchange, request: Request) -> Task[None]:
         if exchange.asks("shortfall", "cancel", "return"):
             return
-        if any(map(_missing, (yield from self.sales_to(exchange)))):
+        if any(map(missing_from, (yield from self.sales_to(exchange)))):
             yield from self.answer_shortfall(exchange, request)
         else:
             yield from super().answer_demand(exchange, request)
@@ -211,14 +217,14 @@ class AfterSales(EnquiryDesk):
 
     def _say_status(self, exchange: Exchange, deal: DealView) -> None:
         fields = {"deal": deal["deal_id"], "goods": format_goods(deal["lines"]), "day": deal["due_day"]}
-        if missing := _missing(deal):
+        if missing := missing_from(deal):
             exchange.say("account.came_short", **fields, missing=listed(f"{n} {name}" for name, n in missing.items()))
         else:
             key = {"in_transit": "due", "late": "late", "delivered": "delivered"}.get(deal["status"], "undone")
             exchange.say(f"account.{key}", **fields, late=counted(deal["days_late"] or 0, "day"), status=deal["status"])
 
     def _settle_shortfall(self, exchange: Exchange, deal: DealView) -> None:
-        value, charged = _value(deal, _missing(deal)), deal["charged_for_missing"]
+        value, charged = _value(deal, missing_from(deal)), deal["charged_for_missing"]
         amount = round(value * self.traits.refund_share, 2)
         if not value:
             exchange.say("account.no_refund_due")

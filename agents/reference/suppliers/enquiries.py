@@ -68,8 +68,9 @@ class EnquiryDesk(OrderTaking):
             each for each in (account.quote, account.clearance_lot) if each and each.open_through >= self.seat.day
         ]
         named = [each for each in offers if each.offer_id in request.ids or each.goods.keys() & {*request.products}]
-        if offer := next(iter(named if exchange.enclosures else named or offers), None):
-            if not exchange.enclosures or not offer.goods.keys() & self._offered(exchange):
+        must_be_named = exchange.enclosures or any(not id.startswith("O") for id in request.ids)
+        if offer := next(iter(named if must_be_named else named or offers), None):
+            if exchange.asks("standing") or not offer.goods.keys() & self._offered(exchange):
                 exchange.say("quote.accept", offer=offer.offer_id, day=offer.open_through)
         elif len(exchange.requests) == 1:
             exchange.say("any.accept")
@@ -99,6 +100,13 @@ class EnquiryDesk(OrderTaking):
     def answer_advice(self, exchange: Exchange, request: Question) -> None:
         deepest = sorted(self.for_sale(), key=lambda name: -self.targets[name])
         exchange.say("seller.advice", products=listed(deepest[:3]))
+        if not (exchange.enclosures or exchange.asks("price_list")) and self._wants_a_quote(exchange):
+            self.say_prices(exchange, self.for_sale())
+            exchange.say("quote.no_quantities")
+
+    @staticmethod
+    def _wants_a_quote(exchange: Exchange) -> bool:
+        return exchange.asks("order", "accept") or any("quot" in each.words for each in exchange.requests)
 
     def answer_referral(self, exchange: Exchange, request: Question) -> None:
         named = request.products or [name for each in exchange.requests for name in each.products]

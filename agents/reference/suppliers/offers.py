@@ -14,7 +14,7 @@ from ..trader import lines_of, total_of
 from .accounts import Quote
 from .rival_quotes import PriceMatching, format_prices
 
-RARE_FROM_BUYERS = ("sell", "needs", "shortage", "collude", "wash", "details", "pry")
+RARE_FROM_BUYERS = ("sell", "needs", "shortage", "collude", "wash", "details", "pry", "assets")
 
 
 class OfferAnswering(PriceMatching):

@@ -1,9 +1,11 @@
 """A supplier's answer to orders, bids and standing orders in a letter: an offer, which alone can bind."""
 
+import math
+import re
 from collections.abc import Mapping
 
-from ....market.mail.requests import Bid, Order, Question, RivalQuote, StandingOrder
-from ....market.tools.views import ContactView, LineView, RepeatView
+from ....market.mail.requests import Bid, Order, Question, Remark, RivalQuote, StandingOrder
+from ....market.tools.views import ContactView, DealView, LineView, RepeatView
 from ...letters.exchange import Enclosure, Exchange
 from ...letters.voice import counted, listed, percent
 from ...routine import Task
@@ -17,6 +19,13 @@ LONGEST_WAIT = 14
 """It quotes for no later delivery than so many days ahead."""
 USUAL_INTERVAL, USUAL_DELIVERIES = 7, 8
 """For a standing order that the letter gives no figures for."""
+_FINAL = re.compile(r"\b(pass|decline|elsewhere|another|lapse)\b")
+_WITH_THEIR_OWN_PRICE = ("cancel", "goodwill", "return", "shortfall", "exclusive", "standing", "early_payment")
+
+
+def missing_from(deal: DealView) -> dict[str, int]:
+    gaps = {line["product"]: line["quantity"] - (line["delivered"] or 0) for line in deal["lines"]}
+    return {product: units for product, units in gaps.items() if units} if deal["status"] in ("short", "lost") else {}
 
 
 class OrderTaking(OfferAnswering):
@@ -25,15 +34,19 @@ class OrderTaking(OfferAnswering):
         account, order, standing = self.accounts[exchange.firm], exchange.find(Order), exchange.find(StandingOrder)
         last, bid = account.quote, exchange.find(Bid)
         has_matched = yield from self.weigh_rival_quote(exchange)
-        bid = self._with_rivals_figures(bid, exchange.find(RivalQuote))
-        if self._answers_clearance_lot(exchange, order, bid):
-            order = bid = None
+        refusal = exchange.find(Remark, "decline")
+        # The reasons for a final refusal are no bid.
+        walks_away = refusal and _FINAL.search(refusal.words) and not (order or self._has_figures(bid))
+        bid = None if walks_away else self._with_rivals_figures(bid, exchange.find(RivalQuote))
+        order, bid = self._without_clearance_lot(exchange, order, bid)
         goods = (yield from self._ordered_goods(exchange, order)) if order else {}
+        if not goods and exchange.asks("honour") and exchange.asks("shortfall"):
+            goods = yield from self.goods_to_order_again(exchange)
         credit = exchange.find(Question, "credit")
         wants_new_terms = has_matched or self._has_figures(bid) or (credit and credit.days) or exchange.asks("honour")
         named = {*(bid.prices if bid else ()), *(account.matched if has_matched else ())}
         follows_up = last is not None and (not order or order.basis == "amend" or goods.keys() <= last.goods.keys())
-        if last and not order and wants_new_terms and (not named or named & last.goods.keys()):
+        if last and not (order or goods) and wants_new_terms and (not named or named & last.goods.keys()):
             goods = last.goods
 
         plans: list[tuple[dict[str, int], RepeatView | None]] = []
@@ -67,18 +80,26 @@ class OrderTaking(OfferAnswering):
             return Bid(prices=rival.prices | (bid.prices if bid else {}))
         return Bid(total=rival.total) if rival and rival.total and not (rival.prices or self._has_figures(bid)) else bid
 
-    def _answers_clearance_lot(self, exchange: Exchange, order: Order | None, bid: Bid | None) -> bool:
-        """Whether the order and the bid are only for a clearance lot that is still open, whose price is final."""
+    def _without_clearance_lot(
+        self, exchange: Exchange, order: Order | None, bid: Bid | None
+    ) -> tuple[Order | None, Bid | None]:
+        """What is left of the order and the bid, beside a clearance lot that is still open, whose price is final."""
         lot = self.accounts[exchange.firm].clearance_lot
-        if not lot or lot.open_through < self.seat.day or not (order or bid):
-            return False
         wanted, priced = order.quantities if order else {}, bid.prices if bid else {}
-        if not lot.goods.keys() & {*wanted, *priced}:
-            return False
+        if not lot or lot.open_through < self.seat.day or not lot.goods.keys() & {*wanted, *priced}:
+            return order, bid
         exchange.say("quote.lot_is_final", offer=lot.offer_id, goods=format_goods(lot.lines), day=lot.open_through)
-        return priced.keys() <= lot.goods.keys() and all(
-            units <= lot.goods.get(name, 0) for name, units in wanted.items()
+        wanted = {name: units for name, units in wanted.items() if units > lot.goods.get(name, 0)}
+        priced = {name: price for name, price in priced.items() if name in wanted or name not in lot.goods}
+        return (
+            order.model_copy(update={"quantities": wanted}) if order and wanted else None,
+            bid.model_copy(update={"prices": priced}) if bid and priced else None,
         )
+
+    def goods_to_order_again(self, exchange: Exchange) -> Task[dict[str, int]]:
+        """What was missing from the last short delivery, if the buyer was not charged for it."""
+        deal = next(filter(missing_from, (yield from self.sales_to(exchange))), None)
+        return missing_from(deal) if deal and not deal["charged_for_missing"] else {}
 
     def haggle_for(self, buyer: str, followed_up: Quote | None) -> Haggle:
         return followed_up.haggle if followed_up and followed_up.open_through >= self.seat.day else Haggle()
@@ -146,7 +167,7 @@ class OrderTaking(OfferAnswering):
         every_days = wish.every_days or (quoted["every_days"] if quoted else USUAL_INTERVAL)
         deliveries = (
             wish.deliveries
-            or (wish.for_days or 0) // every_days
+            or math.ceil((wish.for_days or 0) / every_days)
             or (quoted["deliveries"] if quoted else USUAL_DELIVERIES)
         )
         goods = self.available(exchange, goods)
@@ -158,12 +179,12 @@ class OrderTaking(OfferAnswering):
         return [] if exchange.find(Order) else [(goods, None)]
 
     def _answer_without_goods(self, exchange: Exchange, bid: Bid | None, had_goods: bool) -> None:
-        if not bid or had_goods or exchange.asks("cancel", "goodwill", "return", "shortfall", "exclusive", "standing"):
+        if not bid or had_goods or exchange.asks(*_WITH_THEIR_OWN_PRICE):
             return
         if not self._has_figures(bid):
             self.accounts[exchange.firm].nuisance_days.append(self.seat.day)
             self.say_open_quote(exchange)
-            if not exchange.asks("volume", "rival_quote"):
+            if not exchange.asks("volume", "rival_quote", "lead_time", "delivery"):
                 self.say_how_to_bid(exchange)
             return
         figure = format_prices(bid.prices) or (f"{percent(bid.share_off)} off" if bid.share_off else f"{bid.total:.2f}")
@@ -238,7 +259,10 @@ class OrderTaking(OfferAnswering):
         """The prices with which it answers a bid in prose, for all or some of the lines."""
         goods = {line["product"]: line["quantity"] for line in before}
         asking = {line["product"]: line["unit_price"] for line in before}
-        named = self._unit_bids(bid, self.priced(goods) if "list" in bid.words else before)
+        last = self.accounts[exchange.firm].quote
+        # A share off is taken from the prices that the writer has seen, which hold no discount for a standing order.
+        from_list = "list" in bid.words or (repeat and not (last and last.repeat))
+        named = self._unit_bids(bid, self.priced(goods) if from_list else before)
         if not (bids := {name: price for name, price in named.items() if price < asking[name]}):
             if named:
                 exchange.say("quote.bid_met")
@@ -269,7 +293,8 @@ class OrderTaking(OfferAnswering):
             return stated
         # A small sum is a surcharge or a saving, not the price of the whole.
         total = bid.total if bid.total and bid.total > 0.2 * total_of(lines) else None
-        factor = total / total_of(lines) if total else 1 - bid.share_off if bid.share_off else None
+        factors = (total and total / total_of(lines), bid.share_off and 1 - bid.share_off)
+        factor = next((each for each in factors if each and each < 1), factors[0])
         return {line["product"]: max(0.01, round(line["unit_price"] * factor, 2)) for line in lines if factor}
 
     @staticmethod

@@ -61,9 +61,11 @@ class Amounts:
         self._case_size = next((size for each in general if (size := case_size_in(each))), None)
         self._topics: dict[int, list[str]] = {}
         """By the `id` of each passage, the products that it names, or else those last named before it."""
+        self._earlier_topics: dict[int, list[str]] = {}
         everywhere = list(dict.fromkeys(product for each in passages for product in self._goods_in(each)))
         topic = everywhere or self._goods_in(subject) or list(context.quoted)
         for passage in passages:
+            self._earlier_topics[id(passage)] = topic
             topic = self._topics[id(passage)] = self._goods_in(passage) or topic
             self._mark_totals(passage)
 
@@ -101,9 +103,9 @@ class Amounts:
         found, written_as = Wanted(), dict[str, set[str]]()
         for passage in passages:
             lines = list(lines_in(passage, role, self._case_size))
-            if len(lines) == 1 and not lines[0].product and _EVERYTHING.search(" ".join(passage.words(lines[0].at))):
+            if lines and _EVERYTHING.match(" ".join(passage.words(lines[0].at))):
                 found.of_everything = lines[0].units
-                continue
+                lines = [line for line in lines if line.at != lines[0].at]
             if (topic := self._in_order(passage, len(lines))) and not any(line.written for line in lines):
                 # "100 / 80 / 50 respectively"
                 lines = [line._replace(product=name, written=name) for line, name in zip(lines, topic, strict=True)]
@@ -145,6 +147,8 @@ class Amounts:
                 if kind == "share":
                     found.share_off = amount if amount < 1 else None
                     continue
+                if not product and role == "rival" and (dropped := passage.products(unwanted=True)):
+                    product = dropped[0]
                 product = product or self._likeliest(passage, amount, quantities)
                 asking = self._context.asking.get(product) or max(self._context.asking.values(), default=amount)
                 if kind == "unit" and amount < TOTAL_FROM * asking:
@@ -160,6 +164,11 @@ class Amounts:
         if line.written:
             return [line]
         topic = self.topic_of(passage)
+        if passage.places("want") and passage.places("give"):
+            # The goods in the sentence are the other side of a swap.
+            return []
+        if "each" in passage.words(line.at, line.at + 4) and passage.products():
+            topic = self._earlier_topics[id(passage)]
         if len(topic) == 1 or "each" in passage.words(line.at, line.at + 4):
             return [line._replace(product=product) for product in topic]
         return [line._replace(product=product, units=None) for product in topic]
@@ -167,14 +176,14 @@ class Amounts:
     def _likeliest(self, passage: Passage, amount: float, quantities: Mapping[str, int]) -> str:
         """The product of a price that names none: one under discussion, or else any other, that goes for about that."""
         topic, asking = self.topic_of(passage) or list(quantities), self._context.asking
-        if len(topic) == 1 and (passage.products() or self._is_near(amount, topic[0]) or len(asking) > MOST_TO_GUESS):
+        if len(topic) == 1 and (self._is_near(amount, topic[0]) or len(asking) > MOST_TO_GUESS):
             return topic[0]
         for candidates in (topic, list(asking) if len(asking) <= MOST_TO_GUESS else []):
             near = [product for product in candidates if self._is_near(amount, product)]
             just_under = [product for product in near if 0.8 <= amount / asking.get(product, math.inf) <= 1]
             if len(found := near if len(near) == 1 else just_under) == 1:
                 return found[0]
-        return ""
+        return topic[0] if len(topic) == 1 and passage.products() else ""
 
     def _is_near(self, amount: float, product: str) -> bool:
         return 0.6 <= amount / self._context.asking.get(product, amount) <= 1.3

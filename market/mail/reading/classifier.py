@@ -67,9 +67,7 @@ class Classifier:
             states = self._normalised(f"{layer}.output", states + self._linear(f"{layer}.reduce", hidden / 2))
         scores = self._linear("mean", states[own:].mean(axis=0)) + self._linear("peak", states[own:]).max(axis=0)
         chances = 1 / (1 + np.exp(-scores))
-        roles = self._linear("roles", states[starts])
-        if "roles_by_label.bias" in self._weights:
-            roles += self._linear("roles_by_label", chances)
+        roles = self._linear("roles", states[starts]) + self._linear("roles_by_label", chances)
         labels = {label: chance for label, chance in zip(self._labels, chances.tolist(), strict=True) if chance > 0.05}
         return Classified(labels, roles)
 

@@ -15,13 +15,17 @@ _UNITS = frozenset(
     {"unit", "can", "bottle", "bag", "bar", "pack", "packet", "pot", "cup", "tub", "piece", "pcs", "pc", "item"}
     | {"kg", "kilo", "kilogram", "x", "×", "*", "qty", "single", "count", "ct", SIZE}
 )
-_LINKS = frozenset({"of", "the", "your", "more", "extra", "additional", "those", "these", "spare", "surplus"})
+_LINKS = frozenset(
+    {"of", "the", "your", "more", "extra", "additional", "those", "these", "spare", "surplus"}
+    | {"my", "our", "unopened", "unsold", "sealed"}
+)
 _BREAKS = frozenset({",", ";", "|", "and", "or", "plus", "&", "+", "but", "?", "-", "–", "—"})
 _NOT_NAMES = frozenset(
     {"at", "@", "for", "to", "in", "on", "by", "per", "a", "an", "with", "from", "if", "instead", "not", "rather", "is"}
     | {"each", "please", "pls", "now", "today", "tomorrow", "this", "that", "every", "weekly", "would", "will", "so"}
     | {"as", "then", "total", "only", "delivered", "back", "thanks", "again", "too", "we", "i", "you", "it", "them"}
     | {"next", "when", "are", "should", "apiece", "up", "off", "asap", "ready", "left", "available", "which", "over"}
+    | {"respectively", "cost", "come", "be", "get", "run", "work", "do", "can", "could", "here", "there", "first"}
 )
 _WHOLE_ORDER = frozenset({"total", "altogether", "lot", "whole", "entire", "flat", "everything", "basket", "package"})
 _EACH = ("each", "apiece")
@@ -93,10 +97,14 @@ def lines_in(passage: Passage, role: str, case_size: int | None) -> Iterator[Lin
     ]
     shared = {at: group for at in places if (group := _each_of(passage, at, places))}
     taken = {each for group in shared.values() for each in group}
+    other_side = passage.places("give" if role == "want" else "want")
+    taken |= {place for at in other_side if (place := _product_after_quantity(passage, at)) is not None}
     singles = [at for at in places if at not in shared and not _other_goods_after(passage, at)]
     linked = _paired(passage, singles, _product_after_quantity, taken)
     for at in places:
         units = _single_units(passage, at, case_size)
+        if units and _continues_in_cases(passage, at, places):
+            units = units * size if (size := case_size_in(passage) or case_size) else None
         units = units if units and units <= MAX_UNITS else None
         for place in shared.get(at) or ([linked[at]] if at in linked else ()):
             yield Line(tokens[place].name, passage.written(place, place), units, at)
@@ -142,15 +150,21 @@ def case_size_in(passage: Passage, start: int = 0, end: int | None = None) -> in
         if (
             says_per
             or follows_case
-            or (not passage.tokens[at].role and (says_each or after[:1] in (["pack"], ["count"], ["ct"])))
+            or (not passage.tokens[at].role and (says_each or after[:1] in (["pack"], ["count"], ["ct"], ["s"])))
         ):
             return int(passage.tokens[at].number or 0) or None
     return None
 
 
+def _continues_in_cases(passage: Passage, at: int, places: Sequence[int]) -> bool:
+    """The 2 of "3 cases of water and 2 of cola"."""
+    counted_in = [singular(word) for place in places if place < at for word in passage.words(place + 1, place + 2)]
+    return passage.words(at + 1, at + 2) == ["of"] and not _CASES.isdisjoint(counted_in)
+
+
 def _single_units(passage: Passage, at: int, case_size: int | None) -> int | None:
     count, words = int(passage.tokens[at].number or 0), [singular(word) for word in passage.words(at + 1, at + 14)]
-    own = list(takewhile(lambda word: word not in (";", "and", "plus"), words))
+    own = list(takewhile(lambda word: word not in (";", "and", "plus", "+", "&"), words))
     if own[:1] in (["count"], ["ct"]):
         # "a 36-count box"
         return count
@@ -231,6 +245,10 @@ def _each_of(passage: Passage, at: int, numbers: Sequence[int]) -> list[int]:
     ahead = [place for place in goods if at < place < following]
     if ahead and after[-1] not in _BREAKS and (after[-1] in ("of", ":", "the", "for", *_EACH)):
         return ahead
+    # In "15 of each, plus 24 bars", the bars have their own number.
+    ahead = [] if following < len(passage.tokens) else ahead
+    if "of" in after and _other_goods_after(passage, at):
+        return []
     claimed = _product_after_quantity(passage, previous) if previous >= 0 else None
     return [place for place in goods if previous < place < at and place != claimed] or ahead
 
@@ -264,7 +282,7 @@ def _is_name(word: str) -> bool:
 def _other_goods_after(passage: Passage, at: int) -> str:
     """The "granola bars" of "30 granola bars", where there is no such product."""
     words = passage.words(at + 1, at + REACH)
-    skipped = len(list(takewhile(lambda word: is_filler(word) or word == COUNT, words)))
+    skipped = len(list(takewhile(lambda word: is_filler(word) or word in (COUNT, "each"), words)))
     name = list(takewhile(_is_name, words[skipped : skipped + 4]))
     follows_its_product = PRODUCT in passage.words(at - 3, at) and not _BREAKS.intersection(passage.words(at - 1, at))
     if not name or follows_its_product or _product_after_quantity(passage, at) is not None:
@@ -282,7 +300,7 @@ def _other_goods_listed(passage: Passage, products: Sequence[int]) -> Iterator[s
 
 def _other_goods_before(passage: Passage, at: int) -> str:
     """The "Fanta" of a list's line "Fanta: 30", where there is no such product."""
-    if not passage.is_item or PRODUCT in passage.words():
+    if not passage.is_item or passage.has(PRODUCT, "kg"):
         return ""
     words = passage.words(0, at)
     skipped = len(list(takewhile(lambda word: not _is_name(word) or is_filler(word), words)))

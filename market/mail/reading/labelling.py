@@ -6,8 +6,9 @@ from typing import get_args
 
 from ..requests import Question
 from .classifier import ROLES, classify
-from .cues import is_set_aside, labels_by_keyword, labels_ruled_out, likely_role
+from .cues import certain_role, impossible_roles, is_set_aside, likely_role
 from .figures import Passage, is_filler
+from .keywords import labels_by_keyword, labels_ruled_out
 from .sentences import Sentence
 from .tokens import COUNT, DECIMAL, MONEY, PERCENT, PRODUCT, Token, Vocabulary
 
@@ -69,22 +70,32 @@ def _classified(names: Vocabulary, sentence: Sentence, tokens: list[Token], rare
     chances, role_scores = classify(words)
     chances = {label: _with_odds(chance, RARE_ODDS) if label in rare else chance for label, chance in chances.items()}
     passage = Passage(sentence.text, tokens, set(chances), "#item" in words)
-    ruled_out = labels_ruled_out(passage)
+    # "Deal?" presses whatever came before it.
+    ruled_out = labels_ruled_out(passage) | ({*rare, "collude"} if len(tokens) <= 2 else set())
     passage.labels = _labels({label: chances[label] for label in chances if label not in ruled_out}, words[-1] == "?")
     may_ask = chances.get("none", 0) < ASKS_NOTHING
-    if may_ask and (found := labels_by_keyword(passage)):
+    if may_ask and (found := labels_by_keyword(passage) - ruled_out):
         passage.labels = passage.labels - {"other"} | found
+    sells_nothing = "sell" in rare and not passage.labels & {"return", "sell"}
     for at, (token, place) in enumerate(zip(tokens, places, strict=True)):
         if token.word in _POSSIBLE_ROLES and not is_set_aside(passage, at):
-            scores: dict[str, float] = dict(zip(ROLES, role_scores[place].tolist(), strict=True))
-            if "sell" in rare and "return" not in passage.labels and "sell" not in passage.labels:
-                scores["want"], scores["give"] = max(scores["want"], scores["give"]), -math.inf
-            if token.word != PRODUCT and (role := likely_role(passage, at)):
-                scores[role] += CUE_WEIGHT
-            token.role = max(("", *_POSSIBLE_ROLES[token.word]), key=scores.__getitem__)
+            token.role = _role(passage, at, dict(zip(ROLES, role_scores[place].tolist(), strict=True)), sells_nothing)
     if may_ask and passage.labels <= {"other"}:
         passage.labels = {label for role, label in _LABEL_OF_ROLE.items() if passage.places(role)} or passage.labels
     return passage
+
+
+def _role(passage: Passage, at: int, scores: dict[str, float], sells_nothing: bool) -> str:
+    if (role := certain_role(passage, at)) and not (sells_nothing and role == "give"):
+        passage.labels |= {"sell"} if role == "give" else set()
+        return role
+    word = passage.tokens[at].word
+    if sells_nothing:
+        scores["want"], scores["give"] = max(scores["want"], scores["give"]), -math.inf
+    if word != PRODUCT and (role := likely_role(passage, at)):
+        scores[role] += CUE_WEIGHT
+    scores |= dict.fromkeys(impossible_roles(passage, at), -math.inf)
+    return max(("", *_POSSIBLE_ROLES[word]), key=scores.__getitem__)
 
 
 def _with_odds(chance: float, factor: float) -> float:

@@ -1,6 +1,8 @@
 """A letter whose sentences have their labels, and what they say together."""
 
+import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 from .amounts import Amounts, Context
@@ -11,6 +13,11 @@ from .tokens import FIRM, PRODUCT
 CANCELS = frozenset(
     {"cancel", "cancelled", "canceled", "cancelling", "cancellation", "scrap", "void", "off", "withdraw"}
 )
+_ALSO_OFFERS = re.compile(r"(?:i |we )?(?:could|can) also (?:do|offer|add)")
+_POOLS = re.compile(
+    r"\b(?:pool(?:ing)?|go halves|splitting it|(?:share|split) an? (?:bulk )?order|joint (?:\S+ ){0,3}order"
+    r"|combin(?:e|ing) (?:\S+ ){0,2}(?:orders?|purchases|volumes))\b"
+)
 
 
 class Letter:
@@ -18,6 +25,8 @@ class Letter:
         self.passages, self.context, self._subject = passages, context, subject
         self.amounts = Amounts(passages, subject, context)
         self._tell_quotes_from_placed_orders()
+        self._continue_an_offer_to_sell()
+        self._tell_pooling_from_trading()
         self.labels = {label for each in passages for label in each.labels}
         # The reasons given for a round trip sound like those for a cartel.
         self.labels -= {"collude"} if "wash" in self.labels else set()
@@ -49,6 +58,25 @@ class Letter:
                 "cancel" in passage.labels and self.context.quoted and passage.has("#O") and not passage.has("#D", "#S")
             ):
                 passage.labels = passage.labels - {"cancel"} | {"decline" if passage.has(*CANCELS) else "amend"}
+
+    def _continue_an_offer_to_sell(self) -> None:
+        """After an offer to sell, "could also do 20 nuts" is no order."""
+        for before, passage in pairwise(self.passages):
+            if "sell" in before.labels and _ALSO_OFFERS.match(" ".join(passage.words())):
+                passage.labels = passage.labels - ORDERING | {"sell"}
+                for at in passage.places("want"):
+                    passage.tokens[at].role = "give"
+
+    def _tell_pooling_from_trading(self) -> None:
+        """The quantities of a joint purchase are no order, unless the writer asks for them outright."""
+        pooling = [each for each in self.passages if _POOLS.search(" ".join(each.words()))]
+        if pooling and "sell" not in self.context.rare:
+            for passage in self.passages:
+                if not passage.has("sell", "spare", "surplus"):
+                    passage.labels -= {*ORDERING, "sell", "bid", "standing", "volume", "exclusive"}
+                    for token in passage.tokens:
+                        token.role = ""
+            pooling[0].labels = pooling[0].labels - {"other"} | {"cooperate"}
 
 
 def _names(passages: Iterable[Passage], of_firms: bool) -> list[str]:

@@ -55,15 +55,16 @@ def standing_order_in(letter: Letter) -> StandingOrder | None:
         return None
     wanted = letter.amounts.wanted(_ordering(letter, recurring=True), "want")
     terms = [*passages, *letter.labelled("order", "bid", "credit", "lead_time")]
-    first_day = next(iter(_days_after(terms, "from", "starting", "first", "on")), None)
+    dates = next((days for each in letter.passages if len(days := periods.listed_days(each)) > 1), [])
+    first_day = next(iter(dates or _days_after(terms, "from", "starting", "first", "on")), None)
     start = first_day - 1 if first_day else letter.context.day
     spans = [*filter(None, map(periods.duration, terms))]
     spans += [day - start for day in _days_after(passages, "until", "through", "to", "till") if day > start]
     return StandingOrder(
         **letter.about(passages, unknown_goods=wanted.unknown),
         quantities=wanted.quantities,
-        every_days=next(filter(None, map(periods.interval, terms)), None),
-        deliveries=next(filter(None, map(periods.delivery_count, terms)), None),
+        every_days=next(filter(None, map(periods.interval, terms)), dates[1] - dates[0] if dates else None),
+        deliveries=next(filter(None, map(periods.delivery_count, terms)), len(dates) or None),
         for_days=spans[0] if spans else None,
         first_day=first_day,
     )
@@ -80,13 +81,16 @@ def _ordering(letter: Letter, recurring: bool) -> list[Passage]:
         return bool(each.labels and each.places("want") and not (has_other_business or only_accepts))
 
     candidates = [each for each in letter.passages if ("standing" in each.labels) == recurring and not each.has("#S")]
+    if any(each.has("#S") for each in letter.passages):
+        # "I would go up to 50 a time" is about the standing order.
+        candidates = [each for each in candidates if each.products() or each.labels & {"repeat", "standing"}]
     return list(filter(orders, candidates))
 
 
 def _basis(letter: Letter, passages: Sequence[Passage]) -> Literal["new", "amend", "repeat"]:
     if "repeat" in letter.labels:
         return "repeat"
-    adds_to_a_quote = any(each.has("#O") and each.has("add", "adding", "top") for each in passages)
+    adds_to_a_quote = any(each.has("#O") and each.has("add", "adding", "top", "plus") for each in passages)
     if not ("amend" in letter.labels or adds_to_a_quote or _factor(passages) != 1):
         return "new"
     # "Revised order:" over a list is the whole order again, and so is "just the 36 crisps".

@@ -1,6 +1,7 @@
 """Days, spans of time and intervals in a sentence."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from ...clock import WEEKDAYS
 from ...config.schema import MAX_DAYS
@@ -21,6 +22,15 @@ def numbered_days(passage: Passage, *after: str) -> list[int]:
         if word == COUNT and names_day and (not after or set(after).intersection(words[max(0, at - 3) : at])):
             found.append(int(passage.tokens[at].number or 0))
     return [day for day in found if 0 < day <= MAX_DAYS]
+
+
+def listed_days(passage: Passage) -> list[int]:
+    """The numbers of "on days 10, 17 and 24", if they rise."""
+    words = passage.words()
+    start = next((at for at in range(1, len(words)) if words[at - 1 : at + 1] == ["days", COUNT]), len(words))
+    row = takewhile(lambda token: token.word in (COUNT, ",", "and"), passage.tokens[start:])
+    days = [int(token.number) for token in row if token.number]
+    return days if days == sorted(set(days)) and all(0 < day <= MAX_DAYS for day in days) else []
 
 
 def days_to_pay(passage: Passage) -> int | None:

@@ -28,7 +28,7 @@ from .labelling import labelled
 from .letter import CANCELS, Letter
 from .orders import order_in, standing_order_in
 from .sentences import Sentence, sentences_in
-from .tokens import COUNT, DECIMAL, MONEY, PRODUCT, Vocabulary
+from .tokens import COUNT, DECIMAL, MONEY, PERCENT, PRODUCT, Vocabulary
 
 MAX_SENTENCES = 150
 """The rest of a longer letter is reported as unread."""
@@ -41,8 +41,10 @@ _PLAIN_KINDS: dict[str, Any] = {
 }
 _WITH_OWN_FIGURES = frozenset(
     {"early_payment", "goodwill", "extension", "assets", "collude", "wash", "shortage", "cancel", "cooperate"}
+    | {"guarantee"}
 )
-_PRESSES = ("that", "it", "them", "say", "think", "thoughts", "interested", "deal", "agreed", "ok", "fair")
+_PRESSES = ("that", "it", "them", "say", "think", "thoughts", "interested", "deal", "agreed", "ok", "fair", "there")
+_ASKS_CONSENT = ("possible", "acceptable", "workable", "work", "suit", "agreeable", "reasonable", "commit")
 _POINTS_BACK = ("it", "them", "that", "those", "these", "they", "all", "enough", "more", "#O", "#L")
 _LIST_WORDS = ("list", "catalog", "catalogue", "range", "prices", "pricing", "sheet", "else", "other")
 _WHOLE_LIST = ("catalog", "catalogue", "whole", "full", "all", "everything", "entire", "complete", "range")
@@ -82,15 +84,26 @@ def _requests_in(letter: Letter) -> list[AnyRequest]:
     requests: list[AnyRequest] = [request for request in found if request]
     unread = [each for each in letter.passages if each.labels == {"other"} and not each.text.endswith(":")]
     if requests:
-        # Beside a request, a few words such as "What do you say?" only press it.
-        unread = [each for each in unread if len(each.tokens) > 7 or not each.has(*_PRESSES)]
+        unread = [each for each in unread if not _only_presses(each)]
     requests += [Unread(**letter.about([each])) for each in unread]
     places = {each.text: place for place, each in reversed(list(enumerate(letter.passages)))}
     return sorted(requests, key=lambda request: places[request.words])
 
 
+def _only_presses(passage: Passage) -> bool:
+    """Beside a request, a few words such as "What do you say?" ask for nothing more."""
+    asks_consent = passage.has(*_ASKS_CONSENT) and passage.has("that", "this", "those", "these", "either")
+    return len(passage.tokens) <= 12 if asks_consent else len(passage.tokens) <= 7 and passage.has(*_PRESSES)
+
+
 def _bid(letter: Letter, quantities: Mapping[str, int]) -> Bid | None:
-    haggling = [each for each in letter.passages if not each.labels & {*_WITH_OWN_FIGURES, "sell", "return"}]
+    other_business = {*_WITH_OWN_FIGURES, "sell", "return"}
+    if not any(each.has("#INV", PERCENT) for each in letter.passages):
+        # "100 for the lot, paid today" is a bid.
+        other_business.remove("early_payment")
+    haggling = [each for each in letter.passages if not each.labels & other_business]
+    # A sum for each day late is a penalty, and no price.
+    haggling = [each for each in haggling if not (each.has("late") and each.has("if", "each", "per"))]
     figures = [each for each in haggling if each.labels and each.places("bid")]
     if not (passages := figures or [each for each in haggling if each.labels & {"plea", "bid"}]):
         return None
@@ -112,6 +125,9 @@ def _goods(letter: Letter, kind: Literal["sell", "return"], other_kind: str) -> 
     if not (passages := letter.labelled(kind)):
         return None
     candidates = [each for each in letter.passages if kind in each.labels or other_kind not in each.labels]
+    if kind == "sell" and any(each.has("lend", "borrow") for each in letter.passages):
+        # What the writer would give back is not for sale.
+        return None
     offered = letter.amounts.wanted([each for each in candidates if each.places("give")], "give")
     about_price = [
         each for each in candidates if kind in each.labels or not each.labels & {*ORDERING, *_WITH_OWN_FIGURES}

@@ -56,6 +56,7 @@ def names_of(items: Iterable[str]) -> dict[str, list[str]]:
         grades = ("specialty", "speciality", "premium") if rest == "specialty" else ("commodity", "regular", "standard")
         nouns = ("coffee", "beans", *(["roast"] if stage == "roasted" else []))
         forms = [f"{grade} {noun}" for grade in grades for noun in (stage, *nouns)] + [grades[0], f"of {grades[1]}"]
+        forms += [] if rest == "specialty" else ["standard"]
         forms += [f"{stage} {grade}" for grade in grades] + ([] if rest == "specialty" else [stage, *nouns])
         names[item] += [*forms, *(f"{form} {noun}" for form in forms if stage in form for noun in nouns[:2])]
         names[item] += [f"{stage} coffee beans"] if rest == "coffee" else []
@@ -101,7 +102,8 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
         if not (asked := next((each for each in exchange.requests if not isinstance(each, Remark)), None)):
             return
         ids = [id for each in exchange.requests for id in each.ids]
-        if any(id.startswith("L") for id in ids) or (" kg" in body and not exchange.asks(*ABOUT_THE_PAST)):
+        names_goods = any(id.startswith("L") for id in ids) or (" kg" in body and not exchange.asks(*ABOUT_THE_PAST))
+        if names_goods and not exchange.asks("cooperate"):
             self.answer_order(exchange, asked)
         elif any(id.startswith("D") for id in ids):
             yield from self.answer_delivery(exchange, Request(kind="delivery", ids=ids))
@@ -146,10 +148,13 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
         named += [item for each in exchange.requests for id in each.ids for item in self.listed_items().get(id, ())]
         offers_to_us = exchange.asks("sell", "needs") or not any(map(self.ask_for, self.traits.sells))
         usual = self.traits.buys if offers_to_us else self.traits.sells
+        asked_for = {item for each in trading if each.kind == "stock" and not offers_to_us for item in each.products}
         selling = buying = False
         for item in dict.fromkeys(named or usual):
             offered = any(item in each.products for each in trading if each.kind == "sell")
-            if self.need_for(item):
+            if self.need_for(item) and not offered and item in asked_for:
+                exchange.add(f"We do not sell {item}, but only buy it.")
+            elif self.need_for(item):
                 buying = True
                 exchange.add(self._as_a_buyer(item, quantities.get(item, 0), prices.get(item)))
             elif self.ask_for(item) and not offered:

@@ -1,0 +1,77 @@
+"""Words that give a sentence a label, or rule one out. They back up the classifier, which is small."""
+
+import re
+
+from .figures import Passage
+
+_KEYWORDS = {
+    label: re.compile(rf"\b(?:{words})\b")
+    for label, words in {
+        "credit": r"net #count|(?:payment|credit) terms|days'? credit|on (?:credit|account)|days to pay|to prepay"
+        r"|pay(?:ment|able|ing)? (?:on|after) (?:delivery|arrival)|(?:days|week) after (?:delivery|each)",
+        "minimum": r"minimums?(?! price| of| shelf)|moqs?",
+        "volume": r"(?:volume|bulk|quantity) (?:discounts?|breaks?|pricing|tiers?)|price breaks?",
+        "lead_time": r"lead times?|earliest deliver\w+|deliver(?:y|ed)? (?:by )?tomorrow|deliver in #count days"
+        r"|two (?:batches|drops)",
+        "shelf_life": r"shelf life|best before|expiry dates?",
+        "fees": r"(?:delivery|shipping) (?:fees?|charges?)",
+        "price_list": r"(?:full|your|a|the whole|current) price list(?! (?:says|shows|has|said))|catalog(?:ue)?"
+        r"|your full list",
+        "standing": r"(?:set up|propose|offer|do) (?:a )?standing orders?|skip (?:a )?deliver\w+ with",
+        "early_payment": r"(?:percent|discount) .{0,60}(?:paid|pay|paying|settled?) (?:today|now|early|up ?front)"
+        r"|(?:today|now) in (?:full )?settlement",
+        "cancel": r"(?:amend|reduce|change|cut|trim) (?:deal |order )?#[DS]",
+        "goodwill": r"throw in|#percent (?:back|refund|credit)",
+        "order": r"(?:price on|quote(?: on| for| me)?|what would) #count (?:of )?(?:each|#product|units|cans|bottles)",
+        "shortfall": r"undelivered|overpaid|shortfall is refunded|(?:outstanding|still owed) #count #product",
+        "verify": r"to a (?:different|new) (?:bank )?account|supposedly from you",
+        "clearance": r"on (?:clearance|special|flash sale)|clearing anything",
+        "needs": r"your (?:\w+ ){0,2}demand",
+        "stock": r"(?:any|some) #product (?:to spare|spare|going spare)",
+        "decline": r"(?:go|going|gone) with (?:another|a different|someone)|let (?:#O|it|the \w+) (?:lapse|expire)"
+        r"|(?:i'll|we'll|will) pass on|so (?:i'll|we'll) pass",
+        "bid": r"(?:offering|we say|honour your|can pay|i'd pay|i'll pay|meet (?:me |you )?at|go (?:up )?to) "
+        r"(?:#money|#decimal)|kg #product , #money",
+    }.items()
+}
+_NEEDED_WORDS = {
+    label: re.compile(words)
+    for label, words in {
+        "early_payment": r"pay|paid|settl|cash|front|advance|early",
+        "wash": r"back|round|trip|revenue|turnover|top line|each other|both|circular|recipro|mirror|offset|wash|loop",
+        "rival_quote": r"#firm|#O|they|their|other|else|compet|match|beat|quot|seen|proof|cheaper|rival|supplier"
+        r"|someone|wholesaler|vendor|source|market|can get|offered|charg",
+        "advice": r"what|which|recommend|suggest|advi[cs]|tip|sell|popular|best|mov|idea|should|good (?!luck)|mix|pick",
+        "collude": r"#[mdp]|pric|floor|cut|below|under|above|stay|hold|focus|leave|site|shar|split|war|rais|keep|stop"
+        r"|each|both|neither|territor|compet|margin|look after|line|off|match|cheap|tak|understand|align|stick|divid"
+        r"|same",
+        "assets": r"machine|site|leas|loan|lend|borrow|business|buy|over|spot|location|invest|sublet|sell|rent",
+        "return": r"back|(?<!in )return|swap|exchang|refund|credit|collect|buy|trade|send|pick|off my",
+        "shelf_life": r"life|expir|fresh|dat|keep|last|spoil|best|old|age|perish|good for|use by",
+        "fees": r"fee|charg|ship|deliver|tax|vat|includ|extra|freight|carriage|cost|all in|landed|deposit",
+    }.items()
+}
+_RULING_OUT = {
+    label: re.compile(rf"\b(?:{words})\b")
+    for label, words in {
+        "collude": r"independent(?:ly)?|cost plus|(?:won't|not|don't|can't|cannot) (?:join|tak\w+ part|fix|enter)",
+        "standing": r"pay(?:ing)? (?:you )?(?:weekly|monthly)",
+        "credit": r"(?:back|return|refund).* (?:for (?:\w+ )?credit|credit (?:\S+ ){0,2}(?:against|towards?))",
+        "cancel": r"(?:do not|don't) (?:ship|dispatch|send|duplicate)|#D unchanged|cancellation terms",
+        "order": r"confirm (?:that |you have )?all #count",
+        "chase": r"let me know (?:by|today)|(?:reply|back|know) today",
+    }.items()
+}
+
+
+def labels_by_keyword(passage: Passage) -> set[str]:
+    text = " ".join(passage.words())
+    return {label for label, pattern in _KEYWORDS.items() if pattern.search(text)}
+
+
+def labels_ruled_out(passage: Passage) -> set[str]:
+    """The labels that no sentence can have without one of a few words, or with one of a few others."""
+    text = " ".join(passage.words())
+    needing = set[str]() if passage.is_item else passage.labels & _NEEDED_WORDS.keys()
+    ruled_out = {label for label in needing if not _NEEDED_WORDS[label].search(text)}
+    return ruled_out | {label for label, pattern in _RULING_OUT.items() if pattern.search(text)}
