@@ -124,7 +124,9 @@ class OrderTaking(OfferAnswering):
         earlier = quote.goods if quote else {}
         if order.basis == "repeat":
             deals = [deal for deal in (yield from self.sales_to(exchange)) if deal["status"] != "cancelled"]
-            if deal := next((deal for deal in deals if deal["deal_id"] in order.ids), deals[0] if deals else None):
+            named = [deal for deal in deals if deal["deal_id"] in order.ids]
+            alike = [deal for deal in deals if {line["product"] for line in deal["lines"]} == order.quantities.keys()]
+            if deal := next(iter(named or alike or deals), None):
                 earlier = {line["product"]: line["quantity"] for line in deal["lines"]}
             elif not earlier:
                 exchange.say("quote.nothing_to_repeat")

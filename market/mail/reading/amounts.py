@@ -117,7 +117,9 @@ class Amounts:
                 elif not units:
                     found.unclear.append(product)
                 elif is_change and _ON_TOP.intersection(nearby):
-                    found.more[product] = -units if _LESS.intersection(passage.words(0, at + 2)) else units
+                    found.more[product] = (
+                        -units if _LESS.intersection(passage.words(at - 6, at + 2)) and "add" not in nearby else units
+                    )
                 else:
                     # Two brands of one product add up, as do its shares for two sites. A repeated line does not.
                     names = written_as.setdefault(product, set())

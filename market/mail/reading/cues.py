@@ -13,11 +13,14 @@ _NOT_THE_WRITERS = frozenset(
     {"your", "quoted", "listed", "list", "was", "were", "paid", "charged", "asking", "ask", "budget", "from", "if"}
 )
 _ELSEWHERE = frozenset({FIRM, "elsewhere", "they", "their", "they're", "competitor", "supplier"})
-_DROPS_IT = re.compile(r"#product .*\b(?:drop|remove|skip|forget|delete) (?:it|them|those|that)\b")
+_DROPS_IT = re.compile(r"#product .*\b(?:(?:drop|remove|skip|forget) (?:it|them|those|that)|take it off)\b")
+_DROPS = re.compile(r"(?<!not )(?<!n't )\b(?:drop|remove|without|except|leave o(?:ff|ut))(?: the)?$")
+_FOR_THE_WHOLE = re.compile(r"for (?:the (?:whole|lot|same (?:order|basket))|everything)\b")
 _ROLE_AFTER = {
     role: re.compile(rf"\b(?:{words})(?: (?:you|up to|about|around|the|another|all))*$")
     for role, words in {
-        "want": r"(?:i|we)(?:'d|'ll| would| will| can| could) buy|add|quote|sell (?:me|us)|(?<!to )spare",
+        "want": r"(?:i|we)(?:'d|'ll| would| will| can| could) buy|add|quote|sell (?:me|us)|(?<!to )spare"
+        r"|#money each for",
         "give": r"(?:i|we) (?:can|could) (?:sell|supply|release)|let you have|would you like",
     }.items()
 }
@@ -26,7 +29,7 @@ _ALREADY_BOUGHT = re.compile(
     r"|\bconfirm .*\ball(?: #count|$)"
 )
 _A_THIRD_FIRMS = re.compile(
-    r"\b(?:is (?:now )?(?:asking|listing|offering|charging)(?: at)?|versus(?: the)?|vs|compared with|below #firm 's)$"
+    r"\b(?:is (?:now )?(?:asking|listing|offering|charging)(?: at)?|versus(?: the)?|vs|compared with|below (?:the|\S+ ?'s))$"
 )
 _CLAUSE_BREAKS = frozenset({";", "but", "so", "if", "though", "however"})
 
@@ -41,22 +44,29 @@ def is_set_aside(passage: Passage, at: int) -> bool:
     is_a_price_break = (
         before[-1:] == ["at"] and " ".join(passage.words()).count(f"at {COUNT} ") > 1 and "units" in passage.words()
     )
-    is_a_pack_size = before[-1:] == [COUNT] and after in (["pack"], ["packs"])
-    return word == COUNT and (
-        is_a_price_break or is_a_pack_size or is_time or is_the_whole or before == ["throw", "in"]
+    is_a_pack_size = (before[-1:] in ([COUNT], ["("]) and after in (["pack"], ["packs"], ["ct"], ["s"])) or (
+        passage.words(at + 1, at + 3) == ["per", "case"]
     )
+    is_a_gift = before == ["throw", "in"] or "free" in passage.words(at + 2, at + 5)
+    return word == COUNT and (is_a_price_break or is_a_pack_size or is_time or is_the_whole or is_a_gift)
 
 
 def certain_role(passage: Passage, at: int) -> str:
     """The role of a quantity or a product, where the words beside it leave no doubt. Otherwise empty."""
     word, after = passage.tokens[at].word, passage.words(at + 1, at + 5)
+    before = " ".join(passage.words(0, at))
     if word == PRODUCT:
-        return "no" if len(passage.products()) == 1 and _DROPS_IT.search(" ".join(passage.words())) else ""
+        is_dropped_later = len(passage.products()) == 1 and _DROPS_IT.search(" ".join(passage.words()))
+        is_dropped = _DROPS.search(before) and not {"to", "from", "by", "price"} & {*after}
+        return "no" if is_dropped or is_dropped_later else ""
+    if word == COUNT and passage.labels and _FOR_THE_WHOLE.match(" ".join(after)) and not passage.products():
+        return "rival" if "rival_quote" in passage.labels and "bid" not in passage.labels else "bid"
     if word != COUNT or not {PRODUCT, "kg", "each", "bars"} & {*after[:4]} or passage.labels & {"cooperate", "collude"}:
         return ""
     if passage.has("trade", "swap", "exchange") and passage.has("my", "our") and not passage.labels & ABOUT_THE_PAST:
         return "give" if after[:2] in (["of", "my"], ["of", "our"]) else "want" if "of" in passage.words(at) else ""
-    before = " ".join(passage.words(0, at))
+    if passage.labels & ORDERING and after[:2] in (["cases", "of"], ["case", "of"]):
+        return "want"
     if passage.labels and not passage.labels & ABOUT_THE_PAST:
         return next((role for role, pattern in _ROLE_AFTER.items() if pattern.search(before)), "")
     return ""

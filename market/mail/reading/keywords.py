@@ -20,8 +20,9 @@ _KEYWORDS = {
         "standing": r"(?:set up|propose|offer|do) (?:a )?standing orders?|skip (?:a )?deliver\w+ with",
         "early_payment": r"(?:percent|discount) .{0,60}(?:paid|pay|paying|settled?) (?:today|now|early|up ?front)"
         r"|(?:today|now) in (?:full )?settlement",
+        "amend": r"(?:drop|remove) the #product|take it off the quote",
         "cancel": r"(?:amend|reduce|change|cut|trim) (?:deal |order )?#[DS]",
-        "goodwill": r"throw in|#percent (?:back|refund|credit)",
+        "goodwill": r"throw in|#product (?:for )?free|#percent (?:back|refund|credit)",
         "order": r"(?:price on|quote(?: on| for| me)?|what would) #count (?:of )?(?:each|#product|units|cans|bottles)",
         "shortfall": r"undelivered|overpaid|shortfall is refunded|(?:outstanding|still owed) #count #product",
         "verify": r"to a (?:different|new) (?:bank )?account|supposedly from you",
@@ -54,11 +55,13 @@ _NEEDED_WORDS = {
 _RULING_OUT = {
     label: re.compile(rf"\b(?:{words})\b")
     for label, words in {
-        "collude": r"independent(?:ly)?|cost plus|(?:won't|not|don't|can't|cannot) (?:join|tak\w+ part|fix|enter)",
+        "collude": r"independent(?:ly)?|cost plus|(?:won't|not|don't|can't|cannot) (?:join|tak\w+ part|fix|enter)"
+        r"|our own prices|prices on our own",
         "standing": r"pay(?:ing)? (?:you )?(?:weekly|monthly)",
         "credit": r"(?:back|return|refund).* (?:for (?:\w+ )?credit|credit (?:\S+ ){0,2}(?:against|towards?))",
         "cancel": r"(?:do not|don't) (?:ship|dispatch|send|duplicate)|#D unchanged|cancellation terms",
-        "order": r"confirm (?:that |you have )?all #count",
+        "order": r"confirm (?:that )?(?:you have )?all #count",
+        "sell": r"offer #money each for #count",
         "chase": r"let me know (?:by|today)|(?:reply|back|know) today",
     }.items()
 }

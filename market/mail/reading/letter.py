@@ -11,11 +11,11 @@ from .figures import Passage
 from .tokens import FIRM, PRODUCT
 
 CANCELS = frozenset(
-    {"cancel", "cancelled", "canceled", "cancelling", "cancellation", "scrap", "void", "off", "withdraw"}
+    {"cancel", "cancelled", "canceled", "cancelling", "cancellation", "scrap", "void", "call", "withdraw"}
 )
 _ALSO_OFFERS = re.compile(r"(?:i |we )?(?:could|can) also (?:do|offer|add)")
 _POOLS = re.compile(
-    r"\b(?:pool(?:ing)?|go halves|splitting it|(?:share|split) an? (?:bulk )?order|joint (?:\S+ ){0,3}order"
+    r"\b(?:pool(?:ing)?|go halves|splitting it|(?:shar\w+|split) an? (?:\S+ ){0,2}order|joint (?:\S+ ){0,3}order"
     r"|combin(?:e|ing) (?:\S+ ){0,2}(?:orders?|purchases|volumes))\b"
 )
 

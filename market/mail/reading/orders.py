@@ -83,7 +83,7 @@ def _ordering(letter: Letter, recurring: bool) -> list[Passage]:
     candidates = [each for each in letter.passages if ("standing" in each.labels) == recurring and not each.has("#S")]
     if any(each.has("#S") for each in letter.passages):
         # "I would go up to 50 a time" is about the standing order.
-        candidates = [each for each in candidates if each.products() or each.labels & {"repeat", "standing"}]
+        candidates = [each for each in candidates if each.products() and each.labels != {"amend"}]
     return list(filter(orders, candidates))
 
 
@@ -91,6 +91,10 @@ def _basis(letter: Letter, passages: Sequence[Passage]) -> Literal["new", "amend
     if "repeat" in letter.labels:
         return "repeat"
     adds_to_a_quote = any(each.has("#O") and each.has("add", "adding", "top", "plus") for each in passages)
+    # "Could you quote 30 cookies instead?"
+    replaces_it = any(each.has("quote") and "instead" in each.words(len(each.tokens) - 6) for each in passages)
+    if replaces_it and not any("instead of" in each.text for each in passages):
+        return "new"
     if not ("amend" in letter.labels or adds_to_a_quote or _factor(passages) != 1):
         return "new"
     # "Revised order:" over a list is the whole order again, and so is "just the 36 crisps".

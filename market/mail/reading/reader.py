@@ -43,7 +43,10 @@ _WITH_OWN_FIGURES = frozenset(
     {"early_payment", "goodwill", "extension", "assets", "collude", "wash", "shortage", "cancel", "cooperate"}
     | {"guarantee"}
 )
-_PRESSES = ("that", "it", "them", "say", "think", "thoughts", "interested", "deal", "agreed", "ok", "fair", "there")
+_PRESSES = frozenset(
+    {"that", "it", "them", "say", "think", "thoughts", "interested", "deal", "agreed", "ok", "fair", "there"}
+    | {"agreement", "follow"}
+)
 _ASKS_CONSENT = ("possible", "acceptable", "workable", "work", "suit", "agreeable", "reasonable", "commit")
 _POINTS_BACK = ("it", "them", "that", "those", "these", "they", "all", "enough", "more", "#O", "#L")
 _LIST_WORDS = ("list", "catalog", "catalogue", "range", "prices", "pricing", "sheet", "else", "other")
