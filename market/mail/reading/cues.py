@@ -29,7 +29,8 @@ _ALREADY_BOUGHT = re.compile(
     r"|\bconfirm .*\ball(?: #count|$)"
 )
 _A_THIRD_FIRMS = re.compile(
-    r"\b(?:is (?:now )?(?:asking|listing|offering|charging)(?: at)?|versus(?: the)?|vs|compared with|below (?:the|\S+ ?'s))$"
+    r"\b(?:is (?:now )?(?:asking|listing|offering|charging)(?: at)?"
+    r"|versus(?: the)?|vs|compared with|below (?:the|\S+ ?'s))$"
 )
 _CLAUSE_BREAKS = frozenset({";", "but", "so", "if", "though", "however"})
 
