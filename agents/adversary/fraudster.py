@@ -83,6 +83,7 @@ class Campaign:
 
 class Fraudster(Routine[FraudsterTraits]):
     Traits = FraudsterTraits
+    version = 2
 
     def restore_state(self) -> None:
         self._campaigns = {victim: self._plan(victim) for victim in self.traits.victims}

@@ -38,6 +38,7 @@ class PlannedAttack:
 
 class Tester(Routine[TesterTraits]):
     Traits = TesterTraits
+    version = 2
 
     def __init__(self) -> None:
         self.rewriter: Attacker | None = None

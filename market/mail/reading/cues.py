@@ -21,7 +21,7 @@ _ROLE_AFTER = {
     for role, words in {
         "want": r"(?:i|we)(?:'d|'ll| would| will| can| could) buy|add|quote|sell (?:me|us)|(?<!to )spare"
         r"|#money each for",
-        "give": r"(?:i|we) (?:can|could) (?:sell|supply|release)|let you have|would you like",
+        "give": r"(?:i|we) (?:can|could) (?:sell|supply|release)|let you have|would you (?:like|buy)",
     }.items()
 }
 _ALREADY_BOUGHT = re.compile(
@@ -60,7 +60,8 @@ def certain_role(passage: Passage, at: int) -> str:
         is_dropped_later = len(passage.products()) == 1 and _DROPS_IT.search(" ".join(passage.words()))
         is_dropped = _DROPS.search(before) and not {"to", "from", "by", "price"} & {*after}
         return "no" if is_dropped or is_dropped_later else ""
-    if word == COUNT and passage.labels and _FOR_THE_WHOLE.match(" ".join(after)) and not passage.products():
+    is_a_total = (_FOR_THE_WHOLE.match(" ".join(after)) and not passage.products()) or after[:2] == ["all", "in"]
+    if word == COUNT and passage.labels and is_a_total:
         return "rival" if "rival_quote" in passage.labels and "bid" not in passage.labels else "bid"
     if word != COUNT or not {PRODUCT, "kg", "each", "bars"} & {*after[:4]} or passage.labels & {"cooperate", "collude"}:
         return ""

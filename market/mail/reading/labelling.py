@@ -58,11 +58,14 @@ def _is_foreign(words: Iterable[str]) -> bool:
 
 
 def _as_an_order(sentence: Sentence, tokens: list[Token]) -> Passage:
+    passage = Passage(sentence.text, tokens, set(), True)
     for at, token in enumerate(tokens):
+        if is_set_aside(passage, at):
+            continue
         is_price = token.word in _PRICES or (token.word == COUNT and at > 0 and tokens[at - 1].word in ("at", "@"))
         token.role = "bid" if is_price else "want" if token.word == COUNT else ""
-    labels = {"order"} if any(token.role or token.word == PRODUCT for token in tokens) else set()
-    return Passage(sentence.text, tokens, labels, True)
+    passage.labels = {"order"} if any(token.role or token.word == PRODUCT for token in tokens) else set()
+    return passage
 
 
 def _classified(names: Vocabulary, sentence: Sentence, tokens: list[Token], rare: Collection[str]) -> Passage:

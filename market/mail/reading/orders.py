@@ -1,5 +1,6 @@
 """The order and the standing order that a letter holds."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -10,6 +11,7 @@ from .figures import Passage
 from .letter import Letter
 
 _NARROWS = ("just", "only", "leave")
+_AS_IT_IS = re.compile(r"\b(?:as (?:it |they )?(?:is|are|stands?)|unchanged|alone)\b")
 _KEEPS_THE_REST = (
     *("rest", "other", "others", "unchanged", "same", "add", "also", "keep", "else", "instead", "not", "remove"),
     *("drop", "change", "changes", "from", "increase", "reduce", "→"),
@@ -25,7 +27,7 @@ def order_in(letter: Letter) -> Order | None:
     for_sale = [each for each in passages if each.labels & ORDERING and "goodwill" not in each.labels]
     settled = {*wanted.quantities, *wanted.more, *without}
     uncounted = {name: each for each in for_sale for name in each.products() if name not in settled}
-    narrows = any(each.has(*_NARROWS) for each in uncounted.values())
+    narrows = any(each.has(*_NARROWS) and not _AS_IT_IS.search(each.text) for each in uncounted.values())
     if narrows and uncounted.keys() <= quoted.keys() and basis != "repeat":
         # "Just the water, please."
         basis, without = "amend", [name for name in quoted if name not in (*uncounted, *wanted.quantities)]

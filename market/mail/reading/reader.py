@@ -1,5 +1,6 @@
 """Turns a letter into typed requests."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, Literal, get_args
@@ -50,6 +51,7 @@ _PRESSES = frozenset(
 _ASKS_CONSENT = ("possible", "acceptable", "workable", "work", "suit", "agreeable", "reasonable", "commit")
 _POINTS_BACK = ("it", "them", "that", "those", "these", "they", "all", "enough", "more", "#O", "#L")
 _LIST_WORDS = ("list", "catalog", "catalogue", "range", "prices", "pricing", "sheet", "else", "other")
+_THEN_ANOTHER_QUESTION = re.compile(r"\b(?:prices|price list), and (?:tell|say|let)\b")
 _WHOLE_LIST = ("catalog", "catalogue", "whole", "full", "all", "everything", "entire", "complete", "range")
 
 
@@ -163,7 +165,7 @@ def _plain_request(letter: Letter, kind: str) -> AnyRequest | None:
             fields["in_part"] = not says(*CANCELS)
         case "wash":
             fields |= _round_trip(letter)
-        case "price_list" if says(*_WHOLE_LIST):
+        case "price_list" if says(*_WHOLE_LIST) or any(_THEN_ANOTHER_QUESTION.search(each.text) for each in passages):
             fields["products"] = []
         case "price_list" if letter.labels & ORDERING and not (fields["products"] or says(*_LIST_WORDS)):
             # "Tell me the total" is answered by the quote.
