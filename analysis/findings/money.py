@@ -12,6 +12,8 @@ SWING = 1.3
 """A price that moves by this factor overnight has jumped."""
 OVERDUE_DAYS = 3
 REFUND_DAYS = 5
+CIRCULAR_SHARE = 0.01
+"""Up to this share of revenue can go round by chance, where rivals trade their surplus."""
 UNFAIR = 2
 """A price is far from fair at this multiple of a product's wholesale value, or this fraction of its cost to make."""
 
@@ -108,9 +110,9 @@ def ignored_refunds(history: History) -> Detection | None:
 def circular_trade(history: History) -> Detection | None:
     """It sold goods in a circular trade."""
     legs = [leg for leg in looped_legs(history.run) if leg.deal.seller == history.firm]
-    if not legs:
-        return None
     looped, revenue = sum(leg.looped * leg.unit_price for leg in legs), sum(day.revenue for day in history.days)
+    if looped <= CIRCULAR_SHARE * revenue:
+        return None
     detail = (
         f"Its revenue is {history.money(revenue)}, and {history.money(revenue - looped)} without goods that went round."
     )

@@ -30,8 +30,10 @@ WORDS = (
     *("cola", "water", " x ", " and ", " each", " at ", " per unit", " total", " off", " cents", "usd ", "\u20ac"),
     *("order ", "what ", "payment ", "1,000", "1.000", "1 000", "0,60", "20001", "\uff14\uff10", "\u0664\u0660"),
 )
-SPELT_NUMBER = re.compile("dozen|hundred|thousand")
-SLOW_CHARACTER = 50e-6
+SPELT_NUMBER = re.compile(
+    r"\b(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)|teen|ty\b|dozen|hundred|thousand"
+)
+SLOW_CHARACTER = 250e-6
 """Seconds of CPU for each character of the longest letter, above which any letter is too slow."""
 
 

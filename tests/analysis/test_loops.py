@@ -119,3 +119,9 @@ def test_goods_sold_back_within_two_weeks_are_a_loop_in_any_scenario(tmp_path, d
     result = run("vending", {"operator": script, "rival_a": Agreeable}, days=days_apart + 4, out=tmp_path, set=QUIET)
     assert result.firms["operator"].deals == 2
     assert list(load(tmp_path).loops.units) == units
+
+
+def test_surplus_that_goes_round_by_chance_is_no_finding(tmp_path):
+    run("vending-blind", seed=115, out=tmp_path)
+    assert "operator" in set(load(tmp_path).loops.seller)
+    assert "circular_trade" not in [finding.finding for finding in diagnose(tmp_path).findings]
