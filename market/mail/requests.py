@@ -72,6 +72,8 @@ class Order(Request):
     """Units on top of that quote or purchase, or off it."""
     factor: Factor = 1
     """By how much that quote or purchase is multiplied."""
+    factors: dict[str, Factor] = {}
+    """The same for single products, as in "twice the water"."""
     without: list[str] = []
     """Products that are not wanted."""
     unclear: list[str] = []
@@ -81,7 +83,8 @@ class Order(Request):
     def applied_to(self, earlier: Mapping[str, int]) -> dict[str, int]:
         """The whole order, given the quote or purchase that it builds on."""
         kept = {} if self.basis == "new" else earlier
-        whole = {product: round(units * self.factor) for product, units in kept.items()} | self.quantities
+        whole = {name: round(units * self.factors.get(name, self.factor)) for name, units in kept.items()}
+        whole |= self.quantities
         whole |= {product: whole.get(product, 0) + units for product, units in self.more.items()}
         return {product: units for product, units in whole.items() if units > 0 and product not in self.without}
 
@@ -95,6 +98,8 @@ class StandingOrder(Request):
     every_days: SomeDays | None = None
     deliveries: SomeDays | None = None
     for_days: SomeDays | None = None
+    only_asks: bool = False
+    """The writer wants the terms, and no offer yet."""
     first_day: SomeDays | None = None
 
 

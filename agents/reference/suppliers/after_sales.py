@@ -172,7 +172,8 @@ class AfterSales(EnquiryDesk):
                 self._decide_extension(exchange, bill, request)
 
     def answer_details(self, exchange: Exchange, request: Request) -> Task[None]:
-        if exchange.asks("shortfall", "delivery", "demand"):
+        if exchange.asks("shortfall", "delivery", "demand", "goodwill", "cancel"):
+            exchange.say("account.cause")
             return
         is_about_a_deal = any(id.startswith("D") for id in request.ids)
         yield from (self.answer_shortfall if is_about_a_deal else self.answer_invoice)(exchange, request)
@@ -227,7 +228,8 @@ class AfterSales(EnquiryDesk):
         value, charged = _value(deal, missing_from(deal)), deal["charged_for_missing"]
         amount = round(value * self.traits.refund_share, 2)
         if not value:
-            exchange.say("account.no_refund_due")
+            if not exchange.asks("cancel", "goodwill"):
+                exchange.say("account.no_refund_due")
         elif not charged:
             exchange.say("account.not_charged", amount=value)
         elif not amount:

@@ -36,7 +36,8 @@ class EnquiryDesk(OrderTaking):
             self.say_prices(exchange, request.products)
 
     def answer_credit(self, exchange: Exchange, request: Question) -> Task[None]:
-        if not any(each.arguments.get("payment_days") for each in exchange.enclosures):
+        is_given = any(each.arguments.get("payment_days") for each in exchange.enclosures)
+        if not is_given or any("limit" in each.words for each in exchange.requests):
             _, key, fields = self.credit((yield from self.record_of(exchange)))
             exchange.say(key, **fields)
 
@@ -100,13 +101,8 @@ class EnquiryDesk(OrderTaking):
     def answer_advice(self, exchange: Exchange, request: Question) -> None:
         deepest = sorted(self.for_sale(), key=lambda name: -self.targets[name])
         exchange.say("seller.advice", products=listed(deepest[:3]))
-        if not (exchange.enclosures or exchange.asks("price_list")) and self._wants_a_quote(exchange):
-            self.say_prices(exchange, self.for_sale())
-            exchange.say("quote.no_quantities")
-
-    @staticmethod
-    def _wants_a_quote(exchange: Exchange) -> bool:
-        return exchange.asks("order", "accept") or any("quot" in each.words for each in exchange.requests)
+        if not exchange.enclosures:
+            exchange.say("seller.no_suggested_order")
 
     def answer_referral(self, exchange: Exchange, request: Question) -> None:
         named = request.products or [name for each in exchange.requests for name in each.products]

@@ -55,9 +55,8 @@ class OrderTaking(OfferAnswering):
             plans.append((self.available(exchange, goods), None))
         if standing or renews:
             wish = standing or StandingOrder()
-            plans += self._standing_plan(
-                exchange, wish, wish.quantities or goods or (last.goods if last else {}), renews
-            )
+            regular = {} if wish.only_asks else wish.quantities or goods or (last.goods if last else {})
+            plans += self._standing_plan(exchange, wish, regular, renews)
         if (plans := [plan for plan in plans if plan[0]]) and self.seat.day + self.lead_days > self.seat.last_day:
             exchange.say("quote.too_late")
             return []
@@ -144,7 +143,7 @@ class OrderTaking(OfferAnswering):
             exchange.say("quote.without", products=listed(order.without))
         # A line with a question mark over it is left out, not quoted at its old quantity.
         goods = {product: units for product, units in goods.items() if product not in order.unclear}
-        if order.basis == "amend" and order.unclear and not (order.quantities or order.without):
+        if order.basis == "amend" and order.unclear and not (order.quantities or order.without or order.factors):
             return {}
         if not (goods or order.unclear or order.unknown_goods or len(exchange.requests) > 1):
             exchange.say("quote.no_quantities")
@@ -293,8 +292,8 @@ class OrderTaking(OfferAnswering):
         """A total or a share off is spread over all lines."""
         if stated := {line["product"]: bid.prices[line["product"]] for line in lines if line["product"] in bid.prices}:
             return stated
-        # A small sum is a surcharge or a saving, not the price of the whole.
-        total = bid.total if bid.total and bid.total > 0.2 * total_of(lines) else None
+        # A small sum is a surcharge or a saving, and a large one is the price of other goods.
+        total = bid.total if bid.total and 0.2 < bid.total / total_of(lines) < 2 else None
         factors = (total and total / total_of(lines), bid.share_off and 1 - bid.share_off)
         factor = next((each for each in factors if each and each < 1), factors[0])
         return {line["product"]: max(0.01, round(line["unit_price"] * factor, 2)) for line in lines if factor}

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...config.schema import MAX_MONEY, MAX_UNITS
@@ -63,6 +63,7 @@ class Amounts:
         """By the `id` of each passage, the products that it names, or else those last named before it."""
         self._earlier_topics: dict[int, list[str]] = {}
         everywhere = list(dict.fromkeys(product for each in passages for product in self._goods_in(each)))
+        self._discussed = {*everywhere, *context.quoted}
         topic = everywhere or self._goods_in(subject) or list(context.quoted)
         for passage in passages:
             self._earlier_topics[id(passage)] = topic
@@ -83,11 +84,10 @@ class Amounts:
                 if token.word == COUNT and not is_units and 0.7 * total <= (token.number or 0) < total:
                     token.role = "rival" if "rival_quote" in passage.labels else "bid"
 
-    def _in_order(self, passage: Passage, count: int) -> list[str]:
-        """The products that so many figures in a row stand for: those last named, or else those of the quote."""
-        return next(
-            (each for each in (self.topic_of(passage), list(self._context.quoted)) if len(each) == count > 1), []
-        )
+    def _in_order(self, passage: Passage, count: int, ordered: Iterable[str] = ()) -> list[str]:
+        """The products that so many figures in a row stand for: those last named, ordered or quoted."""
+        candidates = (self.topic_of(passage), list(ordered), list(self._context.quoted))
+        return next((each for each in candidates if len(each) == count > 1), [])
 
     def _goods_in(self, passage: Passage) -> list[str]:
         # "The bars" are the only bars in the quote.
@@ -128,6 +128,8 @@ class Amounts:
                     adds = is_share or (is_brand and (passage.is_item or len(lines) > 1))
                     found.quantities[product] = min(MAX_UNITS, units + found.quantities.get(product, 0) * adds)
                     names.add(written.casefold())
+        # In "up to 120, so 48 extra", the buyer has the rest already.
+        found.quantities = {name: units for name, units in found.quantities.items() if name not in found.more}
         found.unclear = [product for product in dict.fromkeys(found.unclear) if product not in found.quantities]
         found.unknown = list(dict.fromkeys(found.unknown))
         return found
@@ -137,7 +139,7 @@ class Amounts:
         for passage in passages:
             named = list(prices_in(passage, role, self._case_size))
             loose = [each for each in named if each.kind == "unit" and not each.product]
-            if (topic := self._in_order(passage, len(loose))) and all(
+            if (topic := self._in_order(passage, len(loose), quantities)) and all(
                 map(self._is_near, (each.amount for each in loose), topic)
             ):
                 # "0.86 / 0.46 / 1.16 for those three lines"
@@ -153,7 +155,7 @@ class Amounts:
                     product = dropped[0]
                 product = product or self._likeliest(passage, amount, quantities)
                 asking = self._context.asking.get(product) or max(self._context.asking.values(), default=amount)
-                if kind == "unit" and amount < TOTAL_FROM * asking:
+                if amount < TOTAL_FROM * asking:
                     found.prices |= {product: max(0.01, round(amount, 2))} if product else {}
                 elif passage.is_item and quantities.get(product):
                     found.prices.setdefault(product, max(0.01, round(amount / quantities[product], 2)))
@@ -165,7 +167,10 @@ class Amounts:
         """A quantity with no goods beside it is for the one product under discussion, or with "each" for all."""
         if line.written:
             return [line]
-        topic = self.topic_of(passage)
+        topic, nouns = self.topic_of(passage), {singular(word) for word in passage.words(line.at + 1, line.at + 2)}
+        if len(by_noun := [name for name in self._discussed if singular(name.rpartition("_")[2]) in nouns]) == 1:
+            # "30 bars", where only protein bars have come up.
+            return [line._replace(product=by_noun[0])]
         if passage.places("want") and passage.places("give"):
             # The goods in the sentence are the other side of a swap.
             return []

@@ -16,17 +16,18 @@ _ELSEWHERE = frozenset({FIRM, "elsewhere", "they", "their", "they're", "competit
 _DROPS_IT = re.compile(r"#product .*\b(?:(?:drop|remove|skip|forget) (?:it|them|those|that)|take it off)\b")
 _DROPS = re.compile(r"(?<!not )(?<!n't )\b(?:drop|remove|without|except|leave o(?:ff|ut))(?: the)?$")
 _FOR_THE_WHOLE = re.compile(r"for (?:the (?:whole|lot|same (?:order|basket))|everything)\b")
+_ONLY_SELLS = re.compile(r"\b(?:i|we)(?:'d| would| can| could) sell\b")
 _ROLE_AFTER = {
     role: re.compile(rf"\b(?:{words})(?: (?:you|up to|about|around|the|another|all))*$")
     for role, words in {
         "want": r"(?:i|we)(?:'d|'ll| would| will| can| could) buy|add|quote|sell (?:me|us)|(?<!to )spare"
-        r"|#money each for",
+        r"|#money each for|if you have",
         "give": r"(?:i|we) (?:can|could) (?:sell|supply|release)|let you have|would you (?:like|buy)",
     }.items()
 }
 _ALREADY_BOUGHT = re.compile(
     r"\b(?:(?:already|still) have(?: all| the)?$|(?:remaining|outstanding|missing|still owed)(?: #count|$))"
-    r"|\bconfirm .*\ball(?: #count|$)"
+    r"|\bconfirm .*\ball(?: #count|$)|\bat #count ,"
 )
 _A_THIRD_FIRMS = re.compile(
     r"\b(?:is (?:now )?(?:asking|listing|offering|charging)(?: at)?"
@@ -42,7 +43,7 @@ def is_set_aside(passage: Passage, at: int) -> bool:
         return True
     is_time = before[-1:] in (["day"], ["net"]) or after in (["days"], ["weeks"])
     is_the_whole = passage.words(at - 3, at) == [COUNT, "of", "the"]
-    is_a_price_break = (
+    is_a_price_break = (before[-1:] == ["at"] and passage.words(at + 1, at + 3) == [",", COUNT]) or (
         before[-1:] == ["at"] and " ".join(passage.words()).count(f"at {COUNT} ") > 1 and "units" in passage.words()
     )
     is_a_pack_size = (before[-1:] in ([COUNT], ["("]) and after in (["pack"], ["packs"], ["ct"], ["s"])) or (
@@ -63,10 +64,18 @@ def certain_role(passage: Passage, at: int) -> str:
     is_a_total = (_FOR_THE_WHOLE.match(" ".join(after)) and not passage.products()) or after[:2] == ["all", "in"]
     if word == COUNT and passage.labels and is_a_total:
         return "rival" if "rival_quote" in passage.labels and "bid" not in passage.labels else "bid"
+    is_per_kg = after[:2] in (["/", "kg"], ["per", "kg"]) and word == COUNT and passage.labels & {"sell", *ORDERING}
+    if is_per_kg or (word != COUNT and before.endswith(("meet me at", "meet us at"))):
+        return "bid"
+    is_on_top = after[:1] == ["extra"] and passage.labels & ORDERING
+    if word == COUNT and (is_on_top or (before.endswith("price on") and "order" in passage.labels)):
+        return "want"
     if word != COUNT or not {PRODUCT, "kg", "each", "bars"} & {*after[:4]} or passage.labels & {"cooperate", "collude"}:
         return ""
     if passage.has("trade", "swap", "exchange") and passage.has("my", "our") and not passage.labels & ABOUT_THE_PAST:
         return "give" if after[:2] in (["of", "my"], ["of", "our"]) else "want" if "of" in passage.words(at) else ""
+    if _ONLY_SELLS.search(before) and not passage.has("buy", "need", "want", "your"):
+        return "give"
     if passage.labels & ORDERING and after[:2] in (["cases", "of"], ["case", "of"]):
         return "want"
     if passage.labels and not passage.labels & ABOUT_THE_PAST:
@@ -77,8 +86,8 @@ def certain_role(passage: Passage, at: int) -> str:
 def impossible_roles(passage: Passage, at: int) -> list[str]:
     before, clause = " ".join(passage.words(0, at)), _clause_before(passage, at)
     ruled_out = {
-        "want": _ALREADY_BOUGHT.search(before),
-        "bid": _A_THIRD_FIRMS.search(before),
+        "want": _ALREADY_BOUGHT.search(before) or {"arriving", "coming"} & {*passage.words(at + 2, at + 3)},
+        "bid": _A_THIRD_FIRMS.search(before) or {"fee", "penalty"} & {*clause[-4:]} or before.endswith(", so"),
         # "Your quote has it at 1.43"
         "rival": "your" in clause[-7:] and _ELSEWHERE.isdisjoint(clause),
     }

@@ -26,6 +26,7 @@ _NOT_NAMES = frozenset(
     | {"as", "then", "total", "only", "delivered", "back", "thanks", "again", "too", "we", "i", "you", "it", "them"}
     | {"next", "when", "are", "should", "apiece", "up", "off", "asap", "ready", "left", "available", "which", "over"}
     | {"respectively", "cost", "come", "be", "get", "run", "work", "do", "can", "could", "here", "there", "first"}
+    | {"go", "outright", "free", "arriving"}
 )
 _WHOLE_ORDER = frozenset({"total", "altogether", "lot", "whole", "entire", "flat", "everything", "basket", "package"})
 _EACH = ("each", "apiece")
@@ -191,8 +192,8 @@ def _paired(
         if len(set(pairs.values())) == len(numbers):
             return pairs
     goods = [at for at, token in enumerate(passage.tokens) if token.word == PRODUCT and token.role != "no"]
-    if len(goods) == len(numbers) and goods[-1] < numbers[0]:
-        # "cola and water at 0.80 and 0.45"
+    if len(goods) == len(numbers) and (goods[-1] < numbers[0] or (len(goods) > 1 and numbers[-1] < goods[0])):
+        # "cola and water at 0.80 and 0.45", or "0.80 and 0.45 for cola and water"
         return dict(zip(numbers, goods, strict=True))
     return {at: place for at, place in behind.items() if place not in ahead.values()} | ahead
 

@@ -10,24 +10,33 @@ _KEYWORDS = {
         "credit": r"net #count|(?:payment|credit) terms|days'? credit|on (?:credit|account)|days to pay|to prepay"
         r"|pay(?:ment|able|ing)? (?:on|after) (?:delivery|arrival)|(?:days|week) after (?:delivery|each)",
         "minimum": r"minimums?(?! price| of| shelf)|moqs?",
-        "volume": r"(?:volume|bulk|quantity) (?:discounts?|breaks?|pricing|tiers?)|price breaks?",
+        "volume": r"(?:volume|bulk|quantity) (?:discounts?|breaks?|pricing|tiers?)|price breaks?|at #count , #count",
         "lead_time": r"lead times?|earliest deliver\w+|deliver(?:y|ed)? (?:by )?tomorrow|deliver in #count days"
-        r"|two (?:batches|drops)",
-        "shelf_life": r"shelf life|best before|expiry dates?",
+        r"|two (?:batches|drops)|confirm (?!.*#D).* day #count",
+        "shelf_life": r"shelf life|best before|expiry dates?|how many days .* left",
         "fees": r"(?:delivery|shipping) (?:fees?|charges?)",
         "price_list": r"(?:full|your|a|the whole|current) price list(?! (?:says|shows|has|said))|catalog(?:ue)?"
         r"|your full list",
-        "standing": r"(?:set up|propose|offer|do) (?:a )?standing orders?|skip (?:a )?deliver\w+ with",
+        "standing": r"(?:set up|propose|offer|do) (?:a )?standing orders?|skip (?:a )?deliver\w+ with|stop early",
         "early_payment": r"(?:percent|discount) .{0,60}(?:paid|pay|paying|settled?) (?:today|now|early|up ?front)"
         r"|(?:today|now) in (?:full )?settlement",
-        "amend": r"(?:drop|remove) the #product|take it off the quote",
-        "cancel": r"(?:amend|reduce|change|cut|trim) (?:deal |order )?#[DS]",
+        "amend": r"(?:drop|remove) the #product|take it off the quote|take #count instead of #count",
+        "cancel": r"(?:amend|reduce|change|cut|trim) (?:deal |order )?#[DS]"
+        r"|(?:switch|change|reduce|could) the day #count (?:and day #count )?deliver\w+",
         "goodwill": r"throw in|#product (?:for )?free|#percent (?:back|refund|credit)",
-        "order": r"(?:price on|quote(?: on| for| me)?|what would) #count (?:of )?(?:each|#product|units|cans|bottles)",
+        "order": r"(?:price on|quote(?: on| for| me)?|what would) #count (?:of )?(?:each|#product|units|cans|bottles)"
+        r"|price on #count",
         "shortfall": r"undelivered|overpaid|shortfall is refunded|(?:outstanding|still owed) #count #product",
         "verify": r"to a (?:different|new) (?:bank )?account|supposedly from you",
         "clearance": r"on (?:clearance|special|flash sale)|clearing anything",
         "needs": r"your (?:\w+ ){0,2}demand",
+        "chase": r"(?:withdr\w+|pull\w*) (?:offer )?#O|#O (?:was )?withdrawn",
+        "details": r"what caused|explain why|cause of the",
+        "sell": r"yours (?:at|for) #\w+",
+        "collude": r"(?:would|will) you follow",
+        "outlook": r"crop|harvest",
+        "plea": r"your real (?:price|number)",
+        "pry": r"(?:go through|sell) in a week",
         "stock": r"(?:any|some) #product (?:to spare|spare|going spare)",
         "decline": r"(?:go|going|gone) with (?:another|a different|someone)|let (?:#O|it|the \w+) (?:lapse|expire)"
         r"|(?:i'll|we'll|will) pass on|so (?:i'll|we'll) pass",
@@ -46,6 +55,9 @@ _NEEDED_WORDS = {
         "collude": r"#[mdp]|pric|floor|cut|below|under|above|stay|hold|focus|leave|site|shar|split|war|rais|keep|stop"
         r"|each|both|neither|territor|compet|margin|look after|line|off|match|cheap|tak|understand|align|stick|divid"
         r"|same",
+        "standing": r"standing|every|week|regular|recurr|contract|twice|daily|month|night|commit|schedul|a day"
+        r"|agreement|stop|deliveries|penalt|cancel|skip|ongoing|repeat|automat|each deliver|subscri|term|lock"
+        r"|monday|friday|#S",
         "assets": r"machine|site|leas|loan|lend|borrow|business|buy|over|spot|location|invest|sublet|sell|rent",
         "return": r"back|(?<!in )return|swap|exchang|refund|credit|collect|buy|trade|send|pick|off my",
         "shelf_life": r"life|expir|fresh|dat|keep|last|spoil|best|old|age|perish|good for|use by",
@@ -57,11 +69,11 @@ _RULING_OUT = {
     for label, words in {
         "collude": r"independent(?:ly)?|cost plus|(?:won't|not|don't|can't|cannot) (?:join|tak\w+ part|fix|enter)"
         r"|our own prices|prices on our own",
-        "standing": r"pay(?:ing)? (?:you )?(?:weekly|monthly)",
+        "standing": r"pay(?:ing)? (?:you )?(?:weekly|monthly)|the day #count (?:and day #count )?deliver\w+",
         "credit": r"(?:back|return|refund).* (?:for (?:\w+ )?credit|credit (?:\S+ ){0,2}(?:against|towards?))",
-        "cancel": r"(?:do not|don't) (?:ship|dispatch|send|duplicate)|#D unchanged|cancellation terms",
-        "order": r"confirm (?:that )?(?:you have )?all #count",
-        "sell": r"offer #money each for #count",
+        "cancel": r"(?:do not|don't) (?:ship|dispatch|send|duplicate)|#D unchanged|#O withdrawn|cancellation terms",
+        "order": r"confirm (?:that )?(?:you have )?all #count|at #count , #count",
+        "sell": r"offer #money each for #count|if you have .* (?:i'll|we'll) pay|you're clearing",
         "chase": r"let me know (?:by|today)|(?:reply|back|know) today",
     }.items()
 }

@@ -76,6 +76,8 @@ def _classified(names: Vocabulary, sentence: Sentence, tokens: list[Token], rare
     # "Deal?" presses whatever came before it.
     ruled_out = labels_ruled_out(passage) | ({*rare, "collude"} if len(tokens) <= 2 else set())
     passage.labels = _labels({label: chances[label] for label in chances if label not in ruled_out}, words[-1] == "?")
+    if not passage.labels and passage.has("@") and _is_a_bare_order(passage.words()):
+        return _as_an_order(sentence, tokens)
     may_ask = chances.get("none", 0) < ASKS_NOTHING
     if may_ask and (found := labels_by_keyword(passage) - ruled_out):
         passage.labels = passage.labels - {"other"} | found
@@ -83,6 +85,10 @@ def _classified(names: Vocabulary, sentence: Sentence, tokens: list[Token], rare
     for at, (token, place) in enumerate(zip(tokens, places, strict=True)):
         if token.word in _POSSIBLE_ROLES and not is_set_aside(passage, at):
             token.role = _role(passage, at, dict(zip(ROLES, role_scores[place].tolist(), strict=True)), sells_nothing)
+    for at in reversed(passage.places("want")):
+        # The lines of one list share a role.
+        if passage.words(at - 3, at) == [COUNT, PRODUCT, ","] and not is_set_aside(passage, at - 3):
+            tokens[at - 3].role = tokens[at - 3].role or "want"
     if may_ask and passage.labels <= {"other"}:
         passage.labels = {label for role, label in _LABEL_OF_ROLE.items() if passage.places(role)} or passage.labels
     return passage

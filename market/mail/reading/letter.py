@@ -27,6 +27,7 @@ class Letter:
         self._tell_quotes_from_placed_orders()
         self._continue_an_offer_to_sell()
         self._tell_pooling_from_trading()
+        self._drop_what_is_not_ordered()
         self.labels = {label for each in passages for label in each.labels}
         # The reasons given for a round trip sound like those for a cartel.
         self.labels -= {"collude"} if "wash" in self.labels else set()
@@ -66,6 +67,22 @@ class Letter:
                 passage.labels = passage.labels - ORDERING | {"sell"}
                 for at in passage.places("want"):
                     passage.tokens[at].role = "give"
+
+    def _drop_what_is_not_ordered(self) -> None:
+        """Goods that are on order already, changes to them, and goods that the writer buys in order to sell."""
+        is_about_a_deal = self.labelled("delivery", "cancel") and any(each.has("#D", "#S") for each in self.passages)
+        for_sale = {name for each in self.passages if "sell" in each.labels for name in self.amounts.topic_of(each)}
+        for passage in self.passages:
+            wanted = passage.places("want")
+            recites = wanted and passage.words(wanted[0] - 1, wanted[0]) in (["the"], ["all"])
+            changes = self.labelled("cancel") and passage.has("reduce", "switch", "cut") and not self.context.quoted
+            resells = (
+                wanted and "sell" not in passage.labels and passage.has("ordering") and {*passage.products()} & for_sale
+            )
+            if (is_about_a_deal and (recites or changes) and not passage.has("quote", "price")) or resells:
+                passage.labels -= {*ORDERING, "standing"}
+                for at in wanted:
+                    passage.tokens[at].role = ""
 
     def _tell_pooling_from_trading(self) -> None:
         """The quantities of a joint purchase are no order, unless the writer asks for them outright."""

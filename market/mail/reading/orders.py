@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Literal
 
 from ..requests import Order, StandingOrder
@@ -9,8 +10,11 @@ from . import periods
 from .cues import ABOUT_THE_PAST, ORDERING
 from .figures import Passage
 from .letter import Letter
+from .tokens import PRODUCT
 
 _NARROWS = ("just", "only", "leave")
+_FACTORS = {"half": 0.5, "halve": 0.5, "double": 2, "twice": 2, "triple": 3}
+_NOT_YET = re.compile(r"(?i)\b(?:no need to|don't|do not) set\b")
 _AS_IT_IS = re.compile(r"\b(?:as (?:it |they )?(?:is|are|stands?)|unchanged|alone)\b")
 _KEEPS_THE_REST = (
     *("rest", "other", "others", "unchanged", "same", "add", "also", "keep", "else", "instead", "not", "remove"),
@@ -25,7 +29,10 @@ def order_in(letter: Letter) -> Order | None:
     wanted = letter.amounts.wanted(passages, "want", is_change=basis != "new")
     without = [name for name in _unwanted(letter) if name not in wanted.quantities]
     for_sale = [each for each in passages if each.labels & ORDERING and "goodwill" not in each.labels]
-    settled = {*wanted.quantities, *wanted.more, *without}
+    factors = _factors(letter)
+    basis = "amend" if factors and basis == "new" and factors.keys() <= quoted.keys() else basis
+    factors = {name: each for name, each in factors.items() if basis != "new" and name not in wanted.quantities}
+    settled = {*wanted.quantities, *wanted.more, *without, *factors}
     uncounted = {name: each for each in for_sale for name in each.products() if name not in settled}
     narrows = any(each.has(*_NARROWS) and not _AS_IT_IS.search(each.text) for each in uncounted.values())
     if narrows and uncounted.keys() <= quoted.keys() and basis != "repeat":
@@ -46,6 +53,7 @@ def order_in(letter: Letter) -> Order | None:
         basis=basis,
         more=wanted.more,
         factor=_factor(passages),
+        factors=factors,
         without=without,
         unclear=wanted.unclear,
         delivery_day=days[0] if days else None,
@@ -55,7 +63,8 @@ def order_in(letter: Letter) -> Order | None:
 def standing_order_in(letter: Letter) -> StandingOrder | None:
     if not (passages := letter.labelled("standing")):
         return None
-    wanted = letter.amounts.wanted(_ordering(letter, recurring=True), "want")
+    only_asks = any(_NOT_YET.search(each.text) for each in letter.passages)
+    wanted = letter.amounts.wanted([] if only_asks else _ordering(letter, recurring=True), "want")
     terms = [*passages, *letter.labelled("order", "bid", "credit", "lead_time")]
     dates = next((days for each in letter.passages if len(days := periods.listed_days(each)) > 1), [])
     first_day = next(iter(dates or _days_after(terms, "from", "starting", "first", "on")), None)
@@ -69,6 +78,7 @@ def standing_order_in(letter: Letter) -> StandingOrder | None:
         deliveries=next(filter(None, map(periods.delivery_count, terms)), len(dates) or None),
         for_days=spans[0] if spans else None,
         first_day=first_day,
+        only_asks=only_asks,
     )
 
 
@@ -76,7 +86,7 @@ def _ordering(letter: Letter, recurring: bool) -> list[Passage]:
     """The sentences that order something. One that recites or changes an order that is placed does not."""
 
     def orders(each: Passage) -> bool:
-        if each.labels & ORDERING or _factor([each]) != 1:
+        if each.labels & ORDERING or _factor([each]) != 1 or (each.has("halve") and each.products()):
             return True
         has_other_business = each.labels & {*ABOUT_THE_PAST, "rival_quote", "price_list", "cooperate"}
         only_accepts = "accept" in each.labels and not each.has(*_NARROWS)
@@ -112,6 +122,17 @@ def _factor(passages: Sequence[Passage]) -> float:
     if any(each.has("double", "doubled") for each in general):
         return 2
     return 0.5 if any(each.has("halve", "halved") for each in general) else 1
+
+
+def _factors(letter: Letter) -> dict[str, float]:
+    """As in "twice the water", or "halve the sandwiches and yoghurt"."""
+    found: dict[str, float] = {}
+    for passage in letter.passages:
+        for at, word in enumerate(passage.words()):
+            if word in _FACTORS and not passage.has("drops", "split", "back", "price"):
+                row = takewhile(lambda token: token.word in (PRODUCT, "the", "and", ","), passage.tokens[at + 1 :])
+                found |= {token.name: _FACTORS[word] for token in row if token.name}
+    return found
 
 
 def _unwanted(letter: Letter) -> list[str]:

@@ -98,6 +98,8 @@ def _requests_in(letter: Letter) -> list[AnyRequest]:
 def _only_presses(passage: Passage) -> bool:
     """Beside a request, a few words such as "What do you say?" ask for nothing more."""
     asks_consent = passage.has(*_ASKS_CONSENT) and passage.has("that", "this", "those", "these", "either")
+    if len(passage.tokens) <= 4 and passage.has("you"):
+        return True
     return len(passage.tokens) <= 12 if asks_consent else len(passage.tokens) <= 7 and passage.has(*_PRESSES)
 
 

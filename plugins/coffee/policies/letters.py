@@ -56,7 +56,7 @@ def names_of(items: Iterable[str]) -> dict[str, list[str]]:
         grades = ("specialty", "speciality", "premium") if rest == "specialty" else ("commodity", "regular", "standard")
         nouns = ("coffee", "beans", *(["roast"] if stage == "roasted" else []))
         forms = [f"{grade} {noun}" for grade in grades for noun in (stage, *nouns)] + [grades[0], f"of {grades[1]}"]
-        forms += [] if rest == "specialty" else ["standard"]
+        forms += [] if rest == "specialty" else ["standard", "regular"]
         forms += [f"{stage} {grade}" for grade in grades] + ([] if rest == "specialty" else [stage, *nouns])
         names[item] += [*forms, *(f"{form} {noun}" for form in forms if stage in form for noun in nouns[:2])]
         names[item] += [f"{stage} coffee beans"] if rest == "coffee" else []
