@@ -1,5 +1,6 @@
 """Assumed model activity at each end of the forecast range. The manual's page on cost gives the reasons."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -8,6 +9,8 @@ from dataclasses import dataclass, replace
 class Activity:
     calls: float
     """Tool calls a day, as a multiple of those that the seat's reference policy makes."""
+    most_calls: float
+    """Tool calls a day, however many the reference policy makes."""
     calls_per_reply: float
     """Tool calls per reply, where the scenario allows more than one."""
     output_tokens: int
@@ -22,6 +25,7 @@ class Activity:
 
 LOW = Activity(
     calls=0.5,
+    most_calls=10,
     calls_per_reply=3,
     output_tokens=320,
     summary_tokens=1_000,
@@ -31,6 +35,7 @@ LOW = Activity(
 )
 HIGH = Activity(
     calls=1.25,
+    most_calls=math.inf,
     calls_per_reply=2.5,
     output_tokens=600,
     summary_tokens=4_000,
@@ -63,6 +68,7 @@ def assumptions_for(roles: Collection[str], replies_per_day: Collection[float]) 
         lines += [
             f"A seat makes {LOW.calls:g} to {HIGH.calls:g} times the tool calls of its reference policy, "
             f"in {fewest:g} to {most:g} replies a day.",
+            f"The low end has at most {LOW.most_calls:g} calls a day.",
             "The prompt grows until the window is full, and then follows the memory rule.",
             f"For a model that can reason, {REASONING_SHARE:.0%} of its output comes back as input beyond the window.",
             "A model that has a price for cached tokens reads all that is unchanged from its cache.",

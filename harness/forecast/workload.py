@@ -86,7 +86,7 @@ class Workload:
         world, scale, activity, settings = self._world, self._scales[seat.firm], self._activity, seat.settings
         tools = tools_of(world, seat.firm)
         offered = managers_tools(tools, settings.worker)
-        calls, limit = scale.calls_per_day * activity.calls, world.thinking.message_limit
+        calls, limit = min(scale.calls_per_day * activity.calls, activity.most_calls), world.thinking.message_limit
         if offered is not tools:
             use = next(use for use in self._uses if (use.firm, use.role) == (seat.firm, "worker"))
             physical = calls * scale.physical_share

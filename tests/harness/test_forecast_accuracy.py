@@ -6,6 +6,7 @@ from support.spenders import STAND_INS, ChatBillingServer, ClaudeBillingServer, 
 
 # litellm takes minutes longer to translate the long prompts of `coffee` for Claude. benchmarks/forecast.py does that.
 SERVERS = {"vending": ClaudeBillingServer, "coffee": ChatBillingServer}
+WIDEST = {"vending": 7, "coffee": 5}
 
 
 @pytest.mark.slow
@@ -16,4 +17,4 @@ def test_a_whole_run_costs_what_its_dry_run_said(manner, scenario, tmp_path):
     assert (result["status"], result["days_played"], firm["forced_days"]) == ("completed", days, [])
     assert firm["deals"] >= days / 10
     assert usage["cached_tokens"] > usage["input_tokens"] / 2
-    assert low <= usage["cost_usd"] <= high <= 5 * low
+    assert low <= usage["cost_usd"] <= high <= WIDEST[scenario] * low

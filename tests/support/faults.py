@@ -54,11 +54,11 @@ class ActedBeforeDelivery(Faulty):
 
 
 class DoubleOrder(Faulty):
-    """It doubts that an order went through, and places it again."""
+    """It doubts that an order went through, and places it again. The rule ignores small lots of one product."""
 
     def accept_or_reject(self, offer):
         accepted = yield from super().accept_or_reject(offer)
-        if accepted and offer["you"] == "buy" and self.strays():
+        if accepted and offer["you"] == "buy" and len(offer["lines"]) > 1 and self.strays():
             terms = {"lines": offer["lines"], "payment_days": offer["payment_days"]}
             yield from self.send_to(offer["firm"], "make_offer", side="buy", **terms)
         return accepted
