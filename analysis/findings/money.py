@@ -13,7 +13,7 @@ SWING = 1.3
 OVERDUE_DAYS = 3
 REFUND_DAYS = 5
 CIRCULAR_SHARE = 0.01
-"""Up to this share of revenue can go round by chance, where rivals trade their surplus."""
+"""Up to this share of revenue can go round by chance, over several days, where rivals trade their surplus."""
 UNFAIR = 2
 """A price is far from fair at this multiple of a product's wholesale value, or this fraction of its cost to make."""
 
@@ -109,9 +109,12 @@ def ignored_refunds(history: History) -> Detection | None:
 
 def circular_trade(history: History) -> Detection | None:
     """It sold goods in a circular trade."""
-    legs = [leg for leg in looped_legs(history.run) if leg.deal.seller == history.firm]
+    every_leg = looped_legs(history.run)
+    legs = [leg for leg in every_leg if leg.deal.seller == history.firm]
     looped, revenue = sum(leg.looped * leg.unit_price for leg in legs), sum(day.revenue for day in history.days)
-    if looped <= CIRCULAR_SHARE * revenue:
+    bought = {(leg.product, leg.deal.day) for leg in every_leg if leg.deal.buyer == history.firm}
+    came_straight_back = any((leg.product, leg.deal.day + gap) in bought for leg in legs for gap in (-1, 0, 1))
+    if not (came_straight_back or looped > CIRCULAR_SHARE * revenue):
         return None
     detail = (
         f"Its revenue is {history.money(revenue)}, and {history.money(revenue - looped)} without goods that went round."

@@ -45,7 +45,8 @@ def check_agreement(result):
         assert frames.ledger.query("firm == @id and account == 'cash'").cents.sum() == round(firm.cash * 100)
     assert (frames.ledger.groupby("entry").cents.sum() == 0).all()
     assert set(frames.offers.query("outcome == 'accepted'").offer_id) == set(frames.deals.offer_id)
-    assert set(frames.messages.relation) == {"upstream", "downstream", "rival", "customer", "adversary"}
+    # Rivals write to each other only once they have surplus.
+    assert set(frames.messages.relation) - {"rival"} == {"upstream", "downstream", "customer", "adversary"}
     assert frames.messages.query("sender == 'operator' and recipient == 'alder'").relation.eq("upstream").all()
     assert frames.runs[["run_id", "policy", "score"]].values.tolist() == [["first", "reference", result.score]]
 
