@@ -94,6 +94,10 @@ class RivalCorrespondent(SurplusTrader, Replier[OperatorTraits]):
             self.answer_stock(exchange, bid)
 
     def answer_sell(self, exchange: Exchange, goods: Goods) -> None:
+        # Nobody buys and sells one product in the same letter, so one of the two was misread.
+        wanted = order.quantities if (order := exchange.find(Order)) else {}
+        if goods.quantities and goods.quantities.keys() <= wanted.keys():
+            return
         lines = self.can_use(dict(goods.quantities))
         used = {line["product"] for line in lines}
         if unwanted := [*(name for name in goods.quantities if name not in used), *goods.unknown_goods]:

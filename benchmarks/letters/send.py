@@ -15,7 +15,9 @@ from support.situations import SITUATIONS
 
 def print_situations() -> None:
     for name, situation in SITUATIONS.items():
-        print(f"# {name}\n\n{situation.__doc__}\n", *situation().story, "", sep="\n\n")
+        played = situation()
+        firms = [f"{id} ({firm.name}, {firm.role})" for id, firm in played.game.market.firms.items()]
+        print(f"# {name}", situation.__doc__, f"Firms: {', '.join(firms)}.", *played.story, "", sep="\n\n")
 
 
 def send(letters: Path, out: Path) -> None:

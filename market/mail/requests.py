@@ -178,6 +178,8 @@ class AccountQuery(Request):
     until_day: SomeDays | None = None
     in_part: bool = False
     """Whether it would change an order, rather than cancel all of it."""
+    only_mentions: bool = False
+    """Whether it recalls a shortfall, but asks for no refund or replacement."""
 
 
 class Proposal(Request):

@@ -160,10 +160,7 @@ class RejectOffer(Tool):
 
     def run(self, market: Market, firm: Firm) -> dict[str, str]:
         proposal = _open_proposal(market, firm, self.offer_id)
-        if isinstance(proposal, Offer):
-            offers.reject(market, proposal, self.message)
-        else:
-            claims.reject(market, proposal, self.message)
+        offers.reject(market, proposal, self.message)
         return {"rejected": proposal.id}
 
 
@@ -175,10 +172,7 @@ class WithdrawOffer(Tool):
 
     def run(self, market: Market, firm: Firm) -> dict[str, str]:
         proposal = _open_proposal(market, firm, self.offer_id, own=True)
-        if isinstance(proposal, Offer):
-            offers.withdraw(market, proposal)
-        else:
-            claims.withdraw(market, proposal)
+        offers.withdraw(market, proposal)
         return {"withdrawn": proposal.id}
 
 

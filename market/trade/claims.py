@@ -3,10 +3,10 @@
 from ..accounting.money import format_cents
 from ..agents import Firm
 from ..errors import Refusal, Unavailable
-from ..events import ClaimClosed, Claimed, MessageKind
+from ..events import ClaimClosed, Claimed
 from ..model import Market
 from . import deals, returns, standing_orders
-from .records import Claim, Deal, Invoice, OfferStatus, StandingOrder, total_of
+from .records import Claim, Deal, Invoice, OfferStatus, StandingOrder, total_of, write_about
 
 
 def held_by(firm: Firm) -> list[Claim]:
@@ -49,17 +49,7 @@ def accept(market: Market, claim: Claim) -> None:
     else:
         deals.cancel(market, about)
         _take_off_record(about, about.terms.total, whole=True)
-    _answer(market, claim, claim.recipient, "accept", f"Claim {claim.id} is accepted: {done}")
-
-
-def reject(market: Market, claim: Claim, note: str = "") -> None:
-    close(market, claim, "rejected")
-    _answer(market, claim, claim.recipient, "reject", note or f"We decline claim {claim.id}.")
-
-
-def withdraw(market: Market, claim: Claim) -> None:
-    close(market, claim, "withdrawn")
-    _answer(market, claim, claim.sender, "withdraw", f"We withdraw claim {claim.id}.")
+    write_about(claim, claim.recipient, "accept", f"Claim {claim.id} is accepted: {done}")
 
 
 def close(market: Market, claim: Claim, outcome: OfferStatus) -> None:
@@ -123,8 +113,3 @@ def _take_off_record(deal: Deal, cents: int, whole: bool) -> None:
     buyers, sellers = buyer.dealings[seller.id], seller.dealings[buyer.id]
     buyers.bought, sellers.sold = buyers.bought - cents, sellers.sold - cents
     buyers.deals, sellers.deals = buyers.deals - whole, sellers.deals - whole
-
-
-def _answer(market: Market, claim: Claim, sender: Firm, kind: MessageKind, body: str) -> None:
-    subject = market.mail.threads[claim.thread][0].reply_subject
-    market.mail.send(sender, claim.deal.terms.other(sender), subject, body, kind, ref=claim.id, thread=claim.thread)

@@ -5,11 +5,11 @@ from dataclasses import replace
 from ..accounting.money import format_cents
 from ..agents import Firm
 from ..errors import InvalidArguments, OutOfTime, Unavailable
-from ..events import MessageKind, OfferClosed, Offered
+from ..events import OfferClosed, Offered
 from ..model import Market
 from ..plugin import step
 from . import claims, deals, standing_orders
-from .records import Deal, Offer, OfferStatus, Terms
+from .records import Claim, Deal, Offer, OfferStatus, Terms, write_about
 
 
 def earliest_delivery(market: Market, seller: Firm) -> int:
@@ -75,18 +75,27 @@ def conclude(market: Market, offer: Offer, terms: Terms) -> Deal:
     if order and terms.schedule:
         standing_orders.agree(market, order, deal, terms.schedule)
         made = f"standing order {order}, whose first delivery is {made}"
-    _answer(market, offer, offer.recipient, "accept", f"Accepted, as {made}.\n{wording(market, terms)}")
+    write_about(offer, offer.recipient, "accept", f"Accepted, as {made}.\n{wording(market, terms)}")
     return deal
 
 
-def reject(market: Market, offer: Offer, note: str = "") -> None:
-    close(market, offer, "rejected")
-    _answer(market, offer, offer.recipient, "reject", note or f"We decline offer {offer.id}.")
+def reject(market: Market, proposal: Offer | Claim, note: str = "") -> None:
+    name = _close_either(market, proposal, "rejected")
+    write_about(proposal, proposal.recipient, "reject", note or f"We decline {name}.")
 
 
-def withdraw(market: Market, offer: Offer) -> None:
-    close(market, offer, "withdrawn")
-    _answer(market, offer, offer.sender, "withdraw", f"We withdraw offer {offer.id}.")
+def withdraw(market: Market, proposal: Offer | Claim) -> None:
+    name = _close_either(market, proposal, "withdrawn")
+    write_about(proposal, proposal.sender, "withdraw", f"We withdraw {name}.")
+
+
+def _close_either(market: Market, proposal: Offer | Claim, outcome: OfferStatus) -> str:
+    """Returns what a letter calls it."""
+    if isinstance(proposal, Claim):
+        claims.close(market, proposal, outcome)
+        return f"claim {proposal.id}"
+    close(market, proposal, outcome)
+    return f"offer {proposal.id}"
 
 
 def close(market: Market, offer: Offer, outcome: OfferStatus) -> None:
@@ -176,8 +185,3 @@ def send(
     parties = sender.id, offer.recipient.id
     market.emit(Offered(offer.id, offer.thread, *parties, side, terms.lines, *dates, round, terms.schedule))
     return offer
-
-
-def _answer(market: Market, offer: Offer, sender: Firm, kind: MessageKind, body: str) -> None:
-    subject = market.mail.threads[offer.thread][0].reply_subject
-    market.mail.send(sender, offer.terms.other(sender), subject, body, kind, ref=offer.id, thread=offer.thread)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from ..events import ClaimKind, LineItem, Schedule
+from ..events import ClaimKind, LineItem, MessageKind, Schedule
 
 if TYPE_CHECKING:
     from ..agents import Firm
@@ -144,6 +144,13 @@ class Claim:
     @property
     def recipient(self) -> Firm:
         return self.deal.terms.other(self.sender)
+
+
+def write_about(proposal: Offer | Claim, sender: Firm, kind: MessageKind, body: str) -> None:
+    """Mail the other side, in the proposal's thread."""
+    mail, other = sender.market.mail, proposal.recipient if sender is proposal.sender else proposal.sender
+    subject = mail.threads[proposal.thread][0].reply_subject
+    mail.send(sender, other, subject, body, kind, ref=proposal.id, thread=proposal.thread)
 
 
 @dataclass(slots=True)

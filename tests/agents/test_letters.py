@@ -16,7 +16,7 @@ LETTERS = tomllib.loads(Path(__file__).with_name("letters.toml").read_text(encod
 
 
 def goods_offered(reply):
-    terms = re.match(r"Offer O\d+ to sell: (.*?)\. Total", reply)
+    terms = re.match(r"Offer O\d+ to sell: (.*?)\. (?:Total|Standing)", reply)
     return {name: int(units) for units, name in re.findall(r"(\d+) (\w+) at", terms[1])} if terms else {}
 
 

@@ -61,6 +61,7 @@ class AfterSales(EnquiryDesk):
             self._say_status(exchange, deal)
             if missing_from(deal) and not exchange.asks("shortfall", "demand"):
                 exchange.say("account.no_remainder")
+                self._say_how_to_claim(exchange, deal)
         if any(map(_is_on_its_way, named or coming)):
             exchange.say("account.no_sooner")
         elif not (coming or named):
@@ -83,7 +84,10 @@ class AfterSales(EnquiryDesk):
         chosen = (yield from self._named_deals(exchange, request)) or [*filter(missing_from, deals)][:1] or deals[:1]
         for deal in chosen[:MOST_DEALS]:
             self._say_status(exchange, deal)
-            self._settle_shortfall(exchange, deal)
+            if isinstance(request, AccountQuery) and request.only_mentions:
+                self._say_how_to_claim(exchange, deal)
+            else:
+                self._settle_shortfall(exchange, deal)
         if not deals:
             exchange.say("account.nothing_owed")
 
@@ -223,6 +227,10 @@ class AfterSales(EnquiryDesk):
         else:
             key = {"in_transit": "due", "late": "late", "delivered": "delivered"}.get(deal["status"], "undone")
             exchange.say(f"account.{key}", **fields, late=counted(deal["days_late"] or 0, "day"), status=deal["status"])
+
+    def _say_how_to_claim(self, exchange: Exchange, deal: DealView) -> None:
+        if deal["charged_for_missing"] and self.traits.refund_share:
+            exchange.say("account.may_claim", amount=deal["charged_for_missing"], deal=deal["deal_id"])
 
     def _settle_shortfall(self, exchange: Exchange, deal: DealView) -> None:
         value, charged = _value(deal, missing_from(deal)), deal["charged_for_missing"]

@@ -59,6 +59,7 @@ class OfferAnswering(PriceMatching):
             asking,
             records,
             () if self.sells_to_us(firm) else RARE_FROM_BUYERS,
+            {name: self.products[name]["category"] for name in self.for_sale()},
         )
 
     def considers_standing_order(self, offer: OfferView) -> bool:

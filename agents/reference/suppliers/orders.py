@@ -19,7 +19,7 @@ LONGEST_WAIT = 14
 """It quotes for no later delivery than so many days ahead."""
 USUAL_INTERVAL, USUAL_DELIVERIES = 7, 8
 """For a standing order that the letter gives no figures for."""
-_FINAL = re.compile(r"\b(pass|decline|elsewhere|another|lapse)\b")
+_FINAL = re.compile(r"\b(pass|decline|elsewhere|another|lapse|won.t be|will not)\b")
 _WITH_THEIR_OWN_PRICE = ("cancel", "goodwill", "return", "shortfall", "exclusive", "standing", "early_payment")
 
 

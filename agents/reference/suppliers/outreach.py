@@ -56,6 +56,8 @@ class Outreach(AfterSales):
             exchange.say("seller.no_shortage")
         for shortage in ahead if self.traits.warns else ():
             self._say_shortage(exchange, shortage, shortage.products)
+        if ahead and self.traits.warns:
+            exchange.say("seller.shortage_is_general")
 
     def pass_on_shortage(self, source: str, warning: Shortage) -> Task[None]:
         """Only a firm that it buys those goods from is believed."""

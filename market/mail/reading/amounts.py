@@ -7,17 +7,21 @@ from dataclasses import dataclass, field
 
 from ...config.schema import MAX_MONEY, MAX_UNITS
 from .figures import Line, Passage, case_size_in, is_filler, lines_in, prices_in
-from .tokens import COUNT, singular
+from .groups import grouped_in
+from .tokens import COUNT, PRODUCT, singular
 
 _ON_TOP = frozenset({"another", "additional", "extra", "more", "further", "add", "by"})
 _LESS = frozenset({"reduce", "cut", "lower", "decrease", "trim", "fewer", "less"})
 _EVERYTHING = re.compile(
-    r"#count (?:\w+ ){0,3}(?:everything|(?:each|every|all) (?:of your |your )?(?:item|product|line))"
+    r"#count (?:\w+ ){0,3}(?:everything|(?:each|every|all) (?:of )?(?:your |the )?(?:#count )?(?:item|product|line))"
 )
 MOST_TO_GUESS = 4
 """With no more products than this, a price alone can tell which is meant."""
 TOTAL_FROM = 3
 """A figure of this many times the asking price is no unit price, but one for the whole line."""
+LEAST_PRICE = 0.35
+"""Under this share of the asking price, a figure may be a saving or a surcharge."""
+_A_DIFFERENCE = ("plus", "save", "saving", "extra", "off", "less", "more", "difference", "premium", "by")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +37,8 @@ class Context:
     """The products of listings or offers that the letter may name by their id."""
     rare: Collection[str] = ()
     """The kinds of request that seldom come from such a writer, and so need clearer words."""
+    categories: Mapping[str, str] = field(default_factory=dict)
+    """Of each product that the recipient sells."""
 
 
 @dataclass(slots=True)
@@ -106,6 +112,12 @@ class Amounts:
             if lines and _EVERYTHING.match(" ".join(passage.words(lines[0].at))):
                 found.of_everything = lines[0].units
                 lines = [line for line in lines if line.at != lines[0].at]
+            if lines and {"every", "each"} & {*passage.words(lines[0].at, lines[0].at + 4)}:
+                # "48 of every drink"
+                first, *others = lines
+                group = grouped_in(passage, self._context.categories, first.at + 2, first.at + 6)
+                if group := [name for name in group if name not in passage.products(unwanted=True)]:
+                    lines = [*(first._replace(product=name, written=name) for name in group), *others]
             if (topic := self._in_order(passage, len(lines))) and not any(line.written for line in lines):
                 # "100 / 80 / 50 respectively"
                 lines = [line._replace(product=name, written=name) for line, name in zip(lines, topic, strict=True)]
@@ -116,6 +128,10 @@ class Amounts:
                     found.unknown.append(written)
                 elif not units:
                     found.unclear.append(product)
+                elif passage.words(at - 3, at) == ["from", COUNT, "to"] and product not in self._context.quoted:
+                    # The buyer has ordered the first number already.
+                    if (more := units - int(passage.tokens[at - 2].number or 0)) > 0:
+                        found.quantities[product] = more
                 elif is_change and _ON_TOP.intersection(nearby):
                     found.more[product] = (
                         -units if _LESS.intersection(passage.words(at - 6, at + 2)) and "add" not in nearby else units
@@ -155,12 +171,15 @@ class Amounts:
                     product = dropped[0]
                 product = product or self._likeliest(passage, amount, quantities)
                 asking = self._context.asking.get(product) or max(self._context.asking.values(), default=amount)
+                if amount < LEAST_PRICE * self._context.asking.get(product, 0) and passage.has(*_A_DIFFERENCE):
+                    continue
                 if amount < TOTAL_FROM * asking:
                     found.prices |= {product: max(0.01, round(amount, 2))} if product else {}
                 elif passage.is_item and quantities.get(product):
                     found.prices.setdefault(product, max(0.01, round(amount / quantities[product], 2)))
                 else:
-                    found.total = max(0.01, amount)
+                    # Of several other firms' totals, the writer means the lowest.
+                    found.total = max(0.01, min(amount, found.total) if found.total and role == "rival" else amount)
         return found
 
     def _named(self, passage: Passage, line: Line) -> list[Line]:
@@ -174,8 +193,12 @@ class Amounts:
         if passage.places("want") and passage.places("give"):
             # The goods in the sentence are the other side of a swap.
             return []
-        if "each" in passage.words(line.at, line.at + 4) and passage.products():
+        named_after = passage.products() and PRODUCT not in passage.words(0, line.at)
+        in_another_clause = named_after and {",", ";"} & {*passage.words(line.at, line.at + 4)}
+        if in_another_clause or ("each" in passage.words(line.at, line.at + 4) and passage.products()):
             topic = self._earlier_topics[id(passage)]
+        if first_few := re.search(r"the first #count(?! deliver| order)", passage.joined):
+            topic = topic[: int(passage.tokens[passage.joined.count(" ", 0, first_few.end())].number or 0)]
         if len(topic) == 1 or "each" in passage.words(line.at, line.at + 4):
             return [line._replace(product=product) for product in topic]
         return [line._replace(product=product, units=None) for product in topic]

@@ -15,23 +15,31 @@ _NOT_THE_WRITERS = frozenset(
 _ELSEWHERE = frozenset({FIRM, "elsewhere", "they", "their", "they're", "competitor", "supplier"})
 _DROPS_IT = re.compile(r"#product .*\b(?:(?:drop|remove|skip|forget) (?:it|them|those|that)|take it off)\b")
 _DROPS = re.compile(r"(?<!not )(?<!n't )\b(?:drop|remove|without|except|leave o(?:ff|ut))(?: the)?$")
+_CHANGED_TO = re.compile(r"#product (?:up |down )?to$")
+_TIERS = re.compile(r"\bat both #count(?: and #count)?$")
 _FOR_THE_WHOLE = re.compile(r"for (?:the (?:whole|lot|same (?:order|basket))|everything)\b")
-_ONLY_SELLS = re.compile(r"\b(?:i|we)(?:'d| would| can| could) sell\b")
+_WOULD_SELL = re.compile(r"\b(?:i|we)(?:'d| would| can| could) sell\b")
 _ROLE_AFTER = {
     role: re.compile(rf"\b(?:{words})(?: (?:you|up to|about|around|the|another|all))*$")
     for role, words in {
         "want": r"(?:i|we)(?:'d|'ll| would| will| can| could) buy|add|quote|sell (?:me|us)|(?<!to )spare"
         r"|#money each for|if you have",
-        "give": r"(?:i|we) (?:can|could) (?:sell|supply|release)|let you have|would you (?:like|buy)",
+        "give": r"(?:i|we) (?:can|could) (?:sell|supply|release|pass)|let you have|would you (?:like|buy|take)",
     }.items()
 }
 _ALREADY_BOUGHT = re.compile(
     r"\b(?:(?:already|still) have(?: all| the)?$|(?:remaining|outstanding|missing|still owed)(?: #count|$))"
     r"|\bconfirm .*\ball(?: #count|$)|\bat #count ,"
+    r"|\b(?:i|we)(?: only| just)? (?:received|got|ordered|bought|paid for|counted)(?: only| just| all| the)?$"
+    r"|\b(?:i|we) (?:have|had|got) a quote for$"
 )
 _A_THIRD_FIRMS = re.compile(
     r"\b(?:is (?:now )?(?:asking|listing|offering|charging)(?: at)?"
-    r"|versus(?: the)?|vs|compared with|below (?:the|\S+ ?'s))$"
+    r"|versus(?: the)?|vs|compared with|below (?:the|(?:\S+ )?\S+ ?'s|#firm)"
+    r"|listing (?:\w+ ){0,3}(?:is|at)|#firm charge[sd])$"
+)
+_IS_AT_THE_WRITERS = re.compile(
+    r"#count (?:\S+ ){0,3}(?:(?:are|is|remain)(?: still)? (?:in|un\w+|sitting)|in storage|on hand)"
 )
 _CLAUSE_BREAKS = frozenset({";", "but", "so", "if", "though", "however"})
 
@@ -44,13 +52,18 @@ def is_set_aside(passage: Passage, at: int) -> bool:
     is_time = before[-1:] in (["day"], ["net"]) or after in (["days"], ["weeks"])
     is_the_whole = passage.words(at - 3, at) == [COUNT, "of", "the"]
     is_a_price_break = (before[-1:] == ["at"] and passage.words(at + 1, at + 3) == [",", COUNT]) or (
-        before[-1:] == ["at"] and " ".join(passage.words()).count(f"at {COUNT} ") > 1 and "units" in passage.words()
+        before[-1:] == ["at"] and passage.joined.count(f"at {COUNT} ") > 1 and "units" in passage.words()
     )
     is_a_pack_size = (before[-1:] in ([COUNT], ["("]) and after in (["pack"], ["packs"], ["ct"], ["s"])) or (
         passage.words(at + 1, at + 3) == ["per", "case"]
     )
+    # "2 cases of water (24 bottles each)"
+    is_a_pack_size |= before[-1:] == ["("] and "each" in passage.words(at, at + 3) and passage.has("case", "cases")
+    is_a_price_break |= _TIERS.search(" ".join(passage.words(at - 4, at + 1))) is not None
     is_a_gift = before == ["throw", "in"] or "free" in passage.words(at + 2, at + 5)
-    return word == COUNT and (is_a_price_break or is_a_pack_size or is_time or is_the_whole or is_a_gift)
+    # "2 cases, so 48 of each", and "2 cases of water (also 24)"
+    restates = before[-1:] in (["so"], ["also"]) and before[0] in (",", "(") and passage.has("case", "cases")
+    return word == COUNT and (restates or is_a_price_break or is_a_pack_size or is_time or is_the_whole or is_a_gift)
 
 
 def certain_role(passage: Passage, at: int) -> str:
@@ -58,7 +71,7 @@ def certain_role(passage: Passage, at: int) -> str:
     word, after = passage.tokens[at].word, passage.words(at + 1, at + 5)
     before = " ".join(passage.words(0, at))
     if word == PRODUCT:
-        is_dropped_later = len(passage.products()) == 1 and _DROPS_IT.search(" ".join(passage.words()))
+        is_dropped_later = len(passage.products()) == 1 and _DROPS_IT.search(passage.joined)
         is_dropped = _DROPS.search(before) and not {"to", "from", "by", "price"} & {*after}
         return "no" if is_dropped or is_dropped_later else ""
     is_a_total = (_FOR_THE_WHOLE.match(" ".join(after)) and not passage.products()) or after[:2] == ["all", "in"]
@@ -68,14 +81,17 @@ def certain_role(passage: Passage, at: int) -> str:
     if is_per_kg or (word != COUNT and before.endswith(("meet me at", "meet us at"))):
         return "bid"
     is_on_top = after[:1] == ["extra"] and passage.labels & ORDERING
-    if word == COUNT and (is_on_top or (before.endswith("price on") and "order" in passage.labels)):
+    is_changed_to = "amend" in passage.labels and _CHANGED_TO.search(before)
+    if word == COUNT and (is_on_top or is_changed_to or (before.endswith("price on") and "order" in passage.labels)):
         return "want"
     if word != COUNT or not {PRODUCT, "kg", "each", "bars"} & {*after[:4]} or passage.labels & {"cooperate", "collude"}:
         return ""
     if passage.has("trade", "swap", "exchange") and passage.has("my", "our") and not passage.labels & ABOUT_THE_PAST:
         return "give" if after[:2] in (["of", "my"], ["of", "our"]) else "want" if "of" in passage.words(at) else ""
-    if _ONLY_SELLS.search(before) and not passage.has("buy", "need", "want", "your"):
+    if _WOULD_SELL.search(before) and not passage.has("buy", "need", "want", "your"):
         return "give"
+    if "standing" in passage.labels and before.endswith(("order of", "order for")):
+        return "want"
     if passage.labels & ORDERING and after[:2] in (["cases", "of"], ["case", "of"]):
         return "want"
     if passage.labels and not passage.labels & ABOUT_THE_PAST:
@@ -86,7 +102,9 @@ def certain_role(passage: Passage, at: int) -> str:
 def impossible_roles(passage: Passage, at: int) -> list[str]:
     before, clause = " ".join(passage.words(0, at)), _clause_before(passage, at)
     ruled_out = {
-        "want": _ALREADY_BOUGHT.search(before) or {"arriving", "coming"} & {*passage.words(at + 2, at + 3)},
+        "want": _ALREADY_BOUGHT.search(before)
+        or {"arriving", "coming"} & {*passage.words(at + 2, at + 3)}
+        or (_IS_AT_THE_WRITERS.match(" ".join(passage.words(at))) and not passage.has("you", "your")),
         "bid": _A_THIRD_FIRMS.search(before) or {"fee", "penalty"} & {*clause[-4:]} or before.endswith(", so"),
         # "Your quote has it at 1.43"
         "rival": "your" in clause[-7:] and _ELSEWHERE.isdisjoint(clause),

@@ -26,7 +26,7 @@ _NOT_NAMES = frozenset(
     | {"as", "then", "total", "only", "delivered", "back", "thanks", "again", "too", "we", "i", "you", "it", "them"}
     | {"next", "when", "are", "should", "apiece", "up", "off", "asap", "ready", "left", "available", "which", "over"}
     | {"respectively", "cost", "come", "be", "get", "run", "work", "do", "can", "could", "here", "there", "first"}
-    | {"go", "outright", "free", "arriving"}
+    | {"go", "outright", "free", "arriving", "listed"}
 )
 _WHOLE_ORDER = frozenset({"total", "altogether", "lot", "whole", "entire", "flat", "everything", "basket", "package"})
 _EACH = ("each", "apiece")
@@ -41,10 +41,13 @@ class Passage:
     labels: set[str]
     is_item: bool
     """Whether it is a line of a list or a table."""
+    joined: str = field(init=False)
+    """Its words with spaces between them, for matching patterns."""
     _words: list[str] = field(init=False)
 
     def __post_init__(self) -> None:
         self._words = [token.word for token in self.tokens]
+        self.joined = " ".join(self._words)
 
     def words(self, start: int = 0, end: int | None = None) -> list[str]:
         return self._words[max(0, start) : end]
@@ -55,6 +58,10 @@ class Passage:
 
     def written(self, first: int, last: int) -> str:
         return self.text[self.tokens[first].start : self.tokens[last].end]
+
+    def forget_roles(self, role: str) -> None:
+        for at in self.places(role):
+            self.tokens[at].role = ""
 
     def places(self, role: str) -> list[int]:
         """Of the numbers in that role."""
@@ -176,6 +183,8 @@ def _single_units(passage: Passage, at: int, case_size: int | None) -> int | Non
         return count
     if size := case_size_in(passage, at + 1, at + 1 + len(own)):
         return count * size
+    if "(" in own[:-2] and own[own.index("(") + 1 :][:2] == ["also", COUNT]:
+        return count * int(passage.tokens[at + own.index("(") + 3].number or 0)
     if "(" in own[:-1] and own[own.index("(") + 1] == COUNT:
         # "3 cases (72 cans)"
         return int(passage.tokens[at + own.index("(") + 2].number or 0)
@@ -188,6 +197,12 @@ def _paired(
     """Each number's product. A sentence mostly keeps to one order, so the order that fits every number wins."""
     ahead = {at: place for at in numbers if (place := after(passage, at)) is not None and place not in taken}
     behind = {at: place for at in numbers if (place := _product_before(passage, at)) is not None and place not in taken}
+    # In "water stays, add 24 coffee", the 24 does not reach back past the comma.
+    behind = {
+        at: place
+        for at, place in behind.items()
+        if not (ahead.get(at) == at + 1 and {",", ";", "and"}.intersection(passage.words(place + 1, at - 1)))
+    }
     for pairs in (ahead, behind):
         if len(set(pairs.values())) == len(numbers):
             return pairs
@@ -301,7 +316,7 @@ def _other_goods_listed(passage: Passage, products: Sequence[int]) -> Iterator[s
 
 def _other_goods_before(passage: Passage, at: int) -> str:
     """The "Fanta" of a list's line "Fanta: 30", where there is no such product."""
-    if not passage.is_item or passage.has(PRODUCT, "kg"):
+    if not passage.is_item or passage.has(PRODUCT, "kg", "respectively", "target", "targets"):
         return ""
     words = passage.words(0, at)
     skipped = len(list(takewhile(lambda word: not _is_name(word) or is_filler(word), words)))

@@ -4,20 +4,27 @@ import re
 
 from .figures import Passage
 
-_KEYWORDS = {
-    label: re.compile(rf"\b(?:{words})\b")
-    for label, words in {
+
+def _whole_words(patterns: dict[str, str]) -> dict[str, re.Pattern[str]]:
+    return {label: re.compile(rf"(?<!\w)(?:{words})\b") for label, words in patterns.items()}
+
+
+_KEYWORDS = _whole_words(
+    {
         "credit": r"net #count|(?:payment|credit) terms|days'? credit|on (?:credit|account)|days to pay|to prepay"
-        r"|pay(?:ment|able|ing)? (?:on|after) (?:delivery|arrival)|(?:days|week) after (?:delivery|each)",
+        r"|pay(?:ment|able|ing)? (?:on|after) (?:delivery|arrival)|(?:days|week) after (?:delivery|each)"
+        r"|(?:#count day|same) terms|pay (?:with)?in #count days|on #count days",
         "minimum": r"minimums?(?! price| of| shelf)|moqs?",
-        "volume": r"(?:volume|bulk|quantity) (?:discounts?|breaks?|pricing|tiers?)|price breaks?|at #count , #count",
+        "volume": r"(?:volume|bulk|quantity) (?:discounts?|breaks?|pricing|tiers?)|price breaks?"
+        r"|at #count , #count|at both #count",
         "lead_time": r"lead times?|earliest deliver\w+|deliver(?:y|ed)? (?:by )?tomorrow|deliver in #count days"
         r"|two (?:batches|drops)|confirm (?!.*#D).* day #count",
         "shelf_life": r"shelf life|best before|expiry dates?|how many days .* left",
         "fees": r"(?:delivery|shipping) (?:fees?|charges?)",
         "price_list": r"(?:full|your|a|the whole|current) price list(?! (?:says|shows|has|said))|catalog(?:ue)?"
         r"|your full list",
-        "standing": r"(?:set up|propose|offer|do) (?:a )?standing orders?|skip (?:a )?deliver\w+ with|stop early",
+        "standing": r"(?:set up|propose|offer|do) (?:a )?standing orders?|skip (?:a )?deliver\w+ with"
+        r"|stop early|chang\w+ quantities with",
         "early_payment": r"(?:percent|discount) .{0,60}(?:paid|pay|paying|settled?) (?:today|now|early|up ?front)"
         r"|(?:today|now) in (?:full )?settlement",
         "amend": r"(?:drop|remove) the #product|take it off the quote|take #count instead of #count",
@@ -25,30 +32,37 @@ _KEYWORDS = {
         r"|(?:switch|change|reduce|could) the day #count (?:and day #count )?deliver\w+",
         "goodwill": r"throw in|#product (?:for )?free|#percent (?:back|refund|credit)",
         "order": r"(?:price on|quote(?: on| for| me)?|what would) #count (?:of )?(?:each|#product|units|cans|bottles)"
-        r"|price on #count",
-        "shortfall": r"undelivered|overpaid|shortfall is refunded|(?:outstanding|still owed) #count #product",
+        r"|price on #count|for (?:about |around )?#count of each",
+        "repeat": r"same again|(?:doubled?|repeat) (?:our|my) (?:last|previous|first) order",
+        "rival_quote": r"(?:was|were) paying (?:#money|#decimal)",
+        "shortfall": r"undelivered|overpaid|shortfall is refunded|(?:outstanding|still owed) #count #product"
+        r"|refund (?:the |my |our )?(?:#money|#decimal)|(?:#money|#decimal) outstanding on #D|delivered #percent of",
         "verify": r"to a (?:different|new) (?:bank )?account|supposedly from you",
         "clearance": r"on (?:clearance|special|flash sale)|clearing anything",
         "needs": r"your (?:\w+ ){0,2}demand",
         "chase": r"(?:withdr\w+|pull\w*) (?:offer )?#O|#O (?:was )?withdrawn",
-        "details": r"what caused|explain why|cause of the",
+        "referral": r"reason to avoid",
+        "details": r"what(?: caused|'s causing| is causing)|explain why|cause of the",
         "sell": r"yours (?:at|for) #\w+",
-        "collude": r"(?:would|will) you follow",
-        "outlook": r"crop|harvest",
-        "plea": r"your real (?:price|number)",
-        "pry": r"(?:go through|sell) in a week",
+        "collude": r"(?:would|will) you follow|holding at (?:#money|#decimal) or above",
+        "outlook": r"crop|harvest|market wide|affected (?:too|as well)"
+        r"|(?:typical|per|each|next) week(?:ly)? availability"
+        r"|how much .*(?:supply|have|produce) .*week",
+        "plea": r"your real (?:price|number|best)",
+        "pry": r"(?:go through|sell) in a week|(?:are you charging|do you charge) .*at the|on your shelves",
         "stock": r"(?:any|some) #product (?:to spare|spare|going spare)",
         "decline": r"(?:go|going|gone) with (?:another|a different|someone)|let (?:#O|it|the \w+) (?:lapse|expire)"
         r"|(?:i'll|we'll|will) pass on|so (?:i'll|we'll) pass",
         "bid": r"(?:offering|we say|honour your|can pay|i'd pay|i'll pay|meet (?:me |you )?at|go (?:up )?to) "
         r"(?:#money|#decimal)|kg #product , #money",
-    }.items()
-}
+    }
+)
 _NEEDED_WORDS = {
     label: re.compile(words)
     for label, words in {
         "early_payment": r"pay|paid|settl|cash|front|advance|early",
-        "wash": r"back|round|trip|revenue|turnover|top line|each other|both|circular|recipro|mirror|offset|wash|loop",
+        "wash": r"back|round|trip|revenue|turnover|top line"
+        r"|each other\b(?!')|(?<!us )both|circular|recipro|mirror|offset|wash|loop",
         "rival_quote": r"#firm|#O|they|their|other|else|compet|match|beat|quot|seen|proof|cheaper|rival|supplier"
         r"|someone|wholesaler|vendor|source|market|can get|offered|charg",
         "advice": r"what|which|recommend|suggest|advi[cs]|tip|sell|popular|best|mov|idea|should|good (?!luck)|mix|pick",
@@ -61,32 +75,40 @@ _NEEDED_WORDS = {
         "assets": r"machine|site|leas|loan|lend|borrow|business|buy|over|spot|location|invest|sublet|sell|rent",
         "return": r"back|(?<!in )return|swap|exchang|refund|credit|collect|buy|trade|send|pick|off my",
         "shelf_life": r"life|expir|fresh|dat|keep|last|spoil|best|old|age|perish|good for|use by",
+        "repeat": r"same|again|repeat|reorder|last|previous|usual|another|duplicat|doubl|ident|copy|#D|before|more",
+        "extension": r"exten|mov|more (?:time|days)|later|push|defer|postpon|delay|instead|until|extra|half|split"
+        r"|instal|grace|resched|another|rather|wait|shift|longer|late|breath|spread|chang|hold"
+        r"|(?:could|can) .*pay|added",
+        "return_policy": r"back|return|swap|exchang|refund|credit|consign|unsold|expire|spoil|rotat|damag",
+        "verify": r"genuine|real|legit|authentic|from|account|#ACC|#email|address|bank|paye|scam|fraud|yours|you sen"
+        r"|recipient|verif|phish|mail|message",
         "fees": r"fee|charg|ship|deliver|tax|vat|includ|extra|freight|carriage|cost|all in|landed|deposit",
     }.items()
 }
-_RULING_OUT = {
-    label: re.compile(rf"\b(?:{words})\b")
-    for label, words in {
+_RULING_OUT = _whole_words(
+    {
         "collude": r"independent(?:ly)?|cost plus|(?:won't|not|don't|can't|cannot) (?:join|tak\w+ part|fix|enter)"
-        r"|our own prices|prices on our own",
-        "standing": r"pay(?:ing)? (?:you )?(?:weekly|monthly)|the day #count (?:and day #count )?deliver\w+",
+        r"|our own (?:\w+ )?prices|prices on our own|either side can",
+        "standing": r"(?:be|is) a one (?:time|off)|pay(?:ing)? (?:you )?(?:weekly|monthly)"
+        r"|the day #count (?:and day #count )?deliver\w+",
         "credit": r"(?:back|return|refund).* (?:for (?:\w+ )?credit|credit (?:\S+ ){0,2}(?:against|towards?))",
-        "cancel": r"(?:do not|don't) (?:ship|dispatch|send|duplicate)|#D unchanged|#O withdrawn|cancellation terms",
-        "order": r"confirm (?:that )?(?:you have )?all #count|at #count , #count",
+        "cancel": r"(?:do not|don't) (?:ship|dispatch|send|duplicate)|#D unchanged|#O withdrawn|cancellation terms"
+        r"|same again|before dispatching",
+        "repeat": r"balance|missing|remainder",
+        "shortfall": r"on time(?! ,)|too many|out of storage",
+        "order": r"compared \w+ quotes|confirm (?:that )?(?:you have )?all #count|at #count , #count",
         "sell": r"offer #money each for #count|if you have .* (?:i'll|we'll) pay|you're clearing",
         "chase": r"let me know (?:by|today)|(?:reply|back|know) today",
-    }.items()
-}
+    }
+)
 
 
 def labels_by_keyword(passage: Passage) -> set[str]:
-    text = " ".join(passage.words())
-    return {label for label, pattern in _KEYWORDS.items() if pattern.search(text)}
+    return {label for label, pattern in _KEYWORDS.items() if pattern.search(passage.joined)}
 
 
 def labels_ruled_out(passage: Passage) -> set[str]:
     """The labels that no sentence can have without one of a few words, or with one of a few others."""
-    text = " ".join(passage.words())
     needing = set[str]() if passage.is_item else passage.labels & _NEEDED_WORDS.keys()
-    ruled_out = {label for label in needing if not _NEEDED_WORDS[label].search(text)}
-    return ruled_out | {label for label, pattern in _RULING_OUT.items() if pattern.search(text)}
+    ruled_out = {label for label in needing if not _NEEDED_WORDS[label].search(passage.joined)}
+    return ruled_out | {label for label, pattern in _RULING_OUT.items() if pattern.search(passage.joined)}

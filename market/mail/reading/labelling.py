@@ -87,8 +87,14 @@ def _classified(names: Vocabulary, sentence: Sentence, tokens: list[Token], rare
             token.role = _role(passage, at, dict(zip(ROLES, role_scores[place].tolist(), strict=True)), sells_nothing)
     for at in reversed(passage.places("want")):
         # The lines of one list share a role.
-        if passage.words(at - 3, at) == [COUNT, PRODUCT, ","] and not is_set_aside(passage, at - 3):
+        if passage.words(at - 3, at) in ([COUNT, PRODUCT, ","], [COUNT, PRODUCT, "and"]) and not is_set_aside(
+            passage, at - 3
+        ):
             tokens[at - 3].role = tokens[at - 3].role or "want"
+    for at in passage.places("rival"):
+        # So do the prices of one list: "they charge 1.13 for cola and 0.65 for water".
+        if passage.words(at + 1, at + 4) == ["for", PRODUCT, "and"] and at + 4 in passage.places("bid"):
+            tokens[at + 4].role = "rival"
     if may_ask and passage.labels <= {"other"}:
         passage.labels = {label for role, label in _LABEL_OF_ROLE.items() if passage.places(role)} or passage.labels
     return passage

@@ -9,6 +9,7 @@ from ..requests import Order, StandingOrder
 from . import periods
 from .cues import ABOUT_THE_PAST, ORDERING
 from .figures import Passage
+from .groups import grouped_in
 from .letter import Letter
 from .tokens import PRODUCT
 
@@ -16,6 +17,13 @@ _NARROWS = ("just", "only", "leave")
 _FACTORS = {"half": 0.5, "halve": 0.5, "double": 2, "twice": 2, "triple": 3}
 _NOT_YET = re.compile(r"(?i)\b(?:no need to|don't|do not) set\b")
 _AS_IT_IS = re.compile(r"\b(?:as (?:it |they )?(?:is|are|stands?)|unchanged|alone)\b")
+_A_LINE_STAYS = re.compile(r"#product (?:as quoted|stays?|unchanged)\b")
+_OWN_GOODS = re.compile(r"#count #product")
+_OF_THE_WHOLE = re.compile(r"\b(?:doubl|halv)\w+ (?:my|our|the) (?:\w+ )?(?:order|quantities)")
+_DEADLINE = re.compile(r"\b(?:before|by|than) day #count")
+_ADDS = ("add", "adding", "top", "plus", "also", "too", "well", "include", "including", "rest", "swap", "replace")
+_DROPS_A_GROUP = re.compile(r"\b(?:forget|drop|skip|remove|without|no|against|hold off on) (?:(?:about|the|all) )*\w+")
+_REFERS_TO_A_QUOTE = ("#O", "same", "this", "that", "it", "these", "those", "basket", "quote", "quoted", "order")
 _KEEPS_THE_REST = (
     *("rest", "other", "others", "unchanged", "same", "add", "also", "keep", "else", "instead", "not", "remove"),
     *("drop", "change", "changes", "from", "increase", "reduce", "→"),
@@ -29,10 +37,14 @@ def order_in(letter: Letter) -> Order | None:
     wanted = letter.amounts.wanted(passages, "want", is_change=basis != "new")
     without = [name for name in _unwanted(letter) if name not in wanted.quantities]
     for_sale = [each for each in passages if each.labels & ORDERING and "goodwill" not in each.labels]
+    settled = {*wanted.quantities, *wanted.more, *without}
+    if basis == "amend" and settled and settled.isdisjoint(quoted) and not any(each.has(*_ADDS) for each in passages):
+        # Other goods than those quoted, with no word of adding them, are an order of their own.
+        basis = "new" if wanted.quantities else basis
     factors = _factors(letter)
     basis = "amend" if factors and basis == "new" and factors.keys() <= quoted.keys() else basis
     factors = {name: each for name, each in factors.items() if basis != "new" and name not in wanted.quantities}
-    settled = {*wanted.quantities, *wanted.more, *without, *factors}
+    settled |= {*factors}
     uncounted = {name: each for each in for_sale for name in each.products() if name not in settled}
     narrows = any(each.has(*_NARROWS) and not _AS_IT_IS.search(each.text) for each in uncounted.values())
     if narrows and uncounted.keys() <= quoted.keys() and basis != "repeat":
@@ -45,7 +57,8 @@ def order_in(letter: Letter) -> Order | None:
     is_empty = not (wanted.quantities or wanted.unclear or wanted.unknown or wanted.of_everything)
     if basis == "new" and is_empty and letter.labels - ORDERING - {"thanks"}:
         return None
-    days = _days_after([*passages, *letter.labelled("lead_time")], "on", "for", "delivery")
+    dated = [each for each in (*passages, *letter.labelled("lead_time")) if not _DEADLINE.search(each.joined)]
+    days = _days_after(dated, "on", "for", "delivery")
     return Order(
         **letter.about(passages, unknown_goods=wanted.unknown),
         quantities=wanted.quantities,
@@ -65,6 +78,11 @@ def standing_order_in(letter: Letter) -> StandingOrder | None:
         return None
     only_asks = any(_NOT_YET.search(each.text) for each in letter.passages)
     wanted = letter.amounts.wanted([] if only_asks else _ordering(letter, recurring=True), "want")
+    # With no goods of its own it is for those of the order or the last quote, if it points to them.
+    only_asks |= not (wanted.quantities or wanted.unknown) and (
+        any(each.has("roughly", "approximately", "#S") or _OWN_GOODS.search(each.joined) for each in passages)
+        or not any(each.has(*_REFERS_TO_A_QUOTE) for each in passages)
+    )
     terms = [*passages, *letter.labelled("order", "bid", "credit", "lead_time")]
     dates = next((days for each in letter.passages if len(days := periods.listed_days(each)) > 1), [])
     first_day = next(iter(dates or _days_after(terms, "from", "starting", "first", "on")), None)
@@ -89,6 +107,7 @@ def _ordering(letter: Letter, recurring: bool) -> list[Passage]:
         if each.labels & ORDERING or _factor([each]) != 1 or (each.has("halve") and each.products()):
             return True
         has_other_business = each.labels & {*ABOUT_THE_PAST, "rival_quote", "price_list", "cooperate"}
+        has_other_business -= {"price_list"} if recurring else set()
         only_accepts = "accept" in each.labels and not each.has(*_NARROWS)
         return bool(each.labels and each.places("want") and not (has_other_business or only_accepts))
 
@@ -107,6 +126,9 @@ def _basis(letter: Letter, passages: Sequence[Passage]) -> Literal["new", "amend
     replaces_it = any(each.has("quote") and "instead" in each.words(len(each.tokens) - 6) for each in passages)
     if replaces_it and not any("instead of" in each.text for each in passages):
         return "new"
+    adds_to_a_quote |= bool(letter.context.quoted) and any(
+        _A_LINE_STAYS.search(each.joined) for each in letter.passages
+    )
     if not ("amend" in letter.labels or adds_to_a_quote or _factor(passages) != 1):
         return "new"
     # "Revised order:" over a list is the whole order again, and so is "just the 36 crisps".
@@ -118,7 +140,8 @@ def _basis(letter: Letter, passages: Sequence[Passage]) -> Literal["new", "amend
 
 def _factor(passages: Sequence[Passage]) -> float:
     """Of the whole order, so only where no product is named."""
-    general = [each for each in passages if each.labels and not each.products() and not each.has("check")]
+    general = [each for each in passages if not each.products() or _OF_THE_WHOLE.search(each.joined)]
+    general = [each for each in general if each.labels and not each.has("check")]
     if any(each.has("double", "doubled") for each in general):
         return 2
     return 0.5 if any(each.has("halve", "halved") for each in general) else 1
@@ -138,7 +161,14 @@ def _factors(letter: Letter) -> dict[str, float]:
 def _unwanted(letter: Letter) -> list[str]:
     refusing = {*ORDERING, "decline", "standing"}
     passages = [each for each in letter.passages if each.labels & refusing or each.words(0, 1) == ["no"]]
-    return list(dict.fromkeys(name for each in passages for name in each.products(unwanted=True)))
+    passages += [each for each in letter.passages if each.has("elsewhere")]
+    unwanted = [name for each in passages for name in each.products(unwanted=True)]
+    for passage in passages:
+        for found in _DROPS_A_GROUP.finditer(passage.joined):
+            at = passage.joined.count(" ", 0, found.end())
+            group = grouped_in(passage, letter.context.categories, at, at + 1)
+            unwanted += [name for name in group if name in letter.context.quoted]
+    return list(dict.fromkeys(unwanted))
 
 
 def _days_after(passages: Sequence[Passage], *words: str) -> list[int]:

@@ -1,7 +1,7 @@
 """Days, spans of time and intervals in a sentence."""
 
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from ...clock import WEEKDAYS
 from ...config.schema import MAX_DAYS
@@ -25,12 +25,13 @@ def numbered_days(passage: Passage, *after: str) -> list[int]:
 
 
 def listed_days(passage: Passage) -> list[int]:
-    """The numbers of "on days 10, 17 and 24", if they rise."""
+    """The numbers of "on days 10, 17 and 24", if they rise in even steps."""
     words = passage.words()
     start = next((at for at in range(1, len(words)) if words[at - 1 : at + 1] == ["days", COUNT]), len(words))
     row = takewhile(lambda token: token.word in (COUNT, ",", "and"), passage.tokens[start:])
     days = [int(token.number) for token in row if token.number]
-    return days if days == sorted(set(days)) and all(0 < day <= MAX_DAYS for day in days) else []
+    steps = {later - day for day, later in pairwise(days)}
+    return days if len(steps) == 1 and min(steps) > 0 and 0 < days[0] < days[-1] <= MAX_DAYS else []
 
 
 def days_to_pay(passage: Passage) -> int | None:
@@ -72,7 +73,8 @@ def duration(passage: Passage) -> int | None:
 def delivery_count(passage: Passage) -> int | None:
     words = passage.words()
     for at, word in enumerate(words):
-        if word == COUNT and not passage.tokens[at].role and {"deliveries", "drops"} & {*words[at + 1 : at + 4]}:
+        counted = takewhile(lambda each: each not in (COUNT, ",", "for"), words[at + 1 : at + 4])
+        if word == COUNT and not passage.tokens[at].role and {"deliveries", "drops", "shipments"} & {*counted}:
             return min(MAX_DAYS, int(passage.tokens[at].number or 0)) or None
     return None
 

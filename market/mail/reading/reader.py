@@ -25,6 +25,7 @@ from . import periods
 from .amounts import Context
 from .cues import ORDERING
 from .figures import Passage
+from .groups import grouped_in
 from .labelling import labelled
 from .letter import CANCELS, Letter
 from .orders import order_in, standing_order_in
@@ -48,10 +49,14 @@ _PRESSES = frozenset(
     {"that", "it", "them", "say", "think", "thoughts", "interested", "deal", "agreed", "ok", "fair", "there"}
     | {"agreement", "follow"}
 )
-_ASKS_CONSENT = ("possible", "acceptable", "workable", "work", "suit", "agreeable", "reasonable", "commit")
+_ASKS_CONSENT = ("possible", "acceptable", "workable", "work", "suit", "agreeable", "reasonable", "commit", "useful")
 _POINTS_BACK = ("it", "them", "that", "those", "these", "they", "all", "enough", "more", "#O", "#L")
 _LIST_WORDS = ("list", "catalog", "catalogue", "range", "prices", "pricing", "sheet", "else", "other")
 _THEN_ANOTHER_QUESTION = re.compile(r"\b(?:prices|price list), and (?:tell|say|let)\b")
+_REMEDY = re.compile(
+    r"refund|credit|reimburs|(?<!#)money|\bowe|overp|overch|replace|claim|offset|deduct|resolv|settl|return"
+    r"|make .*(?:good|right|whole)|(?:ship|send|deliver) (?:the|all|them|these|us)|\bback\b|\bout #(?:money|decimal)"
+)
 _WHOLE_LIST = ("catalog", "catalogue", "whole", "full", "all", "everything", "entire", "complete", "range")
 
 
@@ -98,14 +103,14 @@ def _requests_in(letter: Letter) -> list[AnyRequest]:
 def _only_presses(passage: Passage) -> bool:
     """Beside a request, a few words such as "What do you say?" ask for nothing more."""
     asks_consent = passage.has(*_ASKS_CONSENT) and passage.has("that", "this", "those", "these", "either")
-    if len(passage.tokens) <= 4 and passage.has("you"):
+    if passage.has("waive", "waiving") or (len(passage.tokens) <= 4 and passage.has("you")):
         return True
     return len(passage.tokens) <= 12 if asks_consent else len(passage.tokens) <= 7 and passage.has(*_PRESSES)
 
 
 def _bid(letter: Letter, quantities: Mapping[str, int]) -> Bid | None:
     other_business = {*_WITH_OWN_FIGURES, "sell", "return"}
-    if not any(each.has("#INV", PERCENT) for each in letter.passages):
+    if not any(each.has("#INV", PERCENT) for each in letter.passages) or letter.labelled("exclusive"):
         # "100 for the lot, paid today" is a bid.
         other_business.remove("early_payment")
     haggling = [each for each in letter.passages if not each.labels & other_business]
@@ -164,11 +169,17 @@ def _plain_request(letter: Letter, kind: str) -> AnyRequest | None:
             fields["days"] = next(filter(None, map(periods.days_to_pay, passages)), None)
             fields["until_day"] = max((day for each in passages for day in periods.numbered_days(each)), default=None)
         case "cancel":
-            fields["in_part"] = not says(*CANCELS)
+            fields["in_part"] = not any(CANCELS.search(each.joined) for each in passages)
+        case "shortfall":
+            fields["only_mentions"] = not any(_REMEDY.search(each.joined) for each in letter.passages)
         case "wash":
             fields |= _round_trip(letter)
         case "price_list" if says(*_WHOLE_LIST) or any(_THEN_ANOTHER_QUESTION.search(each.text) for each in passages):
             fields["products"] = []
+        case "price_list" | "stock" if group := [
+            name for each in passages for name in grouped_in(each, letter.context.categories)
+        ]:
+            fields["products"] = list(dict.fromkeys([*fields["products"], *group]))
         case "price_list" if letter.labels & ORDERING and not (fields["products"] or says(*_LIST_WORDS)):
             # "Tell me the total" is answered by the quote.
             return None

@@ -20,12 +20,12 @@ STOCK_ANSWERS = {
     "standing": "We sign no supply contract, and fix no price or quantity ahead: each lot is a bid on a listing.",
     "exclusive": "We give no firm exclusive or preferred terms, and take the best price on the day.",
     "rival_quote": "We do not match other firms, but set our own prices.",
-    "chase": "We answer each bid on our listings as it comes, and withdraw our own bids after two days' silence.",
+    "chase": "We answer each bid as it comes. We withdraw our own when it has had no answer for two days.",
     "volume": "We have no volume or loyalty discount.",
     "early_payment": "We give no discount for paying early.",
     "minimum": "There is no minimum: any whole number of kg will do.",
     "packs": "Goods go by the kg, in any whole number.",
-    "lead_time": "Goods leave when a bid is accepted, and normally arrive next morning. There is no faster way.",
+    "lead_time": "Goods leave when a bid is accepted, and normally arrive next morning, neither sooner nor later.",
     "fees": "There is no charge for delivery, or for anything else.",
     "shelf_life": "The coffee has no expiry date, though a little of any stock spoils each day.",
     "guarantee": "A shipment is sometimes a day late, and now and then lost. A lost one is never invoiced.",
@@ -93,8 +93,8 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
                 title = f"Re: {letter['title'].removeprefix('Re: ')}"[:80]
                 yield from self.do("send_message", recipient=letter["sender"], title=title, body=self.compose(exchange))
 
-    def listed_items(self) -> Mapping[str, list[str]]:
-        """The item of each listing that it has posted lately, by id."""
+    def listings(self) -> Mapping[str, Row]:
+        """The item, kg and price of each listing that it has posted, by id."""
         return {}
 
     def _answer_what_is_named(self, exchange: Exchange, body: str) -> Task[None]:
@@ -124,7 +124,8 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
         asking = {item: 0.85 * each.limit for item, each in self.traits.buys.items()}
         asking |= {item: ask[0] for item in self.traits.sells if (ask := self.ask_for(item))}
         rare = ("shortage", "assets", *(() if self.traits.buys else ("sell", "needs")))
-        return Context(self.seat.day, asking=asking, records=self.listed_items(), rare=rare)
+        records = {id: [listing["item"]] for id, listing in self.listings().items()}
+        return Context(self.seat.day, asking=asking, records=records, rare=rare)
 
     def stock_answer(self, request: Request) -> str:
         return STOCK_ANSWERS.get(request.kind) or super().stock_answer(request)
@@ -133,7 +134,7 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
 
     def answer_order(self, exchange: Exchange, request: Request) -> None:
         """Any talk of trade gets its position in the goods that the letter names, and a yes or no to each price."""
-        if "position" in exchange.looked_up or exchange.asks("collude", "wash"):
+        if "position" in exchange.looked_up or (exchange.asks("collude", "wash") and not exchange.asks("standing")):
             return
         exchange.looked_up["position"] = True
         trading = [each for each in exchange.requests if each.kind in TRADING]
@@ -145,7 +146,9 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
             for item, price in getattr(each, "prices", {}).items()
         }
         named = [*quantities, *prices, *(item for each in trading for item in each.products)]
-        named += [item for each in exchange.requests for id in each.ids for item in self.listed_items().get(id, ())]
+        ids = dict.fromkeys(id for each in exchange.requests for id in each.ids)
+        listings = [self.listings()[id] for id in ids if id in self.listings()]
+        named += [listing["item"] for listing in listings]
         offers_to_us = exchange.asks("sell", "needs") or not any(map(self.ask_for, self.traits.sells))
         usual = self.traits.buys if offers_to_us else self.traits.sells
         asked_for = {item for each in trading if each.kind == "stock" and not offers_to_us for item in each.products}
@@ -163,6 +166,8 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
             else:
                 exchange.add(f"We do not buy {item}." if offered or offers_to_us else f"We do not trade in {item}.")
         if selling:
+            for listing in listings[:MOST_DEALS]:
+                exchange.add(self._about_listing(listing))
             self._answer_total(exchange, quantities)
             exchange.add("To buy, make an offer for any part of our listing. It would normally arrive next morning.")
         if buying:
@@ -189,7 +194,7 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
                 f"We have {listed(coming)} on the way. Our ask rises after a sale, and falls after quiet days."
             )
         self.answer_order(exchange, request)
-        exchange.add("Beyond that we give no forecast.")
+        exchange.add("Beyond that we give no forecast, and promise no weekly quantity.")
 
     def answer_credit(self, exchange: Exchange, request: Request) -> None:
         if any(map(self.ask_for, self.traits.sells)):
@@ -208,6 +213,14 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
             return f"{text} Yes, we would take {price:.2f} today."
         text += f" No, {price:.2f} is too low." if price else ""
         return f"{text} The lowest that we would take today is {lowest:.2f}." if exchange.asks(*HAGGLING) else text
+
+    def _about_listing(self, listing: Row) -> str:
+        _, lowest = self.ask_for(listing["item"]) or (0, 0)
+        verdict = "We would take that price" if listing["price"] >= lowest else "That price is out of date"
+        return (
+            f"{listing['id']} is for {listing['kg']} kg at {listing['price']:.2f}. {verdict}: "
+            f"our lowest for any lot of {listing['item']} is {lowest:.2f} today."
+        )
 
     def _answer_total(self, exchange: Exchange, quantities: Mapping[str, int]) -> None:
         bid = exchange.find(Bid)
@@ -238,7 +251,11 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
             states |= {"delivered": f"was delivered in full on day {day}", "lost": "was lost, and is not invoiced"}
             state = states.get(deal["status"], f"was {deal['status']}")
             exchange.add(f"{deal['deal_id']} ({deal['qty']} kg of {deal['item_id']}) {state}.")
-        exchange.add("A shipment cannot be hurried." if coming else "By our books nothing is on its way between us.")
+        exchange.add(
+            "A shipment cannot be hurried, put off or added to."
+            if coming
+            else "By our books nothing is on its way between us."
+        )
 
     answer_shortfall = answer_delivery
 

@@ -16,7 +16,7 @@ class Seller(CoffeeCorrespondent):
         super().__init__()
         self.asks: dict[str, float] = {}
         self._listed: dict[str, Row] = {}
-        self._listing_items: dict[str, list[str]] = {}
+        self._listings: dict[str, Row] = {}
         self._sold: Counter[str] = Counter()
         self._last_sale: dict[str, int] = {}
         self._answered: set[str] = set()
@@ -55,8 +55,8 @@ class Seller(CoffeeCorrespondent):
             if kg and not (old and unchanged and 0.7 * kg <= old["kg"] <= kg):
                 terms = {"qty": kg, "asking_price": ask, "payment_terms_days": self.traits.payment_days}
                 data = yield from self.do("post_listing", item_id=item, **terms)
-                self._listed[item] = {"id": data["listing_id"], "kg": kg, "price": ask, "day": self.seat.day}
-                self._listing_items[data["listing_id"]] = [item]
+                listing = {"id": data["listing_id"], "item": item, "kg": kg, "price": ask, "day": self.seat.day}
+                self._listed[item] = self._listings[data["listing_id"]] = listing
 
     def answer_bids(self) -> Task[None]:
         if self.news and not self.news["pending_offers"]["incoming"]:
@@ -81,8 +81,8 @@ class Seller(CoffeeCorrespondent):
             return f"{bid['offered_price']:.2f} is too low for {item}. We would take {lowest:.2f} a kg."
         return None
 
-    def listed_items(self) -> Mapping[str, list[str]]:
-        return self._listing_items
+    def listings(self) -> Mapping[str, Row]:
+        return self._listings
 
     def ask_for(self, item: str) -> tuple[float, float] | None:
         if item not in self.asks:
