@@ -197,7 +197,7 @@ def _paired(
     """Each number's product. A sentence mostly keeps to one order, so the order that fits every number wins."""
     ahead = {at: place for at in numbers if (place := after(passage, at)) is not None and place not in taken}
     behind = {at: place for at in numbers if (place := _product_before(passage, at)) is not None and place not in taken}
-    # In "water stays, add 24 coffee", the 24 does not reach back past the comma.
+    # In "water stays, add 24 cola", the 24 does not reach back past the comma.
     behind = {
         at: place
         for at, place in behind.items()
