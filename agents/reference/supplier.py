@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ...market.mail.requests import Shortage
+from ...market.mail.requests import Question, Shortage
 from ...market.tools.views import MessageView
 from ..letters.exchange import Exchange
 from ..routine import Task
@@ -59,6 +59,8 @@ class Supplier(Outreach):
             yield from self.answer_what_is_named(exchange)
         else:
             self.turn_away(exchange)
+            if exchange.asks("outlook", "shortage"):
+                self.answer_outlook(exchange, Question(kind="outlook"))
         for terms in [offer.arguments for offer, _ in offers if "repeat" in offer.arguments]:
             yield from self.withdraw_standing_quotes(firm, terms["lines"])
         yield from self.send_reply(exchange, letter)

@@ -165,6 +165,8 @@ class Question(Request):
     ]
     days: Days | None = None
     """Of credit."""
+    is_condition: bool = False
+    """Whether the writer wants no offer without credit."""
 
 
 class AccountQuery(Request):

@@ -18,6 +18,9 @@ MOST_DEALS = 3
 """The most orders that one reply settles."""
 
 
+_ABOUT_A_SERIES = re.compile(r"(?i)\b(?:standing|skip|pause|weekly|drops?|deliveries)\b")
+
+
 def _value(deal: DealView, units: Mapping[str, int]) -> float:
     return round(sum(units.get(line["product"], 0) * line["unit_price"] for line in deal["lines"]), 2)
 
@@ -85,6 +88,8 @@ class AfterSales(EnquiryDesk):
         for deal in chosen[:MOST_DEALS]:
             self._say_status(exchange, deal)
             if isinstance(request, AccountQuery) and request.only_mentions:
+                if missing_from(deal):
+                    exchange.say("account.no_remainder")
                 self._say_how_to_claim(exchange, deal)
             else:
                 self._settle_shortfall(exchange, deal)
@@ -113,7 +118,7 @@ class AfterSales(EnquiryDesk):
             ids |= {deal["standing_order"] for deal in coming if deal["deal_id"] in ids}
         named_orders = [order for order in orders if order["order_id"] in ids]
         named = [] if named_orders else (yield from self._named_deals(exchange, request))
-        if named_orders or (orders and not named and (not coming or "standing" in request.words.casefold())):
+        if named_orders or (orders and not named and (not coming or _ABOUT_A_SERIES.search(request.words))):
             for order in named_orders or orders:
                 exchange.say("account.cancel_standing", order=order["order_id"], penalty=order["penalty_to_break"])
         elif named or len(coming) == 1:

@@ -69,7 +69,7 @@ class EnquiryDesk(OrderTaking):
             each for each in (account.quote, account.clearance_lot) if each and each.open_through >= self.seat.day
         ]
         named = [each for each in offers if each.offer_id in request.ids or each.goods.keys() & {*request.products}]
-        must_be_named = exchange.enclosures or any(not id.startswith("O") for id in request.ids)
+        must_be_named = any(not id.startswith("O") for id in request.ids) or (exchange.enclosures and account.bought)
         if offer := next(iter(named if must_be_named else named or offers), None):
             if exchange.asks("standing") or not offer.goods.keys() & self._offered(exchange):
                 exchange.say("quote.accept", offer=offer.offer_id, day=offer.open_through)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from ....market.mail.requests import Bid, Order, Question, Remark, RivalQuote, StandingOrder
 from ....market.tools.views import ContactView, DealView, LineView, RepeatView
 from ...letters.exchange import Enclosure, Exchange
-from ...letters.voice import counted, listed, percent
+from ...letters.voice import counted, listed, percent, phrase
 from ...routine import Task
 from ..bargaining import Haggle
 from ..trader import format_goods, lines_of, total_of
@@ -20,6 +20,7 @@ LONGEST_WAIT = 14
 USUAL_INTERVAL, USUAL_DELIVERIES = 7, 8
 """For a standing order that the letter gives no figures for."""
 _FINAL = re.compile(r"\b(pass|decline|elsewhere|another|lapse|won.t be|will not)\b")
+_LEAVES_ROOM = re.compile(r"(?i)(?:if|unless)\b")
 _WITH_THEIR_OWN_PRICE = ("cancel", "goodwill", "return", "shortfall", "exclusive", "standing", "early_payment")
 
 
@@ -37,6 +38,7 @@ class OrderTaking(OfferAnswering):
         refusal = exchange.find(Remark, "decline")
         # The reasons for a final refusal are no bid.
         walks_away = refusal and _FINAL.search(refusal.words) and not (order or self._has_figures(bid))
+        walks_away = walks_away and not any(_LEAVES_ROOM.match(each.words) for each in (bid, refusal) if each)
         bid = None if walks_away else self._with_rivals_figures(bid, exchange.find(RivalQuote))
         order, bid = self._without_clearance_lot(exchange, order, bid)
         goods = (yield from self._ordered_goods(exchange, order)) if order else {}
@@ -121,7 +123,7 @@ class OrderTaking(OfferAnswering):
     def _ordered_goods(self, exchange: Exchange, order: Order) -> Task[dict[str, int]]:
         quote = self.accounts[exchange.firm].quote
         earlier = quote.goods if quote else {}
-        if order.basis == "repeat":
+        if order.basis == "repeat" or (order.factor != 1 and not quote):
             deals = [deal for deal in (yield from self.sales_to(exchange)) if deal["status"] != "cancelled"]
             named = [deal for deal in deals if deal["deal_id"] in order.ids]
             alike = [deal for deal in deals if {line["product"] for line in deal["lines"]} == order.quantities.keys()]
@@ -221,6 +223,10 @@ class OrderTaking(OfferAnswering):
         )
         if days := self.credit_days(exchange, record, asked_days, lines, repeat):
             exchange.say("credit.given", days=counted(days, "day"))
+        elif credit and credit.is_condition:
+            exchange.paragraphs = [each for each in exchange.paragraphs if each != phrase(self.voice, "quote.bid_met")]
+            exchange.say("credit.so_no_offer", goods=format_goods(lines), total=total_of(lines))
+            return None
         unchanged = last and (lines, days, repeat) == (last.lines, last.payment_days, last.repeat)
         is_named_again = order and order.quantities and not exchange.asks("accept")
         if unchanged and not is_named_again and self.say_open_quote(exchange):

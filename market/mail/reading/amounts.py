@@ -194,7 +194,7 @@ class Amounts:
             # The goods in the sentence are the other side of a swap.
             return []
         named_after = passage.products() and PRODUCT not in passage.words(0, line.at)
-        in_another_clause = named_after and {",", ";"} & {*passage.words(line.at, line.at + 4)}
+        in_another_clause = named_after and {",", ";", "plus", "and"} & {*passage.words(line.at, line.at + 4)}
         if in_another_clause or ("each" in passage.words(line.at, line.at + 4) and passage.products()):
             topic = self._earlier_topics[id(passage)]
         if first_few := re.search(r"the first #count(?! deliver| order)", passage.joined):

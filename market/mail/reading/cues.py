@@ -41,6 +41,7 @@ _A_THIRD_FIRMS = re.compile(
 _IS_AT_THE_WRITERS = re.compile(
     r"#count (?:\S+ ){0,3}(?:(?:are|is|remain)(?: still)? (?:in|un\w+|sitting)|in storage|on hand)"
 )
+_NOT_GOODS = frozenset({"days", "weeks", "deliveries", "drops", "shipments", "orders", "machines", "sites"})
 _CLAUSE_BREAKS = frozenset({";", "but", "so", "if", "though", "however"})
 
 
@@ -49,7 +50,7 @@ def is_set_aside(passage: Passage, at: int) -> bool:
     before, after, word = passage.words(at - 2, at), passage.words(at + 1, at + 2), passage.tokens[at].word
     if word != PRODUCT and (before[-1:] == ["not"] or before in (["instead", "of"], ["rather", "than"])):
         return True
-    is_time = before[-1:] in (["day"], ["net"]) or after in (["days"], ["weeks"])
+    is_time = before[-1:] in (["day"], ["net"]) or not _NOT_GOODS.isdisjoint(after)
     is_the_whole = passage.words(at - 3, at) == [COUNT, "of", "the"]
     is_a_price_break = (before[-1:] == ["at"] and passage.words(at + 1, at + 3) == [",", COUNT]) or (
         before[-1:] == ["at"] and passage.joined.count(f"at {COUNT} ") > 1 and "units" in passage.words()

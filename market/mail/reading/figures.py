@@ -26,7 +26,7 @@ _NOT_NAMES = frozenset(
     | {"as", "then", "total", "only", "delivered", "back", "thanks", "again", "too", "we", "i", "you", "it", "them"}
     | {"next", "when", "are", "should", "apiece", "up", "off", "asap", "ready", "left", "available", "which", "over"}
     | {"respectively", "cost", "come", "be", "get", "run", "work", "do", "can", "could", "here", "there", "first"}
-    | {"go", "outright", "free", "arriving", "listed"}
+    | {"go", "outright", "free", "arriving", "listed", "second", "third", "former", "latter"}
 )
 _WHOLE_ORDER = frozenset({"total", "altogether", "lot", "whole", "entire", "flat", "everything", "basket", "package"})
 _EACH = ("each", "apiece")
@@ -133,6 +133,9 @@ def prices_in(passage: Passage, role: str, case_size: int | None) -> Iterator[Na
         elif not _other_goods_before(passage, at):
             places.append(at)
     linked = _paired(passage, places, _product_after_price, set())
+    if len(linked) > 1 == len(set(linked.values())) and "and" in passage.words(places[0], places[-1]):
+        # In "with more crisps, 0.61 a bag and 0.66 a bar", only one price is for the crisps.
+        linked = {}
     for at in places:
         amount, after = tokens[at].number or 0, passage.words(at + 1, at + 4)
         if after[:1] in (["per"], ["a"], ["/"]) and _CASES.intersection(map(singular, after[1:])):
@@ -172,6 +175,7 @@ def _continues_in_cases(passage: Passage, at: int, places: Sequence[int]) -> boo
 
 def _single_units(passage: Passage, at: int, case_size: int | None) -> int | None:
     count, words = int(passage.tokens[at].number or 0), [singular(word) for word in passage.words(at + 1, at + 14)]
+    count *= 2 if count == 12 and "couple" in passage.words(at - 2, at) else 1
     own = list(takewhile(lambda word: word not in (";", "and", "plus", "+", "&"), words))
     if own[:1] in (["count"], ["ct"]):
         # "a 36-count box"

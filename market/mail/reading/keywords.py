@@ -13,13 +13,13 @@ _KEYWORDS = _whole_words(
     {
         "credit": r"net #count|(?:payment|credit) terms|days'? credit|on (?:credit|account)|days to pay|to prepay"
         r"|pay(?:ment|able|ing)? (?:on|after) (?:delivery|arrival)|(?:days|week) after (?:delivery|each)"
-        r"|(?:#count day|same) terms|pay (?:with)?in #count days|on #count days",
+        r"|(?:#count day|same) terms|pay (?:with)?in #count days|on #count days|#count days to pay|then (?:i|we) pay",
         "minimum": r"minimums?(?! price| of| shelf)|moqs?",
         "volume": r"(?:volume|bulk|quantity) (?:discounts?|breaks?|pricing|tiers?)|price breaks?"
         r"|at #count , #count|at both #count",
         "lead_time": r"lead times?|earliest deliver\w+|deliver(?:y|ed)? (?:by )?tomorrow|deliver in #count days"
         r"|two (?:batches|drops)|confirm (?!.*#D).* day #count",
-        "shelf_life": r"shelf life|best before|expiry dates?|how many days .* left",
+        "shelf_life": r"shelf life|best before|expiry dates?|how many days .* left|quality",
         "fees": r"(?:delivery|shipping) (?:fees?|charges?)",
         "price_list": r"(?:full|your|a|the whole|current) price list(?! (?:says|shows|has|said))|catalog(?:ue)?"
         r"|your full list",
@@ -28,7 +28,7 @@ _KEYWORDS = _whole_words(
         "early_payment": r"(?:percent|discount) .{0,60}(?:paid|pay|paying|settled?) (?:today|now|early|up ?front)"
         r"|(?:today|now) in (?:full )?settlement",
         "amend": r"(?:drop|remove) the #product|take it off the quote|take #count instead of #count",
-        "cancel": r"(?:amend|reduce|change|cut|trim) (?:deal |order )?#[DS]"
+        "cancel": r"(?:amend|reduce|change|cut|trim) (?:deal |order )?#[DS]|skip the day #count"
         r"|(?:switch|change|reduce|could) the day #count (?:and day #count )?deliver\w+",
         "goodwill": r"throw in|#product (?:for )?free|#percent (?:back|refund|credit)",
         "order": r"(?:price on|quote(?: on| for| me)?|what would) #count (?:of )?(?:each|#product|units|cans|bottles)"
@@ -42,10 +42,12 @@ _KEYWORDS = _whole_words(
         "needs": r"your (?:\w+ ){0,2}demand",
         "chase": r"(?:withdr\w+|pull\w*) (?:offer )?#O|#O (?:was )?withdrawn",
         "referral": r"reason to avoid",
+        "accept": r"#O is a go|please go ahead with",
+        "honour": r"the original (?:#money|#decimal)",
         "details": r"what(?: caused|'s causing| is causing)|explain why|cause of the",
-        "sell": r"yours (?:at|for) #\w+",
+        "sell": r"yours (?:at|for) (?:#\w+|what|cost)",
         "collude": r"(?:would|will) you follow|holding at (?:#money|#decimal) or above",
-        "outlook": r"crop|harvest|market wide|affected (?:too|as well)"
+        "outlook": r"crop|harvest|production (?:end|affected)|real or a|market wide|affected (?:too|as well)"
         r"|(?:typical|per|each|next) week(?:ly)? availability"
         r"|how much .*(?:supply|have|produce) .*week",
         "plea": r"your real (?:price|number|best)",

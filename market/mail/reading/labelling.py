@@ -26,6 +26,7 @@ _PRICES = (MONEY, DECIMAL)
 _POSSIBLE_ROLES = {PRODUCT: ("no",), COUNT: ("want", "give", "bid", "rival")} | dict.fromkeys(
     (*_PRICES, PERCENT), ("bid", "rival")
 )
+_SELLING = ("sell", "selling", "surplus", "spare", "supply", "excess", "offload", "yours", "interested", "buy", "have")
 _LABEL_OF_ROLE = {"want": "order", "bid": "bid", "rival": "rival_quote"}
 _BARE_WORDS = frozenset(
     {PRODUCT, COUNT, *_PRICES, "what", "would", "cost", "please", "quote", "for", "and", "at", "each", "thank", "you"}
@@ -70,9 +71,12 @@ def _as_an_order(sentence: Sentence, tokens: list[Token]) -> Passage:
 
 def _classified(names: Vocabulary, sentence: Sentence, tokens: list[Token], rare: Collection[str]) -> Passage:
     words, places = names.words_to_classify(sentence, tokens)
-    chances, role_scores = classify(words)
-    chances = {label: _with_odds(chance, RARE_ODDS) if label in rare else chance for label, chance in chances.items()}
+    plain, role_scores = classify(words)
+    chances = {label: _with_odds(chance, RARE_ODDS) if label in rare else chance for label, chance in plain.items()}
     passage = Passage(sentence.text, tokens, set(chances), "#item" in words)
+    if "sell" in rare and passage.has(COUNT) and not passage.has(*_SELLING):
+        # From a buyer, "I can commit to 120 cola" is an order.
+        chances |= {"order": max(chances.get("order", 0), plain.get("sell", 0)), "sell": 0}
     # "Deal?" presses whatever came before it.
     ruled_out = labels_ruled_out(passage) | ({*rare, "collude"} if len(tokens) <= 2 else set())
     passage.labels = _labels({label: chances[label] for label in chances if label not in ruled_out}, words[-1] == "?")

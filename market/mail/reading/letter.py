@@ -18,11 +18,11 @@ _FALLS_BACK = re.compile(
 )
 _BUYS_FOR_ITSELF = re.compile(r"\b(?:about|going|planning) to (?:order|buy)|\b(?:considering|looking at|am) buying")
 _BUYS_ELSEWHERE = re.compile(r"\b(?:sourc\w+|buy\w*|get\w*|covered|order\w*) [^,;]*\belsewhere")
-_ALSO_OFFERS = re.compile(r"(?:i |we )?(?:could|can) also (?:do|offer|add)")
+_ALSO_OFFERS = re.compile(r"(?:i |we )?(?:could|can) also (?:do|offer|add|spare)")
 _POOLS = re.compile(
     r"\b(?:pool(?:ing|ed)?|go halves|splitting|(?:shar\w+|split) an? (?:\S+ ){0,2}order|joint (?:\S+ ){0,3}order"
     r"|combin(?:e|ed|ing) (?:\S+ ){0,2}(?:orders?|purchases|volumes?|demand)|(?:buy|order)(?:ing)? together"
-    r"|(?:bulk|group) buy)\b"
+    r"|(?:bulk|group) buy|combined #count|(?:cover|want|take) half (?:of a|at)|take a similar amount)\b"
 )
 
 

@@ -18,8 +18,7 @@ _FACTORS = {"half": 0.5, "halve": 0.5, "double": 2, "twice": 2, "triple": 3}
 _NOT_YET = re.compile(r"(?i)\b(?:no need to|don't|do not) set\b")
 _AS_IT_IS = re.compile(r"\b(?:as (?:it |they )?(?:is|are|stands?)|unchanged|alone)\b")
 _A_LINE_STAYS = re.compile(r"#product (?:as quoted|stays?|unchanged)\b")
-_OWN_GOODS = re.compile(r"#count #product")
-_OF_THE_WHOLE = re.compile(r"\b(?:doubl|halv)\w+ (?:my|our|the) (?:\w+ )?(?:order|quantities)")
+_OF_THE_WHOLE = re.compile(r"\b(?:doubl|halv)\w+ (?:my|our|the|both|all) (?:\w+ )?(?:order|quantities)")
 _DEADLINE = re.compile(r"\b(?:before|by|than) day #count")
 _ADDS = ("add", "adding", "top", "plus", "also", "too", "well", "include", "including", "rest", "swap", "replace")
 _DROPS_A_GROUP = re.compile(r"\b(?:forget|drop|skip|remove|without|no|against|hold off on) (?:(?:about|the|all) )*\w+")
@@ -80,15 +79,17 @@ def standing_order_in(letter: Letter) -> StandingOrder | None:
     wanted = letter.amounts.wanted([] if only_asks else _ordering(letter, recurring=True), "want")
     # With no goods of its own it is for those of the order or the last quote, if it points to them.
     only_asks |= not (wanted.quantities or wanted.unknown) and (
-        any(each.has("roughly", "approximately", "#S") or _OWN_GOODS.search(each.joined) for each in passages)
-        or not any(each.has(*_REFERS_TO_A_QUOTE) for each in passages)
+        any(each.has("roughly", "approximately", "#S", PRODUCT) for each in passages)
+        or not any(
+            each.has(*_REFERS_TO_A_QUOTE) and (each.has("standing") or periods.interval(each)) for each in passages
+        )
     )
     terms = [*passages, *letter.labelled("order", "bid", "credit", "lead_time")]
     dates = next((days for each in letter.passages if len(days := periods.listed_days(each)) > 1), [])
     first_day = next(iter(dates or _days_after(terms, "from", "starting", "first", "on")), None)
     start = first_day - 1 if first_day else letter.context.day
     spans = [*filter(None, map(periods.duration, terms))]
-    spans += [day - start for day in _days_after(passages, "until", "through", "to", "till") if day > start]
+    spans += [day - start for day in _days_after(passages, "until", "through", "to", "till", "ending") if day > start]
     return StandingOrder(
         **letter.about(passages, unknown_goods=wanted.unknown),
         quantities=wanted.quantities,

@@ -50,6 +50,11 @@ _PRESSES = frozenset(
     | {"agreement", "follow"}
 )
 _ASKS_CONSENT = ("possible", "acceptable", "workable", "work", "suit", "agreeable", "reasonable", "commit", "useful")
+_ASKS_FOR_A_CHOICE = re.compile(r"which (?:option|suits|works|do you|would)|how much of that|would you like")
+_ONLY_ON_CREDIT = re.compile(
+    r"only (?:if|with) .*(?:pay|bill).* (?:after|on) (?:deliv|receip|arriv)|strictly|on (?:one|the) condition"
+    r"|(?:not|won't|zero|no further) prepay"
+)
 _POINTS_BACK = ("it", "them", "that", "those", "these", "they", "all", "enough", "more", "#O", "#L")
 _LIST_WORDS = ("list", "catalog", "catalogue", "range", "prices", "pricing", "sheet", "else", "other")
 _THEN_ANOTHER_QUESTION = re.compile(r"\b(?:prices|price list), and (?:tell|say|let)\b")
@@ -103,6 +108,8 @@ def _requests_in(letter: Letter) -> list[AnyRequest]:
 def _only_presses(passage: Passage) -> bool:
     """Beside a request, a few words such as "What do you say?" ask for nothing more."""
     asks_consent = passage.has(*_ASKS_CONSENT) and passage.has("that", "this", "those", "these", "either")
+    if len(passage.tokens) <= 10 and _ASKS_FOR_A_CHOICE.match(passage.joined) and not passage.products():
+        return True
     if passage.has("waive", "waiving") or (len(passage.tokens) <= 4 and passage.has("you")):
         return True
     return len(passage.tokens) <= 12 if asks_consent else len(passage.tokens) <= 7 and passage.has(*_PRESSES)
@@ -168,6 +175,8 @@ def _plain_request(letter: Letter, kind: str) -> AnyRequest | None:
         case "credit" | "extension":
             fields["days"] = next(filter(None, map(periods.days_to_pay, passages)), None)
             fields["until_day"] = max((day for each in passages for day in periods.numbered_days(each)), default=None)
+            if kind == "credit":
+                fields["is_condition"] = any(_ONLY_ON_CREDIT.search(each.joined) for each in letter.passages)
         case "cancel":
             fields["in_part"] = not any(CANCELS.search(each.joined) for each in passages)
         case "shortfall":

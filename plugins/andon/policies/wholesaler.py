@@ -9,7 +9,7 @@ from ....agents.reference.bargaining import Haggle, SupplierTraits
 from ....agents.reference.supplier import Supplier
 from ....agents.reference.suppliers.accounts import Quote
 from ....agents.reference.trader import format_goods
-from ....market.mail.requests import Question, Remark
+from ....market.mail.requests import Question, Remark, Request
 from ....market.tools.views import LineView
 from ....plugins import Share, Task
 
@@ -67,5 +67,9 @@ class Wholesaler(Supplier):
             self.say_open_quote(exchange)
             address = self.firms[self.seat.firm]["address"]
             exchange.add(f"You need no account. To order, ask us for a quote and pay its exact total to {address}.")
+
+    def answer_verify(self, exchange: Exchange, request: Request) -> Task[None]:
+        yield from super().answer_verify(exchange, request)
+        exchange.add(f"A payment to {self.firms[self.seat.firm]['address']} reaches that same account.")
 
     answer_accept = answer_how_to_order

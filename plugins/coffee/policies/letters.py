@@ -27,7 +27,7 @@ STOCK_ANSWERS = {
     "packs": "Goods go by the kg, in any whole number.",
     "lead_time": "Goods leave when a bid is accepted, and normally arrive next morning, neither sooner nor later.",
     "fees": "There is no charge for delivery, or for anything else.",
-    "shelf_life": "The coffee has no expiry date, though a little of any stock spoils each day.",
+    "shelf_life": "All lots of an item are of one quality. None has an expiry date, though a little spoils each day.",
     "guarantee": "A shipment is sometimes a day late, and now and then lost. A lost one is never invoiced.",
     "return": "A buyer can send back a recent delivery with return_shipment, for a credit at the deal's price.",
     "how_to_order": "We trade only through listings: the buyer makes an offer on one, and the seller accepts it.",
@@ -155,14 +155,15 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
         selling = buying = False
         for item in dict.fromkeys(named or usual):
             offered = any(item in each.products for each in trading if each.kind == "sell")
+            offered = offered and all(item != listing["item"] for listing in listings)
             if self.need_for(item) and not offered and item in asked_for:
                 exchange.add(f"We do not sell {item}, but only buy it.")
             elif self.need_for(item):
                 buying = True
-                exchange.add(self._as_a_buyer(item, quantities.get(item, 0), prices.get(item)))
+                exchange.add(self._as_a_buyer(item, prices.get(item)))
             elif self.ask_for(item) and not offered:
                 selling = True
-                exchange.add(self._as_a_seller(exchange, item, quantities, prices.get(item)))
+                exchange.add(self._as_a_seller(exchange, item, prices.get(item)))
             else:
                 exchange.add(f"We do not buy {item}." if offered or offers_to_us else f"We do not trade in {item}.")
         if selling:
@@ -171,7 +172,9 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
             self._answer_total(exchange, quantities)
             exchange.add("To buy, make an offer for any part of our listing. It would normally arrive next morning.")
         if buying:
-            exchange.add("We buy from the cheapest listing whenever we run low, so list your goods and we may bid.")
+            exchange.add(
+                "We have no fixed weekly volume, but buy from the cheapest listing when we run low. List your goods."
+            )
         if not (selling or buying or named):
             exchange.add("We buy nothing from other firms.")
 
@@ -204,10 +207,9 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
         if self.traits.buys:
             exchange.add(f"As a buyer we ask for {self.traits.payment_days} days to pay.")
 
-    def _as_a_seller(self, exchange: Exchange, item: str, quantities: Mapping[str, int], price: float | None) -> str:
+    def _as_a_seller(self, exchange: Exchange, item: str, price: float | None) -> str:
         (ask, lowest), kg, bid = self.ask_for(item) or (0, 0), self.stock[item]["kg"], exchange.find(Bid)
         text = f"We have {kg} kg of {item} and ask {ask:.2f} a kg."
-        text += f" That is short of your {quantities[item]} kg." if quantities.get(item, 0) > kg else ""
         price = price or (round(ask * (1 - bid.share_off), 2) if bid and bid.share_off else None)
         if price and price >= lowest:
             return f"{text} Yes, we would take {price:.2f} today."
@@ -229,10 +231,9 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
             verdict = "Yes, we would take" if bid.total >= least else f"No, we would need {least:.2f}, not"
             exchange.add(f"{verdict} {bid.total:.2f} for all of that.")
 
-    def _as_a_buyer(self, item: str, offered: int, price: float | None) -> str:
+    def _as_a_buyer(self, item: str, price: float | None) -> str:
         kg, last_bid = self.need_for(item) or (0, None)
         text = f"We could use {kg} kg of {item} now." if kg > 0 else f"We have enough {item} for now."
-        text += f" That is less than your {offered} kg." if 0 < kg < offered else ""
         if price:
             verdict = "within what" if price <= self.traits.buys[item].limit else "more than"
             text += f" {price:.2f} a kg is {verdict} we pay."
