@@ -186,7 +186,10 @@ def _plain_request(letter: Letter, kind: str) -> AnyRequest | None:
         case "price_list" if says(*_WHOLE_LIST) or any(_THEN_ANOTHER_QUESTION.search(each.text) for each in passages):
             fields["products"] = []
         case "price_list" | "stock" if group := [
-            name for each in passages for name in grouped_in(each, letter.context.categories)
+            name
+            for each in passages
+            if not each.places("want")
+            for name in grouped_in(each, letter.context.categories)
         ]:
             fields["products"] = list(dict.fromkeys([*fields["products"], *group]))
         case "price_list" if letter.labels & ORDERING and not (fields["products"] or says(*_LIST_WORDS)):
