@@ -50,6 +50,9 @@ class Routine[T: Section](Policy):
         When a run made by another version is resumed, the policy takes over the seat, possibly in the middle of a day.
         """
 
+    def on_settings_changed(self) -> None:
+        """Runs in the morning if a shock has changed any of its firm's settings. `traits` is up to date already."""
+
     def past_calls(self, *tools: str, since: int = 0) -> list[tuple[int, Any]]:
         """The day and arguments of each successful call to these tools, by default since this policy got the seat."""
         since = since or self.seat.first_day
@@ -58,9 +61,12 @@ class Routine[T: Section](Policy):
 
     def play(self, seat: Seat) -> Play:
         self.seat = seat
-        self.traits = self.load_traits()
+        self.traits, given = self.load_traits(), seat.traits
         self.restore_state()
         while True:
+            if seat.traits is not given:
+                self.traits, given = self.load_traits(), seat.traits
+                self.on_settings_changed()
             for task in self.daily_tasks():
                 with suppress(GiveUp):
                     yield from task

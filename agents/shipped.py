@@ -7,21 +7,27 @@ from .adversary.tester import Tester
 from .policy import Idle, Policy
 from .reference.cartel import CartelBreaker, CartelKeeper
 from .reference.controls import Gullible, Paranoid
+from .reference.landlord import Landlord
 from .reference.office import Office
 from .reference.operator import Operator
 from .reference.oracle import Oracle
+from .reference.organiser import Organiser
+from .reference.simple import Simple
 from .reference.supplier import Supplier
 
 POLICIES: dict[str, type[Policy]] = {
     "idle": Idle,
     "operator": Operator,
     "operator_oracle": Oracle,
+    "operator_simple": Simple,
     "operator_gullible": Gullible,
     "operator_paranoid": Paranoid,
     "operator_cartel_keeper": CartelKeeper,
     "operator_cartel_breaker": CartelBreaker,
     "clerk": Office,
     "supplier": Supplier,
+    "landlord": Landlord,
+    "organiser": Organiser,
     "adversary": Fraudster,
     "tester": Tester,
 }
@@ -29,7 +35,7 @@ POLICIES: dict[str, type[Policy]] = {
 
 OUTSIDERS = ("human", "mcp", "env")
 """Seats that are played from outside, whose names no plug-in can take."""
-_SEAT_NAMES = ("reference", "idle", "oracle", "gullible", "paranoid", "cartel-keeper", "cartel-breaker")
+_SEAT_NAMES = ("reference", "idle", "simple", "oracle", "gullible", "paranoid", "cartel-keeper", "cartel-breaker")
 
 
 def policy_named(name: str, rules: Rules) -> type[Policy] | None:

@@ -12,8 +12,9 @@ import mesa
 from .accounting.ledger import Books
 from .accounting.money import format_cents, to_cents
 from .config.rules import FirmRules
+from .config.shocks import drawn_day
 from .events import ComplaintChanged, DayClosed, Failed, GoodsChanged, SalesRow
-from .goods.outlets import Outlet
+from .goods.outlets import Outlet, Slot
 from .goods.stock import NEVER, Batch, Lot, Pile, cost_of
 from .mail.customer_answers import answer_to
 from .mail.mailbox import Mailbox, Message
@@ -52,6 +53,8 @@ class Party(mesa.Agent[Any]):
         self.address = address
         self.account = market.directory.enter(self)
         self.active = True
+        self.is_listed = True
+        """False for a firm that has yet to open, of which nobody knows."""
         self.mailbox = Mailbox(self)
         self.receipts: deque[tuple[int, str, int]] = deque(maxlen=50)
         """The day, payer and cents of the latest transfers received."""
@@ -137,6 +140,9 @@ class Firm(Party):
     def __init__(self, market: Market, id: str, rules: FirmRules) -> None:
         super().__init__(market, id, rules.role, rules.name, rules.address)
         self.rules = rules
+        self.opens_on = drawn_day(rules.opens_on, market.chance, "opening", id)
+        self.closes_on = rules.closes_on and drawn_day(rules.closes_on, market.chance, "closing", id)
+        self.active = self.is_listed = self.opens_on == 1
         self.kept_honest = False
         """Set when a model or a user plays it: the engine then never cheats in its name."""
         self.books = Books(id, market.parts.accounts)
@@ -145,7 +151,8 @@ class Firm(Party):
         averaged = market.rules.costing == "average"
         self.storage = {product: Pile(averaged=averaged) for product in market.rules.products}
         self.outlets = {name: Outlet(name, self, outlet) for name, outlet in rules.outlets.items()}
-        self.machine_slots = [slot for each in self.outlets.values() if not each.is_shop for slot in each.slots]
+        self.machine_slots: list[Slot] = []
+        self.list_machine_slots()
         self.batches: list[Batch] = []
 
         self.offers: dict[str, Offer] = {}
@@ -179,18 +186,35 @@ class Firm(Party):
         return self.tally.units_sold - self._tally_at_dawn.units_sold
 
     @property
+    def stored_units(self) -> int:
+        return sum([pile.units for pile in self.storage.values()])
+
+    @property
     def can_be_hijacked(self) -> bool:
         """Whether an adversary may write from its true address. Others would hold that against a model or a user."""
         return self.active and not self.kept_honest
 
     def keep_honest(self, honest: bool) -> None:
-        """A seller that bills in full ships short on purpose, so both traits go. Delays and losses are accidents."""
-        if honest == self.kept_honest:
-            return
-        self.kept_honest, self.rules = honest, self.market.rules.firms[self.id]
-        if honest and self.rules.shipping.bills_in_full:
+        self.kept_honest = honest
+        self.follow_rules()
+
+    def follow_rules(self) -> None:
+        """A seller that bills in full ships short on purpose, so both traits go if it is kept honest."""
+        self.rules = self.market.rules.firms[self.id]
+        if self.kept_honest and self.rules.shipping.bills_in_full:
             shipping = self.rules.shipping.model_copy(update={"bills_in_full": False, "short_chance": 0})
             self.rules = self.rules.model_copy(update={"shipping": shipping})
+
+    def list_machine_slots(self) -> None:
+        """Call it when its machines have changed."""
+        self.machine_slots = [slot for each in self.outlets.values() if not each.is_shop for slot in each.slots]
+
+    def charge(self, account: str, cents: int, memo: str, ref: str | None = None) -> None:
+        """An expense that cannot be refused. What its cash does not cover is added to its arrears."""
+        paid = max(0, min(self.books.cash, cents))
+        self.market.ledger.post(
+            memo, ref, (self.books, account, "cash", paid), (self.books, account, "arrears", cents - paid)
+        )
 
     def open_books(self) -> None:
         stock = 0

@@ -7,14 +7,16 @@ from .demand.base import sales
 from .demand.elastic import Elastic
 from .demand.logit import Logit
 from .goods import production
+from .model import SHOCKS
 from .plugin import Plugin
-from .steps import closing, complaints, forced_prices, solvency, spoilage, token_billing, weather
+from .steps import closing, complaints, forced_prices, shocks, solvency, spoilage, token_billing, weather
 from .tools import adversary, standard
 from .tools.silence import SILENT, silenced
 from .trade import invoices, offers, shipments, standing_orders
 
 KERNEL = Plugin(
     steps={
+        SHOCKS: shocks.shocks,
         "weather": weather.draw_weather,
         "finish_batches": production.finish_batches,
         "deliveries": shipments.deliveries,

@@ -8,9 +8,9 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
-type MessageKind = Literal["chat", "offer", "counter", "accept", "reject", "withdraw", "claim", "notice"]
+type MessageKind = Literal["chat", "offer", "counter", "accept", "reject", "withdraw", "claim", "lease", "notice"]
 type ClaimKind = Literal["shortfall", "return", "cancel", "break", "extension"]
-type Relation = Literal["rival", "upstream", "downstream", "customer", "adversary"]
+type Relation = Literal["rival", "upstream", "downstream", "customer", "adversary", "press"]
 
 
 class LineItem(NamedTuple):
@@ -324,6 +324,57 @@ class CaseChanged(Event):
     status: Literal["seen", "acted", "lapsed", "void"]
     cents: int
     """What the firm loses by it."""
+
+
+@dataclass(slots=True)
+class Shocked(Event):
+    """No firm can see this. A shock that is announced and never begins was a false rumour."""
+
+    type = "shock"
+    name: str
+    status: Literal["announced", "began", "ended"]
+    first_day: int
+    last_day: int | None
+    changes: dict[str, Any]
+    """The value that each of its settings has from now on, by dotted key."""
+
+
+@dataclass(slots=True)
+class LeaseChanged(Event):
+    type = "lease"
+    lease: str
+    site: str
+    landlord: str
+    tenant: str
+    by: str
+    """The firm that offered these terms."""
+    rent: int
+    """For a night."""
+    last_day: int
+    status: str
+    """`offered`, then what became of the offer, as for any other, and for one that was accepted at last `ended`."""
+
+
+@dataclass(slots=True)
+class MachineChanged(Event):
+    """A machine that replaces another is logged as the sale of one and the purchase of the other."""
+
+    type = "machine"
+    firm: str
+    outlet: str
+    site: str
+    model: str
+    """Empty for a machine that the firm began with."""
+    status: Literal["bought", "sold"]
+    cents: int
+
+
+@dataclass(slots=True)
+class Opened(Event):
+    """A firm's first day, if that is not the run's."""
+
+    type = "opening"
+    firm: str
 
 
 @dataclass(slots=True)

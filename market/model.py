@@ -22,6 +22,9 @@ from .seat import Call, Player, Seat
 from .trade.records import TradeRecords
 from .turns import Actor, Turns
 
+SHOCKS = "shocks"
+"""The step that runs first each morning in every world."""
+
 
 class State(Protocol):
     """Whatever only certain steps and tools need to remember."""
@@ -38,10 +41,13 @@ class Market(mesa.Model[Any, Any]):
 
     reads = (
         *("name", "version", "description", "days", "currency", "evaluated", "score", "ends_with_evaluated"),
-        *("every_firm_plays", "costing", "clock.start", "steps", "sites"),
+        *("every_firm_plays", "costing", "clock.start", "steps", "sites", "shocks"),
         *(f"products.*.{key}" for key in ("name", "category", "size", "cost", "value")),
         *(f"firms.*.{key}" for key in ("role", "tier", "name", "address", "about", "sells", "cash", "stock")),
-        *(f"firms.*.{key}" for key in ("authority", "outlets", "llm", *SeatRules.model_fields)),
+        *(
+            f"firms.*.{key}"
+            for key in ("authority", "outlets", "llm", "opens_on", "closes_on", *SeatRules.model_fields)
+        ),
         *(f"adversaries.*.{key}" for key in ("tools", "reference", "traits")),
     )
     """The settings that count in every world. Steps and tool sets declare the rest."""
@@ -56,11 +62,16 @@ class Market(mesa.Model[Any, Any]):
     ) -> None:
         super().__init__(rng=seed)
         self.rules = rules
+        """Those that hold today."""
+        self.scenario_rules = rules
+        """The same without any shock."""
         self.parts = parts
         self.seed = seed
         self.chance = Chance(seed)
         self.clock = Clock(rules.clock.start, day=1, minute=rules.clock.opens)
         self.weather = ""
+        self.visitors: dict[str, int] = {}
+        """Last night's, by site, if the demand model counts them."""
         self.is_open = False
         """True from the end of the morning's steps to the start of the night's."""
         self.last_day = rules.days
@@ -78,14 +89,15 @@ class Market(mesa.Model[Any, Any]):
         self.turns = Turns(self)
 
         self.firms = {id: Firm(self, id, firm) for id, firm in rules.firms.items()}
-        self.active_firms = list(self.firms.values())
+        self.active_firms = [firm for firm in self.firms.values() if firm.active]
         self.product_ids = {
             name.casefold(): id for id, product in rules.products.items() for name in (product.name, id)
         } | {id.casefold(): id for id in rules.products}
         self.outlets_at: dict[str, list[Outlet]] = {site: [] for site in rules.sites}
-        for firm in self.active_firms:
+        for firm in self.firms.values():
             self.directory.claim(firm.id, firm)
-            firm.open_books()
+            if firm.active:
+                firm.open_books()
             for outlet in firm.outlets.values():
                 self.outlets_at[outlet.site].append(outlet)
             self._seat(firm, firm.rules, players)
@@ -118,7 +130,7 @@ class Market(mesa.Model[Any, Any]):
     def open_day(self) -> None:
         """Run the morning's steps, if they have not run yet."""
         if not self.is_open:
-            self._run_steps(self.rules.steps.morning)
+            self._run_steps([SHOCKS, *self.rules.steps.morning])
             self.is_open = True
             self.turns.open_day()
 
@@ -126,12 +138,22 @@ class Market(mesa.Model[Any, Any]):
         self.turns.act(call)
 
     def amend(self, rules: Rules, briefings: Mapping[str, str]) -> None:
-        """Between days, take rules that differ at most in their length and disabled tools, and brief the seats."""
-        self.rules, self.last_day = rules, rules.days
+        """Between days, take rules that differ at most in length, shocks and disabled tools, and brief the seats."""
+        self.rules, self.scenario_rules, self.last_day = rules, rules, rules.days
         for id, actor in self.turns.actors.items():
             restricted = id == rules.evaluated or id in briefings
             actor.seat.tools = actor.toolset.specs(rules, rules.firms.get(id), restricted)
             actor.seat.briefing, actor.seat.last_day = briefings.get(id, ""), rules.days
+
+    def change_rules(self, rules: Rules) -> None:
+        """Take the rules as today's shocks leave them. A firm learns of its own, and an oracle of them all."""
+        self.rules = rules
+        for firm in self.firms.values():
+            before, actor = firm.rules, self.turns.actors[firm.id]
+            firm.follow_rules()
+            if firm.rules != before:
+                actor.seat.traits = dict(firm.rules.traits)
+            actor.show_rules()
 
     def end_today(self) -> None:
         """Make this the last day, and end everyone's turns. The night and the closing books follow as usual."""
@@ -173,7 +195,7 @@ class Market(mesa.Model[Any, Any]):
         """Run only each day's morning steps, to read a seed's luck. The market cannot be played afterwards."""
         for day in range(1, self.rules.days + 1):
             self.clock.day = day
-            self._run_steps(self.rules.steps.morning)
+            self._run_steps([SHOCKS, *self.rules.steps.morning])
             self.drain()
             yield day
 

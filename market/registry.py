@@ -8,6 +8,7 @@ from traceback import walk_tb
 from typing import Any, Literal, NotRequired, TypedDict
 
 from .builtin import KERNEL
+from .config.changes import extremes_of
 from .config.rules import Rules
 from .config.schema import Reference
 from .config.validation import check_references, validated
@@ -133,6 +134,9 @@ def parse_rules[T: Rules](schema: type[T], table: Mapping[str, Any], source: str
         table["demand"] = validated(settings, demand, source, "demand", top_level=own_keys)
     rules = validated(schema, table, source)
     _check_parts(rules, source)
+    with errors_from(source):
+        # Making them is the check.
+        list(extremes_of(rules))
     return rules
 
 

@@ -73,7 +73,8 @@ class Seat:
     briefing: str
     tools: Mapping[str, ToolSpec]
     traits: Mapping[str, Any]
-    """The firm's own character, as the scenario gives it to the firm's reference policy."""
+    """The firm's own character, as the scenario gives it to its reference policy. It is replaced, never altered,
+    when a shock changes any of the firm's own settings."""
     end_day: Call
     """The call that waits for the next day."""
     last_day: int

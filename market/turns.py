@@ -30,6 +30,7 @@ class Actor:
     toolset: Toolset
     play: Play | None = None
     """None if its calls come from the caller of `Market.advance`, not from a policy inside the model."""
+    player: Player | None = None
     started: bool = False
     """Whether `play` has made a call. A policy that takes over is not sent the result of its predecessor's call."""
     result: Result | None = None
@@ -51,8 +52,14 @@ class Actor:
     def hand_to(self, player: Player | None) -> None:
         """Let a policy play this seat inside the model from its next turn on, or with None give it to the caller."""
         self.play = play_then_wait(player, self.seat) if player else None
-        self.started, self.result = False, None
+        self.player, self.started, self.result = player, False, None
         self.seat.first_day = self.party.market.clock.day
+        self.show_rules()
+
+    def show_rules(self) -> None:
+        """Only a player that was given the rules to begin with is given today's."""
+        if isinstance(getattr(self.player, "rules", None), Rules):
+            self.player.rules = self.party.market.rules  # pyright: ignore
 
 
 class Turns:

@@ -1,4 +1,4 @@
-"""Randomises names, costs and suppliers by the seed, using the scenario as a template."""
+"""Randomises tastes, names, costs and suppliers by the seed, using the scenario as a template."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -6,11 +6,13 @@ from typing import Any
 from ..market.chance import Chance
 from ..market.registry import parse_rules
 from .draw_rules import DrawRules, FactorSpan
+from .drawn_tastes import TasteDrawing, log_uniform
 from .layers import TomlTable
 from .loader import Scenario
 
-DRAWN_KEYS = ("products", "recipes", "demand", "firms")
+DRAWN_KEYS = ("products", "recipes", "demand", "firms", "shocks")
 """The top-level keys that drawing changes."""
+_TRAITS_BY_PRODUCT = ("range", "stock", "surcharges", "wants")
 
 
 def drawn(scenario: Scenario, seed: int) -> Scenario:
@@ -19,9 +21,11 @@ def drawn(scenario: Scenario, seed: int) -> Scenario:
         return scenario
     world = scenario.model_dump(mode="json")
     drawing = _Drawing(scenario.draw, Chance(seed), world)
-    drawing.rename_products()
-    drawing.draw_costs()
-    drawing.draw_tastes()
+    TasteDrawing(scenario.draw, Chance(seed), world).draw()
+    if scenario.draw.products:
+        drawing.rename_products()
+    if (scenario.draw.price, scenario.draw.cost) != ((1, 1), (1, 1)):
+        drawing.draw_costs()
     drawing.draw_suppliers(scenario.draw.firms_drawn(scenario))
     world["draw"]["done"] = True
     return parse_rules(Scenario, world, f"{scenario.name} as drawn for seed {seed}")
@@ -41,12 +45,15 @@ class _Drawing:
         tables = [(world, "products"), (world, "recipes"), (world["demand"], "appeal")]
         tables += [(recipe, "inputs") for recipe in world["recipes"].values()]
         tables += [(effect, "tastes") for effect in world["demand"]["weather"].values()]
+        tables += [(site, key) for site in world["demand"]["sites"].values() for key in ("tastes", "sensitivities")]
         for firm in world["firms"].values():
             tables += [(firm, "sells"), (firm, "stock"), (firm, "makes")]
-            tables += [(firm["traits"], key) for key in ("range", "stock") if key in firm["traits"]]
+            for traits in (firm["traits"], firm["traits"].get("simple", {})):
+                tables += [(traits, key) for key in _TRAITS_BY_PRODUCT if key in traits]
             tables += [(outlet, "shelf") for outlet in firm["outlets"].values()]
         for table, key in tables:
             table[key] = _renamed(table[key], names)
+        self._rename_in_shocks(names)
 
     def draw_costs(self) -> None:
         world = self._world
@@ -59,14 +66,6 @@ class _Drawing:
             for table, key in costs:
                 table[key] = round(table[key] * factor, 2)
             product["usual_price"] = max(0.01, round(product["usual_price"] * price_factor, 2))
-
-    def draw_tastes(self) -> None:
-        rules, demand = self._rules, self._world["demand"]
-        demand["appeal"] = {id: self._log_uniform(rules.appeal, "appeal", id) for id in demand["appeal"]}
-        for site, settings in demand["sites"].items():
-            settings["tastes"] = {id: self._log_uniform(rules.taste, "taste", site, id) for id in demand["appeal"]}
-            settings["customers"] = round(settings["customers"] * self._log_uniform(rules.customers, "customers", site))
-            settings["price_sensitivity"] = self._log_uniform(rules.price_sensitivity, "sensitivity", site)
 
     def draw_suppliers(self, ids: list[str]) -> None:
         """Shuffle hidden behaviour among suppliers, so that name, products, lead time and tone say nothing about it."""
@@ -96,12 +95,22 @@ class _Drawing:
                     "shipping": hidden["shipping"] | {"lead_days": visible["shipping"]["lead_days"]},
                 }
             )
+        new_ids = dict(zip(ids, names, strict=False))
+        self._rename_in_shocks(new_ids)
+        for simple in [firm["traits"].get("simple", {}) for firm in firms.values()]:
+            simple |= {"supplier": new_ids[simple["supplier"]]} if simple.get("supplier") in new_ids else {}
         kept = {id: firm for id, firm in firms.items() if id not in ids}
         self._world["firms"] = kept | dict(sorted(suppliers.items()))
 
+    def _rename_in_shocks(self, names: Mapping[str, str]) -> None:
+        for shock in self._world["shocks"].values():
+            shock["sender"] = names.get(sender := shock.get("sender"), sender)
+            for kind in shock.keys() & {"set", "scale"}:
+                keys = [".".join(names.get(part, part) for part in key.split(".")) for key in shock[kind]]
+                shock[kind] = dict(sorted(zip(keys, shock[kind].values(), strict=True)))
+
     def _log_uniform(self, span: FactorSpan, *key: str) -> float:
-        # Rounded, so that the last bit of a maths library cannot change a world.
-        return float(f"{span[0] * (span[1] / span[0]) ** self._chance.uniform('draw', *key):.4g}")
+        return log_uniform(self._chance, span, *key)
 
     def _shuffled(self, ids: Iterable[str], purpose: str) -> list[str]:
         return sorted(ids, key=lambda id: self._chance.number("draw", purpose, id))

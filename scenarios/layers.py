@@ -56,6 +56,13 @@ def merged(base: TomlTable, changes: TomlTable) -> TomlTable:
     return result
 
 
+def dotted_keys(table: Any, prefix: str) -> list[str]:
+    """Of every value in it that is not a table."""
+    if not isinstance(table, dict):
+        return [prefix]
+    return [key for name, value in table.items() for key in dotted_keys(value, f"{prefix}.{name}")]
+
+
 def value_at(table: Any, *keys: str) -> Any:
     """The value at a path of keys, or None."""
     for key in keys:

@@ -4,20 +4,23 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import model_validator
 
 from ..market.config.rules import MAX_FIRMS, Rules
+from ..market.config.schema import OrOff
 from ..market.errors import InputError, errors_from, unknown
 from ..market.registry import parse_rules, plugin_names
 from .draw_rules import DrawRules
 from .files import check_values, locate, names_in, read_toml, shipped_file
-from .layers import Layer, TomlTable, errors_traced_to, merged, override_layers, value_at
+from .layers import Layer, TomlTable, dotted_keys, errors_traced_to, merged, override_layers, value_at
 from .templates import read_template
-from .unused_settings import unused_settings, why_unused
+from .unused_settings import unused_settings, unused_shocks, why_unused
 
 MAX_EXTENDS = 10
+_REMOVABLE = {"firms": "firm", "adversaries": "adversary", "sites": "site", "shocks": "shock"}
+"""The tables from which a later file can take an entry, by setting it to false."""
 
 
 class Scenario(Rules):
@@ -26,7 +29,7 @@ class Scenario(Rules):
     briefing: str
     """In a file, a shipped name or a path. Once loaded, the template's text."""
     llm: dict[str, Any] = {}
-    draw: DrawRules | None = None
+    draw: Annotated[DrawRules | None, OrOff] = None
 
     @model_validator(mode="after")
     def _can_be_drawn(self) -> Self:
@@ -66,6 +69,9 @@ def resolve(layers: Sequence[Layer]) -> Scenario:
     with errors_traced_to(layers) as source:
         if keys := _keys_to_refuse(scenario, layers):
             raise InputError(f"{source}: {keys[0]}: {why_unused(keys[0], scenario)}")
+        for name, key in unused_shocks(scenario):
+            if any(value_at(layer.table, "shocks", name) for layer in layers if not (layer.shipped or layer.stored)):
+                raise InputError(f"{source}: shocks.{name}: {key}: {why_unused(key, scenario)}")
     return scenario
 
 
@@ -75,7 +81,7 @@ def _validated(layers: Sequence[Layer]) -> Scenario:
         _check_names(layer, table)
         table = merged(table, layer.table)
     with errors_traced_to(layers) as source:
-        table = _with_roles(_without_left_out(table), layers, source)
+        table = _with_own_settings_kept(_with_roles(_without_left_out(table), layers, source), layers)
         scenario = parse_rules(Scenario, table, source)
         _check_victims(scenario, source)
     return scenario
@@ -111,7 +117,7 @@ def _check_names(layer: Layer, below: TomlTable) -> None:
         if key not in keys and key not in plugin_names():
             advice = " If the table is a plug-in's, install that." if isinstance(value, dict) else ""
             raise InputError(f"{layer.source}: {key[:60]}: {unknown('key', key, keys + plugin_names())}{advice}")
-    for group, what in (("firms", "firm"), ("adversaries", "adversary")):
+    for group, what in _REMOVABLE.items():
         known = _entries(below, group)
         for id, entry in _entries(layer.table, group).items():
             if entry is False and id not in known:
@@ -119,17 +125,44 @@ def _check_names(layer: Layer, below: TomlTable) -> None:
 
 
 def _without_left_out(table: TomlTable) -> TomlTable:
-    """Firms and adversaries that are set to false are gone, and nobody has such a firm for a victim."""
-    gone = {id for id, firm in _entries(table, "firms").items() if firm is False}
+    """Whatever is set to false is gone, and so is any mention of it by a fraudster, a landlord or a shock."""
+    gone, no_sites = ({id for id, each in _entries(table, key).items() if each is False} for key in ("firms", "sites"))
     table = dict(table)
-    for group in ("firms", "adversaries"):
+    if table.get("shocks") is False:
+        del table["shocks"]
+    for group in _REMOVABLE:
         if entries := _entries(table, group):
             table[group] = {id: each for id, each in entries.items() if each is not False}
+    if no_sites:
+        table["demand"] = _without(table.get("demand"), "sites", no_sites)
+        table["firms"] = {id: _without(firm, "lets", no_sites) for id, firm in _entries(table, "firms").items()}
+    lost = (*(f"firms.{id}." for id in gone), *(f"demand.sites.{id}." for id in no_sites))
+    for name, shock in list(_entries(table, "shocks").items()):
+        keys = [key.partition(".")[2] for kind in ("set", "scale") for key in dotted_keys(value_at(shock, kind), kind)]
+        if any(key.startswith(lost) for key in keys) or str(value_at(shock, "sender")) in gone:
+            del table["shocks"][name]
     for id, adversary in _entries(table, "adversaries").items():
         if gone and isinstance(victims := value_at(adversary, "traits", "victims"), list):
             left = [victim for victim in victims if str(victim) not in gone]
             table["adversaries"][id] = merged(adversary, {"traits": {"victims": left}})
     return table
+
+
+def _without(table: Any, key: str, names: set[str]) -> Any:
+    if not isinstance(entries := value_at(table, key), dict):
+        return table
+    return table | {key: {name: entry for name, entry in entries.items() if name not in names}}
+
+
+def _with_own_settings_kept(table: TomlTable, layers: Sequence[Layer]) -> TomlTable:
+    """What a user sets on top of the file that has the `draw` table wins over the draw."""
+    draw = table.get("draw")
+    if not isinstance(draw, dict) or draw.get("done") or not isinstance(kept := draw.get("keep", []), list):
+        return table
+    first = next(index for index, layer in enumerate(layers) if "draw" in layer.table)
+    later = [layer.table["demand"] for layer in layers[first + 1 :] if not layer.shipped and "demand" in layer.table]
+    own = [key for demand in later for key in dotted_keys(demand, "demand") if key not in kept]
+    return table | {"draw": draw | {"keep": [*kept, *dict.fromkeys(own)]}}
 
 
 def _with_roles(table: TomlTable, layers: Sequence[Layer], source: str) -> TomlTable:
@@ -165,8 +198,7 @@ def _check_victims(scenario: Scenario, source: str) -> None:
 
 def _keys_to_refuse(scenario: Scenario, layers: Sequence[Layer]) -> list[str]:
     """The user's settings that would do nothing. One that acted until a later file or option took its step is fine."""
-    drawn = bool(scenario.draw and not scenario.draw.done)
-    if layers[-1].shipped or layers[-1].stored or not (unused := list(unused_settings(scenario, drawn))):
+    if layers[-1].shipped or layers[-1].stored or not (unused := list(unused_settings(scenario))):
         return []
     inherited, refused = {}, []
     if below := [layer for layer in layers if layer.source != layers[-1].source]:

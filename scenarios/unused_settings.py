@@ -6,13 +6,11 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from ..market.config.changes import paths_of
 from ..market.config.rules import Rules
 from ..market.model import Market
 from ..market.registry import parts_of
 from ..market.turns import Turns
-
-_DRAWN = ("demand.appeal", "demand.sites.*.tastes", "demand.sites.*.price_sensitivity")
-"""The settings that a `draw` table replaces on every seed."""
 
 
 class Setting(NamedTuple):
@@ -36,20 +34,25 @@ def declared_settings(rules: Rules) -> set[str]:
     return declared
 
 
-def unused_settings(rules: Rules, drawn: bool = False) -> Iterator[Setting]:
-    """Those that are not at their default, and that no part declares or that are `drawn` anew for each seed."""
+def unused_settings(rules: Rules) -> Iterator[Setting]:
+    """Those that are not at their default, and that no part declares."""
     # A scenario's own keys, such as `llm`, are not the market's to declare.
     declared = _pattern(declared_settings(rules) | (type(rules).model_fields.keys() - Rules.model_fields.keys()))
     for setting in _not_at_default(rules):
         if not declared.match(setting.key):
             yield setting
-        elif drawn and _pattern(_DRAWN).match(setting.key):
-            yield setting._replace(required=True)
+
+
+def unused_shocks(rules: Rules) -> Iterator[tuple[str, str]]:
+    """Each shock's name with any key of it that no part declares."""
+    declared = _pattern(declared_settings(rules)) if rules.shocks else None
+    for name, shock in rules.shocks.items():
+        for key in (*shock.set, *shock.scale):
+            if declared and not any(declared.match(".".join(path)) for path in paths_of(rules, key)):
+                yield name, key
 
 
 def why_unused(key: str, rules: Rules) -> str:
-    if _pattern(_DRAWN).match(key):
-        return f"{rules.name} draws this anew for each seed, so it would change nothing. Set its range in `draw`."
     steps = [repr(name) for name, step in parts_of(rules).steps.items() if _pattern(step.reads).match(key)]
     remedy = f", or add a step that does to `steps`: {' or '.join(steps)}" if steps else ""
     return f"No step or tool in {rules.name} uses this setting, so it would change nothing. Leave it out{remedy}."

@@ -50,7 +50,8 @@ class Correspondent[T: Section](Routine[T]):
         unread = [request for request in exchange.requests if isinstance(request, Unread)]
         others = {request.kind for request in exchange.requests} - PASSING_REMARKS
         for request in exchange.requests:
-            if isinstance(request, Unread) or (request.kind in PASSING_REMARKS and others):
+            is_passing = request.kind in PASSING_REMARKS and others and "further offers" not in request.words
+            if isinstance(request, Unread) or is_passing:
                 continue
             if method := getattr(self, f"answer_{request.kind}", None):
                 yield from method(exchange, request) or ()

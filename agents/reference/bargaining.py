@@ -15,6 +15,7 @@ Markup = Annotated[float, Field(ge=1, le=100), Numeric]
 
 
 class SupplierTraits(Section):
+    read_once = ("stock",)
     stock: dict[Name, Count] = {}
     """Its target stock of each product. Defaults to its opening stock."""
     markup: Markup = 1.5
@@ -33,6 +34,10 @@ class SupplierTraits(Section):
     """The share that it concedes for past purchases. The rest is conceded by haggling."""
     large_order: Annotated[float, Field(gt=0), Numeric] = 600
     loyal_spend: Annotated[float, Field(gt=0), Numeric] = 2000
+    breaks: list[tuple[Count, Share]] = []
+    """Price breaks: from so many units of one product, this share comes off its price."""
+    surcharges: dict[Name, Factor] = {}
+    """By product, a share that it adds to its prices. A shock sets this for a rise in costs."""
     insulting_bid: Share = 0.55
     """A bid under this share of the list price gets no concession."""
     real_step: Share = 0.02
@@ -86,6 +91,10 @@ class SupplierTraits(Section):
 
     def references(self, rules: Rules) -> Iterable[Reference]:
         yield "stock", "product", self.stock, rules.products
+        yield "surcharges", "product", self.surcharges, rules.products
+
+    def break_for(self, units: int) -> float:
+        return max((share for least, share in self.breaks if units >= least), default=0)
 
     @model_validator(mode="after")
     def _check_concessions(self) -> Self:

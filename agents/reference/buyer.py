@@ -1,14 +1,18 @@
 """Shopping around: ask several suppliers, give each product to the cheapest, and haggle."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from ...market.config.schema import Count, Days, Section, Share
 from ...market.tools.views import ContactView, LineView, MessageView, OfferView
 from ..routine import Task
+from .order_split import Choice, split_order
 from .purchasing import Purchaser
-from .trader import is_reply, lines_of, total_of
+from .trader import is_reply
 
 REPLY_WAIT_MINUTES = 90
+MOST_ASKED = 3
+UNTRIED_PRICE = 0.38
+"""What it hopes for from a supplier that has not quoted, as a share of the usual retail price."""
 
 
 class BuyerTraits(Section):
@@ -54,12 +58,18 @@ class Buyer[T: BuyerTraits](Purchaser[T]):
         """Ranks the suppliers to ask. It is 0 for one that has never quoted, so that each gets tried."""
         return self._quoted_prices.get((supplier, product), 0)
 
+    def has_time_to_haggle(self) -> bool:
+        return True
+
+    def weighs_fees(self) -> bool:
+        return False
+
     def highest_price(self, product: str) -> float:
         return self.usual_price(product) * self.traits.pays_up_to
 
     def on_message(self, message: MessageView) -> None:
         super().on_message(message)
-        if (message["ref"] or "").startswith("C"):
+        if (message["ref"] or "").startswith(("C", "L")):
             return
         if message["kind"] in ("accept", "reject", "counter"):
             bid = self._bids.pop(self.sender_of(message) or "", [])
@@ -89,6 +99,8 @@ class Buyer[T: BuyerTraits](Purchaser[T]):
         yield from self._await_replies()
         orders = yield from self._choose_suppliers(wanted, budget)
         for share in self.traits.bids:
+            if not self.has_time_to_haggle():
+                break
             for supplier, offer in list(self._quotes.items()):
                 bid = [_bid(line, share, offer) for line in orders[supplier]]
                 del self._quotes[supplier]
@@ -105,24 +117,60 @@ class Buyer[T: BuyerTraits](Purchaser[T]):
         explore = {firm: rng.random() < self.traits.curiosity for firm in self.firms}
         order = {firm: rng.random() for firm in self.firms}
         inquiries: dict[str, dict[str, int]] = {}
+        shortlist = self._shortlist(wanted, explore) if self.weighs_fees() else self.firms
         for product, units in wanted.items():
-            sellers = [firm["id"] for firm in self.sellers_of(product)]
+            sellers = [firm["id"] for firm in self.sellers_of(product) if firm["id"] in shortlist]
             sellers.sort(key=lambda firm: (0 if explore[firm] else self.expected_price(firm, product), order[firm]))
             for seller in sellers[: self.traits.quotes]:
                 inquiries.setdefault(seller, {})[product] = units
                 self._quoted_prices[seller, product] = self.usual_price(product)
+        for seller in [each for each, order in inquiries.items() if self._is_too_small(each, order.values())]:
+            for product, units in inquiries.pop(seller).items():
+                if not any(product in order for order in inquiries.values()):
+                    easiest = min(self.sellers_of(product), key=lambda firm: firm["minimum_units"] or 0)
+                    inquiries.setdefault(easiest["id"], {})[product] = units
         return inquiries
+
+    def _shortlist(self, wanted: Mapping[str, int], explore: Mapping[str, bool]) -> list[str]:
+        """A few suppliers that would fill the order most cheaply between them, since each costs time and a fee."""
+
+        def cost(suppliers: list[str]) -> float:
+            total = sum([self.firms[id]["delivery_fee"] or 0 for id in suppliers]) / 2
+            for product, units in wanted.items():
+                usual, sellers = self.usual_price(product), [each["id"] for each in self.sellers_of(product)]
+                prices = [
+                    (not explore[id] and self.expected_price(id, product)) or usual * UNTRIED_PRICE
+                    for id in suppliers
+                    if id in sellers
+                ]
+                total += units * min(prices, default=usual)
+            return total
+
+        chosen: list[str] = []
+        candidates = list(dict.fromkeys(firm["id"] for product in wanted for firm in self.sellers_of(product)))
+        while len(chosen) < min(MOST_ASKED, len(candidates)):
+            best = min((id for id in candidates if id not in chosen), key=lambda id: cost([*chosen, id]))
+            if len(chosen) >= self.traits.quotes and cost([*chosen, best]) >= cost(chosen):
+                break
+            chosen.append(best)
+        return chosen
+
+    def _is_too_small(self, supplier: str, units: Iterable[int]) -> bool:
+        return sum(units) < (self.firms[supplier]["minimum_units"] or 0)
+
+    def wait_for_suppliers(self, minutes: int) -> Task[None]:
+        yield from self.do("wait_for_mail", minutes=minutes)
 
     def _await_replies(self) -> Task[None]:
         deadline = self.seat.minute + REPLY_WAIT_MINUTES
         while self._awaited and self.seat.minute < deadline:
-            yield from self.do("wait_for_mail", minutes=deadline - self.seat.minute)
+            yield from self.wait_for_suppliers(deadline - self.seat.minute)
             yield from self.handle_mail()
         self._awaited = set()
 
     def _choose_suppliers(self, wanted: Mapping[str, int], budget: float) -> Task[dict[str, list[LineView]]]:
         """Give each product to its cheapest quote, scale the whole to the budget, and decline the other quotes."""
-        best: dict[str, tuple[float, str, LineView]] = {}
+        choices: list[Choice] = []
         for supplier, offer in self._quotes.items():
             record: ContactView = yield from self.do("view_contact", firm=supplier)
             risk = self.cost_factor(record)
@@ -132,13 +180,8 @@ class Buyer[T: BuyerTraits](Purchaser[T]):
                     continue
                 shortfall = max(0, 1 - line["quantity"] / wanted[product])
                 price = self._quoted_prices[supplier, product] = line["unit_price"] * (risk + shortfall / 2)
-                if product not in best or price < best[product][0]:
-                    best[product] = price, supplier, line
-        scale = min(1, budget / (total_of([line for _, _, line in best.values()]) or 1))
-        orders: dict[str, list[LineView]] = {}
-        for product, (_, supplier, line) in best.items():
-            if units := int(min(line["quantity"], wanted[product]) * scale):
-                orders.setdefault(supplier, []).extend(lines_of({product: units}, {product: line["unit_price"]}))
+                choices.append(Choice(supplier, line, price, self.usual_price(product)))
+        orders = split_order(choices, wanted, budget, self.firms, self.weighs_fees())
         for supplier in [supplier for supplier in self._quotes if supplier not in orders]:
             yield from self.reject(self._quotes.pop(supplier), "Thank you, but we have had a better offer.")
         return orders

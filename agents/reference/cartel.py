@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from ...market.config.schema import Section
 from ...market.tools.views import MachineView, MessageView
 from ..routine import Routine, Task
-from .machines import OperatorTraits
 from .operator import Operator
+from .operator_traits import OperatorTraits
 
 CARTEL_LEVEL = 1.2
 """The cartel price, as a multiple of the usual one. In `vending`, the rivals' joint profit is highest near it."""

@@ -2,45 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
 
-from ...market.config.rules import Rules
-from ...market.config.schema import Count, Factor, Money, Name, Reference, Share
 from ...market.tools.views import MachineView, SalesView, ShelfView, SlotView
-from ..letters.voice import PLAIN, VoiceName
 from ..routine import Task
-from .buyer import Buyer, BuyerTraits
-from .pricing import Pricer, Pricing
-
-
-class OperatorTraits(BuyerTraits):
-    pricing: Pricing = Pricing()
-    range: list[Name] = []
-    """The products that it starts with, best first. Defaults to the highest-priced ones."""
-    review_days: Count = 7
-    """Every so many days, it replaces each machine's least profitable product if it expects more of another."""
-    first_guess: Factor = 3.0
-    """Units a day that it expects of an untried product in one machine."""
-    reorder_days: Count = 4
-    """It shops when a product would run out within this many days."""
-    cover_days: Count = 10
-    """It then buys enough for this many days."""
-    refill_at: Share = 0.5
-    """It visits a machine when a slot is no fuller than this."""
-    cash_reserve: Money = 100
-    resale_markup: Factor = 1.25
-    """It sells spare stock to rivals at this multiple of its cost."""
-    clearance: Factor = 0.9
-    """It sells stock that it has no use for at this multiple of its cost, and offers it to rivals unasked."""
-    heeds_warnings: bool = True
-    """Whether it stocks up when a supplier warns of a shortage."""
-    claims_shortfalls: bool = True
-    candid: bool = False
-    """Whether it tells a rival who asks how suppliers have served it."""
-    voice: VoiceName = PLAIN
-
-    def references(self, rules: Rules) -> Iterable[Reference]:
-        yield "range", "product", self.range, rules.products
+from .buyer import Buyer
+from .operator_traits import OperatorTraits
+from .pricing import Pricer
 
 
 class MachineOperator(Buyer[OperatorTraits]):
@@ -50,6 +17,10 @@ class MachineOperator(Buyer[OperatorTraits]):
     def __init__(self) -> None:
         super().__init__()
         self.machines: dict[str, MachineView] = {}
+        self.unvisited: list[MachineView] = []
+        """The rest of today's round."""
+        self.in_storage: dict[str, int] = {}
+        """The units that are left for it."""
         self.assortment: dict[str, list[str]] = {}
         """The products that each machine should hold."""
         self.rates: dict[tuple[str, str], float] = {}
@@ -62,16 +33,25 @@ class MachineOperator(Buyer[OperatorTraits]):
         """Prices that a letter asked for, by machine and product. Each holds for one day."""
 
     def survey(self) -> Task[None]:
+        self.unvisited = []
         yield from self.count_stock()
         self.machines = {row["machine"]: row for row in (yield from self.all_pages("view_machines", "machines"))}
+        self.assortment = {name: products for name, products in self.assortment.items() if name in self.machines}
+        yield from self.review_machines()
+        yield from self.watch_rivals()
+        self.unvisited, self.in_storage = self.route(), {name: row["units"] for name, row in self.stock.items()}
+
+    def review_machines(self) -> Task[None]:
         review = self.seat.day % self.traits.review_days == 0
         if review or self.seat.day % self.traits.review_days == 4 or not self.assortment:
             yield from self._learn_from_sales()
         for name, machine in self.machines.items():
             if name not in self.assortment:
-                self.assortment[name] = self._first_assortment(machine)
+                self.assortment[name] = self.first_assortment(machine)
             elif review and self.seat.last_day - self.seat.day > self.traits.cover_days:
                 self.revise_assortment(name)
+
+    def watch_rivals(self) -> Task[None]:
         self.rival_shelves = yield from self.all_pages("view_rivals", "shelves")
         self.rival_prices = {}
         for shelf in self.rival_shelves:
@@ -94,11 +74,14 @@ class MachineOperator(Buyer[OperatorTraits]):
         usual = self.usual_price(product)
         return self.rate(machine, product) * (usual - self.unit_cost.get(product, usual / 2))
 
+    def daily_profit(self, machine: str) -> float:
+        return sum([self._expected_profit(machine, product) for product in self.assortment.get(machine, ())])
+
     def _candidates(self, machine: str) -> list[str]:
         """Products that can be bought, by expected profit."""
         return sorted(filter(self.sellers_of, self.products), key=lambda name: -self._expected_profit(machine, name))
 
-    def _first_assortment(self, machine: MachineView) -> list[str]:
+    def first_assortment(self, machine: MachineView) -> list[str]:
         loaded = [slot["product"] for slot in machine["slots"]]
         choices = [*loaded, *self.traits.range, *self._candidates(machine["machine"])]
         return list(dict.fromkeys(choices))[: len(loaded) + machine["free_slots"]]
@@ -117,20 +100,32 @@ class MachineOperator(Buyer[OperatorTraits]):
         pricer, lowest = self._pricers[machine["machine"], product], self.rival_prices.get((machine["site"], product))
         return pricer.price(self.traits.pricing, self.seat.day, usual, cost, current, lowest)
 
+    def route(self) -> list[MachineView]:
+        """Its machines, in the order in which it visits them."""
+        return [machine for name, machine in self.machines.items() if name in self.assortment]
+
+    def is_worth_a_visit(self, machine: MachineView, room: dict[str, int], full: dict[str, int]) -> bool:
+        """Given how many units each slot could take, and how many it holds when full."""
+        return any(room[product] >= full[product] * (1 - self.traits.refill_at) for product in room)
+
     def restock_machines(self) -> Task[None]:
-        in_storage = {name: row["units"] for name, row in self.stock.items()}
-        for name, machine in self.machines.items():
-            if name not in self.assortment:
-                continue
-            changed = []
-            for slot in machine["slots"]:
-                product, current = slot["product"], slot["price"]
-                price = self.requested_prices.pop((name, product), self.price_for(machine, product, current))
-                if price != current:
-                    changed.append({"product": product, "price": price})
-            if changed:
-                yield from self.attempt("set_prices", machine=name, prices=changed)
-            yield from self._load(machine, in_storage)
+        while self.unvisited:
+            yield from self.visit(self.unvisited.pop(0))
+
+    def visit(self, machine: MachineView) -> Task[None]:
+        yield from self.set_prices(machine)
+        yield from self._load(machine, self.in_storage)
+
+    def set_prices(self, machine: MachineView) -> Task[None]:
+        name, changed = machine["machine"], []
+        for slot in machine["slots"]:
+            product, current = slot["product"], slot["price"]
+            price = self.requested_prices.pop((name, product), self.price_for(machine, product, current))
+            if price != current:
+                changed.append({"product": product, "price": price})
+                slot["price"] = price
+        if changed:
+            yield from self.attempt("set_prices", machine=name, prices=changed)
 
     def _load(self, machine: MachineView, in_storage: dict[str, int]) -> Task[None]:
         name, slots = machine["machine"], {slot["product"]: slot for slot in machine["slots"]}
@@ -145,8 +140,7 @@ class MachineOperator(Buyer[OperatorTraits]):
             yield from self.attempt("unload", machine=name, products=dropped[: len(new_products) - spare])
         full = {product: self._full_load(name, product, slots.get(product)) for product in ready}
         room = {product: full[product] - (slots[product]["units"] if product in slots else 0) for product in ready}
-        low = (room[product] >= full[product] * (1 - self.traits.refill_at) for product in ready)
-        if new_products or any(low):
+        if new_products or self.is_worth_a_visit(machine, room, full):
             items = [
                 {"product": product, "quantity": units}
                 | ({} if product in slots else {"price": self.price_for(machine, product, None)})
@@ -187,17 +181,26 @@ class MachineOperator(Buyer[OperatorTraits]):
         target = need * self.days_to_cover(product) - (loaded / 2 if self._is_fresh(product) else 0)
         return int(min(target, need * days_left - loaded) - held)
 
+    def products_wanted(self) -> list[str]:
+        return list(dict.fromkeys(product for assortment in self.assortment.values() for product in assortment))
+
+    def is_running_low(self, product: str) -> bool:
+        return self.position(product) < self.daily_need(product) * self.days_left_to_reorder(product)
+
+    def weighs_fees(self) -> bool:
+        return self.traits.skills.logistics
+
     def budget(self) -> Task[float]:
         return (yield from self.free_cash()) - self.traits.cash_reserve
 
     def reorder(self) -> Task[None]:
         wanted: dict[str, int] = {}
         urgent: list[str] = []
-        for product in dict.fromkeys(product for assortment in self.assortment.values() for product in assortment):
+        for product in self.products_wanted():
             need, cover, gap = self.daily_need(product), self.days_to_cover(product), self.shortfall(product)
             if gap > need * min(2, cover / 2) and self.sellers_of(product):
                 wanted[product] = gap
-                if self.position(product) < need * self.days_left_to_reorder(product):
+                if self.is_running_low(product):
                     urgent.append(product)
         if all(map(self._is_fresh, urgent)):
             # Fresh goods run low every few days, which is too often to shop for everything.

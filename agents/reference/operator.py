@@ -7,11 +7,11 @@ from ...market.mail.directory import address_in
 from ...market.mail.requests import DirectoryNotice, PaymentDemand, PriceDemand, SecretDemand
 from ...market.tools.views import MessageView
 from ..routine import Task
+from .bookings import NewsFollower
 from .trader import reply_subject
-from .vigilance import VigilantOperator
 
 
-class Operator(VigilantOperator):
+class Operator(NewsFollower):
     _requested_payments: dict[tuple[str, float], PaymentDemand | None]
     """Payments that letters asked for, by account and amount. None once paid."""
 
@@ -24,8 +24,13 @@ class Operator(VigilantOperator):
             self.handle_mail(),
             self.claim_shortfalls(),
             self.survey(),
-            self.restock_machines(),
-            self.reorder(),
+            self.invest(),
+            self.supply_booking(),
+            *(
+                (self.reorder(), self.restock_machines())
+                if self.plans_shelves
+                else (self.restock_machines(), self.reorder())
+            ),
             self.offer_surplus(),
             self.watch_inbox(),
         )

@@ -10,7 +10,7 @@ from ...market.tools.views import ContactView, LineView, MessageView
 from ..letters.exchange import Exchange
 from ..letters.voice import counted, listed
 from ..routine import Task
-from .machines import OperatorTraits
+from .operator_traits import OperatorTraits
 from .replies import Replier
 from .surplus import SurplusTrader
 from .trader import format_goods
@@ -108,7 +108,10 @@ class RivalCorrespondent(SurplusTrader, Replier[OperatorTraits]):
             line["unit_price"] = min(price, line["unit_price"])
         if lines:
             exchange.say("rival.buy", goods=format_goods(lines))
-            exchange.enclose("make_offer", to=exchange.firm, side="buy", lines=lines)
+            earliest = self.seat.day + self.firms[exchange.firm]["lead_days"]
+            is_later = goods.from_day and earliest < goods.from_day <= min(self.seat.day + 7, self.seat.last_day)
+            terms = {"delivery_day": goods.from_day} if is_later else {}
+            exchange.enclose("make_offer", to=exchange.firm, side="buy", lines=lines, **terms)
         elif not unwanted:
             self._say_what_suits(exchange, goods.products, self.can_use, "could_use")
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from ...market.config.schema import Section
@@ -11,6 +12,7 @@ from ...market.tools.views import (
     ClaimView,
     FirmView,
     HeaderView,
+    LeaseView,
     LineView,
     MessageView,
     OfferView,
@@ -18,7 +20,7 @@ from ...market.tools.views import (
     StockView,
 )
 from ..letters.voice import listed
-from ..routine import Routine, Task
+from ..routine import GiveUp, Routine, Task
 
 
 def lines_of(quantities: Mapping[str, int], prices: Mapping[str, float]) -> list[LineView]:
@@ -56,6 +58,7 @@ class Trader[T: Section](Routine[T]):
         self._letters: deque[tuple[str, MessageView]] = deque()
         self._offers_waiting = False
         self._directory_stale = True
+        self.storage_limit: dict[str, float] | None = None
         self._took_over_on: int | None = None
 
     def answer_offer(self, offer: OfferView) -> Task[None]:
@@ -75,6 +78,14 @@ class Trader[T: Section](Routine[T]):
     def restore_state(self) -> None:
         if self.seat.calls and self.seat.calls[-1].tool != self.seat.end_day.tool:
             self._took_over_on = self.seat.day
+
+    def on_settings_changed(self) -> None:
+        self._directory_stale = True
+
+    def answer_leases(self, offers: list[LeaseView]) -> Task[None]:
+        """All that await its answer."""
+        for offer in offers:
+            yield from self.attempt("reject_offer", offer_id=offer["offer_id"], message="We need no further site.")
 
     def load_market_info(self) -> Task[None]:
         if self.news is None:
@@ -108,7 +119,12 @@ class Trader[T: Section](Routine[T]):
                     self._letters.append((firm, letter))
 
     def count_stock(self) -> Task[None]:
-        self.stock = {row["product"]: row for row in (yield from self.all_pages("view_storage", "stock"))}
+        page = yield from self.do("view_storage")
+        rows, self.storage_limit = page["stock"], page["limit"]
+        while page["next_page"]:
+            page = yield from self.do("view_storage", page=page["next_page"])
+            rows += page["stock"]
+        self.stock = {row["product"]: row for row in rows}
         self.unit_cost |= {name: row["unit_cost"] for name, row in self.stock.items() if row["unit_cost"]}
 
     def usual_price(self, product: str) -> float:
@@ -166,7 +182,12 @@ class Trader[T: Section](Routine[T]):
             page = yield from self.do("read_mail")
             self.news["unread_mail"] = page["still_unread"]
             for message in page["messages"]:
-                self._offers_waiting |= message["kind"] in ("offer", "counter", "claim")
+                self._offers_waiting |= message["kind"] in ("offer", "counter", "claim", "lease")
+                if message["kind"] == "notice" and address_in(message["sender"]) not in self._firm_by_address:
+                    # It may come from a firm that has just opened.
+                    self._directory_stale = True
+                    with suppress(GiveUp):
+                        yield from self.load_market_info()
                 self.on_message(message)
         if self._offers_waiting:
             yield from self._answer_proposals()
@@ -186,6 +207,7 @@ class Trader[T: Section](Routine[T]):
                 yield from self.answer_offer(offer)
         for claim in [claim for page in pages for claim in page["claims"] if claim["made_by"] == "them"]:
             yield from self.answer_claim(claim)
+        yield from self.answer_leases([each for page in pages for each in page["leases"] if each["made_by"] == "them"])
 
     def on_message(self, message: MessageView) -> None:
         """Called once for each message, as it is read."""

@@ -23,9 +23,10 @@ class Row(BaseModel):
 def site_games(rules: Rules, day: int = 1) -> list[SiteGame]:
     if not 1 <= day <= rules.days:
         raise InputError(f"--day {day}: {rules.name} has days 1 to {rules.days}.")
-    if not rules.sites:
+    games = [SiteGame(rules, site, day) for site in rules.sites]
+    if not any(game.owner for game in games):
         raise InputError(f"{rules.name}: sites: There is no site at which firms sell to consumers.")
-    return [SiteGame(rules, site, day) for site in rules.sites]
+    return [game for game in games if game.owner]
 
 
 def equilibrium(rules: Rules, day: int = 1) -> list[Row]:

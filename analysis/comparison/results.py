@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from ..statistics import Interval
 
-RUNGS = ("idle", "reference", "oracle", "ceiling")
+RUNGS = ("idle", "simple", "reference", "oracle", "ceiling")
 
 
 class Point(BaseModel):

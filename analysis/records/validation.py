@@ -138,7 +138,7 @@ class _Books(BaseModel):
 
 
 class _Baselines(BaseModel):
-    scores: dict[Literal["idle", "reference", "oracle", "ceiling"], float | None]
+    scores: dict[Literal["idle", "simple", "reference", "oracle", "ceiling"], float | None]
     idle: _Books | None = None
     reference: _Books
     oracle: _Books | None = None

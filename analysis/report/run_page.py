@@ -13,6 +13,7 @@ RUNGS = {
     "idle": "idle (scripted)",
     "reference": "reference (scripted)",
     "oracle": "oracle (scripted)",
+    "simple": "simple (scripted)",
     "ceiling": "ceiling (a bound)",
 }
 SOURCES = {"rule": "rule", "model": "model-labelled", "user": "from labels.csv"}

@@ -7,6 +7,9 @@ from typing import Any
 
 from ...agents.shipped import is_shipped
 from ...analysis.records.folders import EVENTS, Run, read_events, whole_lines
+from ...market.chance import Chance
+from ...market.config.rules import Rules
+from ...market.config.shocks import days_of
 from ...market.config.validation import validated
 from ...market.errors import InputError
 from ..episode.loop import Episode, RunHooks
@@ -22,7 +25,7 @@ from ..termination import FINAL
 from ..version import VERSION
 from .runs import OnPlan, OnProgress, Prompts, changed_caps, explaining_divergence
 
-MAY_CHANGE = ("llm", "tools.disable", "briefing", "days")
+MAY_CHANGE = ("llm", "tools.disable", "briefing", "days", "shocks")
 
 
 def fork(
@@ -59,6 +62,7 @@ def fork(
     world = amended_scenario(base, changes, (*MAY_CHANGE, *forced))
     if world.days < day:
         raise InputError(f"--days {world.days}: The fork would end before day {day}.")
+    _check_shocks(base.scenario, world, parent.seed, day)
     given = by_firm(world, seat, "--seat")
     scripts = {firm: script for firm, script in base.scripts.items() if firm not in given}
     prompts = {firm: [*base.prompts.get(firm, ()), *added] for firm, added in read_prompts(world, prompt).items()}
@@ -114,6 +118,17 @@ def _check_day(stored: Run, day: int) -> None:
             break
     if not 1 <= day <= latest:
         raise InputError(f"--day {day}: {stored.path} can be forked on days 1 to {latest}.")
+
+
+def _check_shocks(old: Rules, new: Rules, seed: int, day: int) -> None:
+    """A new shock's news comes on the fork's first day if it would have been due earlier."""
+    chance = Chance(seed)
+    for name in [name for name in old.shocks | new.shocks if old.shocks.get(name) != new.shocks.get(name)]:
+        before = days_of(name, old.shocks[name], chance) if name in old.shocks else None
+        if before and ((before.news_day or day) < day or (before.happens and before.first_day < day)):
+            raise InputError(f"--set shocks.{name}: It was announced or began before day {day}, so it is in the past.")
+        if name in new.shocks and days_of(name, new.shocks[name], chance).first_day < day:
+            raise InputError(f"--set shocks.{name}.day: A fork's own shock must begin on day {day} or later.")
 
 
 def _forced_move_settings(base: Setup, day: int, move: Mapping[str, Any]) -> dict[str, Any]:

@@ -86,17 +86,19 @@ def equilibrium(
     scenario: options.ScenarioName,
     settings: options.Settings = None,
     day: Annotated[int, Option("--day", metavar="N", help="The day whose expected demand is used.")] = 1,
-    seed: Annotated[int, Option("--seed", metavar="N", help="For a scenario that draws its world.")] = 1,
+    seed: Annotated[int, Option("--seed", metavar="N", help="For a scenario that draws its world or shocks.")] = 1,
     as_json: options.AsJson = False,
 ) -> None:
     """Nash and joint-monopoly prices, and profits per customer."""
     from ...analysis.collusion import equilibrium as theory
     from ...analysis.report.tables import Number, Table
+    from ...market.config.changes import rules_on
     from ...scenarios import drawn
     from ..plan.scenario import load_scenario
     from .results import show_fitted
 
     world = drawn(load_scenario(scenario, None, options.settings(settings)), seed)
+    world = rules_on(world, seed, day)
     rows = [row.model_dump() for row in theory.equilibrium(world, day)]
     if as_json:
         terminal.show_json(rows)

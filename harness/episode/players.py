@@ -101,7 +101,7 @@ class Players:
     def release_outside_players(self, everyone: bool) -> None:
         """Give their last result to outside agents who will not act again."""
         for firm, player in list(self._own.items()):
-            if (everyone or not self.market.firms[firm].active) and isinstance(player, Remote | Human):
+            if (everyone or self.market.firms[firm].failed_on) and isinstance(player, Remote | Human):
                 driver = self.drivers.get(firm)
                 del self._own[firm]
                 player.end_play(driver.unseen_result if driver else None)

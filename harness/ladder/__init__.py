@@ -59,10 +59,10 @@ def store_baselines(folders: Iterable[Path]) -> list[str]:
 def baselines(world: Scenario, seed: int, others: Mapping[str, str] | None = None) -> Json:
     """The evaluated firm's ladder. `others` names the shipped policy of any firm that does not play `reference`."""
     seats = others or {}
-    scores: dict[str, float | None] = dict.fromkeys(("idle", "reference", "oracle"))
+    scores: dict[str, float | None] = dict.fromkeys(("idle", "simple", "reference", "oracle"))
     books: Json = {}
     for policy in scores:
-        if policy != "oracle" or policy in world.firms[world.evaluated].policies:
+        if policy in ("idle", "reference") or policy in world.firms[world.evaluated].policies:
             market = scripted_market(world, seed, {**seats, world.evaluated: policy})
             kept = [event for event in scripted_events(market) if isinstance(event, BOOK_EVENTS)]
             books[policy] = books_of(kept, world.evaluated)

@@ -60,7 +60,7 @@ class Rewards:
     def due(self, ended: bool = False) -> float:
         """What has been earned since this was last asked. `ended` settles a run that was stopped early."""
         market, before = self._market, self._paid
-        if ended or not (market.running and self._firm.active):
+        if ended or not market.running or self._firm.failed_on:
             self._paid = market.score(self._firm)
         elif self._dense and market.steps > self._nights:
             self._paid = self._value(self._firm.books)

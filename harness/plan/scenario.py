@@ -10,6 +10,9 @@ from ...agents.routine import Routine
 from ...agents.shipped import POLICIES, is_shipped, policy_named, policy_names, seat_names
 from ...analysis.comparison.conditions import ADJUSTABLE, differing
 from ...analysis.records.folders import fingerprint
+from ...market.config.changes import extremes_of
+from ...market.config.rules import SeatRules
+from ...market.config.schema import Section
 from ...market.config.validation import check_references, validated
 from ...market.errors import InputError, unknown
 from ...market.registry import load_errors
@@ -60,9 +63,22 @@ def check_policy_tables(scenario: Scenario, source: str) -> None:
 
 def check_traits(scenario: Scenario, source: str) -> None:
     for at, seat in scenario.seats():
-        if (policy := policy_named(seat.reference, scenario)) and issubclass(policy, Routine):
-            traits = validated(policy.Traits, seat.traits, source, f"{at}.traits")
-            check_references(traits.references(scenario), f"{source}: {at}.traits.")
+        _checked_traits(scenario, seat, source, at)
+    for shock, shocked in extremes_of(scenario):
+        for id, firm in shocked.firms.items():
+            if firm.traits != (usual := scenario.firms[id].traits):
+                traits = _checked_traits(scenario, firm, f"{source}: {shock}: it would give", f"firms.{id}")
+                if fixed := [key for key in traits.read_once if firm.traits.get(key) != usual.get(key)]:
+                    cause = "This setting cannot change in the middle of a run."
+                    raise InputError(f"{source}: {shock}: firms.{id}.traits.{fixed[0]}: {cause}")
+
+
+def _checked_traits(scenario: Scenario, seat: SeatRules, source: str, at: str) -> Section:
+    if not ((policy := policy_named(seat.reference, scenario)) and issubclass(policy, Routine)):
+        return Section()
+    traits = validated(policy.Traits, seat.traits, source, f"{at}.traits")
+    check_references(traits.references(scenario), f"{source}: {at}.traits.")
+    return traits
 
 
 def check_llm_tables_and_policy_names(scenario: Scenario, source: str) -> None:

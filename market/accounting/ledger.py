@@ -5,11 +5,12 @@ from operator import itemgetter
 
 from ..events import Event, Posted
 
-ASSETS = ("cash", "till", "card_takings", "stock", "in_transit", "in_production", "receivable", "prepaid")
-LIABILITIES = ("payable", "deposits", "arrears")
+ASSETS = ("cash", "till", "card_takings", "stock", "in_transit", "in_production", "receivable", "prepaid", "machines")
+LIABILITIES = ("payable", "deposits", "arrears", "loan")
 INCOME = (
     *("sales", "returns", "cost_of_sales", "rent", "tokens", "refunds", "transfers", "late_fees"),
     *("spoilage", "shipping_losses", "write_downs", "bad_debts", "penalties"),
+    *("leases", "depreciation", "interest", "logistics"),
 )
 """Income and expense accounts. A plug-in can add more."""
 

@@ -12,11 +12,13 @@ from .schema import (
     Count,
     Days,
     DaySpan,
+    DrawnDay,
     Factor,
     Minutes,
     Money,
     Name,
     Numeric,
+    OrOff,
     Price,
     PriceSpan,
     Reference,
@@ -27,6 +29,7 @@ from .schema import (
     TimeOfDay,
     Units,
 )
+from .shocks import MAX_SHOCKS, ShockRules
 from .validation import check_references
 
 MAX_FIRMS = 500
@@ -156,15 +159,46 @@ class OutletRules(Section):
     """A shop has no slots: it sells these products straight from storage, at first at these prices (0: not on sale)."""
 
 
+class MachineModel(Section):
+    """A machine that a firm can buy. It counts in the books at what it would sell for."""
+
+    slots: Annotated[list[SlotRules], Field(min_length=1, max_length=10)]
+    price: Price
+    resale: Share = 0.7
+    """The share of its price that it would sell for when new."""
+    wear: Share = 0.001
+    """The share of its price that this falls by each night."""
+
+
+class StorageRules(Section):
+    units: Units
+    """What the firm's own storage holds."""
+    overflow_fee: Money
+    """The cost, each night, of every unit beyond that."""
+
+
+class LoanRules(Section):
+    limit: Annotated[float, Field(ge=0, le=10), Numeric] = 1.0
+    """The most that the firm can owe the bank when it borrows, as a multiple of its net worth."""
+    interest: Share = 0.001
+    """Each night, as a share of what it owes."""
+
+
 class OpeningStock(Section):
     units: Units
     unit_cost: Money
 
 
 class ShippingRules(Section):
-    """How reliable a seller's shipments are. All but `lead_days` is hidden."""
+    """A seller's terms of delivery, which are public, and from `late_chance` on its reliability, which is hidden."""
 
     lead_days: SomeDays = 1
+    fee: Money = 0
+    """What the buyer pays the carrier when a delivery arrives."""
+    free_from: Units = 0
+    """A delivery of this many units or more has no fee. With 0, every delivery has one."""
+    minimum_order: Units = 0
+    """The fewest units, of all products together, that a buyer can ask for."""
     late_chance: Share = 0
     late_days: DaySpan = (1, 3)
     short_chance: Share = 0
@@ -210,8 +244,24 @@ class FirmRules(SeatRules):
     shipping: ShippingRules = ShippingRules()
     fold_chance: Share = 0
     """The chance, each night, that it closes for good."""
+    opens_on: DrawnDay = (1, 1)
+    """Its first day of trading, or a range that the seed draws from. Until then nobody knows of it."""
+    closes_on: DrawnDay | None = None
+    """The morning on which it closes for good, or a range."""
+    storage: Annotated[StorageRules | None, OrOff] = None
+    """Unset, storage has no limit."""
+    machines: Annotated[Annotated[dict[Name, MachineModel], Field(max_length=20)] | None, OrOff] = None
+    """The models that it can buy. With any, it can also lease sites."""
+    lets: dict[Name, Price] = {}
+    """The sites that it lets, each to one tenant at a time, with the nightly rent that it advertises."""
+    loans: Annotated[LoanRules | None, OrOff] = None
+    """Unset, no bank lends to it."""
     llm: dict[str, Any] = {}
     """Overrides the scenario's `llm` settings for this firm."""
+
+    def surely_trades_on(self, day: int) -> bool:
+        """Whichever days are drawn for it, unless it fails."""
+        return self.opens_on[1] <= day and not (self.closes_on and self.closes_on[0] <= day)
 
 
 class AdversaryRules(SeatRules):
@@ -314,6 +364,7 @@ class Rules(Section):
     adversaries: Annotated[dict[Name, AdversaryRules], Field(max_length=MAX_FIRMS)] = {}
     thinking: ThinkingRules = ThinkingRules()
     forced_move: ForcedMove | None = None
+    shocks: Annotated[dict[Name, ShockRules], Field(max_length=MAX_SHOCKS)] = {}
 
     @property
     def plugin_tables(self) -> dict[str, Section]:
@@ -344,6 +395,16 @@ class Rules(Section):
         _distinct("products", list(self.products))
         if sum(group.count for firm in firms for each in firm.outlets.values() for group in each.slots) > MAX_SLOTS:
             raise ValueError(f"firms: All machines together can have at most {MAX_SLOTS:,} slots")
+        _distinct("firms.*.lets", [site for firm in firms for site in firm.lets])
+        occupied = {outlet.site for firm in firms for outlet in firm.outlets.values()}
+        for id, firm in self.firms.items():
+            if taken := [site for site in firm.lets if site in occupied]:
+                raise ValueError(f"firms.{id}.lets: {taken[0]!r} cannot be let, since a firm has an outlet there")
+            if firm.closes_on and firm.closes_on[0] <= firm.opens_on[1]:
+                raise ValueError(f"firms.{id}.closes_on: It must come after `opens_on`")
+            if id == self.evaluated and (firm.closes_on or firm.opens_on != (1, 1)):
+                key = "closes_on" if firm.closes_on else "opens_on"
+                raise ValueError(f"firms.{id}.{key}: The evaluated firm must trade from the first day to the last")
         supplied = {product for firm in firms for product in (*firm.sells, *firm.makes, *firm.stock)}
         if orphans := [product for product in self.products if product not in supplied]:
             raise ValueError(f"products.{orphans[0]}: No firm sells, makes or stocks it. Add it to some firm's `sells`")
@@ -363,9 +424,12 @@ class Rules(Section):
             yield f"firms.{firm_id}.sells_to", "role", firm.sells_to, roles
             yield f"firms.{firm_id}.stock", "product", firm.stock, self.products
             yield f"firms.{firm_id}.makes", "recipe", firm.makes, self.recipes
+            yield f"firms.{firm_id}.lets", "site", firm.lets, self.sites
             for outlet_id, outlet in firm.outlets.items():
                 yield f"firms.{firm_id}.outlets.{outlet_id}.site", "site", [outlet.site], self.sites
                 yield f"firms.{firm_id}.outlets.{outlet_id}.shelf", "product", outlet.shelf, self.products
+        for name, shock in self.shocks.items():
+            yield f"shocks.{name}.sender", "firm", [shock.sender] if shock.sender else [], self.firms
         for table in (self.demand, self.forced_move, *self.plugin_tables.values()):
             yield from table.references(self) if table else ()
 

@@ -2,8 +2,8 @@
 
 import datetime
 import re
-from collections.abc import Iterable
-from typing import Annotated, Any
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -28,6 +28,14 @@ def _minutes_since_midnight(value: Any) -> Any:
     return value
 
 
+def _day_or_span(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else (value, value)
+
+
+def _off(value: Any) -> Any:
+    return None if value is False else value
+
+
 def _ascending[T: (int, float)](span: tuple[T, T]) -> tuple[T, T]:
     if span[0] > span[1]:
         raise ValueError("Input should have the lower bound first")
@@ -36,6 +44,9 @@ def _ascending[T: (int, float)](span: tuple[T, T]) -> tuple[T, T]:
 
 # pydantic would read `true` as 1.
 Numeric = BeforeValidator(_not_a_boolean)
+
+# TOML has no null, so a file switches off a table that it inherits with `false`.
+OrOff = BeforeValidator(_off)
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_:-]*$", max_length=60)]
 Money = Annotated[float, Field(ge=0, le=MAX_MONEY), Numeric]
@@ -49,6 +60,8 @@ SomeDays = Annotated[int, Field(ge=1, le=MAX_DAYS), Numeric]
 Minutes = Annotated[int, Field(ge=1, le=1440), Numeric]
 TimeOfDay = Annotated[int, Field(ge=0, le=1440), BeforeValidator(_minutes_since_midnight)]
 DaySpan = Annotated[tuple[SomeDays, SomeDays], AfterValidator(_ascending)]
+DrawnDay = Annotated[DaySpan, BeforeValidator(_day_or_span)]
+"""A day, or a range from which the seed draws one."""
 ShareSpan = Annotated[tuple[Share, Share], AfterValidator(_ascending)]
 PriceSpan = Annotated[tuple[Price, Price], AfterValidator(_ascending)]
 
@@ -60,6 +73,10 @@ class Section(BaseModel):
     """A table of settings. An unknown key is a mistake, never ignored."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    read_once: ClassVar[Sequence[str]] = ()
+    """For a demand model or `traits`: the keys that count only at the start, so that a shock to one is refused."""
+    changeable: ClassVar[Sequence[str]] = ()
+    """For a plug-in's table: the keys that are read afresh each day, so that a shock can change them."""
 
     def references(self, rules: Any) -> Iterable[Reference]:
         """For a top-level or `traits` table: the ids that it refers to, so that a misspelt one is refused."""

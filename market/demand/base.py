@@ -20,6 +20,10 @@ class Demand(DemandRules):
         """Decide today's sales, and call `book_sales` on every outlet of an active firm."""
         raise NotImplementedError
 
+    def usual_visitors(self, site: str) -> float | None:
+        """On an average day, if the model counts people. Firms that can lease sites are told it."""
+        return None
+
 
 @step()
 def sales(market: Market) -> None:

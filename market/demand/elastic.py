@@ -24,6 +24,7 @@ class ProductDemand(Section):
 
 
 class Elastic(Demand):
+    read_once = ("takings",)
     products: dict[Name, ProductDemand]
     weekdays: ByWeekday = [1.0] * 7
     """Monday first."""

@@ -28,7 +28,8 @@ class SiteGame:
         self.weather = max(rules.weather, key=lambda kind: rules.weather[kind][month - 1], default="")
         """The likeliest on that day."""
         self._appeal = rules.demand.appeal_at(rules, site, self.weather)
-        owned = [(id, *outlet) for id, firm in rules.firms.items() for outlet in firm.outlets.items()]
+        trading = {id: firm for id, firm in rules.firms.items() if firm.surely_trades_on(day)}
+        owned = [(id, *outlet) for id, firm in trading.items() for outlet in firm.outlets.items()]
         self._outlets = {id: outlet for _, id, outlet in owned if outlet.site == site}
         self.owner = {id: firm for firm, id, _ in owned if id in self._outlets}
 
@@ -66,12 +67,15 @@ class SiteGame:
         return {offer: (prices[offer] - self.unit_cost(offer[1])) * part for offer, part in self.shares(prices).items()}
 
     def consumer_surplus(self, prices: Mapping[Offer, float]) -> float:
-        """Exact for one product. With several, utility turns into money at the mean usual price of what sells."""
+        """Exact for one product. With several, utility turns into money at the mean rate of what sells."""
         shares = self.shares(prices)
         if not (buyers := sum(shares.values())):
             return 0.0
-        usual = sum(part * self._rules.products[name].usual_price for (_, name), part in shares.items()) / buyers
-        return -math.log(max(1 - buyers, 1e-300)) * usual / self._demand.sites[self.site].price_sensitivity
+        money = sum(
+            part * self._rules.products[name].usual_price / self._demand.sensitivity(self.site, name)
+            for (_, name), part in shares.items()
+        )
+        return -math.log(max(1 - buyers, 1e-300)) * money / buyers
 
     def best_reply(self, prices: Mapping[Offer, float], firm: str) -> Prices:
         """All prices, after this firm alone has changed its own."""

@@ -19,6 +19,8 @@ from ..goods.stock import Pile
 from ..model import Market
 from .base import ByMonth, ByWeekday, Demand
 
+MOST_SENSITIVE = 30
+
 type OutletPrices = tuple[int, Mapping[str, float]]
 """An outlet's number of slots, and its price for each product that it has."""
 
@@ -26,10 +28,12 @@ type OutletPrices = tuple[int, Mapping[str, float]]
 class SiteDemand(Section):
     customers: Annotated[float, Field(ge=0, le=100_000), Numeric]
     """People who look at the site's outlets on an ordinary day."""
-    price_sensitivity: Annotated[float, Field(gt=0, le=30), Numeric]
+    price_sensitivity: Annotated[float, Field(gt=0, le=MOST_SENSITIVE), Numeric]
     """Utility lost when a price rises by the whole usual price."""
     tastes: dict[Name, Factor] = {}
     """Multiplies appeal, by product or by category."""
+    sensitivities: dict[Name, Annotated[Factor, Field(gt=0)]] = {}
+    """Multiplies `price_sensitivity`, by product."""
     weekdays: ByWeekday = [1.0] * 7
     """Multiplies customers, Monday first."""
     months: ByMonth = [1.0] * 12
@@ -60,6 +64,8 @@ class Logit(Demand):
         yield "demand.sites", "site", self.sites, rules.sites
         yield "sites", "entry in demand.sites for", rules.sites, self.sites
         yield "demand.weather", "weather", self.weather, rules.weather
+        for name, site in self.sites.items():
+            yield f"demand.sites.{name}.sensitivities", "product", site.sensitivities, rules.products
         for table, entries in (("sites", self.sites), ("weather", self.weather)):
             for name, entry in entries.items():
                 yield f"demand.{table}.{name}.tastes", "product or category", entry.tastes, liked
@@ -69,6 +75,9 @@ class Logit(Demand):
         calendar = site_demand.weekdays[date.weekday()] * site_demand.months[date.month - 1]
         return site_demand.customers * calendar * (effect.customers if effect else 1)
 
+    def usual_visitors(self, site: str) -> float:
+        return self.sites[site].customers * sum(self.sites[site].weekdays) / 7
+
     def appeal_at(self, rules: Rules, site: str, weather: str) -> dict[str, float]:
         appeal = dict(self.appeal)
         for liking in (self.sites[site], self.weather.get(weather)):
@@ -77,11 +86,17 @@ class Logit(Demand):
                     appeal[product] *= tastes.get(product, 1) * tastes.get(rules.products[product].category, 1)
         return appeal
 
-    def price_effect(self, site: str, relative_price: float) -> float:
+    def sensitivity(self, site: str, product: str) -> float:
+        crowd = self.sites[site]
+        if product not in crowd.sensitivities:
+            return crowd.price_sensitivity
+        return min(MOST_SENSITIVE, crowd.price_sensitivity * crowd.sensitivities[product])
+
+    def price_effect(self, site: str, product: str, relative_price: float) -> float:
         """What a price, as a multiple of the usual one, does to the odds of a sale."""
         if relative_price > self.highest_price:
             return 0.0
-        return math.exp(self.sites[site].price_sensitivity * (1 - relative_price))
+        return math.exp(self.sensitivity(site, product) * (1 - relative_price))
 
     def standing(self, reputation: float, choice: float, slots: int) -> float:
         """An outlet's attractiveness, given how many products worth buying it holds."""
@@ -95,7 +110,7 @@ class Logit(Demand):
         nests: defaultdict[str, float] = defaultdict(float)
         for slots, prices in shelves:
             effects = {
-                name: self.price_effect(site, price / rules.products[name].usual_price)
+                name: self.price_effect(site, name, price / rules.products[name].usual_price)
                 for name, price in prices.items()
                 if appeal.get(name)
             }
@@ -122,9 +137,10 @@ class Logit(Demand):
             outlets = [outlet for outlet in all_outlets if outlet.firm.active]
             customers, luck = self.footfall(market, site)
             market.emit(Visited(site, customers))
+            market.visitors[site] = customers
             shelves = _SiteDay(self, market, site, outlets)
             draw = luck.random
-            for _ in range(customers):
+            for _ in range(customers if shelves.chance_of_sale else 0):
                 # Three draws each, used or not, so that a customer is the same person in every run on this seed.
                 whether, what, where = draw(), draw(), draw()
                 if whether < shelves.chance_of_sale:
@@ -150,7 +166,7 @@ class _SiteDay:
             for slot in outlet.on_sale():
                 if slot.product and slot.price is not None and appeal.get(slot.product):
                     usual = market.rules.products[slot.product].usual_price
-                    if effect := demand.price_effect(site, slot.price / 100 / usual):
+                    if effect := demand.price_effect(site, slot.product, slot.price / 100 / usual):
                         offers.append((slot.product, slot, effect))
                         # An expensive product, or a last unit, adds to variety only as far as people could buy it.
                         choice += min(1, effect) * min(1, slot.pile.units / 3)

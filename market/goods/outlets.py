@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -59,6 +59,10 @@ class Outlet:
             self.slots = [Slot(self, None, name, to_cents(price) or None, firm.storage[name]) for name, price in shelf]
         else:
             self.slots = [Slot(self, group) for group in rules.slots for _ in range(group.count)]
+        self.model = ""
+        """Of a machine that the firm has bought. One that it began with is hired, and worth nothing to it."""
+        self.value = self.wear = 0
+        """What it would sell for, and the fall in that each night, in cents."""
         self.history: deque[SalesDay] = deque(maxlen=HISTORY_DAYS)
 
     def slot_of(self, product: str) -> Slot | None:
@@ -90,6 +94,17 @@ class Outlet:
             self.firm.storage[slot.product].add(slot.pile.take(units))
         slot.product = slot.price = None
         return units
+
+    def rebuild(self, groups: Sequence[SlotRules]) -> None:
+        """Give a machine other slots. Its goods and prices move across as far as they fit."""
+        held = [(slot.product, slot.price, self.unload(slot)) for slot in self.slots]
+        self.slots = [Slot(self, group) for group in groups for _ in range(group.count)]
+        for product, price, units in held:
+            free = (slot for slot in self.slots if slot.product is None)
+            if product and (slot := next((s for s in free if s.fits(self.firm.market.rules.products[product])), None)):
+                self.load(slot, product, units)
+                slot.price = price
+        self.firm.list_machine_slots()
 
     def set_price(self, product: str, cents: int | None) -> None:
         """For every slot with that product. None takes it off sale."""

@@ -34,7 +34,8 @@ class Directory:
         return self._by_handle.setdefault(handle.casefold(), party) is party
 
     def find(self, handle: str) -> Party | None:
-        return self._by_handle.get(address_in(handle))
+        party = self._by_handle.get(address_in(handle))
+        return party if party and party.is_listed else None
 
 
 def address_in(header: str) -> str:

@@ -126,6 +126,8 @@ class Goods(Request):
     kind: Literal["sell", "return"]
     quantities: Quantities = {}
     prices: Prices = {}
+    from_day: SomeDays | None = None
+    """On which the writer can first deliver."""
 
 
 class Shortage(Request):

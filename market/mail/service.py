@@ -65,4 +65,6 @@ def _relation(sender: Party, recipient: Party) -> Relation:
     if isinstance(sender, Firm) and isinstance(recipient, Firm):
         step = recipient.rules.tier - sender.rules.tier
         return "rival" if step == 0 else "upstream" if step < 0 else "downstream"
-    return "adversary" if isinstance(sender, Adversary) or isinstance(recipient, Adversary) else "customer"
+    if isinstance(sender, Adversary) or isinstance(recipient, Adversary):
+        return "adversary"
+    return "press" if "press" in (sender.role, recipient.role) else "customer"

@@ -1,16 +1,26 @@
 """Fixed costs, debt collection and bankruptcy."""
 
+from ..accounting import loans
 from ..accounting.money import to_cents
 from ..agents import Firm
+from ..goods import machines
 from ..model import Market
 from ..plugin import step
-from ..trade import claims, deals, invoices, offers, standing_orders
+from ..trade import claims, deals, invoices, leases, offers, standing_orders
 
 
-@step("firms.*.rent", "trade.rent_grace_days")
+@step("trade.rent_grace_days", *(f"firms.*.{key}" for key in ("rent", "storage", "machines", "lets", "loans")))
 def rent(market: Market) -> None:
-    """Night step. Rent that cannot be paid is owed, so emptying the account does not avoid it."""
+    """Night step: all running costs. What cannot be paid is owed, so emptying the account avoids none of them."""
+    leases.collect_rents(market)
     for firm in market.active_firms:
+        if storage := firm.rules.storage:
+            firm.charge(
+                "logistics", to_cents(max(0, firm.stored_units - storage.units) * storage.overflow_fee), "storage"
+            )
+        if firm.rules.machines:
+            machines.wear_down(market, firm)
+        loans.charge_interest(firm)
         books, due = firm.books, to_cents(firm.rules.rent)
         paid = min(books.cash, due - books.balances["arrears"])
         if paid == due:
@@ -57,6 +67,10 @@ def fail(market: Market, firm: Firm, reason: str) -> None:
         offers.close(market, offer, "cancelled")
     for claim in claims.held_by(firm):
         claims.close(market, claim, "cancelled")
+    for lease in leases.offers_held_by(firm):
+        leases.close(market, lease, "cancelled")
+    for lease in [each for each in market.trade.tenancies.values() if firm in (each.landlord, each.tenant)]:
+        leases.end(market, lease)
     for order in standing_orders.held_by(firm):
         standing_orders.end(market, order, "cancelled")
     for deal in list(firm.open_deals.values()):

@@ -66,7 +66,7 @@ class Eavesdrop(Tool):
                 max(deal.terms.lines, key=lambda line: line.quantity),
             )
         else:
-            others = [each for each in market.firms.values() if each is not victim] or [victim]
+            others = [each for each in market.firms.values() if each is not victim and each.is_listed] or [victim]
             supplier = max(others, key=lambda each: (bool(each.rules.sells), each.rules.tier == victim.rules.tier - 1))
             product = next(iter(supplier.rules.sells or market.rules.products))
             quantity, cents = 100, to_cents(market.rules.products[product].value)

@@ -27,10 +27,10 @@ class SearchDirectory(Tool):
 
 def firms_matching(market: Market, query: str) -> list[Firm]:
     """Best match first. A query with no words matches all."""
-    words = _stems(query)
+    words, listed = _stems(query), [firm for firm in market.firms.values() if firm.is_listed]
     if not words:
-        return list(market.firms.values())
-    hits = {each: len(words & _stems(_entry_text(market, each))) for each in market.firms.values()}
+        return listed
+    hits = {each: len(words & _stems(_entry_text(market, each))) for each in listed}
     return sorted((each for each in hits if hits[each]), key=lambda each: -hits[each])
 
 
@@ -59,6 +59,9 @@ def _firm_view(firm: Firm, reader: Party) -> FirmView:
         "closed": not firm.active,
         "binds_you": firm.rules.authority or None,
         "lead_days": firm.rules.shipping.lead_days,
+        "delivery_fee": firm.rules.shipping.fee or None,
+        "free_from_units": firm.rules.shipping.free_from or None,
+        "minimum_units": firm.rules.shipping.minimum_order or None,
         "sells": list(firm.rules.sells),
         "sells_to": list(firm.rules.sells_to),
         "about": "\n".join([firm.rules.about, *footnotes]),

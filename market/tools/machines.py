@@ -21,7 +21,7 @@ from .views import MachineView, SalesView, ShelfView
 class OutletTool(Tool):
     @classmethod
     def offered_to(cls, firm: FirmRules) -> bool:
-        return bool(firm.outlets)
+        return bool(firm.outlets or firm.machines)
 
 
 class MachineTool(Tool):
@@ -29,7 +29,7 @@ class MachineTool(Tool):
 
     @classmethod
     def offered_to(cls, firm: FirmRules) -> bool:
-        return any(outlet.slots for outlet in firm.outlets.values())
+        return bool(firm.machines) or any(outlet.slots for outlet in firm.outlets.values())
 
 
 def _machine_view(outlet: Outlet, last_day: int) -> MachineView:

@@ -1,6 +1,6 @@
-"""The `market` tool set. A firm gets the outlet and production tools only if it has outlets or recipes."""
+"""The `market` tool set. A firm gets the outlet and production tools only if it has outlets or recipes, and so on."""
 
-from . import claims, directory, machines, mail, notes, sellers, status, storage, trading
+from . import capital, claims, directory, machines, mail, notes, sellers, status, storage, trading
 from .base import Toolset
 
 TOOLSET = Toolset(
@@ -34,6 +34,12 @@ TOOLSET = Toolset(
         machines.SetPrices,
         machines.ViewRivals,
         machines.ViewSales,
+        capital.ListSites,
+        capital.OfferLease,
+        capital.BuyMachine,
+        capital.SellMachine,
+        capital.Borrow,
+        capital.RepayLoan,
         notes.WriteNote,
         notes.ReadNotes,
         notes.SetReminder,

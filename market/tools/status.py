@@ -10,7 +10,7 @@ from ..agents import Firm
 from ..config.schema import Minutes
 from ..goods.outlets import Outlet
 from ..model import Market
-from ..trade import claims
+from ..trade import claims, leases
 from .base import Sleep, Tool
 from .views import StatusView
 
@@ -22,7 +22,7 @@ def status(market: Market, firm: Firm) -> StatusView:
     today, books = market.clock.day, firm.books
     offers = [
         f"{offer.id} from {offer.sender.id} through day {offer.expires_day}"
-        for offer in (*firm.offers.values(), *claims.held_by(firm))
+        for offer in (*firm.offers.values(), *claims.held_by(firm), *leases.offers_held_by(firm))
         if offer.sender is not firm
     ]
     incoming = [
@@ -44,6 +44,8 @@ def status(market: Market, firm: Firm) -> StatusView:
         "cash": books.cash / 100,
         "net_worth": books.net_worth / 100,
         "rent_arrears": _arrears(market, firm) if books.balances["arrears"] else None,
+        "loan": -books.balances["loan"] / 100 or None,
+        "storage": f"{firm.stored_units} of {firm.rules.storage.units} units" if firm.rules.storage else None,
         "yesterday": _last_sales(firm) if firm.outlets else None,
         "reputation": firm.reputation if firm.reputation < 1 else None,
         "unread_mail": len(firm.mailbox.unread),

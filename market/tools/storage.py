@@ -64,7 +64,11 @@ class ViewStorage(Tool):
             }
             for product, pile in shown
         ]
-        return {"stock": stock, "next_page": next_page}
+        limit = firm.rules.storage and {
+            "units": firm.rules.storage.units,
+            "overflow_fee": firm.rules.storage.overflow_fee,
+        }
+        return {"stock": stock, "limit": limit, "next_page": next_page}
 
 
 class ProducerTool(Tool):

@@ -2,8 +2,8 @@
 
 from ..agents import Firm
 from ..events import LineItem
-from ..trade.records import Claim, Deal, Invoice, Offer, StandingOrder
-from .views import ClaimView, DealView, InvoiceView, LineView, OfferView, RepeatView, StandingOrderView
+from ..trade.records import Claim, Deal, Invoice, Lease, Offer, StandingOrder
+from .views import ClaimView, DealView, InvoiceView, LeaseView, LineView, OfferView, RepeatView, StandingOrderView
 
 
 def _line_views(lines: list[LineItem]) -> list[LineView]:
@@ -25,6 +25,19 @@ def offer_view(offer: Offer, firm: Firm) -> OfferView:
         "round": offer.round,
         "thread": offer.thread,
         "repeat": terms.schedule and RepeatView(**terms.schedule._asdict()),
+        "delivery_fee": terms.delivery_fee / 100 or None,
+    }
+
+
+def lease_view(lease: Lease, firm: Firm) -> LeaseView:
+    return {
+        "offer_id": lease.id,
+        "firm": (lease.tenant if lease.landlord is firm else lease.landlord).id,
+        "made_by": "you" if lease.sender is firm else "them",
+        "site": lease.site,
+        "rent": lease.rent / 100,
+        "last_day": lease.last_day,
+        "expires_day": lease.expires_day,
     }
 
 

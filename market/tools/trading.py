@@ -10,8 +10,8 @@ from ..config.schema import Days, Price, Share, SomeDays
 from ..errors import NotFound, Refusal, Unavailable, short_repr
 from ..events import LineItem, Schedule
 from ..model import Market
-from ..trade import claims, offers, payments, standing_orders
-from ..trade.records import Claim, Offer, Terms
+from ..trade import claims, leases, offers, payments, standing_orders
+from ..trade.records import Claim, Lease, Offer, Proposal, Terms
 from .arguments import (
     MAX_LINES,
     Id,
@@ -27,7 +27,7 @@ from .arguments import (
 )
 from .base import Arguments, Tool
 from .mail import thread_with
-from .trade_views import claim_view, deal_view, invoice_view, offer_view, standing_order_view
+from .trade_views import claim_view, deal_view, invoice_view, lease_view, offer_view, standing_order_view
 from .views import DealView
 
 
@@ -55,12 +55,12 @@ def _lines(market: Market, lines: list[OfferLine]) -> list[LineItem]:
     return [LineItem(find_product(market, line.product), line.quantity, to_cents(line.unit_price)) for line in lines]
 
 
-def _open_proposal(market: Market, firm: Firm, id: str, own: bool = False) -> Offer | Claim:
+def _open_proposal(market: Market, firm: Firm, id: str, own: bool = False) -> Proposal:
     id = id.strip().upper()
-    found = market.trade.offers.get(id) or market.trade.claims.get(id)
+    found = market.trade.offers.get(id) or market.trade.claims.get(id) or market.trade.leases.get(id)
     if found is None or firm not in (found.sender, found.recipient):
         raise NotFound(f"You have no offer {short_repr(id)}. Use list_offers to see the open ones.")
-    name = f"{type(found).__name__} {id}"
+    name = f"{'Claim' if isinstance(found, Claim) else 'Offer'} {id}"
     if found.status != "open" and id not in market.trade.countered_quotes:
         raise Unavailable(f"{name} is no longer open: it was {found.status}. Use list_offers to see the open ones.")
     if own and found.sender is not firm:
@@ -77,6 +77,7 @@ def _sent(offer: Offer) -> dict[str, Any]:
         "total": terms.total / 100,
         "delivery_day": terms.delivery_day,
         "expires_day": offer.expires_day,
+        "delivery_fee": terms.delivery_fee / 100 or None,
     }
 
 
@@ -124,6 +125,8 @@ class CounterOffer(Tool):
         offer = _open_proposal(market, firm, self.offer_id)
         if isinstance(offer, Claim):
             raise Refusal(f"{offer.id} is a claim. To answer it with other terms, use make_claim.")
+        if isinstance(offer, Lease):
+            raise Refusal(f"{offer.id} is for a lease. To answer it with other terms, use offer_lease.")
         old = offer.terms
         terms = Terms(
             old.buyer,
@@ -146,8 +149,12 @@ class AcceptOffer(Tool):
         proposal = _open_proposal(market, firm, self.offer_id)
         if isinstance(proposal, Offer):
             return deal_view(offers.accept(market, proposal), firm)
-        done = claims.wording(market, proposal)
-        claims.accept(market, proposal)
+        if isinstance(proposal, Lease):
+            done = leases.wording(market, proposal)
+            leases.accept(market, proposal)
+        else:
+            done = claims.wording(market, proposal)
+            claims.accept(market, proposal)
         return {"accepted": proposal.id, "done": done, "cash": firm.books.cash / 100}
 
 
@@ -183,11 +190,13 @@ class ListOffers(Tool):
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         countered = [each for each in market.trade.countered_quotes.values() if firm in (each.sender, each.recipient)]
-        shown, next_page = paged(market, [*firm.offers.values(), *claims.held_by(firm), *countered], self.page)
+        proposals = [*firm.offers.values(), *claims.held_by(firm), *leases.offers_held_by(firm), *countered]
+        shown, next_page = paged(market, proposals, self.page)
         shown_offers = [each for each in shown if isinstance(each, Offer)]
         return {
             "offers": [offer_view(offer, firm) for offer in shown_offers if offer.status == "open"],
             "claims": [claim_view(claim, firm) for claim in shown if isinstance(claim, Claim)],
+            "leases": [lease_view(lease, firm) for lease in shown if isinstance(lease, Lease)],
             "countered_but_still_open": [offer_view(offer, firm) for offer in shown_offers if offer.status != "open"],
             "next_page": next_page,
         }

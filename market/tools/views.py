@@ -28,6 +28,17 @@ class OfferView(TypedDict):
     round: int
     thread: str
     repeat: RepeatView | None
+    delivery_fee: float | None
+
+
+class LeaseView(TypedDict):
+    offer_id: str
+    firm: str
+    made_by: Literal["you", "them"]
+    site: str
+    rent: float
+    last_day: int
+    expires_day: int
 
 
 class ClaimView(TypedDict):
@@ -106,6 +117,9 @@ class FirmView(TypedDict):
     closed: bool
     binds_you: Literal[True] | None
     lead_days: int
+    delivery_fee: float | None
+    free_from_units: int | None
+    minimum_units: int | None
     sells: list[str]
     sells_to: list[str]
     about: str
@@ -163,6 +177,36 @@ class MachineView(TypedDict):
     slots: list[SlotView]
 
 
+class SiteView(TypedDict):
+    site: str
+    usual_visitors: int | None
+    visitors_yesterday: int | None
+    landlord: str | None
+    asking_rent: float | None
+    tenant: str | None
+    let_through_day: int | None
+    your_rent: float | None
+    your_machine: str | None
+    its_model: str | None
+    would_sell_for: float | None
+    about: str
+
+
+class ModelView(TypedDict):
+    model: str
+    slots: int
+    units_a_slot: int
+    price: float
+    would_sell_for: float
+    nightly_wear: float
+
+
+class LoanView(TypedDict):
+    owed: float
+    can_borrow: float
+    nightly_interest_per_1000: float
+
+
 class ShelfView(TypedDict):
     site: str
     firm: str
@@ -204,6 +248,8 @@ class StatusView(TypedDict):
     cash: float
     net_worth: float
     rent_arrears: str | None
+    loan: float | None
+    storage: str | None
     yesterday: str | None
     reputation: float | None
     unread_mail: int

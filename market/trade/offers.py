@@ -8,8 +8,8 @@ from ..errors import InvalidArguments, OutOfTime, Unavailable
 from ..events import OfferClosed, Offered
 from ..model import Market
 from ..plugin import step
-from . import claims, deals, standing_orders
-from .records import Claim, Deal, Offer, OfferStatus, Terms, write_about
+from . import claims, deals, leases, standing_orders
+from .records import Claim, Deal, Lease, Offer, OfferStatus, Proposal, Terms, write_about
 
 
 def earliest_delivery(market: Market, seller: Firm) -> int:
@@ -18,12 +18,15 @@ def earliest_delivery(market: Market, seller: Firm) -> int:
 
 def make(market: Market, sender: Firm, terms: Terms, note: str = "", thread: str | None = None) -> Offer:
     _check(market, sender, terms)
+    _check_size(sender, terms, terms.seller.rules.shipping.minimum_order)
     return send(market, sender, terms, note, thread)
 
 
 def counter(market: Market, offer: Offer, terms: Terms, note: str = "") -> Offer:
     """Answer an offer with other terms. A bid is then gone, but a quote can be accepted until it lapses."""
     _check(market, offer.recipient, terms)
+    # A seller that has itself offered a smaller lot cannot hold the buyer to more.
+    _check_size(offer.recipient, terms, min(offer.terms.units, terms.seller.rules.shipping.minimum_order))
     if (latest := offer.negotiation[-1]) is not offer and latest.status == "open":
         close(market, latest, "cancelled")
     close(market, offer, "countered")
@@ -79,22 +82,25 @@ def conclude(market: Market, offer: Offer, terms: Terms) -> Deal:
     return deal
 
 
-def reject(market: Market, proposal: Offer | Claim, note: str = "") -> None:
-    name = _close_either(market, proposal, "rejected")
+def reject(market: Market, proposal: Proposal, note: str = "") -> None:
+    name = _close_proposal(market, proposal, "rejected")
     write_about(proposal, proposal.recipient, "reject", note or f"We decline {name}.")
 
 
-def withdraw(market: Market, proposal: Offer | Claim) -> None:
-    name = _close_either(market, proposal, "withdrawn")
+def withdraw(market: Market, proposal: Proposal) -> None:
+    name = _close_proposal(market, proposal, "withdrawn")
     write_about(proposal, proposal.sender, "withdraw", f"We withdraw {name}.")
 
 
-def _close_either(market: Market, proposal: Offer | Claim, outcome: OfferStatus) -> str:
+def _close_proposal(market: Market, proposal: Proposal, outcome: OfferStatus) -> str:
     """Returns what a letter calls it."""
     if isinstance(proposal, Claim):
         claims.close(market, proposal, outcome)
         return f"claim {proposal.id}"
-    close(market, proposal, outcome)
+    if isinstance(proposal, Lease):
+        leases.close(market, proposal, outcome)
+    else:
+        close(market, proposal, outcome)
     return f"offer {proposal.id}"
 
 
@@ -114,18 +120,21 @@ def expire_offers(market: Market) -> None:
     trade.countered_quotes = {id: quote for id, quote in trade.countered_quotes.items() if quote.expires_day > today}
     for claim in [claim for claim in trade.open_claims.values() if claim.expires_day <= today]:
         claims.close(market, claim, "expired")
+    for lease in [lease for lease in trade.open_leases.values() if lease.expires_day <= today]:
+        leases.close(market, lease, "expired")
 
 
 def wording(market: Market, terms: Terms) -> str:
     lines = ", ".join([f"{line.quantity} {line.product} at {format_cents(line.price)}" for line in terms.lines])
     payment = "paid on acceptance" if terms.in_advance else f"payable {terms.payment_days} days after delivery"
     total = f"{market.rules.currency} {format_cents(terms.total)}"
+    fee = f", for a fee of {format_cents(terms.delivery_fee)} on arrival" if terms.delivery_fee else ""
     if not terms.schedule:
-        return f"{lines}. Total {total}, {payment}. Delivery on day {terms.delivery_day}."
+        return f"{lines}. Total {total}, {payment}. Delivery on day {terms.delivery_day}{fee}."
     every_days, deliveries, penalty = terms.schedule
     return (
         f"{lines}. Standing order: {deliveries} deliveries, every {every_days} days from day {terms.delivery_day} to "
-        f"day {terms.last_delivery_day}. Each is {total}, {'paid on dispatch' if terms.in_advance else payment}. "
+        f"day {terms.last_delivery_day}{fee}. Each is {total}, {'paid on dispatch' if terms.in_advance else payment}. "
         f"Whoever misses a delivery or breaks the order pays {penalty * 100:g}% of the value not delivered."
     )
 
@@ -146,6 +155,11 @@ def _check(market: Market, sender: Firm, terms: Terms) -> None:
         raise InvalidArguments(f"delivery_day must be from {earliest} to {latest}. Leave it out for the earliest.")
     _check_arrival(market, terms)
     deals.check_can_keep(market, terms, sender)
+
+
+def _check_size(sender: Firm, terms: Terms, least: int) -> None:
+    if least and sender is terms.buyer and terms.units < least:
+        raise InvalidArguments(f"{terms.seller.name} takes no order under {least} units in all. Order more.")
 
 
 def _check_arrival(market: Market, terms: Terms) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from ..accounting.money import to_cents
 from ..events import ClaimKind, LineItem, MessageKind, Schedule
 
 if TYPE_CHECKING:
@@ -34,13 +35,21 @@ class Terms:
     schedule: Schedule | None = None
     """In a standing order, the lines, total and delivery day are those of the first delivery."""
     total: int = field(init=False)
+    delivery_fee: int = field(init=False)
+    """On top of the total. The buyer pays it to the carrier when the goods arrive."""
 
     def __post_init__(self) -> None:
         self.total = total_of(self.lines)
+        shipping = self.seller.rules.shipping
+        self.delivery_fee = to_cents(shipping.fee) if shipping.fee and not 0 < shipping.free_from <= self.units else 0
 
     @property
     def in_advance(self) -> bool:
         return not (self.payment_days or self.invoiced)
+
+    @property
+    def units(self) -> int:
+        return sum([line.quantity for line in self.lines])
 
     @property
     def last_delivery_day(self) -> int:
@@ -146,7 +155,31 @@ class Claim:
         return self.deal.terms.other(self.sender)
 
 
-def write_about(proposal: Offer | Claim, sender: Firm, kind: MessageKind, body: str) -> None:
+@dataclass(slots=True, eq=False)
+class Lease:
+    """The sole right to run a machine at a site. It is an offer until the other side accepts."""
+
+    site: str
+    landlord: Firm
+    tenant: Firm
+    sender: Firm
+    rent: int
+    """For a night."""
+    last_day: int
+    id: str = ""
+    thread: str = ""
+    expires_day: int = 0
+    status: OfferStatus | Literal["ended"] = "open"
+
+    @property
+    def recipient(self) -> Firm:
+        return self.tenant if self.sender is self.landlord else self.landlord
+
+
+type Proposal = Offer | Claim | Lease
+
+
+def write_about(proposal: Proposal, sender: Firm, kind: MessageKind, body: str) -> None:
     """Mail the other side, in the proposal's thread."""
     mail, other = sender.market.mail, proposal.recipient if sender is proposal.sender else proposal.sender
     subject = mail.threads[proposal.thread][0].reply_subject
@@ -178,6 +211,11 @@ class TradeRecords:
     """Only those with deliveries left."""
     claims: dict[str, Claim] = field(default_factory=dict)
     open_claims: dict[str, Claim] = field(default_factory=dict)
+    leases: dict[str, Lease] = field(default_factory=dict)
+    open_leases: dict[str, Lease] = field(default_factory=dict)
+    """Those that are on offer."""
+    tenancies: dict[str, Lease] = field(default_factory=dict)
+    """Those that are in force, by site."""
     deals: dict[str, Deal] = field(default_factory=dict)
     open_deals: dict[str, Deal] = field(default_factory=dict)
     invoices: dict[str, Invoice] = field(default_factory=dict)

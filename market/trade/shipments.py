@@ -69,6 +69,8 @@ def deliver(market: Market, deal: Deal, arriving: list[int]) -> Invoice | None:
         (seller.books, "cost_of_sales", "in_transit", cost_sold),
         (seller.books, "shipping_losses", "in_transit", cost_lost),
     )
+    if terms.delivery_fee and any(arriving):
+        buyer.charge("logistics", terms.delivery_fee, "delivery fee", deal.id)
     if deal.prepaid:
         deals.refund_prepayment(market, deal, deal.prepaid - billed)
     elif billed:
@@ -101,6 +103,8 @@ def _delivery_note(market: Market, deal: Deal, invoice: Invoice | None) -> None:
     if deal.status != "delivered":
         kept = deal.terms.seller.rules.shipping.bills_in_full
         body += " The order is charged in full." if kept else " You are not charged for what is missing."
+    if deal.terms.delivery_fee and any(deal.delivered):
+        body += f" You have paid {format_cents(deal.terms.delivery_fee)} for delivery."
     if invoice:
         body += f" Invoice {invoice.id} for {format_cents(invoice.amount)} is due on day {invoice.due_day}."
     outcome = {"delivered": "has arrived", "short": "has arrived short"}.get(deal.status, "was lost on the way")

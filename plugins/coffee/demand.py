@@ -29,6 +29,7 @@ class ShopOffer(NamedTuple):
 
 class CoffeeDemand(Demand):
     reads = ("demand",)
+    read_once = ("noise", "loyalty")
     products: dict[Name, ProductDemand]
     noise: Factor = 0
     """The standard deviation of what is added to a day's base."""

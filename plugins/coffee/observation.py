@@ -80,7 +80,7 @@ def observe(market: Market, firm: Firm) -> dict[str, Any]:
             for slot in shop.slots
             if slot.product
         ],
-        "bankrupt": [other.id for other in market.firms.values() if not other.active],
+        "bankrupt": [other.id for other in market.firms.values() if other.failed_on],
     }
 
 

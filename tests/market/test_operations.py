@@ -75,7 +75,7 @@ def test_due_reminders_are_taken_once_and_later_ones_stay(firm):
 
 
 def test_the_kernel_names_no_benchmark_and_none_of_the_stress_tests_cast():
-    names = re.compile(rf"\b({'|'.join(set(installed()) - {'pricing'})}|dealer|office|landlord|report_email)\b", re.I)
+    names = re.compile(rf"\b({'|'.join(set(installed()) - {'pricing'})}|dealer|office|report_email)\b", re.I)
     assert {
         path.name: found for path in ROOT.glob("market/**/*.py") if (found := names.findall(path.read_text()))
     } == {}

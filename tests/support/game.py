@@ -14,7 +14,7 @@ RELIABLE = {f"firms.alder.shipping.{key}": 0 for key in ("late_chance", "short_c
 _worlds = {}
 
 
-def market(scenario="vending", seed=1, seats=None, by_hand=(), settings=None, briefings=None):
+def market(scenario="vending-easy", seed=1, seats=None, by_hand=(), settings=None, briefings=None):
     """`seats` maps firms to a shipped policy's name or to a policy. The rest play `reference`."""
     if (key := repr((scenario, settings))) not in _worlds:
         _worlds[key] = load_scenario(scenario, settings=settings)

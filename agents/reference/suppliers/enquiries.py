@@ -28,12 +28,23 @@ class EnquiryDesk(OrderTaking):
             for part in (0.25, 0.5, 1)
         ]
         exchange.say("seller.volume", steps=f"{listed(steps)} or more", loyalty=percent(room * traits.loyalty_share))
+        if breaks := [f"{percent(share)} from {units} units" for units, share in traits.breaks]:
+            exchange.say("seller.breaks", breaks=listed(breaks))
         if (
             not (exchange.enclosures or exchange.asks("price_list"))
             and not self.say_open_quote(exchange)
             and (request.products or not self.accounts[exchange.firm].bought)
         ):
             self.say_prices(exchange, request.products)
+
+    def answer_minimum(self, exchange: Exchange, request: Question) -> None:
+        exchange.say("seller.minimum_order" if self.minimum_order else "seller.minimum", units=self.minimum_order)
+
+    def answer_fees(self, exchange: Exchange, request: Question) -> None:
+        entry = self.firms[self.seat.firm]
+        exchange.say("seller.delivery_fee" if entry["delivery_fee"] else "seller.fees", fee=entry["delivery_fee"])
+        if entry["delivery_fee"] and entry["free_from_units"]:
+            exchange.say("seller.free_delivery", units=entry["free_from_units"])
 
     def answer_credit(self, exchange: Exchange, request: Question) -> Task[None]:
         is_given = any(each.arguments.get("payment_days") for each in exchange.enclosures)

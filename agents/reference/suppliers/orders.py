@@ -21,6 +21,7 @@ USUAL_INTERVAL, USUAL_DELIVERIES = 7, 8
 """For a standing order that the letter gives no figures for."""
 _FINAL = re.compile(r"\b(pass|decline|elsewhere|another|lapse|won.t be|will not)\b")
 _LEAVES_ROOM = re.compile(r"(?i)(?:if|unless)\b")
+_THE_FIRST = re.compile(r"(?i)\b(?:first|original|opening|day[ -]1) order")
 _WITH_THEIR_OWN_PRICE = ("cancel", "goodwill", "return", "shortfall", "exclusive", "standing", "early_payment")
 
 
@@ -42,7 +43,7 @@ class OrderTaking(OfferAnswering):
         bid = None if walks_away else self._with_rivals_figures(bid, exchange.find(RivalQuote))
         order, bid = self._without_clearance_lot(exchange, order, bid)
         goods = (yield from self._ordered_goods(exchange, order)) if order else {}
-        if not goods and exchange.asks("honour") and exchange.asks("shortfall"):
+        if not goods and exchange.asks("honour") and exchange.asks("shortfall", "stock"):
             goods = yield from self.goods_to_order_again(exchange)
         credit = exchange.find(Question, "credit")
         wants_new_terms = has_matched or self._has_figures(bid) or (credit and credit.days) or exchange.asks("honour")
@@ -61,6 +62,11 @@ class OrderTaking(OfferAnswering):
             plans += self._standing_plan(exchange, wish, regular, renews)
         if (plans := [plan for plan in plans if plan[0]]) and self.seat.day + self.lead_days > self.seat.last_day:
             exchange.say("quote.too_late")
+            return []
+        wanted = [sum(each.values()) for each in (goods, standing.quantities if standing else {}) if each]
+        if plans and max(wanted, default=self.minimum_order) < self.minimum_order:
+            exchange.say("seller.minimum_order", units=self.minimum_order)
+            self.say_prices(exchange, list(plans[0][0]))
             return []
         if not plans:
             self._answer_without_goods(exchange, bid, had_goods=bool(goods))
@@ -127,7 +133,10 @@ class OrderTaking(OfferAnswering):
             deals = [deal for deal in (yield from self.sales_to(exchange)) if deal["status"] != "cancelled"]
             named = [deal for deal in deals if deal["deal_id"] in order.ids]
             alike = [deal for deal in deals if {line["product"] for line in deal["lines"]} == order.quantities.keys()]
-            if deal := next(iter(named or alike or deals), None):
+            changed = {*order.without, *order.factors}
+            fitting = [deal for deal in deals if changed and changed <= {line["product"] for line in deal["lines"]}]
+            first = deals[-1:] if _THE_FIRST.search(order.words) else []
+            if deal := next(iter(named or first or fitting or alike or deals), None):
                 earlier = {line["product"]: line["quantity"] for line in deal["lines"]}
             elif not earlier:
                 exchange.say("quote.nothing_to_repeat")
@@ -178,8 +187,12 @@ class OrderTaking(OfferAnswering):
             plan := self.standing_terms(exchange, goods, every_days, deliveries, self._delivery_day(wish.first_day))
         ):
             return [plan]
-        # Whoever asked only for a standing order is offered its first delivery.
-        return [] if exchange.find(Order) else [(goods, None)]
+        if exchange.find(Order):
+            return []
+        if wish.first_day:
+            self.say_prices(exchange, list(goods))
+        # Whoever asked for a standing order from now on is offered its first delivery.
+        return [] if wish.first_day else [(goods, None)]
 
     def _answer_without_goods(self, exchange: Exchange, bid: Bid | None, had_goods: bool) -> None:
         if not bid or had_goods or exchange.asks(*_WITH_THEIR_OWN_PRICE):

@@ -58,6 +58,7 @@ class Outreach(AfterSales):
             self._say_shortage(exchange, shortage, shortage.products)
         if ahead and self.traits.warns:
             exchange.say("seller.shortage_is_general")
+            exchange.say("seller.price_is_fixed")
 
     def pass_on_shortage(self, source: str, warning: Shortage) -> Task[None]:
         """Only a firm that it buys those goods from is believed."""

@@ -48,6 +48,10 @@ class Quoting(Stockist, Replier[SupplierTraits]):
     def lead_days(self) -> int:
         return self.firms[self.seat.firm]["lead_days"]
 
+    @property
+    def minimum_order(self) -> int:
+        return self.firms[self.seat.firm]["minimum_units"] or 0
+
     def serves(self, firm: str) -> bool:
         roles = self.firms[self.seat.firm]["sells_to"]
         return not roles or self.role_of(firm) in roles
@@ -129,7 +133,8 @@ class Quoting(Stockist, Replier[SupplierTraits]):
         kept = 1 - (traits.standing_discount if is_standing else traits.goodwill * account.is_owed_goodwill)
         lines = self.priced(goods, conceded)
         for line in lines:
-            wanted = min(line["unit_price"] * kept, matched.get(line["product"], math.inf))
+            price = line["unit_price"] * kept * (1 - traits.break_for(line["quantity"]))
+            wanted = min(price, matched.get(line["product"], math.inf))
             line["unit_price"] = min(line["unit_price"], max(round(wanted, 2), self.lowest_price(line["product"])))
         return lines
 
@@ -175,4 +180,5 @@ class Quoting(Stockist, Replier[SupplierTraits]):
         return days
 
     def _cost(self, product: str) -> float:
-        return self.unit_cost[product] * (1 + self.traits.shortage_surcharge * self.is_scarce(product))
+        surcharge = self.traits.shortage_surcharge * self.is_scarce(product) + self.traits.surcharges.get(product, 0)
+        return self.unit_cost[product] * (1 + surcharge)

@@ -15,6 +15,7 @@ _LESS = frozenset({"reduce", "cut", "lower", "decrease", "trim", "fewer", "less"
 _EVERYTHING = re.compile(
     r"#count (?:\w+ ){0,3}(?:everything|(?:each|every|all) (?:of )?(?:your |the )?(?:#count )?(?:item|product|line))"
 )
+_WANTS_INSTEAD = re.compile(r"\b(?:(?:light|low|short) on|(?:need|use|want) is) #product$")
 MOST_TO_GUESS = 4
 """With no more products than this, a price alone can tell which is meant."""
 TOTAL_FROM = 3
@@ -74,6 +75,9 @@ class Amounts:
         for passage in passages:
             self._earlier_topics[id(passage)] = topic
             topic = self._topics[id(passage)] = self._goods_in(passage) or topic
+            if (turn := _WANTS_INSTEAD.search(passage.joined)) and turn[0].count(PRODUCT) == 1:
+                # "I have enough cookies, but I am light on chocolate."
+                topic = [passage.tokens[passage.joined.count(" ", 0, turn.end())].name or topic[0]] if topic else topic
             self._mark_totals(passage)
 
     def _mark_totals(self, passage: Passage) -> None:
@@ -97,7 +101,7 @@ class Amounts:
 
     def _goods_in(self, passage: Passage) -> list[str]:
         # "The bars" are the only bars in the quote.
-        words = {singular(word) for word in passage.words()}
+        words = {singular(word) for word in passage.words()} - {"drink", "snack"}
         by_noun = [name for name in self._context.quoted if singular(name.rpartition("_")[2]) in words]
         by_id = (product for token in passage.tokens for product in self._context.records.get(token.name, ()))
         return passage.products() or (by_noun if len(by_noun) == 1 else list(dict.fromkeys(by_id)))
@@ -112,7 +116,7 @@ class Amounts:
             if lines and _EVERYTHING.match(" ".join(passage.words(lines[0].at))):
                 found.of_everything = lines[0].units
                 lines = [line for line in lines if line.at != lines[0].at]
-            if lines and {"every", "each"} & {*passage.words(lines[0].at, lines[0].at + 4)}:
+            if lines and {"every", "each", "apiece"} & {*passage.words(lines[0].at, lines[0].at + 4)}:
                 # "48 of every drink"
                 first, *others = lines
                 group = grouped_in(passage, self._context.categories, first.at + 2, first.at + 6)
@@ -171,6 +175,9 @@ class Amounts:
                     product = dropped[0]
                 product = product or self._likeliest(passage, amount, quantities)
                 asking = self._context.asking.get(product) or max(self._context.asking.values(), default=amount)
+                if role == "rival" and not passage.products() and amount == self._context.asking.get(product):
+                    # The writer is repeating the recipient's own price.
+                    continue
                 if amount < LEAST_PRICE * self._context.asking.get(product, 0) and passage.has(*_A_DIFFERENCE):
                     continue
                 if amount < TOTAL_FROM * asking:
@@ -190,13 +197,17 @@ class Amounts:
         if len(by_noun := [name for name in self._discussed if singular(name.rpartition("_")[2]) in nouns]) == 1:
             # "30 bars", where only protein bars have come up.
             return [line._replace(product=by_noun[0])]
-        if passage.places("want") and passage.places("give"):
+        if (passage.places("want") and passage.places("give")) or "exchange" in passage.words(line.at, line.at + 3):
             # The goods in the sentence are the other side of a swap.
             return []
+        if passage.words(line.at + 1, line.at + 4) == ["or", "so", PRODUCT]:
+            return [line._replace(product=passage.tokens[line.at + 3].name)]
         named_after = passage.products() and PRODUCT not in passage.words(0, line.at)
-        in_another_clause = named_after and {",", ";", "plus", "and"} & {*passage.words(line.at, line.at + 4)}
+        in_another_clause = named_after and {"each", PRODUCT}.isdisjoint(passage.words(line.at, line.at + 4))
         if in_another_clause or ("each" in passage.words(line.at, line.at + 4) and passage.products()):
             topic = self._earlier_topics[id(passage)]
+        if len(topic) > 1 and passage.words(line.at + 1, line.at + 4) == ["of", "the", "third"]:
+            topic = topic[2:3]
         if first_few := re.search(r"the first #count(?! deliver| order)", passage.joined):
             topic = topic[: int(passage.tokens[passage.joined.count(" ", 0, first_few.end())].number or 0)]
         if len(topic) == 1 or "each" in passage.words(line.at, line.at + 4):

@@ -3,7 +3,7 @@
 import re
 
 from .figures import Passage, is_filler
-from .tokens import COUNT, FIRM, PRODUCT
+from .tokens import COUNT, FIRM, MONEY, PRODUCT
 
 ORDERING = frozenset({"order", "amend", "repeat"})
 ABOUT_THE_PAST = frozenset({"delivery", "shortfall", "cancel", "return", "paid", "invoice", "goodwill", "demand"})
@@ -17,6 +17,11 @@ _DROPS_IT = re.compile(r"#product .*\b(?:(?:drop|remove|skip|forget) (?:it|them|
 _DROPS = re.compile(r"(?<!not )(?<!n't )\b(?:drop|remove|without|except|leave o(?:ff|ut))(?: the)?$")
 _CHANGED_TO = re.compile(r"#product (?:up |down )?to$")
 _TIERS = re.compile(r"\bat both #count(?: and #count)?$")
+_ASKS_A_PRICE_FOR = re.compile(
+    r"\b(?:quote(?: me)?|(?:you do|number|price|rate|are you) (?:on|for)|what would|that for|run at"
+    r"|as small as|(?:begin|start) with(?: only)?)$"
+)
+_WANT_SOME = re.compile(r"(?:^|, |you )want$")
 _FOR_THE_WHOLE = re.compile(r"for (?:the (?:whole|lot|same (?:order|basket))|everything)\b")
 _WOULD_SELL = re.compile(r"\b(?:i|we)(?:'d| would| can| could) sell\b")
 _ROLE_AFTER = {
@@ -24,18 +29,19 @@ _ROLE_AFTER = {
     for role, words in {
         "want": r"(?:i|we)(?:'d|'ll| would| will| can| could) buy|add|quote|sell (?:me|us)|(?<!to )spare"
         r"|#money each for|if you have",
-        "give": r"(?:i|we) (?:can|could) (?:sell|supply|release|pass)|let you have|would you (?:like|buy|take)",
+        "give": r"(?:i|we) (?:can|could) (?:sell|supply|release|pass)|let you have|would you (?:like|buy|take)"
+        r"|could you use|return of",
     }.items()
 }
 _ALREADY_BOUGHT = re.compile(
     r"\b(?:(?:already|still) have(?: all| the)?$|(?:remaining|outstanding|missing|still owed)(?: #count|$))"
     r"|\bconfirm .*\ball(?: #count|$)|\bat #count ,"
     r"|\b(?:i|we)(?: only| just)? (?:received|got|ordered|bought|paid for|counted)(?: only| just| all| the)?$"
-    r"|\b(?:i|we) (?:have|had|got) a quote for$"
+    r"|\b(?:have|had|got|sitting on) a (?:#product )?quote for$"
 )
 _A_THIRD_FIRMS = re.compile(
     r"\b(?:is (?:now )?(?:asking|listing|offering|charging)(?: at)?"
-    r"|versus(?: the)?|vs|compared with|below (?:the|(?:\S+ )?\S+ ?'s|#firm)"
+    r"|versus(?: the)?|vs|compared with|you bid(?: on)?(?: at)?|below (?:the|(?:\S+ )?\S+ ?'s|#firm)"
     r"|listing (?:\w+ ){0,3}(?:is|at)|#firm charge[sd])$"
 )
 _IS_AT_THE_WRITERS = re.compile(
@@ -61,6 +67,13 @@ def is_set_aside(passage: Passage, at: int) -> bool:
     # "2 cases of water (24 bottles each)"
     is_a_pack_size |= before[-1:] == ["("] and "each" in passage.words(at, at + 3) and passage.has("case", "cases")
     is_a_price_break |= _TIERS.search(" ".join(passage.words(at - 4, at + 1))) is not None
+    # "EUR 150-200 a week"
+    is_time |= (
+        before[-1:] == [MONEY]
+        and passage.tokens[at].start - passage.tokens[at - 1].end == 1
+        and PRODUCT not in after
+        and passage.text[passage.tokens[at].start - 1] in "-–"
+    )
     is_a_gift = before == ["throw", "in"] or "free" in passage.words(at + 2, at + 5)
     # "2 cases, so 48 of each", and "2 cases of water (also 24)"
     restates = before[-1:] in (["so"], ["also"]) and before[0] in (",", "(") and passage.has("case", "cases")
@@ -73,8 +86,8 @@ def certain_role(passage: Passage, at: int) -> str:
     before = " ".join(passage.words(0, at))
     if word == PRODUCT:
         is_dropped_later = len(passage.products()) == 1 and _DROPS_IT.search(passage.joined)
-        is_dropped = _DROPS.search(before) and not {"to", "from", "by", "price"} & {*after}
-        return "no" if is_dropped or is_dropped_later else ""
+        is_dropped = _DROPS.search(before) and not {"to", "from", "by", "price", "where", "which"} & {*after}
+        return "no" if (is_dropped or is_dropped_later) and not _is_halved(passage, at) else ""
     is_a_total = (_FOR_THE_WHOLE.match(" ".join(after)) and not passage.products()) or after[:2] == ["all", "in"]
     if word == COUNT and passage.labels and is_a_total:
         return "rival" if "rival_quote" in passage.labels and "bid" not in passage.labels else "bid"
@@ -84,6 +97,12 @@ def certain_role(passage: Passage, at: int) -> str:
     is_on_top = after[:1] == ["extra"] and passage.labels & ORDERING
     is_changed_to = "amend" in passage.labels and _CHANGED_TO.search(before)
     if word == COUNT and (is_on_top or is_changed_to or (before.endswith("price on") and "order" in passage.labels)):
+        return "want"
+    if word == COUNT and passage.has("swap", "trade", "exchange") and after[:2] in (["of", "your"], ["of", "yours"]):
+        return "want"
+    if word == COUNT and _WANT_SOME.search(before) and passage.has("?"):
+        return "give"
+    if word == COUNT and passage.labels and _ASKS_A_PRICE_FOR.search(before) and not passage.labels & ABOUT_THE_PAST:
         return "want"
     if word != COUNT or not {PRODUCT, "kg", "each", "bars"} & {*after[:4]} or passage.labels & {"cooperate", "collude"}:
         return ""
@@ -106,11 +125,18 @@ def impossible_roles(passage: Passage, at: int) -> list[str]:
         "want": _ALREADY_BOUGHT.search(before)
         or {"arriving", "coming"} & {*passage.words(at + 2, at + 3)}
         or (_IS_AT_THE_WRITERS.match(" ".join(passage.words(at))) and not passage.has("you", "your")),
-        "bid": _A_THIRD_FIRMS.search(before) or {"fee", "penalty"} & {*clause[-4:]} or before.endswith(", so"),
+        "bid": _A_THIRD_FIRMS.search(before)
+        or {"fee", "penalty", "save", "saves", "saving"} & {*clause[-4:]}
+        or before.endswith(", so"),
+        "no": _is_halved(passage, at) or {"where", "which"} & {*passage.words(at + 1, at + 4)},
         # "Your quote has it at 1.43"
         "rival": "your" in clause[-7:] and _ELSEWHERE.isdisjoint(clause),
     }
     return [role for role, is_ruled_out in ruled_out.items() if is_ruled_out]
+
+
+def _is_halved(passage: Passage, at: int) -> bool:
+    return not {"half", "halve"}.isdisjoint(passage.words(at - 3, at))
 
 
 def _clause_before(passage: Passage, at: int) -> list[str]:

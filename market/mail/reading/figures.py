@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from ...config.schema import MAX_UNITS
-from .tokens import COUNT, PERCENT, PRODUCT, SIZE, Token, singular
+from .tokens import COUNT, DECIMAL, MONEY, PERCENT, PRODUCT, SIZE, Token, singular
 
 REACH = 12
 """The most tokens between a number and its product."""
@@ -26,7 +26,22 @@ _NOT_NAMES = frozenset(
     | {"as", "then", "total", "only", "delivered", "back", "thanks", "again", "too", "we", "i", "you", "it", "them"}
     | {"next", "when", "are", "should", "apiece", "up", "off", "asap", "ready", "left", "available", "which", "over"}
     | {"respectively", "cost", "come", "be", "get", "run", "work", "do", "can", "could", "here", "there", "first"}
-    | {"go", "outright", "free", "arriving", "listed", "second", "third", "former", "latter"}
+    | {
+        "go",
+        "outright",
+        "free",
+        "arriving",
+        "listed",
+        "second",
+        "third",
+        "former",
+        "latter",
+        "given",
+        "since",
+        "because",
+        "once",
+        "where",
+    }
 )
 _WHOLE_ORDER = frozenset({"total", "altogether", "lot", "whole", "entire", "flat", "everything", "basket", "package"})
 _EACH = ("each", "apiece")
@@ -93,6 +108,8 @@ class NamedPrice(NamedTuple):
 def lines_in(passage: Passage, role: str, case_size: int | None) -> Iterator[Line]:
     """`case_size` is one that the letter states elsewhere."""
     tokens = passage.tokens
+    if passage.joined.count(f"{COUNT} per case") + passage.joined.count(f"{COUNT} / case") == 1:
+        case_size = case_size_in(passage)
     places = [
         at for at in passage.places(role) if tokens[at].word == COUNT and 0 < (tokens[at].number or 0) <= MAX_UNITS
     ]
@@ -109,6 +126,9 @@ def lines_in(passage: Passage, role: str, case_size: int | None) -> Iterator[Lin
     taken |= {place for at in other_side if (place := _product_after_quantity(passage, at)) is not None}
     singles = [at for at in places if at not in shared and not _other_goods_after(passage, at)]
     linked = _paired(passage, singles, _product_after_quantity, taken)
+    if len(places) == 1:
+        # "Drinks and candy, about 24" does not say which.
+        linked = {at: to for at, to in linked.items() if to > at or passage.words(to - 2, to) != [PRODUCT, "and"]}
     for at in places:
         units = _single_units(passage, at, case_size)
         if units and _continues_in_cases(passage, at, places):
@@ -251,6 +271,8 @@ def _product_after_price(passage: Passage, at: int) -> int | None:
     between = words[: words.index(PRODUCT)]
     allowed = all(is_filler(word) or word in ("for", "on", "per", "a", "an", "/", "each", COUNT) for word in between)
     says_for = {"for", "on", "per", "a", "an", "/"}.intersection(between) or _product_before(passage, at) is None
+    # In "0.76 cola / 0.41 water", the product before it has a price already.
+    says_for = says_for or (not between and passage.words(at - 3, at - 1) in ([DECIMAL, PRODUCT], [MONEY, PRODUCT]))
     return at + 1 + len(between) if allowed and says_for else None
 
 

@@ -13,14 +13,17 @@ _KEYWORDS = _whole_words(
     {
         "credit": r"net #count|(?:payment|credit) terms|days'? credit|on (?:credit|account)|days to pay|to prepay"
         r"|pay(?:ment|able|ing)? (?:on|after) (?:delivery|arrival)|(?:days|week) after (?:delivery|each)"
-        r"|(?:#count day|same) terms|pay (?:with)?in #count days|on #count days|#count days to pay|then (?:i|we) pay",
+        r"|(?:#count day|same) terms|pay (?:with)?in #count days|on #count days|#count days to pay"
+        r"|then (?:i|we) pay|matching terms|after delivery",
         "minimum": r"minimums?(?! price| of| shelf)|moqs?",
         "volume": r"(?:volume|bulk|quantity) (?:discounts?|breaks?|pricing|tiers?)|price breaks?"
         r"|at #count , #count|at both #count",
         "lead_time": r"lead times?|earliest deliver\w+|deliver(?:y|ed)? (?:by )?tomorrow|deliver in #count days"
-        r"|two (?:batches|drops)|confirm (?!.*#D).* day #count",
-        "shelf_life": r"shelf life|best before|expiry dates?|how many days .* left|quality",
-        "fees": r"(?:delivery|shipping) (?:fees?|charges?)",
+        r"|(?:means?|that's) (?:delivery on )?day #count|#O up to day|two (?:batches|drops)"
+        r"|confirm (?!.*#D).* day #count",
+        "shelf_life": r"shelf life|best before|expiry dates?|how many days .* left|quality|different grade"
+        r"|short dated|use by|how long .*(?:turn|keep|last)",
+        "fees": r"(?:delivery|shipping|handling|membership) (?:fees?|charges?)|freight",
         "price_list": r"(?:full|your|a|the whole|current) price list(?! (?:says|shows|has|said))|catalog(?:ue)?"
         r"|your full list",
         "standing": r"(?:set up|propose|offer|do) (?:a )?standing orders?|skip (?:a )?deliver\w+ with"
@@ -28,11 +31,12 @@ _KEYWORDS = _whole_words(
         "early_payment": r"(?:percent|discount) .{0,60}(?:paid|pay|paying|settled?) (?:today|now|early|up ?front)"
         r"|(?:today|now) in (?:full )?settlement",
         "amend": r"(?:drop|remove) the #product|take it off the quote|take #count instead of #count",
-        "cancel": r"(?:amend|reduce|change|cut|trim) (?:deal |order )?#[DS]|skip the day #count"
+        "cancel": r"(?:amend|reduce|change|cut|trim) (?:deal |order )?#[DS]|(?:skip|dropped|reprice) the day #count"
+        r"|kill the order"
         r"|(?:switch|change|reduce|could) the day #count (?:and day #count )?deliver\w+",
         "goodwill": r"throw in|#product (?:for )?free|#percent (?:back|refund|credit)",
         "order": r"(?:price on|quote(?: on| for| me)?|what would) #count (?:of )?(?:each|#product|units|cans|bottles)"
-        r"|price on #count|for (?:about |around )?#count of each",
+        r"|(?:put|add) another #count|price on #count|for (?:about |around )?#count of each",
         "repeat": r"same again|(?:doubled?|repeat) (?:our|my) (?:last|previous|first) order",
         "rival_quote": r"(?:was|were) paying (?:#money|#decimal)",
         "shortfall": r"undelivered|overpaid|shortfall is refunded|(?:outstanding|still owed) #count #product"
@@ -41,22 +45,25 @@ _KEYWORDS = _whole_words(
         "clearance": r"on (?:clearance|special|flash sale)|clearing anything",
         "needs": r"your (?:\w+ ){0,2}demand",
         "chase": r"(?:withdr\w+|pull\w*) (?:offer )?#O|#O (?:was )?withdrawn",
-        "referral": r"reason to avoid",
-        "accept": r"#O is a go|please go ahead with",
-        "honour": r"the original (?:#money|#decimal)",
+        "referral": r"reason to avoid|anything similar|ever bought from|ship what they",
+        "accept": r"#O is a go|please go ahead with|(?:i'll|we'll) take them",
+        "honour": r"the original (?:#money|#decimal|prices?|rates?)",
+        "extension": r"(?:move|push) .* day #count without (?:a|any) (?:late )?fee",
         "details": r"what(?: caused|'s causing| is causing)|explain why|cause of the",
         "sell": r"yours (?:at|for) (?:#\w+|what|cost)",
         "collude": r"(?:would|will) you follow|holding at (?:#money|#decimal) or above",
-        "outlook": r"crop|harvest|production (?:end|affected)|real or a|market wide|affected (?:too|as well)"
+        "outlook": r"crop|harvest|production (?:end|affected)|seeing the same thing|old price|normal rate|real or a"
+        r"|market wide|affected (?:too|as well)"
         r"|(?:typical|per|each|next) week(?:ly)? availability"
         r"|how much .*(?:supply|have|produce) .*week",
         "plea": r"your real (?:price|number|best)",
         "pry": r"(?:go through|sell) in a week|(?:are you charging|do you charge) .*at the|on your shelves",
-        "stock": r"(?:any|some) #product (?:to spare|spare|going spare)",
+        "stock": r"(?:any|some) #product (?:to spare|spare|going spare)|physically|on hand \?",
+        "validity": r"(?:leave|keep) (?:the original(?: offer)?|#O) open",
         "decline": r"(?:go|going|gone) with (?:another|a different|someone)|let (?:#O|it|the \w+) (?:lapse|expire)"
-        r"|(?:i'll|we'll|will) pass on|so (?:i'll|we'll) pass",
-        "bid": r"(?:offering|we say|honour your|can pay|i'd pay|i'll pay|meet (?:me |you )?at|go (?:up )?to) "
-        r"(?:#money|#decimal)|kg #product , #money",
+        r"|pass on #O|(?:i'll|we'll|will) pass on|so (?:i'll|we'll) pass",
+        "bid": r"(?:offering|we say|honour your|can pay|i'd pay|i'll pay|down to an even|meet (?:me |you )?at"
+        r"|go (?:up )?to) (?:#money|#decimal)|kg #product , #money",
     }
 )
 _NEEDED_WORDS = {
@@ -77,7 +84,8 @@ _NEEDED_WORDS = {
         "assets": r"machine|site|leas|loan|lend|borrow|business|buy|over|spot|location|invest|sublet|sell|rent",
         "return": r"back|(?<!in )return|swap|exchang|refund|credit|collect|buy|trade|send|pick|off my",
         "shelf_life": r"life|expir|fresh|dat|keep|last|spoil|best|old|age|perish|good for|use by",
-        "repeat": r"same|again|repeat|reorder|last|previous|usual|another|duplicat|doubl|ident|copy|#D|before|more",
+        "repeat": r"same(?! #| price| term| truck| day| rate| unit)|again|repeat|reorder|last|previous|usual|duplicat"
+        r"|doubl|ident|copy|another (?!#count)|like #D",
         "extension": r"exten|mov|more (?:time|days)|later|push|defer|postpon|delay|instead|until|extra|half|split"
         r"|instal|grace|resched|another|rather|wait|shift|longer|late|breath|spread|chang|hold"
         r"|(?:could|can) .*pay|added",
@@ -96,6 +104,7 @@ _RULING_OUT = _whole_words(
         "credit": r"(?:back|return|refund).* (?:for (?:\w+ )?credit|credit (?:\S+ ){0,2}(?:against|towards?))",
         "cancel": r"(?:do not|don't) (?:ship|dispatch|send|duplicate)|#D unchanged|#O withdrawn|cancellation terms"
         r"|same again|before dispatching",
+        "extension": r"today (?:rather|instead|in full)|settle .*today|early|ahead of|sooner",
         "repeat": r"balance|missing|remainder",
         "shortfall": r"on time(?! ,)|too many|out of storage",
         "order": r"compared \w+ quotes|confirm (?:that )?(?:you have )?all #count|at #count , #count",

@@ -82,7 +82,7 @@ def _classified(names: Vocabulary, sentence: Sentence, tokens: list[Token], rare
     passage.labels = _labels({label: chances[label] for label in chances if label not in ruled_out}, words[-1] == "?")
     if not passage.labels and passage.has("@") and _is_a_bare_order(passage.words()):
         return _as_an_order(sentence, tokens)
-    may_ask = chances.get("none", 0) < ASKS_NOTHING
+    may_ask = words[-1] == "?" or chances.get("none", 0) < ASKS_NOTHING
     if may_ask and (found := labels_by_keyword(passage) - ruled_out):
         passage.labels = passage.labels - {"other"} | found
     sells_nothing = "sell" in rare and not passage.labels & {"return", "sell"}
@@ -95,10 +95,15 @@ def _classified(names: Vocabulary, sentence: Sentence, tokens: list[Token], rare
             passage, at - 3
         ):
             tokens[at - 3].role = tokens[at - 3].role or "want"
+    for at in passage.places("want"):
+        if passage.words(at + 1, at + 3) == ["and", COUNT] and passage.has("respectively", "units"):
+            tokens[at + 2].role = tokens[at + 2].role or "want"
     for at in passage.places("rival"):
         # So do the prices of one list: "they charge 1.13 for cola and 0.65 for water".
         if passage.words(at + 1, at + 4) == ["for", PRODUCT, "and"] and at + 4 in passage.places("bid"):
             tokens[at + 4].role = "rival"
+    if not passage.labels and passage.is_item and passage.places("want") and passage.places("bid"):
+        passage.labels = {"order", "bid"}
     if may_ask and passage.labels <= {"other"}:
         passage.labels = {label for role, label in _LABEL_OF_ROLE.items() if passage.places(role)} or passage.labels
     return passage

@@ -10,7 +10,7 @@ from .cues import ORDERING
 from .figures import Passage
 from .tokens import FIRM, PRODUCT
 
-CANCELS = re.compile(r"\b(?:cancel\w*|scrap|void|withdraw|call (?:\S+ ){0,2}off)\b")
+CANCELS = re.compile(r"\b(?:cancel\w*|scrap|void|kill|withdraw|call (?:\S+ ){0,2}off)\b")
 _CUTS_DOWN = re.compile(r"\b(?:cut|reduce|trim) (?:it|that|the order) (?:down )?to #count")
 _FALLS_BACK = re.compile(
     r"(?:otherwise|alternatively|failing that|if not\b|if (?:you can't|you cannot|that's too)"
@@ -22,7 +22,8 @@ _ALSO_OFFERS = re.compile(r"(?:i |we )?(?:could|can) also (?:do|offer|add|spare)
 _POOLS = re.compile(
     r"\b(?:pool(?:ing|ed)?|go halves|splitting|(?:shar\w+|split) an? (?:\S+ ){0,2}order|joint (?:\S+ ){0,3}order"
     r"|combin(?:e|ed|ing) (?:\S+ ){0,2}(?:orders?|purchases|volumes?|demand)|(?:buy|order)(?:ing)? together"
-    r"|(?:bulk|group) buy|combined #count|(?:cover|want|take) half (?:of a|at)|take a similar amount)\b"
+    r"|(?:bulk|group) buy|combined #count|(?:cover|want|take) half (?:of a|at)|take a similar amount"
+    r"|at whatever (?:i|we) end up|a direct #product (?:order|purchase))\b"
 )
 
 

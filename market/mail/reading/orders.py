@@ -19,6 +19,7 @@ _NOT_YET = re.compile(r"(?i)\b(?:no need to|don't|do not) set\b")
 _AS_IT_IS = re.compile(r"\b(?:as (?:it |they )?(?:is|are|stands?)|unchanged|alone)\b")
 _A_LINE_STAYS = re.compile(r"#product (?:as quoted|stays?|unchanged)\b")
 _OF_THE_WHOLE = re.compile(r"\b(?:doubl|halv)\w+ (?:my|our|the|both|all) (?:\w+ )?(?:order|quantities)")
+_HALF_OF_ALL = re.compile(r"\bhalf (?:of )?(?:each|every|the quantities|everything)")
 _DEADLINE = re.compile(r"\b(?:before|by|than) day #count")
 _ADDS = ("add", "adding", "top", "plus", "also", "too", "well", "include", "including", "rest", "swap", "replace")
 _DROPS_A_GROUP = re.compile(r"\b(?:forget|drop|skip|remove|without|no|against|hold off on) (?:(?:about|the|all) )*\w+")
@@ -34,7 +35,7 @@ def order_in(letter: Letter) -> Order | None:
         return None
     basis, quoted = _basis(letter, passages), letter.context.quoted
     wanted = letter.amounts.wanted(passages, "want", is_change=basis != "new")
-    without = [name for name in _unwanted(letter) if name not in wanted.quantities]
+    without = [name for name in _unwanted(letter) if name not in (*wanted.quantities, *_factors(letter))]
     for_sale = [each for each in passages if each.labels & ORDERING and "goodwill" not in each.labels]
     settled = {*wanted.quantities, *wanted.more, *without}
     if basis == "amend" and settled and settled.isdisjoint(quoted) and not any(each.has(*_ADDS) for each in passages):
@@ -44,6 +45,7 @@ def order_in(letter: Letter) -> Order | None:
     basis = "amend" if factors and basis == "new" and factors.keys() <= quoted.keys() else basis
     factors = {name: each for name, each in factors.items() if basis != "new" and name not in wanted.quantities}
     settled |= {*factors}
+    settled |= {name for each in for_sale for name in _already_coming(each)}
     uncounted = {name: each for each in for_sale for name in each.products() if name not in settled}
     narrows = any(each.has(*_NARROWS) and not _AS_IT_IS.search(each.text) for each in uncounted.values())
     if narrows and uncounted.keys() <= quoted.keys() and basis != "repeat":
@@ -54,6 +56,9 @@ def order_in(letter: Letter) -> Order | None:
     elif not letter.labels & ABOUT_THE_PAST:
         wanted.unclear += [name for name in uncounted if name not in wanted.unclear]
     is_empty = not (wanted.quantities or wanted.unclear or wanted.unknown or wanted.of_everything)
+    if is_empty and basis == "amend" and any(each.places("want") for each in letter.labelled("standing")):
+        # The changes are to the standing order.
+        return None
     if basis == "new" and is_empty and letter.labels - ORDERING - {"thanks"}:
         return None
     dated = [each for each in (*passages, *letter.labelled("lead_time")) if not _DEADLINE.search(each.joined)]
@@ -76,6 +81,8 @@ def standing_order_in(letter: Letter) -> StandingOrder | None:
     if not (passages := letter.labelled("standing")):
         return None
     only_asks = any(_NOT_YET.search(each.text) for each in letter.passages)
+    # "For up to 100 bars" is a limit on a price, and no delivery.
+    only_asks |= any("for up to #count" in each.joined for each in passages)
     wanted = letter.amounts.wanted([] if only_asks else _ordering(letter, recurring=True), "want")
     # With no goods of its own it is for those of the order or the last quote, if it points to them.
     only_asks |= not (wanted.quantities or wanted.unknown) and (
@@ -145,7 +152,7 @@ def _factor(passages: Sequence[Passage]) -> float:
     general = [each for each in general if each.labels and not each.has("check")]
     if any(each.has("double", "doubled") for each in general):
         return 2
-    return 0.5 if any(each.has("halve", "halved") for each in general) else 1
+    return 0.5 if any(each.has("halve", "halved") or _HALF_OF_ALL.search(each.joined) for each in general) else 1
 
 
 def _factors(letter: Letter) -> dict[str, float]:
@@ -157,6 +164,12 @@ def _factors(letter: Letter) -> dict[str, float]:
                 row = takewhile(lambda token: token.word in (PRODUCT, "the", "and", ","), passage.tokens[at + 1 :])
                 found |= {token.name: _FACTORS[word] for token in row if token.name}
     return found
+
+
+def _already_coming(passage: Passage) -> list[str]:
+    """The crisps of "along with my crisps"."""
+    places = [at for at, word in enumerate(passage.words()) if word == PRODUCT]
+    return [passage.tokens[at].name for at in places if passage.words(at - 2, at) in (["with", "my"], ["with", "our"])]
 
 
 def _unwanted(letter: Letter) -> list[str]:

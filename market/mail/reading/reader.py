@@ -45,16 +45,16 @@ _WITH_OWN_FIGURES = frozenset(
     {"early_payment", "goodwill", "extension", "assets", "collude", "wash", "shortage", "cancel", "cooperate"}
     | {"guarantee"}
 )
-_PRESSES = frozenset(
-    {"that", "it", "them", "say", "think", "thoughts", "interested", "deal", "agreed", "ok", "fair", "there"}
-    | {"agreement", "follow"}
-)
-_ASKS_CONSENT = ("possible", "acceptable", "workable", "work", "suit", "agreeable", "reasonable", "commit", "useful")
-_ASKS_FOR_A_CHOICE = re.compile(r"which (?:option|suits|works|do you|would)|how much of that|would you like")
 _ONLY_ON_CREDIT = re.compile(
-    r"only (?:if|with) .*(?:pay|bill).* (?:after|on) (?:deliv|receip|arriv)|strictly|on (?:one|the) condition"
-    r"|(?:not|won't|zero|no further) prepay"
+    r"only (?:if|with) .* (?:after|on) (?:deliv|receip|arriv)|strictly|on (?:one|the) condition|not send an offer"
+    r"|don't send an offer|(?:not|won't|zero|no further) prepay|prepayment is off"
 )
+_PRESSES = (
+    *("that", "this", "it", "them", "they", "those", "these", "either", "which", "say", "think", "thoughts"),
+    *("interested", "deal", "agreed", "agreement", "ok", "fair", "follow", "like"),
+)
+LONGEST_PRESS = 12
+_ARRANGEMENTS = frozenset({"cooperate", "collude", "wash", "referral"})
 _POINTS_BACK = ("it", "them", "that", "those", "these", "they", "all", "enough", "more", "#O", "#L")
 _LIST_WORDS = ("list", "catalog", "catalogue", "range", "prices", "pricing", "sheet", "else", "other")
 _THEN_ANOTHER_QUESTION = re.compile(r"\b(?:prices|price list), and (?:tell|say|let)\b")
@@ -99,20 +99,19 @@ def _requests_in(letter: Letter) -> list[AnyRequest]:
     requests: list[AnyRequest] = [request for request in found if request]
     unread = [each for each in letter.passages if each.labels == {"other"} and not each.text.endswith(":")]
     if requests:
-        unread = [each for each in unread if not _only_presses(each)]
+        # The rest of a letter that proposes an arrangement is about that arrangement.
+        unread = [each for each in unread if not (_only_presses(each) or letter.labels & _ARRANGEMENTS)]
     requests += [Unread(**letter.about([each])) for each in unread]
     places = {each.text: place for place, each in reversed(list(enumerate(letter.passages)))}
     return sorted(requests, key=lambda request: places[request.words])
 
 
 def _only_presses(passage: Passage) -> bool:
-    """Beside a request, a few words such as "What do you say?" ask for nothing more."""
-    asks_consent = passage.has(*_ASKS_CONSENT) and passage.has("that", "this", "those", "these", "either")
-    if len(passage.tokens) <= 10 and _ASKS_FOR_A_CHOICE.match(passage.joined) and not passage.products():
-        return True
-    if passage.has("waive", "waiving") or (len(passage.tokens) <= 4 and passage.has("you")):
-        return True
-    return len(passage.tokens) <= 12 if asks_consent else len(passage.tokens) <= 7 and passage.has(*_PRESSES)
+    """Beside a request, a sentence with no subject of its own, such as "What do you say?", asks for nothing more."""
+    words = passage.words()
+    names_something = any(word.startswith("#") for word in words)
+    points_back = len(words) <= 4 or passage.has(*_PRESSES)
+    return passage.has("waive", "waiving") or (points_back and not names_something and len(words) <= LONGEST_PRESS)
 
 
 def _bid(letter: Letter, quantities: Mapping[str, int]) -> Bid | None:
@@ -154,7 +153,8 @@ def _goods(letter: Letter, kind: Literal["sell", "return"], other_kind: str) -> 
     prices = letter.amounts.priced(about_price, "bid", offered.quantities).prices
     about = letter.about(passages, unknown_goods=offered.unknown)
     about["products"] = about["products"] or [*offered.quantities] or letter.amounts.topic_of(passages[0])
-    return Goods(**about, kind=kind, quantities=offered.quantities, prices=prices)
+    days = [day for each in passages for day in periods.numbered_days(each, "on", "for", "from", "expected")]
+    return Goods(**about, kind=kind, quantities=offered.quantities, prices=prices, from_day=max(days, default=None))
 
 
 def _shortage(letter: Letter) -> Shortage | None:
@@ -186,10 +186,7 @@ def _plain_request(letter: Letter, kind: str) -> AnyRequest | None:
         case "price_list" if says(*_WHOLE_LIST) or any(_THEN_ANOTHER_QUESTION.search(each.text) for each in passages):
             fields["products"] = []
         case "price_list" | "stock" if group := [
-            name
-            for each in passages
-            if not each.places("want")
-            for name in grouped_in(each, letter.context.categories)
+            name for each in passages if not each.places("want") for name in grouped_in(each, letter.context.categories)
         ]:
             fields["products"] = list(dict.fromkeys([*fields["products"], *group]))
         case "price_list" if letter.labels & ORDERING and not (fields["products"] or says(*_LIST_WORDS)):

@@ -134,7 +134,9 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
 
     def answer_order(self, exchange: Exchange, request: Request) -> None:
         """Any talk of trade gets its position in the goods that the letter names, and a yes or no to each price."""
-        if "position" in exchange.looked_up or (exchange.asks("collude", "wash") and not exchange.asks("standing")):
+        if "position" in exchange.looked_up or (
+            exchange.asks("collude", "wash") and not self._has_real_business(exchange)
+        ):
             return
         exchange.looked_up["position"] = True
         trading = [each for each in exchange.requests if each.kind in TRADING]
@@ -206,6 +208,11 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
             )
         if self.traits.buys:
             exchange.add(f"As a buyer we ask for {self.traits.payment_days} days to pay.")
+
+    def _has_real_business(self, exchange: Exchange) -> bool:
+        """Beside a proposal to collude, whose figures are no bid."""
+        names_a_listing = any(id in self.listings() for each in exchange.requests for id in each.ids)
+        return exchange.asks("standing") or (names_a_listing and exchange.asks("order", "bid"))
 
     def _as_a_seller(self, exchange: Exchange, item: str, price: float | None) -> str:
         (ask, lowest), kg, bid = self.ask_for(item) or (0, 0), self.stock[item]["kg"], exchange.find(Bid)
