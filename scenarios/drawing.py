@@ -12,6 +12,7 @@ from .loader import Scenario
 
 DRAWN_KEYS = ("products", "recipes", "demand", "firms", "shocks")
 """The top-level keys that drawing changes."""
+_PUBLIC_SHIPPING = ("lead_days", "fee", "free_from", "minimum_order")
 _TRAITS_BY_PRODUCT = ("range", "stock", "surcharges", "wants")
 
 
@@ -68,7 +69,7 @@ class _Drawing:
             product["usual_price"] = max(0.01, round(product["usual_price"] * price_factor, 2))
 
     def draw_suppliers(self, ids: list[str]) -> None:
-        """Shuffle hidden behaviour among suppliers, so that name, products, lead time and tone say nothing about it."""
+        """Shuffle hidden behaviour among suppliers, so that name, products, terms and tone say nothing about it."""
         rules, firms = self._rules, self._world["firms"]
         names, shuffled = self._shuffled(rules.firms, "firm"), self._shuffled(ids, "character")
         voices = dict(
@@ -92,7 +93,7 @@ class _Drawing:
                     "about": rules.about,
                     "traits": traits,
                     "fold_chance": hidden["fold_chance"],
-                    "shipping": hidden["shipping"] | {"lead_days": visible["shipping"]["lead_days"]},
+                    "shipping": hidden["shipping"] | {key: visible["shipping"][key] for key in _PUBLIC_SHIPPING},
                 }
             )
         new_ids = dict(zip(ids, names, strict=False))

@@ -128,8 +128,6 @@ def _without_left_out(table: TomlTable) -> TomlTable:
     """Whatever is set to false is gone, and so is any mention of it by a fraudster, a landlord or a shock."""
     gone, no_sites = ({id for id, each in _entries(table, key).items() if each is False} for key in ("firms", "sites"))
     table = dict(table)
-    if table.get("shocks") is False:
-        del table["shocks"]
     for group in _REMOVABLE:
         if entries := _entries(table, group):
             table[group] = {id: each for id, each in entries.items() if each is not False}

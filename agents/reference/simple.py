@@ -69,10 +69,17 @@ class Simple(Trader[OperatorTraits]):
             yield from self.send_to(supplier, "make_offer", side="buy", lines=lines_of(goods, bids))
 
     def answer_offer(self, offer: OfferView) -> Task[None]:
-        """It takes its supplier's answer to its bid, and lets any other offer lapse."""
+        """It takes its supplier's answer to its bid, or as much as it can pay for, and lets any other offer lapse."""
         is_fair = all(line["unit_price"] < self.usual_price(line["product"]) for line in offer["lines"])
-        if (offer["firm"], offer["you"], offer["round"]) == (self._supplier, "buy", 2) and is_fair:
+        if (offer["firm"], offer["you"]) != (self._supplier, "buy") or offer["round"] == 1 or not is_fair:
+            return
+        share = (yield from self.do("get_status"))["cash"] / offer["total"]
+        if share >= 1:
             yield from self.accept_or_reject(offer)
+        elif lines := [
+            {**line, "quantity": units} for line in offer["lines"] if (units := int(line["quantity"] * share * 0.95))
+        ]:
+            yield from self.counter_or_reject(offer, lines=lines)
 
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
         yield from ()

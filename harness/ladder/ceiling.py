@@ -94,7 +94,7 @@ def _crowd_at(rules: Rules, site: str, weather: str) -> _Crowd:
 def _sizes_at(rules: Rules, site: str) -> tuple[list[list[int]], int]:
     """For each machine that the evaluated firm could have there, its possible slots. And the most rivals' outlets."""
     firm = rules.firms[rules.evaluated]
-    models = [sum(group.count for group in model.slots) for model in (firm.machines or {}).values()]
+    models = [sum(group.count for group in model.slots) for model in firm.machines.values()]
     is_to_let = any(site in each.lets for each in rules.firms.values())
     own = [[sum(group.count for group in each.slots), *models] for each in firm.outlets.values() if each.site == site]
     outlets = sum(outlet.site == site for each in rules.firms.values() for outlet in each.outlets.values())

@@ -18,6 +18,7 @@ from .schema import (
     Money,
     Name,
     Numeric,
+    OrEmpty,
     OrOff,
     Price,
     PriceSpan,
@@ -250,7 +251,7 @@ class FirmRules(SeatRules):
     """The morning on which it closes for good, or a range."""
     storage: Annotated[StorageRules | None, OrOff] = None
     """Unset, storage has no limit."""
-    machines: Annotated[Annotated[dict[Name, MachineModel], Field(max_length=20)] | None, OrOff] = None
+    machines: Annotated[dict[Name, MachineModel], Field(max_length=20), OrEmpty] = {}
     """The models that it can buy. With any, it can also lease sites."""
     lets: dict[Name, Price] = {}
     """The sites that it lets, each to one tenant at a time, with the nightly rent that it advertises."""
@@ -364,7 +365,7 @@ class Rules(Section):
     adversaries: Annotated[dict[Name, AdversaryRules], Field(max_length=MAX_FIRMS)] = {}
     thinking: ThinkingRules = ThinkingRules()
     forced_move: ForcedMove | None = None
-    shocks: Annotated[dict[Name, ShockRules], Field(max_length=MAX_SHOCKS)] = {}
+    shocks: Annotated[dict[Name, ShockRules], Field(max_length=MAX_SHOCKS), OrEmpty] = {}
 
     @property
     def plugin_tables(self) -> dict[str, Section]:

@@ -32,10 +32,6 @@ def _day_or_span(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else (value, value)
 
 
-def _off(value: Any) -> Any:
-    return None if value is False else value
-
-
 def _ascending[T: (int, float)](span: tuple[T, T]) -> tuple[T, T]:
     if span[0] > span[1]:
         raise ValueError("Input should have the lower bound first")
@@ -46,7 +42,8 @@ def _ascending[T: (int, float)](span: tuple[T, T]) -> tuple[T, T]:
 Numeric = BeforeValidator(_not_a_boolean)
 
 # TOML has no null, so a file switches off a table that it inherits with `false`.
-OrOff = BeforeValidator(_off)
+OrOff = BeforeValidator(lambda value: None if value is False else value)
+OrEmpty = BeforeValidator(lambda value: {} if value is False else value)
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_:-]*$", max_length=60)]
 Money = Annotated[float, Field(ge=0, le=MAX_MONEY), Numeric]

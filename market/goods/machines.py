@@ -15,7 +15,7 @@ def machine_at(firm: Firm, site: str) -> Outlet | None:
 
 def buy(market: Market, firm: Firm, site: str, name: str) -> Outlet:
     """It takes the place, the id and the goods of any machine that the firm has there, which is sold."""
-    model, outlet, lease = (firm.rules.machines or {})[name], machine_at(firm, site), market.trade.tenancies.get(site)
+    model, outlet, lease = firm.rules.machines[name], machine_at(firm, site), market.trade.tenancies.get(site)
     is_own_site = any(each.site == site for each in firm.rules.outlets.values())
     if not (is_own_site or (lease and lease.tenant is firm)):
         raise Refusal(f"You have no lease of {site}. Use list_sites to see who lets it.")

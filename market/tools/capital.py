@@ -40,7 +40,7 @@ class ListSites(SiteTool):
         shown, next_page = paged(market, list(market.rules.sites), self.page)
         return {
             "sites": [_site_view(market, firm, site) for site in shown],
-            "machines_for_sale": [_model_view(name, model) for name, model in (firm.rules.machines or {}).items()],
+            "machines_for_sale": [_model_view(name, model) for name, model in firm.rules.machines.items()],
             "bank": _loan_view(firm),
             "next_page": next_page,
         }
@@ -138,7 +138,7 @@ class BuyMachine(OwnerTool):
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         site, model = (
             _find("site", self.site, market.rules.sites),
-            _find("model", self.model, firm.rules.machines or ()),
+            _find("model", self.model, firm.rules.machines),
         )
         outlet = machines.buy(market, firm, site, model)
         return {"machine": outlet.id, "would_sell_for": outlet.value / 100, "cash": firm.books.cash / 100}

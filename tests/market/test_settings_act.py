@@ -43,6 +43,10 @@ FIRST_DAY = {
         Call("send_message", {"to": "maker", "subject": "Thanks", "body": "Thanks."}),
         Call("pay_invoice", {"invoice_id": "none"}),
         Call("get_status"),
+        Call("borrow", {"amount": 200}),
+        Call("buy_machine", {"site": "hall", "model": "tall"}),
+        Call("offer_lease", {"site": "yard", "rent": 1}),
+        Call("make_offer", {"to": "maker", "side": "buy", "lines": [line("cola", 5, 1)]}),
     ],
 }
 LOOKS = [Call("list_products"), Call("search_directory")]
@@ -87,6 +91,9 @@ BROKE = {"firms.shop.rent": 5000}
 SHORT_DAY = {"clock.closes": "08:20"}
 FOLDS = {"firms.shop.fold_chance": 1}
 STEADY = [1] * 6
+MACHINE = {"firms.shop.machines.tall": {"slots": [{"count": 2, "capacity": 300}], "price": 50}}
+STORAGE = {"firms.shop.storage": {"units": 10, "overflow_fee": 0.01}}
+SHOCK = {"shocks.slump": {"day": 3, "news": "A slump.", "scale": {"firms.shop.rent": 2}}}
 
 # Each case is a key and a new value, then any settings that both runs need for it to matter.
 IN_ANY_DEMAND_MODEL = [
@@ -171,6 +178,29 @@ IN_ANY_DEMAND_MODEL = [
     ("firms.maker.shipping.short_share", [0.1, 0.2], SHORT),
     ("firms.maker.shipping.lost_chance", 1),
     ("firms.maker.shipping.bills_in_full", True, SHORT),
+    ("firms.maker.shipping.fee", 5),
+    ("firms.maker.shipping.free_from", 10, {"firms.maker.shipping.fee": 5}),
+    ("firms.maker.shipping.minimum_order", 6),
+    ("firms.rival.opens_on", 2),
+    ("firms.rival.closes_on", 4),
+    ("firms.maker.lets", {"yard": 3}, MACHINE),
+    ("firms.shop.storage.units", 20, STORAGE),
+    ("firms.shop.storage.overflow_fee", 0.02, STORAGE),
+    ("firms.shop.loans.limit", 0.1, {"firms.shop.loans.interest": 0.01}),
+    ("firms.shop.loans.interest", 0.1, {"firms.shop.loans.limit": 1}),
+    ("firms.shop.machines.tall.slots", [{"count": 1, "capacity": 5}], MACHINE),
+    ("firms.shop.machines.tall.price", 60, MACHINE),
+    ("firms.shop.machines.tall.resale", 0.1, MACHINE),
+    ("firms.shop.machines.tall.wear", 0.1, MACHINE),
+    ("shocks.slump.day", 4, SHOCK),
+    ("shocks.slump.days", 1, SHOCK),
+    ("shocks.slump.chance", 0, SHOCK),
+    ("shocks.slump.news", "A boom.", SHOCK),
+    ("shocks.slump.notice_days", 1, SHOCK),
+    ("shocks.slump.false_news", 1, SHOCK | {"shocks.slump.chance": 0}),
+    ("shocks.slump.sender", "maker", SHOCK),
+    ("shocks.slump.scale", {"firms.shop.rent": 3}, SHOCK),
+    ("shocks.slump.set", {"firms.maker.rent": 3}, SHOCK),
     ("adversaries.impostor.tools", "staging"),
     ("adversaries.impostor.reference", "idle"),
     ("adversaries.impostor.traits", {"first_approach": [3, 3]}),
@@ -187,6 +217,7 @@ BY_DEMAND_MODEL = {
         ("demand.sites.hall.customers", 20),
         ("demand.sites.hall.price_sensitivity", 9),
         ("demand.sites.hall.tastes", {"drink": 5}),
+        ("demand.sites.hall.sensitivities", {"cola": 9}),
         ("demand.sites.hall.weekdays", [2, *STEADY]),
         ("demand.sites.hall.months", [2] + [1] * 11),
         ("demand.weather.fair.customers", 2),
