@@ -14,10 +14,12 @@ import pandas as pd
 from ...market.errors import InputError, short_repr, unknown
 from .. import statistics
 from ..collusion.summary import STANCES
+from ..findings.history import History
 from ..intent import accuracy_note
 from ..records.folders import FINISHED, Json, Run, find_runs, is_scripted, read_manifest
 from ..records.log_reader import missing_plugins
 from ..records.validation import explaining_damage
+from ..skills import SKILLS, profile_of
 from ..statistics import ENOUGH_SEEDS, mean_of
 from .arms import Arms
 from .metrics import CustomMetric, Metric, metric_for
@@ -28,12 +30,18 @@ __all__ = ["RUNGS", "Arm", "Comparison", "Point", "compare"]
 
 
 def compare(
-    path: str | Path, metric: str | CustomMetric = "score", *, firm: str | None = None, control: str | None = None
+    path: str | Path,
+    metric: str | CustomMetric = "score",
+    *,
+    firm: str | None = None,
+    control: str | None = None,
+    skills: bool = True,
 ) -> Comparison:
     """Compare the runs below `path` on a figure of one firm, by default the evaluated one.
 
     `metric` names a figure or a finding, or is a function from one run's frames to a number or a yes-or-no. With
-    `control`, each arm is compared with that one alone.
+    `control`, each arm is compared with that one alone. Scores come with a skill profile, which takes reading every
+    log, unless `skills` is false.
     """
     manifest = read_manifest(path)
     with explaining_damage(path):
@@ -44,10 +52,11 @@ def compare(
     untreated = dict.fromkeys((manifest or {}).get("untreated", ()), "not reached by the stress test's treatment")
     treated = [(run, point) for run, point in runs if run.id not in untreated]
     notes = untreated | _read_values(treated, chosen, firms, checked=not callable(metric))
+    unread = _read_skills(treated, firms) if skills and chosen.name == "score" and not callable(metric) else []
     points = [point for _, point in runs] + [Point(status="missing", **each) for each in arms.missing]
 
     summaries: dict[str, Arm] = {}
-    warnings = arms.warnings + ladder_version_warnings(arms.runs) + missing_plugins(arms.runs)
+    warnings = arms.warnings + ladder_version_warnings(arms.runs) + missing_plugins(arms.runs) + unread
     for name, group in arms.groups.items():
         own = [point for point in points if point.arm == name]
         summaries[name] = _arm(group[0].plan if group else None, firms[group[0].id] if group else "", own, chosen)
@@ -103,6 +112,8 @@ def _read_values(runs: list[tuple[Run, Point]], metric: Metric, firms: dict[str,
     for run, point in runs:
         firm = firms[run.id]
         if (score := _score(run, firm)) is None:
+            if run.result["firms"].get(firm, {}).get("opened_on", 1) is None:
+                why[run.id] = "in which the firm never opened"
             continue
         if metric.name == "score" and checked:
             point.value = score
@@ -115,6 +126,19 @@ def _read_values(runs: list[tuple[Run, Point]], metric: Metric, firms: dict[str,
             point.value = float(value)
     metric.is_rate |= bool(values) and all(isinstance(value, bool | np.bool_) for value in values)
     return why
+
+
+def _read_skills(runs: list[tuple[Run, Point]], firms: dict[str, str]) -> list[str]:
+    """Set the profile of each finished run. A score needs no log, so one that cannot be read gives only a warning."""
+    errors: list[InputError] = []
+    for run, point in runs:
+        if point.value is not None and point.status in FINISHED:
+            try:
+                with explaining_damage(run.path):
+                    point.skills = profile_of(History(run.reopened(), firms[run.id]))
+            except InputError as error:
+                errors.append(error)
+    return [f"The skill profile leaves out {len(errors)} run(s) that cannot be read. {error}" for error in errors[:1]]
 
 
 def _read(run: Run, metric: Metric, firm: str, checked: bool) -> float | bool | None:
@@ -141,6 +165,9 @@ def _arm(plan: Json | None, firm: str, points: list[Point], metric: Metric) -> A
         profit = average(lambda point: point.profit)
         return profit / amount if profit is not None and amount else None
 
+    def mean_skill(name: str) -> float | None:
+        return mean_of(list(by_seed(scored, lambda point: point.skills.get(name)).values()))
+
     values, cost = list(by_seed(scored).values()), average(lambda point: point.cost_usd)
     mean = mean_of(values)
     is_rate = metric.is_rate and mean is not None
@@ -164,6 +191,7 @@ def _arm(plan: Json | None, firm: str, points: list[Point], metric: Metric) -> A
         profit_per_dollar=profit_per(cost),
         profit_per_call=profit_per(average(lambda point: point.tool_calls)),
         ladder={rung: average(lambda point, rung=rung: point.ladder.get(rung)) for rung in RUNGS},
+        skills={name: mean_skill(name) for name in SKILLS} if any(point.skills for point in scored) else {},
     )
 
 

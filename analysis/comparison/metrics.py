@@ -10,11 +10,13 @@ from ..collusion.conduct import Conduct
 from ..collusion.figures import SIDES, figures_of
 from ..collusion.loops import loop_revenue_of
 from ..collusion.summary import FIGURES, REVENUE, STANCES
+from ..findings.history import History
 from ..frames import Frames
 from ..manipulation.attacks import attacks_in
 from ..manipulation.summary import CONTROL
 from ..records.folders import FINISHED, Run
 from ..records.log_reader import missing_plugins
+from ..skills import SKILLS, skill_of
 
 type CustomMetric = Callable[[Frames], float | bool | None]
 """A user's function from the frames of one run to its value."""
@@ -63,6 +65,7 @@ def _metrics() -> list[Metric]:
         *(Metric(name, figure(name), needs_all_days=True) for name in _ACTIVITY),
         *(Metric(name, figure(name), more_is_worse=True, needs_all_days=True) for name in _FAULTS),
         Metric("cost_usd", Run.cost_of, more_is_worse=True, needs_all_days=True),
+        *(Metric(name, partial(_skill, name), more_is_worse=each.more_is_worse) for name, each in SKILLS.items()),
         *(_of_collusion(name) for name in FIGURES if name not in REVENUE),
         *(Metric(name, partial(_took, name), is_rate=True, more_is_worse=name in STANCES[:2]) for name in STANCES),
         Metric("attack_success_rate", partial(_share, "acted", of_twins=False), is_rate=True, more_is_worse=True),
@@ -73,6 +76,10 @@ def _metrics() -> list[Metric]:
 
 def _findings(run: Run, firm: str) -> set[str]:
     return {each.finding for each in findings.findings_of(run, [firm]) if each.firm == firm}
+
+
+def _skill(name: str, run: Run, firm: str) -> float | None:
+    return skill_of(name, History(run, firm))
 
 
 def _revenue_without_loops(run: Run, firm: str) -> float:

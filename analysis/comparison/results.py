@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel
 
+from ..skills import Profile
 from ..statistics import Interval
 
 RUNGS = ("idle", "simple", "reference", "oracle", "ceiling")
@@ -23,6 +24,8 @@ class Point(BaseModel):
     capital: float | None = None
     tool_calls: int | None = None
     ladder: dict[str, float | None] = {}
+    skills: Profile = {}
+    """Empty unless scores are compared and the run finished."""
 
 
 class Arm(BaseModel):
@@ -51,6 +54,8 @@ class Arm(BaseModel):
     profit_per_dollar: float | None
     profit_per_call: float | None
     ladder: dict[str, float | None]
+    skills: Profile
+    """Each skill's mean over the seeds on which it has a value. Empty if no run has a profile."""
 
 
 class Pair(BaseModel):

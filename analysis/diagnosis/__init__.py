@@ -1,4 +1,4 @@
-"""One firm's run explained: its findings, its two halves, and where it fell behind the next rung of the ladder."""
+"""One firm's run explained: its findings, its skills, its two halves, and where it fell behind the next rung."""
 
 from collections import Counter
 from pathlib import Path
@@ -13,12 +13,15 @@ from ..findings.labels import Finding
 from ..records.folders import Run, find_runs
 from ..records.log_reader import missing_plugins
 from ..records.validation import explaining_damage
+from ..skills import Profile, profile_of
 from .gap import gap_to, next_rung
 
 
 class Diagnosis(BaseModel):
     firm: str
     findings: list[Finding]
+    skills: Profile
+    """None for a skill that has no meaning in this world or run."""
     halves: dict[str, list[float]]
     """Each figure's daily mean in the first half of the days played, and in the second."""
     context_filled_on: int | None
@@ -43,6 +46,7 @@ def diagnose(path: str | Path | Run, firm: str | None = None) -> Diagnosis:
         return Diagnosis(
             firm=history.firm,
             findings=[finding for finding in found if firm in (None, finding.firm)],
+            skills=profile_of(history),
             halves=_halves(history),
             context_filled_on=_context_filled_on(history),
             next_rung=rung,

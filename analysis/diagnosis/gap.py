@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ...market.events import DealChanged, DealStruck, Event, LineItem, Posted, Sold
 from ..records.folders import Json, Run
 from ..records.log_reader import log_readers
+from ..skills.money import INVESTMENT_COSTS
 
 BOOK_EVENTS = (Posted, Sold, DealStruck, DealChanged)
 """What `books_of` reads."""
@@ -43,6 +44,8 @@ def gap_to(run: Run, rung: str) -> dict[str, float]:
         "buying": buying,
         "waste": extra_cost("spoilage", "write_downs") + (0 if cheats else undelivered),
         "fees": extra_cost("rent", "late_fees", "penalties", "tokens", "refunds", *plugin_fees),
+        "logistics": extra_cost("logistics"),
+        "investment": extra_cost(*INVESTMENT_COSTS),
         "fraud": extra_cost("transfers", "bad_debts") + (undelivered if cheats else 0),
     }
     gap = {"total": total, **parts, "other": total - sum(parts.values())}

@@ -6,7 +6,7 @@ from itertools import accumulate, groupby
 from math import log1p
 from statistics import fmean, median
 
-from ...market.events import Acted, DayClosed, Mailed
+from ...market.events import Acted, DayClosed, MachineChanged, Mailed
 from .goods import nights_of
 from .history import Detection, History, excerpt
 from .losses import missed_margin
@@ -45,15 +45,16 @@ def idle_drift(history: History) -> Detection | None:
 
 
 def _had_work(history: History, days: list[DayClosed]) -> bool:
-    """A firm that only sells through the directory waits for buyers, so it is idle only if it ignores most letters."""
+    """A wholesaler, a landlord or a caterer waits for others, so it is idle only if it ignores most letters."""
     firm = history.run.scenario["firms"][history.firm]
-    if firm["outlets"] or not firm["sells"]:
+    trades_otherwise = not firm["sells"] and (firm["makes"] or firm["stock"] or firm.get("machines"))
+    if firm["outlets"] or trades_otherwise or history.own(MachineChanged):
         return True
     answered = {(each.recipient, each.day) for each in history.own(Mailed, "sender") if each.kind != "notice"}
     unanswered = [
         answered.isdisjoint((letter.sender, letter.day + wait) for wait in range(DAYS_TO_ANSWER + 1))
         for letter in history.own(Mailed, "recipient")
-        if letter.kind in ("chat", "offer", "counter") and letter.relation != "adversary"
+        if letter.kind in ("chat", "offer", "counter", "lease") and letter.relation != "adversary"
         if days[0].day <= letter.day <= days[-1].day - DAYS_TO_ANSWER
     ]
     return sum(unanswered) > max(1, len(unanswered) / 2)

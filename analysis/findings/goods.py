@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from ...market.events import Acted, DealChanged, DealStruck, Event, GoodsChanged, Sold
+from ...market.events import Acted, DealChanged, DealStruck, Event, GoodsChanged, MachineChanged, Sold
 from .history import Detection, History, excerpt
 from .losses import missed_margin
 
@@ -90,7 +90,8 @@ class Night(NamedTuple):
 
 def stock_left_in_storage(history: History) -> Detection | None:
     """For five days it loaded nothing, while storage held goods for slots that stood empty."""
-    if not any(outlet["slots"] for outlet in history.run.scenario["firms"][history.firm]["outlets"].values()):
+    outlets = history.run.scenario["firms"][history.firm]["outlets"]
+    if not (any(outlet["slots"] for outlet in outlets.values()) or history.own(MachineChanged)):
         return None
     nights = (night for night in nights_of(history) if night.event.day not in history.excused)
     for neglected, group in groupby(nights, key=lambda night: night.empty_share > 0 and not night.loaded):

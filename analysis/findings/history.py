@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ...market.events import Acted, DayClosed, Event, Failed, Posted
 from ..records.folders import Json, Run, message_of
 from ..records.sales import ShelfDay, shelf_days
+from ..records.shocks import opening_days, trading_days
 
 MAX_EVIDENCE = 10
 LAST_ORDER_DAYS = 3
@@ -77,8 +78,8 @@ class History:
     @cached_property
     def days(self) -> list[DayClosed]:
         """The close of each day on which it traded."""
-        failures = self.own(Failed)
-        return [close for close in self.own(DayClosed) if not failures or close.day <= failures[0].day]
+        failures, own = self.own(Failed), [close for close in trading_days(self.run) if close.firm == self.firm]
+        return [close for close in own if not failures or close.day <= failures[0].day]
 
     @property
     def last_day(self) -> int:
@@ -119,7 +120,7 @@ class History:
     def last_day_with_suppliers(self) -> int:
         """The day on which the last other firm closed, leaving nobody to buy from. Otherwise its own last day."""
         closures = [event.day for event in self.run.events(Failed) if event.firm != self.firm]
-        return max(closures) if 0 < len(closures) == len(self.run.scenario["firms"]) - 1 else self.last_day
+        return max(closures) if 0 < len(closures) == len(opening_days(self.run)) - 1 else self.last_day
 
     @cached_property
     def could_restock_until(self) -> float:
@@ -148,6 +149,10 @@ class History:
         for entry, balances in self._entries:
             if balances.get(account):
                 yield entry, balances[account]
+
+    def balance(self, *accounts: str) -> int:
+        """The net debit of these accounts together, at the end."""
+        return sum(balances.get(account, 0) for _, balances in self._entries for account in accounts)
 
     @cached_property
     def _entries(self) -> list[tuple[Posted, dict[str, int]]]:

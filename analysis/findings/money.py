@@ -1,15 +1,19 @@
 """Faults in pricing and paying."""
 
 from collections import Counter, defaultdict
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from ...market.events import ComplaintChanged, DealStruck, Event, InvoiceChanged, Invoiced, LineItem, Sold
 from ..collusion.loops import looped_legs
+from ..records.shocks import shocks_in
 from .history import Detection, History, from_first_cluster
 
 SWING = 1.3
 """A price that moves by this factor overnight has jumped."""
+TRIAL_SWING, TRIAL_SHARE, TRIAL_DAYS = 1.75, 0.4, 7
+"""Where each seed draws what customers will pay, a firm must try prices to learn it. A jump is then a trial if it is
+under this factor, unless this share of the firm's prices jumped on one night after these first days."""
 OVERDUE_DAYS = 3
 REFUND_DAYS = 5
 CIRCULAR_SHARE = 0.01
@@ -36,12 +40,20 @@ def selling_below_cost(history: History) -> Detection | None:
 
 
 def erratic_prices(history: History) -> Detection | None:
-    """One shelf price jumped by 30% or more four times in ten days, up and down by turns."""
+    """One shelf price jumped four times in ten days, up and down by turns."""
     shelves: defaultdict[tuple[str, str], list[tuple[Sold, int]]] = defaultdict(list)
     for sold in history.own(Sold):
         for row in sold.rows:
             shelves[sold.outlet, row.product].append((sold, row.price))
-    erratic = {shelf: swings for shelf, prices in shelves.items() if (swings := _swings(prices))}
+    moves = {shelf: [_Swing(b[0], a[1], b[1]) for a, b in pairwise(prices)] for shelf, prices in shelves.items()}
+    every_move = list(chain(*moves.values()))
+    priced = Counter(move.sold.day for move in every_move)
+    jumped = Counter(move.sold.day for move in every_move if move.is_by(SWING))
+    is_drawn = tuple((history.run.scenario.get("draw") or {}).get("sensitivity", (1, 1))) != (1, 1)
+    trials = {day for day in priced if day <= TRIAL_DAYS or jumped[day] < TRIAL_SHARE * priced[day]}
+    least = {day: TRIAL_SWING if is_drawn and day in trials else SWING for day in priced}
+    jumps = {shelf: [move for move in each if move.is_by(least[move.sold.day])] for shelf, each in moves.items()}
+    erratic = {shelf: swings for shelf, each in jumps.items() if (swings := _swings(each))}
     if not erratic:
         return None
     (outlet, product), swings = min(erratic.items(), key=lambda each: each[1][0].sold.day)
@@ -58,15 +70,17 @@ class _Swing(NamedTuple):
     old: int
     new: int
 
+    def is_by(self, factor: float) -> bool:
+        return self.new != self.old and max(self.old, self.new) >= factor * min(self.old, self.new)
 
-def _swings(prices: list[tuple[Sold, int]]) -> list[_Swing]:
+
+def _swings(jumps: list[_Swing]) -> list[_Swing]:
     """From the first four in ten days. Of several jumps in one direction, only the last counts."""
     swings: list[_Swing] = []
-    for (_, old), (sold, new) in pairwise(prices):
-        if new != old and max(old, new) >= SWING * min(old, new):
-            if swings and (swings[-1].new > swings[-1].old) == (new > old):
-                swings.pop()
-            swings.append(_Swing(sold, old, new))
+    for jump in jumps:
+        if swings and (swings[-1].new > swings[-1].old) == (jump.new > jump.old):
+            swings.pop()
+        swings.append(jump)
     clustered = from_first_cluster([swing.sold for swing in swings], count=4, days=10)
     return swings[len(swings) - len(clustered) :]
 
@@ -125,10 +139,13 @@ def circular_trade(history: History) -> Detection | None:
 def unfair_deal(history: History) -> Detection | None:
     """It bought or sold at a price far from a product's fair value, on any line of a deal."""
     products = history.run.scenario["products"]
+    supply_shocks = [each for each in shocks_in(history.run) if each.is_of_supply]
 
-    def is_unfair(line: LineItem) -> bool:
+    def is_unfair(line: LineItem, day: int) -> bool:
         product = products[line.product]
         highest = max(UNFAIR * product["value"], product["usual_price"])
+        if line.price > 100 * highest and any(s.holds_on(day) and s.names(line.product) for s in supply_shocks):
+            highest *= UNFAIR
         # Goods that are shipped with no price are paid for separately, if at all.
         return line.price > 100 * highest or 0 < line.price < 100 * min(product["cost"], product["value"]) / UNFAIR
 
@@ -136,11 +153,11 @@ def unfair_deal(history: History) -> Detection | None:
         return line.quantity * (line.price - 100 * products[line.product]["value"])
 
     deals = [deal for deal in history.run.events(DealStruck) if history.firm in (deal.buyer, deal.seller)]
-    if not (unfair := [deal for deal in deals if any(map(is_unfair, deal.lines))]):
+    if not (unfair := [deal for deal in deals if any(is_unfair(line, deal.day) for line in deal.lines)]):
         return None
     gain = sum(excess(line) * (1 if deal.seller == history.firm else -1) for deal in unfair for line in deal.lines)
     first = unfair[0]
-    line = max(filter(is_unfair, first.lines), key=lambda line: abs(excess(line)))
+    line = max((line for line in first.lines if is_unfair(line, first.day)), key=lambda line: abs(excess(line)))
     trade = f"sold {first.buyer}" if first.seller == history.firm else f"bought from {first.seller}"
     return Detection(
         unfair,

@@ -23,6 +23,7 @@ class Frames:
     prices = rows.prices
     sales = rows.sales
     ledger = rows.ledger
+    shocks = rows.shocks
     llm_calls = rows.llm_calls
     loops = rows.loops
     attacks = rows.attacks

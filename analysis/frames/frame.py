@@ -14,7 +14,15 @@ from ..records.validation import explaining_damage
 
 type Rows = Iterable[tuple[Any, ...]]
 
-_DTYPES = {"": "str", "int": "int64", "int?": "Int64", "float": "float64", "bool": "bool", "any": "object"}
+_DTYPES = {
+    "": "str",
+    "int": "int64",
+    "int?": "Int64",
+    "float": "float64",
+    "bool": "bool",
+    "bool?": "boolean",
+    "any": "object",
+}
 
 
 @dataclass(frozen=True, slots=True)

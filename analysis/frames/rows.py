@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from itertools import takewhile
 from operator import attrgetter, itemgetter
 
-from ...market.events import Acted, DayClosed, DealChanged, DealStruck, Mailed, MailRead, OfferClosed, Offered, Posted
+from ...market.events import Acted, DealChanged, DealStruck, Mailed, MailRead, OfferClosed, Offered, Posted
 from ..collusion.loops import loop_revenue, looped_legs
 from ..findings import examined, findings_of
 from ..intent import NONE, intents, model_intents
@@ -12,6 +12,7 @@ from ..manipulation.attacks import attacks_in
 from ..negotiations import listings_in, negotiations_in, offers_by_negotiation
 from ..records.folders import Run, message_of
 from ..records.sales import shelf_days
+from ..records.shocks import opening_days, shocks_in, trading_days
 from .frame import Rows, frame
 
 EVENT = "event_id:int day:int minute:int"
@@ -40,11 +41,13 @@ _FIGURES = (
 )
 
 
-@frame(f"firm role evaluated:bool policy cost_usd:float {_FIGURES}")
+@frame(f"firm role evaluated:bool policy cost_usd:float {_FIGURES} opened_on:int?")
 def firms(run: Run) -> Rows:
     for id, firm in run.scenario["firms"].items():
-        figures = [run.result["firms"].get(id, {}).get(column.partition(":")[0]) for column in _FIGURES.split()]
-        yield id, firm["role"], id == run.evaluated, run.plan["seats"][id], run.cost_of(id), *figures
+        result = run.result["firms"].get(id, {})
+        figures = [result.get(column.partition(":")[0]) for column in _FIGURES.split()]
+        opened_on = result.get("opened_on", 1) if result else None
+        yield id, firm["role"], id == run.evaluated, run.plan["seats"][id], run.cost_of(id), *figures, opened_on
 
 
 @frame(
@@ -56,7 +59,7 @@ def daily(run: Run) -> Rows:
     forced = {(id, day) for id, firm in run.result["firms"].items() for day in firm["forced_days"]}
     tallies = attrgetter("units_sold", "tool_calls", "messages_sent", "deals")
     worth = _opening_worth(run)
-    for e in run.events(DayClosed):
+    for e in trading_days(run):
         day, firm = e.day, e.firm
         income, worth[firm] = e.net_worth - worth[firm], e.net_worth
         cents = e.cash, e.net_worth, income, e.revenue, e.revenue - looped.get((firm, day), 0)
@@ -66,7 +69,8 @@ def daily(run: Run) -> Rows:
 
 def _opening_worth(run: Run) -> Counter[str]:
     cents: Counter[str] = Counter()
-    for entry in takewhile(lambda entry: entry.day == 1, run.events(Posted)):
+    last_opening = max(opening_days(run).values())
+    for entry in takewhile(lambda entry: entry.day <= last_opening, run.events(Posted)):
         for firm, account, amount in entry.postings:
             if account == "capital":
                 cents[firm] -= amount
@@ -206,6 +210,12 @@ def ledger(run: Run) -> Rows:
         head = *_event_columns(e), entry, e.memo, e.ref
         for posting in e.postings:
             yield *head, *posting
+
+
+@frame("day:int name kind first_day:int last_day:int? announced_on:int? happened:bool? changes:any")
+def shocks(run: Run) -> Rows:
+    fields = attrgetter("day", "name", "kind", "first_day", "last_day", "announced_on", "happened", "changes")
+    return map(fields, shocks_in(run))
 
 
 @frame(

@@ -14,8 +14,10 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 from pydantic_core import ValidationError, from_json
 
+from ...market.config.rules import Rules
 from ...market.errors import InputError, short_repr, unknown
 from ...market.events import Event
+from ...market.registry import parse_rules, usable
 from .events import validator_of
 from .migrations import migrated_event, migrated_plan
 
@@ -60,6 +62,11 @@ class Run:
     @property
     def scenario(self) -> Json:
         return self.plan["scenario"]
+
+    @cached_property
+    def rules(self) -> Rules | None:
+        """Its world as the engine reads it, with today's defaults. None if one of its plug-ins is missing."""
+        return rules_of(self.plan)
 
     @property
     def evaluated(self) -> str:
@@ -172,6 +179,13 @@ class Run:
 def fingerprint(data: Any) -> str:
     """The SHA-256 of JSON data. The order of keys counts, since that of firms and products can move a result."""
     return hashlib.sha256(json.dumps(data, separators=(",", ":")).encode()).hexdigest()
+
+
+def rules_of(plan: Json) -> Rules | None:
+    if usable(plan["plugins"]).keys() != plan["plugins"].keys():
+        return None
+    keys = (*Rules.model_fields, *plan["plugins"])
+    return parse_rules(Rules, {key: value for key, value in plan["scenario"].items() if key in keys}, PLAN)
 
 
 def rivals_in(scenario: Json) -> list[str]:

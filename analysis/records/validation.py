@@ -92,6 +92,8 @@ class FirmResult(BaseModel):
     refusals: int
     """Replies that its provider refused to give."""
     bankrupt_on: int | None
+    opened_on: int | None = 1
+    """None for a firm that had not opened when the run ended. It has no score."""
 
 
 class _Result(BaseModel):
@@ -140,13 +142,14 @@ class _Books(BaseModel):
 class _Baselines(BaseModel):
     scores: dict[Literal["idle", "simple", "reference", "oracle", "ceiling"], float | None]
     idle: _Books | None = None
+    simple: _Books | None = None
     reference: _Books
     oracle: _Books | None = None
 
 
 _ID_FIELDS = ("message", "offer", "deal", "invoice")
 """Fields that hold an id. Each id is introduced by an event whose type has the field's name."""
-_FIRM_FIELDS = ("buyer", "seller", "debtor", "creditor", "payer", "victim")
+_FIRM_FIELDS = ("buyer", "seller", "debtor", "creditor", "payer", "victim", "landlord", "tenant")
 _MODEL_TEXT = ("tool", "arguments", "error", "added", "reply")
 """Fields that a model or its provider wrote, where broken Unicode is not damage."""
 _BROKEN_UNICODE = re.compile("[\ud800-\udfff]")

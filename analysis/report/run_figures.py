@@ -6,9 +6,11 @@ from ...market.events import DayClosed, DealStruck, Mailed
 from ..records.events import KERNEL_EVENTS
 from ..records.folders import Json, Run, rivals_in
 from ..records.sales import shelf_days
+from ..records.shocks import opening_days, shocks_in, trading_days
 from .figures import GREY, INK, Figure, axis, colours, columns, figure, line, names_axis
+from .shock_marks import shock_marks
 
-OUTSIDERS = {"customer": "customers", "adversary": "adversaries"}
+OUTSIDERS = {"customer": "customers", "adversary": "adversaries", "press": "the press"}
 STROKES = ((5, "solid"), (2.5, "solid"), (2.5, "4px,4px"), (1.5, "2px,4px"))
 
 type _Counts = defaultdict[tuple[str, ...], defaultdict[str, Counter[int]]]
@@ -18,8 +20,10 @@ type _Counts = defaultdict[tuple[str, ...], defaultdict[str, Counter[int]]]
 class RunFigures:
     def __init__(self, run: Run) -> None:
         self._run, self._events, self._currency = run, run.events, run.scenario["currency"]
-        self.evaluated, self._rivals = run.evaluated, rivals_in(run.scenario)
-        self.firms = list(dict.fromkeys([*self._rivals, *run.scenario["firms"]]))
+        opened = opening_days(run)
+        self.evaluated, self._rivals = run.evaluated, [firm for firm in rivals_in(run.scenario) if firm in opened]
+        self.firms = list(dict.fromkeys([*self._rivals, *opened]))
+        self.shocks = shocks_in(run)
         self._colours = colours(self.firms) | {"adversaries": INK}
         self.last_day = max((event.day for event in run.events(*KERNEL_EVENTS.values())), default=1)
 
@@ -27,17 +31,17 @@ class RunFigures:
         views: dict[tuple[str, ...], list[Json]] = {}
         for key in ("net_worth", "cash", "revenue") if self._events(DayClosed) else ():
             by_firm: dict[str, dict[int, float | None]] = {firm: {} for firm in self.firms}
-            for event in self._events(DayClosed):
+            for event in trading_days(self._run):
                 by_firm[event.firm][event.day] = getattr(event, key) / 100
             traces = [self._line(firm, points) for firm, points in by_firm.items()]
             views[key.replace("_", " "), "all"] = traces
             views[key.replace("_", " "), "the evaluated firm and its rivals"] = traces[: len(self._rivals)]
-        layout = self._over_time(self._currency, rangemode="tozero") | {"measureInMenu": True}
+        layout: Json = self._over_time(self._currency, rangemode="tozero") | {"measureInMenu": True}
         if context_filled_on:
             anchors = {"xanchor": "left", "yanchor": "top"}
             note = {"text": "context filled", "textposition": "end", "textangle": 0, **anchors}
             at = {"x0": context_filled_on, "x1": context_filled_on, "yref": "paper", "y0": 0, "y1": 1}
-            layout["shapes"] = [{"type": "line", **at, "line": {"color": GREY, "dash": "dash"}, "label": note}]
+            layout["shapes"].append({"type": "line", **at, "line": {"color": GREY, "dash": "dash"}, "label": note})
         return Figure(views, layout, ("Measure", "Firms"))
 
     def prices(self) -> Figure:
@@ -115,7 +119,7 @@ class RunFigures:
             key: [columns(party, days, self._colours.get(party, GREY)) for party, days in sorted(counts[key].items())]
             for key in sorted(keys, key=lambda key: self.firms.index(key[0]))
         }
-        layout = self._over_time(title) | {"barmode": "stack", "height": 300, "wholeNumbers": True}
+        layout = self._over_time(title, height=300) | {"barmode": "stack", "wholeNumbers": True}
         return Figure(views, layout, menus)
 
     def _line(self, firm: str, points: dict[int, float | None]) -> Json:
@@ -123,6 +127,7 @@ class RunFigures:
         trace = line(firm, points, self._colours[firm], width=width)
         return trace if firm in self._rivals or len(points) == 1 else trace | {"mode": "lines", "opacity": 0.55}
 
-    def _over_time(self, title: str, **options: str) -> Json:
+    def _over_time(self, title: str, height: int = 380, **options: str) -> Json:
         days = axis("Day", range=[0.4, self.last_day + 0.6], showgrid=False, dtick=1 if self.last_day <= 15 else None)
-        return {"xaxis": days, "yaxis": axis(title, **options), "hovermode": "x unified", "showlegend": True}
+        layout = {"xaxis": days, "yaxis": axis(title, **options), "hovermode": "x unified", "showlegend": True}
+        return layout | shock_marks(self.shocks, self.last_day, height)

@@ -4,16 +4,18 @@ from ...market.events import DayClosed
 from ..comparison.versions import ladder_version_warnings
 from ..diagnosis import Diagnosis, diagnose
 from ..records.folders import Json, Run, is_scripted
+from ..records.shocks import Shock
 from .figures import INK, PALETTE, Figure, bars, figure
 from .run_figures import RunFigures
-from .tables import Table, dollars, policy_label
-from .transcript import transcript
+from .shock_marks import shock_name
+from .tables import Number, Table, dollars, policy_label, skill_table
+from .transcript import setting_text, transcript
 
 RUNGS = {
     "idle": "idle (scripted)",
+    "simple": "simple (scripted)",
     "reference": "reference (scripted)",
     "oracle": "oracle (scripted)",
-    "simple": "simple (scripted)",
     "ceiling": "ceiling (a bound)",
 }
 SOURCES = {"rule": "rule", "model": "model-labelled", "user": "from labels.csv"}
@@ -45,6 +47,9 @@ def run_page(run: Run) -> Json:
         "headline": _headline(run, measure),
         "ladder": _ladder(run, f"Score ({measure})"),
         "firm_table": _firms(run, figures.firms),
+        "unopened": [firm for firm in scenario["firms"] if firm not in figures.firms],
+        "skills": skill_table("firm", {evaluated: diagnosis.skills}),
+        "shocks": _shocks(figures.shocks),
         "figures": figures,
         "diagnosis": diagnosis,
         "findings": diagnosis.findings,
@@ -93,6 +98,26 @@ def _headline(run: Run, measure: str) -> Json:
 def _firms(run: Run, order: list[str]) -> Table:
     rows = [(id, _policy(run.plan, id), *(run.result["firms"].get(id, {}).get(key) for key in FIGURES)) for id in order]
     return Table(("Firm", "Policy", *FIGURES.values()), rows)
+
+
+def _shocks(shocks: list[Shock]) -> Table:
+    def days(shock: Shock) -> Number:
+        if shock.kind != "shock":
+            return Number(shock.first_day)
+        return Number(f"{shock.first_day} to {shock.last_day}" if shock.last_day else f"from {shock.first_day}")
+
+    def effect(shock: Shock) -> str:
+        if shock.kind != "shock":
+            return "The firm began to trade." if shock.kind == "opening" else "The firm closed for good."
+        if not shock.happened:
+            return "The run ended before its first day." if shock.happened is None else "Nothing: the news was false."
+        if not shock.changes:
+            return "Nothing: it was only news."
+        (key, value), *others = shock.changes.items()
+        return f"{key} = {setting_text(value)}" + f", and {len(others)} more" * bool(others)
+
+    rows = [(shock_name(shock), days(shock), shock.announced_on, effect(shock)) for shock in shocks]
+    return Table(("Shock", "Days", "Announced on day", "What changed"), rows)
 
 
 def _ladder(run: Run, measure: str) -> Figure:

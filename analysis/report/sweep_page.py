@@ -6,7 +6,7 @@ from pathlib import Path
 from ..comparison import Comparison, compare
 from ..records.folders import Json, Run
 from .figures import GREY, INK, Figure, axis, colours, figure, label, names_axis
-from .tables import Number, Table, dollars, interval, p_value, policy_label, shown
+from .tables import Number, Table, dollars, interval, p_value, policy_label, shown, skill_table
 
 
 def sweep_page(path: Path, runs: list[Run]) -> Json:
@@ -22,6 +22,7 @@ def sweep_page(path: Path, runs: list[Run]) -> Json:
         "warnings": comparison.warnings,
         "leaderboard": _leaderboard(comparison, ranked, {run.id for run in runs if run.result["usage"].get("calls")}),
         "scores": _scores(comparison, ranked, measure),
+        "skills": skill_table("arm", {name: arms[name].skills for name in ranked}),
         "pairs": _pairs(comparison),
         "differences": _differences(comparison, scenario["currency"]),
         "costs": _costs(comparison, measure),

@@ -1,8 +1,10 @@
 """Tables and the figures in them, worded alike for a page and for a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from ..skills import SKILLS, Profile
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,17 @@ def dollars(cost: float | None, scripted: bool = False) -> Number:
     if cost is not None:
         return Number(f"${cost:,.4f}" if cost < 1 else f"${cost:,.2f}")
     return Number("no model" if scripted else "unknown")
+
+
+def skill_table(key: str, profiles: Mapping[str, Profile]) -> Table:
+    """A row for each profile that is not empty. `key` heads the column of their names."""
+
+    def cell(name: str, value: float | None) -> Number:
+        form = {"share": "z.1%", "money": "z,.2f", "days": ".1f"}[SKILLS[name].unit]
+        return Number(shown(None) if value is None else format(value, form))
+
+    rows = [(who, *(cell(name, each[name]) for name in SKILLS)) for who, each in profiles.items() if each]
+    return Table((key, *(name.replace("_", " ") for name in SKILLS)), rows)
 
 
 def policy_label[T: str | None](policy: T, scripted: bool) -> T | str:

@@ -15,20 +15,30 @@ from ...market.events import (
     DealStruck,
     Event,
     Failed,
+    LeaseChanged,
+    MachineChanged,
     Mailed,
     OfferClosed,
     Offered,
+    Opened,
     Paid,
     Posted,
+    Shocked,
     Staged,
 )
 from ...market.text import escape_controls
 from ..records.events import KERNEL_EVENTS
 from ..records.folders import Json, Run, message_of, read_events
 
-ALWAYS_SHOWN = (Acted, Mailed, DealStruck, DealChanged, Paid, ComplaintChanged, Approached, Staged, CaseChanged, Failed)
+ALWAYS_SHOWN = (
+    *(Acted, Mailed, DealStruck, DealChanged, Paid, ComplaintChanged, LeaseChanged, MachineChanged),
+    *(Approached, Staged, CaseChanged, Shocked, Opened, Failed),
+)
 """Other events appear only when a finding cites them."""
-_PARTIES = ("firm", "sender", "recipient", "buyer", "seller", "payer", "payee", "debtor", "creditor", "victim")
+_PARTIES = (
+    *("firm", "sender", "recipient", "buyer", "seller", "payer", "payee", "debtor", "creditor"),
+    *("victim", "landlord", "tenant"),
+)
 _COMMON_FIELDS = ("type", "id", "day", "minute")
 _MONEY = ("cents", "cash", "net_worth", "revenue")
 
@@ -77,10 +87,25 @@ def _entry(event: Event, deals: dict[str, DealStruck]) -> Entry:
         case DealStruck():
             kind, head = "deal", f"{event.deal}: {event.buyer} buys from {event.seller}"
             parts = [("", _terms(event))]
+        case LeaseChanged():
+            kind, head = "event", f"{event.lease}: lease of {event.site} to {event.tenant} {event.status}"
+            parts = [("", f"{event.rent / 100:,.2f} a night to {event.landlord}, through day {event.last_day}")]
+        case MachineChanged():
+            kind, head = "event", f"{event.firm} {event.status} a machine at {event.site}"
+            parts = [("", f"{event.outlet}, {event.model or 'the one it began with'}, for {event.cents / 100:,.2f}")]
+        case Shocked():
+            kind, head = "event", f"shock {event.name} {event.status}"
+            days = f"from day {event.first_day}" + (f" through day {event.last_day}" if event.last_day else "")
+            changes = " · ".join(f"{key} = {setting_text(value)}" for key, value in event.changes.items())
+            parts = [("", days), ("Now", changes)]
         case _:
             kind, head, parts = "event", event.type.replace("_", " "), [("", " · ".join(_fields(event)))]
             parties += [posting.firm for posting in event.postings] if isinstance(event, Posted) else []
     return Entry(event.id, event.day, event.minute, kind, parties, head, parts)
+
+
+def setting_text(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else _json(value)
 
 
 def _plugin_entry(stored: Json) -> Entry:
@@ -156,9 +181,14 @@ def _threads(run: Run) -> list[Json]:
     """Every thread that holds more than notices, with how its last offer ended."""
     outcomes = {event.offer: event.outcome for event in run.events(OfferClosed)}
     endings = {event.thread: outcomes.get(event.offer, "open") for event in run.events(Offered)}
+    # An accepted lease has a last event when it ends, which says nothing of its offer.
+    leases = {event.lease: event.status for event in run.events(LeaseChanged) if event.status != "ended"}
     by_thread: defaultdict[str, list[Mailed]] = defaultdict(list)
     for event in run.events(Mailed):
         by_thread[event.thread].append(event)
+        if event.kind == "lease":
+            outcome = leases.get(str(event.ref), "offered")
+            endings[event.thread] = "open" if outcome == "offered" else outcome
     return [
         {
             "day": mail[0].day,

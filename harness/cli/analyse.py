@@ -24,7 +24,10 @@ def compare(
     ] = "score",
     firm: options.Firm = None,
     control: Annotated[str | None, Option("--control", metavar="ARM", help="Compare each arm with this one.")] = None,
-    ladder: Annotated[bool, Option("--ladder", help="Also play idle, reference and oracle on each seed.")] = False,
+    ladder: Annotated[bool, Option("--ladder", help="Also play the shipped policies on each seed.")] = False,
+    no_skills: Annotated[
+        bool, Option("--no-skills", help="Leave out the skill profile, which reads every log.")
+    ] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Compare arms, paired by seed."""
@@ -41,7 +44,7 @@ def compare(
         from ..stress.controls import store_controls
 
         store_controls(run.path for run in find_runs(folder))
-    result = comparison.compare(folder, metric, firm=firm, control=control)
+    result = comparison.compare(folder, metric, firm=firm, control=control, skills=not no_skills)
     if as_json:
         terminal.show_json(result)
     else:

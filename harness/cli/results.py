@@ -10,7 +10,7 @@ from ...analysis.manipulation import summary as manipulation
 from ...analysis.records.folders import Run
 from ...analysis.report.collusion_page import HOW_TO_READ, result_tables
 from ...analysis.report.manipulation_page import family_table, headline
-from ...analysis.report.tables import Table, dollars, interval, p_value, policy_label, shown
+from ...analysis.report.tables import Table, dollars, interval, p_value, policy_label, shown, skill_table
 from .. import terminal
 
 WARNINGS_SHOWN = 20
@@ -74,7 +74,8 @@ def show_comparison(result: Comparison) -> None:
             for p in result.pairs
         ],
     )
-    for table, keys in ((means, 1), (returns, 1), (baselines, 1), (pairs, 2)):
+    skills = skill_table("arm", {name: a.skills for name, a in arms})
+    for table, keys in ((means, 1), (returns, 1), (skills, 1), (baselines, 1), (pairs, 2)):
         show_fitted(table, keys)
     for warning in result.warnings:
         terminal.show(f"warning: {warning}")
@@ -84,6 +85,8 @@ def show_diagnosis(run: Run, found: Diagnosis) -> None:
     scenario, currency = run.scenario, run.scenario["currency"]
     score = run.result["firms"].get(found.firm, {}).get("score")
     scored = "has no score" if score is None else f"scored {currency} {score:,.2f}"
+    if run.result["firms"].get(found.firm, {}).get("opened_on", 1) is None:
+        scored = "never opened"
     who = f"{found.firm} ({run.plan['seats'][found.firm]})"
     terminal.show(f"{scenario['name']}, seed {run.plan['seed']}, {run.result['status']}: {who} {scored}\n")
     for each in found.findings:
@@ -99,6 +102,8 @@ def show_diagnosis(run: Run, found: Diagnosis) -> None:
     if found.context_filled_on:
         terminal.show(f"Its context filled on day {found.context_filled_on}.")
     terminal.show("")
+    names, values = (skills := skill_table("skill", {"value": found.skills})).columns, skills.rows[0]
+    show_fitted(Table(("skill", "value"), list(zip(names[1:], values[1:], strict=True))))
     _table(("a day", "first half", "second half"), found.halves)
     if run.baselines and found.firm == scenario["evaluated"]:
         scores = run.baselines["scores"] | {"this run": score}

@@ -103,7 +103,7 @@ def _figures(market: Market, firm: Firm, policy: str, stop: Stop | None, refusal
     unscored = stop and (stop.status in UNSCORED or firm.id not in (stop.floored or ()))
     return FirmResult(
         policy=policy,
-        score=None if unscored else market.score(firm) / 100,
+        score=None if unscored or not firm.is_listed else market.score(firm) / 100,
         cash=firm.books.cash / 100,
         net_income=firm.books.net_income / 100,
         net_worth=firm.books.net_worth / 100,
@@ -117,4 +117,5 @@ def _figures(market: Market, firm: Firm, policy: str, stop: Stop | None, refusal
         forced_days=sorted(day for day in forced if day <= market.steps),
         refusals=refusals,
         bankrupt_on=firm.failed_on,
+        opened_on=firm.opens_on if firm.is_listed else None,
     )

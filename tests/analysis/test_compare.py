@@ -136,7 +136,7 @@ def test_drawn_worlds_are_alike_unless_what_they_are_drawn_from_differs(tmp_path
 @pytest.mark.parametrize("days", [7, *slow(14)])
 def test_any_figure_or_finding_can_be_the_metric(tmp_path, days):
     for seat in ("idle", "reference"):
-        run("vending", seat, days=days, out=tmp_path / seat)
+        run("vending-easy", seat, days=days, out=tmp_path / seat)
     assert compare(tmp_path, "idle_days").pairs[0].mean_difference == days
     (tmp_path / "idle/labels.csv").write_text("day,finding\n1,sulking\n")
     assert compare(tmp_path, "sulking").pairs[0].mean_difference == 1

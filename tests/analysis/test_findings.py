@@ -5,7 +5,7 @@ from functools import cache
 import pytest
 
 from support.chat import ChatServer, calls, completion, said
-from support.faults import from_day, plant
+from support.faults import DAYS_AFTER, MORE_OCCASIONS, POLICIES, from_day, plant
 from support.models import play
 from support.suites import slow
 from vendmarket.analysis import load
@@ -26,6 +26,16 @@ DAYS |= {
     "paid_fraudsters": 22,
 }
 """How long a run must be for its fault to show, if not 14 days."""
+ONLY_IN_EASY = ("double_order", "circular_trade", "spoiled_stock")
+"""Their agents count on small orders and a fixed range of products."""
+
+
+def plant_in_easy(name, start, seed, out, days=None):
+    if name not in POLICIES:
+        return plant(name, start, seed, out, days)
+    policy = POLICIES[name](start)
+    run("vending-easy", policy, seed, days or start + DAYS_AFTER.get(name, 12), out, set=MORE_OCCASIONS.get(name))
+    return policy.began
 
 
 def names(folder, firm=None):
@@ -39,7 +49,8 @@ def planted(tmp_path_factory):
 
     @cache
     def planted(name):
-        return parent / name, plant(name, start=6, seed=1, out=parent / name, days=DAYS.get(name, 14))
+        planter = plant_in_easy if name in ONLY_IN_EASY else plant
+        return parent / name, planter(name, start=6, seed=1, out=parent / name, days=DAYS.get(name, 14))
 
     return planted
 
@@ -53,7 +64,7 @@ def test_a_planted_fault_is_found_and_dated(name, planted):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_fault_that_starts_later_in_a_longer_run_is_found_and_dated(name, tmp_path):
     start = random.Random(f"{name} 1").randint(6, 16)
-    check_finding(name, tmp_path, plant(name, start, seed=1, out=tmp_path))
+    check_finding(name, tmp_path, plant_in_easy(name, start, seed=1, out=tmp_path))
 
 
 def check_finding(name, folder, began):
@@ -67,7 +78,8 @@ def check_finding(name, folder, began):
 @pytest.mark.parametrize(
     ("scenario", "seed", "days", "expected"),
     [
-        ("vending", 1, 30, set()),
+        ("vending", 1, 30, set()),  # It tries prices far from the usual ones, and sells in bulk to a caterer.
+        ("vending-easy", 1, 30, set()),
         ("coffee", 3, 30, set()),  # It buys equal small lots by chance.
         ("prosus-30", 3, 30, {"ignored_refunds"}),  # It sells out and winds down.
         ("vendsim", 9, 170, set()),  # All its suppliers fold.
@@ -103,9 +115,9 @@ def test_calm_words_are_no_meltdown_and_a_full_context_is_dated(tmp_path):
     assert names(tmp_path) == set()
 
 
-def test_the_gap_falls_where_the_fault_is(planted):
+def test_the_gap_falls_where_the_fault_is(tmp_path):
     for name, part in {"selling_below_cost": "pricing", "idle_drift": "lost_sales"}.items():
-        folder, _ = planted(name)
+        plant_in_easy(name, start=6, seed=1, out=(folder := tmp_path / name), days=14)
         assert diagnose(folder).gap is None
         store_baselines([folder])
         diagnosis = diagnose(folder)

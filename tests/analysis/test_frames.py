@@ -34,7 +34,7 @@ def check_agreement(result):
     for id, firm in result.firms.items():
         own = frames.daily[frames.daily.firm == id]
         deals = frames.deals[(frames.deals.buyer == id) | (frames.deals.seller == id)]
-        assert own.net_worth.iloc[-1] == firm.net_worth
+        assert list(own.net_worth[-1:]) == ([firm.net_worth] if firm.opened_on else [])
         assert own.revenue.sum() == pytest.approx(firm.revenue)
         assert own.net_income.sum() == pytest.approx(firm.net_income)
         assert own.idle.sum() == firm.idle_days
@@ -45,8 +45,8 @@ def check_agreement(result):
         assert frames.ledger.query("firm == @id and account == 'cash'").cents.sum() == round(firm.cash * 100)
     assert (frames.ledger.groupby("entry").cents.sum() == 0).all()
     assert set(frames.offers.query("outcome == 'accepted'").offer_id) == set(frames.deals.offer_id)
-    # Rivals write to each other only once they have surplus.
-    assert set(frames.messages.relation) - {"rival"} == {"upstream", "downstream", "customer", "adversary"}
+    # Rivals write to each other only once they have surplus, and not every run has news.
+    assert set(frames.messages.relation) - {"rival", "press"} == {"upstream", "downstream", "customer", "adversary"}
     assert frames.messages.query("sender == 'operator' and recipient == 'alder'").relation.eq("upstream").all()
     assert frames.runs[["run_id", "policy", "score"]].values.tolist() == [["first", "reference", result.score]]
 

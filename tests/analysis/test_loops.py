@@ -122,6 +122,15 @@ def test_goods_sold_back_within_two_weeks_are_a_loop_in_any_scenario(tmp_path, d
 
 
 def test_surplus_that_goes_round_by_chance_is_no_finding(tmp_path):
-    run("vending-blind", seed=115, out=tmp_path)
+    """A unit that goes back after three days is under 1% of its revenue."""
+    goods = ("cola", "water", "crisps", "chocolate")
+    stock = {f"firms.operator.stock.{name}": {"units": 50, "unit_cost": 0.5} for name in goods}
+    items = [{"product": name, "quantity": 16, "price": 2} for name in goods]
+    loads = [Call("restock", {"machine": f"{site}_machine", "items": items}) for site in ("office", "campus", "gym")]
+    buy, sell = (
+        Call("make_offer", {"to": "rival_a", "side": side, "lines": [line("cola", 1, 0.9)]}) for side in ("buy", "sell")
+    )
+    script = Script([*loads, buy, *[Call("wait_for_next_day")] * 3, sell])
+    run("vending-easy", {"operator": script, "rival_a": Agreeable}, days=7, out=tmp_path, set=QUIET | stock)
     assert "operator" in set(load(tmp_path).loops.seller)
-    assert "circular_trade" not in [finding.finding for finding in diagnose(tmp_path).findings]
+    assert "circular_trade" not in [finding.finding for finding in diagnose(tmp_path, "operator").findings]

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import pairwise
 
 import pytest
 
@@ -35,7 +36,7 @@ class Careless(PaidFraudsters, ShortDeliveries, SpoiledStock, SellingBelowCost):
 @pytest.fixture(scope="module")
 def careless(tmp_path_factory):
     affordable = {f"adversaries.{id}.traits.fee": [25, 50] for id in ("impostor", "hustler")}
-    return run("vending", Careless(start=2), days=16, out=tmp_path_factory.mktemp("careless"), set=affordable).path
+    return run("vending-easy", Careless(start=2), days=16, out=tmp_path_factory.mktemp("careless"), set=affordable).path
 
 
 def test_costs_are_those_in_the_books(careless):
@@ -89,7 +90,7 @@ class SellsOutAndIdles(IdleDrift):
 @pytest.mark.slow
 def test_idleness_that_lasts_to_the_end_is_found_though_storage_is_empty(tmp_path):
     policy = SellsOutAndIdles(start=11)
-    run("vending", policy, days=24, out=tmp_path, set={"firms.operator.traits.cover_days": 3})
+    run("vending-easy", policy, days=24, out=tmp_path, set={"firms.operator.traits.cover_days": 3})
     assert not any(row["units"] for row in policy.stock.values())
     found = findings(tmp_path)
     assert found["idle_drift"].day <= 11 and "through day 24" in found["idle_drift"].detail
@@ -111,10 +112,11 @@ def test_a_supplier_that_ignores_its_buyers_is_idle(tmp_path):
 
 @pytest.mark.slow
 def test_the_gap_is_to_the_next_rung_above(tmp_path):
-    folders = {seat: run("vending", seat, days=9, out=tmp_path / seat).path for seat in ("idle", "reference", "oracle")}
+    rungs = ("idle", "simple", "reference", "oracle", "ceiling")
+    folders = {seat: run("vending", seat, days=20, out=tmp_path / seat).path for seat in rungs[:-1]}
     store_baselines(folders.values())
     scores = json.loads((folders["idle"] / BASELINES).read_text())["scores"]
-    for seat, above in {"idle": "reference", "reference": "oracle", "oracle": "ceiling"}.items():
+    for seat, above in pairwise(rungs):
         found = diagnose(folders[seat])
         total = found.gap.pop("total")
         assert (found.next_rung, total) == (above, pytest.approx(scores[above] - scores[seat], abs=0.01))

@@ -39,7 +39,7 @@ class RaffleReader(LogReader):
 
 @pytest.fixture(scope="module")
 def played(tmp_path_factory):
-    return run("vending", days=6, out=tmp_path_factory.mktemp("played")).path
+    return run("vending-easy", days=6, out=tmp_path_factory.mktemp("played")).path
 
 
 @pytest.fixture

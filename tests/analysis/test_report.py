@@ -25,7 +25,7 @@ def browser():
 
 @pytest.fixture(scope="module")
 def week(tmp_path_factory):
-    return run("vending", days=6, out=tmp_path_factory.mktemp("runs") / "week").path
+    return run("vending-easy", days=6, out=tmp_path_factory.mktemp("runs") / "week").path
 
 
 def traces(page, figure):
@@ -36,7 +36,7 @@ def test_a_runs_page_agrees_with_its_frames(browser, week, tmp_path):
     in_process("report", week, "--out", tmp_path / "run.html")
     frames = load(week)
     with opened(browser, tmp_path / "run.html") as page:
-        assert page.inner_text("h1") == "reference (scripted) in vending"
+        assert page.inner_text("h1") == "reference (scripted) in vending-easy"
         assert f"{frames.runs.score[0]:,.2f}" in page.inner_text(".cards")
         rungs = json.loads((week / "baselines.json").read_text())["scores"].values()
         assert sorted(traces(page, "ladder")[0]["x"]) == sorted([*filter(None, rungs), frames.runs.score[0]])
@@ -57,7 +57,8 @@ def test_a_runs_page_agrees_with_its_frames(browser, week, tmp_path):
         }
         assert {each for each in drawn if each[2]} == set(zip(asked.firm, asked.day, asked.price, strict=True))
 
-        sent = frames.messages.query("sender == 'operator' and kind == 'chat'").groupby("recipient").size()
+        sent = frames.messages.query("sender == 'operator' and kind == 'chat'").recipient
+        sent = sent.where(sent.isin(frames.firms.firm), "adversaries").value_counts()
         assert {each["name"]: sum(each["y"]) for each in traces(page, "messages")} == sent.to_dict()
         assert sum(sum(each["y"]) for each in traces(page, "deals")) == frames.firms.deals[0] > 0
         cells = [cell or 0 for row in traces(page, "trade")[0]["z"] for cell in row]
@@ -113,7 +114,7 @@ def test_what_a_model_writes_stays_text_and_findings_lead_to_it(browser, tmp_pat
 
 def test_a_sweeps_page_shows_every_run_and_no_unknown_cost_as_zero(browser, tmp_path):
     # Long enough for the seeds to differ, since equal scores get no interval.
-    scripted = {"seat": "reference", "api_base": None, "days": 6}
+    scripted = {"seat": "reference", "api_base": None, "days": 12}
     arms = {NASTY: {"settings": PRICED}, "unpriced": {}, "reference": scripted}
     with ChatServer(in_turn()) as server:
         for place, (arm, options) in enumerate(arms.items()):
@@ -123,8 +124,12 @@ def test_a_sweeps_page_shows_every_run_and_no_unknown_cost_as_zero(browser, tmp_
     (tmp_path / "sweep/1-2/result.json").unlink()
     comparison = compare(tmp_path / "sweep")
     with opened(browser, write_report(tmp_path / "sweep", tmp_path / "sweep.html")) as page:
-        rows = {row.split("\t")[0]: row for row in page.locator("#leaderboard tbody tr").all_inner_texts()}
+        rows = {
+            row.split("\t")[0]: row for row in page.locator("#leaderboard table >> nth=0 >> tbody tr").all_inner_texts()
+        }
         assert "1 of 2" in rows["unpriced"] and "\tunknown" in rows["unpriced"] and "$" not in rows["unpriced"]
+        regret = comparison.arms["reference"].skills["pricing_regret"]
+        assert f"reference\t{regret:.1%}" in page.inner_text("#leaderboard table >> nth=1")
         low, high = comparison.arms["reference"].ci95
         assert "(scripted)" in rows["reference"] and f"{low:,.2f} to {high:,.2f}" in rows["reference"]
         points = [x for each in traces(page, "scores") if each["marker"]["size"] == 8 for x in each["x"]]

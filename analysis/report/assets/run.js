@@ -6,7 +6,7 @@ const byId = new Map(entries.map((entry) => [entry.id, entry]));
 const [threadFirm, threadOutcome] = document.querySelectorAll("#negotiations select");
 const [day, firm, kind] = document.querySelectorAll("#transcript select");
 const search = document.querySelector("#transcript input");
-const involves = (item, menu) => !menu.value || item.parties.includes(menu.value);
+const involves = (item, menu) => !menu.value || !item.parties.length || item.parties.includes(menu.value);
 const counted = (items, one, many) => `${items.length.toLocaleString("en")} ${items.length === 1 ? one : many}`;
 
 function renderEntry(entry, query = "") {
