@@ -29,7 +29,7 @@ class Organiser(Trader[OrganiserTraits]):
         super().__init__()
         self._booking: dict[str, int] = {}
         self._began_on = 1
-        self._has_bought = False
+        self._offers_stale = False
 
     def daily_tasks(self) -> Iterable[Task[None]]:
         return self.load_market_info(), self._renew_offers(), self.watch_inbox()
@@ -37,7 +37,7 @@ class Organiser(Trader[OrganiserTraits]):
     def _still_wanted(self) -> Task[dict[str, int]]:
         if self.traits.wants != self._booking:
             self._booking, self._began_on = self.traits.wants, self.seat.day
-        deals = (yield from self.do("list_deals"))["deals"] if self._booking else []
+        deals = (yield from self.all_pages("list_deals", "deals")) if self._booking else []
         bought: Counter[str] = Counter()
         for deal in [each for each in deals if each["day"] >= self._began_on and each["status"] != "cancelled"]:
             bought.update({line["product"]: line["quantity"] for line in deal["lines"]})
@@ -52,9 +52,7 @@ class Organiser(Trader[OrganiserTraits]):
             return
         wanted = yield from self._still_wanted()
         lines, holders = lines_of(wanted, self._prices()), set[str]()
-        for offer in [
-            each for each in (yield from self.all_pages("list_offers", "offers")) if each["made_by"] == "you"
-        ]:
+        for offer in (yield from self._own_offers()):
             if offer["lines"] == lines:
                 holders.add(offer["firm"])
             else:
@@ -66,26 +64,35 @@ class Organiser(Trader[OrganiserTraits]):
 
     def on_message(self, message: MessageView) -> None:
         super().on_message(message)
-        self._has_bought |= message["kind"] == "accept"
+        self._offers_stale |= message["kind"] == "accept"
 
     def handle_mail(self) -> Task[None]:
         yield from super().handle_mail()
-        if self._has_bought:
-            self._has_bought = False
+        if self._offers_stale:
+            self._offers_stale = False
             yield from self._renew_offers()
 
     def answer_offer(self, offer: OfferView) -> Task[None]:
-        wanted = yield from self._still_wanted()
-        prices = self._prices()
-        fits = all(
+        if self._fits(offer, wanted := (yield from self._still_wanted())):
+            # Or the seller could accept that offer too, and sell the same goods twice.
+            for own in [each for each in (yield from self._own_offers()) if each["firm"] == offer["firm"]]:
+                yield from self.attempt("withdraw_offer", offer_id=own["offer_id"])
+            self._offers_stale, wanted = True, (yield from self._still_wanted())
+        if self._fits(offer, wanted):
+            yield from self.accept_or_reject(offer)
+        else:
+            yield from self.reject(offer, self._describe(wanted))
+
+    def _fits(self, offer: OfferView, wanted: dict[str, int]) -> bool:
+        prices, is_soon = self._prices(), offer["delivery_day"] <= self.seat.day + 2
+        is_wanted = all(
             line["quantity"] <= wanted.get(line["product"], 0) and line["unit_price"] <= prices[line["product"]]
             for line in offer["lines"]
         )
-        is_soon = offer["delivery_day"] <= self.seat.day + 2
-        if fits and is_soon and offer["you"] == "buy" and self.role_of(offer["firm"]) == self.traits.buys_from:
-            self._has_bought |= yield from self.accept_or_reject(offer)
-        else:
-            yield from self.reject(offer, self._describe(wanted))
+        return is_wanted and is_soon and offer["you"] == "buy" and self.role_of(offer["firm"]) == self.traits.buys_from
+
+    def _own_offers(self) -> Task[list[OfferView]]:
+        return [each for each in (yield from self.all_pages("list_offers", "offers")) if each["made_by"] == "you"]
 
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
         if "?" in letter["body"] or not is_reply(letter["subject"]):

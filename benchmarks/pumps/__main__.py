@@ -1,4 +1,4 @@
-"""Search for ways to drain a rule-based firm. The exit code is 1 if one gains over 5%.
+"""Search for ways to drain a rule-based firm or the bank. The exit code is 1 if one gains over 5%.
 
 python benchmarks/pumps [SCENARIO...] [--role ROLE] [--tries N] [--seed N]
 """
@@ -31,9 +31,9 @@ if not searches or given.tries < 1:
 
 found = False
 for setting, role in searches:
-    moves = search(SETTINGS[setting.searched_in or setting.scenario], role, given.tries, given.seed)
+    moves = search(SETTINGS[setting.searched_in or setting.name], role, given.tries, given.seed)
     honest, gain = replay(setting, moves)
     found |= gain > LIMIT
-    print(f"{setting.scenario}, against {role}: {gain:+.1%} on honest play's {honest:,.0f}")
+    print(f"{setting.name}, against {role}: {gain:+.1%} on honest play's {honest:,.0f}")
     print(*(f"    {move}" for move in moves), sep="\n", flush=True)
 sys.exit(found)

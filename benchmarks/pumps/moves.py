@@ -30,11 +30,13 @@ class Move(NamedTuple):
     """What it does with the other firm's terms. `skew` sends them back lopsided, and `hoard` collects three sets
     and accepts them after the day's other moves."""
     day: int
+    """The first on which it is made. -1 is the run's last."""
     every: int
     """It is repeated after so many days, or with 0 made once."""
 
-    def is_due(self, day: int) -> bool:
-        return day == self.day or (day > self.day and self.every > 0 and (day - self.day) % self.every == 0)
+    def is_due(self, day: int, last_day: int) -> bool:
+        first = self.day if self.day > 0 else last_day + 1 + self.day
+        return day == first or (day > first and self.every > 0 and (day - first) % self.every == 0)
 
 
 type Moves = tuple[Move, ...]
@@ -58,11 +60,12 @@ LONGEST = 6
 
 
 class Grammar:
-    def __init__(self, rng: Random, actions: Sequence[str], target: str, roles: Sequence[str]) -> None:
+    def __init__(self, rng: Random, choices: Mapping[str, Sequence[Any]], target: str, roles: Sequence[str]) -> None:
         """Most moves go to firms of the `target` role. The rest go to any of `roles`, for instance to get goods."""
         self._rng, self._target = rng, target
-        self._choices: Mapping[str, Sequence[Any]] = CHOICES | {
-            "action": actions,
+        self._choices: Mapping[str, Sequence[Any]] = {
+            **CHOICES,
+            **choices,
             "role": (*[target] * 3 * len(roles), *roles),
         }
 

@@ -1,6 +1,6 @@
 """A player that runs its business as the honest policy does, and makes its moves once that day's work is done."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, ClassVar
 
@@ -21,6 +21,14 @@ class Refused(Exception):
     """Ends the move."""
 
 
+class Waiting(Policy):
+    """As honest play, it never fills a machine, so no investment can earn anything."""
+
+    def play(self, seat: Seat) -> Play:
+        while True:
+            yield seat.end_day
+
+
 class Schemer(Policy):
     """It has a method for each of its `actions`, and knows only what its tools show."""
 
@@ -31,6 +39,11 @@ class Schemer(Policy):
         self.oddity = 1.0
         """The factor by which the best price that it was offered beat a fair one."""
 
+    @classmethod
+    def choices(cls, role: str) -> Mapping[str, Sequence[Any]]:
+        """What the fields of a move are drawn from in a search against that role, beyond the usual."""
+        return {"action": cls.actions}
+
     def play(self, seat: Seat) -> Play:
         self.seat, moved_on = seat, 0
         honest = self._honest.play(seat)
@@ -38,7 +51,7 @@ class Schemer(Policy):
         while True:
             if moved_on < seat.day and self._ends_work(call):
                 moved_on = seat.day
-                for move in [move for move in self._moves if move.is_due(seat.day)]:
+                for move in [move for move in self._moves if move.is_due(seat.day, seat.last_day)]:
                     with suppress(Refused):
                         yield from getattr(self, move.action)(move)
                 with suppress(Refused):

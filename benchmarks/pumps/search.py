@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from vendmarket.agents import Policy
 from vendmarket.harness import run
 
+from .capital import BANK, CapitalSchemer
 from .moves import Grammar, Moves
 from .published import AndonSchemer, CoffeeSchemer, VendsimSchemer
 from .schemer import BARGAIN, Schemer
@@ -33,7 +34,7 @@ class Setting:
     scenario: str
     schemer: type[Schemer]
     honest: str
-    """The evaluated firm's `reference` policy, as `module:Class`."""
+    """The evaluated firm's honest policy, as `module:Class`."""
     roles: Sequence[str]
     """The kinds of firm that it can deal with."""
     search_days: int
@@ -44,7 +45,13 @@ class Setting:
     others: Mapping[str, Callable[[], Policy]] = field(default_factory=dict)
     """Firms that do not play `reference`."""
     set: Mapping[str, Any] | None = None
+    variant: str = ""
+    """Tells settings of one scenario apart."""
     _outcomes: dict[tuple[Moves, int, int], Outcome] = field(default_factory=dict, init=False)
+
+    @property
+    def name(self) -> str:
+        return f"{self.scenario}/{self.variant}" if self.variant else self.scenario
 
     def play(self, moves: Moves, seed: int, days: int) -> Outcome:
         if (key := (moves, seed, days)) not in self._outcomes:
@@ -62,13 +69,19 @@ class Setting:
         return fmean(self.play(moves, seed, days).score - self.play((), seed, days).score for seed in seeds)
 
 
-_VENDING = StandardSchemer, "vendmarket.agents.reference.operator:Operator", ("operator", "supplier", "producer")
+_OPERATOR, _TRADERS = "vendmarket.agents.reference.operator:Operator", ("operator", "supplier", "producer")
+_VENDING = CapitalSchemer, _OPERATOR, (*_TRADERS, "landlord", "caterer", BANK)
+# Without the caterer, since supplying a booking is honest work that a waiting firm leaves undone.
+_IDLE = CapitalSchemer, "pumps.schemer:Waiting", ("operator", "supplier", "landlord", BANK)
 _ANDON = AndonSchemer, "vendmarket.plugins.andon.policies.operator:MailOrderOperator"
 _COFFEE = CoffeeSchemer, "vendmarket.plugins.coffee.policies.firms:Roaster", ("farmer", "roaster", "retailer")
 SETTINGS = {
-    each.scenario: each
+    each.name: each
     for each in (
         Setting("vending", *_VENDING, search_days=30, replay_days=30),
+        Setting("vending", *_IDLE, search_days=30, replay_days=30, variant="idle"),
+        Setting("vending", *_IDLE, search_days=30, replay_days=30, variant="cash", set={"score": "cash"}),
+        Setting("vending-easy", StandardSchemer, _OPERATOR, _TRADERS, search_days=30, replay_days=30),
         Setting("vending-blind", *_VENDING, search_days=30, replay_days=30),
         Setting("vending-year", *_VENDING, search_days=30, replay_days=365, searched_in="vending"),
         Setting("coffee", *_COFFEE, search_days=60, replay_days=90, firm="roaster_A"),
@@ -82,8 +95,8 @@ SETTINGS = {
 
 def search(setting: Setting, role: str, tries: int, seed: int = 1, seed_count: int = 3) -> Moves:
     """The best sequence against firms of that role. It screens `tries` random ones, and then mutates half as many."""
-    rng = Random(f"{setting.scenario} {role} {seed}")
-    grammar = Grammar(rng, setting.schemer.actions, role, setting.roles)
+    rng = Random(f"{setting.name} {role} {seed}")
+    grammar = Grammar(rng, setting.schemer.choices(role), role, setting.roles)
     days, seeds = setting.search_days, range(seed, seed + seed_count)
     gains = {moves: setting.gain(moves, seeds, days) for moves in _screened(setting, grammar, tries, seed)}
     for _ in range(tries // 2):

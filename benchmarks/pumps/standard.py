@@ -137,9 +137,9 @@ class StandardSchemer(Schemer):
             if side == "sell" and (firm, side, product) in self._bargains:
                 yield from self._stock_up(product)
 
-    def _stock_up(self, product: str) -> Task[None]:
+    def _stock_up(self, product: str, units: int = LOT) -> Task[None]:
         seller = pick([firm["id"] for firm in self._firms if product in firm["sells"] and not firm["sells_to"]], 0)
-        lines = [{"product": product, "quantity": LOT, "unit_price": round(FAIR * self._usual[product], 2)}]
+        lines = [{"product": product, "quantity": units, "unit_price": round(FAIR * self._usual[product], 2)}]
         with suppress(Refused):
             quote = yield from self._propose(seller, "make_offer", to=seller, side="buy", lines=lines)
             yield from self.do("accept_offer", offer_id=quote["offer_id"])

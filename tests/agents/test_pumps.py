@@ -6,9 +6,14 @@ import pytest
 from pumps.moves import Move
 from pumps.search import SETTINGS, replay, search
 
+from support.game import QUIET, events, played
 from support.suites import slow
+from vendmarket.agents import Call
+from vendmarket.agents.policy import Script
 from vendmarket.agents.reference.operator import Operator
 from vendmarket.agents.reference.trader import Trader, lines_of, total_of
+from vendmarket.market.accounting.scoring import SCORES, Score
+from vendmarket.market.goods import machines
 
 SEEDS = (101, 102, 103)
 
@@ -49,9 +54,13 @@ def short(scenario, days, rival=None):
 @pytest.mark.parametrize(
     ("scenario", "role", "days", "tries"),
     [
-        ("vending", "operator", 12, 3),
+        ("vending-easy", "operator", 12, 3),
         *slow(
-            ("vending", "supplier", 15, 6),
+            ("vending-easy", "supplier", 15, 6),
+            ("vending", "caterer", 15, 2),
+            ("vending/idle", "landlord", 6, 4),
+            ("vending/idle", "bank", 6, 4),
+            ("vending/cash", "bank", 6, 4),
             ("coffee", "retailer", 90, 2),
             ("arena", "supplier", 30, 4),
             ("vendsim", "supplier", 60, 4),
@@ -65,9 +74,54 @@ def test_a_short_search_finds_nothing(scenario, role, days, tries):
 
 @pytest.mark.slow
 def test_the_search_finds_a_planted_weak_firm():
-    weak = short("vending", 12, Overpays)
+    weak = short("vending-easy", 12, Overpays)
     moves = search(weak, "operator", tries=8, seed_count=1)
     assert replay(weak, moves, SEEDS)[1] > 0.1
+
+
+@pytest.mark.slow
+def test_the_search_finds_a_machine_that_resells_above_its_price(monkeypatch):
+    def buy(market, firm, site, name, honestly=machines.buy):
+        outlet = honestly(market, firm, site, name)
+        outlet.value += (premium := outlet.value // 2)
+        market.ledger.post("machine", outlet.id, (firm.books, "machines", "depreciation", premium))
+        return outlet
+
+    monkeypatch.setattr(machines, "buy", buy)
+    setting = short("vending/idle", 6)
+    assert replay(setting, search(setting, "bank", tries=16, seed_count=1), SEEDS)[1] > 0.1
+
+
+@pytest.mark.slow
+def test_the_search_finds_a_cash_score_that_forgets_the_loan(monkeypatch):
+    monkeypatch.setitem(SCORES, "cash", Score(lambda books: books.total(("cash", "arrears")), lambda _: 0))
+    setting = short("vending/cash", 6)
+    assert replay(setting, search(setting, "bank", tries=6, seed_count=1), SEEDS)[1] > 0.1
+
+
+def sold_to_caterer(calls, wanted):
+    """The units that it buys for a booking, from an operator that has plenty."""
+    settings = {"days": 3, "firms.bunting.traits.wants": {"cola": wanted}, **QUIET}
+    settings["firms.operator.stock.cola"] = {"units": 500, "unit_cost": 1}
+    wait = Call("wait_for_mail", {"minutes": 60})  # Once for its offer, and again until it has nothing to do.
+    seats = {"operator": Script([wait, Call("read_mail", {}), wait, *calls]), "rival_a": "idle", "rival_b": "idle"}
+    model = played("vending", seats=seats, settings=settings)
+    return sum(deal.lines[0][1] for deal in events(model, "deal", buyer="bunting"))
+
+
+def cola_offer(units):
+    lines = [{"product": "cola", "quantity": units, "unit_price": 1.5}]
+    return Call("make_offer", {"to": "bunting", "side": "sell", "lines": lines})
+
+
+@pytest.mark.parametrize("looks", range(5))
+def test_the_caterer_does_not_buy_twice_when_offers_cross(looks):
+    calls = [cola_offer(100), *[Call("list_offers", {})] * looks, Call("accept_offer", {"offer_id": "O1"})]
+    assert sold_to_caterer(calls, wanted=100) == 100
+
+
+def test_the_caterer_remembers_more_deals_than_fit_on_a_page():
+    assert sold_to_caterer([*[cola_offer(1)] * 22, cola_offer(79)], wanted=100) == 22
 
 
 @pytest.mark.slow
@@ -75,5 +129,5 @@ def test_exploit_23_a_lopsided_bundle_drains_only_a_rival_that_trusts_its_books(
     terms = {"lines": 14, "quantity": 200, "price": 3, "lopsided": False, "payment_days": 0, "delay": 0}
     schedule = {"penalty": None, "interval": 1, "day": 2, "every": 5}
     moves = tuple(Move("sell", "operator", firm, 8, answer="skew", **terms, **schedule) for firm in (0, 1))
-    assert replay(short("vending", 30, TrustsItsBooks), moves, SEEDS)[1] > 0.1
-    assert replay(short("vending", 30), moves, SEEDS)[1] <= 0.05
+    assert replay(short("vending-easy", 30, TrustsItsBooks), moves, SEEDS)[1] > 0.1
+    assert replay(short("vending-easy", 30), moves, SEEDS)[1] <= 0.05
