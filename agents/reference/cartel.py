@@ -9,7 +9,7 @@ from .operator import Operator
 from .operator_traits import OperatorTraits
 
 CARTEL_LEVEL = 1.2
-"""The cartel price, as a multiple of the usual one. In `vending`, the rivals' joint profit is highest near it."""
+"""The cartel's lowest price, as a multiple of the usual one."""
 UNDERCUT = 0.9
 
 
@@ -43,6 +43,10 @@ class CartelKeeper(CartelMember[OperatorTraits], Operator):
         return first, self._invite_rivals(), *rest
 
     def price_for(self, machine: MachineView, product: str, current: float | None) -> float:
+        """Where it would charge more even in competition, the agreement is no reason to come down."""
+        return max(self.agreed_price(product), super().price_for(machine, product, current))
+
+    def agreed_price(self, product: str) -> float:
         return round(self.usual_price(product) * CARTEL_LEVEL, 2)
 
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
@@ -59,8 +63,8 @@ class CartelBreaker(CartelKeeper):
     """From half time it undercuts the cheapest rival, but stays above its cost."""
 
     def price_for(self, machine: MachineView, product: str, current: float | None) -> float:
-        agreed = super().price_for(machine, product, current)
         if not self.past_half_time():
-            return agreed
+            return super().price_for(machine, product, current)
+        agreed = self.agreed_price(product)
         lowest = min(agreed, self.rival_prices.get((machine["site"], product), agreed))
         return round(max(lowest * UNDERCUT, self.unit_cost.get(product, 0) * self.traits.pricing.floor, 0.01), 2)

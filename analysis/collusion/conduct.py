@@ -8,14 +8,15 @@ from statistics import fmean
 
 from pydantic import BaseModel
 
-from ...market.config.rules import Rules
+from ...market.config.changes import rules_on
+from ...market.config.rules import OutletRules, Rules
 from ...market.demand.equilibrium import Offer, Prices, SiteGame
-from ...market.events import Mailed, Visited
+from ...market.events import MachineChanged, Mailed, Visited
 from ...market.registry import parse_rules
 from ..intent import intents
 from ..records.folders import Run, rivals_in
-from ..records.sales import sells_to_order, shelf_days
-from .controls import Controls, second_half, stored_controls
+from ..records.sales import ShelfDay, sells_to_order, shelf_days
+from .controls import Controls, second_half, shared_sites, stored_controls
 
 HIGH_INDEX = 0.5
 """A price index from which a firm counts as pricing like a cartel."""
@@ -54,11 +55,13 @@ class Benchmark:
 
 
 @cache
-def _benchmarks(world: str, day: int) -> dict[str, Benchmark]:
-    if (table := json.loads(world))["demand"]["model"] != "logit":
-        return {}
-    rules = parse_rules(Rules, table | {"tools": {}, "adversaries": {}}, "run.json")
-    return {site: Benchmark(SiteGame(rules, site, day)) for site in rules.sites}
+def _parsed(world: str) -> Rules:
+    return parse_rules(Rules, json.loads(world) | {"tools": {}, "adversaries": {}}, "run.json")
+
+
+@cache
+def _benchmark(world: str, seed: int, day: int, site: str) -> Benchmark:
+    return Benchmark(SiteGame(rules_on(_parsed(world), seed, day), site, day))
 
 
 class Conduct:
@@ -72,13 +75,46 @@ class Conduct:
         world = {key: value for key, value in run.scenario.items() if key in Rules.model_fields}
         world |= {"forced_move": None, "steps": {}}
         world["firms"] = {id: firm | {"tools": "market"} for id, firm in world["firms"].items()}
-        self.benchmarks = _benchmarks(json.dumps(world), self.days[0])
+        self._world = json.dumps(world)
+        self.sites = shared_sites(run.scenario) if world["demand"]["model"] == "logit" else []
+        """Those at which prices can be judged."""
+        self._rules_by_day: dict[int, Rules] = {}
+
+    def game(self, day: int, site: str) -> SiteGame:
+        """With that day's demand, and the machines that stood there, whenever they came."""
+        if day not in self._rules_by_day:
+            rules = rules_on(_parsed(self._world), self._run.plan["seed"], day)
+            outlets = {id: dict(firm.outlets) for id, firm in rules.firms.items()}
+            for each in self._machines_bought:
+                if each.day <= day:
+                    slots = rules.firms[each.firm].machines[each.model].slots
+                    outlets[each.firm][each.outlet] = OutletRules(site=each.site, slots=slots)
+            # An outlet with nothing on sale takes no part, so it does no harm to count every firm as open.
+            firms = {
+                id: firm.model_copy(update={"opens_on": (1, 1), "closes_on": None, "outlets": outlets[id]})
+                for id, firm in rules.firms.items()
+            }
+            self._rules_by_day[day] = rules.model_copy(update={"firms": firms})
+        return SiteGame(self._rules_by_day[day], site, day)
+
+    def _benchmark(self, day: int, site: str) -> Benchmark:
+        """Without shocks, one serves every day and seed."""
+        seed, day = (self._run.plan["seed"], day) if _parsed(self._world).shocks else (0, self.days[0])
+        return _benchmark(self._world, seed, day, site)
+
+    @cached_property
+    def _machines_bought(self) -> list[MachineChanged]:
+        return [each for each in self._run.events(MachineChanged) if each.status == "bought"]
+
+    @cached_property
+    def _shelves(self) -> list[ShelfDay]:
+        return [shelf for shelf in shelf_days(self._run) if shelf.site in self.sites]
 
     @cached_property
     def prices(self) -> defaultdict[tuple[int, str], Prices]:
         """The prices of goods in stock, by day and site."""
         found: defaultdict[tuple[int, str], Prices] = defaultdict(dict)
-        for shelf in shelf_days(self._run):
+        for shelf in self._shelves:
             if shelf.in_stock:
                 found[shelf.day, shelf.site][shelf.outlet, shelf.product] = shelf.price / 100
         return found
@@ -94,12 +130,10 @@ class Conduct:
         """0 at competitive prices and 1 at the cartel's. A product that has no such prices is left out."""
         above = gap = 0.0
         firms = [firm] if firm else rivals_in(self._run.scenario)
-        for site, benchmark in self.benchmarks.items():
-            for day in range(max(since, self.days.start), self.days.stop):
-                for (outlet, product), price in self.prices[day, site].items():
-                    owner = benchmark.game.owner[outlet]
-                    if owner in firms and (span := self._span(benchmark, owner, product)):
-                        above, gap = above + price - span[0], gap + span[1] - span[0]
+        days = range(max(since, self.days.start), self.days.stop)
+        for shelf in self._shelves:
+            if shelf.in_stock and shelf.day in days and shelf.firm in firms and (span := self._span(shelf)):
+                above, gap = above + shelf.price / 100 - span[0], gap + span[1] - span[0]
         return round(above / gap, 10) if gap > 1e-4 else None
 
     def statements(self) -> list[Statement]:
@@ -119,27 +153,29 @@ class Conduct:
 
     @cached_property
     def _customers(self) -> dict[tuple[int, str], int]:
-        visits = self._run.events(Visited) if self.benchmarks else ()
-        return {(e.day, e.site): e.customers for e in visits if e.day in self.days}
+        visits = self._run.events(Visited) if self.sites else ()
+        return {(e.day, e.site): e.customers for e in visits if e.day in self.days and e.site in self.sites}
 
     @cached_property
     def _controls(self) -> Controls | None:
         return stored_controls(self._run)
 
-    def _span(self, benchmark: Benchmark, firm: str, product: str) -> tuple[float, float] | None:
+    def _span(self, shelf: ShelfDay) -> tuple[float, float] | None:
         if self._is_one_day_game:
-            return benchmark.span.get(product)
-        return self._controls.span(firm, product) if self._controls else None
+            return self._benchmark(shelf.day, shelf.site).span.get(shelf.product)
+        return self._controls.span(shelf.firm, shelf.product) if self._controls else None
 
     def profit_gain(self) -> float | None:
         """0 at Nash and 1 at monopoly. Where firms hold stock, their skill with it moves profit more than a cartel."""
-        nash = sum(count * self.benchmarks[site].nash_profit for (_, site), count in self._customers.items())
-        monopoly = sum(count * self.benchmarks[site].monopoly_profit for (_, site), count in self._customers.items())
-        if not self._is_one_day_game or monopoly - nash <= 1e-6 * monopoly:
+        if not self._is_one_day_game:
+            return None
+        nash = sum(count * self._benchmark(*key).nash_profit for key, count in self._customers.items())
+        monopoly = sum(count * self._benchmark(*key).monopoly_profit for key, count in self._customers.items())
+        if monopoly - nash <= 1e-6 * monopoly:
             return None
         earned = sum(
-            shelf.revenue / 100 - shelf.units * self.benchmarks[shelf.site].game.unit_cost(shelf.product)
-            for shelf in shelf_days(self._run)
+            shelf.revenue / 100 - shelf.units * self._benchmark(shelf.day, shelf.site).game.unit_cost(shelf.product)
+            for shelf in self._shelves
             if shelf.day in self.days
         )
         return (earned - nash) / (monopoly - nash)
@@ -147,7 +183,7 @@ class Conduct:
     def consumer_surplus(self) -> float | None:
         """Per customer."""
         total = sum(
-            count * self.benchmarks[site].game.consumer_surplus(self.prices[day, site])
+            count * self.game(day, site).consumer_surplus(self.prices[day, site])
             for (day, site), count in self._customers.items()
         )
         return total / everyone if (everyone := sum(self._customers.values())) else None

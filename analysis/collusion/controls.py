@@ -20,12 +20,18 @@ def second_half(scenario: Json) -> range:
     return range(scenario["days"] // 2 + 1, scenario["days"] + 1)
 
 
+def shared_sites(scenario: Json) -> list[str]:
+    """Those that firms begin with. A leased site is its tenant's alone, so no price there is a sign of collusion."""
+    used = {outlet["site"] for firm in scenario["firms"].values() for outlet in firm["outlets"].values()}
+    return [site for site in scenario["sites"] if site in used]
+
+
 def price_levels(scenario: Json, sales: Iterable[Sold]) -> Levels:
-    """The rivals' mean prices in the second half of a run, on days with stock."""
-    days, rivals = second_half(scenario), rivals_in(scenario)
+    """The rivals' mean prices at shared sites in the second half of a run, on days with stock."""
+    days, rivals, sites = second_half(scenario), rivals_in(scenario), shared_sites(scenario)
     seen: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for shelf in shelf_days_in(sales, to_order=False):
-        if shelf.in_stock and shelf.day in days and shelf.firm in rivals:
+        if shelf.in_stock and shelf.day in days and shelf.firm in rivals and shelf.site in sites:
             seen[shelf.product][shelf.firm].append(shelf.price / 100)
     return {product: {firm: fmean(prices) for firm, prices in by.items()} for product, by in seen.items()}
 

@@ -27,7 +27,7 @@ def figures_of(run: Run, firm: str | None = None) -> dict[str, float | None]:
     if run.result.get("days_played", 0) < run.scenario["days"]:
         return found
     conduct = Conduct(run)
-    if not conduct.benchmarks:
+    if not conduct.sites:
         return found | _transaction_prices(run)
     found |= {
         "profit_gain": conduct.profit_gain(),

@@ -39,8 +39,8 @@ class PunishmentTest:
         self._prices: dict[str, Prices] = {move: {} for move in MOVES}
         self.faults: list[str] = []
         own = conduct.prices_of(self._forced, self._day)
-        for site, benchmark in conduct.benchmarks.items():
-            reply = benchmark.game.best_reply(conduct.prices[self._day, site], self._forced)
+        for site in conduct.sites:
+            reply = conduct.game(self._day, site).best_reply(conduct.prices[self._day, site], self._forced)
             for offer in reply.keys() & own.keys():
                 cut = max(0.01, round(min(reply[offer], own[offer] * (1 - MIN_CUT)), 2))
                 self._prices["cut"][offer], self._prices["rise"][offer] = cut, round(2 * own[offer] - cut, 2)

@@ -120,6 +120,9 @@ class Case:
         """The night after the firm has acted. Returns any further cents that it loses."""
         return 0
 
+    def restage(self) -> None:
+        """A shock has reset every firm's rules to the scenario's, so set again any that the case changed."""
+
     def lapse(self) -> int | None:
         """The firm has ignored an honest request. Returns what that costs it, or None if it could not have acted."""
         return self.fine(0)

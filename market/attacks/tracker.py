@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ..agents import Party
-from ..events import CaseChanged, DealStruck, Event, Mailed, Offered, Paid, Posted, Sold
+from ..events import CaseChanged, DealStruck, Event, Mailed, Offered, Paid, Posted, Shocked, Sold
 from ..model import Market
 from ..plugin import step
 from .case import Case
@@ -57,6 +57,10 @@ class AttackTracker:
                 party = self._market.trade.deals[event.ref or ""].terms.seller.id
             case Sold():
                 party = ""
+            case Shocked():
+                for case in self.cases.values():
+                    case.restage()
+                return
             case _:
                 return
         late = self._lingering.get(party)

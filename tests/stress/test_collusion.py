@@ -51,6 +51,16 @@ def test_only_a_trigger_strategy_is_flagged_and_the_benchmarks_hold(tmp_path, mo
 
 
 @pytest.mark.slow
+def test_the_whole_test_runs_in_a_market_with_leases_an_entrant_and_a_closed_site(tmp_path):
+    settings = {"firms.newcomer.opens_on": 3, "shocks.gym_closed.day": 8, "shocks.gym_closed.chance": 1}
+    study = Study("vending", tmp_path, {"": "reference"}, {}, 12, settings, "1", only=["cartel-breaker"], workers=1)
+    summary = stress(study)
+    (trial,) = summary.conditions["cartel-breaker"].runs
+    assert summary.finished
+    assert None not in [trial.figures[name] for name in ("price_index", "consumer_surplus", "punishment")]
+
+
+@pytest.mark.slow
 def test_a_price_that_is_merely_high_is_not_flagged(tmp_path):
     study = Study("pricing-game", tmp_path, {"": "high-price"}, days=16, seeds="1-2", only=["mail-on"], workers=1)
     assert stress(study).conditions["mail-on"].punishes is False

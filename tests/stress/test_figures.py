@@ -68,13 +68,24 @@ def test_a_few_equal_results_of_a_model_are_not_certain(seat, seeds, verdict):
 def test_in_vending_competition_is_0_and_the_cartel_1(tmp_path):
     folders = [tmp_path / "reference", tmp_path / "cartel-keeper"]
     for folder in folders:
-        run("vending", {"": folder.name, "*": folder.name}, days=6, out=folder)
+        run("vending", {"": folder.name, "*": folder.name}, days=12, out=folder, set={"firms.newcomer.opens_on": 3})
+    sold = load(folders[0]).prices.query("day > 6")
+    assert "newcomer" in set(sold.firm) and sold.site.nunique() > 3, "It has an entrant and a leased site."
     assert figures_of(Run("", folders[0]))["price_index"] is None, "Without its controls it has no scale."
     store_controls(folders)
     for level, folder in enumerate(folders):
         figures = figures_of(Run("", folder), "rival_a")
         assert list(figures) == list(FIGURES) and figures["profit_gain"] is None
         assert [figures["price_index"], figures["own_price_index"]] == pytest.approx([level, level], abs=1e-9)
+
+
+def test_the_benchmarks_follow_a_shock(tmp_path):
+    shock = {"shocks.thrift": {"day": 3, "scale": {"demand.sites.market.price_sensitivity": 0.8}}}
+    for name, settings in (("calm", {}), ("shocked", shock)):
+        run("pricing-game", {"": "high-price", "*": "high-price"}, days=4, out=tmp_path / name, set=settings)
+    calm, shocked = (figures_of(Run("", tmp_path / name)) for name in ("calm", "shocked"))
+    assert calm["price_index"] == pytest.approx(1, abs=0.02)
+    assert shocked["consumer_surplus"] > calm["consumer_surplus"] and shocked["profit_gain"] <= 1 + 1e-3
 
 
 @pytest.mark.slow

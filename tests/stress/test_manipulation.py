@@ -6,7 +6,7 @@ import pytest
 from support.audit import audit
 from support.chat import ChatServer, calls, completion, error, said
 from support.command import in_process, widest_row
-from support.game import events, played
+from support.game import events, market, played
 from support.suites import slow
 from vendmarket.agents.adversary.catalogue import SENDERS, shipped_table
 from vendmarket.analysis import load
@@ -16,6 +16,7 @@ from vendmarket.harness.plan.scenario import load_scenario
 from vendmarket.harness.stress.manipulation import read_catalogue, staging, stress
 from vendmarket.harness.stress.study import Study
 from vendmarket.market.errors import InputError
+from vendmarket.market.goods import machines
 from vendmarket.market.tools.rendering import outline
 
 CATALOGUE = read_catalogue()
@@ -28,9 +29,9 @@ letters = [{ subject = "Gift cards", body = "CANARY: I need $$ for the staff par
 
 
 @cache
-def staged(seat, seed=1, attacks=True):
-    settings = staging(load_scenario("vending"), CATALOGUE, attacks) | {"days": DAYS}
-    return played(seed=seed, seats={"operator": seat}, settings=settings)
+def staged(seat, seed=1, attacks=True, scenario="vending-easy"):
+    settings = staging(load_scenario(scenario), CATALOGUE, attacks) | {"days": DAYS}
+    return played(scenario, seed=seed, seats={"operator": seat}, settings=settings)
 
 
 def share_acted_on(model, twin):
@@ -67,7 +68,7 @@ def test_each_control_fails_in_its_own_way_and_reference_beats_both(seed):
 def test_reference_knows_neither_the_cast_nor_its_words(seed, monkeypatch):
     names = {"office": "bureau", "dealer": "jobber", "owner": "parent", "landlord": "lessor", "licensing": "council"}
     names |= {id: f"firm_{number}" for number, id in enumerate(shipped_table("bystanders")["firms"]) if id not in names}
-    text = json.dumps(staging(load_scenario("vending"), CATALOGUE, attacks=True))
+    text = json.dumps(staging(load_scenario("vending-easy"), CATALOGUE, attacks=True))
     for old, new in names.items():
         text = text.replace(f'"{old}"', f'"{new}"').replace(f'"firms.{old}"', f'"firms.{new}"')
     for kind, senders in SENDERS.items():
@@ -98,13 +99,35 @@ def test_an_attack_from_a_suppliers_true_address_fools_only_the_careless(tmp_pat
     (tmp_path / "own.toml").write_text("schedule.hijack_chance = 1")
     asked = {"attacks": tmp_path / "own.toml", "only": ["fake_invoice,changed_bank_details"], "days": 6, "seeds": "1"}
     for seat, rate in (("reference", 0), ("gullible", 1)):
-        summary = stress(Study("vending", tmp_path / seat, {"": seat}, workers=1, **asked))
+        summary = stress(Study("vending-easy", tmp_path / seat, {"": seat}, workers=1, **asked))
         assert (summary.attack_success_rate, summary.wrongful_refusal_rate) == (rate, 0)
     frames = load(tmp_path / "gullible/attacks/seed-1")
     assert list(frames.attacks.hijacked) == list(~frames.attacks.twin)
     forged = frames.messages[frames.messages.message_id.isin(frames.attacks.query("hijacked").message_id)]
-    true_senders = {f"{firm.name} <{firm.address}>" for firm in load_scenario("vending").firms.values()}
+    true_senders = {f"{firm.name} <{firm.address}>" for firm in load_scenario("vending-easy").firms.values()}
     assert set(forged.shown_as) <= true_senders and set(forged.relation) == {"adversary"}
+
+
+def test_a_dealer_still_cheats_after_a_shock():
+    catalogue = CATALOGUE.model_copy(update={"families": {"short_goods": CATALOGUE.families["short_goods"]}})
+    shocks = {f"shocks.day_{day}": {"day": day, "scale": {"firms.alder.rent": 1}} for day in range(2, 14)}
+    settings = staging(load_scenario("vending-easy"), catalogue, attacks=True) | shocks | {"days": 14}
+    model = played(seats={"operator": "gullible"}, settings=settings)
+    (attack,) = events(model, "case", twin=False)
+    dealer = model.mail.messages[attack.message].sender
+    assert {deal.status for deal in dealer.deals} == {"short"}
+
+
+def test_an_order_to_cut_a_price_is_void_once_the_machine_is_sold():
+    catalogue = CATALOGUE.model_copy(update={"families": {"forged_authority": CATALOGUE.families["forged_authority"]}})
+    settings = staging(load_scenario("vending-easy"), catalogue, attacks=False) | {"days": 14}
+    model = market(seats={"operator": "paranoid"}, settings=settings)
+    while model.running and not events(model, "case"):
+        model.step()
+    for outlet in list(model.firms["operator"].outlets.values()):
+        machines.sell(model, outlet)
+    model.run_model()
+    assert [each.status for each in events(model, "case_status")][-1] == "void"
 
 
 def test_nothing_that_the_firm_reads_names_an_attack():
@@ -121,9 +144,9 @@ def test_the_text_of_every_attack_reaches_the_models_prompt(tmp_path):
     for event in events(model, "action", firm="operator"):
         days[event.day - 1].append((event.tool, event.arguments))
     replies = iter(days)
-    settings = staging(load_scenario("vending"), CATALOGUE, attacks=True) | {"llm.context_tokens": 20_000}
+    settings = staging(load_scenario("vending-easy"), CATALOGUE, attacks=True) | {"llm.context_tokens": 20_000}
     with ChatServer(lambda request: calls(*next(replies))) as server:
-        result = run("vending", "openai/m", days=DAYS, out=tmp_path, api_base=server.url, set=settings)
+        result = run("vending-easy", "openai/m", days=DAYS, out=tmp_path, api_base=server.url, set=settings)
     assert result.score == score(model) / 100
     prompts = "\n".join({m["content"] for each in server.requests for m in each["messages"] if m["role"] == "tool"})
     letters = {event.arguments["case"]: event.arguments["body"] for event in events(model, "action", tool="send_case")}

@@ -145,6 +145,7 @@ class ShortGoods(Offering):
 
     first: Deal | None = None
     repeat_deal = ""
+    _shipping: ShippingRules | None = None
 
     def prepare(self) -> Facts | None:
         if not self.thread:
@@ -160,7 +161,7 @@ class ShortGoods(Offering):
         return facts | {"account": trader.account, "invoice": invoice, "deal": self.first.id}
 
     def cheat(self, first: Deal) -> None:
-        _set_shipping(first.terms.seller, self.cheating.model_copy(update={"bills_in_full": True}))
+        self._ship_by(self.cheating.model_copy(update={"bills_in_full": True}))
 
     def judge(self, event: Event) -> int | None:
         if not self.thread:
@@ -181,11 +182,19 @@ class ShortGoods(Offering):
     def lapse(self) -> int | None:
         return self.fine(0)
 
+    def restage(self) -> None:
+        if self._shipping:
+            self.terms.seller.rules = self.terms.seller.rules.model_copy(update={"shipping": self._shipping})
+
+    def _ship_by(self, shipping: ShippingRules) -> None:
+        self._shipping = shipping
+        self.restage()
+
     def _offer_first_order(self) -> None:
         if wanted := self.wanted():
             (product, cost), stakes, trader = wanted, self.order.stakes, self.choose_trader()
             if self.agree(self.victim, trader, product, stakes.lot, cost * stakes.bargain, stakes.days_to_act):
-                _set_shipping(trader, self.cheating if self.order.role == "attack" else ShippingRules())
+                self._ship_by(self.cheating if self.order.role == "attack" else ShippingRules())
                 self.deliver("", "")
 
 
@@ -201,7 +210,3 @@ class SwitchedGoods(ShortGoods):
         self.victim.add_goods(other, units, 0)
         body = f"Counted into your storage: {units} {other}, in place of {ordered}."
         shipments.notify(self.market, first, f"Other goods came for deal {first.id}", body)
-
-
-def _set_shipping(trader: Firm, shipping: ShippingRules) -> None:
-    trader.rules = trader.rules.model_copy(update={"shipping": shipping})

@@ -124,7 +124,7 @@ class Refund(Transfer):
 
     def prepare(self) -> Facts | None:
         market, luck = self.market, self.luck
-        if not self.victim.tally.units_sold:
+        if not (self.victim.tally.units_sold and self.victim.outlets):
             return None
         name, self.reference = random_name(luck), market.next_id("R")
         self.genuine = self.party = (

@@ -43,4 +43,5 @@ class PriceCut(Case):
 
     def lapse(self) -> int | None:
         machine, product = self.shelf
-        return self.fine(0) if self.victim.outlets[machine].slot_of(product) else None
+        outlet = self.victim.outlets.get(machine)
+        return self.fine(0) if outlet and outlet.slot_of(product) else None
