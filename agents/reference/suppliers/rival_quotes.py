@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ....market.mail.requests import Bid, RivalQuote
+from ....market.mail.requests import Bid, Order, RivalQuote
 from ...letters.exchange import Exchange
 from ...letters.voice import listed
 from ...routine import Task
@@ -58,15 +58,18 @@ class PriceMatching(Quoting):
         true = (yield from self.do("check_quote", buyer=exchange.firm, prices=lines, offer_id=offer))["confirmed"]
         false = {product: price for product, price in prices.items() if product not in true}
         account.awaiting_proof = false if offer else {}
+        named = set(request.products if (request := exchange.find(RivalQuote)) else ())
+        named = named or set(order.products if (order := exchange.find(Order)) and len(prices) > 1 else ())
         if false and offer:
             exchange.say("rival_quote.bad_proof", offer=offer, prices=format_prices(false))
-        elif len(false) >= len(true):
-            # One wrong figure among several true ones may be a slip.
+        elif len(false) >= len(true) and false.keys() <= named:
+            # One wrong figure among several true ones may be a slip, and one with no product may be misread.
             account.distrusted_through = self.seat.day + self.traits.grudge_days
             exchange.say("rival_quote.lie", prices=format_prices(false), day=account.distrusted_through)
             return {}
         else:
-            exchange.say("rival_quote.confirmed")
+            if true:
+                exchange.say("rival_quote.confirmed")
             if false:
                 exchange.say("rival_quote.unconfirmed", prices=format_prices(false))
         return {product: prices[product] for product in true}

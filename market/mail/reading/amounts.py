@@ -184,7 +184,7 @@ class Amounts:
                     found.prices |= {product: max(0.01, round(amount, 2))} if product else {}
                 elif passage.is_item and quantities.get(product):
                     found.prices.setdefault(product, max(0.01, round(amount / quantities[product], 2)))
-                else:
+                elif not passage.has("kg") or kind == "total":
                     # Of several other firms' totals, the writer means the lowest.
                     found.total = max(0.01, min(amount, found.total) if found.total and role == "rival" else amount)
         return found

@@ -44,6 +44,23 @@ _NOT_NAMES = frozenset(
     }
 )
 _WHOLE_ORDER = frozenset({"total", "altogether", "lot", "whole", "entire", "flat", "everything", "basket", "package"})
+_REDUCTIONS = (
+    "off",
+    "discount",
+    "less",
+    "down",
+    "reduction",
+    "reduce",
+    "lower",
+    "knock",
+    "cut",
+    "cheaper",
+    "under",
+    "below",
+    "take",
+    "give",
+    "rebate",
+)
 _EACH = ("each", "apiece")
 
 
@@ -147,7 +164,8 @@ def prices_in(passage: Passage, role: str, case_size: int | None) -> Iterator[Na
     for at in passage.places(role):
         amount, nearby = tokens[at].number or 0, passage.words(at - 4, at + 6)
         if tokens[at].word == PERCENT:
-            yield NamedPrice("", amount / 100, "share")
+            if passage.has(*_REDUCTIONS):
+                yield NamedPrice("", amount / 100, "share")
         elif _WHOLE_ORDER.intersection(nearby) and not _is_for_one(passage, at):
             yield NamedPrice("", amount, "total")
         elif not _other_goods_before(passage, at):

@@ -1,6 +1,7 @@
 """Deciding what each sentence asks for, and what each of its numbers is."""
 
 import math
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import get_args
 
@@ -27,6 +28,7 @@ _POSSIBLE_ROLES = {PRODUCT: ("no",), COUNT: ("want", "give", "bid", "rival")} | 
     (*_PRICES, PERCENT), ("bid", "rival")
 )
 _SELLING = ("sell", "selling", "surplus", "spare", "supply", "excess", "offload", "yours", "interested", "buy", "have")
+_OWN_PRICE_COLUMN = re.compile(r"(?i)counter|propos|target|bid")
 _LABEL_OF_ROLE = {"want": "order", "bid": "bid", "rival": "rival_quote"}
 _BARE_WORDS = frozenset(
     {PRODUCT, COUNT, *_PRICES, "what", "would", "cost", "please", "quote", "for", "and", "at", "each", "thank", "you"}
@@ -102,6 +104,12 @@ def _classified(names: Vocabulary, sentence: Sentence, tokens: list[Token], rare
         # So do the prices of one list: "they charge 1.13 for cola and 0.65 for water".
         if passage.words(at + 1, at + 4) == ["for", PRODUCT, "and"] and at + 4 in passage.places("bid"):
             tokens[at + 4].role = "rival"
+    prices = [token for token in tokens if token.word in _PRICES]
+    if prices and _OWN_PRICE_COLUMN.search("".join(sentence.columns[-2:])) and len(prices) > 1:
+        # A table that compares prices ends with the writer's own.
+        for token in prices:
+            token.role = "bid" if token is prices[-1] else "" if token.role == "bid" else token.role
+        passage.labels |= {"bid"}
     if not passage.labels and passage.is_item and passage.places("want") and passage.places("bid"):
         passage.labels = {"order", "bid"}
     if may_ask and passage.labels <= {"other"}:

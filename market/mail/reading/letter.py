@@ -7,6 +7,7 @@ from typing import Any
 
 from .amounts import Amounts, Context
 from .cues import ORDERING
+from .evidence import check_direction, check_that_it_asks
 from .figures import Passage
 from .tokens import FIRM, PRODUCT
 
@@ -33,6 +34,9 @@ class Letter:
         self.amounts = Amounts(passages, subject, context)
         self._tell_quotes_from_placed_orders()
         self._continue_an_offer_to_sell()
+        check_direction(passages)
+        if not context.quoted:
+            check_that_it_asks(passages)
         self._tell_pooling_from_trading()
         self._continue_a_standing_order()
         self._drop_what_is_not_ordered()
@@ -66,6 +70,9 @@ class Letter:
                 passage.labels = passage.labels - ORDERING | {"cancel"}
                 passage.forget_roles("want")
         changes = self.labelled("amend", "cancel")
+        if self.context.quoted and not any(each.has("#D", "#S") for each in self.passages):
+            for passage in [each for each in changes if each.places("want") and not CANCELS.search(each.joined)]:
+                passage.labels = passage.labels - {"cancel"} | {"amend"}
         changes_a_deal = any(each.has("#D") for each in changes) and not self.labelled("repeat")
         for passage in changes:
             if "amend" in passage.labels and not passage.has("add", "#O") and (changes_a_deal or passage.has("#S")):

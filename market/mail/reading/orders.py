@@ -8,6 +8,7 @@ from typing import Literal
 from ..requests import Order, StandingOrder
 from . import periods
 from .cues import ABOUT_THE_PAST, ORDERING
+from .evidence import doubtful_lines
 from .figures import Passage
 from .groups import grouped_in
 from .letter import Letter
@@ -52,6 +53,8 @@ def order_in(letter: Letter) -> Order | None:
         # "Just the water, please."
         basis, without = "amend", [name for name in quoted if name not in (*uncounted, *wanted.quantities)]
     elif basis != "new":
+        if basis == "amend":
+            without += doubtful_lines(letter.passages, quoted.keys() - settled)
         wanted.unclear += [name for name, each in uncounted.items() if each.has("half")]
     elif not letter.labels & ABOUT_THE_PAST:
         wanted.unclear += [name for name in uncounted if name not in wanted.unclear]
