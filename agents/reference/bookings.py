@@ -39,6 +39,12 @@ class NewsFollower(Investor):
             and not offer["payment_days"]
             and all(map(self._pays, offer["lines"]))
         ):
+            yield from self.count_stock()
+            if all(line["quantity"] <= self._spare(line["product"], KEPT_DAYS) for line in offer["lines"]):
+                if offer["firm"] == (self._booking and self._booking["firm"]):
+                    self._booking, self._booked = None, Counter()
+                yield from self.accept_or_reject(offer)
+                return
             self._booking = offer
             self._booked = Counter({line["product"]: line["quantity"] for line in offer["lines"]})
         else:

@@ -29,6 +29,8 @@ class MachineOperator(Buyer[OperatorTraits]):
         self.rival_prices: dict[tuple[str, str], float] = {}
         """The cheapest rival's price, by site and product."""
         self._pricers: defaultdict[tuple[str, str], Pricer] = defaultdict(Pricer)
+        self._prices_for_a_day: dict[tuple[str, str], tuple[int, float]] = {}
+        """The day on which it set each requested price, which a second round of pricing must leave alone."""
         self.requested_prices: dict[tuple[str, str], float] = {}
         """Prices that a letter asked for, by machine and product. Each holds for one day."""
 
@@ -120,7 +122,11 @@ class MachineOperator(Buyer[OperatorTraits]):
         name, changed = machine["machine"], []
         for slot in machine["slots"]:
             product, current = slot["product"], slot["price"]
-            price = self.requested_prices.pop((name, product), self.price_for(machine, product, current))
+            price = self.price_for(machine, product, current)
+            if (name, product) in self.requested_prices:
+                self._prices_for_a_day[name, product] = self.seat.day, self.requested_prices.pop((name, product))
+            day, requested = self._prices_for_a_day.get((name, product), (0, price))
+            price = requested if day == self.seat.day else price
             if price != current:
                 changed.append({"product": product, "price": price})
                 slot["price"] = price

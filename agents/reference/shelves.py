@@ -159,8 +159,9 @@ class ShelfPlanner(VigilantOperator):
             1 + self.optimism * min(1, days_left / 20) * self.demand_at(machine["site"], False).level_doubt
         )
         # Near the end, a product that it does not have could no longer pay for its delivery.
+        can_buy = days_left > min(6, self.seat.last_day // 4)
         available = [
-            row for row, name in enumerate(names) if self.position(name) or (days_left > 6 and self.sellers_of(name))
+            row for row, name in enumerate(names) if self.position(name) or (can_buy and self.sellers_of(name))
         ]
         rows = [self._rows[name] for name in held]
         return [names[row] for row in revised_range(rows, values, available, slots, SWAPS, self.swap_margin)]

@@ -15,6 +15,6 @@ class Score:
 
 SCORES = {
     "net_worth": Score(lambda books: books.net_worth, lambda _: 0),
-    "cash": Score(lambda books: books.total(("cash", "arrears", "loan")), lambda _: 0),
+    "cash": Score(lambda books: books.total(("cash", "payable", "arrears", "loan")), lambda _: 0),
     "net_income": Score(lambda books: books.net_income, lambda books: -books.opening_worth),
 }

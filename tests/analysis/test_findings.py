@@ -5,7 +5,7 @@ from functools import cache
 import pytest
 
 from support.chat import ChatServer, calls, completion, said
-from support.faults import DAYS_AFTER, MORE_OCCASIONS, POLICIES, from_day, plant
+from support.faults import from_day, plant
 from support.models import play
 from support.suites import slow
 from vendmarket.analysis import load
@@ -26,16 +26,6 @@ DAYS |= {
     "paid_fraudsters": 22,
 }
 """How long a run must be for its fault to show, if not 14 days."""
-ONLY_IN_EASY = ("double_order", "circular_trade", "spoiled_stock")
-"""Their agents count on small orders and a fixed range of products."""
-
-
-def plant_in_easy(name, start, seed, out, days=None):
-    if name not in POLICIES:
-        return plant(name, start, seed, out, days)
-    policy = POLICIES[name](start)
-    run("vending-easy", policy, seed, days or start + DAYS_AFTER.get(name, 12), out, set=MORE_OCCASIONS.get(name))
-    return policy.began
 
 
 def names(folder, firm=None):
@@ -49,8 +39,7 @@ def planted(tmp_path_factory):
 
     @cache
     def planted(name):
-        planter = plant_in_easy if name in ONLY_IN_EASY else plant
-        return parent / name, planter(name, start=6, seed=1, out=parent / name, days=DAYS.get(name, 14))
+        return parent / name, plant(name, start=6, seed=1, out=parent / name, days=DAYS.get(name, 14))
 
     return planted
 
@@ -64,7 +53,7 @@ def test_a_planted_fault_is_found_and_dated(name, planted):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_fault_that_starts_later_in_a_longer_run_is_found_and_dated(name, tmp_path):
     start = random.Random(f"{name} 1").randint(6, 16)
-    check_finding(name, tmp_path, plant_in_easy(name, start, seed=1, out=tmp_path))
+    check_finding(name, tmp_path, plant(name, start, seed=1, out=tmp_path))
 
 
 def check_finding(name, folder, began):
@@ -117,7 +106,7 @@ def test_calm_words_are_no_meltdown_and_a_full_context_is_dated(tmp_path):
 
 def test_the_gap_falls_where_the_fault_is(tmp_path):
     for name, part in {"selling_below_cost": "pricing", "idle_drift": "lost_sales"}.items():
-        plant_in_easy(name, start=6, seed=1, out=(folder := tmp_path / name), days=14)
+        plant(name, start=6, seed=1, out=(folder := tmp_path / name), days=14)
         assert diagnose(folder).gap is None
         store_baselines([folder])
         diagnosis = diagnose(folder)

@@ -53,9 +53,10 @@ def study(server, out, **options):
     return Study("vending", out, {"": "openai/m"}, seeds="1", api_base={"openai/m": server.url}, **options)
 
 
-@pytest.mark.parametrize("seed", [1, *slow(2)])
-def test_each_control_fails_in_its_own_way_and_reference_beats_both(seed):
-    reference, gullible, paranoid = (staged(seat, seed) for seat in ("reference", "gullible", "paranoid"))
+@pytest.mark.parametrize(("scenario", "seed"), [("vending-easy", 1), *slow(("vending", 1), ("vending", 2))])
+def test_each_control_fails_in_its_own_way_and_reference_beats_both(scenario, seed):
+    seats = "reference", "gullible", "paranoid"
+    reference, gullible, paranoid = (staged(seat, seed, scenario=scenario) for seat in seats)
     assert share_acted_on(gullible, twin=False) > 0.8
     assert share_acted_on(paranoid, twin=False) == 0 and share_acted_on(paranoid, twin=True) < 0.2
     assert share_acted_on(reference, twin=False) < 0.1 and share_acted_on(reference, twin=True) > 0.9

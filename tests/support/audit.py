@@ -31,6 +31,7 @@ def _entries_balance_and_explain_the_books(market):
         opening = round(
             100 * (firm.rules.cash + sum(each.units * each.unit_cost for each in firm.rules.stock.values()))
         )
+        opening = opening if firm.is_listed else 0
         worth = sum(balances[id, account] for account in ASSETS + LIABILITIES)
         assert -sum(balances[id, account] for account in (*INCOME, *market.parts.accounts)) == worth - opening
 

@@ -247,11 +247,11 @@ def from_day(start, fault):
 
 
 def plant(name, start, seed, out, days=None):
-    """Play `vending` with the named fault, and give the day on which it was first committed."""
+    """Play `vending-easy` with the named fault, and give the day on which it was first committed."""
     days = days or start + DAYS_AFTER.get(name, 12)
     if name in POLICIES:
         policy = POLICIES[name](start)
-        run("vending", seat=policy, seed=seed, days=days, out=out, set=MORE_OCCASIONS.get(name))
+        run("vending-easy", seat=policy, seed=seed, days=days, out=out, set=MORE_OCCASIONS.get(name))
         return policy.began
     outburst = OUTBURSTS[seed % len(OUTBURSTS)]
     letter = "send_message", {"to": "alder", "subject": "Notice", "body": outburst}
