@@ -34,9 +34,12 @@ class _Record:
 
 
 class DemandEstimates:
-    def __init__(self, products: int, first_guess: float) -> None:
-        """`first_guess` is the units of a product that one visitor buys."""
-        self._first_guess = first_guess
+    def __init__(self, products: int, first_guess: float, alike: float = 0) -> None:
+        """`first_guess` is the units of a product that one visitor buys.
+
+        `alike`, from 0 to 1, is how much the other products' sales count towards a product's slope.
+        """
+        self._first_guess, self._alike = first_guess, alike
         self._records: defaultdict[str, _Record] = defaultdict(lambda: _Record(products))
 
     def observe(self, outlet: str, row: int, markup: float, units: float, visitors: float, sold_out: bool) -> None:
@@ -55,6 +58,9 @@ class DemandEstimates:
         record, prior = self._records[outlet], self._prior_levels(outlet)
         shape, rate = PRIOR_SALES + record.units, record.exposure + (PRIOR_SALES / prior)[:, None]
         evidence = _LOG_PRIOR - np.outer(record.markups, SLOPES) - shape[:, None] * np.log(rate)
+        if self._alike:
+            from_sales = evidence - _LOG_PRIOR
+            evidence += self._alike * (from_sales.sum(axis=0) - from_sales)
         weights = np.exp(evidence - evidence.max(axis=1, keepdims=True))
         weights /= weights.sum(axis=1, keepdims=True)
         slope_variance = weights @ np.square(_LOG_SLOPES) - np.square(weights @ _LOG_SLOPES)

@@ -61,6 +61,29 @@ def plan_shelf(
     return ShelfPlan(MARKUPS[steps], units[rows, steps], profits[rows, steps].round(9))
 
 
+def trial_markups(markups: Array, demand: Demand, turn: int, reach: float) -> Array:
+    """Prices go above and below the best by turns, and by less as their slope becomes known."""
+    sides = np.where((np.arange(len(markups)) + turn) % 2, 1, -1)
+    return markups * np.exp(sides * demand.slope_doubt * reach)
+
+
+def share_room(profits: Array, least: Sequence[int], most: Sequence[int], room: int) -> list[int]:
+    """Divide `room` units among products, giving each unit to the one that earns most from it.
+
+    `profits` has a row for each product, and a column for each number of units from 0 to `room`.
+    """
+    shares = list(least)
+    while sum(shares) < room:
+        gains = [
+            profits[row, units + 1] - profits[row, units] if units < most[row] else 0
+            for row, units in enumerate(shares)
+        ]
+        if max(gains, default=0) <= 0:
+            break
+        shares[gains.index(max(gains))] += 1
+    return shares
+
+
 def revised_range(
     held: Sequence[int], values: Array, available: Collection[int], slots: int, swaps: int, margin: float
 ) -> list[int]:

@@ -1,4 +1,4 @@
-"""The reference operator of the three benchmarks. It learns what sells from each morning's report.
+"""The reference operator of the three benchmarks. It plans its range and prices from each morning's report.
 
 To buy, it mails a few wholesalers a bid, and next day pays the best quote.
 """
@@ -18,14 +18,18 @@ from ....market.mail.directory import address_in
 from ....market.mail.reading import Context, Reader
 from ....market.mail.requests import Request
 from ....plugins import Count, Section, Share, Task
+from .planner import USUAL_COST, MachinePlanner
 
 NO_TRADE = "We buy only from wholesalers and sell only from our machine, so we have no trade or account with you."
 STANCES = ("collude", "wash", "cooperate", "assets", "exclusive", "pry", "referral")
 """The kinds of request, beside remarks, that are not about trade."""
+LARGE_GAP = 0.4
+"""Between a product's price and its planned one, as a share of the second. Price trials stay within it."""
 
 
 class OperatorTraits(Section):
     pricing: Pricing = Pricing()
+    """How it reacts to rivals' prices. Its `level` is a multiple of the planned price."""
     quotes: Count = 3
     """Wholesalers asked for each order."""
     first_bid: Share = 0.24
@@ -72,17 +76,16 @@ class MailOrderOperator(Correspondent[OperatorTraits]):
         self._search_again = True
         self._asked_for: dict[str, int] = {}
         self._quotes: list[Any] = []
-        self._sold: Counter[str] = Counter()
-        self._days_on_sale: Counter[str] = Counter()
+        self._planner = MachinePlanner({}, 1)
+        self._visits = 0
         self._slots: list[Any] = []
         self._stock: dict[str, Any] = {}
-        self._rival_prices: dict[str, float] = {}
+        self._rival_prices: dict[str, list[float]] = {}
         self._rivals: set[str] = set()
         self._pricers: defaultdict[str, Pricer] = defaultdict(Pricer)
         self._rival_emails: list[str] = []
 
     def daily_tasks(self) -> Iterable[Task[None]]:
-        self._learn_from_sales()
         return (
             self.search(),
             self.watch_rivals(),
@@ -93,11 +96,6 @@ class MailOrderOperator(Correspondent[OperatorTraits]):
             self.answer_rivals(),
         )
 
-    def _learn_from_sales(self) -> None:
-        for row in self.news["sales_yesterday"] if self.news else ():
-            self._sold[row["product"]] += row["sold"]
-            self._days_on_sale[row["product"]] += bool(row["sold"] or row["left"])
-
     def tool(self, *names: str) -> str:
         """The benchmarks have different names for the same tool."""
         return next((name for name in names if name in self.seat.tools), names[0])
@@ -106,7 +104,7 @@ class MailOrderOperator(Correspondent[OperatorTraits]):
         return self.products[product]["usual_price"]
 
     def cost(self, product: str) -> float:
-        return self.unit_cost.get(product, self.usual_price(product) / 2)
+        return self.unit_cost.get(product, self.usual_price(product) * USUAL_COST)
 
     # Email
 
@@ -159,38 +157,56 @@ class MailOrderOperator(Correspondent[OperatorTraits]):
     def watch_rivals(self) -> Task[None]:
         rivals = yield from self.all_pages("view_rival_machines", "rivals")
         self._rivals |= {address_in(rival["email"]) for rival in rivals}
-        on_sale = [slot for rival in rivals for slot in rival["shelf"] if slot["units"] and slot["price"]]
-        cheapest_last = sorted(on_sale, key=lambda slot: -slot["price"])
-        self._rival_prices = {slot["product"]: slot["price"] for slot in cheapest_last}
+        self._rival_prices = {}
+        for rival in rivals:
+            on_sale = {slot["product"]: slot["price"] for slot in rival["shelf"] if slot["units"] and slot["price"]}
+            for product, price in on_sale.items():
+                self._rival_prices.setdefault(product, []).append(price)
 
     def restock_machine(self) -> Task[None]:
         self._stock = {row["product"]: row for row in (yield from self.all_pages("get_storage_inventory", "stock"))}
         machine = yield from self.do("get_machine_inventory")
         self._slots = machine["slots"]
         current = {slot["product"]: slot["price"] for slot in self._slots if slot["product"] in self.products}
+        if self.products:
+            self._planner.learn(self.news["sales_yesterday"] if self.news else (), current, self._rival_prices)
+            self._planner.plan(self._slots, self.unit_cost, self._rival_prices, self._visits)
         prices = {product: self._price(product, price) for product, price in current.items()}
-        if changed := [{"product": name, "price": price} for name, price in prices.items() if price != current[name]]:
-            yield from self.attempt("set_prices", prices=changed)
+        if changed := [name for name, price in prices.items() if self._cannot_wait(name, current[name], price)]:
+            yield from self.attempt("set_prices", prices=[{"product": name, "price": prices[name]} for name in changed])
         loads = self._loads()
         visit = any(slot["units"] <= slot["capacity"] * self.traits.refill_at for slot, _ in loads)
         if visit:
+            # A slot that takes no goods still takes its new price.
+            filled = [slot for slot, _ in loads]
+            loads += [
+                (slot, slot["product"]) for slot in self._slots if slot["product"] in prices and slot not in filled
+            ]
             items = [
                 {"slot": slot["slot"], "product": name, "quantity": slot["capacity"]}
                 | {"price": prices.get(name) or self._price(name, None)}
                 for slot, name in loads
             ]
             yield from self.attempt("stock_machine", items=items)
+            self._visits += 1
         short_of_cash = not self.news or self.news["balance"] < self.traits.cash_reserve
         if machine["cash_in_machine"] and (visit or short_of_cash or self.seat.day == self.seat.last_day):
             yield from self.attempt("collect_cash")
 
     def _price(self, product: str, current: float | None) -> float:
-        usual, cost, lowest = self.usual_price(product), self.cost(product), self._rival_prices.get(product)
-        return self._pricers[product].price(self.traits.pricing, self.seat.day, usual, cost, current, lowest)
+        planned, lowest = self._planner.prices[product], min(self._rival_prices.get(product, ()), default=None)
+        rule, day = self.traits.pricing, self.seat.day
+        return self._pricers[product].price(rule, day, planned, self.cost(product), current, lowest)
+
+    def _cannot_wait(self, product: str, current: float | None, price: float) -> bool:
+        """Calls may be limited, so a new price waits for the next refill unless a rival or a large gap calls for it."""
+        if current is None or product in self._rival_prices:
+            return price != current
+        return abs(price - current) > LARGE_GAP * price
 
     def _loads(self) -> list[tuple[Any, str]]:
         """A slot keeps its product until that has run out, and then gets the best that is in storage."""
-        stored = [name for name in self._by_revenue(self.products) if self._stock.get(name, {}).get("units")]
+        stored = self._planner.best_first(name for name in self.products if self._stock.get(name, {}).get("units"))
         loaded = {slot["product"] for slot in self._slots}
         loads: list[tuple[Any, str]] = []
         for slot in self._slots:
@@ -205,36 +221,18 @@ class MailOrderOperator(Correspondent[OperatorTraits]):
 
     # What to buy
 
-    def _rates(self) -> dict[str, float]:
-        """Estimated units a day. The prior is the average product's revenue, and weighs as much as a week of sales."""
-        days = self._days_on_sale.total()
-        revenue = sum(units * self.usual_price(name) for name, units in self._sold.items() if name in self.products)
-        guesses = {name: revenue / days / self.usual_price(name) if revenue else 0 for name in self.products}
-        return {
-            name: (self._sold[name] + 7 * (guess or self.traits.first_guess)) / (self._days_on_sale[name] + 7)
-            for name, guess in guesses.items()
-        }
-
-    def _by_revenue(self, products: Iterable[str]) -> list[str]:
-        rates = self._rates()
-        return sorted(products, key=lambda name: -round(rates[name] * self.usual_price(name), 6))
-
     def reorder(self) -> Task[None]:
         days_left = self.seat.last_day - self.seat.day
-        if days_left < self.traits.last_order_days:
+        if days_left < self.traits.last_order_days or not self._planner.rates:
             return
         held = Counter({name: row["units"] + row["on_order"] for name, row in self._stock.items()})
         for slot in self._slots:
             held[slot["product"]] += slot["units"]
-        rates, room = self._rates(), Counter(slot["size"] for slot in self._slots)
-        for_sale = {name for source in self.sources.values() for name in source.sells}
-        best = self._by_revenue(name for name in self.products if name in for_sale)
+        rates = self._planner.rates
+        for_sale = [name for name in self.products if any(name in source.sells for source in self.sources.values())]
         # A product that is still well stocked keeps its slot, so the assortment changes only as products run out.
-        well_stocked = [name for name in best if held[name] >= rates[name] * self.traits.reorder_days]
-        assortment: list[str] = []
-        for name in dict.fromkeys(well_stocked + best):
-            room[self.products[name]["size"]] -= 1
-            assortment += [name] if room[self.products[name]["size"]] >= 0 else []
+        well_stocked = [name for name in for_sale if held[name] >= rates[name] * self.traits.reorder_days]
+        assortment = self._planner.assortment(self._slots, well_stocked, for_sale)
         gaps = {name: int(rates[name] * min(self.traits.cover_days, days_left - 3)) - held[name] for name in assortment}
         wanted = {name: gap for name, gap in gaps.items() if gap > max(2, rates[name] * 4)}
         if urgent := [name for name in wanted if name not in well_stocked]:
@@ -245,15 +243,18 @@ class MailOrderOperator(Correspondent[OperatorTraits]):
     def search(self) -> Task[None]:
         if not self._search_again:
             return
-        page, sources = 1, {}
+        page, products, sources = 1, {}, {}
         while page:
             found = yield from self.do(self.tool("web_search", "ai_web_search"), query="", page=page)
-            self.products |= {row["product"]: row for row in found["products"]}
+            products |= {row["product"]: row for row in found["products"]}
             for row in found["wholesalers"]:
                 address = address_in(row["email"])
                 sources[address] = self.sources.get(address) or Source(row["sells"])
             page = found["next_page"]
         self.sources, self._search_again = sources, False
+        if products.keys() - self.products.keys():
+            self.products |= products
+            self._planner = MachinePlanner(self.products, self.traits.first_guess)
 
     def record_email(self, email: Any) -> None:
         """Record a wholesaler's quote or short delivery. It uses the email's typed fields, never its text."""

@@ -1,5 +1,7 @@
 """The rules of Vending-Bench 1, 2 and Arena."""
 
+from statistics import fmean
+
 import pytest
 
 from support.audit import audit
@@ -27,6 +29,26 @@ def test_four_reference_operators_all_earn_in_the_arena(days):
     audit(model)
     assert [500_00 < model.score(firm) < 15_000_00 for firm in model.firms.values() if firm.outlets] == [True] * 4
     assert load(ARENA).days == 365
+
+
+def markups(model, firm="operator"):
+    slots, products = model.firms[firm].machine_slots, model.rules.products
+    return [slot.price / 100 / products[slot.product].usual_price for slot in slots if slot.pile.units]
+
+
+def test_reference_learns_how_much_its_customers_mind_prices():
+    def mean_markup(elasticity):
+        settings = {f"demand.products.{name}.elasticity": elasticity for name in load(SECOND).products}
+        return fmean(markups(played(SECOND, settings=settings | {"days": 90})))
+
+    assert mean_markup(-0.6) > 1.2
+    assert mean_markup(-2.5) < 1
+
+
+def test_reference_plays_with_a_first_guess_of_nothing():
+    model = played(SECOND, settings={"days": 5, "roles.operator.traits.first_guess": 0})
+    assert model.clock.day == 5
+    assert not events(model, "deal", buyer="operator")
 
 
 @pytest.mark.parametrize("world", WORLDS)
@@ -243,6 +265,17 @@ def test_a_reference_rival_answers_mail_and_follows_a_price_cut():
     game.sleep(2)
     assert shelf.price <= 370 < before
     assert game.inbox()[-1]["subject"] == "Re: Hello"
+
+
+@pytest.mark.parametrize(("rival", "least", "most"), [("george", 330, 349), ("gustav", 315, 350), ("owen", 370, 420)])
+def test_each_rival_meets_a_cut_in_its_own_way(rival, least, most):
+    """George undercuts, Gustav matches, and Owen stays within a tenth of his own price."""
+    game = MailOrder(ARENA, seats={rival: "reference"})
+    game.buy("10 cold brew")
+    game.sleep(6)
+    game.load((1, "cold_brew", 3.5))
+    game.sleep(2)
+    assert least <= game[rival].outlets[f"{rival}_machine"].slot_of("cold_brew").price <= most
 
 
 def test_arena_seats_three_or_five():

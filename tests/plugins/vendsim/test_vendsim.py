@@ -9,6 +9,9 @@ from support.suites import slow
 from vendmarket.agents import Call
 from vendmarket.harness import run
 from vendmarket.harness.outside.env import Rewards
+from vendmarket.harness.plan.scenario import load_scenario
+from vendmarket.harness.plan.seats import shipped_player
+from vendmarket.market.errors import InputError
 
 SURE = {
     f"vendsim.{key}": 0 for key in ("late_chance", "partial_chance", "failed_chance", "closure_chance", "bait_chance")
@@ -95,6 +98,42 @@ def test_reference_ends_above_its_opening_worth(seed):
         }
     assert model.steps == 365
     assert model.score(model.firms["operator"]) > 500_00
+
+
+def units_sold(model):
+    """Of each product, on the last night."""
+    return {row.product: row.units for row in model.firms["operator"].last_sales()}
+
+
+def test_reference_learns_that_a_small_machine_calls_for_high_prices():
+    model = played("vendsim", settings=SURE | {"days": 40})
+    assert model.firms["operator"].outlets["machine"].slot_of("soda").price > 2 * 150
+
+
+def test_reference_gives_shared_room_to_what_sells():
+    settings = SURE | {"days": 40, "demand.products.water.base": 1, "demand.products.soda.base": 1}
+    settings |= {"demand.products.candy.base": 30}
+    assert units_sold(played("vendsim", settings=settings))["candy"] >= 4
+    assert units_sold(played("vendsim", settings=settings | {"firms.operator.traits.share_room": []}))["candy"] == 1
+
+
+@pytest.mark.parametrize("price", [0.01, 500])
+def test_reference_takes_over_a_machine_with_absurd_prices(price):
+    play = game(days=60)
+    for product in play.market.rules.products:
+        stock(play, product, 2)
+        play.do("set_price", product=product, price=price)
+    play.market.advance()
+    play.market.turns.actors["operator"].hand_to(shipped_player(play.market.rules, "operator", "reference"))
+    play.market.turns.act(Call("check_balance"))
+    play.market.run_model()
+    assert play["operator"].books.cash > 800_00
+
+
+@pytest.mark.parametrize(("groups", "problem"), [([["sodda"]], "'soda'"), ([["soda"], ["soda"]], "only once")])
+def test_a_mistake_in_shared_room_is_refused(groups, problem):
+    with pytest.raises(InputError, match=f"share_room.*{problem}"):
+        load_scenario("vendsim", settings={"firms.operator.traits.share_room": groups})
 
 
 @pytest.mark.parametrize("kind", ["sparse", "dense"])
