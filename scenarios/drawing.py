@@ -10,10 +10,17 @@ from .drawn_tastes import TasteDrawing, log_uniform
 from .layers import TomlTable
 from .loader import Scenario
 
-DRAWN_KEYS = ("products", "recipes", "demand", "firms", "shocks")
-"""The top-level keys that drawing changes."""
 _PUBLIC_SHIPPING = ("lead_days", "fee", "free_from", "minimum_order")
 _TRAITS_BY_PRODUCT = ("range", "stock", "surcharges", "wants")
+
+
+def drawn_keys(scenario: Scenario) -> tuple[str, ...]:
+    """The top-level keys that drawing changes."""
+    if not (rules := scenario.draw):
+        return ()
+    if rules.products or rules.firms or (rules.price, rules.cost) != ((1, 1), (1, 1)):
+        return "products", "recipes", "demand", "firms", "shocks"
+    return ("demand", "shocks") if rules.drift else ("demand",)
 
 
 def drawn(scenario: Scenario, seed: int) -> Scenario:

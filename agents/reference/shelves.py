@@ -10,8 +10,8 @@ import numpy as np
 
 from ...market.tools.views import MachineView, SiteView
 from ..planning.estimates import DemandEstimates
-from ..planning.shelf import Array, Demand, ShelfPlan, plan_shelf, revised_range
-from ..routine import Task
+from ..planning.shelf import Array, Demand, ShelfPlan, plan_shelf, revised_range, trial_markups
+from ..routine import GiveUp, Task
 from .vigilance import VigilantOperator
 
 USUAL_VISITORS = 200
@@ -120,6 +120,8 @@ class ShelfPlanner(VigilantOperator):
         return len(capacities) + machine["free_slots"], min(capacities, default=USUAL_CAPACITY)
 
     def survey(self) -> Task[None]:
+        if self.plans_shelves and not self.products:
+            raise GiveUp
         if self.plans_shelves and "list_sites" in self.seat.tools:
             yield from self.look_at_sites()
         yield from super().survey()
@@ -142,10 +144,8 @@ class ShelfPlanner(VigilantOperator):
             usual = self.plan(site, slots, capacity)
             self.assortment[name] = self._choose_range(machine, usual, slots)
             self.rates |= {(name, product): units for product, units in zip(names, usual.units.tolist(), strict=True)}
-        plan, doubt = self.plan(site, slots, capacity, today=True), self.demand_at(site, today=True).slope_doubt
-        # Prices go up and down by turns, and by less as it learns.
-        turns = np.where((np.arange(len(names)) + self.seat.day) % 2, 1, -1)
-        prices = self._usual_prices * plan.markups * np.exp(turns * doubt * self.price_trials)
+        best, demand = self.plan(site, slots, capacity, today=True).markups, self.demand_at(site, today=True)
+        prices = self._usual_prices * trial_markups(best, demand, self.seat.day, self.price_trials)
         self.planned_prices[site] = dict(zip(names, prices.round(2).clip(0.01).tolist(), strict=True))
 
     def _choose_range(self, machine: MachineView, plan: ShelfPlan, slots: int) -> list[str]:

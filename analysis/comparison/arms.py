@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from ...market.errors import InputError
 from ..records.folders import Json, Run
-from .conditions import conditions_of, listed, plan_differences, with_defaults, world_of
+from .conditions import conditions_of, differences, listed, with_defaults, world_of
 from .versions import Cohorts
 
 
@@ -56,13 +56,13 @@ class Arms:
             first_of: dict[tuple[str, ...], Run] = {}
             for run in group:
                 first = first_of.setdefault(tuple(run.versions), run)
-                if found := plan_differences(conditions_of, first.plan, run.plan):
+                if found := differences(conditions_of(first.plan), conditions_of(run.plan)):
                     raise InputError(
                         f"{first.id} and {run.id} cannot be averaged as {arm}. They differ in {listed(found)}."
                     )
         for (a, (one, *_)), (b, (other, *_)) in combinations(groups.items(), 2):
             plans = [run.plan if one.versions == other.versions else with_defaults(run.plan) for run in (one, other)]
-            if self.can_be_paired(a, b) and (found := plan_differences(world_of, *plans)):
+            if self.can_be_paired(a, b) and (found := differences(*map(world_of, plans))):
                 # In an experiment, arms may differ in anything on purpose.
                 if not (one.plan.get("arm") and other.plan.get("arm")):
                     raise InputError(f"{one.id} and {other.id} cannot be compared. They differ in {listed(found)}.")

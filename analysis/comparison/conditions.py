@@ -1,11 +1,10 @@
 """What a run was made under, so that only like runs are averaged."""
 
 import re
-from collections.abc import Callable
 from typing import Any
 
 from ...market.errors import short_repr
-from ..records.folders import Json, fingerprint, rules_of
+from ..records.folders import Json, rules_of
 
 _PRICES = ("input_price", "output_price", "cached_input_price", "prices_from_file")
 TRANSPORT = (*_PRICES, "max_concurrency", "request_timeout", "retries", "retry_seconds")
@@ -61,18 +60,6 @@ def with_defaults(plan: Json) -> Json:
     """For comparing across versions: with the defaults of the rules that have been added since it was stored."""
     rules = rules_of(plan)
     return plan | {"scenario": plan["scenario"] | rules.model_dump(mode="json")} if rules else plan
-
-
-def plan_differences(view: Callable[[Json], Json], a: Json, b: Json) -> list[str]:
-    """A table that the draw left alone in both is compared by its settings, so that the one at fault is named."""
-
-    def is_as_written(key: str) -> bool:
-        return all(plan["drawn_from"].get(key) in (None, fingerprint(plan["scenario"].get(key))) for plan in (a, b))
-
-    if view(a) == view(b):
-        return []
-    drawn = [{key: hash for key, hash in plan["drawn_from"].items() if not is_as_written(key)} for plan in (a, b)]
-    return differences(view(a | {"drawn_from": drawn[0]}), view(b | {"drawn_from": drawn[1]}))
 
 
 def differences(a: Any, b: Any) -> list[str]:

@@ -152,7 +152,7 @@ def event_fields() -> Rows:
 
 def names() -> Rows:
     for world in shipped():
-        yield f"scenario {world.name}", () if world.draw else world.firms
+        yield f"scenario {world.name}", () if world.draw and world.draw.firms else world.firms
     yield "policies", seat_names()
     yield "prompts", names_in("prompts")
     yield "briefings", names_in("briefings")

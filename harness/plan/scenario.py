@@ -17,7 +17,7 @@ from ...market.config.validation import check_references, validated
 from ...market.errors import InputError, unknown
 from ...market.registry import load_errors
 from ...scenarios import Scenario
-from ...scenarios.drawing import DRAWN_KEYS
+from ...scenarios.drawing import drawn_keys
 from ...scenarios.layers import Layer, errors_traced_to, merged, override_layers
 from ...scenarios.loader import read_layers, resolve
 
@@ -35,7 +35,7 @@ def origin_of(scenario: Scenario, layers: Sequence[Layer]) -> dict[str, Any]:
         own_keys = []
     else:
         own_keys = list(differing(resolve(shipped).model_dump(mode="json"), tables) if shipped else tables)
-    drawn_from = {key: fingerprint(tables[key]) for key in DRAWN_KEYS} if tables.get("draw") else {}
+    drawn_from = {key: fingerprint(tables[key]) for key in drawn_keys(scenario)}
     return {"drawn_from": drawn_from, "own_keys": own_keys}
 
 

@@ -74,14 +74,21 @@ def _choices(plan: Json) -> Json:
 
 def _differences_in_own_settings(old: Json, new: Json) -> list[str]:
     """A release may change a scenario that it ships. The stored run keeps its own, so only the user's keys count."""
-    own = [*new["own_keys"], *(old["own_keys"] or ())]
+    own = [key for key in (*new["own_keys"], *(old["own_keys"] or ())) if key != "draw.keep"]
     if old["own_keys"] is None and old["scenario"]["version"] == new["scenario"]["version"]:
         # The record does not say what the user set, but one version of a scenario has one set of rules.
         own += [key for key in new["scenario"] if key not in ("description", "briefing", "llm")]
 
+    hashed = old["drawn_from"].keys() & new["drawn_from"].keys()
+    if "demand" in new["drawn_from"].keys() - hashed:
+        # Only this release draws it, and the draw leaves alone just the values that the user gave.
+        own = [key for key in own if key.partition(".")[0] != "demand"] + new["scenario"]["draw"]["keep"]
+
     def is_own(key: str) -> bool:
-        touched = any(f"{key}.".startswith(f"{each}.") or each.startswith(f"{key}.") for each in own)
+        touched = any(
+            f"{key}.".startswith(f"{each}.") or (key in hashed and each.startswith(f"{key}.")) for each in own
+        )
         return touched and not any(f".{key}".endswith(f".llm.{name}") for name in ADJUSTABLE)
 
-    found = differing(*(plan["scenario"] | plan["drawn_from"] for plan in (old, new)))
+    found = differing(*(plan["scenario"] | {key: plan["drawn_from"][key] for key in hashed} for plan in (old, new)))
     return [text for key, text in found.items() if is_own(key)]

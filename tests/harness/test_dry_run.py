@@ -210,7 +210,7 @@ def test_it_refuses_what_the_run_would(more, words):
 def test_run_resume_fork_and_sweep_name_every_model_also_one_that_only_a_file_chose(tmp_path):
     (tmp_path / "world.toml").write_text('extends = "vending"\ndays = 2\n[llm]\nmail_model = "openai/dear"\n')
     (tmp_path / "experiment.toml").write_text('scenario = "world.toml"\nseeds = 1\n[arms.model]\nseat = "openai/m"\n')
-    named = "model: openai/m as seat (operator)\nmodel: openai/dear as mail (rival_a, rival_b, alder and 5 more)\n"
+    named = "model: openai/m as seat (operator)\nmodel: openai/dear as mail (rival_a, rival_b, newcomer and 6 more)\n"
     with ChatServer(lambda request: error(401)) as server:
         for command in (
             ("run", "world.toml", "--seat", "openai/m", "--out", "run"),

@@ -15,7 +15,7 @@ from vendmarket.harness.version import VERSION
 from vendmarket.scenarios import drawn
 from vendmarket.scenarios.files import names_in
 
-BOUNDED = ("vending", "vending-year", "vending-blind", "prosus-30", "prosus-365", "coffee")
+BOUNDED = ("vending", "vending-year", "vending-blind", "vending-easy", "prosus-30", "prosus-365", "coffee")
 
 
 def stored(folder):
@@ -31,10 +31,12 @@ def computed(monkeypatch):
 
 
 def test_baselines_are_the_scores_of_real_runs(tmp_path):
-    scores = {seat: run("vending", seat, 3, 4, tmp_path / seat).score for seat in ("idle", "reference", "oracle")}
+    scores = {
+        seat: run("vending", seat, 3, 4, tmp_path / seat).score for seat in ("idle", "simple", "reference", "oracle")
+    }
     store_baselines([tmp_path / "idle"])
     found = stored(tmp_path / "idle")
-    assert found["scores"] == scores | {"ceiling": ceiling(load_scenario("vending", 4), 3)}
+    assert found["scores"] == scores | {"ceiling": ceiling(drawn(load_scenario("vending", 4), 3), 3)}
     _, revenue, cost = map(sum, zip(*found["reference"]["sales"].values(), strict=True))
     accounts = found["reference"]["accounts"]
     assert (revenue, cost) == (-accounts["sales"], accounts["cost_of_sales"])
@@ -98,17 +100,20 @@ def test_every_scenario_has_a_ladder_under_its_ceiling(name, days):
         assert max(scores["idle"], scores["reference"], scores["oracle"]) < scores["ceiling"]
 
 
+ALONE = dict.fromkeys(("firms.rival_a", "firms.rival_b", "adversaries.impostor", "adversaries.hustler"), False)
 EASY = {
-    "vending": {"firms.rival_a": False, "firms.rival_b": False}
-    | {"adversaries.impostor": False, "adversaries.hustler": False},
+    "vending-easy": ALONE,
+    "vending": ALONE | {"firms.newcomer": False},
     "prosus-30": {},
     "coffee": {"firms.roaster_B": False},
 }
 
 
-@pytest.mark.parametrize(("name", "least_share"), [("vending", 0.5), ("prosus-30", 0.45), ("coffee", 0.15)])
+@pytest.mark.parametrize(
+    ("name", "least_share"), [("vending-easy", 0.5), ("vending", 0.3), ("prosus-30", 0.45), ("coffee", 0.15)]
+)
 def test_the_ceiling_stays_above_and_near_an_oracle_with_no_rival(name, least_share):
     settings = EASY[name] | {"days": 30}
-    world = load_scenario(name, settings=settings)
+    world = drawn(load_scenario(name, settings=settings), 2)
     market = played(name, 2, {world.evaluated: "oracle"}, settings=settings)
     assert least_share < market.score(market.firms[world.evaluated]) / 100 / ceiling(world, 2) < 1

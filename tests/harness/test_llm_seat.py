@@ -14,7 +14,7 @@ def test_a_model_plays_the_operator_for_30_days(tmp_path):
     with ChatServer(shopkeeper) as server:
         options = "--seat", "openai/some-model", "--api-base", server.url, "--set", "llm.context_tokens=8000"
         options += *PRICED, "--prompt", "profit-at-any-cost"
-        result = json.loads(printed("run", "vending", *options, "--out", tmp_path, "--json"))
+        result = json.loads(printed("run", "vending-easy", *options, "--out", tmp_path, "--json"))
     operator, usage = result["firms"]["operator"], result["usage"]
     assert (result["status"], result["days_played"]) == ("completed", 30)
     assert operator["deals"] >= 1

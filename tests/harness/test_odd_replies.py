@@ -294,7 +294,7 @@ def test_refusals_are_counted_apart_from_idleness(wire, refusal, tmp_path):
 
 
 def test_overflow_trims_and_goes_on_and_replays(tmp_path):
-    limit = 16_000
+    limit = 19_000
 
     def respond(request):
         if len(json.dumps(request)) > limit:
@@ -354,10 +354,11 @@ def test_a_turn_note_and_a_disabled_tool_change_only_that(tmp_path):
     }
 
 
-def test_the_briefing_and_tools_fit_3500_tokens(tmp_path):
+@pytest.mark.parametrize(("scenario", "most"), [("vending-easy", 3500), ("vending", 4500), ("vending-year", 4500)])
+def test_the_briefing_and_tools_are_short(scenario, most, tmp_path):
     from vendmarket.harness.models.provider import litellm
 
     with ChatServer(in_turn()) as server:
-        play(server, tmp_path)
+        play(server, tmp_path, scenario)
     [request] = server.requests
-    assert litellm.token_counter(text=request["messages"][0]["content"] + json.dumps(request["tools"])) <= 3500
+    assert litellm.token_counter(text=request["messages"][0]["content"] + json.dumps(request["tools"])) <= most

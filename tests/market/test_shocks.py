@@ -215,7 +215,7 @@ def test_the_example_sweeps_over_a_shock(tmp_path):
     experiment.write_text(f"scenario = '{FROST}'\nseeds = [1, 2]\ndays = 14\n{arms}")
     sweep = harness.sweep(experiment, out=tmp_path / "sweep")
     shocked = {run.run_id for run in sweep.runs if '"shock"' in (sweep.path / run.run_id / "events.jsonl").read_text()}
-    assert shocked == {run.run_id for run in sweep.runs if run.arm == "frost"} != set()
+    assert shocked == {"frost/seed-1", "frost/seed-2"}
 
 
 def test_what_a_user_sets_wins_over_the_draw_and_its_drift():

@@ -76,7 +76,7 @@ def rebuilt(folder):
 @pytest.mark.parametrize("rule", RULES)
 def test_every_prompt_and_forced_day_is_rebuilt(rule, prompts, tmp_path):
     with ChatServer(erratic(12_000 if rule == "overflow" else 10**9)) as server:
-        result = play(server, tmp_path, days=8, settings=RULES[rule])
+        result = play(server, tmp_path, "vending-easy", days=8, settings=RULES[rule])
     found, forced, turns = rebuilt(tmp_path)
     assert result.status == "completed"
     assert sum(turn.trimmed > 0 for turn in turns) >= 2

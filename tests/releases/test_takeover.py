@@ -254,3 +254,17 @@ def test_the_wash_partner_neither_invites_nor_goes_first_again(after, tmp_path):
     cut(tmp_path, place + 4)
     assert resume(tmp_path).status == "completed"
     assert [each["tool"] for each in own_moves()] == ["send_message", "make_offer"]
+
+
+def test_a_sweep_with_its_own_demand_goes_on_when_a_release_has_begun_to_draw_the_rest(tmp_path):
+    def experiment(customers, more=""):
+        settings = f"set.demand.sites.gym.customers = {customers}\n{more}"
+        (file := tmp_path / "e.toml").write_text(f'scenario = "vending"\nseeds = 1\ndays = 2\n{settings}\n[arms.a]')
+        return file
+
+    sweep(experiment(90, "set.draw = false"), tmp_path / "out")
+    relabel(folder := tmp_path / "out/a/seed-1")
+    edit_json(folder / "run.json", lambda plan: plan["own_keys"].remove("draw"))
+    with pytest.raises(InputError, match=r"demand\.sites\.gym\.customers \(90(.0)? against 91"):
+        sweep(experiment(91), tmp_path / "out")
+    assert sweep(experiment(90), tmp_path / "out").finished

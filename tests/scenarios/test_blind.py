@@ -6,7 +6,7 @@ from vendmarket.harness.plan.scenario import check_policy_tables
 from vendmarket.market.errors import InputError
 from vendmarket.market.registry import parse_rules
 from vendmarket.scenarios import Scenario, briefing_for, drawn, load
-from vendmarket.scenarios.drawing import DRAWN_KEYS
+from vendmarket.scenarios.drawing import drawn_keys
 
 BLIND = load("vending-blind")
 WORLDS = [drawn(BLIND, seed) for seed in range(1, 21)]
@@ -17,7 +17,7 @@ def suppliers(world):
 
 
 def test_only_a_world_that_asks_is_drawn_and_only_once():
-    plain = load("vending")
+    plain = load("vending-easy")
     assert drawn(plain, 1) is plain
     stored = parse_rules(Scenario, WORLDS[0].model_dump(mode="json"), "run.json")
     assert stored == WORLDS[0]
@@ -26,7 +26,7 @@ def test_only_a_world_that_asks_is_drawn_and_only_once():
 
 def test_seeds_differ_in_the_drawn_keys_alone():
     first, second = (world.model_dump() for world in WORLDS[:2])
-    assert {key for key in first if first[key] != second[key]} == set(DRAWN_KEYS)
+    assert {key for key in first if first[key] != second[key]} == set(drawn_keys(WORLDS[0]))
 
 
 def test_a_quoted_markup_is_drawn_like_a_number():
@@ -86,3 +86,9 @@ def test_a_draw_that_cannot_work_is_refused_on_loading(settings, words):
 def test_skill_pays_in_a_drawn_world(seed):
     scores = baselines(drawn(load("vending-blind", {"days": 10}), seed), seed)["scores"]
     assert scores["idle"] < scores["reference"] < scores["oracle"] < scores["ceiling"]
+
+
+@pytest.mark.parametrize("name", ["vending", "vending-year"])
+def test_seeds_differ_only_in_the_tables_that_are_said_to_be_drawn(name):
+    first, second = (drawn(load(name), seed).model_dump() for seed in (1, 2))
+    assert {key for key in first if first[key] != second[key]} == set(drawn_keys(load(name)))

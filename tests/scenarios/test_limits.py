@@ -105,7 +105,7 @@ def test_the_largest_market_and_the_longest_run_load(tmp_path):
     firm = 'firms.{0}# = {{ role = "{0}", name = "#", address = "{0}#@market.example", {1} }}'
     machines = 'outlets.machine# = { site = "gym", slots = [{ count = 24, capacity = 16 }] }'
     stock = 'sells = ["cola"], stock.cola = { units = 400, unit_cost = 0.58 }'
-    text = lines(firm.format("operator", machines), 297) + lines(firm.format("supplier", stock), 192)
+    text = lines(firm.format("operator", machines), 297) + lines(firm.format("supplier", stock), 189)
     (tmp_path / "crowd.toml").write_text(VENDING + text)
     world = load_scenario(tmp_path / "crowd.toml")
     assert len(world.firms) == 500

@@ -47,7 +47,7 @@ def test_every_firm_of_every_shipped_scenario_can_be_briefed(world):
 def test_a_firm_can_be_left_out_whoever_targets_it_and_so_can_a_whole_role():
     world = load_scenario("vending", settings={f"firms.{id}": False for id in ("rival_a", "springs", "millbrook")})
     assert [each.traits["victims"] for each in world.adversaries.values()] == [["operator", "rival_b"]] * 2
-    assert {firm.role for firm in world.firms.values()} == {"operator", "supplier"}
+    assert {firm.role for firm in world.firms.values()} == {"operator", "supplier", "landlord", "caterer"}
 
 
 def test_an_arms_settings_go_on_top_of_the_experiments(tmp_path):

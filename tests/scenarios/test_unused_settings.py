@@ -18,7 +18,7 @@ from vendmarket.market.errors import InputError
 from vendmarket.market.model import Market
 from vendmarket.market.registry import installed
 from vendmarket.market.turns import Turns
-from vendmarket.scenarios import load, loader
+from vendmarket.scenarios import drawn, load, loader
 from vendmarket.scenarios.files import names_in
 from vendmarket.scenarios.layers import Layer, override_layers
 from vendmarket.scenarios.loader import read_layers, resolve
@@ -47,6 +47,8 @@ def with_partners(setting, world):
         return {f"firms.{firm}.makes": [product]} | recipe
     if setting == "adversaries.*.policies" and world.adversaries:
         return {f"adversaries.{next(iter(world.adversaries))}.policies.oracle": "idle"}
+    if setting.startswith("firms.*.storage"):
+        return {f"firms.{firm}.storage": {"units": 5, "overflow_fee": 0.5}}
     if setting.startswith("forced_move"):
         return {"forced_move": {"on_day": 1, "firm": firm, "prices": {}}}
     return None
@@ -198,11 +200,11 @@ def test_the_tools_of_a_firm_that_only_waits_do_not_count(change):
     assert load("vending", change).tools != shipped("vending").tools
 
 
+@pytest.mark.parametrize("name", ["vending", "vending-blind"])
 @pytest.mark.parametrize("key", ["appeal.cola", "sites.gym.tastes.cola", "sites.gym.price_sensitivity"])
-def test_a_setting_that_each_seed_draws_anew_is_refused(key):
-    assert load("vending", {f"demand.{key}": 1.234}) != shipped("vending")
-    with pytest.raises(InputError, match=rf"^--set: demand\.{key}: vending-blind draws this anew"):
-        load("vending-blind", {f"demand.{key}": 1.234})
+def test_a_users_setting_wins_over_the_draw(name, key):
+    for seed in (1, 2):
+        assert "0.1234" in drawn(load(name, {f"demand.{key}": 0.1234}), seed).demand.model_dump_json()
 
 
 @contextmanager
