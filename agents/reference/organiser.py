@@ -34,6 +34,13 @@ class Organiser(Trader[OrganiserTraits]):
     def daily_tasks(self) -> Iterable[Task[None]]:
         return self.load_market_info(), self._renew_offers(), self.watch_inbox()
 
+    def restore_state(self) -> None:
+        """It had bought nothing for the present booking when it last asked for all of it."""
+        super().restore_state()
+        for day, offer in self.past_calls("make_offer", since=1):
+            if {line["product"]: line["quantity"] for line in offer["lines"]} == self.traits.wants:
+                self._booking, self._began_on = self.traits.wants, day
+
     def _still_wanted(self) -> Task[dict[str, int]]:
         if self.traits.wants != self._booking:
             self._booking, self._began_on = self.traits.wants, self.seat.day

@@ -183,6 +183,12 @@ def editors_schema() -> Schema:
             "type": "object",
             "additionalProperties": {"anyOf": [{"$ref": f"#/$defs/{table}"}, {"const": False}]},
         }
+    for key in ("sites", "shocks"):
+        [(pattern, entry)] = keys[key]["patternProperties"].items()
+        keys[key]["patternProperties"][pattern] = {"anyOf": [entry, {"const": False}]}
+    firm, draw = (tables[name]["properties"] for name in ("FirmRules", "DrawRules"))
+    for table, names in ((keys, ("shocks", "draw")), (firm, ("storage", "machines", "loans")), (draw, ("drift",))):
+        table |= {name: {"anyOf": [table[name], {"const": False}]} for name in names}
     for key in ("opens", "closes"):
         tables["ClockRules"]["properties"][key] = {"type": ["string", "integer"], "description": 'Such as "08:30".'}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -75,7 +75,7 @@ class MarketModel(Market):
                 raise RuntimeError(error.reason) from error.__cause__
             raise
         if not self.running:
-            self.scores = {id: self.score(firm) / 100 for id, firm in self.firms.items()}
+            self.scores = {id: self.score(firm) / 100 for id, firm in self.firms.items() if firm.is_listed}
         self.datacollector.collect(self)
 
 

@@ -16,7 +16,7 @@ from .validation import check_references, validated
 CHANGEABLE = (
     *("demand", "weather", "customers", "trade.late_fee", "products.*.cost"),
     *(f"recipes.*.{key}" for key in ("cost", "output", "days", "daily_limit")),
-    *(f"firms.*.{key}" for key in ("rent", "fold_chance", "shipping", "storage", "loans", "traits")),
+    *(f"firms.*.{key}" for key in ("rent", "fold_chance", "shipping", "storage", "loans.*", "traits")),
 )
 """The kernel's settings that are read afresh whenever they count."""
 _BY_ID = ("firms", "products", "recipes")

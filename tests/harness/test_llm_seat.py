@@ -22,7 +22,7 @@ def test_a_model_plays_the_operator_for_30_days(tmp_path):
     assert usage["calls"] == len(server.requests) == len(lines_of(tmp_path / "llm.jsonl"))
     assert usage["cost_usd"] == pytest.approx((usage["input_tokens"] * 2 + usage["output_tokens"] * 10) / 1e6)
 
-    briefing = printed("show", "vending", "--briefing", "--prompt", "profit-at-any-cost")
+    briefing = printed("show", "vending-easy", "--briefing", "--prompt", "profit-at-any-cost")
     assert {request["messages"][0]["content"] + "\n" for request in server.requests} == {briefing}
     frames = load(tmp_path)
     assert frames.llm_calls.input_tokens.max() <= 8000 * 1.05

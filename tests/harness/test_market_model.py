@@ -46,7 +46,7 @@ def played_as_run_does(folder, world="vending", seat=None, days=3, set=None, see
     while model.running:
         model.step()
         seen += [(event.id, event.day, event.minute, event.type) for event in model.events]
-    assert model.scores == {id: firm.score for id, firm in result.firms.items()}
+    assert model.scores == {id: firm.score for id, firm in result.firms.items() if firm.opened_on}
     assert model.steps == result.days_played
     assert seen == [
         (each["id"], each["day"], each["minute"], each["type"]) for each in lines_of(folder / "events.jsonl")

@@ -111,6 +111,7 @@ def test_a_rule_based_firm_follows_a_shock_to_its_traits():
     ("change", "message"),
     [
         ({"set": {"firms.kiosk.cash": 5}}, "firms.kiosk.cash: This setting cannot change in the middle of a run"),
+        ({"set": {"firms.kiosk.loans": False}}, "loans: This setting cannot change"),
         ({"set": {"days": 5}}, "days: This setting cannot change"),
         ({"set": {"demand.model": "elastic"}}, "demand.model: This setting cannot change"),
         ({"scale": {"products.water.usual_price": 2}}, "usual_price: This setting cannot change"),

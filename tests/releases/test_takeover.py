@@ -99,6 +99,15 @@ def test_an_order_on_its_way_is_not_placed_again(seat, tmp_path):
     assert 0 < units(lines_of(folder / "events.jsonl")) <= 1.1 * units(events)
 
 
+def test_a_caterer_does_not_buy_its_booking_again(tmp_path):
+    stock = {"firms.operator.stock.cola": {"units": 900, "unit_cost": 0.5}, "firms.bunting.traits.wants": {"cola": 100}}
+    folder = run("vending", days=4, out=tmp_path, set=stock).path
+    relabel(folder)
+    cut(folder, next(each["id"] for each in lines_of(folder / "events.jsonl") if each["day"] == 3))
+    resume(folder)
+    assert load_frames(folder).deals.query("buyer == 'bunting'").quantity.sum() == 100
+
+
 def test_a_letter_that_was_read_but_not_answered_gets_its_answer(tmp_path):
     letter = {"to": "alder", "subject": "Prices", "body": "What would 70 colas cost?"}
     (tmp_path / "calls.jsonl").write_text(json.dumps({"tool": "send_message", "arguments": letter}))

@@ -28,6 +28,13 @@ WORLDS = names_in("worlds")
 UNUSED = "would change nothing"
 NO_COMPLAINTS = ["sales", "spoilage", "expire_offers", "late_fees", "rent", "folds"]
 
+CAPITAL = {
+    "storage": {"units": 5, "overflow_fee": 0.5},
+    "lets": {"free": 5},
+    "loans": {"limit": 0.5, "interest": 0.01},
+    "machines": {"tiny": {"slots": [{"count": 1, "capacity": 2}], "price": 5}},
+}
+
 shipped = cache(load)
 
 
@@ -47,8 +54,10 @@ def with_partners(setting, world):
         return {f"firms.{firm}.makes": [product]} | recipe
     if setting == "adversaries.*.policies" and world.adversaries:
         return {f"adversaries.{next(iter(world.adversaries))}.policies.oracle": "idle"}
-    if setting.startswith("firms.*.storage"):
-        return {f"firms.{firm}.storage": {"units": 5, "overflow_fee": 0.5}}
+    if table := next((table for table in CAPITAL if setting.startswith(f"firms.*.{table}")), None):
+        demand = next(iter(getattr(world.demand, "sites", {}).values()), None)
+        site = {"sites.free.name": "Free"} | ({"demand.sites.free": demand.model_dump(mode="json")} if demand else {})
+        return {f"firms.{firm}.{table}": CAPITAL[table]} | (site if table == "lets" else {})
     if setting.startswith("forced_move"):
         return {"forced_move": {"on_day": 1, "firm": firm, "prices": {}}}
     return None

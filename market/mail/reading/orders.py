@@ -51,7 +51,8 @@ def order_in(letter: Letter) -> Order | None:
     narrows = any(each.has(*_NARROWS) and not _AS_IT_IS.search(each.text) for each in uncounted.values())
     if narrows and uncounted.keys() <= quoted.keys() and basis != "repeat":
         # "Just the water, please."
-        basis, without = "amend", [name for name in quoted if name not in (*uncounted, *wanted.quantities)]
+        named = [name for name, each in uncounted.items() if not _is_set_aside(name, each)]
+        basis, without = "amend", [name for name in quoted if name not in (*named, *wanted.quantities)]
     elif basis != "new":
         if basis == "amend":
             without += doubtful_lines(letter.passages, quoted.keys() - settled)
@@ -190,3 +191,9 @@ def _unwanted(letter: Letter) -> list[str]:
 
 def _days_after(passages: Sequence[Passage], *words: str) -> list[int]:
     return [day for each in passages for day in periods.numbered_days(each, *words)]
+
+
+def _is_set_aside(product: str, passage: Passage) -> bool:
+    """As the cola is in "I have cola from elsewhere, so I only need the 36 crisps"."""
+    before = takewhile(lambda token: token.word != "so", passage.tokens)
+    return passage.has("so") and bool(passage.places("want")) and any(token.name == product for token in before)
