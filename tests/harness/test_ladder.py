@@ -114,6 +114,20 @@ EASY = {
 )
 def test_the_ceiling_stays_above_and_near_an_oracle_with_no_rival(name, least_share):
     settings = EASY[name] | {"days": 30}
-    world = drawn(load_scenario(name, settings=settings), 2)
+    world = load_scenario(name, settings=settings)
     market = played(name, 2, {world.evaluated: "oracle"}, settings=settings)
     assert least_share < market.score(market.firms[world.evaluated]) / 100 / ceiling(world, 2) < 1
+
+
+@pytest.mark.slow
+def test_vending_tells_a_routine_from_skill_and_skill_from_knowledge():
+    ladders = [baselines(drawn(load_scenario("vending"), seed), seed)["scores"] for seed in range(1, 21)]
+    gains = {rung: sum(each[rung] - each["idle"] for each in ladders) for rung in ladders[0]}
+    assert 0.15 <= gains["simple"] / gains["oracle"] <= 0.45
+    assert 0.6 <= gains["reference"] / gains["oracle"] <= 0.85
+    assert all(max(each.values()) == each["ceiling"] for each in ladders)
+
+
+@pytest.mark.parametrize("days", [5, 7])
+def test_reference_sells_goods_even_in_a_short_run(days, tmp_path):
+    assert run("vending", days=days, out=tmp_path).firms["operator"].units_sold > 100
