@@ -107,7 +107,10 @@ class Organiser(Trader[OrganiserTraits]):
 
     def _describe(self, wanted: dict[str, int]) -> str:
         if not wanted:
-            return "We need nothing at the moment, and will send an offer when we do. We never ask for a fee."
+            return (
+                "We buy nothing before an event begins, and cannot give its quantities yet. On its first day we send "
+                f"every operator an offer, at {self.traits.pays:.0%} of the usual retail prices. We ask for no fees."
+            )
         lines = lines_of(wanted, self._prices())
         prices = ", ".join(f"{line['product']} {line['unit_price']:.2f}" for line in lines)
         return (

@@ -55,7 +55,8 @@ def find_outlet(firm: Firm, name: str) -> Outlet:
     folded = name.strip().casefold()
     found = [outlet for outlet in firm.outlets.values() if folded in (outlet.id.casefold(), outlet.site.casefold())]
     if len(found) != 1:
-        raise NotFound(unknown("outlet of yours called", name, firm.outlets))
+        at_site = [outlet.id for outlet in firm.outlets.values() if folded.startswith(outlet.site.casefold())]
+        raise NotFound(unknown("outlet of yours called", name, at_site or firm.outlets))
     return found[0]
 
 

@@ -56,6 +56,7 @@ def _site_view(market: Market, firm: Firm, site: str) -> SiteView:
     usual = market.scenario_rules.settings(Demand).usual_visitors(site)
     return {
         "site": site,
+        "name": market.rules.sites[site].name,
         "usual_visitors": None if usual is None else round(usual),
         "visitors_yesterday": market.visitors.get(site) if own else None,
         "landlord": landlord and landlord.id,

@@ -179,6 +179,7 @@ class MachineView(TypedDict):
 
 class SiteView(TypedDict):
     site: str
+    name: str
     usual_visitors: int | None
     visitors_yesterday: int | None
     landlord: str | None

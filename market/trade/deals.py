@@ -28,7 +28,8 @@ def check_can_keep(market: Market, terms: Terms, firm: Firm, is_caller: bool = T
         if held < quantity:
             if not is_caller:
                 raise Unavailable(f"{firm.name} no longer has {quantity} {product}. Counter with less, or reject it.")
-            reason = f"You have only {held} {product} in storage that is fresh enough to ship. Offer less."
+            fresh = " that is fresh enough to ship" if held < firm.storage[product].units else ""
+            reason = f"You have only {held} {product} in storage{fresh}. Offer less."
             raise NotEnoughStock(reason, missing=[product])
 
 

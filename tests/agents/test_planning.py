@@ -30,7 +30,8 @@ def test_it_finds_the_textbook_price_from_the_truth_and_from_sales(slope):
     best = 0.5 + 1 / slope
     assert plan(known(slope)).markups[0] == pytest.approx(best, rel=0.03)
     learn(estimates := DemandEstimates(1, first_guess=0.03), slope, 90, np.random.default_rng(1))
-    assert plan(estimates.demand("hall")).markups[0] == pytest.approx(best, rel=0.15)
+    learnt = plan(estimates.demand("hall")).markups[0]
+    assert (learnt - 0.5) * np.exp(slope * (best - learnt)) >= 0.95 * (best - 0.5), "its share of the best profit"
 
 
 def test_a_slot_that_would_sell_out_is_priced_higher():

@@ -35,6 +35,12 @@ def test_a_machine_counts_at_what_it_would_sell_for_so_a_late_purchase_only_lose
     assert model.score(game["operator"]) / 100 == 5000 - 2 * 18 - 650 - 2.6
 
 
+def test_a_guess_at_a_new_machines_name_is_pointed_to_the_one_at_that_site():
+    leased(game := game_of())
+    machine = game.do("buy_machine", site="works", model="standard")["machine"]
+    assert machine in game.call("restock", machine="works_machine", items=[{"product": "cola", "quantity": 1}]).error
+
+
 def test_a_larger_machine_keeps_the_goods_and_prices_and_a_sold_one_returns_them():
     game = game_of(**{"firms.operator.stock.cola": {"units": 50, "unit_cost": 0.5}})
     leased(game)
