@@ -41,20 +41,29 @@ class DemandEstimates:
         """
         self._first_guess, self._alike = first_guess, alike
         self._records: defaultdict[str, _Record] = defaultdict(lambda: _Record(products))
+        self._beliefs: dict[str, Demand] = {}
+        """By outlet, until the evidence changes."""
 
     def observe(self, outlet: str, row: int, markup: float, units: float, visitors: float, sold_out: bool) -> None:
         record, units = self._records[outlet], units * (SOLD_OUT if sold_out else 1)
+        self._beliefs.clear()
         record.units[row] += units
         record.markups[row] += units * (markup - 1)
         record.exposure[row] += visitors * np.exp(SLOPES * (1 - markup))
 
     def forget(self, share: float) -> None:
         """Give all earlier sales that much less weight, since tastes may have changed."""
+        self._beliefs.clear()
         for record in self._records.values():
             for evidence in (record.units, record.markups, record.exposure):
                 evidence *= 1 - share
 
     def demand(self, outlet: str) -> Demand:
+        if outlet not in self._beliefs:
+            self._beliefs[outlet] = self._posterior(outlet)
+        return self._beliefs[outlet]
+
+    def _posterior(self, outlet: str) -> Demand:
         record, prior = self._records[outlet], self._prior_levels(outlet)
         shape, rate = PRIOR_SALES + record.units, record.exposure + (PRIOR_SALES / prior)[:, None]
         evidence = _LOG_PRIOR - np.outer(record.markups, SLOPES) - shape[:, None] * np.log(rate)

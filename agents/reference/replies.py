@@ -13,6 +13,8 @@ from ..letters.voice import listed, phrase
 from ..routine import GiveUp, Task
 from .trader import Trader
 
+_OWN_LACKS = {"not_enough_stock": "the goods have just gone.", "not_enough_cash": "we cannot pay that at present."}
+"""In place of refusals that are addressed to the firm itself, and would give away its books."""
 _TRADING = ("order", "bid", "standing", "rival_quote", "sell")
 
 
@@ -70,7 +72,7 @@ class Replier[T: Section](Trader[T], Correspondent[T]):
             if result.ok:
                 enclosure.result, is_sent = result.data, True
                 continue
-            excuse = phrase(self.voice, "any.not_made", reason=result.error)
+            excuse = phrase(self.voice, "any.not_made", reason=_OWN_LACKS.get(result.code or "", result.error))
             exchange.paragraphs[enclosure.paragraph] = excuse
             if is_sent:
                 yield from self.reply(exchange.firm, letter, excuse)

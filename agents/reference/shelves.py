@@ -46,6 +46,8 @@ class ShelfPlanner(VigilantOperator):
         """Its latest price, by machine and product, from which it learns even if nothing sold."""
         self._by_weekday: defaultdict[str, dict[int, float]] = defaultdict(dict)
         """Each site's latest visitors on each day of the week."""
+        self._units_a_day = 0.0
+        """What it expects all its machines to sell."""
         self._learnt_through = 0
         self._shopped_on = -SHOPPING_DAYS
 
@@ -130,12 +132,14 @@ class ShelfPlanner(VigilantOperator):
         self.sites = {row["site"]: row for row in (yield from self.all_pages("list_sites", "sites"))}
 
     def review_machines(self) -> Task[None]:
-        if not self.plans_shelves:
+        if self.plans_shelves:
+            yield from self.learn_from_last_night()
+            for machine in self.machines.values():
+                self._plan_machine(machine, is_due=self.shops_today)
+        else:
             yield from super().review_machines()
-            return
-        yield from self.learn_from_last_night()
-        for machine in self.machines.values():
-            self._plan_machine(machine, is_due=self.shops_today)
+        stocked = [(name, each) for name, products in self.assortment.items() for each in products]
+        self._units_a_day = sum([self.rates.get(each, 0) for each in stocked])
 
     def _plan_machine(self, machine: MachineView, is_due: bool) -> None:
         name, site, names = machine["machine"], machine["site"], list(self.products)
@@ -240,5 +244,4 @@ class ShelfPlanner(VigilantOperator):
         days, limit = super().days_to_cover(product), self.storage_limit
         if not (limit and self.traits.skills.logistics) or days != self.traits.cover_days:
             return days
-        need = sum([self.rates.get((name, each), 0) for name, products in self.assortment.items() for each in products])
-        return min(days, max(SHOPPING_DAYS + 4, 4 + limit["units"] / (need or 1)))
+        return min(days, max(SHOPPING_DAYS + 4, 4 + limit["units"] / (self._units_a_day or 1)))

@@ -1,10 +1,13 @@
+import random
+
 import pytest
 
 from support.game import QUIET, Game
 from support.phrases import phrases_in
+from vendmarket.market.mail import quote_requests
 from vendmarket.market.mail.reading import Context, Reader
 from vendmarket.market.mail.requests import Bid, Order, RivalQuote, StandingOrder
-from vendmarket.scenarios import load
+from vendmarket.scenarios import drawn, load
 
 QUOTED = Context(3, {"cola": 100, "water": 60}, {"cola": 0.94, "water": 0.5})
 
@@ -109,3 +112,16 @@ def test_a_question_gets_an_answer_in_its_thread(supplier, question, answer):
     assert message["subject"] == "Re: Question"
     assert message["thread"] != message["message_id"]
     assert offer is None
+
+
+@pytest.mark.parametrize("name", ["vending", "vending-blind", "coffee", "arena"])
+def test_the_form_letter_for_a_quote_is_read_as_the_rules_would_read_it(name):
+    world, luck = drawn(load(name), 1), random.Random(1)
+    reader = Reader({id: [product.name, *product.aliases] for id, product in world.products.items()})
+    for _ in range(100):
+        names = luck.sample(list(world.products), luck.randint(1, min(12, len(world.products))))
+        goods = {product: int(10 ** luck.uniform(0, 5)) for product in names}
+        body, context = quote_requests.wording(goods), Context(1, luck.choice([{}, {names[0]: 5}]))
+        order = quote_requests.order_in_form(quote_requests.SUBJECT, body, world.products)
+        assert order.quantities == goods
+        assert [order] == reader.read("Enquiry", body, context)

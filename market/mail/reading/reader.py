@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 from ...config.schema import MAX_MONEY, MAX_UNITS
 from ..demands import demands_in
 from ..mailbox import topic_of
+from ..quote_requests import order_in_form
 from ..requests import (
     AccountQuery,
     AnyRequest,
@@ -73,6 +74,8 @@ class Reader:
 
     def read(self, subject: str, body: str, context: Context = NO_CONTEXT) -> list[AnyRequest]:
         """One request of each kind that it holds, in the order of the letter."""
+        if order := order_in_form(subject, body, self.products):
+            return [order]
         sentences = [sentence for sentence in sentences_in(body) if sentence.text]
         passages = labelled(self._vocabulary, sentences[:MAX_SENTENCES], context.rare)
         heading = Passage(subject, self._vocabulary.tokens(topic_of(subject)), set(), False)
