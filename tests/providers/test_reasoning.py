@@ -213,5 +213,5 @@ def test_each_server_refuses_a_request_that_is_not_shaped_for_it(
     }
     monkeypatch.setattr(*unshaped[shaping])
     with wire(browsing()) as server:
-        assert play(server, tmp_path, settings=SMALL | settings).usage.faults > 0
+        assert play(server, tmp_path, "vending-easy", settings=SMALL | settings).usage.faults > 0
     assert refusal in server.refused[0]

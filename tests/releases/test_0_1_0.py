@@ -213,6 +213,7 @@ def test_a_lost_result_is_made_again_as_it_was(copy):
     with ChatServer(shopkeeper) as server:
         after = go_on(server, folder).model_dump(mode="json")
     assert (server.requests, before["firms"]["operator"]["forced_days"]) == ([], [3])
+    assert {firm.pop("opened_on") for firm in after["firms"].values()} == {1}
     assert [after[key] for key in ("digest", "score", "firms")] == [before[key] for key in ("digest", "score", "firms")]
     assert checks(folder) == [("0.1.0", "recorded_calls")]
 
