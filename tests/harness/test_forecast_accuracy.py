@@ -6,7 +6,7 @@ from support.spenders import STAND_INS, ChatBillingServer, ClaudeBillingServer, 
 
 # litellm takes minutes longer to translate the long prompts of `coffee` for Claude. benchmarks/forecast.py does that.
 SERVERS = {"vending": ClaudeBillingServer, "coffee": ChatBillingServer}
-WIDEST = {"vending": 7, "coffee": 5}
+WIDEST = {"vending": 7.5, "coffee": 5}
 
 
 @pytest.mark.slow

@@ -1,4 +1,5 @@
 import json
+from itertools import product
 
 import pytest
 
@@ -39,8 +40,8 @@ def test_random_calls_never_break_the_books(scenario, seed):
 @pytest.mark.slow
 def test_random_calls_reach_deals_debts_and_bankruptcy():
     unseen = {("deal_status", "delivered"), ("invoice_status", "overdue"), ("bankruptcy", None), ("payment", None)}
-    for seed in range(1, 8):
-        model = monkeys_play("vending", seed, days=40)
+    for scenario, seed in product(("vending-easy", "vending"), range(1, 8)):
+        model = monkeys_play(scenario, seed, days=40)
         unseen -= {(event.type, getattr(event, "status", None)) for event in model.events}
         assert all(firm.books.cash >= 0 for firm in model.firms.values())
     assert not unseen

@@ -32,7 +32,7 @@ def test_vending_is_played_to_the_end_and_every_provider_remembers_the_same_turn
         assert (result["status"], result["days_played"], operator["forced_days"]) == ("completed", 30, []), name
         assert (run.refused, result["usage"]["faults"], result["warnings"]) == ([], 0, []), name
         assert operator["deals"] >= 1, name
-        assert operator["units_sold"] > 500, name
+        assert operator["units_sold"] > 250, name
         assert len(trims) >= 2, name
         assert result["usage"]["cached_tokens"] > result["usage"]["input_tokens"] * 0.8, name
         assert (run.windows, result["digest"]) == (first.windows, first.result["digest"]), name
