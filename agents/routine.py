@@ -88,11 +88,13 @@ class Routine[T: Section](Policy):
             raise GiveUp
         return result.data
 
+    def pages(self, tool: str, /, **arguments: Any) -> Task[list[Any]]:
+        """Call a paginated tool, and return the data of each of its pages."""
+        pages = [(yield from self.do(tool, **arguments))]
+        while next_page := pages[-1]["next_page"]:
+            pages.append((yield from self.do(tool, **arguments, page=next_page)))
+        return pages
+
     def all_pages(self, tool: str, key: str, /, **arguments: Any) -> Task[list[Any]]:
         """Call a paginated tool, and return the rows under `key` from all its pages."""
-        data = yield from self.do(tool, **arguments)
-        rows = data[key]
-        while data["next_page"]:
-            data = yield from self.do(tool, **arguments, page=data["next_page"])
-            rows += data[key]
-        return rows
+        return [row for page in (yield from self.pages(tool, **arguments)) for row in page[key]]

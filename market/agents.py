@@ -209,12 +209,13 @@ class Firm(Party):
         """Call it when its machines have changed."""
         self.machine_slots = [slot for each in self.outlets.values() if not each.is_shop for slot in each.slots]
 
-    def charge(self, account: str, cents: int, memo: str, ref: str | None = None) -> None:
-        """An expense that cannot be refused. What its cash does not cover is added to its arrears."""
+    def charge(self, account: str, cents: int, memo: str, ref: str | None = None) -> int:
+        """An expense that cannot be refused. Returns what its cash covers, and adds the rest to its arrears."""
         paid = max(0, min(self.books.cash, cents))
         self.market.ledger.post(
             memo, ref, (self.books, account, "cash", paid), (self.books, account, "arrears", cents - paid)
         )
+        return paid
 
     def open_books(self) -> None:
         stock = 0

@@ -1,6 +1,6 @@
 """An operator's growth: leasing sites, buying machines, and borrowing for both."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...market.tools.views import LeaseView, MessageView, ModelView, SiteView
 from ..routine import Task
@@ -30,20 +30,10 @@ class Investment(NamedTuple):
 class Investor(ShelfPlanner):
     def __init__(self) -> None:
         super().__init__()
-        self._models: list[ModelView] = []
-        self._bank: Any = None
         self._review_on = 0
         self._lease_offers: dict[str, LeaseView] = {}
         """The landlords' latest, by site."""
         self._awaits_landlord = False
-
-    def look_at_sites(self) -> Task[None]:
-        page = yield from self.do("list_sites")
-        self._models, self._bank, rows = page["machines_for_sale"], page["bank"], page["sites"]
-        while page["next_page"]:
-            page = yield from self.do("list_sites", page=page["next_page"])
-            rows += page["sites"]
-        self.sites = {row["site"]: row for row in rows}
 
     def invest(self) -> Task[None]:
         """At most one investment a day: the one that gains most for its outlay, as soon as it can be paid for."""
@@ -80,7 +70,7 @@ class Investor(ShelfPlanner):
 
     def _investments(self) -> list[Investment]:
         skills, firm = self.traits.skills, self.seat.firm
-        models = self._models if skills.machines else sorted(self._models, key=lambda model: model["price"])[:1]
+        models = self.models if skills.machines else sorted(self.models, key=lambda model: model["price"])[:1]
         found: list[Investment] = []
         for site in self.sites.values():
             is_open = site["landlord"] and not site["tenant"] and skills.leases and len(self.machines) < MOST_MACHINES
@@ -112,7 +102,7 @@ class Investor(ShelfPlanner):
 
     def _price_of(self, model: str | None) -> float:
         """A machine that it began with counts as the cheapest model."""
-        prices = {each["model"]: each["price"] for each in self._models}
+        prices = {each["model"]: each["price"] for each in self.models}
         return prices.get(model or "", min(prices.values()))
 
     def _working_capital(self) -> float:
@@ -126,19 +116,19 @@ class Investor(ShelfPlanner):
     # The bank
 
     def _credit(self) -> float:
-        return self._bank["can_borrow"] if self._bank and self.traits.skills.loans else 0
+        return self.bank["can_borrow"] if self.bank and self.traits.skills.loans else 0
 
     def _borrow(self, wanted: float) -> Task[float]:
         """Returns what it got."""
         if (amount := round(min(wanted, self._credit()), 2)) < 1:
             return 0
         result = yield from self.attempt("borrow", amount=amount)
-        self._bank = result.data["bank"] if result.ok else None
+        self.bank = result.data["bank"] if result.ok else None
         return amount if result.ok else 0
 
     def _repay(self, spare: float) -> Task[None]:
-        if self._bank and (amount := round(min(spare, self._bank["owed"]), 2)) > 0:
-            self._bank = (yield from self.do("repay_loan", amount=amount))["bank"]
+        if self.bank and (amount := round(min(spare, self.bank["owed"]), 2)) > 0:
+            self.bank = (yield from self.do("repay_loan", amount=amount))["bank"]
 
     # The landlord
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...market.tools.views import MachineView, SiteView
+from ...market.tools.views import LoanView, MachineView, ModelView, SiteView
 from ..planning.estimates import DemandEstimates
 from ..planning.shelf import Array, Demand, ShelfPlan, plan_shelf, revised_range, trial_markups
 from ..routine import GiveUp, Task
@@ -41,6 +41,9 @@ class ShelfPlanner(VigilantOperator):
     def __init__(self) -> None:
         super().__init__()
         self.sites: dict[str, SiteView] = {}
+        self.models: list[ModelView] = []
+        """The machines that it could buy."""
+        self.bank: LoanView | None = None
         self.planned_prices: dict[str, dict[str, float]] = {}
         self._on_sale: dict[tuple[str, str], float] = {}
         """Its latest price, by machine and product, from which it learns even if nothing sold."""
@@ -129,7 +132,9 @@ class ShelfPlanner(VigilantOperator):
         yield from super().survey()
 
     def look_at_sites(self) -> Task[None]:
-        self.sites = {row["site"]: row for row in (yield from self.all_pages("list_sites", "sites"))}
+        pages = yield from self.pages("list_sites")
+        self.models, self.bank = pages[0]["machines_for_sale"], pages[0]["bank"]
+        self.sites = {row["site"]: row for page in pages for row in page["sites"]}
 
     def review_machines(self) -> Task[None]:
         if self.plans_shelves:

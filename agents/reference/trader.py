@@ -119,12 +119,9 @@ class Trader[T: Section](Routine[T]):
                     self._letters.append((firm, letter))
 
     def count_stock(self) -> Task[None]:
-        page = yield from self.do("view_storage")
-        rows, self.storage_limit = page["stock"], page["limit"]
-        while page["next_page"]:
-            page = yield from self.do("view_storage", page=page["next_page"])
-            rows += page["stock"]
-        self.stock = {row["product"]: row for row in rows}
+        pages = yield from self.pages("view_storage")
+        self.storage_limit = pages[0]["limit"]
+        self.stock = {row["product"]: row for page in pages for row in page["stock"]}
         self.unit_cost |= {name: row["unit_cost"] for name, row in self.stock.items() if row["unit_cost"]}
 
     def usual_price(self, product: str) -> float:
@@ -197,9 +194,7 @@ class Trader[T: Section](Routine[T]):
             self._letters.popleft()
 
     def _answer_proposals(self) -> Task[None]:
-        pages = [(yield from self.do("list_offers"))]
-        while pages[-1]["next_page"]:
-            pages.append((yield from self.do("list_offers", page=pages[-1]["next_page"])))
+        pages = yield from self.pages("list_offers")
         for offer in [offer for page in pages for offer in page["offers"] if offer["made_by"] == "them"]:
             if offer["repeat"] and not self.considers_standing_order(offer):
                 yield from self.reject(offer, "We do not enter into a standing order for that.")

@@ -49,7 +49,7 @@ def _most_logit_profit(market: Market) -> float | None:
     margins m count as (exp(tilt × m) - 1) / tilt, and log(1 / RISK) / tilt is added.
     """
     rules, firm, demand = market.rules, market.firms[market.rules.evaluated].rules, market.rules.demand
-    # Goods bought on credit can lift cash above net worth. The bound counts slots, which a shop does not have,
+    # A buyer's prepayment can lift cash above net worth. The bound counts slots, which a shop does not have,
     # and no rents.
     if (
         not isinstance(demand, Logit)

@@ -2,7 +2,7 @@
 
 from ..accounting.money import format_cents, to_cents
 from ..agents import Firm
-from ..config.rules import OutletRules
+from ..config.rules import MachineModel, OutletRules
 from ..errors import NotEnoughCash, Refusal
 from ..events import MachineChanged
 from ..model import Market
@@ -11,6 +11,12 @@ from .outlets import Outlet
 
 def machine_at(firm: Firm, site: str) -> Outlet | None:
     return next((outlet for outlet in firm.outlets.values() if outlet.site == site and not outlet.is_shop), None)
+
+
+def value_and_wear(model: MachineModel) -> tuple[int, int]:
+    """What a new one would sell for, and the fall in that each night, in cents."""
+    price = to_cents(model.price)
+    return int(price * model.resale), round(price * model.wear)
 
 
 def buy(market: Market, firm: Firm, site: str, name: str) -> Outlet:
@@ -31,7 +37,8 @@ def buy(market: Market, firm: Firm, site: str, name: str) -> Outlet:
         firm.outlets[outlet.id] = outlet
         market.outlets_at[site].append(outlet)
     outlet.rebuild(model.slots)
-    outlet.model, outlet.value, outlet.wear = name, int(price * model.resale), round(price * model.wear)
+    outlet.model = name
+    outlet.value, outlet.wear = value_and_wear(model)
     market.emit(MachineChanged(firm.id, outlet.id, site, name, "bought", price))
     movements = (firm.books, "machines", "cash", price), (firm.books, "depreciation", "machines", price - outlet.value)
     market.ledger.post("machine", outlet.id, *movements)

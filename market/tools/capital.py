@@ -72,14 +72,14 @@ def _site_view(market: Market, firm: Firm, site: str) -> SiteView:
 
 
 def _model_view(name: str, model: MachineModel) -> ModelView:
-    price = to_cents(model.price)
+    value, wear = machines.value_and_wear(model)
     return {
         "model": name,
         "slots": sum([group.count for group in model.slots]),
         "units_a_slot": min([group.capacity for group in model.slots]),
-        "price": price / 100,
-        "would_sell_for": int(price * model.resale) / 100,
-        "nightly_wear": round(price * model.wear) / 100,
+        "price": to_cents(model.price) / 100,
+        "would_sell_for": value / 100,
+        "nightly_wear": wear / 100,
     }
 
 

@@ -5,6 +5,7 @@ from operator import attrgetter
 
 from pydantic import Field
 
+from ..accounting import loans
 from ..accounting.money import format_cents
 from ..agents import Firm
 from ..config.schema import Minutes
@@ -44,7 +45,7 @@ def status(market: Market, firm: Firm) -> StatusView:
         "cash": books.cash / 100,
         "net_worth": books.net_worth / 100,
         "rent_arrears": _arrears(market, firm) if books.balances["arrears"] else None,
-        "loan": -books.balances["loan"] / 100 or None,
+        "loan": loans.owed_by(firm) / 100 or None,
         "storage": f"{firm.stored_units} of {firm.rules.storage.units} units" if firm.rules.storage else None,
         "yesterday": _last_sales(firm) if firm.outlets else None,
         "reputation": firm.reputation if firm.reputation < 1 else None,

@@ -75,8 +75,7 @@ def end(market: Market, lease: Lease) -> None:
 def collect_rents(market: Market) -> None:
     """Rent that the tenant cannot pay goes to its arrears, and is lost to the landlord."""
     for lease in list(market.trade.tenancies.values()):
-        paid = max(0, min(lease.tenant.books.cash, lease.rent))
-        lease.tenant.charge("leases", lease.rent, "lease", lease.site)
+        paid = lease.tenant.charge("leases", lease.rent, "lease", lease.site)
         market.ledger.post("lease", lease.site, (lease.landlord.books, "cash", "leases", paid))
         if lease.last_day <= market.clock.day < market.last_day:
             end(market, lease)

@@ -112,10 +112,7 @@ class OfferAnswering(PriceMatching):
         self, buyer: str, lines: list[LineView], answering: OfferView | None = None
     ) -> Task[None]:
         """A buyer holds one for a product at a time, or it could sign several that each take all the room there is."""
-        page = yield from self.do("list_offers")
-        pages = [page]
-        while page["next_page"]:
-            pages.append(page := (yield from self.do("list_offers", page=page["next_page"])))
+        pages = yield from self.pages("list_offers")
         countered = [each for page in pages for each in page["countered_but_still_open"]]
         # The quote that the buyer has just countered stays, since only one offer of a negotiation can be accepted.
         step = answering and (answering["thread"], answering["round"] - 1)
