@@ -7,6 +7,7 @@ from operator import not_
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field, TypeAdapter
+from pydantic_core import to_json
 
 type MessageKind = Literal["chat", "offer", "counter", "accept", "reject", "withdraw", "claim", "lease", "notice"]
 type ClaimKind = Literal["shortfall", "return", "cancel", "break", "extension"]
@@ -58,8 +59,8 @@ class Event:
     minute: int = field(default=0, init=False)
 
     def to_line(self) -> bytes:
-        opening, to_json = _format_of(self.__class__)
-        return opening + to_json(self)[1:] + b"\n"
+        opening, serialise = _format_of(self.__class__)
+        return opening + serialise(self)[1:] + b"\n"
 
 
 @cache
@@ -84,6 +85,21 @@ class Acted(Event):
     """The kind of refusal. Like `missing`, it is logged only when it is set."""
     missing: Annotated[list[str] | None, Field(exclude_if=not_)] = None
     """The products for lack of which it was refused."""
+
+    def to_line(self) -> bytes:
+        """Half of all events are calls that succeeded, and a template writes those in half the time."""
+        if self.error is not None:
+            return Event.to_line(self)
+        firm, tool, arguments = _json_text(self.firm), _json_text(self.tool), to_json(self.arguments)
+        tokens, messages, acts = self.tokens, self.messages, b"true" if self.acts else b"false"
+        return _SUCCESSFUL_CALL % (self.id, self.day, self.minute, firm, tool, arguments, tokens, messages, acts)
+
+
+_json_text = cache(to_json)
+_SUCCESSFUL_CALL = (
+    b'{"type":"action","id":%d,"day":%d,"minute":%d,"firm":%s,"tool":%s,"arguments":%s,'
+    b'"tokens":%d,"messages":%d,"acts":%s,"error":null}\n'
+)
 
 
 @dataclass(slots=True)

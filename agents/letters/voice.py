@@ -40,7 +40,14 @@ def phrases_of(voice: str) -> dict[str, Template]:
 def phrase(voice: str, key: str, **fields: object) -> str:
     """A float is written as money."""
     written = {name: f"{value:.2f}" if isinstance(value, float) else value for name, value in fields.items()}
-    return phrases_of(voice)[key].substitute(written)
+    return _format_string(voice, key).format_map(written)
+
+
+@cache
+def _format_string(voice: str, key: str) -> str:
+    """It fills in several times faster than a template."""
+    template = phrases_of(voice)[key]
+    return template.substitute({name: f"{{{name}}}" for name in template.get_identifiers()})
 
 
 def listed(names: Iterable[str]) -> str:

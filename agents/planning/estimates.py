@@ -31,6 +31,16 @@ class _Record:
         """Summed over the units sold, less 1 for each."""
         self.exposure = np.zeros((products, len(SLOPES)))
         """For each slope, the visitors who would have bought as much at the usual price."""
+        self.new: list[tuple[int, float, float, float]] = []
+        """The row, markup, units and visitors of sales that are not yet in those totals."""
+
+    def add_up(self) -> None:
+        if self.new:
+            rows, markups, units, visitors = map(np.array, zip(*self.new, strict=True))
+            np.add.at(self.units, rows, units)
+            np.add.at(self.markups, rows, units * (markups - 1))
+            np.add.at(self.exposure, rows, visitors[:, None] * np.exp(np.outer(1 - markups, SLOPES)))
+            self.new = []
 
 
 class DemandEstimates:
@@ -45,43 +55,44 @@ class DemandEstimates:
         """By outlet, until the evidence changes."""
 
     def observe(self, outlet: str, row: int, markup: float, units: float, visitors: float, sold_out: bool) -> None:
-        record, units = self._records[outlet], units * (SOLD_OUT if sold_out else 1)
+        self._records[outlet].new.append((row, markup, units * (SOLD_OUT if sold_out else 1), visitors))
         self._beliefs.clear()
-        record.units[row] += units
-        record.markups[row] += units * (markup - 1)
-        record.exposure[row] += visitors * np.exp(SLOPES * (1 - markup))
 
     def forget(self, share: float) -> None:
         """Give all earlier sales that much less weight, since tastes may have changed."""
         self._beliefs.clear()
         for record in self._records.values():
+            record.add_up()
             for evidence in (record.units, record.markups, record.exposure):
                 evidence *= 1 - share
 
     def demand(self, outlet: str) -> Demand:
         if outlet not in self._beliefs:
-            self._beliefs[outlet] = self._posterior(outlet)
+            self._records[outlet].add_up()
+            self._beliefs = self._posteriors()
         return self._beliefs[outlet]
 
-    def _posterior(self, outlet: str) -> Demand:
-        record, prior = self._records[outlet], self._prior_levels(outlet)
-        shape, rate = PRIOR_SALES + record.units, record.exposure + (PRIOR_SALES / prior)[:, None]
-        evidence = _LOG_PRIOR - np.outer(record.markups, SLOPES) - shape[:, None] * np.log(rate)
+    def _posteriors(self) -> dict[str, Demand]:
+        """All outlets at once. Each array's axes are outlet, product and slope."""
+        for record in (records := self._records.values()):
+            record.add_up()
+        units, markups, exposure = map(np.array, zip(*[(r.units, r.markups, r.exposure) for r in records], strict=True))
+        prior = self._prior_levels(units, exposure[..., _MIDDLE])
+        shape, rate = (PRIOR_SALES + units)[..., None], exposure + (PRIOR_SALES / prior)[..., None]
+        evidence = _LOG_PRIOR - markups[..., None] * SLOPES - shape * np.log(rate)
         if self._alike:
             from_sales = evidence - _LOG_PRIOR
-            evidence += self._alike * (from_sales.sum(axis=0) - from_sales)
-        weights = np.exp(evidence - evidence.max(axis=1, keepdims=True))
-        weights /= weights.sum(axis=1, keepdims=True)
+            evidence += self._alike * (from_sales.sum(axis=1, keepdims=True) - from_sales)
+        weights = np.exp(evidence - evidence.max(axis=2, keepdims=True))
+        weights /= weights.sum(axis=2, keepdims=True)
         slope_variance = weights @ np.square(_LOG_SLOPES) - np.square(weights @ _LOG_SLOPES)
-        return Demand((weights * shape[:, None] / rate) @ _CURVES, shape**-0.5, np.sqrt(slope_variance.clip(0)))
+        beliefs = (weights * shape / rate) @ _CURVES, shape[..., 0] ** -0.5, np.sqrt(slope_variance.clip(0))
+        return dict(zip(self._records, map(Demand, *beliefs), strict=True))
 
-    def _prior_levels(self, outlet: str) -> Array:
-        """The outlet's average product, moved part of the way to how each product does in the other outlets."""
-        units = np.array([each.units for each in self._records.values()])
-        exposure = np.array([each.exposure[:, _MIDDLE] for each in self._records.values()])
+    def _prior_levels(self, units: Array, exposure: Array) -> Array:
+        """Each outlet's average product, moved part of the way to how each product does in the other outlets."""
         overall = (units.sum() + 20) / (exposure.sum() + 20 / self._first_guess)
-        averages = (units.sum(axis=1) + 20) / (exposure.sum(axis=1) + 20 / overall)
-        own = list(self._records).index(outlet)
-        expected = exposure * averages[:, None]
-        elsewhere = (units.sum(axis=0) - units[own] + 10) / (expected.sum(axis=0) - expected[own] + 10)
-        return averages[own] * np.sqrt(elsewhere)
+        averages = ((units.sum(axis=1) + 20) / (exposure.sum(axis=1) + 20 / overall))[:, None]
+        expected = exposure * averages
+        elsewhere = (units.sum(axis=0) - units + 10) / (expected.sum(axis=0) - expected + 10)
+        return averages * np.sqrt(elsewhere)

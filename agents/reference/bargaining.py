@@ -94,7 +94,11 @@ class SupplierTraits(Section):
         yield "surcharges", "product", self.surcharges, rules.products
 
     def break_for(self, units: int) -> float:
-        return max((share for least, share in self.breaks if units >= least), default=0)
+        best = 0
+        for least, share in self.breaks:
+            if units >= least and share > best:
+                best = share
+        return best
 
     @model_validator(mode="after")
     def _check_concessions(self) -> Self:
@@ -106,7 +110,7 @@ class SupplierTraits(Section):
 
     def price(self, cost: float, stock_share: float, conceded: float) -> float:
         """The unit price, given its stock as a share of the target and the share of the discount conceded."""
-        surcharge = 1 + self.scarcity * max(0, 1 - stock_share)
+        surcharge = 1 + self.scarcity * (1 - stock_share) if stock_share < 1 else 1
         return math.ceil(cost * surcharge * (self.markup - (self.markup - self.reserve) * conceded) * 100 - 1e-9) / 100
 
     def concession(self, rounds: int, order_value: float, past_spend: float) -> float:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from ...market.mail.form_letters import shortage_in_form
 from ...market.mail.reading import Context
 from ...market.mail.requests import Shortage
 from ...market.tools.views import LineView, MessageView, OfferView
@@ -25,7 +26,8 @@ class NewsFollower(Investor):
     def on_message(self, message: MessageView) -> None:
         super().on_message(message)
         if self.traits.skills.news and (message["kind"], message["subject"]) == ("notice", "News"):
-            for request in self.reader.read("", message["body"], Context(self.seat.day)):
+            warning = shortage_in_form(message["body"], self.products)
+            for request in [warning] if warning else self.reader.read("", message["body"], Context(self.seat.day)):
                 if isinstance(request, Shortage):
                     self.heed(request)
 

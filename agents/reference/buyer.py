@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from ...market.config.schema import Count, Days, Section, Share
-from ...market.mail import quote_requests
+from ...market.mail import form_letters
 from ...market.tools.views import ContactView, LineView, MessageView, OfferView
 from ..routine import Task
 from .order_split import Choice, split_order
@@ -93,8 +93,8 @@ class Buyer[T: BuyerTraits](Purchaser[T]):
             return
         self._quotes, self._awaited, self._bids, self._wanted = {}, set(), {}, wanted
         for supplier, order in self._inquiries(wanted).items():
-            body = quote_requests.wording(order)
-            if (yield from self.send_to(supplier, "send_message", subject=quote_requests.SUBJECT, body=body)):
+            body = form_letters.quote_request(order)
+            if (yield from self.send_to(supplier, "send_message", subject=form_letters.QUOTE_SUBJECT, body=body)):
                 self._awaited.add(supplier)
         yield from self._await_replies()
         orders = yield from self._choose_suppliers(wanted, budget)

@@ -1,7 +1,7 @@
 """Running vending machines: estimate demand from sales, choose the assortment, set prices, restock and reorder."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from ...market.tools.views import MachineView, SalesView, ShelfView, SlotView
 from ..routine import Task
@@ -21,10 +21,14 @@ class MachineOperator(Buyer[OperatorTraits]):
         """The rest of today's round."""
         self.in_storage: dict[str, int] = {}
         """The units that are left for it."""
+        self._loaded: Counter[str] = Counter()
+        """The units of each product in its machines, at the last survey."""
         self.assortment: dict[str, list[str]] = {}
         """The products that each machine should hold."""
         self.rates: dict[tuple[str, str], float] = {}
         """Estimated units sold a day, by machine and product."""
+        self._needs: dict[str, float] = {}
+        """Those rates summed by product, until the next survey."""
         self.rival_shelves: list[ShelfView] = []
         self.rival_prices: dict[tuple[str, str], float] = {}
         """The cheapest rival's price, by site and product."""
@@ -35,9 +39,12 @@ class MachineOperator(Buyer[OperatorTraits]):
         """Prices that a letter asked for, by machine and product. Each holds for one day."""
 
     def survey(self) -> Task[None]:
-        self.unvisited = []
+        self.unvisited, self._needs = [], {}
         yield from self.count_stock()
         self.machines = {row["machine"]: row for row in (yield from self.all_pages("view_machines", "machines"))}
+        self._loaded = Counter()
+        for slot in [slot for machine in self.machines.values() for slot in machine["slots"]]:
+            self._loaded[slot["product"]] += slot["units"]
         self.assortment = {name: products for name, products in self.assortment.items() if name in self.machines}
         yield from self.review_machines()
         yield from self.watch_rivals()
@@ -58,8 +65,8 @@ class MachineOperator(Buyer[OperatorTraits]):
         self.rival_prices = {}
         for shelf in self.rival_shelves:
             for product, price in shelf["prices"].items():
-                key = shelf["site"], product
-                self.rival_prices[key] = min(price, self.rival_prices.get(key, price))
+                if price < self.rival_prices.get(key := (shelf["site"], product), math.inf):
+                    self.rival_prices[key] = price
 
     def _learn_from_sales(self) -> Task[None]:
         sales: list[SalesView] = yield from self.all_pages("view_sales", "sales", days=14)
@@ -165,7 +172,10 @@ class MachineOperator(Buyer[OperatorTraits]):
         return min(capacity, math.ceil(self.rate(machine, product) * self.days_to_cover(product)))
 
     def daily_need(self, product: str) -> float:
-        return sum([self.rate(machine, product) for machine, each in self.assortment.items() if product in each])
+        if product not in self._needs:
+            machines = [machine for machine, products in self.assortment.items() if product in products]
+            self._needs[product] = sum([self.rate(machine, product) for machine in machines])
+        return self._needs[product]
 
     def days_to_cover(self, product: str) -> float:
         """The days of sales that it buys at a time: fewer for fresh goods."""
@@ -180,9 +190,7 @@ class MachineOperator(Buyer[OperatorTraits]):
 
     def shortfall(self, product: str) -> int:
         """The units that would bring its stock up to its target, and that it could sell before the run ends."""
-        need, held = self.daily_need(product), self.position(product)
-        slots = (slot for machine in self.machines.values() for slot in machine["slots"])
-        loaded = sum([slot["units"] for slot in slots if slot["product"] == product])
+        need, held, loaded = self.daily_need(product), self.position(product), self._loaded[product]
         days_left = self.seat.last_day - self.seat.day
         target = need * self.days_to_cover(product) - (loaded / 2 if self._is_fresh(product) else 0)
         return int(min(target, need * days_left - loaded) - held)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from ...market.config.schema import MAX_UNITS
 from ...market.mail.demands import invoices_in
+from ...market.mail.form_letters import shortage_in_form
 from ...market.mail.reading import Context
 from ...market.mail.requests import Bid, Goods, Order, Proposal, Question, Remark, Request, Shortage
 from ...market.tools.views import ContactView, LineView, MessageView
@@ -45,15 +46,19 @@ class RivalCorrespondent(SurplusTrader, Replier[OperatorTraits]):
         )
 
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
-        """A supplier's news needs no reply, and its reminders no reading, since bills are paid from the books."""
-        if self.sells_to_us(firm) and "?" not in letter["body"] and invoices_in(letter["subject"]):
-            return
+        """A supplier's news needs no reply. Its bills and bank details need no reading, since the books have both."""
+        body = letter["body"]
+        if self.sells_to_us(firm) and "?" not in body:
+            if warning := shortage_in_form(body, self.products):
+                self.heed(warning)
+            if warning or invoices_in(letter["subject"]) or "ACC-" in body:
+                return
         if not (exchange := self.open_exchange(firm, letter)):
             return
         if self.sells_to_us(firm):
             if warning := exchange.find(Shortage):
                 self.heed(warning)
-            if "?" not in letter["body"] and not exchange.asks("sell", "needs", "order"):
+            if "?" not in body and not exchange.asks("sell", "needs", "order"):
                 return
         self.check_time_to_answer()
         yield from self.count_stock()

@@ -5,7 +5,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-THRESHOLDS = 50_000, 20
+THRESHOLDS = 250_000, 20
 
 
 def collect_rarely() -> None:

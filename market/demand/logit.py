@@ -4,7 +4,7 @@ import datetime
 import math
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from random import Random
 from typing import Annotated
@@ -139,12 +139,7 @@ class Logit(Demand):
             market.emit(Visited(site, customers))
             market.visitors[site] = customers
             shelves = _SiteDay(self, market, site, outlets)
-            draw = luck.random
-            for _ in range(customers if shelves.chance_of_sale else 0):
-                # Three draws each, used or not, so that a customer is the same person in every run on this seed.
-                whether, what, where = draw(), draw(), draw()
-                if whether < shelves.chance_of_sale:
-                    shelves.serve(what, where)
+            shelves.serve(customers, luck.random)
             for outlet in outlets:
                 outlet.book_sales(shelves.sold)
 
@@ -153,8 +148,8 @@ class _SiteDay:
     """What is on offer at one site during one day. When a slot sells out, later customers choose from the rest."""
 
     def __init__(self, demand: Logit, market: Market, site: str, outlets: list[Outlet]) -> None:
-        self.sold: dict[Slot, int] = {}
-        self._taken: dict[Pile, int] = {}
+        self.sold: defaultdict[Slot, int] = defaultdict(int)
+        self._taken: defaultdict[Pile, int] = defaultdict(int)
         self._loyalty = demand.loyalty
         appeal = demand.appeal_at(market.rules, site, market.weather)
         self._appeal = list(appeal.values())
@@ -174,26 +169,35 @@ class _SiteDay:
             for product, slot, effect in offers:
                 weights_of[product][slot] = (standing * effect) ** (1 / demand.loyalty)
         self._nests = [self._nest(index) for index in range(len(appeal))]
-        self._add_up()
 
-    def serve(self, what: float, where: float) -> None:
-        index = bisect(self._cumulative, what * self._cumulative[-1])
-        _, slots, cumulative = self._nests[index]
-        slot = slots[bisect(cumulative, where * cumulative[-1])]
-        self.sold[slot] = self.sold.get(slot, 0) + 1
-        self._taken[slot.pile] = taken = self._taken.get(slot.pile, 0) + 1
-        if taken == slot.pile.units:
-            # A firm's shops all sell from its one store, so they sell out together.
-            self._weights[index] = {each: w for each, w in self._weights[index].items() if each.pile is not slot.pile}
-            self._nests[index] = self._nest(index)
-            self._add_up()
+    def serve(self, customers: int, draw: Callable[[], float]) -> None:
+        sold, taken, nests = self.sold, self._taken, self._nests
+        chance_of_sale, odds = self._odds()
+        for _ in range(customers if chance_of_sale else 0):
+            # Three draws each, used or not, so that a customer is the same person in every run on this seed.
+            whether, what, where = draw(), draw(), draw()
+            if whether >= chance_of_sale:
+                continue
+            index = bisect(odds, what * odds[-1])
+            _, slots, weights = nests[index]
+            slot = slots[bisect(weights, where * weights[-1])]
+            sold[slot] += 1
+            taken[pile := slot.pile] += 1
+            if taken[pile] == pile.units:
+                # A firm's shops all sell from its one store, so they sell out together.
+                self._weights[index] = {each: w for each, w in self._weights[index].items() if each.pile is not pile}
+                nests[index] = self._nest(index)
+                chance_of_sale, odds = self._odds()
 
     def _nest(self, index: int) -> tuple[float, list[Slot], list[float]]:
         """A product's odds, the slots that have it, and the running total of their weights."""
         weights = self._weights[index]
+        if not weights:
+            return 0.0, [], []
         odds = self._appeal[index] * sum(weights.values()) ** self._loyalty
         return odds, list(weights), list(accumulate(weights.values()))
 
-    def _add_up(self) -> None:
-        self._cumulative = list(accumulate([odds for odds, _, _ in self._nests])) or [0.0]
-        self.chance_of_sale = self._cumulative[-1] / (1 + self._cumulative[-1])
+    def _odds(self) -> tuple[float, list[float]]:
+        """The chance that a customer buys, and the running total of the products' odds."""
+        odds = list(accumulate([odds for odds, _, _ in self._nests])) or [0.0]
+        return odds[-1] / (1 + odds[-1]), odds

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -38,6 +39,7 @@ class Directory:
         return party if party and party.is_listed else None
 
 
+@lru_cache(maxsize=1_024)
 def address_in(header: str) -> str:
     """The address in a header such as `Ann Lee <ann@example.org>`, which may be just the address."""
     return header.rpartition("<")[2].strip("> \t\r\n").casefold()

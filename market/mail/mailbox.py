@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from ..events import MailRead, MessageKind
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 _REPLY_MARKS = re.compile(r"(?:(?:re|fwd?): ?)+", re.IGNORECASE)
 
 
+@lru_cache(maxsize=256)
 def topic_of(subject: str) -> str:
     """Without any "Re:" or "Fwd:" in front."""
     return subject[marks.end() :] if (marks := _REPLY_MARKS.match(subject)) else subject

@@ -45,13 +45,13 @@ class Request(BaseModel):
     kind: Any
     words: str = ""
     """The sentence that asks it."""
-    products: list[str] = []
+    products: list[str] = Field(default_factory=list)
     """Those that it is about."""
-    unknown_goods: list[str] = []
+    unknown_goods: list[str] = Field(default_factory=list)
     """Goods that are none of the products, in the writer's words."""
-    ids: list[str] = []
+    ids: list[str] = Field(default_factory=list)
     """Offers, deals, invoices, standing orders and bank accounts that it names."""
-    firms: list[str] = []
+    firms: list[str] = Field(default_factory=list)
     """The ids of third firms that it names."""
 
     def products_named(self) -> set[str]:
@@ -63,20 +63,20 @@ class Order(Request):
     """Orders stated quantities, or asks for a quote on them. A forecast or a past order is none."""
 
     kind: Literal["order"] = "order"
-    quantities: Quantities = {}
+    quantities: Quantities = Field(default_factory=dict)
     of_everything: Count | None = None
     """Units of every product that the recipient sells."""
     basis: Literal["new", "amend", "repeat"] = "new"
     """`amend` changes the last quote, and `repeat` the last purchase. The lines not named stay."""
-    more: dict[str, Annotated[int, Field(ge=-MAX_UNITS, le=MAX_UNITS)]] = {}
+    more: dict[str, Annotated[int, Field(ge=-MAX_UNITS, le=MAX_UNITS)]] = Field(default_factory=dict)
     """Units on top of that quote or purchase, or off it."""
     factor: Factor = 1
     """By how much that quote or purchase is multiplied."""
-    factors: dict[str, Factor] = {}
+    factors: dict[str, Factor] = Field(default_factory=dict)
     """The same for single products, as in "twice the water"."""
-    without: list[str] = []
+    without: list[str] = Field(default_factory=list)
     """Products that are not wanted."""
-    unclear: list[str] = []
+    unclear: list[str] = Field(default_factory=list)
     """Products that are wanted, but with no number of single units."""
     delivery_day: SomeDays | None = None
 
@@ -93,7 +93,7 @@ class StandingOrder(Request):
     """Proposes or asks about a recurring order."""
 
     kind: Literal["standing"] = "standing"
-    quantities: Quantities = {}
+    quantities: Quantities = Field(default_factory=dict)
     """In each delivery."""
     every_days: SomeDays | None = None
     deliveries: SomeDays | None = None
@@ -107,7 +107,7 @@ class Bid(Request):
     """Proposes a price. With no figure, it only asks for a lower one."""
 
     kind: Literal["bid"] = "bid"
-    prices: Prices = {}
+    prices: Prices = Field(default_factory=dict)
     share_off: Share | None = None
     total: Price | None = None
 
@@ -116,7 +116,7 @@ class RivalQuote(Request):
     """Says that another seller is cheaper, or gives proof of its quote."""
 
     kind: Literal["rival_quote"] = "rival_quote"
-    prices: Prices = {}
+    prices: Prices = Field(default_factory=dict)
     total: Price | None = None
 
 
@@ -124,8 +124,8 @@ class Goods(Request):
     """Offers goods to the recipient: for sale, or back for a refund or a swap."""
 
     kind: Literal["sell", "return"]
-    quantities: Quantities = {}
-    prices: Prices = {}
+    quantities: Quantities = Field(default_factory=dict)
+    prices: Prices = Field(default_factory=dict)
     from_day: SomeDays | None = None
     """On which the writer can first deliver."""
 

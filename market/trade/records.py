@@ -35,21 +35,18 @@ class Terms:
     schedule: Schedule | None = None
     """In a standing order, the lines, total and delivery day are those of the first delivery."""
     total: int = field(init=False)
+    units: int = field(init=False)
     delivery_fee: int = field(init=False)
     """On top of the total. The buyer pays it to the carrier when the goods arrive."""
 
     def __post_init__(self) -> None:
-        self.total = total_of(self.lines)
+        self.total, self.units = total_of(self.lines), sum([line.quantity for line in self.lines])
         shipping = self.seller.rules.shipping
         self.delivery_fee = to_cents(shipping.fee) if shipping.fee and not 0 < shipping.free_from <= self.units else 0
 
     @property
     def in_advance(self) -> bool:
         return not (self.payment_days or self.invoiced)
-
-    @property
-    def units(self) -> int:
-        return sum([line.quantity for line in self.lines])
 
     @property
     def last_delivery_day(self) -> int:

@@ -4,7 +4,8 @@ import pytest
 
 from support.game import QUIET, Game
 from support.phrases import phrases_in
-from vendmarket.market.mail import quote_requests
+from vendmarket.agents.letters.voice import listed, phrase, voice_names
+from vendmarket.market.mail import form_letters
 from vendmarket.market.mail.reading import Context, Reader
 from vendmarket.market.mail.requests import Bid, Order, RivalQuote, StandingOrder
 from vendmarket.scenarios import drawn, load
@@ -121,7 +122,17 @@ def test_the_form_letter_for_a_quote_is_read_as_the_rules_would_read_it(name):
     for _ in range(100):
         names = luck.sample(list(world.products), luck.randint(1, min(12, len(world.products))))
         goods = {product: int(10 ** luck.uniform(0, 5)) for product in names}
-        body, context = quote_requests.wording(goods), Context(1, luck.choice([{}, {names[0]: 5}]))
-        order = quote_requests.order_in_form(quote_requests.SUBJECT, body, world.products)
+        body, context = form_letters.quote_request(goods), Context(1, luck.choice([{}, {names[0]: 5}]))
+        order = form_letters.order_in_form(form_letters.QUOTE_SUBJECT, body, world.products)
         assert order.quantities == goods
         assert [order] == reader.read("Enquiry", body, context)
+
+
+@pytest.mark.parametrize("voice", voice_names())
+def test_a_warning_of_a_shortage_is_read_without_the_classifier_as_it_would_be_with_it(voice):
+    products = {name: [] for name in ("cola", "orange_juice", "water", "chips")}
+    for named in (["cola"], ["water", "orange_juice"], ["chips", "cola", "water"]):
+        body = phrase(voice, "news.shortage", products=listed(named), first=5, last=14)
+        quick, full = form_letters.shortage_in_form(body, products), Reader(products).read("", body)[0]
+        assert (quick.products, quick.first_day, quick.last_day) == (full.products, 5, 14) == (named, 5, full.last_day)
+    assert not form_letters.shortage_in_form("Nothing will be in short supply from day 5 to day 14.", products)

@@ -160,7 +160,7 @@ class OfferAnswering(PriceMatching):
         """The lines that it would accept: the buyer's own, or else its counter."""
         bids = {line["product"]: line["unit_price"] for line in offer["lines"] if line["product"] in goods}
         bid = total_of(lines_of(goods, bids))
-        improved = haggle.record_bid(share := bid / total_of(self.priced(goods)), self.traits)
+        improved = haggle.record_bid(share := bid / self.list_value(goods), self.traits)
         ask = self.no_dearer_than_quoted(
             exchange, self.quote(record, goods, haggle.rounds, offer["repeat"]), offer["repeat"]
         )

@@ -290,7 +290,7 @@ class OrderTaking(OfferAnswering):
                 self.say_how_to_bid(exchange)
             return before
         bid_for = {name: goods[name] for name in named}
-        share = total_of(lines_of(bid_for, named)) / total_of(self.priced(bid_for))
+        share = total_of(lines_of(bid_for, named)) / self.list_value(bid_for)
         if not self.may_concede(exchange.firm):
             exchange.say("quote.bid_once_a_day")
             return before

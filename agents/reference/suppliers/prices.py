@@ -12,7 +12,7 @@ from ...routine import Task
 from ..bargaining import SupplierTraits
 from ..replies import Replier
 from ..restocking import Stockist
-from ..trader import lines_of, total_of
+from ..trader import total_of
 from .accounts import Account
 
 LEAST_DELIVERIES = 3
@@ -58,7 +58,10 @@ class Quoting(Stockist, Replier[SupplierTraits]):
 
     def is_scarce(self, product: str) -> bool:
         today = self.seat.day
-        return any(each.first_day <= today <= each.last_day and product in each.products for each in self.shortages)
+        for shortage in self.shortages:
+            if shortage.first_day <= today <= shortage.last_day and product in shortage.products:
+                return True
+        return False
 
     def free_stock(self, product: str) -> int:
         """What it could sell today. A maker whose line has stopped sells none."""
@@ -118,11 +121,16 @@ class Quoting(Stockist, Replier[SupplierTraits]):
 
     def priced(self, goods: Mapping[str, int], conceded: float = 0) -> list[LineView]:
         """For any buyer. With nothing conceded, these are its list prices."""
-        prices = {
-            name: self.traits.price(self._cost(name), self.shippable(name) / self.targets[name], conceded)
-            for name in goods
-        }
-        return lines_of(goods, prices)
+        return [
+            {"product": name, "quantity": units, "unit_price": self._price(name, conceded)}
+            for name, units in goods.items()
+        ]
+
+    def list_value(self, goods: Mapping[str, int]) -> float:
+        return sum([units * self._price(name, conceded=0) for name, units in goods.items()])
+
+    def _price(self, product: str, conceded: float) -> float:
+        return self.traits.price(self._cost(product), self.shippable(product) / self.targets[product], conceded)
 
     def priced_for(self, buyer: str, goods: Mapping[str, int], conceded: float, is_standing: bool) -> list[LineView]:
         """With what this buyer has been promised: a matched price, goodwill, or a standing order's discount."""
@@ -142,7 +150,7 @@ class Quoting(Stockist, Replier[SupplierTraits]):
         self, record: ContactView, goods: Mapping[str, int], rounds: int, repeat: RepeatView | None
     ) -> list[LineView]:
         """A standing order counts as one large order."""
-        value = total_of(self.priced(goods)) * (repeat["deliveries"] if repeat else 1)
+        value = self.list_value(goods) * (repeat["deliveries"] if repeat else 1)
         conceded = self.traits.concession(rounds, value, record["you_sold"])
         return self.priced_for(record["id"], goods, conceded, is_standing=bool(repeat))
 

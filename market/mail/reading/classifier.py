@@ -5,7 +5,8 @@ and the rest in double precision. So two machines read a letter alike, and a rep
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache
+from itertools import accumulate, batched
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ ROLES = ("", "want", "give", "bid", "rival", "no")
 HEADS, LAYERS, LARGEST_WEIGHT = 12, 6, 63
 MAX_PIECES = 256
 """The rest of a longer sentence is not classified."""
+BATCH, MAX_REMEMBERED = 8, 5_000
 
 
 class Classified(NamedTuple):
@@ -55,29 +57,29 @@ class Classifier:
             name: each.astype(np.float32 if each.dtype == np.int8 else np.float64) for name, each in stored.items()
         }
 
-    def classify(self, words: Sequence[str]) -> Classified:
-        pieces, starts, own = self._pieces.of(words)
+    def classify(self, sentences: Sequence[Sequence[str]]) -> list[Classified]:
+        """Fetching the weights takes half the time, so the sentences go through together. None affects another."""
+        cut = [self._pieces.of(words) for words in sentences]
+        ends = list(accumulate(len(pieces) for pieces, _, _ in cut))[:-1]
+        pieces = [piece for each, _, _ in cut for piece in each]
+        places = [place for each, _, _ in cut for place in range(len(each))]
         vectors = self._vectors[pieces] * self._weights["vectors.scale"][pieces]
-        positions = self._weights["positions"][: len(pieces)] * self._weights["positions.scale"][: len(pieces)]
+        positions = self._weights["positions"][places] * self._weights["positions.scale"][places]
         states = self._normalised("input", vectors + positions)
         for layer in range(LAYERS):
-            states = self._normalised(f"{layer}.attended", states + self._attention(layer, states))
-            hidden = self._linear(f"{layer}.expand", states)
-            hidden *= 1 + np.tanh(0.7978845608 * (hidden + 0.044715 * hidden * hidden * hidden))
-            states = self._normalised(f"{layer}.output", states + self._linear(f"{layer}.reduce", hidden / 2))
+            projected = np.split(self._linear(f"{layer}.project", states), ends)
+            attended = self._linear(f"{layer}.combine", np.concatenate([_attention(each) for each in projected]))
+            states = self._normalised(f"{layer}.attended", states + attended)
+            hidden = _gelu(self._linear(f"{layer}.expand", states))
+            states = self._normalised(f"{layer}.output", states + self._linear(f"{layer}.reduce", hidden))
+        return [self._heads(each, *where) for each, (_, *where) in zip(np.split(states, ends), cut, strict=True)]
+
+    def _heads(self, states: np.ndarray, starts: list[int], own: int) -> Classified:
         scores = self._linear("mean", states[own:].mean(axis=0)) + self._linear("peak", states[own:]).max(axis=0)
         chances = 1 / (1 + np.exp(-scores))
         roles = self._linear("roles", states[starts]) + self._linear("roles_by_label", chances)
         labels = {label: chance for label, chance in zip(self._labels, chances.tolist(), strict=True) if chance > 0.05}
         return Classified(labels, roles)
-
-    def _attention(self, layer: int, states: np.ndarray) -> np.ndarray:
-        projected = self._linear(f"{layer}.project", states).reshape(len(states), 3, HEADS, -1)
-        queries, keys, values = projected.transpose(1, 2, 0, 3)
-        scores = queries @ keys.transpose(0, 2, 1) / np.sqrt(queries.shape[-1])
-        shares = np.exp(scores - scores.max(axis=-1, keepdims=True))
-        mixed = shares / shares.sum(axis=-1, keepdims=True) @ values
-        return self._linear(f"{layer}.combine", mixed.transpose(1, 0, 2).reshape(len(states), -1))
 
     def _linear(self, name: str, values: np.ndarray) -> np.ndarray:
         # Single precision holds any sum of up to 2 ** 24 exactly.
@@ -91,12 +93,42 @@ class Classifier:
         return scaled * self._weights[f"{name}.weight"] + self._weights[f"{name}.bias"]
 
 
+def _attention(projected: np.ndarray) -> np.ndarray:
+    queries, keys, values = projected.reshape(len(projected), 3, HEADS, -1).transpose(1, 2, 0, 3)
+    scores = queries @ keys.transpose(0, 2, 1) / np.sqrt(queries.shape[-1])
+    shares = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    mixed = shares / shares.sum(axis=-1, keepdims=True) @ values
+    return mixed.transpose(1, 0, 2).reshape(len(projected), -1)
+
+
+def _gelu(values: np.ndarray) -> np.ndarray:
+    """In place, since fresh arrays of this size cost more than the arithmetic."""
+    gate = 0.044715 * values
+    gate *= values
+    gate *= values
+    gate += values
+    gate *= 0.7978845608
+    np.tanh(gate, out=gate)
+    gate += 1
+    gate *= values
+    gate /= 2
+    return gate
+
+
 @cache
 def _shipped() -> Classifier:
     return Classifier(WEIGHTS)
 
 
-@lru_cache(maxsize=5_000)
-def classify(words: tuple[str, ...]) -> Classified:
-    """Numbers and names are only classes here, so letters that rules write are nearly always in the cache."""
-    return _shipped().classify(words)
+_remembered: dict[tuple[str, ...], Classified] = {}
+
+
+def classify(sentences: Sequence[tuple[str, ...]]) -> list[Classified]:
+    """Numbers and names are only classes here, so the sentences that rules write have nearly always been seen."""
+    found = {words: seen for words in sentences if (seen := _remembered.get(words))}
+    for new in batched([words for words in dict.fromkeys(sentences) if words not in found], BATCH):
+        found.update(zip(new, _shipped().classify(new), strict=True))
+    if len(_remembered) > MAX_REMEMBERED:
+        _remembered.clear()
+    _remembered.update(found)
+    return [found[words] for words in sentences]

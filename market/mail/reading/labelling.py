@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import get_args
 
 from ..requests import Question
-from .classifier import ROLES, classify
+from .classifier import ROLES, Classified, classify
 from .cues import certain_role, impossible_roles, is_set_aside, likely_role
 from .figures import Passage, is_filler
 from .keywords import labels_by_keyword, labels_ruled_out
@@ -47,7 +47,9 @@ def labelled(names: Vocabulary, sentences: Sequence[Sentence], rare: Collection[
         return [_as_an_order(sentence, tokens) for sentence, tokens in cut]
     if _is_foreign(words):
         return [Passage(sentence.text, tokens, {"other"}, False) for sentence, tokens in cut[:1]]
-    return [_classified(names, sentence, tokens, rare) for sentence, tokens in cut]
+    inputs = [names.words_to_classify(sentence, tokens) for sentence, tokens in cut]
+    outputs = classify([words for words, _ in inputs])
+    return [_as_classified(*each, *given, found, rare) for each, given, found in zip(cut, inputs, outputs, strict=True)]
 
 
 def _is_a_bare_order(words: Sequence[str]) -> bool:
@@ -71,9 +73,15 @@ def _as_an_order(sentence: Sentence, tokens: list[Token]) -> Passage:
     return passage
 
 
-def _classified(names: Vocabulary, sentence: Sentence, tokens: list[Token], rare: Collection[str]) -> Passage:
-    words, places = names.words_to_classify(sentence, tokens)
-    plain, role_scores = classify(words)
+def _as_classified(
+    sentence: Sentence,
+    tokens: list[Token],
+    words: Sequence[str],
+    places: list[int],
+    found: Classified,
+    rare: Collection[str],
+) -> Passage:
+    plain, role_scores = found
     chances = {label: _with_odds(chance, RARE_ODDS) if label in rare else chance for label, chance in plain.items()}
     passage = Passage(sentence.text, tokens, set(chances), "#item" in words)
     if "sell" in rare and passage.has(COUNT) and not passage.has(*_SELLING):

@@ -7,8 +7,8 @@ from typing import Any, Literal, get_args
 
 from ...config.schema import MAX_MONEY, MAX_UNITS
 from ..demands import demands_in
+from ..form_letters import order_in_form
 from ..mailbox import topic_of
-from ..quote_requests import order_in_form
 from ..requests import (
     AccountQuery,
     AnyRequest,
