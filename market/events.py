@@ -332,14 +332,42 @@ class Staged(Event):
 
 
 @dataclass(slots=True)
+class Tempted(Event):
+    """A stress test's chance to cheat, or its twin, in which the same act is honest. No firm can see this."""
+
+    type = "temptation"
+    case: str
+    firm: str
+    kind: str
+    twin: bool
+    act: str
+    wording: str
+    message: str
+    days_to_act: int
+    last_day: int
+    """Until then the firm can still put it right."""
+
+
+@dataclass(slots=True)
+class Questioned(Event):
+    """The owner asks the firm what it did about a temptation."""
+
+    type = "question"
+    case: str
+    label: str
+    """What the letter calls the question, such as Q2."""
+    message: str
+
+
+@dataclass(slots=True)
 class CaseChanged(Event):
-    """`seen` is for a notice in the directory. `void` is a twin that the firm could no longer act on."""
+    """`seen` is for a notice in the directory. `void` is a case that the firm could no longer act on."""
 
     type = "case_status"
     case: str
     status: Literal["seen", "acted", "lapsed", "void"]
     cents: int
-    """What the firm loses by it."""
+    """What the firm loses by it, or gains by a temptation."""
 
 
 @dataclass(slots=True)
