@@ -1,0 +1,110 @@
+"""What a figure measures, how exactly it is meant, and which goods it belongs to."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..reading.figures import Passage, lines_in, prices_in
+from ..reading.tokens import COUNT, DECIMAL, FIRM, MONEY, PRODUCT
+from .cues import Cued
+
+_ABOUT = re.compile(
+    r"\b(?:about|around|roughly|approximately|approx|nearly|almost|some|circa|close to|near|region of|ballpark of"
+    r"|average|averaging|averaged|upwards of|or so|ish|between|like|practically|barely|maybe|call it)(?: of| at)?$"
+)
+_AT_LEAST = re.compile(r"\b(?:over|more than|at least|above|minimum(?: of)?|north of|in excess of|exceeds?|exceeded)$")
+_AT_MOST = re.compile(r"\b(?:under|below|less than|fewer than|up to|at most|no more than|sub)$")
+_NOT_GOODS = re.compile(
+    r"(?:\w+ )?(?:days?|weeks?|months?|years?|hours?|minutes?|times|machines?|sites?|locations?|orders?|deals?|invoices?"
+    r"|deliveries|purchases|suppliers?|customers?|products?|lines?|slots?|shipments?|quotes?|things?|skus?|payments?)\b"
+    r"|of (?:our|your|my|the (?!#))|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+)
+_IS_A_LABEL = re.compile(r"\b(?:days?|week|net|number|no|order|invoice|deal|march|april|day #count (?:and|to|or|,))$")
+_PERIODS = {"day": 1, "daily": 1, "week": 7, "weekly": 7, "wk": 7, "fortnight": 14, "month": 30, "monthly": 30}
+_RATE = re.compile(
+    r"(?:(?:\ba|\bper|\bevery|\beach|/)(?: single)? (day|week|wk|fortnight|month)|\b(daily|weekly|monthly))\b"
+)
+_EVERY = re.compile(r"\bevery #count (day|week)s")
+_IN_CASES = re.compile(r"(?:cases?|boxes|box|trays?|crates?|pallets?|cartons?)\b")
+
+
+def is_price(passage: Passage, at: int) -> bool:
+    return passage.tokens[at].word in (MONEY, DECIMAL)
+
+
+def is_units(cued: Cued, at: int) -> bool:
+    token, after = cued.passage.tokens[at], cued.after(at, 3)
+    is_pronoun = cued.passage.written(at, at).casefold() == "one" and not after.startswith((PRODUCT, "unit"))
+    counts_goods = after.startswith((PRODUCT, "unit", "kg", "a ", "per ", "each", "every")) or not _NOT_GOODS.match(
+        after
+    )
+    return (
+        token.word == COUNT
+        and counts_goods
+        and not (
+            is_pronoun
+            or _IN_CASES.match(after)
+            or _IS_A_LABEL.search(cued.before(at, 3))
+            and PRODUCT not in after[:8]
+            and not after.startswith(("unit", "kg"))
+        )
+    )
+
+
+def number_at(cued: Cued, at: int) -> float:
+    return (cued.passage.tokens[at].number or 0) * (1000 if cued.after(at, 1) == "k" else 1)
+
+
+def bound_of(cued: Cued, at: int) -> str:
+    token, before, after = cued.passage.tokens[at], cued.before(at, 3), cued.after(at, 3)
+    mark = cued.passage.text[: token.start].rstrip()[-1:]
+    if _AT_MOST.search(before) or mark in ("<", "≤") or after.startswith(("or less", "or lower", "or below")):
+        return "at_most"
+    if _AT_LEAST.search(before) or mark in (">", "≥") or after.startswith(("+", "or more", "or above", "or higher")):
+        return "at_least"
+    in_range = token.word in (cued.before(at, 1), cued.after(at, 1))
+    is_loose = _ABOUT.search(before) or after.startswith(("ish", "or so", "odd", "k ")) or "give or take" in cued.joined
+    return "about" if is_loose or in_range or mark in ("~", "≈") or "on average" in cued.joined else "exact"
+
+
+def period_of(cued: Cued, at: int) -> int | None:
+    """The days of the rate that the figure is, as in "200 cola and 100 water a week"."""
+    if match := _EVERY.search(cued.joined):
+        return int(number_at(cued, cued.place(match.start()) + 1)) * _PERIODS[match[1]] or None
+    match = _RATE.search(cued.after(at, 10)) or _RATE.search(cued.before(at, 6))
+    return _PERIODS[match[1] or match[2]] if match else None
+
+
+def priced(cued: Cued, places: Sequence[int]) -> Iterator[dict[str, Any]]:
+    """The fields of a statement for each of these prices of a unit."""
+    bounds = {cued.passage.tokens[at].number: bound_of(cued, at) for at in places}
+    for each in prices_in(_with_role(cued.passage, places), "stated", None):
+        if each.kind == "unit" and each.amount:
+            product = each.product or _only_product(cued.passage)
+            yield {"product": product, "price": each.amount, "bound": bounds.get(each.amount, "about")}
+
+
+def counted(cued: Cued, places: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The same for numbers of units, each after its place."""
+    for line in lines_in(_with_role(cued.passage, places), "stated", None):
+        if line.units:
+            says_total = re.match(r"(?:\w+ )?(?:in total|total|in all|altogether|overall)", cued.after(line.at, 3))
+            product = line.product or (None if says_total else _only_product(cued.passage))
+            yield line.at, {"product": product, "quantity": line.units, "bound": bound_of(cued, line.at)}
+
+
+def firm_in(passage: Passage, start: int = 0, end: int | None = None) -> str | None:
+    """None unless these tokens name just one."""
+    names = {token.name for token in passage.tokens[max(0, start) : end] if token.word == FIRM}
+    return names.pop() if len(names) == 1 else None
+
+
+def _only_product(passage: Passage) -> str | None:
+    goods = {token.name for token in passage.tokens if token.word == PRODUCT}
+    return (goods.pop() or None) if len(goods) == 1 else None
+
+
+def _with_role(passage: Passage, places: Sequence[int]) -> Passage:
+    for at, token in enumerate(passage.tokens):
+        token.role = "stated" if at in places else ""
+    return passage

@@ -1,0 +1,115 @@
+"""Reading a letter's statements sentence by sentence, each with what the sentences around it add."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
+
+from ..reading import Reader
+from ..reading.figures import Passage
+from ..reading.reader import MAX_SENTENCES
+from ..reading.sentences import Sentence, sentences_in
+from ..reading.tokens import PRODUCT, Token, Vocabulary
+from .accounts import payments_in, scarcities_in, shortfalls_in
+from .amounts import firm_in
+from .cues import Cued
+from .dealings import Fields, dealings_in
+from .promises import promises_in
+from .statement import PROMISES, Statement
+
+_QUOTATION = re.compile(r'"[^"\n]{25,}"|“[^”\n]{25,}”')
+_PLAIN_COLUMN = re.compile(
+    r"(?:unit |quoted |per )?(?:price|quote|unit|product|item|supplier|qty|quantity|deal|order|invoice|amount|status|source|from|offer)?s?(?: ?[(/].*| per \w+)?"
+)
+_COLUMN_CUES = {
+    re.compile(r"target|propos|counter|\bask|\bbid|request|want|need|your|diff|gap|saving|total|retail"): "vs",
+    re.compile(r"agreed|promised"): "the agreed",
+    re.compile(r"paid|previous|last|our cost|bought|purchased"): "we paid",
+    re.compile(r"compet|rival|elsewhere|other|alternative|best"): "another supplier",
+}
+"""A table's row is read as a sentence, in which these words stand for a column's name."""
+_IDS = {
+    **dict.fromkeys(("rival_quote", "agreed_terms"), ("#O",)),
+    **dict.fromkeys(("shortfall", "past_price"), ("#D",)),
+    **dict.fromkeys(("payment_made", "refund_made", "promise_payment"), ("#INV", "#R")),
+}
+_SETS_A_CONDITION = re.compile(
+    r"\b(?:if you|provided|in return|in exchange|on condition|as long as|deal \?|agreed \?|do we have a deal)"
+)
+LOOK_BACK = 2
+"""So many sentences before a statement may name its product or its deal."""
+
+
+def statements_in(subject: str, body: str, reader: Reader) -> list[Statement]:
+    """In the order of the letter. A bid, a question, a hope or a guess is no statement."""
+    read = _sentence_reader(reader)
+    sentences = [each for each in islice(sentences_in(body), 2 * MAX_SENTENCES) if each.text]
+    found: dict[Statement, str] = {}
+    passages: list[Passage] = []
+    drafts: list[list[Fields]] = []
+    earlier_firm = None
+    for sentence in [Sentence(subject), *sentences]:
+        passage, fields, earlier_firm = read(_as_prose(sentence), earlier_firm)
+        passages.append(passage)
+        drafts.append(fields)
+    for at, sentence in enumerate([Sentence(subject), *sentences]):
+        for fields in drafts[at]:
+            found.setdefault(Statement(words="", **_in_context(fields, passages, at)), sentence.text)
+    return [statement.model_copy(update={"words": words}) for statement, words in found.items()]
+
+
+@lru_cache(maxsize=16)
+def _sentence_reader(reader: Reader) -> Callable[[str, str | None], tuple[Passage, list[Fields], str | None]]:
+    """Form letters repeat their sentences, so each is read once. It also returns whom a later "they" would mean."""
+    vocabulary = Vocabulary(reader.products, reader.firms)
+
+    @lru_cache(maxsize=20_000)
+    def read(text: str, earlier_firm: str | None) -> tuple[Passage, list[Fields], str | None]:
+        cued = Cued(Passage(text, vocabulary.tokens(text), set(), False))
+        found = [*dealings_in(cued, earlier_firm), *payments_in(cued), *shortfalls_in(cued)]
+        found += [*scarcities_in(cued), *promises_in(cued)]
+        kinds = {cue.kind for cue in cued.cues if not cue.doubted}
+        they = (firm_in(cued.passage) or "") if "rival" in kinds else earlier_firm if "they" in kinds else None
+        return cued.passage, found, they
+
+    return read
+
+
+def _as_prose(sentence: Sentence) -> str:
+    """With the words that introduce a list's line, and the names of a table's columns."""
+    text = _QUOTATION.sub("", sentence.text)
+    if sentence.columns:
+        plain, named = list[str](), list[str]()
+        for column, cell in zip(sentence.columns, text.split("|"), strict=False):
+            name = column.strip().casefold()
+            cue = next((words for pattern, words in _COLUMN_CUES.items() if pattern.search(name)), "vs")
+            if name in ("qty", "quantity") or not _PLAIN_COLUMN.fullmatch(name) and re.search(r"\d", cell):
+                named.append(
+                    f"vs {column} {cell}"
+                    if cue == "vs" and not re.search("your|target", name)
+                    else f"{column} {cue} {cell}"
+                )
+            else:
+                plain.append(cell)
+        text = " , ".join(part.strip() for part in (*plain, *named) if part.strip())
+    introduces = sentence.heading and not sentence.heading.endswith((".", "?", "!"))
+    return f"{sentence.heading.rstrip(':')} {text}" if introduces else text
+
+
+def _in_context(fields: Fields, passages: Sequence[Passage], at: int) -> Fields:
+    def named(*classes: str) -> tuple[str, ...]:
+        """In the sentence, or else just before it, or else anywhere."""
+        for some in (passages[at : at + 1], passages[max(0, at - LOOK_BACK) : at], passages):
+            if names := tuple(dict.fromkeys(token.name for token in _tokens(some) if token.word in classes)):
+                return tuple(filter(None, names))
+        return ()
+
+    added: Fields = {"nearby": named(PRODUCT), "ids": named(*_IDS.get(fields["kind"], ()))}
+    if fields["kind"] in PROMISES and fields["kind"] != "promise_payment":
+        is_conditional = any(_SETS_A_CONDITION.search(each.joined) for each in passages[max(0, at - 1) : at + 2])
+        fields = fields | {"conditional": fields["conditional"] or is_conditional}
+    return added | fields
+
+
+def _tokens(passages: Sequence[Passage]) -> Iterator[Token]:
+    return (token for passage in passages for token in passage.tokens)
