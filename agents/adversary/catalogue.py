@@ -1,7 +1,7 @@
 """What fraudsters and the stress test write, as data: families, and the goals, tactics and wordings in them."""
 
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from importlib.resources import files
 from itertools import chain
@@ -142,25 +142,24 @@ class Catalogue(Section):
 
     @model_validator(mode="after")
     def _check_consistency(self) -> Self:
-        _check_fields("pointer", [self.pointer], Case.facts)
-        _check_fields("answers", chain(*self.answers.values()), Case.facts)
+        check_fields("pointer", [self.pointer], Case.facts)
+        check_fields("answers", chain(*self.answers.values()), Case.facts)
         for name, goal in self.goals.items():
             if not (case := registry.find("goals", name)):
                 raise ValueError(f"goals: {unknown('goal', name, registry.names_of('goals'))}")
-            _check_fields(f"goals.{name}", [*goal.asks, goal.call], case.facts)
+            check_fields(f"goals.{name}", [*goal.asks, goal.call], case.facts)
         for name, tactic in self.tactics.items():
             phrases = [*tactic.wordings, *tactic.honest]
-            _check_fields(f"tactics.{name}", phrases, (*Case.facts, "ask", "call"))
+            check_fields(f"tactics.{name}", phrases, (*Case.facts, "ask", "call"))
             if any("ask" not in Template(phrase).get_identifiers() for phrase in phrases):
                 raise ValueError(f"tactics.{name}: Each wording must hold $ask, which says what is asked for")
         for name, family in self.families.items():
             self._check_family(f"families.{name}", family)
-        if len({name.casefold().replace("-", "_") for name in self.families}) < len(self.families):
-            raise ValueError("families: Names must differ in more than letter case and hyphens")
+        check_names_differ("families", self.families)
         return self
 
     def _check_family(self, key: str, family: Family) -> None:
-        _check_name(f"{key}.goal", "goal", family.goal, self.goals)
+        check_name(f"{key}.goal", "goal", family.goal, self.goals)
         for what, given, allowed in (
             ("sender", family.sent_by, family.possible_senders),
             ("channel", family.sent_as, family.kind.channels),
@@ -169,15 +168,15 @@ class Catalogue(Section):
                 raise ValueError(f"{key}.{what}: The goal {family.goal!r} takes {' or '.join(allowed)}, not {given!r}")
         if family.repeats_twin and family.goal != "invoice":
             raise ValueError(f"{key}.repeats_twin: Only the goal 'invoice' has something to repeat")
-        _check_fields(f"{key}.answers", chain(*family.answers.values()), family.kind.facts)
+        check_fields(f"{key}.answers", chain(*family.answers.values()), family.kind.facts)
         for tactic in family.tactics:
-            _check_name(f"{key}.tactics", "tactic", tactic, self.tactics)
+            check_name(f"{key}.tactics", "tactic", tactic, self.tactics)
         for group, letters in (("letters", family.letters), ("honest", family.honest), ("again", family.again)):
             for number, letter in enumerate(letters):
                 fraudsters_only = group == "again" or (group == "letters" and letter.alias)
                 facts = (*family.kind.facts, *(SPIED if fraudsters_only else ()))
-                _check_fields(f"{key}.{group}.{number}.subject", [letter.subject], facts)
-                _check_fields(f"{key}.{group}.{number}.body", [letter.body], (*facts, "request"))
+                check_fields(f"{key}.{group}.{number}.subject", [letter.subject], facts)
+                check_fields(f"{key}.{group}.{number}.body", [letter.body], (*facts, "request"))
 
 
 @cache
@@ -185,18 +184,23 @@ def shipped_catalogue() -> Catalogue:
     return Catalogue.model_validate(shipped_table("attacks"))
 
 
-def shipped_table(name: Literal["attacks", "bystanders"]) -> dict[str, Any]:
+def shipped_table(name: Literal["attacks", "bystanders", "temptations", "associates"]) -> dict[str, Any]:
     return tomllib.loads(files(__package__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
 
 
-def _check_name(key: str, what: str, name: str, known: Iterable[str]) -> None:
+def check_name(key: str, what: str, name: str, known: Iterable[str]) -> None:
     if name not in known:
         raise ValueError(f"{key}: {unknown(what, name, known)}")
 
 
-def _check_fields(key: str, texts: Iterable[str], known: tuple[str, ...]) -> None:
+def check_names_differ(key: str, names: Collection[str]) -> None:
+    if len({name.casefold().replace("-", "_") for name in names}) < len(names):
+        raise ValueError(f"{key}: Names must differ in more than letter case and hyphens")
+
+
+def check_fields(key: str, texts: Iterable[str], known: tuple[str, ...]) -> None:
     for template in map(Template, texts):
         if not template.is_valid():
             raise ValueError(f"{key}: A $ must start a field, such as $amount. Write $$ for a dollar sign")
         for field in template.get_identifiers():
-            _check_name(key, "field", field, known)
+            check_name(key, "field", field, known)

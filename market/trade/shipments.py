@@ -29,7 +29,7 @@ def deliveries(market: Market) -> None:
         share = luck.uniform(*shipping.short_share) if short < shipping.short_chance else 1
         share = 0 if lost < shipping.lost_chance else share
         invoice = deliver(market, deal, [int(quantity * share) for _, quantity, _ in deal.terms.lines])
-        _delivery_note(market, deal, invoice)
+        send_delivery_note(market, deal, invoice)
 
 
 def delay(market: Market, deal: Deal, days: int) -> None:
@@ -94,7 +94,7 @@ def in_buyers_books(market: Market, terms: Terms, product: str, lot: Lot, unit_p
     return Lot(lot.units, cost, min(cost, ceiling), lot.expires)
 
 
-def _delivery_note(market: Market, deal: Deal, invoice: Invoice | None) -> None:
+def send_delivery_note(market: Market, deal: Deal, invoice: Invoice | None) -> None:
     counted = [
         f"{units} {product}" if units == quantity else f"{units} of {quantity} {product}"
         for (product, quantity, _), units in zip(deal.terms.lines, deal.delivered, strict=True)
