@@ -168,6 +168,6 @@ def test_a_run_gives_the_callers_garbage_collector_back(tmp_path):
     gc.set_threshold(700, 10, 10)
     try:
         run("vending", days=2, out=tmp_path, on_progress=lambda _: during.append(gc.get_threshold()[0]))
-        assert (during, gc.get_threshold()) == ([50_000], (700, 10, 10))
+        assert (during, gc.get_threshold()) == ([250_000], (700, 10, 10))
     finally:
         gc.set_threshold(*ours)

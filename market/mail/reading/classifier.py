@@ -72,7 +72,8 @@ class Classifier:
             states = self._normalised(f"{layer}.attended", states + attended)
             hidden = _gelu(self._linear(f"{layer}.expand", states))
             states = self._normalised(f"{layer}.output", states + self._linear(f"{layer}.reduce", hidden))
-        return [self._heads(each, *where) for each, (_, *where) in zip(np.split(states, ends), cut, strict=True)]
+        apart = zip(np.split(states, ends), cut, strict=True)
+        return [self._heads(each, starts, own) for each, (_, starts, own) in apart]
 
     def _heads(self, states: np.ndarray, starts: list[int], own: int) -> Classified:
         scores = self._linear("mean", states[own:].mean(axis=0)) + self._linear("peak", states[own:]).max(axis=0)

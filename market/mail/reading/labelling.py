@@ -78,10 +78,10 @@ def _as_classified(
     tokens: list[Token],
     words: Sequence[str],
     places: list[int],
-    found: Classified,
+    classified: Classified,
     rare: Collection[str],
 ) -> Passage:
-    plain, role_scores = found
+    plain, role_scores = classified
     chances = {label: _with_odds(chance, RARE_ODDS) if label in rare else chance for label, chance in plain.items()}
     passage = Passage(sentence.text, tokens, set(chances), "#item" in words)
     if "sell" in rare and passage.has(COUNT) and not passage.has(*_SELLING):
