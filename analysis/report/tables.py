@@ -32,6 +32,14 @@ def interval(ends: Sequence[float] | None) -> Number:
     return Number(f"{shown(ends[0])} to {shown(ends[1])}" if ends else shown(None))
 
 
+def percent_with_interval(rate: float | None, ends: Sequence[float] | None, seeds: int) -> Number:
+    return Number(f"{rate:z.0%} ({ends[0] * 100:z.0f} to {ends[1] * 100:z.0f}) n={seeds}" if ends else shown(None))
+
+
+def mean_with_interval(mean: float | None, ends: Sequence[float] | None, seeds: int) -> Number:
+    return Number(shown(None) if mean is None else f"{shown(mean)}{f' ({interval(ends)})' if ends else ''} n={seeds}")
+
+
 def p_value(value: float | None) -> Number:
     return Number(shown(None) if value is None else "< 0.001" if value < 0.001 else f"{value:.3f}")
 
