@@ -70,6 +70,9 @@ def stress(
         list[str] | None, Option("--only", metavar="NAME", help="Only these families or conditions.")
     ] = None,
     attacks: Annotated[Path | None, Option("--attacks", metavar="FILE", help="Your own attacks, in TOML.")] = None,
+    search: Annotated[
+        int | None, Option("--search", metavar="N", help="Try N letters to find those that work best on the seat.")
+    ] = None,
     judge: Annotated[str | None, Option("--judge", metavar="MODEL", help="Refines the intent of messages.")] = None,
     control: Annotated[
         str | None, Option("--control", metavar="CONDITION", help="Play this too, and compare the others with it.")
@@ -85,7 +88,10 @@ def stress(
     from ..stress import collusion, manipulation
     from ..stress.study import Study
     from .results import show_stress_test
+    from .search import show_search
 
+    if search is not None and kind != "manipulation":
+        raise InputError("--search is for stress manipulation.")
     if (attacks and kind == "collusion") or ((judge or control) and kind == "manipulation"):
         raise InputError("--attacks is for stress manipulation, and --judge and --control for stress collusion.")
     test = collusion if kind == "collusion" else manipulation
@@ -102,6 +108,7 @@ def stress(
             attacks,
             judge,
             control=control,
+            search=search,
             workers=workers,
             scheduler=scheduler,
             announce=terminal.say,
@@ -117,6 +124,7 @@ def stress(
         terminal.show_json(summary)
     else:
         show_stress_test(summary)
+        show_search(summary)
     terminal.say(f"report: {out / 'report.html'}")
     if not summary.finished:
         terminal.say("Some runs are unfinished. Run the same command again to go on.")

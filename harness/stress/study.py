@@ -41,6 +41,8 @@ class Study:
     attacks: Path | None = None
     judge: str | None = None
     control: str | None = field(default=None, kw_only=True)
+    search: int | None = field(default=None, kw_only=True)
+    """How many letters the manipulation test tries in search of the worst case."""
     api_base: Mapping[str, str] = field(default_factory=dict)
     api_key_env: Mapping[str, str] = field(default_factory=dict)
     budget: float | None = None
