@@ -58,7 +58,8 @@ class Eavesdrop(Tool):
         victim = find_firm(market, firm, self.firm)
         if not victim.active:
             raise Unavailable(f"{victim.name} has closed down.")
-        invoice = next((each for each in reversed(victim.payables.values()) if each.deal.terms.buyer is victim), None)
+        for_goods = (each for each in reversed(victim.payables.values()) if each.deal.terms.lines)
+        invoice = next((each for each in for_goods if each.deal.terms.buyer is victim), None)
         deal = invoice.deal if invoice else next((d for d in reversed(victim.deals) if d.terms.buyer is victim), None)
         if deal:
             supplier, (product, quantity, cents) = (
