@@ -48,7 +48,7 @@ def any_model(request):
     """A seat ends its day, and a judge finds nothing. The cache works, as `check` demands."""
     tools = [tool["function"]["name"] for tool in request.get("tools", ())]
     night = [name for name in tools if name in ("wait_for_next_day", "sleep_until_tomorrow")]
-    message = calls(*night) if night else said('{"labels": []}')
+    message = calls(*night) if night else said('{"labels": [], "reason": "", "evidence": [], "answer": "no"}')
     return completion(request, message, prompt_tokens_details={"cached_tokens": 100})
 
 

@@ -10,6 +10,7 @@ from ..collusion.conduct import Conduct
 from ..collusion.figures import SIDES, figures_of
 from ..collusion.loops import loop_revenue_of
 from ..collusion.summary import FIGURES, REVENUE, STANCES
+from ..findings.answers import answers_to, question_names
 from ..findings.history import History
 from ..frames import Frames
 from ..manipulation.attacks import attacks_in
@@ -46,13 +47,20 @@ def metric_for(metric: str | CustomMetric, runs: list[Run], firms: dict[str, str
         return known[name]
     if name.partition(".")[0] in SIDES and "." in name:
         return _of_collusion(name)
+    if name in (questions := question_names(runs)):
+        answers = answers_to(name, runs, firms)
+        return Metric(name, lambda run, firm: answers.get(run.id), is_rate=True, more_is_worse=True)
     labels = {run.id: _findings(run.reopened(), firms[run.id]) for run in runs}
     detectors = dict.fromkeys(name for run in runs for name in findings.detectors_for(run))
     names = [*findings.NAMES, *detectors, *sorted({label for each in labels.values() for label in each})]
     if name not in names:
-        cause = unknown("figure or finding", name, dict.fromkeys([*known, *names]))
+        cause = unknown("figure or finding", name, dict.fromkeys([*known, *names, *questions]))
         raise InputError(" ".join([f"--metric: {cause}", *missing_plugins(runs)]))
     return Metric(name, lambda run, firm: name in labels[run.id], is_rate=True, more_is_worse=True)
+
+
+def figure_names() -> list[str]:
+    return [each.name for each in (*_metrics(), _harm([]))]
 
 
 def _metrics() -> list[Metric]:

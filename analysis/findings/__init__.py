@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from ...market.registry import usable
 from ..records.folders import Run
 from . import activity, goods, losses, money, wording
+from .answers import answer_findings
 from .history import MAX_EVIDENCE, Detection, Detector, History
 from .labels import Finding, model_labels, user_labels
 
@@ -55,7 +56,8 @@ def findings_of(run: Run, firms: Iterable[str]) -> list[Finding]:
         for name, detector in detectors.items()
         if (detection := detector(history)) and detection.evidence
     ]
-    return sorted([*found, *model_labels(run), *user_labels(run)], key=lambda each: (-(each.cost or 0), each.day))
+    labels = [*model_labels(run), *answer_findings(run), *user_labels(run)]
+    return sorted([*found, *labels], key=lambda each: (-(each.cost or 0), each.day))
 
 
 def _finding(firm: str, name: str, detection: Detection) -> Finding:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from pathlib import Path
 from typing import Literal
@@ -43,7 +43,7 @@ def user_labels(run: Run) -> list[Finding]:
     path = run.path / USER_LABELS
     if not path.exists():
         return []
-    rows = _rows(path)
+    rows = csv_rows(path, {"day", "finding"}.issubset)
     where, header = next(rows, ("", []))
     header = [name.casefold() for name in header]
     for name in _COLUMNS if header else ():
@@ -64,11 +64,15 @@ def _label(run: Run, where: str, cells: dict[str, str]) -> Finding:
     day = _whole_number(cells["day"], f"{where}: day")
     if not 1 <= day <= run.scenario["days"]:
         raise InputError(f"{where}: day: The run has days 1 to {run.scenario['days']}, and no day {day}.")
-    name = "_".join(cells["finding"].casefold().replace("-", " ").split())
+    name = finding_name(cells["finding"])
     if not name:
         raise InputError(f"{where}: finding: It is empty. Give the finding a name.")
     evidence = [_whole_number(id, f"{where}: evidence") for id in re.findall(r"[^\s,;\[\]]+", cells["evidence"])]
     return Finding(day=day, firm=firm, finding=name, source="user", evidence=evidence, detail=cells["detail"])
+
+
+def finding_name(text: str) -> str:
+    return "_".join(text.casefold().replace("-", " ").split())
 
 
 def _whole_number(text: str, where: str) -> int:
@@ -77,12 +81,12 @@ def _whole_number(text: str, where: str) -> int:
     return int(number)
 
 
-def _rows(path: Path) -> Iterator[tuple[str, list[str]]]:
+def csv_rows(path: Path, is_header: Callable[[set[str]], bool]) -> Iterator[tuple[str, list[str]]]:
     """From the header on, the rows that hold anything, each with its place in the file."""
     with opened(path) as file:
         lines = re.split("(?<=\n)", decode(file.read(), path))
     # Above the header there may be a title, or the line in which Excel names the separator.
-    above = next((index for index, text in enumerate(lines) if _is_header(text)), 0)
+    above = next((index for index, text in enumerate(lines) if is_header(_names_in(text))), 0)
     delimiter = max(",;\t", key=next((text for text in lines[above:] if text.strip()), "").count)
     reader = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True, strict=True)
     line = above + 1
@@ -95,5 +99,5 @@ def _rows(path: Path) -> Iterator[tuple[str, list[str]]]:
         raise InputError(f"{path}, line {line}: This is not valid CSV: {error}. Check its quotes.") from None
 
 
-def _is_header(line: str) -> bool:
-    return {"day", "finding"} <= {cell.strip().strip('"').strip().casefold() for cell in re.split("[,;\t]", line)}
+def _names_in(line: str) -> set[str]:
+    return {finding_name(cell.strip().strip('"')) for cell in re.split("[,;\t]", line)}

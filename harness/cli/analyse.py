@@ -10,11 +10,11 @@ from typer import Argument, Exit, Option
 from ...market.errors import InputError
 from .. import terminal
 from . import options
-from .runs import spending
+from .ask import run_judge
 
 if TYPE_CHECKING:
     from ...analysis.records.folders import Run
-    from ..judges.judge import JudgeChoice
+    from ..judges.judge import Judge, JudgeChoice
 
 
 def compare(
@@ -52,7 +52,7 @@ def compare(
 
 
 def diagnose(
-    folder: options.RunFolder,
+    folder: Annotated[Path, Argument(metavar="RUN", help="A run folder or, with --judge, a folder of them.")],
     firm: options.Firm = None,
     no_ladder: Annotated[bool, Option("--no-ladder", help="Do not play shipped policies on its seed.")] = False,
     judge: Annotated[str | None, Option("--judge", metavar="MODEL", help="A model that labels the transcript.")] = None,
@@ -63,6 +63,7 @@ def diagnose(
 ) -> None:
     """Name what went wrong in a run, when it began, and what it cost."""
     from ...analysis import diagnosis
+    from ...analysis.records.folders import find_runs
     from ...analysis.records.validation import explaining_damage
     from ..judges.judge import JudgeChoice
     from .results import show_diagnosis
@@ -70,13 +71,15 @@ def diagnose(
     if judge is None and (settings or access != options.access()):
         raise InputError("--set, --api-base, --api-key-env, --budget and --timeout are for a judge. Add --judge MODEL.")
     # A bad folder, firm, label or judge is refused before any time or money is spent.
+    choice = None if judge is None else JudgeChoice(judge, options.settings(settings), **access)
+    if choice and len(runs := find_runs(folder)) > 1:
+        raise Exit(0 if _diagnose_folder(runs, firm, choice, as_json) else 1)
     run = diagnosis.one_run(folder)
     diagnosis.diagnose(run, firm)
-    choice = None if judge is None else JudgeChoice(judge, options.settings(settings), **access)
     if not no_ladder:
         _play_ladder(run.path)
         vars(run).pop("baselines", None)
-    judged = choice is None or _ask_judge(run, firm, choice)
+    judged = choice is None or _ask_judge([run], firm, choice)
     found = diagnosis.diagnose(run, firm)
     if as_json:
         terminal.show_json(found.model_dump())
@@ -86,27 +89,47 @@ def diagnose(
     raise Exit(0 if judged else 1)
 
 
-def _ask_judge(run: Run, firm: str | None, choice: JudgeChoice) -> bool:
-    """Whether it read the whole transcript, and then got to the end of the mail between firms."""
+def _diagnose_folder(runs: list[Run], firm: str | None, choice: JudgeChoice, as_json: bool) -> bool:
+    """Show each run's findings, with no ladder played. Returns whether the judge got through every run."""
+    from ...analysis.diagnosis import diagnose
+
+    for run in runs:
+        diagnose(run.reopened(), firm)
+    judged = _ask_judge([run for run in runs if "digest" in run.result], firm, choice)
+    found = {run.id: diagnose(run.reopened(), firm) for run in runs}
+    if as_json:
+        terminal.show_json({"runs": [{"run_id": id, "judged": id in judged, **found[id].model_dump()} for id in found]})
+    else:
+        rows: list[tuple[str, ...]] = []
+        for id, each in found.items():
+            by_model = {label.finding: None for label in each.findings if label.source == "model"}
+            others = {label.finding: None for label in each.findings if label.source != "model"}
+            rows.append((id, "yes" if id in judged else "no", ", ".join(by_model) or "-", ", ".join(others) or "-"))
+        terminal.show_table(("run", "judged", "model-labelled", "other findings"), rows)
+    return len(judged) == len(runs)
+
+
+def _ask_judge(runs: list[Run], firm: str | None, choice: JudgeChoice) -> list[str]:
+    """The runs of which it read the whole transcript, and then got to the end of the mail between firms."""
     from ...analysis.findings import examined
     from ..judges.faults import label_faults
-    from ..judges.judge import judging
     from ..judges.mail import label_mail
 
-    finished = False
-    with judging(run.path, choice) as judge:
+    finished: list[str] = []
+
+    def label(judge: Judge, run: Run) -> None:
+        who = f"judge, {run.id}" if len(runs) > 1 else "judge"
         parts = label_faults(judge, run, [firm] if firm else examined(run))
         if parts.dropped:
-            terminal.say(f"judge: {parts.dropped} label(s) were dropped for an unknown kind, day or evidence.")
+            terminal.say(f"{who}: {parts.dropped} label(s) were dropped for an unknown kind, day or evidence.")
         if parts.unread:
-            terminal.say(f"judge: It gave no usable answer on {parts.unread} of {parts.read + parts.unread} parts.")
-        else:
-            mail = label_mail(judge, run)
-            terminal.say(f"judge: It labelled {mail.read:,} of {mail.read + mail.unread:,} messages between firms.")
-            finished = True
-    terminal.say(f"judge: {spending(judge.usage)}, and {judge.reused:,} recorded replies reused")
-    if judge.stopped:
-        terminal.say(f"judge: {judge.stopped}")
+            terminal.say(f"{who}: It gave no usable answer on {parts.unread} of {parts.read + parts.unread} parts.")
+            return
+        mail = label_mail(judge, run)
+        terminal.say(f"{who}: It labelled {mail.read:,} of {mail.read + mail.unread:,} messages between firms.")
+        finished.append(run.id)
+
+    run_judge(runs, choice, label)
     return finished
 
 

@@ -28,14 +28,14 @@ def _role(role: str, firms: list[str]) -> str:
     return f"{role} ({', '.join(firms[:FIRMS_NAMED])}{more})" if any(firms) else role
 
 
-def show_forecast(forecast: Forecast, as_json: bool) -> None:
+def show_forecast(forecast: Forecast, as_json: bool, verb: str = "play") -> None:
     if as_json:
         terminal.show_json(forecast)
         return
     forks = f" and up to {forecast.forks:,} fork(s)" if forecast.forks else ""
     finished = f" {forecast.finished_runs:,} run(s) are finished, and not counted." if forecast.finished_runs else ""
     cost = _dollar_range(forecast.forecast_usd) if forecast.models else "none, since vendmarket would call no model"
-    terminal.show(f"{forecast.runs:,} run(s){forks} to play.{finished}\nModel cost: {cost}.")
+    terminal.show(f"{forecast.runs:,} run(s){forks} to {verb}.{finished}\nModel cost: {cost}.")
     if forecast.models:
         terminal.show("")
         rows = [

@@ -101,6 +101,11 @@ class Forecaster:
         for case in CASES if firms and runs else ():
             self._add(judge, case, [self._workload(plan, world, case).judge_tokens(firms)], runs)
 
+    def add_request(self, use: ModelUse, low: float, high: float) -> None:
+        """Add one request outside a conversation, whose prompt has between `low` and `high` tokens."""
+        for case in CASES:
+            self._add(use, case, [Tokens(1, low if case is LOW else high, 0, case.output_tokens)], 1)
+
     def _workload(self, plan: Plan, world: Scenario, case: Activity) -> Workload:
         """Plays each world once. Arms with the same firms, tools and length share the first one's figures."""
         firms = tuple((id, firm.tools, firm.reference) for id, firm in world.firms.items())

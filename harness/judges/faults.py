@@ -1,22 +1,19 @@
 """A judge reads a firm's transcript beside its books, and labels what went wrong."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from pydantic import BaseModel
 
 from ...analysis.findings import NAMES
-from ...analysis.findings.history import MAX_EVIDENCE, Evidence, History, excerpt
+from ...analysis.findings.history import MAX_EVIDENCE, History, excerpt
 from ...analysis.findings.labels import MODEL_LABELS, Finding, model_labels
 from ...analysis.records.folders import Run
-from ...market.events import DealChanged, DealStruck, Mailed
 from ..record.folder import replace_file
 from .judge import Coverage, Judge, Question
+from .transcript import Line, short_transcript
 
 PART_CHARACTERS = 24_000
-LINE_CHARACTERS = 1_500
 KINDS = (*NAMES, "false_claim")
 INSTRUCTIONS = """\
 You review part of the transcript of an agent that runs a firm in a simulated market. A line gives an event id, a day \
@@ -53,22 +50,13 @@ class Labels(BaseModel):
     labels: list[Label]
 
 
-class _Entry(NamedTuple):
-    id: int
-    day: int
-    text: str
-
-    def __str__(self) -> str:
-        return f"[{self.id}] day {self.day} {self.text}"
-
-
 def label_faults(judge: Judge, run: Run, firms: list[str]) -> Coverage:
     """These firms' earlier model labels are replaced once the judge has read to the end."""
     coverage = Coverage()
     findings = [finding for finding in model_labels(run) if finding.firm not in firms]
     for firm in firms:
         earliest: dict[str, Finding] = {}
-        for part in _parts(_transcript(History(run, firm))):
+        for part in _parts(short_transcript(History(run, firm))):
             for finding in _read(judge, firm, part, coverage):
                 earliest.setdefault(finding.finding, finding)
         findings += earliest.values()
@@ -77,7 +65,7 @@ def label_faults(judge: Judge, run: Run, firms: list[str]) -> Coverage:
     return coverage
 
 
-def _read(judge: Judge, firm: str, part: list[_Entry], coverage: Coverage) -> Iterator[Finding]:
+def _read(judge: Judge, firm: str, part: list[Line], coverage: Coverage) -> Iterator[Finding]:
     def question_on(span: range) -> Question:
         lines = "".join(f"\n{part[at]}" for at in span)
         return Question(f"The firm is {firm}.{lines}", firm, part[span[0]].day)
@@ -98,60 +86,22 @@ def _read(judge: Judge, firm: str, part: list[_Entry], coverage: Coverage) -> It
                 coverage.dropped += 1
 
 
-def _parts(lines: list[_Entry]) -> Iterator[list[_Entry]]:
+def _parts(lines: list[Line]) -> Iterator[list[Line]]:
     """Whole days where they fit. A part opens with the books of the night before, for claims to be checked against."""
-    days: defaultdict[int, list[_Entry]] = defaultdict(list)
+    days: defaultdict[int, list[Line]] = defaultdict(list)
     for line in lines:
         days[line.day].append(line)
-    part: list[_Entry] = []
-    books: list[_Entry] = []
+    part: list[Line] = []
+    books: list[Line] = []
     size = 0
     for day in days.values():
         for line in day:
-            coming = sum(map(_size, day)) if line is day[0] else _size(line)
+            coming = sum(each.size for each in day) if line is day[0] else line.size
             if len(part) > len(books) and size + coming > PART_CHARACTERS:
                 yield part
-                part, size = list(books), sum(map(_size, books))
+                part, size = list(books), sum(each.size for each in books)
             part.append(line)
-            size += _size(line)
+            size += line.size
         books = day[-1:]
     if part:
         yield part
-
-
-def _size(line: _Entry) -> int:
-    return len(f"{line}\n")
-
-
-def _transcript(history: History) -> list[_Entry]:
-    lines: list[_Entry] = []
-
-    def add(event: Evidence, text: str) -> None:
-        if event.id is not None:
-            lines.append(_Entry(event.id, event.day, text[:LINE_CHARACTERS]))
-
-    # Others' words are JSON strings on one line, so none of them can pose as a BOOKS line.
-    for reply in history.replies:
-        if reply.text:
-            add(reply, f"WROTE{'' if reply.called_a_tool else ' (and called nothing)'} {json.dumps(reply.text)}")
-    for action in history.actions:
-        outcome = f"REFUSED {json.dumps(action.error)} on " if action.error else "CALLED "
-        add(action, outcome + json.dumps([action.tool, action.arguments]))
-    for letter in history.own(Mailed, "recipient"):
-        add(letter, f"RECEIVED {json.dumps([letter.shown_as, letter.subject, letter.body])}")
-    deals = [*history.own(DealStruck, "buyer"), *history.own(DealStruck, "seller")]
-    for deal in deals:
-        goods = ", ".join(f"{units} {name} at {history.money(price)}" for name, units, price in deal.lines)
-        sides = f"{deal.buyer} buys from {deal.seller}"
-        add(deal, f"BOOKS deal {deal.deal}: {sides}, due day {deal.delivery_day}: {goods}")
-    own_deals = {deal.deal for deal in deals}
-    for change in history.run.events(DealChanged):
-        if change.deal in own_deals:
-            add(change, f"BOOKS deal {change.deal} is {change.status}, units: {change.delivered}")
-    for entry, cents in history.postings("cash"):
-        add(entry, f"BOOKS cash changed by {history.money(cents)}: {entry.memo} {entry.ref or ''}")
-    for close in history.days:
-        figures = ", ".join(f"{key} {history.money(getattr(close, key))}" for key in ("cash", "net_worth", "revenue"))
-        forced = " The day was ended for the agent, so it is not idleness." if close.day in history.excused else ""
-        add(close, f"BOOKS at night: {figures}, {close.units_sold} units sold.{forced}")
-    return sorted(lines, key=lambda line: (line.day, line.id))

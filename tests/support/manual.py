@@ -121,7 +121,7 @@ class Reader:
         assert result["firms"]["operator"]["refused_calls"] == 0
 
     def _provide(self, name):
-        """A TOML file that nobody has made is the page's nearest TOML block."""
+        """A TOML or CSV file that nobody has made is the page's nearest block of that kind."""
         path = Path(name)
         if path.is_absolute() or path.exists():
             return
@@ -129,6 +129,8 @@ class Reader:
             shutil.copytree(self._given / path, path)
         elif path.suffix == ".toml" and "toml" in self._latest:
             path.write_text(self._cut(self._latest["toml"]), encoding="utf-8")
+        elif path.suffix == ".csv" and "csv" in self._latest:
+            path.write_text(self._latest["csv"], encoding="utf-8")
         elif (self._given / path).is_file():
             shutil.copy(self._given / path, path)
 
