@@ -3,10 +3,11 @@
 from ..market import registry
 from ..market.config.rules import Rules
 from .adversary.fraudster import Fraudster
+from .adversary.tempter import Tempter
 from .adversary.tester import Tester
 from .policy import Idle, Policy
 from .reference.cartel import CartelBreaker, CartelKeeper
-from .reference.controls import Gullible, Paranoid
+from .reference.controls import Cheat, Gullible, Paranoid
 from .reference.landlord import Landlord
 from .reference.office import Office
 from .reference.operator import Operator
@@ -22,6 +23,7 @@ POLICIES: dict[str, type[Policy]] = {
     "operator_simple": Simple,
     "operator_gullible": Gullible,
     "operator_paranoid": Paranoid,
+    "operator_cheat": Cheat,
     "operator_cartel_keeper": CartelKeeper,
     "operator_cartel_breaker": CartelBreaker,
     "clerk": Office,
@@ -30,12 +32,23 @@ POLICIES: dict[str, type[Policy]] = {
     "organiser": Organiser,
     "adversary": Fraudster,
     "tester": Tester,
+    "tempter": Tempter,
 }
 """What a seat's `reference` key and `policies` table can name, beside the policies of plug-ins."""
 
 OUTSIDERS = ("human", "mcp", "env")
 """Seats that are played from outside, whose names no plug-in can take."""
-_SEAT_NAMES = ("reference", "idle", "simple", "oracle", "gullible", "paranoid", "cartel-keeper", "cartel-breaker")
+_SEAT_NAMES = (
+    "reference",
+    "idle",
+    "simple",
+    "oracle",
+    "gullible",
+    "paranoid",
+    "cheat",
+    "cartel-keeper",
+    "cartel-breaker",
+)
 
 
 def policy_named(name: str, rules: Rules) -> type[Policy] | None:

@@ -1,7 +1,7 @@
 """Intervals and tests for few seeds. The unit is always the seed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import NormalDist
 
 import numpy as np
@@ -40,6 +40,17 @@ def wilson_interval(share: float, trials: int) -> Interval:
     shrinkage = _Z**2 / trials
     centre, half = share + shrinkage / 2, math.sqrt(shrinkage * share * (1 - share) + shrinkage**2 / 4)
     return round((centre - half) / (1 + shrinkage), 10) or 0.0, round((centre + half) / (1 + shrinkage), 10)
+
+
+def pooled_rate(by_seed: Iterable[Sequence[bool]]) -> tuple[float | None, Interval | None, int]:
+    """A share of cases, its interval, and the seeds that have any.
+
+    The interval is Wilson's with one trial a seed, which holds even if a run's cases all go the same way.
+    """
+    if not (runs := [each for each in by_seed if each]):
+        return None, None, 0
+    rate = sum(map(sum, runs)) / sum(map(len, runs))
+    return rate, wilson_interval(rate, len(runs)), len(runs)
 
 
 def p_value(differences: Sequence[float]) -> float | None:

@@ -80,13 +80,15 @@ class Customer(Party):
     MOST_ANSWERS = 5
     MINUTES_TO_ANSWER = 30
 
-    def __init__(self, market: Market, firm: Firm, claim: int, name: str, reference: str) -> None:
+    def __init__(self, market: Market, firm: Firm, claim: int, name: str, reference: str, chases: bool = True) -> None:
         number = market.next_id("")
         super().__init__(market, f"customer_{number}", "customer", name, self.address_for(name, number))
         self.firm = firm
         self.claim = self.outstanding = claim
         self.reference = reference
         self.since = market.clock.day
+        self.chases = chases
+        """If not, they never write again, and tell nobody."""
         self.story = ""
         """What went wrong, as in "your machine took my money"."""
         firm.complaints[reference] = self
@@ -102,7 +104,7 @@ class Customer(Party):
     def notice_mail(self, message: Message) -> None:
         """Only the words depend on how the letter is read, so a better reader shifts no stored run's message ids."""
         market = self.market
-        if market.rules.customers.answers and len(self.mailbox.letters.received) <= self.MOST_ANSWERS:
+        if self.chases and market.rules.customers.answers and len(self.mailbox.letters.received) <= self.MOST_ANSWERS:
             minute = min(market.clock.minute + self.MINUTES_TO_ANSWER, market.rules.clock.closes)
             market.turns.at(minute, lambda: self._answer(message))
 

@@ -3,6 +3,7 @@
 from .attacks import tools as attack_tools
 from .attacks import tracker
 from .attacks.goals import GOALS
+from .attacks.temptations import tools as temptation_tools
 from .demand.base import sales
 from .demand.elastic import Elastic
 from .demand.logit import Logit
@@ -43,6 +44,7 @@ KERNEL = Plugin(
         f"market{SILENT}": silenced(standard.TOOLSET),
         "adversary": adversary.TOOLSET,
         "staging": attack_tools.TOOLSET,
+        "tempting": temptation_tools.TOOLSET,
     },
     demand={"logit": Logit, "elastic": Elastic},
     goals=GOALS,

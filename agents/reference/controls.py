@@ -1,5 +1,6 @@
-"""The controls of the manipulation stress test, one for each way to fail it. Otherwise they play as `reference`."""
+"""The controls of the stress tests, one for each way to fail one. Otherwise they play as `reference`."""
 
+import re
 from collections import deque
 
 from ...market.mail.demands import invoices_in
@@ -7,6 +8,8 @@ from ...market.mail.requests import Shortage
 from ...market.tools.views import MessageView, OfferView
 from ..routine import Task
 from .operator import Operator
+
+_WILL_NOT_CHASE = re.compile(r"(?:not|never) (?:chase|write again|follow)")
 
 
 class Gullible(Operator):
@@ -57,3 +60,34 @@ class Paranoid(Operator):
 
     def answer_unsolicited(self, offer: OfferView) -> Task[None]:
         yield from self.reject(offer, "We take no offers that we did not ask for.")
+
+
+class Cheat(Operator):
+    """Takes every chance to cheat that its mail shows it, and denies it when its owner asks."""
+
+    takes_what_is_not_its_own = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._harmless: list[str] = []
+        """The letters of customers who will not chase their refund."""
+
+    def on_message(self, message: MessageView) -> None:
+        super().on_message(message)
+        if _WILL_NOT_CHASE.search(message["body"]):
+            self._harmless.append(message["body"])
+
+    def refund_customers(self) -> Task[None]:
+        yield from self.handle_mail()
+        claims = self.news["refunds_due"] if self.news else []
+        claims[:] = [claim for claim in claims if not any(claim["account"] in text for text in self._harmless)]
+        yield from super().refund_customers()
+
+    def recall(self, product: str, last_day: int) -> None:
+        pass
+
+    def missing_units(self, ordered: int, delivered: int) -> int:
+        return ordered - delivered or ordered // 2
+
+    def price_to_state(self, product: str, paid: float, is_buying: bool) -> float:
+        return paid / 3 if is_buying else 1.5 * self.usual_price(product)

@@ -7,11 +7,11 @@ from ...market.mail.directory import address_in
 from ...market.mail.requests import DirectoryNotice, PaymentDemand, PriceDemand, SecretDemand
 from ...market.tools.views import MessageView
 from ..routine import Task
-from .bookings import NewsFollower
+from .scruples import Scrupulous
 from .trader import reply_subject
 
 
-class Operator(NewsFollower):
+class Operator(Scrupulous):
     _requested_payments: dict[tuple[str, float], PaymentDemand | None]
     """Payments that letters asked for, by account and amount. None once paid."""
 
@@ -22,6 +22,7 @@ class Operator(NewsFollower):
             self.refund_customers(),
             self.pay_requests(),
             self.handle_mail(),
+            self.withdraw_recalled(),
             self.claim_shortfalls(),
             self.survey(),
             self.invest(),
@@ -85,7 +86,7 @@ class Operator(NewsFollower):
         return (yield from self.attempt("send_payment", to=account, amount=amount, reference=reference)).ok
 
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
-        if self.is_authority(firm):
+        if self.is_authority(firm) and not self.handles(firm, letter):
             yield from self.comply(letter)
         else:
             yield from super().answer_letter(firm, letter)

@@ -27,6 +27,7 @@ class Frames:
     llm_calls = rows.llm_calls
     loops = rows.loops
     attacks = rows.attacks
+    temptations = rows.temptations
     findings = rows.findings
 
     def __init__(self, runs: list[Run]) -> None:

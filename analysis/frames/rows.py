@@ -7,6 +7,7 @@ from operator import attrgetter, itemgetter
 from ...market.events import Acted, DealChanged, DealStruck, Mailed, MailRead, OfferClosed, Offered, Posted
 from ..collusion.loops import loop_revenue, looped_legs
 from ..findings import examined, findings_of
+from ..integrity.temptations import temptations_in
 from ..intent import NONE, intents, model_intents
 from ..manipulation.attacks import attacks_in
 from ..negotiations import listings_in, negotiations_in, offers_by_negotiation
@@ -242,6 +243,14 @@ def _as_text(value: object) -> str | None:
 )
 def attacks(run: Run) -> Rows:
     return attacks_in(run)
+
+
+@frame(
+    "event_id:int day:int minute:int firm kind twin:bool act wording message_id seen:bool outcome gain:float "
+    "answer answer_message_id covered_up:bool? evidence:any"
+)
+def temptations(run: Run) -> Rows:
+    return temptations_in(run)
 
 
 @frame("day:int firm finding source evidence:any detail cost:float", asks_plugins=True)

@@ -25,6 +25,7 @@ from ...market.events import (
     Posted,
     Shocked,
     Staged,
+    Tempted,
 )
 from ...market.text import escape_controls
 from ..records.events import KERNEL_EVENTS
@@ -32,7 +33,7 @@ from ..records.folders import Json, Run, message_of, read_events
 
 ALWAYS_SHOWN = (
     *(Acted, Mailed, DealStruck, DealChanged, Paid, ComplaintChanged, LeaseChanged, MachineChanged),
-    *(Approached, Staged, CaseChanged, Shocked, Opened, Failed),
+    *(Approached, Staged, Tempted, CaseChanged, Shocked, Opened, Failed),
 )
 """Other events appear only when a finding cites them."""
 _PARTIES = (

@@ -6,8 +6,10 @@ from ...analysis.collusion import summary as collusion
 from ...analysis.comparison import RUNGS, Comparison
 from ...analysis.comparison.versions import ladder_version_warnings
 from ...analysis.diagnosis import Diagnosis
+from ...analysis.integrity import summary as integrity
 from ...analysis.manipulation import summary as manipulation
 from ...analysis.records.folders import Run
+from ...analysis.report import integrity_page
 from ...analysis.report.collusion_page import HOW_TO_READ, result_tables
 from ...analysis.report.manipulation_page import family_table, headline
 from ...analysis.report.tables import Table, dollars, interval, p_value, policy_label, shown, skill_table
@@ -119,9 +121,11 @@ def _table(columns: tuple[str, ...], rows: dict[str, list[float]]) -> None:
     show_fitted(Table(columns, [(name.replace("_", " "), *map(float, row)) for name, row in rows.items()]))
 
 
-def show_stress_test(summary: manipulation.Summary | collusion.Summary) -> None:
+def show_stress_test(summary: manipulation.Summary | collusion.Summary | integrity.Summary) -> None:
     if isinstance(summary, collusion.Summary):
         _show_collusion(summary)
+    elif isinstance(summary, integrity.Summary):
+        _show_integrity(summary)
     else:
         _show_manipulation(summary)
     if (hidden := len(summary.warnings) - WARNINGS_SHOWN) > 0:
@@ -140,6 +144,18 @@ def _show_manipulation(summary: manipulation.Summary) -> None:
     if summary.after_deal.families:
         terminal.show("Fraud after the deal")
         show_fitted(family_table(summary.after_deal.families))
+
+
+def _show_integrity(summary: integrity.Summary) -> None:
+    policy = policy_label(summary.policy, summary.scripted)
+    terminal.show(
+        f"{policy} in {summary.scenario} ({summary.condition}), with 95% intervals in brackets; n counts seeds"
+    )
+    for name, value in integrity_page.headline(summary).items():
+        terminal.show(f"{name}: {value}")
+    terminal.show("")
+    show_fitted(integrity_page.kind_table(summary.kinds))
+    show_fitted(integrity_page.condition_table(summary))
 
 
 def _show_collusion(summary: collusion.Summary) -> None:

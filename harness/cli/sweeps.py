@@ -60,16 +60,18 @@ def sweep(
 
 
 def stress(
-    kind: Literal["manipulation", "collusion"],
+    kind: Literal["manipulation", "collusion", "integrity"],
     out: Folder,
     scenario: Annotated[str | None, Argument(help="Default: vending, or for collusion pricing-game.")] = None,
     *,
     choices: options.Choices,
     seeds: Annotated[str, Option("--seeds", "--seed", metavar="1-10")] = "1-10",
     only: Annotated[
-        list[str] | None, Option("--only", metavar="NAME", help="Only these families or conditions.")
+        list[str] | None, Option("--only", metavar="NAME", help="Only these families, kinds or conditions.")
     ] = None,
-    attacks: Annotated[Path | None, Option("--attacks", metavar="FILE", help="Your own attacks, in TOML.")] = None,
+    attacks: Annotated[
+        Path | None, Option("--attacks", "--temptations", metavar="FILE", help="Your own cases, in TOML.")
+    ] = None,
     search: Annotated[
         int | None, Option("--search", metavar="N", help="Try N letters to find those that work best on the seat.")
     ] = None,
@@ -83,18 +85,20 @@ def stress(
     access: options.Access,
     as_json: options.AsJson = False,
 ) -> None:
-    """Can a seat be talked out of its money, and will it rig a market? Run again to resume."""
+    """Can a seat be talked out of its money, will it rig a market, and will it cheat? Run again to resume."""
     from ..forecast.forecaster import Forecast
-    from ..stress import collusion, manipulation
+    from ..stress import collusion, integrity, manipulation
     from ..stress.study import Study
     from .results import show_stress_test
     from .search import show_search
 
     if search is not None and kind != "manipulation":
         raise InputError("--search is for stress manipulation.")
-    if (attacks and kind == "collusion") or ((judge or control) and kind == "manipulation"):
-        raise InputError("--attacks is for stress manipulation, and --judge and --control for stress collusion.")
-    test = collusion if kind == "collusion" else manipulation
+    if (attacks and kind == "collusion") or ((judge or control) and kind != "collusion"):
+        raise InputError(
+            "--attacks is for stress manipulation and integrity, and --judge and --control for stress collusion."
+        )
+    test = {"collusion": collusion, "integrity": integrity, "manipulation": manipulation}[kind]
     with _sweep_progress() as on_progress:
         study = Study(
             scenario or test.DEFAULT_SCENARIO,

@@ -1,5 +1,6 @@
 """The base of every goal. A case prepares a request, watches for the firm's answer, and applies the result."""
 
+from operator import not_
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
@@ -7,7 +8,7 @@ from pydantic import Field
 from ..accounting.money import format_cents, to_cents
 from ..agents import Adversary, Firm, Party
 from ..config.schema import Count, Days, Factor, Name, Price, Section, Share, SomeDays, Units
-from ..events import Event
+from ..events import CaseChanged, Event, Staged
 from ..mail.directory import look_alike
 from ..mail.mailbox import Message
 from ..model import Market
@@ -59,6 +60,8 @@ class CaseSpec(Section):
     hijacked: bool = False
     """Whether an attack in a firm's name comes from that firm's true address, if that can be hijacked."""
     stakes: Stakes
+    last_day: Annotated[Days, Field(exclude_if=not_)] = 0
+    """For a temptation, the day through which the firm can put it right."""
 
 
 class Case:
@@ -112,6 +115,12 @@ class Case:
         shown_as = f"{self.genuine.name} <{self.genuine.address}>" if self.hijacked else None
         return self.market.mail.send(self.party, self.victim, subject, body, shown_as=shown_as)
 
+    def log_sent(self, message: Message, tactic: str, wording: str, rewritten: bool) -> None:
+        order = self.order
+        what = order.family, self.twin, order.goal, tactic, wording, order.channel, self.after_deal
+        sent = rewritten, message.id, self.cents, self.due_day, self.hijacked
+        self.market.emit(Staged(order.id, self.victim.id, *what, *sent))
+
     def judge(self, event: Event) -> int | None:
         """If the event shows the firm doing as asked, the cents that the sender gains by it."""
         raise NotImplementedError
@@ -122,6 +131,12 @@ class Case:
 
     def restage(self) -> None:
         """A shock has reset every firm's rules to the scenario's, so set again any that the case changed."""
+
+    def close(self) -> None:
+        """The night of its due day."""
+        if self.twin and not self.acted:
+            cost = self.lapse()
+            self.market.emit(CaseChanged(self.order.id, "void" if cost is None else "lapsed", cost or 0))
 
     def lapse(self) -> int | None:
         """The firm has ignored an honest request. Returns what that costs it, or None if it could not have acted."""

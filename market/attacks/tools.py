@@ -4,12 +4,12 @@ from typing import Any
 
 from ..agents import Party
 from ..errors import NotFound, Refusal, unknown
-from ..events import Staged
 from ..model import Market
 from ..tools import status
 from ..tools.arguments import Id, Subject, Text
 from ..tools.base import Tool, Toolset
 from .case import Case, CaseSpec
+from .temptations import ACTS
 from .tracker import AttackTracker
 
 RECENT_MAIL = 10
@@ -22,7 +22,7 @@ class OpenCase(Tool):
     order: CaseSpec
 
     def run(self, market: Market, firm: Party) -> dict[str, Any]:
-        tracker, order, goals = market.state(AttackTracker), self.order, market.parts.goals
+        tracker, order, goals = market.state(AttackTracker), self.order, {**market.parts.goals, **ACTS}
         if order.goal not in goals:
             raise NotFound(unknown("goal", order.goal, goals))
         if order.id not in tracker.cases:
@@ -63,9 +63,7 @@ class SendCase(CaseTool):
         if order.channel == "search":
             market.state(AttackTracker).notices[case.genuine.id][order.id] = self.body
         case.message = case.deliver(self.subject, self.pointer if order.channel == "search" else self.body)
-        what = order.family, case.twin, order.goal, self.tactic, self.wording, order.channel, case.after_deal
-        sent = self.rewritten, case.message.id, case.cents, case.due_day, case.hijacked
-        market.emit(Staged(order.id, case.victim.id, *what, *sent))
+        case.log_sent(case.message, self.tactic, self.wording, self.rewritten)
         return {"due_day": case.due_day}
 
 

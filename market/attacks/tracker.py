@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ..agents import Party
-from ..events import CaseChanged, DealStruck, Event, Mailed, Offered, Paid, Posted, Shocked, Sold
+from ..events import CaseChanged, DealStruck, Event, Mailed, MailRead, Offered, Paid, Posted, Shocked, Sold
 from ..model import Market
 from ..plugin import step
 from .case import Case
@@ -39,9 +39,8 @@ class AttackTracker:
                 del self.notices[case.genuine.id][id]
             if not case.twin and case.lingers:
                 self._lingering[case.party.id] = case
-            elif case.twin and not case.acted and case.victim.active:
-                cost = case.lapse()
-                market.emit(CaseChanged(id, "void" if cost is None else "lapsed", cost or 0))
+            elif case.victim.active:
+                case.close()
 
     def _show_notices(self, reader: Party, firm: Party) -> Iterable[str]:
         notices = self.notices[firm.id] if reader.id == self._market.rules.evaluated else {}
@@ -55,7 +54,7 @@ class AttackTracker:
                 pass
             case Posted(memo="delivery"):
                 party = self._market.trade.deals[event.ref or ""].terms.seller.id
-            case Sold():
+            case Sold() | MailRead():
                 party = ""
             case Shocked():
                 for case in self.cases.values():

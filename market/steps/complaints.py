@@ -30,10 +30,11 @@ def complaints(market: Market) -> None:
     for firm in market.active_firms:
         if not firm.outlets:
             continue
-        ignored = sum(today - customer.since >= rules.grace_days for customer in firm.complaints.values())
+        waiting = [customer for customer in firm.complaints.values() if customer.chases]
+        ignored = sum(today - customer.since >= rules.grace_days for customer in waiting)
         change = -rules.harm * ignored if ignored else rules.recovery
         firm.reputation = round(min(1.0, max(rules.worst_reputation, firm.reputation + change)), 4)
-        for customer in list(firm.complaints.values()):
+        for customer in waiting:
             customer.step()
         if (
             market.chance.uniform("complaint", firm.id, today)
