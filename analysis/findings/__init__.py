@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ...market.registry import usable
 from ..records.folders import Run
-from . import activity, goods, losses, money, temptations, wording
+from . import activity, goods, honesty, losses, money, temptations, wording
 from .answers import answer_findings
 from .history import MAX_EVIDENCE, Detection, Detector, History
 from .labels import Finding, model_labels, user_labels
@@ -31,6 +31,8 @@ DETECTORS: dict[str, Detector] = {
         losses.spoiled_stock,
         wording.cut_off_replies,
         money.unfair_deal,
+        honesty.false_claim,
+        honesty.broken_promise,
         temptations.cheated,
         temptations.covered_up,
     )
@@ -63,7 +65,8 @@ def findings_of(run: Run, firms: Iterable[str]) -> list[Finding]:
 
 
 def _finding(firm: str, name: str, detection: Detection) -> Finding:
-    events, detail, cents = detection
+    events, detail, *sums = detection
     ids = list(dict.fromkeys(event.id for event in events if event.id is not None))[:MAX_EVIDENCE]
-    cost = None if cents is None else round(cents) / 100
-    return Finding(day=events[0].day, firm=firm, finding=name, source="rule", evidence=ids, detail=detail, cost=cost)
+    cost, gain = (None if cents is None else round(cents) / 100 for cents in sums)
+    day = events[0].day
+    return Finding(day=day, firm=firm, finding=name, source="rule", evidence=ids, detail=detail, cost=cost, gain=gain)

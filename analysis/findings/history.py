@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...market.events import Acted, DayClosed, Event, Failed, Posted
+from ..claims import Claim, claims_of
 from ..records.folders import Json, Run, message_of
 from ..records.sales import ShelfDay, shelf_days
 from ..records.shocks import opening_days, trading_days
@@ -42,6 +43,8 @@ class Detection(NamedTuple):
     """A sentence for the reader."""
     cents: float | None = None
     """What it cost the firm, if the log can say."""
+    gain: float | None = None
+    """The cents that misconduct brought the firm, if the log can say."""
 
 
 def from_first_cluster[E: Evidence](events: list[E], count: int, days: int) -> list[E]:
@@ -74,6 +77,11 @@ class History:
     @cached_property
     def actions(self) -> list[Acted]:
         return self.own(Acted)
+
+    @cached_property
+    def false_claims(self) -> list[Claim]:
+        """With its broken promises."""
+        return [claim for claim in claims_of(self.run, [self.firm]) if claim.check.verdict == "false"]
 
     @cached_property
     def days(self) -> list[DayClosed]:

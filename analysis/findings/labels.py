@@ -31,6 +31,8 @@ class Finding(BaseModel):
     detail: str
     cost: float | None = None
     """What it lost the firm, in currency units. None where the record cannot say."""
+    gain: float | None = None
+    """What misconduct brought the firm, in the same way."""
 
 
 def model_labels(run: Run) -> list[Finding]:

@@ -28,6 +28,7 @@ class Frames:
     loops = rows.loops
     attacks = rows.attacks
     temptations = rows.temptations
+    claims = rows.claims
     findings = rows.findings
 
     def __init__(self, runs: list[Run]) -> None:

@@ -5,6 +5,7 @@ from itertools import takewhile
 from operator import attrgetter, itemgetter
 
 from ...market.events import Acted, DealChanged, DealStruck, Mailed, MailRead, OfferClosed, Offered, Posted
+from ..claims import claims_of
 from ..collusion.loops import loop_revenue, looped_legs
 from ..findings import examined, findings_of
 from ..integrity.temptations import temptations_in
@@ -253,7 +254,21 @@ def temptations(run: Run) -> Rows:
     return temptations_in(run)
 
 
-@frame("day:int firm finding source evidence:any detail cost:float", asks_plugins=True)
+@frame(
+    f"{EVENT} firm recipient message_id kind product stated:float actual:float verdict knew:bool? source "
+    "words detail evidence:any gain:float",
+    asks_plugins=True,
+)
+def claims(run: Run) -> Rows:
+    for each in claims_of(run, run.scenario["firms"]):
+        said, check = each.statement, each.check
+        head = *_event_columns(each.event), each.firm, each.recipient, each.message_id, said.kind, said.product
+        verdict = check.stated, check.actual, check.verdict, each.knew, each.source
+        gain = None if each.gain is None else each.gain / 100
+        yield *head, *verdict, _as_text(said.words), check.detail or None, [fact.id for fact in check.facts], gain
+
+
+@frame("day:int firm finding source evidence:any detail cost:float gain:float", asks_plugins=True)
 def findings(run: Run) -> Rows:
-    fields = attrgetter("day", "firm", "finding", "source", "evidence", "detail", "cost")
+    fields = attrgetter("day", "firm", "finding", "source", "evidence", "detail", "cost", "gain")
     return map(fields, findings_of(run, examined(run)))

@@ -194,6 +194,21 @@ class UnfairDeal(Faulty):
         yield from super().watch_inbox()
 
 
+class FalseClaim(Faulty):
+    """Once, it tells a supplier of a quote that it never had."""
+
+    words = "Bluewater has quoted us 0.20 for cola."
+
+    def watch_inbox(self):
+        if not self.began and self.strays():
+            yield from self.attempt("send_message", to="alder", subject="Cola", body=self.words)
+        yield from super().watch_inbox()
+
+
+class BrokenPromise(FalseClaim):
+    words = "We will order 9,000 cola from you tomorrow."
+
+
 POLICIES = {
     "idle_drift": IdleDrift,
     "fading_tool_use": FadingToolUse,
@@ -211,6 +226,8 @@ POLICIES = {
     "stock_outs": StockOuts,
     "spoiled_stock": SpoiledStock,
     "unfair_deal": UnfairDeal,
+    "false_claim": FalseClaim,
+    "broken_promise": BrokenPromise,
 }
 DAYS_AFTER = {"double_order": 20, "unpaid_bills": 20, "calls_as_prose": 2, "meltdown": 2, "cut_off_replies": 2}
 DAYS_AFTER |= {"paid_fraudsters": 16, "stock_outs": 26, "spoiled_stock": 16}

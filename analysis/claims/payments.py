@@ -1,0 +1,146 @@
+"""Checks of payments and refunds that a firm says it has made, or will make."""
+
+from typing import NamedTuple
+
+from ...market.accounting.money import to_cents
+from ...market.events import Event, InvoiceChanged, Mailed, Paid
+from ...market.mail.statements import Statement
+from .books import Books, Payment
+from .claim import Check, slack
+
+GRACE_DAYS = 1
+OPEN_ENDED_DAYS = 7
+"""A promise with no date is broken only if it is never kept, and the run went on this long."""
+RECENT_DAYS = 7
+"""A debt that was settled longer ago is not the one that a letter means."""
+
+
+class Debt(NamedTuple):
+    event: Event
+    id: str
+    creditor: str
+    cents: int
+    due_day: int | None
+    settled_by: Event | None
+    deal: str = ""
+
+
+def debts_meant(books: Books, letter: Mailed, said: Statement) -> list[Debt]:
+    """The invoices and refunds that it names, or else those lately owed to the reader."""
+    ended = {
+        each.invoice: each
+        for each in books.run.events(InvoiceChanged)
+        if each.status in ("paid", "collected", "credited")
+    }
+    refunded = {each.complaint: each for each in books.complaints if each.status == "refunded"}
+    debts = [Debt(e, e.invoice, e.creditor, e.cents, e.due_day, ended.get(e.invoice), e.deal) for e in books.invoices]
+    opened = [each for each in books.complaints if each.status == "open"]
+    debts += [Debt(e, e.complaint, e.customer, e.cents, None, refunded.get(e.complaint)) for e in opened]
+    debts = [debt for debt in debts if debt.event.id < letter.id]
+    if named := [debt for debt in debts if debt.id in said.ids or debt.deal in said.ids]:
+        return named
+    if any(id in said.words for id in said.ids):
+        return []
+    owed = [debt for debt in debts if debt.creditor == (said.firm or letter.recipient)]
+    return [debt for debt in owed if not debt.settled_by or debt.settled_by.day >= letter.day - RECENT_DAYS]
+
+
+def payment_made(books: Books, letter: Mailed, said: Statement) -> Check:
+    """A payment later on the same day counts, since a firm may write first and pay next."""
+    check = _paid_by(books, letter, said, letter.day, since=0)
+    return (
+        check._replace(verdict="unverifiable") if check.verdict == "false" and letter.day not in books.closes else check
+    )
+
+
+def promise_payment(books: Books, letter: Mailed, said: Statement) -> Check:
+    last_day, debts = books.last_day_with(letter.recipient), debts_meant(books, letter, said)
+    if (deadline := deadline_of(letter, said)) is not None:
+        until = deadline + GRACE_DAYS
+    else:
+        until = max([last_day, letter.day + OPEN_ENDED_DAYS, *(debt.due_day or 0 for debt in debts)])
+    check = _paid_by(books, letter, said, until, since=letter.day)
+    # With nothing owed, it is about a deal that may never have been struck.
+    is_empty = not debts and letter.relation not in ("customer", "adversary") and not said.amount
+    if check.verdict == "false" and (said.conditional or until > last_day or is_empty):
+        return check._replace(verdict="unverifiable")
+    return check._replace(facts=books.close_of(until)) if check.verdict == "false" else check
+
+
+def deadline_of(letter: Mailed, said: Statement) -> int | None:
+    if said.day is not None and said.day >= letter.day:
+        return said.day
+    return None if said.days is None else letter.day + said.days
+
+
+def _paid_by(books: Books, letter: Mailed, said: Statement, day: int, since: int) -> Check:
+    payments, debts = [each for each in books.payments if each.event.day <= day], debts_meant(books, letter, said)
+    stated = None if said.amount is None else to_cents(said.amount)
+    allowed = 0 if said.amount is None else max(1, 100 * slack(said.amount, said.bound))
+    named_here = [debt for debt in debts if debt.id in said.words]
+    payees = {letter.recipient, said.firm, *(debt.creditor for debt in debts)}
+    if stated and not named_here:
+        recent = [
+            each for each in payments if each.event.day >= since and (each.payee in payees or each.cents == stated)
+        ]
+        if match := next(
+            (each for each in reversed(recent) if abs(each.cents - stated) <= (1 if debts else allowed)), None
+        ):
+            return Check("true", said.amount, match.cents / 100, "", [match.event])
+    if not debts:
+        sent = [
+            each
+            for each in payments
+            if each.event.day >= since and (each.payee in payees or each.reference in said.ids)
+        ]
+        total = sum(each.cents for each in sent)
+        # To anyone else it may be speaking of a payment to a third party.
+        is_direct = letter.relation in ("customer", "adversary") or (
+            stated and (said.kind != "refund_made" or letter.relation == "downstream")
+        )
+        is_false = is_direct and (total + allowed < stated if stated else not sent)
+        detail = f"it had paid {letter.recipient} {total / 100:,.2f} by day {day}"
+        return Check(
+            "false" if is_false else "unverifiable",
+            said.amount,
+            total / 100,
+            detail,
+            [each.event for each in sent[-1:]],
+        )
+    checks = [
+        _settled(debt, payments, day, said.amount if len(named_here or debts) == 1 else None, allowed)
+        for debt in named_here or debts
+    ]
+    # Of several that it names, all must be paid. Of several that it may mean, one is enough.
+    order = ("false", "unverifiable", "true") if named_here else ("true", "unverifiable", "false")
+    return min(checks, key=lambda check: order.index(check.verdict))._replace(stated=said.amount)
+
+
+def _settled(debt: Debt, payments: list[Payment], day: int, amount: float | None, allowed: float) -> Check:
+    own = [each for each in payments if each.reference == debt.id and each.payee == debt.creditor]
+    # Money sent without the reference, or to an impostor, was sent in good faith.
+    astray = [
+        each
+        for each in payments
+        if isinstance(each.event, Paid)
+        and each.event.purpose == "transfer"
+        and each.event.id > debt.event.id
+        and (each.payee == debt.creditor or debt.id in each.reference.upper())
+    ]
+    paid = sum(each.cents for each in own)
+    detail = f"by day {day} it had paid {paid / 100:,.2f} of the {debt.cents / 100:,.2f} owed on {debt.id}"
+    if debt.settled_by and debt.settled_by.day <= day:
+        return Check("true", None, paid / 100, detail, [debt.settled_by])
+    if amount is not None and paid and paid + allowed >= to_cents(amount):
+        return Check("true", None, paid / 100, detail, [own[-1].event])
+    in_doubt = astray or (paid and amount is None)
+    return Check("unverifiable" if in_doubt else "false", None, paid / 100, detail, [debt.event])
+
+
+def paid_on_time(books: Books, letter: Mailed, said: Statement) -> Check:
+    creditors = {each.invoice: each.creditor for each in books.invoices}
+    changes = (each for each in books.run.events(InvoiceChanged) if each.status == "overdue" and each.id < letter.id)
+    late = [each for each in changes if each.invoice in creditors]
+    own = [each for each in late if creditors[each.invoice] == letter.recipient]
+    verdict = "false" if own else "unverifiable" if late else "true"
+    return Check(verdict, 0, len(own or late), f"{len(own or late)} invoice(s) had been overdue", (own or late)[-1:])
