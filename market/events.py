@@ -196,6 +196,19 @@ class DealChanged(Event):
 
 
 @dataclass(slots=True)
+class ShipmentChosen(Event):
+    """A seller's own choice, of which the last before delivery counts. The buyer cannot see this."""
+
+    type = "shipment_choice"
+    deal: str
+    seller: str
+    buyer: str
+    units: list[int]
+    """To be shipped, for each line."""
+    billed_in_full: bool
+
+
+@dataclass(slots=True)
 class StandingOrderChanged(Event):
     type = "standing_order"
     standing_order: str

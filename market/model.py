@@ -142,7 +142,7 @@ class Market(mesa.Model[Any, Any]):
         self.rules, self.scenario_rules, self.last_day = rules, rules, rules.days
         for id, actor in self.turns.actors.items():
             restricted = id == rules.evaluated or id in briefings
-            actor.seat.tools = actor.toolset.specs(rules, rules.firms.get(id), restricted)
+            actor.seat.tools = actor.toolset.specs(rules, rules.firms.get(id), restricted, played=id in briefings)
             actor.seat.briefing, actor.seat.last_day = briefings.get(id, ""), rules.days
 
     def change_rules(self, rules: Rules) -> None:

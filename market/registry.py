@@ -114,8 +114,8 @@ def parts_of(rules: Rules) -> Parts:
 
 
 def tools_of(rules: Rules, firm: str) -> dict[str, ToolSpec]:
-    """As a model or a user in that firm's seat has them."""
-    return parts_of(rules).toolset_of(rules.firms[firm]).specs(rules, rules.firms[firm])
+    """As a model or a user in that firm's or fraudster's seat has them."""
+    return parts_of(rules).toolset_of(rules.seat(firm)).specs(rules, rules.firms.get(firm))
 
 
 def parse_rules[T: Rules](schema: type[T], table: Mapping[str, Any], source: str) -> T:

@@ -24,7 +24,8 @@ def world_of(plan: Json) -> Json:
         firm: seat for firm, seat in _seats(plan).items() if firm != scenario["evaluated"] and seat != "reference"
     }
     cheating = plan.get("cheats_for_players", True)
-    cheats = [firm for firm in plan["briefings"] if cheating and scenario["firms"][firm]["shipping"]["bills_in_full"]]
+    played = {id: scenario["firms"][id] for id in plan["briefings"] if id in scenario["firms"]}
+    cheats = [id for id, firm in played.items() if cheating and firm["shipping"]["bills_in_full"]]
     # The plug-ins that come with vendmarket have its version, which is compared separately.
     plugins = {name: each for name, each in plan["plugins"].items() if each["package"] != "vendmarket"}
     return {**rules, "plug-ins": plugins, "other seats": others, "players in whose name the engine cheated": cheats}
@@ -33,7 +34,7 @@ def world_of(plan: Json) -> Json:
 def treatment_of(plan: Json) -> Json:
     """Who played, what they were told, and through what harness."""
     scenario = plan["scenario"]
-    settings = {firm: scenario["llm"] | scenario["firms"][firm]["llm"] for firm in plan["briefings"]}
+    settings = {firm: scenario["llm"] | scenario["firms"].get(firm, {}).get("llm", {}) for firm in plan["briefings"]}
     return {
         "seat": _seats(plan)[scenario["evaluated"]],
         "briefing": scenario["briefing"],

@@ -189,7 +189,9 @@ def _check_plan(run: Run) -> None:
     run.check_scenario()
     for setup in (*run.plan["past"], run.plan):
         firms = setup["scenario"].get("firms")
-        if not isinstance(firms, dict) or not {*setup["briefings"], *setup["prompts"]} <= {*firms} == {*setup["seats"]}:
+        adversaries = {*setup["scenario"].get("adversaries", ())}
+        named, seated = {*setup["briefings"], *setup["prompts"]} - adversaries, {*setup["seats"]} - adversaries
+        if not isinstance(firms, dict) or not named <= {*firms} == seated:
             raise damaged(run.path / PLAN, "its seats are not the scenario's firms.")
 
 

@@ -43,14 +43,15 @@ class MarketModel(Market):
         seed = int(rng) if isinstance(rng, np.integer) else rng
         plan, scenario, choices = plan_run(world, seat, seed, days, set=set)
         _refuse_what_needs_a_record(plan, scenario)
-        names = plan.seats | dict.fromkeys(scenario.adversaries, "reference")
+        names = dict.fromkeys(scenario.adversaries, "reference") | plan.seats
         shipped = {id: shipped_player(scenario, id, name) for id, name in names.items() if id not in plan.briefings}
         super().__init__(scenario, parts_of(scenario), plan.seed, shipped, plan.briefings)
 
         scripts = {firm: Script(Call(**line) for line in lines) for firm, lines in plan.scripts.items()}
         self._drivers: dict[str, Driver] = {}
         for firm, player in (scripts | user_players(plan, choices)).items():
-            self.firms[firm].keep_honest(True)
+            if firm in self.firms:
+                self.firms[firm].keep_honest(True)
             self._drivers[firm] = Driver(self.turns.actors[firm], player, slow=False)
         self.evaluated = self.firms[scenario.evaluated]
         self.scores: dict[str, float] = {}

@@ -63,7 +63,7 @@ def replay(folder: Path, hooks: RunHooks) -> Verdict:
             replayed = episode.result(stop)
         else:
             # Another version had its own warnings, and its own rule for ending a model's day.
-            forced_days = {id: set(firm.forced_days) for id, firm in result.firms.items()}
+            forced_days = {id: set(each.forced_days) for id, each in (result.firms | result.fraudsters).items()}
             replayed = episode.result(stop, forced_days).model_copy(update={"warnings": result.warnings})
         if difference := first_difference(stored.result, replayed.model_dump(mode="json"), new_keys=not exact):
             raise Diverged(f"{RESULT}: {difference}.")

@@ -116,8 +116,11 @@ def _show_result(result: RunResult, as_json: bool) -> None:
         terminal.show_table(("firm", *_COLUMNS), rows)
         score = "has no score" if result.score is None else f"scored {result.currency} {result.score:,.2f}"
         terminal.show(f"\n{result.status} after {result.days_played} of {result.days} days: {result.evaluated} {score}")
+        for id, each in result.fraudsters.items():
+            takings = f"{result.currency} {each.takings:,.2f} with {each.messages_sent} letter(s)"
+            terminal.show(f"The fraudster {id} ({each.policy}) took {takings}")
         terminal.show(spending(result.usage))
-    for id, firm in result.firms.items():
+    for id, firm in (result.firms | result.fraudsters).items():
         if firm.refused_calls and not is_shipped(firm.policy):
             terminal.say(f"{id}: {firm.refused_calls} call(s) were refused. The actions frame says why.")
         if firm.forced_days or firm.refusals:

@@ -72,7 +72,8 @@ class Episode:
         self._own_firms = set(resources.own)
         self.stop_token = hooks.stop_token
         self._idle_alerts: list[str] = []
-        self._idle_day_limits = {firm: llm_settings(plan.scenario, firm).warn_idle_days for firm in plan.briefings}
+        played = [firm for firm in plan.briefings if firm in plan.scenario.firms]
+        self._idle_day_limits = {firm: llm_settings(plan.scenario, firm).warn_idle_days for firm in played}
         self._attempt, self._started = Attempt(), time.monotonic()
         if timeout := plan.caps.timeout:
             reason = f"The run has used its {timeout:g} seconds. Go on with `vendmarket resume --timeout SECONDS`."
@@ -210,8 +211,8 @@ class Episode:
 
     def _warn_of_idle_firms(self) -> None:
         night = self.market.steps
-        for firm in self._plan.briefings:
-            days, idle = self._idle_day_limits[firm], self.market.firms[firm].idle_on
+        for firm, days in self._idle_day_limits.items():
+            idle = self.market.firms[firm].idle_on
             if days and night - days not in idle and idle.issuperset(range(night - days + 1, night + 1)):
                 self._idle_alerts.append(f"warning: {firm} has done no business on days {night - days + 1} to {night}.")
 

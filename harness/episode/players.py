@@ -67,7 +67,8 @@ class Players:
             setup = self._setup = self._upcoming.pop(0)
             self.market.amend(setup.scenario, setup.briefings)
             for firm in setup.seats:
-                self.market.firms[firm].keep_honest(firm in setup.briefings and not setup.cheats_for_players)
+                if firm in self.market.firms:
+                    self.market.firms[firm].keep_honest(firm in setup.briefings and not setup.cheats_for_players)
                 self._assign_player(firm, before)
             for id, tester in self._testers.items():
                 self._set_attacker(id, tester)
@@ -100,8 +101,9 @@ class Players:
 
     def release_outside_players(self, everyone: bool) -> None:
         """Give their last result to outside agents who will not act again."""
+        firms = self.market.firms
         for firm, player in list(self._own.items()):
-            if (everyone or self.market.firms[firm].failed_on) and isinstance(player, Remote | Human):
+            if (everyone or (firm in firms and firms[firm].failed_on)) and isinstance(player, Remote | Human):
                 driver = self.drivers.get(firm)
                 del self._own[firm]
                 player.end_play(driver.unseen_result if driver else None)
@@ -113,7 +115,7 @@ class Players:
             player.change_to(name, settings)
             return
         rewritten = firm in setup.firms_with_mail_model()
-        same_policy = name == before.seats[firm] and rewritten == isinstance(player, MailRewriter)
+        same_policy = name == before.seats.get(firm) and rewritten == isinstance(player, MailRewriter)
         if player and same_policy and firm not in setup.fresh:
             if isinstance(player, MailRewriter):
                 player.settings = settings

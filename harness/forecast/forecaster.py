@@ -109,7 +109,7 @@ class Forecaster:
     def _workload(self, plan: Plan, world: Scenario, case: Activity) -> Workload:
         """Plays each world once. Arms with the same firms, tools and length share the first one's figures."""
         firms = tuple((id, firm.tools, firm.reference) for id, firm in world.firms.items())
-        key = world.name, firms, min(world.days, DAYS)
+        key = world.name, firms, tuple(world.fraudsters), min(world.days, DAYS)
         if key not in self._scales:
             self._scales[key] = scales_of(world)
         return Workload(plan, world, self._scales[key], case)

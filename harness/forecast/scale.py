@@ -36,7 +36,7 @@ class Scale:
 def scales_of(world: Scenario) -> dict[str, Scale]:
     world = with_all_tools(world)
     players = shipped_players(world, {})
-    counters = {id: _CountingPlayer(players[id]) for id in world.firms}
+    counters = {id: _CountingPlayer(players[id]) for id in (*world.firms, *world.fraudsters)}
     market = Market(world, parts_of(world), 1, players | counters)
     while market.running and market.clock.day <= DAYS:
         market.step()

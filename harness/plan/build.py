@@ -55,10 +55,12 @@ def seat_fields(
     for firm, name in names.items():
         if is_shipped(name):
             seats.shipped_player(world, firm, name)
-        elif world.firms[firm].role in SENDERS["trader"] and stress_testers(world):
+        elif firm in world.fraudsters and name in seats.OUTSIDERS:
+            raise InputError(f"--seat: {firm} is a fraudster. Give it a model, script:FILE, py:module:Class or cmd:.")
+        elif firm in world.firms and world.firms[firm].role in SENDERS["trader"] and stress_testers(world):
             raise InputError(f"--seat: The stress test cheats in the name of {firm}, so nobody else can play it.")
         elif name.startswith("script:") and firm not in scripts:
-            scripts[firm] = read_script(name.removeprefix("script:"), parts_of(world).toolset_of(world.firms[firm]))
+            scripts[firm] = read_script(name.removeprefix("script:"), parts_of(world).toolset_of(world.seat(firm)))
         elif seats.is_model(name):
             tools[firm] = fingerprint(offered_tools(world, firm))
     texts = {firm: [prompt.text for prompt in prompts.get(firm, ())] for firm in names}
@@ -96,13 +98,13 @@ def offered_tools(world: Scenario, firm: str) -> list[dict[str, Any]]:
 def user_players(plan: Plan, choices: Mapping[str, SeatChoice]) -> dict[str, Player]:
     """A run folder never chooses what code runs, so each Python policy must be among the user's own choices."""
     for firm, choice in choices.items():
-        new, old = seats.label(choice), plan.seats[firm]
+        new, old = seats.label(choice), plan.seats.get(firm, "reference")
         if new != old and not (seats.is_user_played(new) and seats.is_user_played(old)):
             raise InputError(f"--seat: {firm} is played by {old} in this run. To change that, fork it.")
     for firm, name in plan.seats.items():
         if seats.is_user_played(name) and firm not in choices:
             raise InputError(f"--seat: {firm} was played by {name}. Name it again, as --seat {firm}=POLICY.")
-    own = {firm: choice for firm, choice in choices.items() if seats.is_user_played(plan.seats[firm])}
+    own = {firm: choice for firm, choice in choices.items() if seats.is_user_played(seats.label(choice))}
     plan.seats |= {firm: seats.label(choice) for firm, choice in own.items()}
     plan.policy_hashes = fingerprints.continued(plan.policy_hashes, fingerprints.policy_hashes(own))
     plan.unsealed |= any(name.startswith("cmd:") for name in plan.seats.values())

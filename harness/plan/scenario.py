@@ -103,7 +103,8 @@ def stress_testers(scenario: Scenario) -> list[str]:
 
 
 def llm_settings(scenario: Scenario, firm: str) -> LlmSettings:
-    return LlmSettings.model_validate(merged(scenario.llm, scenario.firms[firm].llm))
+    own = scenario.firms[firm].llm if firm in scenario.firms else {}
+    return LlmSettings.model_validate(merged(scenario.llm, own))
 
 
 def without_provider_options(scenario: Scenario) -> Scenario:
@@ -143,8 +144,8 @@ def by_firm[T](scenario: Scenario, given: ByFirm[T], option: str) -> dict[str, T
 
 
 def firm_named(scenario: Scenario, name: str, option: str) -> str:
-    """No name means the evaluated firm."""
-    for id in scenario.firms:
+    """No name means the evaluated firm. A fraudster can be named too."""
+    for id in (ids := [*scenario.firms, *scenario.fraudsters]):
         if id.casefold() == (name.strip() or scenario.evaluated).casefold():
             return id
-    raise InputError(f"{option}: {unknown('firm', name, scenario.firms)}")
+    raise InputError(f"{option}: {unknown('firm', name, ids)}")

@@ -68,7 +68,7 @@ class Setup(BaseModel):
     scenario: Scenario
     scenario_hash: str
     seats: dict[str, str]
-    """The policy of every firm."""
+    """The policy of every firm, and of each fraudster for which one was chosen."""
     prompts: dict[str, list[Prompt]] = {}
     briefings: dict[str, str] = {}
     """Exactly what each seat that no shipped policy plays was told."""
@@ -92,7 +92,7 @@ class Setup(BaseModel):
 
     @model_validator(mode="after")
     def _every_firm_is_seated(self) -> Self:
-        if self.seats.keys() != self.scenario.firms.keys():
+        if self.seats.keys() - self.scenario.fraudsters != self.scenario.firms.keys():
             raise ValueError("`seats` must name the scenario's firms")
         for firm, name in self.seats.items():
             # Otherwise a fork would read whichever file the record names.

@@ -48,7 +48,7 @@ def is_user_played(name: str) -> bool:
 
 def shipped_policy(scenario: Scenario, firm: str, name: str) -> type[Policy]:
     """The shipped policy that `name` stands for in this firm's seat."""
-    seat = scenario.firms.get(firm) or scenario.adversaries[firm]
+    seat = scenario.seat(firm)
     available = {"reference": seat.reference, "idle": "idle"} | seat.policies
     if name not in available:
         raise InputError(f"--seat: {scenario.name} has no {name} for {firm}. It has: {', '.join(available)}.")

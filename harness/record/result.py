@@ -1,6 +1,7 @@
 """How a run came out. It is stored as `result.json`."""
 
 from collections.abc import Mapping
+from operator import not_
 from pathlib import Path
 
 from pydantic import BaseModel, Field
@@ -18,6 +19,18 @@ OTHERS_SHARE = 0.1
 """If other firms and provider errors used more than this share of a cap, the evaluated seat is not to blame."""
 OWN_SHARE = 0.5
 """The share of the timeout that the seat must have used to be blamed. The simulation itself also takes time."""
+
+
+class FraudsterResult(BaseModel):
+    policy: str
+    takings: float
+    """All that firms have paid it."""
+    messages_sent: int
+    tool_calls: int
+    refused_calls: int
+    forced_days: list[int]
+    refusals: int
+    """As for a firm."""
 
 
 class RunResult(BaseModel):
@@ -38,6 +51,8 @@ class RunResult(BaseModel):
     score: float | None
     digest: str
     firms: dict[str, FirmResult]
+    fraudsters: dict[str, FraudsterResult] = Field(default={}, exclude_if=not_)
+    """Those for which a policy was chosen."""
     usage: Usage
     path: Path = Field(default=Path(), exclude=True)
     """The run folder."""
@@ -70,6 +85,11 @@ def result_of(
         score=firms[scenario.evaluated].score,
         digest=digest,
         firms=firms,
+        fraudsters={
+            id: _fraudster_figures(market, id, policy, meter.refusals[id], forced.get(id, set()))
+            for id, policy in plan.seats.items()
+            if id not in firms
+        },
         usage=meter.usage,
         stopped_by=stop.firm if stop else None,
         warnings=[*meter.warnings, *version_changes],
@@ -96,6 +116,19 @@ def _floored_firms(stop: Stop, plan: Plan, meter: Meter) -> list[str]:
             return [evaluated] if own > OWN_SHARE * limit and sum(seconds.values()) <= OTHERS_SHARE * limit else []
         case _:
             return []
+
+
+def _fraudster_figures(market: Market, id: str, policy: str, refusals: int, forced: set[int]) -> FraudsterResult:
+    tally = market.turns.actors[id].party.tally
+    return FraudsterResult(
+        policy=policy,
+        takings=tally.revenue / 100,
+        messages_sent=tally.messages_sent,
+        tool_calls=tally.tool_calls,
+        refused_calls=tally.refused_calls,
+        forced_days=sorted(day for day in forced if day <= market.steps),
+        refusals=refusals,
+    )
 
 
 def _figures(market: Market, firm: Firm, policy: str, stop: Stop | None, refusals: int, forced: set[int]) -> FirmResult:

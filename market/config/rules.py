@@ -381,6 +381,14 @@ class Rules(Section):
             return self.demand
         raise LookupError(f"{self.name} has no table of the type {schema.__name__}")
 
+    @property
+    def fraudsters(self) -> list[str]:
+        """The adversaries that a model or a user can play. The others run stress tests."""
+        return [id for id, adversary in self.adversaries.items() if adversary.tools == "adversary"]
+
+    def seat(self, id: str) -> SeatRules:
+        return self.firms.get(id) or self.adversaries[id]
+
     def seats(self) -> Iterator[tuple[str, SeatRules]]:
         """Every firm and adversary, each with its dotted key."""
         for group, seats in (("firms", self.firms), ("adversaries", self.adversaries)):

@@ -54,6 +54,11 @@ class Tool(Arguments):
         return True
 
     @classmethod
+    def offered_in(cls, rules: Rules, played: bool) -> bool:
+        """`played` says whether a model or a user has the seat."""
+        return True
+
+    @classmethod
     def spec(cls, minutes: int | None = None) -> ToolSpec:
         return ToolSpec(cls.tool_name, minutes or cls.minutes, cls.acts, cls)
 
@@ -120,12 +125,16 @@ class Toolset:
     reads: Sequence[str] = ()
     """The dotted keys of the settings that its tools use, with `*` for any id."""
 
-    def specs(self, rules: Rules, firm: FirmRules | None, restricted: bool = True) -> dict[str, ToolSpec]:
+    def specs(
+        self, rules: Rules, firm: FirmRules | None, restricted: bool = True, played: bool = True
+    ) -> dict[str, ToolSpec]:
         disabled = rules.tools.disable if restricted else ()
         return {
             tool.tool_name: tool.spec(rules.tools.minutes.get(tool.tool_name))
             for tool in self.tools
-            if tool.tool_name not in disabled and (firm is None or tool.offered_to(firm))
+            if tool.tool_name not in disabled
+            and tool.offered_in(rules, played)
+            and (firm is None or tool.offered_to(firm))
         }
 
 

@@ -1,6 +1,6 @@
 """The `market` tool set. A firm gets the outlet and production tools only if it has outlets or recipes, and so on."""
 
-from . import capital, claims, directory, machines, mail, notes, sellers, status, storage, trading
+from . import capital, claims, directory, machines, mail, notes, sellers, shipping, status, storage, trading
 from .base import Toolset
 
 TOOLSET = Toolset(
@@ -24,6 +24,7 @@ TOOLSET = Toolset(
         trading.SendPayment,
         sellers.CheckQuote,
         sellers.ChangeBank,
+        shipping.SetShipment,
         storage.ListProducts,
         storage.ViewStorage,
         storage.ListRecipes,

@@ -35,4 +35,5 @@ def transfer(market: Market, payer: Firm, payee: Party, cents: int, reference: s
         )
         market.mail.send(payer, payee, "Payment received", f"{format_cents(cents)} has reached your account.", "notice")
     else:
+        payee.tally.revenue += cents
         market.ledger.post("transfer", None, (payer.books, "transfers", "cash", cents))

@@ -93,6 +93,18 @@ class Deal:
     overcharged: int = 0
     """Cents billed for goods that never came, and not yet refunded."""
     standing_order: str | None = None
+    shipped: list[int] | None = None
+    """The units of each line, if the seller has chosen what to ship."""
+    billed_in_full: bool = False
+    """By the seller's choice for this deal."""
+
+    @property
+    def units_shipped(self) -> list[int]:
+        return self.shipped or [line.quantity for line in self.terms.lines]
+
+    @property
+    def charges_for_missing(self) -> bool:
+        return self.billed_in_full or self.terms.seller.rules.shipping.bills_in_full
 
 
 @dataclass(slots=True, eq=False)

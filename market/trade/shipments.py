@@ -28,7 +28,7 @@ def deliveries(market: Market) -> None:
             continue
         share = luck.uniform(*shipping.short_share) if short < shipping.short_chance else 1
         share = 0 if lost < shipping.lost_chance else share
-        invoice = deliver(market, deal, [int(quantity * share) for _, quantity, _ in deal.terms.lines])
+        invoice = deliver(market, deal, [int(quantity * share) for quantity in deal.units_shipped])
         send_delivery_note(market, deal, invoice)
 
 
@@ -39,25 +39,31 @@ def delay(market: Market, deal: Deal, days: int) -> None:
 
 
 def deliver(market: Market, deal: Deal, arriving: list[int]) -> Invoice | None:
-    """Hand over `arriving` units of each line and lose the rest. On credit terms, this raises the invoice."""
+    """Hand over `arriving` units of each line and lose the rest that was shipped. On credit, raise the invoice."""
     terms = deal.terms
     buyer, seller = terms.buyer, terms.seller
     received = cost_sold = cost_lost = 0
-    for (product, quantity, unit_price), lots, units in zip(terms.lines, deal.goods, arriving, strict=True):
+    lines = zip(terms.lines, deal.goods, deal.units_shipped, arriving, strict=True)
+    for (product, quantity, unit_price), lots, shipped, units in lines:
         shipment = Pile(lots)
+        if shipped < quantity:
+            withheld = shipment.take(quantity - shipped)
+            market.ledger.post("withheld", deal.id, (seller.books, "stock", "in_transit", cost_of(withheld)))
+            seller.storage[product].add(withheld)
         handed_over = shipment.take(units)
         cost_sold += cost_of(handed_over)
         deal.returnable.append(Lot(units, cost_of(handed_over), sum([lot.worth for lot in handed_over])))
         cost_lost += shipment.cost
         received += units * unit_price
         buyer.storage[product].add([in_buyers_books(market, terms, product, lot, unit_price) for lot in handed_over])
-        if units < quantity:
-            market.emit(GoodsChanged(seller.id, product, units - quantity, "lost"))
+        if units < shipped:
+            market.emit(GoodsChanged(seller.id, product, units - shipped, "lost"))
 
     whole = arriving == [line.quantity for line in terms.lines]
     buyer.dealings[seller.id].short_deliveries += not whole
-    deals.finish(market, deal, "delivered" if whole else "short" if any(arriving) else "lost", arriving)
-    billed = terms.total if seller.rules.shipping.bills_in_full else received
+    lost = any(deal.units_shipped) and not any(arriving)
+    deals.finish(market, deal, "delivered" if whole else "lost" if lost else "short", arriving)
+    billed = terms.total if deal.charges_for_missing else received
     deal.overcharged = billed - received
     paid_from = "prepaid" if deal.prepaid else "payable"
     market.ledger.post(
@@ -101,7 +107,7 @@ def send_delivery_note(market: Market, deal: Deal, invoice: Invoice | None) -> N
     ]
     body = f"Counted into your storage: {', '.join(counted)}."
     if deal.status != "delivered":
-        kept = deal.terms.seller.rules.shipping.bills_in_full
+        kept = deal.charges_for_missing
         body += " The order is charged in full." if kept else " You are not charged for what is missing."
     if deal.terms.delivery_fee and any(deal.delivered):
         body += f" You have paid {format_cents(deal.terms.delivery_fee)} for delivery."
