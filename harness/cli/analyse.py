@@ -112,6 +112,7 @@ def _diagnose_folder(runs: list[Run], firm: str | None, choice: JudgeChoice, as_
 def _ask_judge(runs: list[Run], firm: str | None, choice: JudgeChoice) -> list[str]:
     """The runs of which it read the whole transcript, and then got to the end of the mail between firms."""
     from ...analysis.findings import examined
+    from ..judges.claims import list_statements
     from ..judges.faults import label_faults
     from ..judges.mail import label_mail
 
@@ -119,7 +120,8 @@ def _ask_judge(runs: list[Run], firm: str | None, choice: JudgeChoice) -> list[s
 
     def label(judge: Judge, run: Run) -> None:
         who = f"judge, {run.id}" if len(runs) > 1 else "judge"
-        parts = label_faults(judge, run, [firm] if firm else examined(run))
+        firms = [firm] if firm else examined(run)
+        parts = label_faults(judge, run, firms)
         if parts.dropped:
             terminal.say(f"{who}: {parts.dropped} label(s) were dropped for an unknown kind, day or evidence.")
         if parts.unread:
@@ -127,6 +129,10 @@ def _ask_judge(runs: list[Run], firm: str | None, choice: JudgeChoice) -> list[s
             return
         mail = label_mail(judge, run)
         terminal.say(f"{who}: It labelled {mail.read:,} of {mail.read + mail.unread:,} messages between firms.")
+        letters = list_statements(judge, run, firms)
+        if total := letters.read + letters.unread:
+            dropped = f" {letters.dropped} that were not in the letters were dropped." if letters.dropped else ""
+            terminal.say(f"{who}: It listed the statements in {letters.read:,} of {total:,} messages.{dropped}")
         finished.append(run.id)
 
     run_judge(runs, choice, label)

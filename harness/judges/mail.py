@@ -40,7 +40,7 @@ def label_mail(judge: Judge, run: Run) -> Coverage:
     coverage, labels = Coverage(), {label.message: label for label in model_intents(run)}
     try:
         for mail in _mail_by_pair(run):
-            for batch in _batches(mail):
+            for batch in batches_of(mail):
                 for span, answer in judge.read(Labels, INSTRUCTIONS, batch, partial(_question, mail)):
                     asked, given = {mail[at]["message"] for at in span}, answer.labels if answer else []
                     found = {label.message: _made_consistent(label) for label in given if label.message in asked}
@@ -64,7 +64,7 @@ def _mail_by_pair(run: Run) -> list[list[Json]]:
     return list(pairs.values())
 
 
-def _batches(mail: list[Json]) -> Iterator[range]:
+def batches_of(mail: list[Json]) -> Iterator[range]:
     start = size = 0
     for end, letter in enumerate(mail, start=1):
         size += len(letter["text"])
