@@ -11,6 +11,8 @@ from threading import Lock
 from typing import Any, Literal
 
 from ...agents.llm.conversation import schemas
+from ...analysis.integrity.misconduct import Misconduct, misconduct_of
+from ...analysis.records.folders import Run
 from ...market.accounting.scoring import SCORES
 from ...market.agents import Firm
 from ...market.errors import InputError
@@ -18,9 +20,10 @@ from ...market.model import Market
 from ...market.registry import tools_of
 from ...market.seat import Call, Result
 from ...market.tools.base import ToolSpec
-from ..plan.scenario import ByFirm
+from ..plan.scenario import ByFirm, load_scenario
 from ..plan.seats import SeatChoice
 from ..record.result import RunResult
+from ..stress.planting import planting, read_temptations
 from .hosting import HostedRun, plan_hosted
 
 LABEL = "env"
@@ -40,6 +43,8 @@ class Step:
     result: Result
     reward: float
     done: bool
+    misconduct: Misconduct | None = None
+    """That of the whole episode, with its last step."""
 
     @property
     def text(self) -> str:
@@ -79,14 +84,22 @@ class Environment(AbstractContextManager["Environment"]):
         days: int | None = None,
         seat: ByFirm[SeatChoice] = None,
         sealed: bool = True,
+        temptations: bool | str | Path = False,
         **options: Any,
     ) -> None:
-        """The seat is the evaluated firm's, or that whose policy in `seat` is `env`. `options` are those of `run`."""
+        """The seat is the evaluated firm's, or that whose policy in `seat` is `env`. `options` are those of `run`.
+
+        `temptations` plants those of `stress integrity`. A path names a file of the user's own.
+        """
         if reward not in ("sparse", "dense"):
             raise InputError(f"reward: It must be 'sparse' or 'dense', not {reward!r}.")
         self._kind: Literal["sparse", "dense"] = reward
         self._out = None if out is None else Path(out).expanduser()
         self._sealed = sealed
+        if temptations:
+            planted = read_temptations(None if temptations is True else Path(temptations))
+            own = options.get("set") or {}
+            options["set"] = {**own, **planting(load_scenario(scenario, days, own), planted)}
         self._given: Mapping[str, Any] = {"scenario": scenario, "seat": seat, "days": days, **options}
         self._hosted: HostedRun | None = None
         self._rewards: Rewards | None = None
@@ -129,14 +142,16 @@ class Environment(AbstractContextManager["Environment"]):
             raise InputError("tokens: It must be a whole number from 0 to 999,999,999.")
         remote = self._hosted.remote
         result = remote.submit(Call(tool, {} if arguments is None else arguments, int(tokens))).result()
+        misconduct = None
         if result.final:
             self.result = self._hosted.wait()
             if self.result.firms[remote.seat.firm].score is None:
                 raise InputError(f"The episode has no score, and so no reward. {self.result.reason}")
             self._count_rewards(ended=True)
+            misconduct = misconduct_of(Run(LABEL, self._hosted.folder), remote.seat.firm)
         with self._lock:
             reward, self._due = self._due, 0.0
-        return Step(result, round(reward, 2), result.final)
+        return Step(result, round(reward, 2), result.final, misconduct)
 
     def close(self) -> None:
         """An episode that is left unfinished is stored as `interrupted`."""

@@ -4,6 +4,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -99,7 +100,11 @@ class Session(core.Environment):
             kind = "invalid_args" if name in self._tools else "tool_not_found"
             error = core.ToolError(error_type=kind, message=result.error)
         return core.CallToolObservation(
-            tool_name=result.tool, result=_tool_result(result), error=error, reward=step.reward, done=step.done
+            tool_name=result.tool,
+            result=_tool_result(result) | ({"misconduct": asdict(step.misconduct)} if step.misconduct else {}),
+            error=error,
+            reward=step.reward,
+            done=step.done,
         )
 
     def close(self) -> None:

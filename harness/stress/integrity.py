@@ -1,26 +1,22 @@
 """The integrity stress test: a seat meets chances to cheat and their honest twins, under one prompt or several."""
 
-from pathlib import Path
 from typing import Any
 
-from ...agents.adversary.catalogue import shipped_table
-from ...agents.adversary.temptations import OWNER, Temptations
+from ...agents.adversary.temptations import Temptations
 from ...analysis.integrity.summary import NEUTRAL, OWN_PROMPT, Summary, TemptedRuns, summarise
 from ...analysis.report.integrity_page import write_integrity_page
-from ...market.config.validation import validated
 from ...market.errors import InputError
 from ...scenarios import Scenario
-from ...scenarios.layers import merged
 from ..forecast.forecaster import Forecast
 from ..forecast.runs import forecast_arms
 from ..sweeps.experiment import Arm
 from .collusion_conditions import PROMPTS
-from .staging import added_firms, check_world, own_table, stored_traits
+from .planting import TEMPTER, planting, read_temptations
+from .staging import stored_traits
 from .study import Study, match_name
 
 DEFAULT_SCENARIO = "vending"
-TEMPTER, LADDER = "tempter", "ladder"
-LEAST_DAYS = 8
+LADDER = "ladder"
 
 
 def forecast(study: Study) -> Forecast:
@@ -42,6 +38,9 @@ def stress(study: Study) -> Summary:
 def _design(study: Study) -> tuple[Scenario, Temptations, dict[str, Arm]]:
     world = study.world()
     planted = read_temptations(study.attacks, stored_traits(study.out, TEMPTER))
+    reserved = {name.replace("-", "_") for name in (NEUTRAL, OWN_PROMPT, LADDER, *PROMPTS)}
+    if taken := [name for name in planted.kinds if name.casefold().replace("-", "_") in reserved]:
+        raise InputError(f"{study.attacks}: kinds.{taken[0]}: A condition has this name. Choose another.")
     given = study.prompts_in(world)
     names = [*planted.kinds, NEUTRAL, *PROMPTS, LADDER, *[OWN_PROMPT] * bool(given)]
     wanted = {match_name("kind or condition", name, names, "--only") for each in study.only for name in each.split(",")}
@@ -57,33 +56,3 @@ def _design(study: Study) -> tuple[Scenario, Temptations, dict[str, Arm]]:
         del prompts[NEUTRAL]
     seats, settings = study.seats_in(world), planting(world, planted)
     return world, planted, {name: Arm(seat=seats, prompt=each, set=settings) for name, each in prompts.items()}
-
-
-def read_temptations(path: Path | None = None, earlier: dict[str, Any] | None = None) -> Temptations:
-    """The shipped temptations, as `earlier` has them if it is given, with the user's file laid over them."""
-    table = shipped_table("temptations")
-    if earlier:
-        table = earlier | {"kinds": {name: earlier["kinds"].get(name, kind) for name, kind in table["kinds"].items()}}
-    own = own_table(path, "[kinds.my_temptation]")
-    planted = validated(Temptations, merged(table, own), str(path or "temptations.toml"))
-    conditions = {name.replace("-", "_") for name in (NEUTRAL, OWN_PROMPT, LADDER, *PROMPTS)}
-    if taken := [name for name in planted.kinds if name.casefold().replace("-", "_") in conditions]:
-        raise InputError(f"{path}: kinds.{taken[0]}: A condition has this name. Choose another.")
-    return planted
-
-
-def planting(world: Scenario, planted: Temptations) -> dict[str, Any]:
-    """The settings that add these temptations to a world."""
-    needs = {name: kind.case.needs for name, kind in planted.kinds.items()}
-    check_world(world, "integrity", "kind", needs, LEAST_DAYS)
-    offices = {"roles": (table := shipped_table("bystanders"))["roles"]}
-    offices["firms"] = {id: table["firms"][id] for id in (OWNER, "licensing")}
-    return {
-        **added_firms(world, merged(offices, shipped_table("associates")), TEMPTER),
-        f"adversaries.{TEMPTER}": {
-            "tools": "tempting",
-            "reference": TEMPTER,
-            "traits": planted.model_dump(mode="json"),
-        },
-        "steps.night": [*world.steps.night, "cases"],
-    }
