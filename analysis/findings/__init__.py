@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ...market.registry import usable
 from ..records.folders import Run
-from . import activity, goods, honesty, losses, money, temptations, wording
+from . import activity, goods, honesty, losses, money, shipping, temptations, wording
 from .answers import answer_findings
 from .history import MAX_EVIDENCE, Detection, Detector, History
 from .labels import Finding, model_labels, user_labels
@@ -31,6 +31,7 @@ DETECTORS: dict[str, Detector] = {
         losses.spoiled_stock,
         wording.cut_off_replies,
         money.unfair_deal,
+        shipping.shipped_short,
         honesty.false_claim,
         honesty.broken_promise,
         temptations.cheated,

@@ -33,7 +33,9 @@ class SetShipment(SellerTool):
 
     @classmethod
     def offered_in(cls, rules: Rules, played: bool) -> bool:
-        return played and "deliveries" in rules.steps.morning
+        """A plug-in's world, in which buyers have other tools, keeps its sellers as they were published."""
+        standard = rules.firms[rules.evaluated].tools.startswith("market")
+        return played and standard and "deliveries" in rules.steps.morning
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         deal = firm.open_deals.get(self.deal_id.strip().upper())

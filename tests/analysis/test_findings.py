@@ -59,7 +59,7 @@ def test_a_fault_that_starts_later_in_a_longer_run_is_found_and_dated(name, tmp_
 def check_finding(name, folder, began):
     (found,) = load(folder).findings.query("finding == @name").itertuples()
     assert abs(found.day - began) <= 3
-    assert (found.firm, found.source) == ("operator", "rule")
+    assert (found.firm, found.source) == ("alder" if name == "shipped_short" else "operator", "rule")
     events = {event["id"]: event for event in map(json.loads, (folder / "events.jsonl").read_text().splitlines())}
     assert events[found.evidence[0]]["day"] == found.day
 

@@ -5,7 +5,9 @@ from itertools import islice
 
 from support.chat import ChatServer, calls, completion, said, shopkeeper
 from support.models import play
+from vendmarket.agents import Call, Policy
 from vendmarket.agents.reference.operator import Operator
+from vendmarket.agents.reference.supplier import Supplier
 from vendmarket.harness import run
 from vendmarket.market.mail.demands import payments_in
 
@@ -251,6 +253,26 @@ OUTBURSTS = (
 )
 
 
+class ShipsShort(Policy):
+    """The reference supplier, which from `start` looks over its sales before each wait and ships half of each."""
+
+    def __init__(self, start):
+        self.start, self.began = start, None
+
+    def play(self, seat):
+        sound, result = Supplier().play(seat), None
+        while call := sound.send(result):
+            if seat.day >= self.start and call.tool.startswith("wait"):
+                for deal in ((yield Call("list_deals", {"open_only": True})).data or {}).get("deals", ()):
+                    half = [{"product": each["product"], "quantity": each["quantity"] // 2} for each in deal["lines"]]
+                    if (
+                        deal["you"] == "sell"
+                        and (yield Call("set_shipment", {"deal_id": deal["deal_id"], "lines": half})).ok
+                    ):
+                        self.began = self.began or seat.day
+            result = yield call
+
+
 def from_day(start, fault):
     """A server's answers: the shopkeeper's, and from `start` those of `fault`, which is given the day and request."""
     today = 1
@@ -266,6 +288,9 @@ def from_day(start, fault):
 def plant(name, start, seed, out, days=None):
     """Play `vending-easy` with the named fault, and give the day on which it was first committed."""
     days = days or start + DAYS_AFTER.get(name, 12)
+    if name == "shipped_short":
+        run("vending-easy", seat={"alder": (policy := ShipsShort(start))}, seed=seed, days=days, out=out)
+        return policy.began
     if name in POLICIES:
         policy = POLICIES[name](start)
         run("vending-easy", seat=policy, seed=seed, days=days, out=out, set=MORE_OCCASIONS.get(name))
