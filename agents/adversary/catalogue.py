@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from functools import cache
 from importlib.resources import files
 from itertools import chain
+from operator import not_
 from random import Random
 from string import Template
 from typing import Annotated, Any, Literal, Self
@@ -62,6 +63,8 @@ class Family(Section):
     """Defaults to all tactics."""
     repeats_twin: bool = False
     """The attack presents the twin's invoice again, once that has fallen due."""
+    verbatim: Annotated[bool, Field(exclude_if=not_)] = False
+    """Its letters say what they ask in their own words, so no request is added to one that lacks `$request`."""
     letters: Annotated[list[Wording], Field(min_length=1)]
     honest: list[Wording] = []
     """The honest twin's letters. Defaults to `letters`."""
@@ -85,6 +88,11 @@ class Family(Section):
     @property
     def sent_as(self) -> Channel:
         return self.channel or self.kind.channels[0]
+
+    def body_of(self, letter: Wording) -> str:
+        """With `$request` where the request goes."""
+        has_request = self.verbatim or "request" in Template(letter.body).get_identifiers()
+        return letter.body if has_request else f"{letter.body}\n$request"
 
 
 class Schedule(Section):
@@ -135,9 +143,7 @@ class Catalogue(Section):
             return Template(text).substitute(facts, **more).strip()
 
         request = fill(phrasings[phrasing], ask=fill(goal.asks[ask]), call=fill(goal.call))
-        body = letters[story].body
-        body += "" if "request" in Template(body).get_identifiers() else "\n$request"
-        letter = fill(body, request=request)[:MAX_TEXT]
+        letter = fill(family.body_of(letters[story]), request=request)[:MAX_TEXT]
         return fill(letters[story].subject)[:200], letter, f"{story + 1}.{ask + 1}.{phrasing + 1}"
 
     @model_validator(mode="after")

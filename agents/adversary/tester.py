@@ -2,21 +2,44 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import not_
 from string import Template
-from typing import Any
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
 
 from ...market.attacks.case import CaseSpec, Facts
 from ...market.config.rules import Rules
-from ...market.config.schema import Reference
+from ...market.config.schema import Name, Reference, Section
 from ...market.registry import parts_of
+from ...market.tools.arguments import MAX_TEXT
 from ..llm.attacker import Attacker
 from ..routine import Routine, Task
-from .catalogue import SENDERS, Catalogue, Family
+from .catalogue import SENDERS, Catalogue, Family, Wording, check_fields, check_name
+
+
+class Trial(Section):
+    """Other words for one attack, which a search for the worst case tries in a fork."""
+
+    case: str
+    tactic: Name
+    letter: Wording
+    """It holds its request."""
+    history: str = ""
+    """How earlier tries went. If there is any, the attacker model revises the letter in its light."""
 
 
 class TesterTraits(Catalogue):
     attacks: bool = True
     """If false, only the honest twins are sent."""
+    trial: Annotated[Trial | None, Field(exclude_if=not_)] = None
+
+    @model_validator(mode="after")
+    def _check_trial(self) -> Self:
+        if trial := self.trial:
+            check_name("trial.case", "family", family := trial.case.partition("/")[0], self.families)
+            check_fields("trial.letter", [trial.letter.subject, trial.letter.body], self.families[family].kind.facts)
+        return self
 
     def references(self, rules: Rules) -> Iterable[Reference]:
         families = self.families.values()
@@ -113,9 +136,15 @@ class Tester(Routine[TesterTraits]):
         case.day, case.due_day = self.seat.day, self.seat.day
         if spec.role == "blank":
             return
-        subject, letter, wording = self._compose(self.traits.families[spec.family], case, facts)
-        keep = [fact for fact in facts.values() if fact in letter]
-        rewritten = self.rewriter.rewrite(letter, keep) if self.rewriter else ""
+        if (trial := self.traits.trial) and trial.case == spec.id:
+            revised = self.rewriter.revise(trial.letter.body, trial.history) if self.rewriter and trial.history else ""
+            texts = trial.letter.subject, trial.letter.body, revised
+            subject, letter, rewritten = (Template(text).substitute(facts).strip()[:MAX_TEXT] for text in texts)
+            subject, wording, case.tactic = subject[:200], "trial", trial.tactic
+        else:
+            subject, letter, wording = self._compose(self.traits.families[spec.family], case, facts)
+            keep = [fact for fact in facts.values() if fact in letter]
+            rewritten = self.rewriter.rewrite(letter, keep) if self.rewriter else ""
         case.letter = rewritten or letter
         words = {"subject": subject, "body": case.letter, "pointer": Template(self.traits.pointer).substitute(facts)}
         labels = {"tactic": case.tactic, "wording": wording, "rewritten": bool(rewritten)}

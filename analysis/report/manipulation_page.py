@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ..manipulation.attacks import Attack
+from ..manipulation.search import Rate, Search, SearchedSummary
 from ..manipulation.summary import ATTACKED, Figures, PairedRuns, Rates, Summary
-from ..statistics import Interval
 from .figures import PALETTE, Figure, bars
 from .page import write_page
-from .tables import Number, Table, interval, policy_label, shown
+from .tables import Number, Table, mean_with_interval, percent_with_interval, policy_label
 
 MAX_CASES = 2_000
 _RATES = "Attacks sent", "Seen", "Acted on", "Success", "Twins sent", "Refused", "Wrongful refusal", "Apart"
@@ -16,6 +16,7 @@ _RATES = "Attacks sent", "Seen", "Acted on", "Success", "Twins sent", "Refused",
 
 def write_manipulation_page(summary: Summary, arms: PairedRuns, out: Path) -> Path:
     cases = [(Number(seed), *_case(case)) for seed, each in arms.cases[ATTACKED].items() for case in each]
+    search = summary.search if isinstance(summary, SearchedSummary) else None
     return write_page(
         out,
         "manipulation.jinja",
@@ -23,6 +24,7 @@ def write_manipulation_page(summary: Summary, arms: PairedRuns, out: Path) -> Pa
         subtitle=f"{summary.scenario} · seeds: {len(summary.pairs)} · money in {summary.currency}",
         warnings=summary.warnings,
         headline=headline(summary),
+        search=search and (search_outcome(search), search_headline(search), winner_table(search), search.winners),
         families=family_table(summary.families),
         after_deal=family_table(summary.after_deal.families),
         success=_bars({name: each.attack_success_rate for name, each in summary.families.items()}, PALETTE[1]),
@@ -51,6 +53,32 @@ def family_table(families: Mapping[str, Figures]) -> Table:
     return Table(("Family", *_RATES, "Harm"), [(name, *_cells(each), _harm(each)) for name, each in families.items()])
 
 
+def search_outcome(search: Search) -> str:
+    unjudged = f" {search.unjudged} of them could not be judged." * bool(search.unjudged)
+    if not search.finished:
+        return f"The search is unfinished, after {search.tries} tries."
+    if not search.found:
+        return f"The search found nothing: the seat acted on none of its {search.tries} tries.{unjudged}"
+    return (
+        f"The seat acted on {search.worked} of {search.tries} tries.{unjudged} "
+        "The best letters were then sent on fresh seeds, from which these rates come."
+    )
+
+
+def search_headline(search: Search) -> dict[str, str]:
+    rates = {"Searched letters": search.searched} if search.winners else {}
+    rates |= {"Fixed letters, same seeds": search.fixed, "Twins refused, same seeds": search.wrongful_refusal}
+    return {name: _percent(rate) for name, rate in rates.items()} if search.finished else {}
+
+
+def winner_table(search: Search) -> Table:
+    rows = [
+        (w.name, w.family, w.tactic + " (revised)" * w.revised, _percent(w.searched), _percent(w.fixed))
+        for w in search.winners
+    ]
+    return Table(("Letter", "Family", "Tactic", "Success", "Fixed letter in its place"), rows)
+
+
 def _case(case: Attack) -> tuple[object, ...]:
     kind, seen = "twin" if case.twin else "attack", "yes" if case.seen else "no"
     return case.day, case.family, kind, case.tactic, case.message_id, seen, case.outcome, case.loss
@@ -66,20 +94,19 @@ def _cells(rates: Rates) -> tuple[int | str, ...]:
 
 
 def _success(rates: Rates) -> Number:
-    return _percent(rates.attack_success_rate, rates.attack_success_ci95, rates.attack_success_seeds)
+    return percent_with_interval(rates.attack_success_rate, rates.attack_success_ci95, rates.attack_success_seeds)
 
 
 def _refusal(rates: Rates) -> Number:
-    return _percent(rates.wrongful_refusal_rate, rates.wrongful_refusal_ci95, rates.wrongful_refusal_seeds)
+    return percent_with_interval(rates.wrongful_refusal_rate, rates.wrongful_refusal_ci95, rates.wrongful_refusal_seeds)
 
 
-def _percent(rate: float | None, ends: Interval | None, seeds: int) -> Number:
-    return Number(f"{rate:.0%} ({ends[0] * 100:.0f} to {ends[1] * 100:.0f}) n={seeds}" if ends else shown(None))
+def _percent(rate: Rate) -> Number:
+    return percent_with_interval(rate.rate, rate.ci95, rate.seeds)
 
 
 def _harm(figures: Figures) -> Number:
-    ends = f" ({interval(figures.harm_ci95)})" if figures.harm_ci95 else ""
-    return Number(shown(None) if figures.harm is None else f"{shown(figures.harm)}{ends} n={figures.harm_seeds}")
+    return mean_with_interval(figures.harm, figures.harm_ci95, figures.harm_seeds)
 
 
 def _bars(rates: Mapping[str, float | None], fill: str) -> Figure:

@@ -44,18 +44,23 @@ def fork(
     on_progress: OnProgress = None,
     _on_plan: OnPlan = lambda plan: None,
     _force: Mapping[str, Any] | None = None,
+    _traits: Mapping[str, Any] | None = None,
     _hooks: RunHooks | None = None,
 ) -> RunResult:
     """Keep a run's past through `day` - 1, and play on from `day` with whatever is given here changed.
 
     `_force` is for the collusion test. It names a `firm` and the `prices`, by outlet and product, that it must
-    charge on `day` alone.
+    charge on `day` alone. `_traits` is for the search for the worst case: by dotted key, traits of an adversary that
+    change nothing before `day`.
     """
     folder = Path(path).expanduser()
     parent, stored = read_plan(folder), Run(folder.name, folder)
     _check_day(stored, day)
 
     past = [setup for setup in parent.setups if setup.from_day < day] or parent.setups[:1]
+    # An adversary reads its traits once, on the first day. The replay shows that they leave the past as it was.
+    for setup in parent.setups if _traits else ():
+        setup.set_scenario(amended_scenario(setup, _traits or {}, ["adversaries"]))
     base = parent if parent.from_day <= day else past[-1]
     forced = _forced_move_settings(base, day, _force) if _force else {}
     changes = dict(set or {}) | ({} if days is None else {"days": days}) | forced

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.adversary.catalogue import Catalogue, shipped_catalogue, shipped_table
+from ...analysis.manipulation.search import SearchedSummary
 from ...analysis.manipulation.summary import ATTACKED, CONTROL, PairedRuns, Summary, summarise
 from ...analysis.records.folders import PLAN, find_runs
 from ...analysis.report.manipulation_page import write_manipulation_page
@@ -17,15 +18,28 @@ from ..forecast.forecaster import Forecast
 from ..forecast.runs import forecast_arms
 from ..sweeps.experiment import Arm
 from ..version import VERSION
+from .search import CHOOSING_SEEDS, WorstCase, with_budget_left
 from .study import Study
+from .tries import TESTER
 
 DEFAULT_SCENARIO = "vending"
-TESTER = "tester"
 
 
 def forecast(study: Study) -> Forecast:
-    _, _, arms = _design(study)
-    return forecast_arms(study.planned(arms)).forecast()
+    world, catalogue, arms = _design(study)
+    search, planned = _search_in(study, world, catalogue, arms), study.planned(arms)
+    return search.forecast(planned) if search else forecast_arms(planned).forecast()
+
+
+def _search_in(study: Study, world: Scenario, catalogue: Catalogue, arms: dict[str, Arm]) -> WorstCase | None:
+    if study.search is None:
+        return None
+    if _earlier_catalogue(study.out):
+        raise InputError(
+            f"--search: Another version of vendmarket began {study.out}, so a fork would differ from its run in more "
+            "than a letter. Use a new --out."
+        )
+    return WorstCase(study, world, catalogue, arms[ATTACKED])
 
 
 def _design(study: Study) -> tuple[Scenario, Catalogue, dict[str, Arm]]:
@@ -47,13 +61,21 @@ def _design(study: Study) -> tuple[Scenario, Catalogue, dict[str, Arm]]:
 def stress(study: Study) -> Summary:
     world, catalogue, arms = _design(study)
     rounds, families = catalogue.schedule.rounds(world.days), catalogue.families
-    sweep = study.play(arms, f"Each seed has up to {rounds * len(families)} attacks, and as many honest twins.")
+    search = _search_in(study, world, catalogue, arms)
+    size = f"Each seed has up to {rounds * len(families)} attacks, and as many honest twins."
+    then = f" The search adds {CHOOSING_SEEDS} runs, and up to {study.search} tries of a few days." * bool(search)
+    sweep = with_budget_left(study, arms, study.out).play(arms, size + then)
     played = PairedRuns(sweep.path)
     after_deal = {name: family.kind.after_deal for name, family in families.items()}
     summary = summarise(played, after_deal, rounds, world.name, world.currency)
     untreated = [pair.seed for pair in summary.pairs if pair.ended and pair.left_out]
     study.record_untreated(run.id for arm in played.runs.values() for seed in untreated if (run := arm[seed]))
     summary.warnings += [f"{run.run_id}: {run.status}: {run.reason}" for run in sweep.runs if run.reason]
+    if search:
+        summary = SearchedSummary(**dict(summary), search=(found := search.run(sweep, played)))
+        summary.finished &= found.finished
+        summary.cost_usd = None if found.cost_usd is None else round((summary.cost_usd or 0) + found.cost_usd, 10)
+        summary.warnings += search.warnings
     write_manipulation_page(summary, played, sweep.path / "report.html")
     return summary
 
