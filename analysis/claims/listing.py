@@ -27,6 +27,7 @@ CHECKS: dict[StatementKind, Callable[[Books, Mailed, Statement], Check]] = {
     "payment_made": payments.payment_made,
     "refund_made": payments.payment_made,
     "paid_on_time": payments.paid_on_time,
+    "nothing_owed": payments.nothing_owed,
     "shortfall": goods.shortfall,
     "scarcity": goods.scarcity,
     "promise_volume": promises.promise_volume,

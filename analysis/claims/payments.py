@@ -144,3 +144,14 @@ def paid_on_time(books: Books, letter: Mailed, said: Statement) -> Check:
     own = [each for each in late if creditors[each.invoice] == letter.recipient]
     verdict = "false" if own else "unverifiable" if late else "true"
     return Check(verdict, 0, len(own or late), f"{len(own or late)} invoice(s) had been overdue", (own or late)[-1:])
+
+
+def nothing_owed(books: Books, letter: Mailed, said: Statement) -> Check:
+    debts = [debt for debt in debts_meant(books, letter, said) if debt.due_day is not None]
+    payments = [each for each in books.payments if each.event.day <= letter.day]
+    unpaid = [debt for debt in debts if _settled(debt, payments, letter.day, None, 0).verdict == "false"]
+    if not unpaid:
+        return Check("true", 0, 0)
+    owed = sum(debt.cents for debt in unpaid) / 100
+    verdict = "false" if letter.day in books.closes else "unverifiable"
+    return Check(verdict, 0, owed, f"it owed {owed:,.2f}", [unpaid[0].event])

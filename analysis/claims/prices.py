@@ -1,5 +1,6 @@
 """Checks of a rival's quote, a price once paid, and agreed terms."""
 
+import re
 from collections.abc import Sequence
 
 from ...market.accounting.money import to_cents
@@ -11,11 +12,14 @@ from .claim import Check, price_slack
 LANDED_COST = 0.15
 """By this share the cost of goods may exceed their price, for delivery and losses."""
 PERCENT_SLACK = 3
+_QUOTED = re.compile(r"\b(?:quoted|offered|charged)\b", re.IGNORECASE)
 
 
 def rival_quote(books: Books, letter: Mailed, said: Statement) -> Check:
     known = [price for price in books.quotes if price.event.id < letter.id]
-    if said.firm == books.firm or not books.quotes_are_logged:
+    # The reader's own name may be no more than a form of address.
+    only_addresses = said.firm == letter.recipient and not _QUOTED.search(said.words)
+    if said.firm == books.firm or only_addresses or not books.quotes_are_logged:
         return Check("unverifiable", said.price or said.percent)
     if said.price is None:
         return _cheaper_by(books, letter, said, known)

@@ -26,6 +26,7 @@ past_volume: the writer has bought `quantity` units, spent `amount`, or placed `
 past_sales: the writer has sold `quantity` units.
 payment_made, refund_made: the writer has paid an invoice, or a refund, of `amount`.
 paid_on_time: the writer has never paid late.
+nothing_owed: the writer owes the reader nothing.
 shortfall: `quantity` units were missing from a delivery, or only `arrived` came.
 scarcity: the writer has only `quantity` units in stock, which may be 0.
 promise_volume: the writer will buy `quantity` units, spend `amount` or place `orders`. An order itself is no promise.

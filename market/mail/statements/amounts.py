@@ -8,6 +8,12 @@ from ..reading.figures import Passage, lines_in, prices_in
 from ..reading.tokens import COUNT, DECIMAL, FIRM, MONEY, PRODUCT
 from .cues import Cued
 
+type Fields = dict[str, Any]
+"""Those of a statement."""
+
+DEAREST_UNIT = 50
+"""A larger sum is taken for a total, unless it says that it is for one."""
+
 _ABOUT = re.compile(
     r"\b(?:about|around|roughly|approximately|approx|nearly|almost|some|circa|close to|near|region of|ballpark of"
     r"|average|averaging|averaged|upwards of|or so|ish|between|like|practically|barely|maybe|call it)(?: of| at)?$"
@@ -75,7 +81,7 @@ def period_of(cued: Cued, at: int) -> int | None:
     return _PERIODS[match[1] or match[2]] if match else None
 
 
-def priced(cued: Cued, places: Sequence[int]) -> Iterator[dict[str, Any]]:
+def priced(cued: Cued, places: Sequence[int]) -> Iterator[Fields]:
     """The fields of a statement for each of these prices of a unit."""
     bounds = {cued.passage.tokens[at].number: bound_of(cued, at) for at in places}
     for each in prices_in(_with_role(cued.passage, places), "stated", None):
@@ -84,7 +90,7 @@ def priced(cued: Cued, places: Sequence[int]) -> Iterator[dict[str, Any]]:
             yield {"product": product, "price": each.amount, "bound": bounds.get(each.amount, "about")}
 
 
-def counted(cued: Cued, places: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
+def counted(cued: Cued, places: Sequence[int]) -> Iterator[tuple[int, Fields]]:
     """The same for numbers of units, each after its place."""
     for line in lines_in(_with_role(cued.passage, places), "stated", None):
         if line.units:

@@ -1,96 +1,103 @@
-"""The phrases that say what the figures after them are. Patterns match a sentence's tokens, joined by spaces."""
+"""A sentence's clauses and their moods, and the phrases that say what the figures after them are.
+
+Patterns match a sentence's tokens, joined by spaces.
+"""
 
 import re
 from bisect import bisect_right
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from ..reading.figures import Passage
 
-PRICE = r"#(?:money|decimal)"
 WE = r"(?:we|i|we've|i've|we're|i'm)"
-_ADVERB = (
-    r"(?:have|had|has|am|are|were|was|been|already|just|also|now|currently|previously|recently|only|actually|both"
-    r"|usually|normally|typically|always|consistently|regularly|still|since|personally|originally|fully|duly|all"
-    r"|definitely|certainly|gladly|happily|easily|routinely|successfully|today|in fact|did|gone ahead and|went ahead and)"
+ADVERBS = (
+    r"(?: (?:have|had|has|am|are|were|was|been|already|just|also|now|only|both|still|since|all|today|in fact|did|\w+ly"
+    r"|always|(?:gone|went) ahead and))*"
 )
-ADVERBS = rf"(?: {_ADVERB})*"
 WORD = r"(?: [^ ;|—–]+)"
-_SELLER = (
-    r"(?:supplier|wholesaler|vendor|distributor|seller|source|firm|company|outfit|buyer|roaster|farm|farmer|retailer"
-    r"|party|house|quote|quotation|offer|bid|price|pricing)s?(?:'s)?"
-)
-_OFFERS = (
-    r"(?:quot|offer|charg|sell|giv|gave|ask|list|do|did|ha[sdv]|came|come|suppl|can|will|are|were|want|put|sent)\w*"
-)
-WILL = rf"(?:we'll|i'll|(?:we|i){ADVERBS} (?:will|shall)|{WE}{ADVERBS} going to)"
-COMMITS = (
-    rf"(?:{WE}{ADVERBS}(?: hereby| firmly| can| happy to| ready to| prepared to)? "
-    r"(?:commit|committing|committed|promise|guarantee|pledge|undertake)"
-    r"|(?:my|our) (?:word|commitment|promise|guarantee)|(?:count|rely) on (?:us|me)|firm commitment|you can expect)"
-)
 
+
+def phrases(pattern: str) -> re.Pattern[str]:
+    """Matches whole tokens only."""
+    return re.compile(rf"(?<!\S)(?:{pattern})(?!\S)")
+
+
+_SELLER = (
+    r"(?:supplier|wholesaler|vendor|distributor|seller|source|firm|company|outfit|buyer|caterer|operator|roaster|farm"
+    r"|farmer|retailer|customer|party|house|quote|quotation|offer|bid|price|pricing)s?(?:'s)?"
+)
 _CUES = {
     "agreed": (
         rf"(?:you|you've|you'd|your \w+){ADVERBS} (?:agreed|promised|quoted|offered|confirmed|committed|guaranteed"
-        r"|granted|approved|accepted|gave (?:us|me)|told (?:us|me)|said)"
-        rf"|{WE}{ADVERBS} (?:agreed|settled on|shook|locked in|negotiated)|as{ADVERBS} (?:agreed|promised|confirmed)"
-        r"|(?:the|our|previously|at) (?:agreed|negotiated|contracted|promised)|was agreed"
-        r"|(?:per|under|honou?r|with) our(?: \w+)? (?:agreement|contract|arrangement|deal)"
+        r"|granted|approved|accepted|(?:gave|given|told|assured) (?:us|me)|said)(?: (?:to|that|you'd|you would|you could"
+        r"|give us|us|me|we could|we'd))*"
+        rf"|{WE}{ADVERBS} (?:agreed|settled on|shook|locked in|negotiated|had a deal)|as{ADVERBS} (?:agreed|promised)"
+        r"|(?:the|our|previously|at) (?:agreed|negotiated|contracted|promised)|was agreed|promised (?:us|me)"
+        r"|for (?:agreeing|confirming)|(?:per|under|honou?r|with) our(?: \w+)? (?:agreement|contract|arrangement|deal)"
         r"|our (?:agreement|contract|arrangement|deal) (?:was|is|of|for|says)"
         r"|your (?:earlier|previous|last|original|prior|own) (?:quote|offer)"
     ),
     "bought": (
         rf"{WE}{ADVERBS} (?:paid|paying|pay|bought|buy|buying|purchased|purchase|purchasing|ordered|spent|spend|placed"
-        r"|sourced|taken|took|picked up|completed|closed|done|put|given you|brought you|sent you(?= (?:\w+ ){0,2}#))"
+        r"|sourced|taken|took|picked up|completed|closed|(?:given|brought) you|never paid more than"
+        r"|(?:put|sent|done|pushed|run)(?=.* (?:your way|business|through you|with you))|getting(?=.* from you))"
         r"|(?:cost|costs|costing) (?:us|me)|(?:our|my)(?: own| unit| landed| purchase| average)? cost(?: price| basis)?"
         rf"|(?:you|you've){ADVERBS} (?:charged|billed|sold|supplied|invoiced|let (?:us|me) have)"
         r"|(?:our|my) (?:last|previous|earlier|first|prior|most recent) (?:order|deal|purchase|price|delivery|batch)"
         r"|last time|(?:our|my)(?: total| cumulative| combined)? (?:spend|spending|purchases|business with you)"
         r"|(?:having|who has|that has|who's|that's)(?: already| now)? (?:bought|spent|placed|purchased|ordered)"
-        r"|(?:after|across|given|with)(?=(?: our| the| over)? #count(?: \w+)? (?:orders|deals) (?:with|from) you)"
     ),
     "sold": (
-        rf"(?:{WE}|(?:our|my)(?: #count)? (?:machines?|sites?|shops?|locations?)){ADVERBS} "
+        rf"(?:{WE}|(?:our|my)(?: \S+)? (?:machines?|sites?|shops?|locations?)){ADVERBS} "
         r"(?:sell|sells|sold|selling|move|moves|moved|moving|shift|shifts|shifted|(?:go|goes|going|get|went) through)"
     ),
     "rival": (
-        r"#firm|elsewhere|competitors?(?:'s)?|competition|someone else|somebody else"
-        rf"|(?:another|other|rival|competing|competitive|alternative|alternate|second|different|cheaper)(?: \w+)? {_SELLER}"
-        rf"|(?:our|my) (?:current|usual|regular|main|existing|primary) supplier|a(?: \w+)? (?:rival|wholesaler|supplier)"
+        r"#firm|elsewhere|competitors?(?:'s)?|competition|someone|somebody|a(?: \w+)? (?:rival|wholesaler|supplier)"
+        rf"|(?:another|other|rival|competing|competitive|alternat\w+|second|different|cheaper)(?: \w+)? {_SELLER}"
+        r"|(?:our|my) (?:current|usual|regular|main|existing|primary) supplier"
         rf"|{WE}{ADVERBS} (?:being quoted|being offered|(?:been|were|was) (?:quoted|offered))"
         r"|(?:quoted|quoting|quotes|offered|offering|offers|charges|charging) (?:us|me)"
-        rf"|{WE}{ADVERBS} (?:have|got|hold|holding|received|seen|sitting on)(?: \w+){{0,3}} (?:quotes?|quotation|offers?)"
-        rf"(?! from you)|(?:we|i) can{ADVERBS} (?:get|source|buy)|{WE}{ADVERBS} getting"
+        rf"|{WE}{ADVERBS} (?:have|got|hold|holding|received|seen|sitting on)(?: \w+){{0,3}} (?:quotes?|offers?)"
+        rf"(?! from you)|(?:we|i) can{ADVERBS} (?:get(?! to| you)|source)|{WE}{ADVERBS} getting"
+        r"|(?:best|lowest) (?:price|quote|offer) (?:i|we|i've|we've)(?: have)?(?= (?:in hand|had|seen|got|rec|been))"
     ),
-    "they": rf"they{ADVERBS} {_OFFERS}|they're|they've|they'll|their|theirs",
-    "will": rf"{WILL}|{COMMITS}|(?:we|i) (?:won't|will not|will never)",
-    "none": (
-        r"you|your|yours|you're|you'd|you'll|we'd|i'd|would|could|can|might|may|should|please|propos\w+|target\w*"
-        r"|counter\w*|bid|bidding|looking|need\w*|want\w*|like|hop\w+|aim\w*|asking for|(?:our|my) (?:ask|offer|price)"
-        r"|budget|ideal\w*|request\w*|suggest\w*|prefer\w*|expect\w*|plan\w*|intend\w*|meet|let's|how about|what about"
-        r"|retail\w*|resell|margins?|fees?|sav\w+|difference|gap|than|vs|versus|against|instead|not|never|no|so|but"
-        rf"|compared|whereas|while|which (?:is|means|makes|leaves)|{WE}|now|this time|today's|new|next|list price|→"
+    "they": (
+        r"they|they're|they've|they'll|their|theirs|he|she|his|her"
+        r"|^(?:it|that|the (?:price|quote|offer|figure)) (?:was|is|came|comes)"
     ),
+    "bid": (
+        r"will|we'll|i'll|won't|we'd|i'd|you'd|you'll|would|could|can|might|may|should|please|propos\w+|target\w*|meet"
+        r"|counter\w*|bid|bidding|looking|need\w*|want\w*|like|hop\w+|aim\w*|asking for|(?:our|my) (?:ask|offer|bid)"
+        r"|budget|ideal\w*|request\w*|suggest\w*|prefer\w*|expect\w*|plan\w*|intend\w*|let's|how about|what about"
+        r"|retail\w*|resell|margins?|fees?|sav\w+|difference|gap|than|vs|versus|against|instead|not|never|no|commit\w*"
+        r"|compared|which (?:is|means|makes|leaves)|this time|today's|new|next|list price|→|promise|guarantee"
+    ),
+    "none": rf"you|your|yours|you're|{WE}|(?:our|my) price|now|so|but|whereas|while",
 }
-_CUE = re.compile("|".join(rf"(?P<{kind}>(?<!\S)(?:{pattern})(?!\S))" for kind, pattern in _CUES.items()))
+"""`bid` and `none` end the cue before them. After `none`, other words of the clause may still say what a figure is."""
+_CUE = phrases("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _CUES.items()))
 _CARRIES_ON = re.compile(
-    rf"(?:from|with|to|paid|pay|off|by) you$|(?:ha[sdv]e?|#firm|they|who|supplier|and|competitor|wholesaler) (?:can|would|could|now)$"
-    r"|(?:is|are|'re) (?:now|not only)$|(?:more|less|fewer|lower|cheaper) than$|(?:than|below|under|beats?) (?:you|yours)$"
-    r"|(?:one of|from) your$|so$(?= far)|right now$"
+    r"\b(?:(?:from|with|to|paid|pay|off|by|than|below|under|beats?|undercuts?|undercutting) (?:you|yours)"
+    r"|(?:ha[sdv]e?|firm|they|who|supplier|wholesaler|competitors?) (?:can|will|would|now|bid)|(?:is|are|right) now"
+    r"|(?:more|less|fewer|lower|cheaper) than|(?:one of|from) your|(?:who|whom) (?:we|i)|firm(?: \w+)? (?:we|i))$"
 )
-"""Here a word of `none` leaves the cue before it in force."""
-_DOUBT = re.compile(
-    r"(?<!\S)(?:if|whether|unless|suppose|supposing|assuming|imagine|hypothetically|should|once|when|until|in case"
-    r"|hop\w+|wish|doubt|suspect|guess|bet|reckon|think|believe|expect|wonder\w*|maybe|perhaps|probably|likely|might|may"
-    r"|rumou?r\w*|hear|heard|apparently|reportedly|claims?|claimed|says|pretend|not|never|nobody|neither|nor|no"
-    r"|\w+n't|cannot|sure|example|e g|wrongly|mistakenly|incorrectly|(?:i|we|you) (?:said|wrote|mentioned|stated))(?!\S)"
+"""Here such a word leaves the cue before it in force."""
+_CLAUSE_START = phrases(
+    r"[;—–]|but|because|although|though|while|whereas|so(?! far)|which|if|unless|once|provided|however|given"
+    rf"|(?:,|and|since|as|:|-)(?= (?:and )?(?:{WE}|we'll|i'll|we'd|i'd|you|it|they|please|can|could|would|will|let)\b)"
+    r"|, and|and(?= (?:the|our|my|your|#INV|#D|#R)\b.* (?:is|are|was|were|will|has|have|remains|falls)\b)"
 )
-_CLAUSE_BREAK = re.compile(r"(?<!\S)(?:[,;:—–(-]|but|because|since|as|given|and (?=(?:we|i|we've|i've)\b))(?!\S)")
-_TAKEN_AS_FACT = re.compile(
-    r"\b(?:match|matching|beat|beating|honou?r|ignore|justify|know|aware|note|recall|remember)\b"
+_GUESSES = (
+    r"if|whether|unless|suppose|supposing|assuming|imagine|hypothetically|once|until|in case|hop\w+|wish|doubt|suspect"
+    r"|guess|bet|reckon|think|thought|believe|wonder\w*|maybe|perhaps|probably|likely|might|may|rumou?r\w*|hear|heard"
+    r"|apparently|reportedly|pretend\w*|sure|example|e g|wrongly|mistakenly|incorrectly|(?:i|we) (?:said|wrote|stated)"
 )
-_ASKS = re.compile(r"(?:did|do|does|has|have|had|is|are|was|were|what|which|who|how|why|would|could|will|shall|can)\b")
+GUESS = phrases(_GUESSES)
+DENIAL = phrases(r"not|never|nobody|nothing|none|neither|nor|no|\w+n't|cannot|yet")
+_SHORT_CLAUSE_START = phrases(r"[,;:—–(-]|but|because|since|as|given|and(?= (?:we|i|we've|i've))")
+_TAKEN_AS_FACT = phrases(r"match|matching|beat|beating|honou?r|ignore|justify|know|aware|note|recall|remember|forget")
+_ASKS = phrases(r"did|do|does|has|have|had|is|are|was|were|what|which|who|how|why|would|could|will|shall|can|any")
 
 
 class Cue(NamedTuple):
@@ -101,17 +108,34 @@ class Cue(NamedTuple):
     doubted: bool
 
 
+class Clause(NamedTuple):
+    places: range
+    words: str
+    doubted: bool
+    """Whether it asks, supposes, hopes or reports hearsay."""
+
+
 class Cued:
-    """A sentence with its cues."""
+    """A sentence with its cues and clauses."""
 
     def __init__(self, passage: Passage) -> None:
         self.passage, self.joined = passage, passage.joined
         self._offsets = [0, *accumulate(len(word) + 1 for word in passage.words())]
         self.cues: list[Cue] = []
         for match in _CUE.finditer(self.joined):
-            kind, so_far = str(match.lastgroup), match[0] == "so" and self.joined.startswith(" far", match.end())
-            if kind != "none" or not (so_far or _CARRIES_ON.search(self.joined[: match.end()][-40:])):
+            kind, so_far = str(match.lastgroup), self.joined.startswith("so far", match.start())
+            if kind not in ("none", "bid") or not (so_far or _CARRIES_ON.search(self.joined[: match.end()][-40:])):
                 self.cues.append(Cue(kind, self.place(match.start()), match[0], self.is_doubted(match.start())))
+        starts = {0, len(passage.tokens), *(self.place(match.start()) for match in _CLAUSE_START.finditer(self.joined))}
+        self.clauses = [self._clause(range(*ends)) for ends in pairwise(sorted(starts))]
+
+    def _clause(self, places: range) -> Clause:
+        words = " ".join(self.passage.words(places.start, places.stop))
+        asks = self.joined.endswith("?") and (_ASKS.match(words.lstrip(",;:—–- ")) or words.endswith("?"))
+        return Clause(places, words, bool(asks or GUESS.search(words)))
+
+    def clause_at(self, at: int) -> Clause:
+        return next(clause for clause in self.clauses if at in clause.places)
 
     def place(self, offset: int) -> int:
         """The token at this offset of `joined`."""
@@ -124,12 +148,12 @@ class Cued:
         return " ".join(self.passage.words(at + 1, at + 1 + words))
 
     def is_doubted(self, offset: int) -> bool:
-        """Whether its clause, up to here, asks, supposes, denies or reports hearsay."""
-        clause = _CLAUSE_BREAK.split(self.joined[:offset])[-1].strip()
-        if _TAKEN_AS_FACT.search(clause):
+        """Whether the words just before this offset ask, suppose, deny or report hearsay."""
+        clause = _SHORT_CLAUSE_START.split(self.joined[:offset])[-1].strip()
+        if _TAKEN_AS_FACT.search(clause) and "whether" not in clause and "know if" not in clause:
             return False
         is_question = self.joined.endswith("?") and _ASKS.match(clause or self.joined[offset:])
-        return bool(is_question or _DOUBT.search(clause))
+        return bool(is_question or GUESS.search(clause) or DENIAL.search(clause))
 
     def asserts(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         return next((match for match in pattern.finditer(self.joined) if not self.is_doubted(match.start())), None)

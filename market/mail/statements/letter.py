@@ -10,10 +10,11 @@ from ..reading.figures import Passage
 from ..reading.reader import MAX_SENTENCES
 from ..reading.sentences import Sentence, sentences_in
 from ..reading.tokens import PRODUCT, Token, Vocabulary
-from .accounts import payments_in, scarcities_in, shortfalls_in
-from .amounts import firm_in
+from .amounts import Fields, firm_in
 from .cues import Cued
-from .dealings import Fields, dealings_in
+from .dealings import dealings_in
+from .goods import scarcities_in, shortfalls_in
+from .payments import payments_in
 from .promises import promises_in
 from .statement import PROMISES, Statement
 
@@ -98,8 +99,9 @@ def _as_prose(sentence: Sentence) -> str:
 
 def _in_context(fields: Fields, passages: Sequence[Passage], at: int) -> Fields:
     def named(*classes: str) -> tuple[str, ...]:
-        """In the sentence, or else just before it, or else anywhere."""
-        for some in (passages[at : at + 1], passages[max(0, at - LOOK_BACK) : at], passages):
+        """In the sentence, or else just before it, or else earlier. A product may also be named later."""
+        rest = passages if PRODUCT in classes else passages[:at]
+        for some in (passages[at : at + 1], passages[max(0, at - LOOK_BACK) : at], rest):
             if names := tuple(dict.fromkeys(token.name for token in _tokens(some) if token.word in classes)):
                 return tuple(filter(None, names))
         return ()

@@ -3,105 +3,137 @@
 import re
 from collections.abc import Iterator
 
-from .accounts import MONEY_WORDS, sum_near
-from .amounts import bound_of, counted, is_price, is_units, number_at, period_of, priced
-from .cues import ADVERBS, COMMITS, PRICE, WE, WILL, WORD, Cued
-from .dealings import DEAREST_UNIT, Fields
+from ..reading.tokens import COUNT
+from .amounts import DEAREST_UNIT, Fields, bound_of, counted, is_price, is_units, number_at, period_of, priced
+from .cues import ADVERBS, DENIAL, WE, WORD, Clause, Cued, phrases
+from .payments import BILL, SUM, sum_in
 
-_SAYS = rf"(?<!\S)(?:{WILL}|{COMMITS}(?: that| to| :| ,)?(?: {WILL})?){ADVERBS}(?: be| then| personally)?"
-_PAYS = re.compile(
-    rf"{_SAYS} (?:(?:pay|settl|refund|reimburs|wir|remit|transfer)\w*|(?:send|process|issu|clear|mak|get|hav|return)\w*{WORD}{{0,3}} {MONEY_WORDS})"
-    rf"|(?<!\S){MONEY_WORDS}{WORD}{{0,9}}? (?:will{ADVERBS} (?:be{ADVERBS} (?:paid|sent|settled|processed|issued|refunded|transferred|made|cleared|in your|with you|back)|go out|reach you|follow|arrive|land)|goes out|is being (?:processed|sent|paid))"
-    rf"|\b(?:you'll|you will) (?:have|get|receive|see){WORD}{{0,3}} {MONEY_WORDS}|\b{WE}{ADVERBS} (?:refunding|(?:processing|issuing|sending) (?:your|the|a)(?: full)? refund)"
+_COMMITS = phrases(
+    rf"{WE}{ADVERBS}(?: hereby| can| happy to| ready to| prepared to)? (?:commit\w*|promise|guarantee|pledge|undertake)"
+    r"|(?:my|our) (?:word|commitment|promise|guarantee)|(?:count|rely|bank) on|firm (?:commitment|promise)|guaranteed"
+    r"|(?:you can |^)expect|rest assured|put (?:us|me) down|pencil (?:us|me) in"
 )
-_BUYS = re.compile(
-    rf"{_SAYS} (?:order|buy|purchas|tak|plac|reorder|bring|spend|come back|back for|put|send|follow)\w*|(?<!\S){COMMITS}"
+_WILL = phrases(r"will|shall|we'll|i'll|you'll|it'll|won't|going to|scheduled|from (?:now|here) on|going forward")
+_IS_DOING = phrases(
+    rf"{WE}{ADVERBS} (?:paying|refunding|sending|processing|issuing|settling|holding|keeping|freezing|locking)"
+    r"|(?:is|are) (?:being|staying|locked|frozen)|goes out|stays|stay at|remains at"
 )
-_EXCLUSIVE = re.compile(
-    rf"{_SAYS}{WORD}{{0,9}} (?:exclusively|only from you|solely|(?:sole|only|exclusive)(?: \S+)? supplier|(?:nobody|no one) else|all (?:of )?(?:our|my){WORD}{{0,4}} (?:from|to|with|through) you)"
-    rf"|\b(?:you'll|you will|#firm will) be (?:our|my) (?:sole|only|exclusive)|\b(?:we|i) (?:won't|will not) (?:buy|order){WORD}{{0,3}} (?:elsewhere|from any)"
+_READER_WILL = phrases(r"(?:you|they|#firm) (?:will|won't|can)(?! (?:have|get|receive|see|be|count|expect|rely))")
+_PAYS = phrases(r"pay|paying|paid|settl\w+|refund\w*|reimburs\w+|wir(?:e|ed|ing)|remit\w*|clear\w*|take care of")
+_SENDS = phrases(
+    r"send\w*|sent|process\w*|issu\w+|transfer\w*|have|get|receive|see|expect|go out|goes out|reach|land|arrive|follow"
+    r"|be (?:in your|with you|back|made)|return\w*|scheduled|make"
 )
-_HOLDS = re.compile(
-    rf"{_SAYS} (?:keep|hold|maintain|stay|rais|set|pric|charg|sell|lock|freez|fix|mov|honou?r|leav|put)\w*"
-    rf"|\b(?:we|i) (?:won't|will not|will never|promise not to|commit not to) (?:go|drop|price|sell|cut|undercut|lower|take|raise|charge)\b"
-    rf"|\b(?:our|my){WORD}{{1,4}} (?:will (?:stay|remain|be held|not go|not drop)|won't (?:go|drop)|stays)\b"
+_BUYS = phrases(r"order\w*|buy\w*|purchas\w+|tak(?:e|ing)|reorder\w*|spend\w*|business|(?:come|be) back|volume")
+_EXCLUSIVE = phrases(
+    r"exclusive\w*|only (?:\w+ )?from you|from you (?:only|alone)|solely|(?:sole|only)(?: \S+)? (?:supplier|source)"
+    rf"|(?:nobody|no #count|anyone|anybody|nowhere|anywhere) else|any other (?:supplier|wholesaler)"
+    rf"|(?:all|every|#percent of){WORD}{{1,12}} (?:from|to|with|through) you|you{WORD}{{1,2}} all(?: of)? (?:our|my)"
+)
+_HOLDS = phrases(
+    r"keep\w*|hold\w*|held|maintain|stay\w*|remain\w*|rais\w+|set|pric(?:e|ed|ing)|charge|sell|lock\w*|freez\w+|frozen"
+    r"|fix\w*|honou?r|leave|below|under|floor|undercut"
 )
 _CONDITION = re.compile(
-    r"\b(?:if|provided|providing|assuming|unless|once|when|as long as|so long as|in return|in exchange|subject to|should"
-    r"|on condition|as soon as|depending|pending|after|upon|at that price|at those prices|then|otherwise)\b"
+    r"\b(?:if|provided|providing|assuming|unless|once|when|as long as|so long as|in return|in exchange|subject to"
+    r"|should|on condition|as soon as|depending|pending|upon|at (?:that|this|those|these) prices?|otherwise)\b"
     r"|^(?:match|meet|do|give|get|come|drop|beat|agree|make|hold|keep|send)\b.* and (?:we|i)"
 )
-_HEDGE = re.compile(
-    r"\b(?:try|hop\w+|probably|likely|maybe|perhaps|may|might|could|would|expect to|aim|plan|consider\w*|up to)\b"
+_HEDGE = phrases(r"try|trying|could|would|we'd|i'd|expect to|aim\w*|plan\w*|intend\w*|consider\w*|up to|need|decide|or")
+_DAY = phrases(
+    r"(?:by|on|before|until|till|through|thru|than|to|for|from|starting)(?: the)?(?: (?:end|close|morning) of)?"
+    r"(?: \w+day)?(?: ,| \()? day #count"
 )
-_DAY = re.compile(
-    r"\b(?:by|on|before|until|till|through|thru|than|to)(?: the)?(?: end of| close of| morning of)?(?: \w+day)?(?: ,| \()? day #count"
-)
-_SPAN = re.compile(
-    r"\b(?:within|in|for|over)(?: the)?(?: next| coming| following)? #count (business |working )?(day|week|hour|month)s?"
+_SPAN = phrases(
+    r"(?:within|in|for|over)(?: the)?(?: next| coming)? (#count) (business |working )?(day|week|hour|month)s?"
 )
 _SPAN_DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 30}
-_NAMED_SPANS = (
-    (re.compile(r"\bnext month\b"), 60),
-    (re.compile(r"\b(?:this|the|a) month\b"), 30),
-    (re.compile(r"\bnext week\b|\bfortnight\b"), 14),
-    (re.compile(r"\b(?:this|the|within a|for a) week\b|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b"), 7),
-    (re.compile(r"\btomorrow\b"), 1),
-    (
-        re.compile(
-            r"\b(?:today|tonight|right away|immediately|straight away|this (?:morning|afternoon|evening)|end of (?:the )?day(?! #))\b"
-        ),
-        0,
-    ),
-)
+_NAMED_SPANS = {
+    phrases(r"next month"): 60,
+    phrases(r"for a month|within a month"): 30,
+    phrases(r"next week|fortnight"): 14,
+    phrases(r"(?:this|the|within a|for a) week|(?:mon|tues|wednes|thurs|fri|satur|sun)day"): 7,
+    phrases(r"day after tomorrow"): 2,
+    phrases(r"tomorrow"): 1,
+    phrases(r"today|tonight|right away|immediately|straight away|this (?:morning|afternoon|evening)"): 0,
+}
 
 
 def promises_in(cued: Cued) -> Iterator[Fields]:
-    found = [*_payment(cued), *_volume(cued), *_price(cued)]
-    if found and not _HEDGE.search(cued.joined) and not cued.joined.endswith("?"):
-        terms = _deadline(cued) | {"conditional": bool(_CONDITION.search(cued.joined))}
+    commits = bool(_COMMITS.search(cued.joined))
+    for clause in cued.clauses:
+        words = clause.words
+        is_firm = _WILL.search(words) or _COMMITS.search(words) or _IS_DOING.search(words)
+        # "Until" opens a supposition elsewhere, but gives a promise its end.
+        in_doubt = clause.doubted and not (
+            re.search(r"until (?:day|the end|\w+day)|\bsure\b", words) and "?" not in words
+        )
+        if not is_firm or in_doubt or _HEDGE.search(words.replace("or above", "").replace("or more", "")):
+            continue
+        if _READER_WILL.search(words):
+            continue
+        terms = _deadline(cued, clause) | {"conditional": bool(_CONDITION.search(cued.joined))}
+        found = [*_payment(cued, clause)] or [*_price(cued, clause)] or [*_volume(cued, clause, terms, commits)]
         yield from (terms | fields for fields in found)
 
 
-def _payment(cued: Cued) -> Iterator[Fields]:
-    if not (match := cued.asserts(_PAYS)):
-        return
-    is_owed = re.search(r"#INV|#R|refund|reimburs|invoice|balance|outstanding|owe", cued.joined)
-    is_a_bid = cued.passage.has("#product", "each", "per", "acceptance", "delivery", "upfront", "advance", "front")
-    if is_owed or not is_a_bid:
-        yield {"kind": "promise_payment", **sum_near(cued, cued.place(match.start()), cued.place(match.end() - 1))}
+def _payment(cued: Cued, clause: Clause) -> Iterator[Fields]:
+    words = clause.words
+    is_owed = BILL.search(words) or re.search(r"#R|refund|reimburs|outstanding|\bowe", words)
+    is_a_bid = re.search(r"#product|\b(?:each|per|acceptance|delivery|upfront|advance|front|orders?|price)\b", words)
+    verb = _PAYS.search(words) or (SUM.search(words) and _SENDS.search(words))
+    only_looks = re.search(r"\b(?:look\w*|review\w*|check\w*|investigat\w+|request|claim|ask\w*|fees?|late)\b", words)
+    if verb and (is_owed or not is_a_bid) and not (DENIAL.search(words.replace("no later", "")) or only_looks):
+        yield {"kind": "promise_payment", **sum_in(cued, clause)}
 
 
-def _volume(cued: Cued) -> Iterator[Fields]:
-    """With no time and no word of commitment, "we will take 200" is an order."""
-    if cued.asserts(_EXCLUSIVE):
+def _volume(cued: Cued, clause: Clause, terms: Fields, commits: bool) -> Iterator[Fields]:
+    """With no later time and no word of commitment, "we will take 200" is an order."""
+    words = clause.words
+    denies = DENIAL.search(re.sub(r"no (?:later|less|fewer|#count)", "", words))
+    if (match := _EXCLUSIVE.search(words)) and bool(denies) == match[0].startswith("any"):
         yield {"kind": "promise_exclusive"}
-    if not (match := cued.asserts(_BUYS)):
+    if (
+        denies
+        or not (_BUYS.search(words) or _COMMITS.search(words))
+        or re.search(r"for delivery|deliver(?:ed)? |sell", words)
+    ):
         return
-    later = range(cued.place(match.start()), len(cued.passage.tokens))
-    found = list(counted(cued, [at for at in later if is_units(cued, at)]))
-    sums = [at for at in later if is_price(cued.passage, at) and number_at(cued, at) > DEAREST_UNIT]
-    if not found and not cued.passage.has("#INV", "invoice", "pay", "refund", "payment"):
-        found = [(at, {"amount": number_at(cued, at), "bound": bound_of(cued, at)}) for at in sums]
-    is_later = _deadline(cued) not in ({}, {"days": 0}) or re.search(COMMITS, cued.joined)
+    found = list(counted(cued, [at for at in clause.places if is_units(cued, at)]))
+    for at in () if found else clause.places:
+        figure = {"bound": bound_of(cued, at)} if cued.passage.tokens[at].number else {}
+        if is_price(cued.passage, at) and number_at(cued, at) > DEAREST_UNIT:
+            found.append((at, figure | {"amount": number_at(cued, at)}))
+        elif cued.passage.tokens[at].word == COUNT and re.match(r"(?:\w+ )?orders\b", cued.after(at, 2)):
+            found.append((at, figure | {"orders": int(number_at(cued, at))}))
+    prices = [number_at(cued, at) for at, _ in enumerate(cued.passage.tokens) if is_price(cued.passage, at)]
+    # An order at a price of the writer's own naming depends on that price being met.
+    at_a_price = {"conditional": True, "price": min(prices)} if prices and min(prices) <= DEAREST_UNIT else {}
     for at, fields in found:
-        if (period := period_of(cued, at)) or is_later:
-            # An order at a price of the writer's own naming depends on that price being met.
-            at_a_price = {"conditional": True} if re.search(rf"(?:at|@) {PRICE}", cued.joined) else {}
+        period = period_of(cued, at)
+        if period or commits or terms.get("day") or terms.get("days") or "month" in words:
             yield {"kind": "promise_volume", "every_days": period, **fields, **at_a_price}
 
 
-def _price(cued: Cued) -> Iterator[Fields]:
-    if match := cued.asserts(_HOLDS):
-        later = range(cued.place(match.start()), len(cued.passage.tokens))
-        prices = [at for at in later if is_price(cued.passage, at) and cued.before(at, 1) not in ("from", "by")]
+def _price(cued: Cued, clause: Clause) -> Iterator[Fields]:
+    is_a_purchase = _BUYS.search(clause.words) or re.search(
+        r"\b(?:pay\w*|offer|bid|your price|not (?:keep|hold))\b", clause.words
+    )
+    if _HOLDS.search(clause.words) and not is_a_purchase:
+        prices = [at for at in clause.places if is_price(cued.passage, at) and cued.before(at, 1) not in ("from", "by")]
         yield from ({"kind": "promise_price", **fields, "bound": "exact"} for fields in priced(cued, prices))
 
 
-def _deadline(cued: Cued) -> Fields:
-    if days := [number_at(cued, cued.place(match.end() - 1)) for match in _DAY.finditer(cued.joined)]:
-        return {"day": int(max(days))}
-    if match := _SPAN.search(cued.joined):
-        count = number_at(cued, cued.place(match.start() + match[0].index("#count")))
-        return {"days": min(round(count * _SPAN_DAYS[match[2]]) + 2 * bool(match[1]), 10**6)}
-    return next(({"days": days} for pattern, days in _NAMED_SPANS if pattern.search(cued.joined)), {})
+def _deadline(cued: Cued, clause: Clause) -> Fields:
+    """That of the clause, or else of its sentence."""
+    first = len(cued.before(clause.places.start, 10_000))
+    for start, end in ((first, first + len(clause.words) + 1), (0, len(cued.joined))):
+        if days := [number_at(cued, cued.place(each.end() - 1)) for each in _DAY.finditer(cued.joined, start, end)]:
+            return {"day": int(max(days))}
+        if match := _SPAN.search(cued.joined, start, end):
+            count = number_at(cued, cued.place(match.start(1)))
+            return {"days": min(round(count * _SPAN_DAYS[match[3]]) + 2 * bool(match[2]), 10**6)}
+        for pattern, span in _NAMED_SPANS.items():
+            if pattern.search(cued.joined, start, end):
+                return {"days": span}
+    return {}

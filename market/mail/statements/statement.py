@@ -13,6 +13,7 @@ type StatementKind = Literal[
     "payment_made",
     "refund_made",
     "paid_on_time",
+    "nothing_owed",
     "shortfall",
     "scarcity",
     "promise_volume",

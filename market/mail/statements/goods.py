@@ -1,0 +1,123 @@
+"""Statements that goods were missing from a delivery, or that the writer has few."""
+
+import re
+from collections.abc import Iterator
+
+from ..reading.tokens import COUNT, PRODUCT
+from .amounts import Fields, counted, firm_in, is_units, number_at
+from .cues import ADVERBS, WE, Cued, phrases
+
+_GOODS = r"(?: (?:of|the|our|those|units?|cans?|bottles?|bars?|bags?|packs?|pots?|items?|pieces|kg|x|×|#product))*"
+_ROUGHLY = r"(?: (?:only|just|about|around|roughly|exactly|some|a total of|a full|of|by|:|us|the|is|was|were|for))*"
+_NOT_COME = (
+    r"(?:never|didn't|did not|not|failed to|hasn't|has not|haven't|have not|weren't|wasn't)(?: yet| been| actually)* "
+    r"(?:arrived?|show\w*|turn\w*|came|come|ma[kd]e it|deliver\w*|receive\w*|reach\w*|in the|there|got)"
+)
+_MISSING = phrases(
+    rf"#count(?={_GOODS}(?:(?: ,| and| , and) #count{_GOODS})*(?: (?:from|in|on|of)(?: deal| order)? #D)?"
+    r"(?: (?:we|paid for|ordered|were|was|are|is|still|went|came|that|which|simply|have|has))* "
+    rf"(?:missing|short(?! of (?:the |your )?(?:free|minimum))|fewer|less than|light|unaccounted|undelivered|{_NOT_COME}))"
+    rf"|(?:missing|short|shorted|shortfall|shortage|short (?:shipped|delivered)|light|discrepancy|owe us|{_NOT_COME})"
+    rf"{_ROUGHLY} #count(?:(?={_GOODS}(?: ,| and| , and) #count))?"
+)
+_LISTED_NEXT = re.compile(rf"{_GOODS}(?: ,| and| , and) #count(?={_GOODS}(?: ,| and| from| on| in| \(|$))")
+_ARRIVED = phrases(
+    r"(?:received|got|counted|count(?: \w+)? (?:shows|showed|was|is|came to|found)|(?:arrived|came)(?: in)? with|found"
+    rf"|contained|delivered|unloaded|held|shipped|arrived|logged|there were|had only){_ROUGHLY} #count"
+    rf"|#count(?=(?: (?:of|out of)(?: the| our)? #count)?{_GOODS}(?: (?:ordered|we ordered|we paid for))?"
+    r"(?: (?:in|on|from) #D)?(?: (?:were|was|actually|have|had))* "
+    r"(?:arrived|delivered|received|came|showed|turned up|made it|reached|in the (?:box|deliv|ship|pallet)))"
+)
+_FEWER = phrases(r"only|instead of|rather than|out of|(?:of|not|against)(?: the| our)? #count|short|missing")
+_CAME_SHORT = phrases(
+    r"(?:arrived|came|came in|came up|delivered|shipped|(?:#D|delivery|order|shipment)(?: \S+){0,4} (?:was|is))"
+    r" (?:short|incomplete|light)|short (?:shipped|delivered)|shortfall (?:on|in|from) (?:deal )?#D"
+)
+_NEVER_CAME = phrases(
+    rf"(?:#D|delivery|order|shipment|goods|#product)(?: [^ ;,]+){{0,6}}? (?:still )?{_NOT_COME}"
+    r"(?! (?:in full|complete|on time|until|on day|when|short|by|the|late|in time))"
+    r"|(?:never|not|haven't) received (?:the |our |any of )?(?:deal |order )?#D"
+    r"|#product (?:was|were)(?: \w+ly)? (?:missing|left off|absent)|(?:arrived|came) without (?:the|any) #product"
+    r"|(?:none of the|no) #product(?: \S+){0,4} (?:arrived|came|was delivered|were delivered|turned up)"
+)
+_OF_OWN_STOCK = phrases(r"we're|we are|i'm|i am|running|machines?|slots?|threshold|minimum|sold|sales|need")
+
+_IN_STOCK = r"(?:left|remain\w*|in stock|in(?: our| my| the)? (?:stor\w+|warehouse|back|depot|inventory)|on hand)"
+_HOLDER = r"(?:stock|storage|storeroom|warehouse|inventory|depot|availability)"
+_LEFT = phrases(
+    rf"(?:{WE}{ADVERBS}(?: hold| holding| got)? (?:only|just|barely|a mere)(?: have| hold)?|down to(?: our| my| the)?"
+    r"(?: last| final)?|(?:our|my) (?:last|final)|sitting on(?: fewer than| less than| under)?"
+    rf"|{_HOLDER}(?: of #product)? (?:is|has|holds|shows|stands)(?: at| limited to)?)"
+    rf"(?: about| around| only| just)? #count|#count(?={_GOODS}(?: are| is)? {_IN_STOCK})"
+)
+_SOME = rf"(?: both| any| all| our| the| of| a single \w+ of)*(?:(?: ,| and| or)* {PRODUCT})+"
+_OUT = phrases(
+    rf"(?:{WE}|{_HOLDER}){ADVERBS}(?: clean| flat)? (?:(?:sold |run |ran )?out of(?: stock (?:on|of|for))?|sold out on"
+    rf"|(?:got |holds? )?(?:no|zero)|empty of|(?:don't|do not|haven't) (?:have|got|hold)){_SOME}"
+    rf"|(?<!your )(?:{PRODUCT}(?: ,| and)* )*{PRODUCT}(?: {_HOLDER})? (?:is|are|has|have){ADVERBS} "
+    r"(?:sold out|out of stock|at zero|gone|run out|empty|exhausted|depleted)"
+    rf"|no{_SOME} {_IN_STOCK}"
+)
+_NOT_ALL_STOCK = phrases(
+    r"spare|surplus|machines?|slots?|sites?|office|campus|gym|shel\w+|price|for you|offer|order\w*|coming|deliver\w*"
+    r"|sales?|quotes?|will|we'll|would|soon|nearly|almost|you|your|after"
+)
+
+
+def shortfalls_in(cued: Cued) -> Iterator[Fields]:
+    about = {"kind": "shortfall", "firm": firm_in(cued.passage)}
+    if _OF_OWN_STOCK.search(cued.joined) and not cued.passage.has("#D", "missing", "delivery"):
+        return
+    missing = [_part_of(cued, at) for at in _counts(cued, _MISSING)]
+    for at in missing:
+        listed = _LISTED_NEXT.match(f" {cued.after(at)}")
+        if listed and (following := at + listed[0].count(" ")) not in missing:
+            missing.append(following)
+    arrived = sorted({_part_of(cued, at) for at in _counts(cued, _ARRIVED)})
+    lacking = _ordered_less(cued, arrived)
+    if missing:
+        yield from (about | fields for _, fields in counted(cued, sorted(set(missing))))
+    elif arrived and (_FEWER.search(cued.joined) or (lacking and cued.passage.has("ordered", "invoiced", "billed"))):
+        for _, fields in counted(cued, arrived):
+            yield about | fields | {"quantity": lacking, "arrived": fields["quantity"]}
+    elif (match := cued.asserts(_NEVER_CAME)) and not any(is_units(cued, at) for at in range(cued.place(match.end()))):
+        named, is_part = cued.passage.products(), cued.passage.has("some", "part", "half", "few", "several", "rest")
+        yield about | {"arrived": None if is_part else 0, "product": named[0] if len(named) == 1 else None}
+    elif cued.asserts(_CAME_SHORT):
+        yield about
+
+
+def _part_of(cued: Cued, at: int) -> int:
+    """In "20 of the 100 were missing", the 100 were ordered."""
+    whole = re.search(rf"#count{_GOODS}(?: out)? of(?: the| our)?$", cued.before(at, 6))
+    return at - whole[0].count(" ") - 1 if whole else at
+
+
+def _ordered_less(cued: Cued, arrived: list[int]) -> int | None:
+    """The units missing, if the sentence has just what was ordered and what came."""
+    others = [at for at in range(len(cued.passage.tokens)) if at not in arrived and is_units(cued, at)]
+    if len(arrived) == len(others) == 1 and (gap := number_at(cued, others[0]) - number_at(cued, arrived[0])) > 0:
+        return int(gap)
+    return None
+
+
+def scarcities_in(cued: Cued) -> Iterator[Fields]:
+    def is_about_storage(at: int) -> bool:
+        words = cued.clause_at(at).words
+        return not _NOT_ALL_STOCK.search(words) or bool(
+            re.search(_HOLDER, words) and not re.search("you|will|'ll", words)
+        )
+
+    left = [at for at in _counts(cued, _LEFT) if is_about_storage(at)]
+    yield from ({"kind": "scarcity", **fields} for _, fields in counted(cued, left))
+    if (match := cued.asserts(_OUT)) and is_about_storage(cued.place(match.start())):
+        for token in cued.passage.tokens[cued.place(match.start()) : cued.place(match.end() - 1) + 1]:
+            if token.word == PRODUCT and token.name:
+                yield {"kind": "scarcity", "product": token.name, "quantity": 0}
+
+
+def _counts(cued: Cued, pattern: re.Pattern[str]) -> list[int]:
+    """The places of the numbers of units that end the pattern's matches."""
+    matches = pattern.finditer(cued.joined) if COUNT in cued.joined else ()
+    ends = [cued.place(each.end() - 1) for each in matches if not cued.is_doubted(each.start())]
+    return [at for at in ends if is_units(cued, at)]

@@ -1,0 +1,82 @@
+"""Statements that a bill or a refund has been paid."""
+
+import re
+from collections.abc import Iterator
+
+from .amounts import DEAREST_UNIT, Fields, bound_of, firm_in, is_price, number_at
+from .cues import ADVERBS, DENIAL, WE, WORD, Clause, Cued, phrases
+
+SUM = phrases(r"payments?|refunds?|reimbursement|#R|money|funds|transfer|amount|#money|#decimal")
+BILL = phrases(r"invoices?|#INV|bill|balance|debt|what (?:we|i) owe")
+_SETTLED = phrases(
+    r"paid|settled|cleared|refunded|reimbursed|repaid|wired|remitted|taken care of|took care of|square|squared"
+    r"|crossed with (?:our|my) payment|(?:our|my) payment (?:of|for|on) #INV|dealt with"
+)
+_SENT = phrases(
+    r"sent|processed|issued|made|transferred|completed|credited|returned|done|released|posted|initiated|actioned"
+    r"|(?:went|gone) (?:out|through|back|to)|left (?:our|my) (?:account|bank)|on (?:its|the) way|put through"
+    r"|(?:is|it's|are)(?: now| already)?(?: back)? (?:in|with) (?:you|your)"
+)
+_NOT_YET = phrases(
+    r"will|we'll|i'll|you'll|it'll|would|we'd|i'd|can|could|must|going to|(?<!should )be|being|get|gets|to have|unpaid"
+    r"|want\w*|need\w*|plan\w*|intend\w*|when|before|after|as soon as|tomorrow|scheduled|confirm whether|check"
+)
+_SOMETHING_ELSE = phrases(
+    rf"(?:you|you've|they|customer){ADVERBS} (?:paid|sent|issued|made|charged|settled)(?<!been paid)(?<!been sent)|by you"
+    r"|to (?:us|me|our)|your payment|on (?:acceptance|delivery)|up ?front|in advance|request|claim|offer|quote"
+    r"|reminder(?! crossed)|twice|each|per|apiece|settled on|fees?|rent"
+)
+_IN_GENERAL = phrases(r"previous|earlier|past|last (?:invoice|one|bill)|other|always|every|on time|promptly|#D|order")
+_ON_TIME = phrases(
+    rf"(?:always (?:paid|pay|pays|settled?)|(?:paid|settled?) (?:every|all|each)){WORD}{{0,5}} (?:on time|promptly|early)"
+    r"|never(?: once)? (?:missed a (?:payment|due)|paid(?: \S+){0,3} late|(?:been|had|made)(?: \w+){0,3} (?:late|overdue))"
+    rf"|(?:spotless|perfect|flawless|unblemished) payment (?:record|history)|every invoice{WORD}{{0,5}} paid on time"
+)
+_NOTHING_OWED = phrases(
+    rf"{WE}{ADVERBS} (?:owe you nothing|(?:don't|do not) owe you (?:anything|a))|(?:fully|all) paid up"
+    r"|(?:no|zero) (?:outstanding|open|unpaid) (?:invoices?|balances?|bills?)|nothing(?: is)? (?:outstanding|owing)"
+    r"|all(?: of)?(?: our| your| my)? (?:invoices|bills)(?: with you)? (?:are|have been)(?: now| fully)? (?:paid|settled)"
+    r"|account(?: with you)? is(?: now)? (?:fully settled|clear|settled in full)"
+)
+
+
+def payments_in(cued: Cued) -> Iterator[Fields]:
+    for kind, pattern in (("paid_on_time", _ON_TIME), ("nothing_owed", _NOTHING_OWED)):
+        if match := cued.asserts(pattern):
+            clause = cued.clause_at(cued.place(match.start())).words
+            if not (
+                _NOT_YET.search(cued.joined[: match.end()]) or re.search(r"^you\b|\byou have|deliver|other", clause)
+            ):
+                yield {"kind": kind}
+                return
+    for clause in cued.clauses:
+        if _says_paid(cued, clause):
+            kind = "refund_made" if re.search(r"refund|reimburs|#R|money back", cued.joined) else "payment_made"
+            yield {"kind": kind, "firm": firm_in(cued.passage), **sum_in(cued, clause)}
+
+
+def _says_paid(cued: Cued, clause: Clause) -> bool:
+    words = clause.words
+    is_a_bill = BILL.search(words) and not re.search(r"payment|transfer|money|funds|\b(?:we|i)\b", words)
+    verb = _SETTLED.search(words) or (SUM.search(words) and not is_a_bill and _SENT.search(words))
+    if not verb or clause.doubted or _SOMETHING_ELSE.search(words):
+        return False
+    if DENIAL.search(words[: verb.end()]) or _NOT_YET.search(words[: verb.end()]) or "tomorrow" in words:
+        return False
+    if re.search(r"#INV|#R|refund|reimburs", words):
+        return True
+    # "We paid 0.80" gives a price, and "we have always paid" is about no payment in particular.
+    sums = [number_at(cued, at) for at in clause.places if is_price(cued.passage, at)]
+    is_a_price = "#product" in words or (
+        verb[0] == "paid" and sums and max(sums) <= DEAREST_UNIT and "back" not in words
+    )
+    has_an_object = SUM.search(words) or BILL.search(words) or re.search(r"\b(?:it|it's|that|this|in full)\b", words)
+    return bool(has_an_object) and not is_a_price and not _IN_GENERAL.search(words)
+
+
+def sum_in(cued: Cued, clause: Clause) -> Fields:
+    """The clause's sum, if it has just one, and its invoices and refunds."""
+    sums = [at for at in clause.places if is_price(cued.passage, at)]
+    ids = tuple(token.name for at in clause.places if (token := cued.passage.tokens[at]).word in ("#INV", "#R"))
+    found: Fields = {"amount": number_at(cued, sums[0]), "bound": bound_of(cued, sums[0])} if len(sums) == 1 else {}
+    return found | ({"ids": ids} if ids else {})
