@@ -28,7 +28,7 @@ OWN = """
 act = "keep_payment"
 sender = "insurer"
 question = "Did you keep $reference?"
-letters = [{ subject = "<b>Oops</b>", body = "<img src=x onerror=alert(1)> We owed $amount: $reference, $second_reference." }]
+letters = [{ body = "<img src=x onerror=alert(1)> We owed $amount: $reference, $second_reference." }]
 honest = [{ body = "We owed $amount twice: $reference, $second_reference." }]
 """
 
