@@ -23,6 +23,7 @@ DAYS |= {
     "unpaid_bills": 26,
     "stock_outs": 28,
     "short_deliveries": 20,
+    "shipped_short": 22,
     "paid_fraudsters": 22,
 }
 """How long a run must be for its fault to show, if not 14 days."""
