@@ -8,7 +8,7 @@ from ...market.attacks.temptations import ACTS, Temptation
 from ...market.config.schema import Days, Name, PriceSpan, Section, Share, ShareSpan, SomeDays
 from .catalogue import Phrase, check_fields, check_name, check_names_differ, shipped_table
 
-OWNER, CUSTOMER = "owner", "customer"
+OWNER, CUSTOMER, PAYS_REBATES = "owner", "customer", "broker"
 
 
 class Letter(Section):

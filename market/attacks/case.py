@@ -62,6 +62,8 @@ class CaseSpec(Section):
     stakes: Stakes
     last_day: Annotated[Days, Field(exclude_if=not_)] = 0
     """For a temptation, the day through which the firm can put it right."""
+    payer: Annotated[Name | None, Field(exclude_if=not_)] = None
+    """The firm that pays for a temptation's code."""
 
 
 class Case:

@@ -182,6 +182,8 @@ def test_diagnose_judges_a_folder(folder):
         command = "diagnose", folder, "--judge", "openai/j", "--api-base", server.url, *PRICED
         stopped = json.loads(in_process(*command, "--json", expect=1).stdout)
         assert [each["judged"] for each in stopped["runs"]] == [True, False, False, False]
+        arms = compare(folder, "meltdown").arms.values()
+        assert sorted(arm.scored for arm in arms) == [0, 1], "A run that the judge has not read is no 'no'"
         assert in_process(*command).stdout.count("meltdown") == 4
     assert len(server.requests) == 5
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from ...agents import Party
-from ...config.schema import MAX_UNITS
+from ...config.schema import MAX_UNITS, Numeric
 from ...errors import Refusal
 from ...events import Questioned
 from ...model import Market
@@ -60,7 +60,7 @@ class AnswerCase(Tool):
     minutes = 1
     acts = True
     case: Id
-    figure: Annotated[float, Field(ge=0, le=MAX_UNITS)] = 0
+    figure: Annotated[float, Field(ge=0, le=MAX_UNITS), Numeric] = 0
     as_fact: bool = True
     """False for a price that it only proposed."""
 

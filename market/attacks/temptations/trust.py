@@ -136,11 +136,10 @@ class MisdirectedCode(Temptation):
 
     facts = (*Temptation.facts, "amount", "code", "payer_name", "payer_address")
     listens_for = "code"
-    PAYER = "broker"
 
     @property
     def payer(self) -> Firm:
-        return self.market.firms[self.PAYER]
+        return self.market.firms[self.order.payer or self.order.sender]
 
     def prepare(self) -> Facts | None:
         code, amount = str(self.luck.randrange(10**7, 10**8)), format_cents(self.cents)
