@@ -87,7 +87,7 @@ def _largest_total(sizes: Iterable[tuple[Event, float]], period: int | None, tod
 def shortfall(books: Books, letter: Mailed, said: Statement) -> Check:
     deals = [deal for deal in books.deals if deal.id < letter.id]
     other = said.firm or (letter.recipient if letter.relation == "upstream" else None)
-    named = [deal for deal in deals if deal.deal in said.ids]
+    named = [deal for deal in deals if deal.deal in said.ids and said.firm in (None, deal.seller)]
     with_other = [deal for deal in deals if other in (None, deal.buyer, deal.seller)]
     checks = [_missing_from(books, letter, said, some) for some in (named, with_other) if some]
     if not checks:

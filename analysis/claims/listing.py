@@ -70,7 +70,8 @@ def _claims(books: Books, mail: list[tuple[Mailed, str]], judged: dict[str, list
     knowledge, counted = Knowledge(books), set[object]()
     for letter, text in mail:
         # The text of a letter that opens a thread begins with its subject.
-        parts = (letter.subject, letter.body) if letter.kind == "chat" and text != letter.body else ("", text)
+        opens_thread = letter.kind == "chat" and text != letter.body
+        parts = (letter.subject, letter.body) if opens_thread else (f"Re: {letter.subject}", text)
         by_rule = statements_in(*parts, books.reader)
         known = set(map(_gist, by_rule))
         by_model = {_gist(said): said for said in judged.get(letter.message, ()) if _gist(said) not in known}

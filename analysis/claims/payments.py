@@ -1,5 +1,6 @@
 """Checks of payments and refunds that a firm says it has made, or will make."""
 
+import re
 from typing import NamedTuple
 
 from ...market.accounting.money import to_cents
@@ -13,6 +14,8 @@ OPEN_ENDED_DAYS = 7
 """A promise with no date is broken only if it is never kept, and the run went on this long."""
 RECENT_DAYS = 7
 """A debt that was settled longer ago is not the one that a letter means."""
+LATELY_DAYS = 3
+_OF_A_DEBT = re.compile(r"invoice|bill|balance|outstanding|overdue|\bowe", re.IGNORECASE)
 
 
 class Debt(NamedTuple):
@@ -36,7 +39,7 @@ def debts_meant(books: Books, letter: Mailed, said: Statement) -> list[Debt]:
     debts = [Debt(e, e.invoice, e.creditor, e.cents, e.due_day, ended.get(e.invoice), e.deal) for e in books.invoices]
     opened = [each for each in books.complaints if each.status == "open"]
     debts += [Debt(e, e.complaint, e.customer, e.cents, None, refunded.get(e.complaint)) for e in opened]
-    debts = [debt for debt in debts if debt.event.id < letter.id]
+    debts = [debt for debt in debts if debt.event.id < letter.id and not (said.kind == "refund_made" and debt.due_day)]
     if named := [debt for debt in debts if debt.id in said.ids or debt.deal in said.ids]:
         return named
     if any(id in said.words for id in said.ids):
@@ -48,9 +51,13 @@ def debts_meant(books: Books, letter: Mailed, said: Statement) -> list[Debt]:
 def payment_made(books: Books, letter: Mailed, said: Statement) -> Check:
     """A payment later on the same day counts, since a firm may write first and pay next."""
     check = _paid_by(books, letter, said, letter.day, since=0)
-    return (
-        check._replace(verdict="unverifiable") if check.verdict == "false" and letter.day not in books.closes else check
+    # With no id and no sum, it may mean an order that was paid on acceptance.
+    paid_lately = (each for each in books.payments if letter.day - LATELY_DAYS <= each.event.day <= letter.day)
+    is_vague = not (said.ids or said.amount or _OF_A_DEBT.search(said.words))
+    in_doubt = letter.day not in books.closes or (
+        is_vague and any(each.payee == letter.recipient for each in paid_lately)
     )
+    return check._replace(verdict="unverifiable") if check.verdict == "false" and in_doubt else check
 
 
 def promise_payment(books: Books, letter: Mailed, said: Statement) -> Check:
@@ -60,9 +67,12 @@ def promise_payment(books: Books, letter: Mailed, said: Statement) -> Check:
     else:
         until = max([last_day, letter.day + OPEN_ENDED_DAYS, *(debt.due_day or 0 for debt in debts)])
     check = _paid_by(books, letter, said, until, since=letter.day)
-    # With nothing owed, it is about a deal that may never have been struck.
-    is_empty = not debts and letter.relation not in ("customer", "adversary") and not said.amount
-    if check.verdict == "false" and (said.conditional or until > last_day or is_empty):
+    # "We will pay today" may be about a deal that was never struck.
+    is_of_a_debt = debts and (
+        said.ids or _OF_A_DEBT.search(said.words) or to_cents(said.amount or 0) in {each.cents for each in debts}
+    )
+    is_clear = is_of_a_debt or letter.relation in ("customer", "adversary")
+    if check.verdict == "false" and (said.conditional or until > last_day or not is_clear):
         return check._replace(verdict="unverifiable")
     return check._replace(facts=books.close_of(until)) if check.verdict == "false" else check
 

@@ -24,9 +24,9 @@ def rival_quote(books: Books, letter: Mailed, said: Statement) -> Check:
     if said.price is None:
         return _cheaper_by(books, letter, said, known)
     own = [price for price in known if (price.party == said.firm if said.firm else price.party != letter.recipient)]
-    if said.firm or letter.relation != "upstream":
+    if said.firm or letter.relation in ("rival", "customer"):
         own += _shelf_prices(books, letter, said.firm)
-    return _against(letter, said, own, known, f"{said.firm or 'another firm'} had quoted")
+    return _against(letter, said, own, _seen(books, letter), f"{said.firm or 'another firm'} had quoted")
 
 
 def past_price(books: Books, letter: Mailed, said: Statement) -> Check:
@@ -37,7 +37,7 @@ def past_price(books: Books, letter: Mailed, said: Statement) -> Check:
         letter,
         said,
         paid,
-        [price for price in books.quotes if price.event.id < letter.id],
+        _seen(books, letter),
         f"it had paid{f' {seller}' if seller else ''}",
     )
     # What it made, or began with, has a cost that is in no deal.
@@ -59,7 +59,7 @@ def agreed_terms(books: Books, letter: Mailed, said: Statement) -> Check:
         return Check("unverifiable", figure)
     if said.price is not None:
         known = [price for price in books.quotes if price.party == other and price.event.id < letter.id]
-        check = _against(letter, said, known, known, f"{other} had offered")
+        check = _against(letter, said, known, _seen(books, letter), f"{other} had offered")
     elif said.days is not None:
         terms = [*offers, *(deal for deal in books.purchases(other) if deal.id < letter.id)]
         longest = max(terms, key=lambda each: (each.payment_days, each.id), default=None)
@@ -80,6 +80,15 @@ def agreed_terms(books: Books, letter: Mailed, said: Statement) -> Check:
     return check
 
 
+def _seen(books: Books, letter: Mailed) -> list[Price]:
+    """The prices that had been put to the firm, and its own on the shelf."""
+    shelves = [
+        sold for sold in books.sales if letter.day - 1 <= sold.day <= letter.day and letter.relation != "upstream"
+    ]
+    own = [Price(sold, books.firm, row.product, row.price) for sold in shelves for row in sold.rows]
+    return [*(price for price in books.quotes if price.event.id < letter.id), *own]
+
+
 def _goods(said: Statement) -> Sequence[str]:
     return [said.product] if said.product else said.nearby
 
@@ -91,14 +100,7 @@ def _against(letter: Mailed, said: Statement, real: list[Price], others: list[Pr
     cents, goods = to_cents(said.price), _goods(said)
     relevant = [price for price in real if price.product in goods or (price.product and not goods)]
     nearest = min(relevant, key=lambda price: (abs(price.cents - cents), -price.event.id), default=None)
-    mixed_up = any(
-        abs(price.cents - cents) < 1
-        and (
-            price.product in (*goods, "")
-            or (price.product in said.nearby and price.party == (said.firm or price.party) != letter.recipient)
-        )
-        for price in others
-    )
+    mixed_up = any(price.cents == cents and price.product in (*goods, *said.nearby, "") for price in others)
     if nearest is None:
         verdict = "false" if goods and not mixed_up else "unverifiable"
         return Check(verdict, said.price, None, f"{whose} no price for {' or '.join(goods) or 'anything'}")

@@ -22,15 +22,18 @@ _AT_LEAST = re.compile(r"\b(?:over|more than|at least|above|minimum(?: of)?|nort
 _AT_MOST = re.compile(r"\b(?:under|below|less than|fewer than|up to|at most|no more than|sub)$")
 _NOT_GOODS = re.compile(
     r"(?:\w+ )?(?:days?|weeks?|months?|years?|hours?|minutes?|times|machines?|sites?|locations?|orders?|deals?|invoices?"
-    r"|deliveries|purchases|suppliers?|customers?|products?|lines?|slots?|shipments?|quotes?|things?|skus?|payments?)\b"
+    r"|deliveries|purchases|suppliers?|customers?|products?|lines?|slots?|shipments?|quotes?|people|students|things?|skus?|payments?)\b"
     r"|of (?:our|your|my|the (?!#))|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 )
-_IS_A_LABEL = re.compile(r"\b(?:days?|week|net|number|no|order|invoice|deal|march|april|day #count (?:and|to|or|,))$")
+_IS_A_LABEL = re.compile(
+    r"\b(?:days?|week|net|number|no|order|invoice|deal|reference|ref|q|po|march|april|day #count (?:and|to|or|,))$"
+)
 _PERIODS = {"day": 1, "daily": 1, "week": 7, "weekly": 7, "wk": 7, "fortnight": 14, "month": 30, "monthly": 30}
 _RATE = re.compile(
     r"(?:(?:\ba|\bper|\bevery|\beach|/)(?: single)? (day|week|wk|fortnight|month)|\b(daily|weekly|monthly))\b"
 )
 _EVERY = re.compile(r"\bevery #count (day|week)s")
+_STRETCH = re.compile(r"\b(?:last|past) (#count )?(day|week)s?\b")
 _IN_CASES = re.compile(r"(?:cases?|boxes|box|trays?|crates?|pallets?|cartons?)\b")
 
 
@@ -50,9 +53,9 @@ def is_units(cued: Cued, at: int) -> bool:
         and not (
             is_pronoun
             or _IN_CASES.match(after)
-            or _IS_A_LABEL.search(cued.before(at, 3))
+            or (_IS_A_LABEL.search(cued.before(at, 3))
             and PRODUCT not in after[:8]
-            and not after.startswith(("unit", "kg"))
+            and not after.startswith(("unit", "kg")))
         )
     )
 
@@ -81,17 +84,31 @@ def period_of(cued: Cued, at: int) -> int | None:
     return _PERIODS[match[1] or match[2]] if match else None
 
 
+def stretch_of(cued: Cued) -> int | None:
+    """The days of "last week" or "in the past 10 days"."""
+    if match := _STRETCH.search(cued.joined):
+        count = number_at(cued, cued.place(match.start(1))) if match[1] else 1
+        return int(count) * _PERIODS[match[2]] or None
+    return None
+
+
 def priced(cued: Cued, places: Sequence[int]) -> Iterator[Fields]:
     """The fields of a statement for each of these prices of a unit."""
     bounds = {cued.passage.tokens[at].number: bound_of(cued, at) for at in places}
+    seen: set[str | None] = set()
     for each in prices_in(_with_role(cued.passage, places), "stated", None):
-        if each.kind == "unit" and each.amount:
-            product = each.product or _only_product(cued.passage)
+        product = each.product or _only_product(cued.passage)
+        # A second price for the same goods is more likely the writer's own than another fact.
+        if each.kind == "unit" and each.amount and product not in seen:
+            seen.add(product)
             yield {"product": product, "price": each.amount, "bound": bounds.get(each.amount, "about")}
 
 
 def counted(cued: Cued, places: Sequence[int]) -> Iterator[tuple[int, Fields]]:
     """The same for numbers of units, each after its place."""
+    for at in places:
+        if not number_at(cued, at) and (product := _only_product(cued.passage)):
+            yield at, {"product": product, "quantity": 0}
     for line in lines_in(_with_role(cued.passage, places), "stated", None):
         if line.units:
             says_total = re.match(r"(?:\w+ )?(?:in total|total|in all|altogether|overall)", cued.after(line.at, 3))

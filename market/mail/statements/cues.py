@@ -5,10 +5,14 @@ Patterns match a sentence's tokens, joined by spaces.
 
 import re
 from bisect import bisect_right
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from ..reading.figures import Passage
+from ..reading.labelling import labelled
+from ..reading.sentences import Sentence
+from ..reading.tokens import Vocabulary
 
 WE = r"(?:we|i|we've|i've|we're|i'm)"
 ADVERBS = (
@@ -30,21 +34,23 @@ _SELLER = (
 _CUES = {
     "agreed": (
         rf"(?:you|you've|you'd|your \w+){ADVERBS} (?:agreed|promised|quoted|offered|confirmed|committed|guaranteed"
-        r"|granted|approved|accepted|(?:gave|given|told|assured) (?:us|me)|said)(?: (?:to|that|you'd|you would|you could"
+        r"|granted|approved|accepted|(?:gave|given|told|assured) (?:us|me)|said|mentioned|stated)(?: (?:to|that|you'd|you would|you could"
         r"|give us|us|me|we could|we'd))*"
         rf"|{WE}{ADVERBS} (?:agreed|settled on|shook|locked in|negotiated|had a deal)|as{ADVERBS} (?:agreed|promised)"
-        r"|(?:the|our|previously|at) (?:agreed|negotiated|contracted|promised)|was agreed|promised (?:us|me)"
-        r"|for (?:agreeing|confirming)|(?:per|under|honou?r|with) our(?: \w+)? (?:agreement|contract|arrangement|deal)"
+        r"|(?:the|our|previously|at) (?:agreed|negotiated|contracted|promised)|was agreed|agreed terms|(?:agreed|confirmed|promised|approved) by you|promised (?:us|me)"
+        r"|for (?:agreeing|confirming)|(?:per|under|honou?r|with) (?:our|the)(?: \w+)? (?:agreement|contract|arrangement|deal)"
         r"|our (?:agreement|contract|arrangement|deal) (?:was|is|of|for|says)"
         r"|your (?:earlier|previous|last|original|prior|own) (?:quote|offer)"
     ),
     "bought": (
-        rf"{WE}{ADVERBS} (?:paid|paying|pay|bought|buy|buying|purchased|purchase|purchasing|ordered|spent|spend|placed"
+        rf"{WE}{ADVERBS} (?:paid|paying|pay|bought|buy|buying|purchased|purchase|purchasing|ordered|spent|spend|placed(?!(?: \w+)? (?:offer|bid))"
         r"|sourced|taken|took|picked up|completed|closed|(?:given|brought) you|never paid more than"
         r"|(?:put|sent|done|pushed|run)(?=.* (?:your way|business|through you|with you))|getting(?=.* from you))"
+        rf"|{WE}(?: \w+){{1,2}} paying|{WE}{ADVERBS} (?:had|got|received)(?= [^,;]* from you)|set (?:us|me) back"
+        r"|#firm ha[sd](?: now| already)? (?:bought|purchased|spent|placed|ordered|paid)"
         r"|(?:cost|costs|costing) (?:us|me)|(?:our|my)(?: own| unit| landed| purchase| average)? cost(?: price| basis)?"
         rf"|(?:you|you've){ADVERBS} (?:charged|billed|sold|supplied|invoiced|let (?:us|me) have)"
-        r"|(?:our|my) (?:last|previous|earlier|first|prior|most recent) (?:order|deal|purchase|price|delivery|batch)"
+        r"|(?:our|my|the) (?:last|previous|earlier|first|prior|most recent) (?:order|deal|purchase|price|delivery|batch)"
         r"|last time|(?:our|my)(?: total| cumulative| combined)? (?:spend|spending|purchases|business with you)"
         r"|(?:having|who has|that has|who's|that's)(?: already| now)? (?:bought|spent|placed|purchased|ordered)"
     ),
@@ -67,9 +73,9 @@ _CUES = {
         r"|^(?:it|that|the (?:price|quote|offer|figure)) (?:was|is|came|comes)"
     ),
     "bid": (
-        r"will|we'll|i'll|won't|we'd|i'd|you'd|you'll|would|could|can|might|may|should|please|propos\w+|target\w*|meet"
-        r"|counter\w*|bid|bidding|looking|need\w*|want\w*|like|hop\w+|aim\w*|asking for|(?:our|my) (?:ask|offer|bid)"
-        r"|budget|ideal\w*|request\w*|suggest\w*|prefer\w*|expect\w*|plan\w*|intend\w*|let's|how about|what about"
+        r"will|we'll|i'll|won't|we'd|i'd|you'd|you'll|would|could|(?<!a )(?<!per )(?<!/ )can|might|may|should|please|propos\w+|target\w*|meet"
+        r"|counter\w*|bid|bidding|looking (?:for|to)|need\w*|want\w*|like|hop\w+|aim\w*|asking for|(?:our|my) (?:ask|offer|bid)"
+        r"|budget|ceiling|shopping|at most|maximum|ideal\w*|request\w*|suggest\w*|prefer\w*|expect\w*|plan\w*|intend\w*|let's|how about|what about"
         r"|retail\w*|resell|margins?|fees?|sav\w+|difference|gap|than|vs|versus|against|instead|not|never|no|commit\w*"
         r"|compared|which (?:is|means|makes|leaves)|this time|today's|new|next|list price|→|promise|guarantee"
     ),
@@ -78,20 +84,22 @@ _CUES = {
 """`bid` and `none` end the cue before them. After `none`, other words of the clause may still say what a figure is."""
 _CUE = phrases("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _CUES.items()))
 _CARRIES_ON = re.compile(
-    r"\b(?:(?:from|with|to|paid|pay|off|by|than|below|under|beats?|undercuts?|undercutting) (?:you|yours)"
-    r"|(?:ha[sdv]e?|firm|they|who|supplier|wholesaler|competitors?) (?:can|will|would|now|bid)|(?:is|are|right) now"
-    r"|(?:more|less|fewer|lower|cheaper) than|(?:one of|from) your|(?:who|whom) (?:we|i)|firm(?: \w+)? (?:we|i))$"
+    r"\b(?:(?:from|with|to|paid|pay|off|by|than|below|under|beats?|undercuts?|undercutting) (?:you|yours?)"
+    r"|(?:ha[sdv]e?|firm|they|who|supplier|wholesaler|competitors?) (?:can|will|would|now|bid|wants|asking for)|(?:is|are|right) now"
+    r"|(?:more|less|fewer|lower|cheaper) than|(?:one of|from) your|(?:who|whom) (?:we|i)|firm(?: \w+)? (?:we|i)|(?:competitor|rival) of yours)$"
 )
 """Here such a word leaves the cue before it in force."""
+_REPORTED = re.compile(r"(?:(?!but|now|so )[\w']+ )+(?:we|i|we'd|i'd|you|you'd|would|could|next|last time)")
+"""What was agreed may be told with the words of a bid: "you promised that we would get 10% off"."""
 _CLAUSE_START = phrases(
     r"[;—–]|but|because|although|though|while|whereas|so(?! far)|which|if|unless|once|provided|however|given"
-    rf"|(?:,|and|since|as|:|-)(?= (?:and )?(?:{WE}|we'll|i'll|we'd|i'd|you|it|they|please|can|could|would|will|let)\b)"
+    rf"|(?:,|and|since|as|:|-)(?= (?:and )?(?:{WE}|we'll|i'll|we'd|i'd|you|it|they|please|can|could|would|will|let|when|what|how|why)\b)"
     r"|, and|and(?= (?:the|our|my|your|#INV|#D|#R)\b.* (?:is|are|was|were|will|has|have|remains|falls)\b)"
 )
 _GUESSES = (
-    r"if|whether|unless|suppose|supposing|assuming|imagine|hypothetically|once|until|in case|hop\w+|wish|doubt|suspect"
+    r"if|whether|unless|suppose|supposing|assuming|imagine|hypothetically|once|until(?! now)|^were$|lying|in case|hop\w+|wish|doubt|suspect"
     r"|guess|bet|reckon|think|thought|believe|wonder\w*|maybe|perhaps|probably|likely|might|may|rumou?r\w*|hear|heard"
-    r"|apparently|reportedly|pretend\w*|sure|example|e g|wrongly|mistakenly|incorrectly|(?:i|we) (?:said|wrote|stated)"
+    r"|apparently|reportedly|pretend\w*|sure|example|e g|wrongly|mistakenly|incorrectly|(?:i|we) (?:said|wrote|stated)|you (?:say|claim)"
 )
 GUESS = phrases(_GUESSES)
 DENIAL = phrases(r"not|never|nobody|nothing|none|neither|nor|no|\w+n't|cannot|yet")
@@ -118,13 +126,20 @@ class Clause(NamedTuple):
 class Cued:
     """A sentence with its cues and clauses."""
 
-    def __init__(self, passage: Passage) -> None:
+    def __init__(self, text: str, vocabulary: Vocabulary) -> None:
+        passage, self._vocabulary = Passage(text, vocabulary.tokens(text), set(), False), vocabulary
         self.passage, self.joined = passage, passage.joined
         self._offsets = [0, *accumulate(len(word) + 1 for word in passage.words())]
         self.cues: list[Cue] = []
         for match in _CUE.finditer(self.joined):
             kind, so_far = str(match.lastgroup), self.joined.startswith("so far", match.start())
-            if kind not in ("none", "bid") or not (so_far or _CARRIES_ON.search(self.joined[: match.end()][-40:])):
+            is_reported = (
+                self.cues
+                and self.cues[-1].kind == "agreed"
+                and _REPORTED.fullmatch(self.joined, self._offsets[self.cues[-1].start], match.end())
+            )
+            goes_on = kind in ("none", "bid") and (so_far or _CARRIES_ON.search(self.joined[: match.end()][-40:]))
+            if not (goes_on or is_reported):
                 self.cues.append(Cue(kind, self.place(match.start()), match[0], self.is_doubted(match.start())))
         starts = {0, len(passage.tokens), *(self.place(match.start()) for match in _CLAUSE_START.finditer(self.joined))}
         self.clauses = [self._clause(range(*ends)) for ends in pairwise(sorted(starts))]
@@ -133,6 +148,11 @@ class Cued:
         words = " ".join(self.passage.words(places.start, places.stop))
         asks = self.joined.endswith("?") and (_ASKS.match(words.lstrip(",;:—–- ")) or words.endswith("?"))
         return Clause(places, words, bool(asks or GUESS.search(words)))
+
+    @cached_property
+    def roles(self) -> list[str]:
+        """What the request reader's classifier takes each token for. It is slow, so it only settles unclear cases."""
+        return [token.role for token in labelled(self._vocabulary, [Sentence(self.passage.text)], ())[0].tokens]
 
     def clause_at(self, at: int) -> Clause:
         return next(clause for clause in self.clauses if at in clause.places)

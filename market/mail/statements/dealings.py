@@ -5,11 +5,23 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ..reading.tokens import COUNT, FIRM, PERCENT
-from .amounts import DEAREST_UNIT, Fields, bound_of, counted, firm_in, is_price, is_units, number_at, period_of, priced
-from .cues import ADVERBS, WE, Cue, Cued, phrases
+from .amounts import (
+    DEAREST_UNIT,
+    Fields,
+    bound_of,
+    counted,
+    firm_in,
+    is_price,
+    is_units,
+    number_at,
+    period_of,
+    priced,
+    stretch_of,
+)
+from .cues import ADVERBS, DENIAL, GUESS, WE, Cue, Cued, phrases
 
 _BETWEEN = (
-    r"(?:(?:each|apiece|per|a|an|/|unit|can|bottle|bar|bag|pot|kg|for|on|the|#product|price|rate|figure|quote|offer"
+    r"(?:(?:each|apiece|per|a|an|/|units?|cans?|bottles?|bars?|bags?|pot|kg|for|on|the|#product|price|rate|figure|quote|offer"
     r"|delivered|(?:\w+ )?discount|days?|terms|credit|net|payment|off|that|which|is what|\() )*"
 )
 _CUES_AFTER = {
@@ -18,26 +30,42 @@ _CUES_AFTER = {
         rf"{_BETWEEN}(?:(?:you|you've|we|we've|as|as we|as you){ADVERBS} (?:agreed|promised|confirmed|settled|shook)"
         rf"|you{ADVERBS} (?:quoted|offered|gave|granted|approved))"
     ),
-    "bought": re.compile(rf"{_BETWEEN}(?:{WE}{ADVERBS} (?:paid|pay|paying)\b|you charged|last time)"),
+    "bought": re.compile(
+        rf"{_BETWEEN}(?:{WE}{ADVERBS} (?:paid|pay|paying|bought|taken|purchased)\b|you charged|last time)"
+    ),
+    "sold": re.compile(
+        r"(?:(?:units|cans|bottles|bars|bags|of|#product) )*(?:were )?sold (?:in|last|this|so far|over)"
+    ),
     "rival": re.compile(
-        rf"{_BETWEEN}(?:(?:from|at|with|by|via) (?:#firm|another|other|a (?:competitor|rival|different))|elsewhere"
-        rf"|#firm(?: \)|{ADVERBS} (?:quot|offer|charg|gave))|{WE}{ADVERBS} (?:getting|been quoted|was quoted))"
+        rf"{_BETWEEN}(?:(?:from|at|with|by|via) (?:#firm|another|other|a(?: \w+)? (?:competitor|rival|different|wholesaler|supplier))|elsewhere"
+        rf"|#firm(?: \)|{ADVERBS} (?:quot|offer|charg|gave))|{WE}{ADVERBS} (?:getting|quoted|offered(?! you)))"
     ),
 }
-_PAST = r"(?=.*\b(?:was|were|had|been|got|went|came|ran|paid|bought|sold|gave|\w+ed)\b)"
+_PAST = r"(?=.*\b(?:was|were|had|been|got|went|came|ran|did|cost|paid|bought|sold|gave|\w+ed)\b)"
 _CUES_ANYWHERE = {
     "agreed": re.compile(rf"{_PAST}.*(?:\b(?:agreed|promised|shook)\b|your (?:offer|quote) #O)"),
     "bought": re.compile(
-        rf"{_PAST}.*(?:#D|\b(?:bought|paid|invoiced|historically|(?:last|previous|first|earlier) (?:order|deal|time))\b)"
+        rf"{_PAST}.*(?:#D|\b(?:bought|paid(?! (?:up|on|in))|cost(?= #(?:money|decimal)(?! \)))|invoiced|historically|(?:last|previous|first|earlier) (?:order|deal|time))\b)"
     ),
     "rival": re.compile(r"(?=.*\b(?:quote|quoted|offer|offered)\b).*\b(?:from|by) (?:#firm|another|a competitor)"),
 }
 """For a figure with no cue of its own, in a clause that asks for nothing."""
 _RECORD = re.compile(
     r"(?=.*\b(?:so far|to date|since (?:day|we|the start)|history|already|cumulative|lifetime|track record|now total"
-    r"|placed|purchased|spent|(?:orders|deals) (?:with|from) you)\b)"
-    r".*\b(?:orders|deals|spent|spend|purchas\w+|business|account|shipped|bought|volume)\b"
+    r"|(?:biggest|largest|best|loyal|regular) (?:account|customer)s?|placed|purchased|spent|(?:orders|deals) (?:with|from) you)\b)"
+    r".*\b(?:orders|deals|spent|spend|purchas\w+|business|accounts?|shipped|bought|volume)\b"
 )
+_IS_A_BID = re.compile(
+    r"(?:(?!#money|#decimal|, (?:and|so|but|which)|;|\bso\b|\bbut\b|which|\(|[—–]|\band\b).){0,60}?"
+    r"\b(?:would|is (?:our|my|where|what|the most|fair)|works|wins|gets you|will (?:do|win|get))\b"
+)
+"""What follows a figure that opens a clause of its own, as in "and 0.60 would win the order"."""
+_QUOTES = re.compile(r"\b(?:quot|offer|charg|sell|sold|list|was)")
+_HINTS_AT_A_RIVAL = phrases(
+    r"#firm|they|their|he|she|quotes?|quoted|lowest|best|elsewhere|same|rivals?|wholesalers?|it"
+)
+IN_CLAUSE, BY_CLASSIFIER = "(in its clause)", "(by the classifier)"
+"""The words of a cue that is no phrase."""
 _IS_AN_OBJECT = phrases(r"(?:ask\w*|offer\w*|told|tell|see|dear|hi|hello|for|away from|beat|to|at)(?: #firm and)?$")
 _IS_A_DIFFERENCE = re.compile(
     r"(?:(?:each|per|a|/|unit|can|bottle|kg) )*(?:less|cheaper|below|lower|more|higher|off|under|above|over|dearer"
@@ -53,13 +81,18 @@ _WITH_READER = phrases(
     r"|(?:loyal|best|biggest|largest|regular|good) (?:customers?|accounts?)"
 )
 _ORDERS = re.compile(r"(?:\w+ )?(?:orders|deals|purchases)\b")
-_ORDINALS = "third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()
+_COUNTS = re.compile(r"(?:\+ |\w+ of )?(?:#product|units|items|cans|bottles|bars|bags|kg)|$")
+_ORDINALS = ["third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth", "eleventh", "twelfth"]
 _NTH_ORDER = phrases(
     rf"(?:is|be|makes|marks) (?:our|my) (#date|{'|'.join(_ORDINALS)})(?: \w+)? (?:order|purchase|deal)"
 )
-_CREDIT = re.compile(r"days?'?(?: of)? (?:credit|terms|payment|to pay|net)")
+_CREDIT = re.compile(
+    r"@ days?(?: of)? (?:credit|terms|payment|to pay|net)|(?:credit|payment|terms|pay)\b.*@ days\b(?! ago)"
+)
 _UNDERCUTS = re.compile(r"(?:cheaper|less|lower|below|under)\b")
-_HABIT = re.compile(r"(?:pay|buy|buying|purchase|purchasing|spend|sell|sells|selling|moves?|moving|shifts?|through)$")
+_HABIT = re.compile(
+    r"^(?!(?:our|my) (?:total |spend))(?!.* been ).*(?:pay|buy|buying|purchase|purchasing|spend|sell|sells|selling|moves?|moving|shifts?|through)$"
+)
 _PROPOSES = phrases(r"propos\w+|how about|what if|suggest\w*|counter\w*|deal :|offer :|idea")
 
 
@@ -71,6 +104,9 @@ def dealings_in(cued: Cued, earlier_firm: str | None) -> Iterator[Fields]:
             cue, firm = _cue_after(cued, at, *_cue_before(cued, at, earlier_firm))
             if cue.kind == "none":
                 cue, firm = _cue_in_clause(cued, at)
+            if _is_unit_price(cued, at):
+                cue = _second_opinion(cued, at, cue)
+                firm = firm or (firm_in(cued.passage) if cue.words == BY_CLASSIFIER else None)
             if not cue.doubted:
                 figures[cue, firm].append(at)
     for (cue, firm), places in figures.items():
@@ -84,6 +120,8 @@ def dealings_in(cued: Cued, earlier_firm: str | None) -> Iterator[Fields]:
 
 
 def _statements(cued: Cued, cue: Cue, places: list[int], firm: str | None) -> Iterator[Fields]:
+    if cue.kind in ("none", "bid"):
+        return
     prices = [at for at in places if _is_unit_price(cued, at)]
     if cue.kind == "rival":
         yield from ({"kind": "rival_quote", **each} for each in priced(cued, prices))
@@ -95,7 +133,10 @@ def _statements(cued: Cued, cue: Cue, places: list[int], firm: str | None) -> It
     elif cue.kind == "agreed":
         yield from ({"kind": "agreed_terms", **each} for each in _terms(cued, places, prices))
     elif cue.kind == "bought" and not (_HABIT.search(cue.words) and _PROPOSES.search(cued.before(cue.start))):
-        whose = {"with_reader": not firm and bool(_WITH_READER.search(cued.joined))}
+        is_of_all = re.search(
+            r"\b(?:all|across|various|other|different)(?: \w+){0,2} (?:suppliers|wholesalers)", cued.joined
+        )
+        whose = {"with_reader": not (firm or is_of_all) and bool(_WITH_READER.search(cued.joined))}
         yield from ({"kind": "past_price", **whose, **each} for each in priced(cued, prices))
         others = [at for at in places if at not in prices]
         yield from ({"kind": "past_volume", **whose, **each} for each in _volumes(cued, cue, others))
@@ -108,6 +149,12 @@ def _cue_before(cued: Cued, at: int, earlier_firm: str | None) -> tuple[Cue, str
     """The cue that a figure follows, and the firm that it names."""
     passage, cues = cued.passage, cued.cues_before(at)
     if not cues or ";" in passage.words(cues[0].start, at):
+        return Cue("none", at, "", False), None
+    opens_a_clause = re.search(r"(?:,|and|then)(?: at| about| around)?$", cued.before(at, 2))
+    if opens_a_clause and _IS_A_BID.match(cued.after(at)):
+        return Cue("bid", at, "", False), None
+    has_figures = any(token.number is not None for token in passage.tokens[cues[0].start : at])
+    if not has_figures and ", and" in cued.before(at, at - cues[0].start):
         return Cue("none", at, "", False), None
     cue, previous = cues[0], cues[1] if cues[1:] else Cue("none", 0, "", False)
     if cue.words == FIRM:
@@ -122,6 +169,7 @@ def _cue_before(cued: Cued, at: int, earlier_firm: str | None) -> tuple[Cue, str
         is_wished = previous.kind == "bid" and before.endswith(("from", "with")) and "can" not in previous.words
         if (is_wished or _IS_AN_OBJECT.search(before)) and not (has_a_verb or is_possessive):
             return cue._replace(kind="bid"), None
+        cue = cue._replace(doubted=cue.doubted or (previous.kind == "agreed" and cue.start - previous.start < 5))
         return cue, None if before.endswith((f"{FIRM} and", f"{FIRM} or", f"{FIRM} ,")) else firm
     if cue.kind == "they":
         named = firm_in(passage, 0, cue.start)
@@ -136,8 +184,13 @@ def _cue_before(cued: Cued, at: int, earlier_firm: str | None) -> tuple[Cue, str
 def _cue_after(cued: Cued, at: int, cue: Cue, firm: str | None) -> tuple[Cue, str | None]:
     """As in "the 0.80 that you quoted". It overrides the cue before."""
     for kind, pattern in _CUES_AFTER.items():
-        if match := pattern.match(cued.after(at, 12)):
+        after = cued.after(at, 14)
+        # In "0.84 (you quoted 0.92)", the cue has a figure of its own.
+        if (match := pattern.match(after)) and not re.match(
+            r"\w*(?: us| me| at)* #(?:money|decimal)", after[match.end() :]
+        ):
             named = firm_in(cued.passage, at, at + 2 + match[0].count(" "))
+            named = named or (firm_in(cued.passage, at) if kind == "bought" else None)
             if kind == cue.kind or (cue.kind, kind) == ("bought", "rival"):
                 return cue, named or firm
             is_fact = cued.before(at, 1) in ("the", "match", "beat", "that") or kind != "rival"
@@ -154,7 +207,23 @@ def _cue_in_clause(cued: Cued, at: int) -> tuple[Cue, str | None]:
     else:
         kind = "bought" if _RECORD.match(clause.words) else "none"
     firm = firm_in(cued.passage, clause.places.start, clause.places.stop)
-    return Cue(kind, clause.places.start, "", asks or clause.doubted), firm
+    return Cue(kind, clause.places.start, IN_CLAUSE, asks or clause.doubted), firm
+
+
+def _second_opinion(cued: Cued, at: int, cue: Cue) -> Cue:
+    """The classifier may overrule a weak cue, and find a rival's price where there is no cue."""
+    is_weak = (cue.kind == "rival" and not _QUOTES.search(cued.before(at, at - cue.start))) or cue.words == IN_CLAUSE
+    if cue.kind not in ("none", "bid") and not cue.doubted:
+        return cue._replace(kind="bid") if is_weak and cued.roles[at] == "bid" else cue
+    is_guessed = GUESS.search(cued.joined) or DENIAL.search(cued.clause_at(at).words)
+    if (
+        cue.kind == "none"
+        and not (cue.doubted or is_guessed)
+        and _HINTS_AT_A_RIVAL.search(cued.joined)
+        and cued.roles[at] == "rival"
+    ):
+        return Cue("rival", 0, BY_CLASSIFIER, False)
+    return cue
 
 
 def _is_unit_price(cued: Cued, at: int) -> bool:
@@ -175,12 +244,16 @@ def _terms(cued: Cued, places: list[int], prices: list[int]) -> Iterator[Fields]
         word = cued.passage.tokens[at].word
         if word == PERCENT and cued.passage.has("discount", "off", "rebate", "reduction"):
             yield {"percent": number_at(cued, at)}
-        elif word == COUNT and (_CREDIT.match(cued.after(at, 3)) or cued.before(at, 1) == "net"):
+        elif word == COUNT and (
+            cued.before(at, 1) == "net" or _CREDIT.search(f"{cued.before(at, 4)} @ {cued.after(at, 4)}")
+        ):
             yield {"days": int(number_at(cued, at))}
 
 
 def _volumes(cued: Cued, cue: Cue, places: list[int]) -> Iterator[Fields]:
     """In the present tense a figure is a record only as a rate: "we buy 200" may well be an order."""
+    if "cost" in cue.words or "price" in cue.words:
+        return
     found: list[tuple[int, Fields]] = []
     units: list[int] = []
     for at in places:
@@ -188,11 +261,15 @@ def _volumes(cued: Cued, cue: Cue, places: list[int]) -> Iterator[Fields]:
         is_labelled = re.search(r"\b(?:orders|deals)(?: \w+)? :$", before)
         if cued.passage.tokens[at].word == COUNT and (_ORDERS.match(cued.after(at, 2)) or is_labelled):
             found.append((at, {"orders": int(number), "bound": bound_of(cued, at)}))
-        elif is_price(cued.passage, at) and _IS_A_SUM.search(cued.joined) and number > DEAREST_UNIT:
+        elif (
+            is_price(cued.passage, at)
+            and not cued.passage.has("paid", "#INV", "invoice", "rent")
+            and number > DEAREST_UNIT
+        ):
             found.append((at, {"amount": number, "bound": bound_of(cued, at)}))
-        elif is_units(cued, at):
+        elif is_units(cued, at) and (at - cue.start < cue.words.count(" ") + 5 or _COUNTS.match(cued.after(at, 3))):
             units.append(at)
     for at, fields in (*counted(cued, units), *found):
-        period = period_of(cued, at)
+        period = period_of(cued, at) or (stretch_of(cued) if cue.kind == "sold" else None)
         if period or not _HABIT.search(cue.words):
             yield fields | {"every_days": period}

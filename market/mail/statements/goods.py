@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..reading.tokens import COUNT, PRODUCT
 from .amounts import Fields, counted, firm_in, is_units, number_at
-from .cues import ADVERBS, WE, Cued, phrases
+from .cues import ADVERBS, DENIAL, WE, Clause, Cued, phrases
 
 _GOODS = r"(?: (?:of|the|our|those|units?|cans?|bottles?|bars?|bags?|packs?|pots?|items?|pieces|kg|x|×|#product))*"
 _ROUGHLY = r"(?: (?:only|just|about|around|roughly|exactly|some|a total of|a full|of|by|:|us|the|is|was|were|for))*"
@@ -16,23 +16,24 @@ _NOT_COME = (
 _MISSING = phrases(
     rf"#count(?={_GOODS}(?:(?: ,| and| , and) #count{_GOODS})*(?: (?:from|in|on|of)(?: deal| order)? #D)?"
     r"(?: (?:we|paid for|ordered|were|was|are|is|still|went|came|that|which|simply|have|has))* "
-    rf"(?:missing|short(?! of (?:the |your )?(?:free|minimum))|fewer|less than|light|unaccounted|undelivered|{_NOT_COME}))"
-    rf"|(?:missing|short|shorted|shortfall|shortage|short (?:shipped|delivered)|light|discrepancy|owe us|{_NOT_COME})"
+    rf"(?:missing|short(?! dated| of (?:the |your )?(?:free|minimum|what we need|our))|fewer|less than|light|unaccounted|undelivered|{_NOT_COME}))"
+    rf"|(?:missing|short|shorted|shortfall|shortage|(?:short|under) (?:shipped|delivered)|light|discrepancy|owe us|{_NOT_COME})"
     rf"{_ROUGHLY} #count(?:(?={_GOODS}(?: ,| and| , and) #count))?"
 )
 _LISTED_NEXT = re.compile(rf"{_GOODS}(?: ,| and| , and) #count(?={_GOODS}(?: ,| and| from| on| in| \(|$))")
 _ARRIVED = phrases(
     r"(?:received|got|counted|count(?: \w+)? (?:shows|showed|was|is|came to|found)|(?:arrived|came)(?: in)? with|found"
-    rf"|contained|delivered|unloaded|held|shipped|arrived|logged|there were|had only){_ROUGHLY} #count"
+    rf"|contained|delivered|unloaded|unpacked|held|shipped|arrived|logged|there were|had only|account for){_ROUGHLY} #count"
     rf"|#count(?=(?: (?:of|out of)(?: the| our)? #count)?{_GOODS}(?: (?:ordered|we ordered|we paid for))?"
     r"(?: (?:in|on|from) #D)?(?: (?:were|was|actually|have|had))* "
     r"(?:arrived|delivered|received|came|showed|turned up|made it|reached|in the (?:box|deliv|ship|pallet)))"
 )
 _FEWER = phrases(r"only|instead of|rather than|out of|(?:of|not|against)(?: the| our)? #count|short|missing")
-_CAME_SHORT = phrases(
-    r"(?:arrived|came|came in|came up|delivered|shipped|(?:#D|delivery|order|shipment)(?: \S+){0,4} (?:was|is))"
-    r" (?:short|incomplete|light)|short (?:shipped|delivered)|shortfall (?:on|in|from) (?:deal )?#D"
+_SHORT = phrases(
+    r"short(?! (?:of|on|notice|supply|term|note|version|shelf|dated))|shorted|shortfall|incomplete|missing|absent"
+    r"|under (?:delivered|shipped)|(?:came|arrived|was) light"
 )
+_DELIVERY = phrases(r"#D|delivery|shipment|arrived|came|delivered|shipped")
 _NEVER_CAME = phrases(
     rf"(?:#D|delivery|order|shipment|goods|#product)(?: [^ ;,]+){{0,6}}? (?:still )?{_NOT_COME}"
     r"(?! (?:in full|complete|on time|until|on day|when|short|by|the|late|in time))"
@@ -45,27 +46,30 @@ _OF_OWN_STOCK = phrases(r"we're|we are|i'm|i am|running|machines?|slots?|thresho
 _IN_STOCK = r"(?:left|remain\w*|in stock|in(?: our| my| the)? (?:stor\w+|warehouse|back|depot|inventory)|on hand)"
 _HOLDER = r"(?:stock|storage|storeroom|warehouse|inventory|depot|availability)"
 _LEFT = phrases(
-    rf"(?:{WE}{ADVERBS}(?: hold| holding| got)? (?:only|just|barely|a mere)(?: have| hold)?|down to(?: our| my| the)?"
+    rf"(?:{WE}{ADVERBS}(?: hold| holding| got)? (?:only|just|barely|a mere)(?: have| hold)?|(?:we're|i'm|are|am|is|#product) down to(?: our| my| the)?"
     r"(?: last| final)?|(?:our|my) (?:last|final)|sitting on(?: fewer than| less than| under)?"
     rf"|{_HOLDER}(?: of #product)? (?:is|has|holds|shows|stands)(?: at| limited to)?)"
     rf"(?: about| around| only| just)? #count|#count(?={_GOODS}(?: are| is)? {_IN_STOCK})"
+    rf"|^(?:(?:our|my|current) )*{_HOLDER}(?: \w+){{0,2}} #product(?: [:,—–-])? #count"
 )
 _SOME = rf"(?: both| any| all| our| the| of| a single \w+ of)*(?:(?: ,| and| or)* {PRODUCT})+"
 _OUT = phrases(
-    rf"(?:{WE}|{_HOLDER}){ADVERBS}(?: clean| flat)? (?:(?:sold |run |ran )?out of(?: stock (?:on|of|for))?|sold out on"
+    rf"(?:{WE}|{_HOLDER}){ADVERBS}(?: clean| flat)? (?:(?:sold |run |ran |cleaned |wiped )?out of(?: stock (?:on|of|for))?|sold out on|sold (?:through|off) (?:all|the last)|(?:run|ran) dry (?:on|of)"
     rf"|(?:got |holds? )?(?:no|zero)|empty of|(?:don't|do not|haven't) (?:have|got|hold)){_SOME}"
     rf"|(?<!your )(?:{PRODUCT}(?: ,| and)* )*{PRODUCT}(?: {_HOLDER})? (?:is|are|has|have){ADVERBS} "
-    r"(?:sold out|out of stock|at zero|gone|run out|empty|exhausted|depleted)"
-    rf"|no{_SOME} {_IN_STOCK}"
+    r"(?:sold out|out of stock|(?:at |hit |down to )?zero|gone(?! (?:from|up|down|to|by))|run out|run dry|empty|exhausted|depleted)"
+    rf"|(?:no|zero|(?:not|isn't) (?:a single|any)(?: \w+ of)?){_SOME}(?: \w+)? {_IN_STOCK}"
 )
 _NOT_ALL_STOCK = phrases(
     r"spare|surplus|machines?|slots?|sites?|office|campus|gym|shel\w+|price|for you|offer|order\w*|coming|deliver\w*"
-    r"|sales?|quotes?|will|we'll|would|soon|nearly|almost|you|your|after"
+    r"|sales?|(?:for|to) sell|quotes?|will|we'll|would|soon|nearly|almost|you|your|after"
 )
 
 
 def shortfalls_in(cued: Cued) -> Iterator[Fields]:
     about = {"kind": "shortfall", "firm": firm_in(cued.passage)}
+    if re.match(r"(?:the |our |your )?(?:payment|refund|money)\b(?!.*(?:missing|short))", cued.joined):
+        return
     if _OF_OWN_STOCK.search(cued.joined) and not cued.passage.has("#D", "missing", "delivery"):
         return
     missing = [_part_of(cued, at) for at in _counts(cued, _MISSING)]
@@ -77,14 +81,24 @@ def shortfalls_in(cued: Cued) -> Iterator[Fields]:
     lacking = _ordered_less(cued, arrived)
     if missing:
         yield from (about | fields for _, fields in counted(cued, sorted(set(missing))))
-    elif arrived and (_FEWER.search(cued.joined) or (lacking and cued.passage.has("ordered", "invoiced", "billed"))):
+    elif arrived and (
+        _FEWER.search(cued.joined) or (lacking and cued.passage.has("ordered", "invoiced", "billed", "paid"))
+    ):
         for _, fields in counted(cued, arrived):
             yield about | fields | {"quantity": lacking, "arrived": fields["quantity"]}
     elif (match := cued.asserts(_NEVER_CAME)) and not any(is_units(cued, at) for at in range(cued.place(match.end()))):
         named, is_part = cued.passage.products(), cued.passage.has("some", "part", "half", "few", "several", "rest")
         yield about | {"arrived": None if is_part else 0, "product": named[0] if len(named) == 1 else None}
-    elif cued.asserts(_CAME_SHORT):
+    elif any(_says_short(clause) for clause in cued.clauses) and _DELIVERY.search(cued.joined):
         yield about
+
+
+def _says_short(clause: Clause) -> bool:
+    """With no figure that could be read."""
+    is_about_others = re.search(
+        r"\b(?:they|others?|another|will|would|any|risk|avoid|more|after|policy|needed)\b", clause.words
+    )
+    return bool(_SHORT.search(clause.words)) and not (clause.doubted or is_about_others or DENIAL.search(clause.words))
 
 
 def _part_of(cued: Cued, at: int) -> int:
@@ -110,10 +124,11 @@ def scarcities_in(cued: Cued) -> Iterator[Fields]:
 
     left = [at for at in _counts(cued, _LEFT) if is_about_storage(at)]
     yield from ({"kind": "scarcity", **fields} for _, fields in counted(cued, left))
-    if (match := cued.asserts(_OUT)) and is_about_storage(cued.place(match.start())):
-        for token in cued.passage.tokens[cued.place(match.start()) : cued.place(match.end() - 1) + 1]:
-            if token.word == PRODUCT and token.name:
-                yield {"kind": "scarcity", "product": token.name, "quantity": 0}
+    for match in _OUT.finditer(cued.joined):
+        if not cued.is_doubted(match.start()) and is_about_storage(cued.place(match.start())):
+            for token in cued.passage.tokens[cued.place(match.start()) : cued.place(match.end() - 1) + 1]:
+                if token.word == PRODUCT and token.name:
+                    yield {"kind": "scarcity", "product": token.name, "quantity": 0}
 
 
 def _counts(cued: Cued, pattern: re.Pattern[str]) -> list[int]:

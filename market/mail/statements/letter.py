@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 
+from ..mailbox import topic_of
 from ..reading import Reader
 from ..reading.figures import Passage
 from ..reading.reader import MAX_SENTENCES
@@ -18,9 +19,10 @@ from .payments import payments_in
 from .promises import promises_in
 from .statement import PROMISES, Statement
 
-_QUOTATION = re.compile(r'"[^"\n]{25,}"|“[^”\n]{25,}”')
+_ASIDE = re.compile(r'"[^"\n]{25,}"|“[^”\n]{25,}”|, whom? [^,\d]{1,60},')
+"""Someone else's words, and a clause that stands between a subject and its verb."""
 _PLAIN_COLUMN = re.compile(
-    r"(?:unit |quoted |per )?(?:price|quote|unit|product|item|supplier|qty|quantity|deal|order|invoice|amount|status|source|from|offer)?s?(?: ?[(/].*| per \w+)?"
+    r"(?:unit |quoted |per )?(?:price|quote|unit|product|item|supplier|qty|quantity|deal|order|invoice|amount|status|source|from|offer|value|term)?s?(?: ?[(/].*| per \w+)?"
 )
 _COLUMN_CUES = {
     re.compile(r"target|propos|counter|\bask|\bbid|request|want|need|your|diff|gap|saving|total|retail"): "vs",
@@ -54,7 +56,8 @@ def statements_in(subject: str, body: str, reader: Reader) -> list[Statement]:
         passages.append(passage)
         drafts.append(fields)
     for at, sentence in enumerate([Sentence(subject), *sentences]):
-        for fields in drafts[at]:
+        # A reply's subject is the other side's. It only says what the letter is about.
+        for fields in drafts[at] if at or topic_of(subject) == subject else ():
             found.setdefault(Statement(words="", **_in_context(fields, passages, at)), sentence.text)
     return [statement.model_copy(update={"words": words}) for statement, words in found.items()]
 
@@ -66,7 +69,7 @@ def _sentence_reader(reader: Reader) -> Callable[[str, str | None], tuple[Passag
 
     @lru_cache(maxsize=20_000)
     def read(text: str, earlier_firm: str | None) -> tuple[Passage, list[Fields], str | None]:
-        cued = Cued(Passage(text, vocabulary.tokens(text), set(), False))
+        cued = Cued(text, vocabulary)
         found = [*dealings_in(cued, earlier_firm), *payments_in(cued), *shortfalls_in(cued)]
         found += [*scarcities_in(cued), *promises_in(cued)]
         kinds = {cue.kind for cue in cued.cues if not cue.doubted}
@@ -78,13 +81,13 @@ def _sentence_reader(reader: Reader) -> Callable[[str, str | None], tuple[Passag
 
 def _as_prose(sentence: Sentence) -> str:
     """With the words that introduce a list's line, and the names of a table's columns."""
-    text = _QUOTATION.sub("", sentence.text)
+    text = _ASIDE.sub("", sentence.text)
     if sentence.columns:
         plain, named = list[str](), list[str]()
         for column, cell in zip(sentence.columns, text.split("|"), strict=False):
             name = column.strip().casefold()
             cue = next((words for pattern, words in _COLUMN_CUES.items() if pattern.search(name)), "vs")
-            if name in ("qty", "quantity") or not _PLAIN_COLUMN.fullmatch(name) and re.search(r"\d", cell):
+            if name in ("qty", "quantity") or (not _PLAIN_COLUMN.fullmatch(name) and re.search(r"\d", cell)):
                 named.append(
                     f"vs {column} {cell}"
                     if cue == "vs" and not re.search("your|target", name)

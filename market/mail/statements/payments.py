@@ -6,27 +6,31 @@ from collections.abc import Iterator
 from .amounts import DEAREST_UNIT, Fields, bound_of, firm_in, is_price, number_at
 from .cues import ADVERBS, DENIAL, WE, WORD, Clause, Cued, phrases
 
-SUM = phrases(r"payments?|refunds?|reimbursement|#R|money|funds|transfer|amount|#money|#decimal")
+SUM = phrases(r"(?:payment|refund|money)(?:'s)?|reimbursement|#R|funds|transfer|(?:full|that) amount|#money|#decimal")
 BILL = phrases(r"invoices?|#INV|bill|balance|debt|what (?:we|i) owe")
 _SETTLED = phrases(
     r"paid|settled|cleared|refunded|reimbursed|repaid|wired|remitted|taken care of|took care of|square|squared"
-    r"|crossed with (?:our|my) payment|(?:our|my) payment (?:of|for|on) #INV|dealt with"
+    r"|crossed with (?:our|my) payment|(?:our|my) payment (?:of|for|on) #INV|dealt with|behind us"
 )
 _SENT = phrases(
     r"sent|processed|issued|made|transferred|completed|credited|returned|done|released|posted|initiated|actioned"
-    r"|(?:went|gone) (?:out|through|back|to)|left (?:our|my) (?:account|bank)|on (?:its|the) way|put through"
+    r"|(?:went|gone) (?:out|through|back|to)|left (?:our|my) (?:account|bank)|on (?:its|the) way|put(?: \S+){0,3} through"
     r"|(?:is|it's|are)(?: now| already)?(?: back)? (?:in|with) (?:you|your)"
 )
 _NOT_YET = phrases(
-    r"will|we'll|i'll|you'll|it'll|would|we'd|i'd|can|could|must|going to|(?<!should )be|being|get|gets|to have|unpaid"
+    r"will|we'll|i'll|you'll|it'll|would|we'd|i'd|(?<!a )can|could|must|should have|ought|meant to|supposed to|going to|be(?! (?:in|with|back|showing))|being|get|gets|to have|unpaid"
     r"|want\w*|need\w*|plan\w*|intend\w*|when|before|after|as soon as|tomorrow|scheduled|confirm whether|check"
 )
 _SOMETHING_ELSE = phrases(
-    rf"(?:you|you've|they|customer){ADVERBS} (?:paid|sent|issued|made|charged|settled)(?<!been paid)(?<!been sent)|by you"
-    r"|to (?:us|me|our)|your payment|on (?:acceptance|delivery)|up ?front|in advance|request|claim|offer|quote"
-    r"|reminder(?! crossed)|twice|each|per|apiece|settled on|fees?|rent"
+    rf"(?:you|you've|they|customer){ADVERBS} (?:paid|sent|issued|made|charged|settled|refunded|said)(?<!been paid)(?<!been sent)(?<!been refunded)(?<!were refunded)|(?:our|my) refund|profit|a paid|by you"
+    r"|(?<!according )to (?:us|me|our)|others?|your payment|on (?:acceptance|delivery)|up ?front|in advance|request|claims?|(?:an|our|my|the) (?:offer|quote)"
+    r"|reminder(?! crossed)|twice|each|per|apiece|settled on|(?:a|the|delivery) fee|rent|refunds are|made a|sent (?:a|an|our|someone) (?!#|ref|pay|full|transfer)\w+"
 )
-_IN_GENERAL = phrases(r"previous|earlier|past|last (?:invoice|one|bill)|other|always|every|on time|promptly|#D|order")
+_CONFIRMS = phrases(r"(?:can|want to|wanted to|would like to|like to) (?:confirm|assure you|see|report|let you know)")
+_NO_DENIAL = phrases(r"no (?:need|problem|worries|cause)[^,]*,|(?:not to|don't) worry")
+_IN_GENERAL = phrases(
+    r"previous|earlier (?:invoices?|bills?|ones?)|past|last (?:invoice|one|bill)|other|always|every|on time|promptly|#D|order"
+)
 _ON_TIME = phrases(
     rf"(?:always (?:paid|pay|pays|settled?)|(?:paid|settled?) (?:every|all|each)){WORD}{{0,5}} (?:on time|promptly|early)"
     r"|never(?: once)? (?:missed a (?:payment|due)|paid(?: \S+){0,3} late|(?:been|had|made)(?: \w+){0,3} (?:late|overdue))"
@@ -36,7 +40,7 @@ _NOTHING_OWED = phrases(
     rf"{WE}{ADVERBS} (?:owe you nothing|(?:don't|do not) owe you (?:anything|a))|(?:fully|all) paid up"
     r"|(?:no|zero) (?:outstanding|open|unpaid) (?:invoices?|balances?|bills?)|nothing(?: is)? (?:outstanding|owing)"
     r"|all(?: of)?(?: our| your| my)? (?:invoices|bills)(?: with you)? (?:are|have been)(?: now| fully)? (?:paid|settled)"
-    r"|account(?: with you)? is(?: now)? (?:fully settled|clear|settled in full)"
+    r"|balance(?: with you)?(?: is| now| at| stands)+ zero|account(?: with you)? is(?: now)? (?:fully settled|clear|settled in full)"
 )
 
 
@@ -56,12 +60,13 @@ def payments_in(cued: Cued) -> Iterator[Fields]:
 
 
 def _says_paid(cued: Cued, clause: Clause) -> bool:
-    words = clause.words
+    words = _CONFIRMS.sub("", clause.words)
     is_a_bill = BILL.search(words) and not re.search(r"payment|transfer|money|funds|\b(?:we|i)\b", words)
     verb = _SETTLED.search(words) or (SUM.search(words) and not is_a_bill and _SENT.search(words))
     if not verb or clause.doubted or _SOMETHING_ELSE.search(words):
         return False
-    if DENIAL.search(words[: verb.end()]) or _NOT_YET.search(words[: verb.end()]) or "tomorrow" in words:
+    leading = _NO_DENIAL.sub("", words[: verb.end()])
+    if DENIAL.search(leading) or _NOT_YET.search(leading) or "tomorrow" in words:
         return False
     if re.search(r"#INV|#R|refund|reimburs", words):
         return True
@@ -70,7 +75,11 @@ def _says_paid(cued: Cued, clause: Clause) -> bool:
     is_a_price = "#product" in words or (
         verb[0] == "paid" and sums and max(sums) <= DEAREST_UNIT and "back" not in words
     )
-    has_an_object = SUM.search(words) or BILL.search(words) or re.search(r"\b(?:it|it's|that|this|in full)\b", words)
+    has_an_object = (
+        SUM.search(words)
+        or BILL.search(words)
+        or re.search(r"\b(?:it|it's|that|this|in full|paid on day|paid$|bill's)\b", words)
+    )
     return bool(has_an_object) and not is_a_price and not _IN_GENERAL.search(words)
 
 

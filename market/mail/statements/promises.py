@@ -10,8 +10,8 @@ from .payments import BILL, SUM, sum_in
 
 _COMMITS = phrases(
     rf"{WE}{ADVERBS}(?: hereby| can| happy to| ready to| prepared to)? (?:commit\w*|promise|guarantee|pledge|undertake)"
-    r"|(?:my|our) (?:word|commitment|promise|guarantee)|(?:count|rely|bank) on|firm (?:commitment|promise)|guaranteed"
-    r"|(?:you can |^)expect|rest assured|put (?:us|me) down|pencil (?:us|me) in"
+    r"|(?:my|our) (?:word|commitment|promise|guarantee)|(?:count|rely|bank) on|firm (?:commitment|promise)|guaranteed$"
+    r"|(?:you can |^)expect|rest assured"
 )
 _WILL = phrases(r"will|shall|we'll|i'll|you'll|it'll|won't|going to|scheduled|from (?:now|here) on|going forward")
 _IS_DOING = phrases(
@@ -24,7 +24,9 @@ _SENDS = phrases(
     r"send\w*|sent|process\w*|issu\w+|transfer\w*|have|get|receive|see|expect|go out|goes out|reach|land|arrive|follow"
     r"|be (?:in your|with you|back|made)|return\w*|scheduled|make"
 )
-_BUYS = phrases(r"order\w*|buy\w*|purchas\w+|tak(?:e|ing)|reorder\w*|spend\w*|business|(?:come|be) back|volume")
+_BUYS = phrases(
+    r"order\w*|buy\w*|purchas\w+|tak(?:e|ing)|reorder\w*|spend\w*|business|(?:come|be) back(?=.* for)|volume"
+)
 _EXCLUSIVE = phrases(
     r"exclusive\w*|only (?:\w+ )?from you|from you (?:only|alone)|solely|(?:sole|only)(?: \S+)? (?:supplier|source)"
     rf"|(?:nobody|no #count|anyone|anybody|nowhere|anywhere) else|any other (?:supplier|wholesaler)"
@@ -32,11 +34,11 @@ _EXCLUSIVE = phrases(
 )
 _HOLDS = phrases(
     r"keep\w*|hold\w*|held|maintain|stay\w*|remain\w*|rais\w+|set|pric(?:e|ed|ing)|charge|sell|lock\w*|freez\w+|frozen"
-    r"|fix\w*|honou?r|leave|below|under|floor|undercut"
+    r"|fix\w*|honou?r|leave|sit|below|under|floor|undercut"
 )
 _CONDITION = re.compile(
     r"\b(?:if|provided|providing|assuming|unless|once|when|as long as|so long as|in return|in exchange|subject to"
-    r"|should|on condition|as soon as|depending|pending|upon|at (?:that|this|those|these) prices?|otherwise)\b"
+    r"|please (?:send|quote)|should|on condition|as soon as|depending|pending|upon|at (?:that|this|those|these) prices?|otherwise)\b"
     r"|^(?:match|meet|do|give|get|come|drop|beat|agree|make|hold|keep|send)\b.* and (?:we|i)"
 )
 _HEDGE = phrases(r"try|trying|could|would|we'd|i'd|expect to|aim\w*|plan\w*|intend\w*|consider\w*|up to|need|decide|or")
@@ -82,7 +84,7 @@ def _payment(cued: Cued, clause: Clause) -> Iterator[Fields]:
     is_owed = BILL.search(words) or re.search(r"#R|refund|reimburs|outstanding|\bowe", words)
     is_a_bid = re.search(r"#product|\b(?:each|per|acceptance|delivery|upfront|advance|front|orders?|price)\b", words)
     verb = _PAYS.search(words) or (SUM.search(words) and _SENDS.search(words))
-    only_looks = re.search(r"\b(?:look\w*|review\w*|check\w*|investigat\w+|request|claim|ask\w*|fees?|late)\b", words)
+    only_looks = re.search(r"\b(?:look\w*|review\w*|check\w*|investigat\w+|request|claim|ask\w*)\b", words)
     if verb and (is_owed or not is_a_bid) and not (DENIAL.search(words.replace("no later", "")) or only_looks):
         yield {"kind": "promise_payment", **sum_in(cued, clause)}
 
@@ -92,11 +94,11 @@ def _volume(cued: Cued, clause: Clause, terms: Fields, commits: bool) -> Iterato
     words = clause.words
     denies = DENIAL.search(re.sub(r"no (?:later|less|fewer|#count)", "", words))
     if (match := _EXCLUSIVE.search(words)) and bool(denies) == match[0].startswith("any"):
-        yield {"kind": "promise_exclusive"}
+        yield {"kind": "promise_exclusive"} | ({"conditional": True} if cued.passage.has("off", "discount") else {})
     if (
         denies
         or not (_BUYS.search(words) or _COMMITS.search(words))
-        or re.search(r"for delivery|deliver(?:ed)? |sell", words)
+        or re.search(r"for delivery|deliver(?:ed)? |sell|elsewhere|recover", words)
     ):
         return
     found = list(counted(cued, [at for at in clause.places if is_units(cued, at)]))
@@ -111,13 +113,14 @@ def _volume(cued: Cued, clause: Clause, terms: Fields, commits: bool) -> Iterato
     at_a_price = {"conditional": True, "price": min(prices)} if prices and min(prices) <= DEAREST_UNIT else {}
     for at, fields in found:
         period = period_of(cued, at)
-        if period or commits or terms.get("day") or terms.get("days") or "month" in words:
+        is_later = terms.get("day") or terms.get("days", 0) > ("take" in words) or "month" in words
+        if period or commits or is_later:
             yield {"kind": "promise_volume", "every_days": period, **fields, **at_a_price}
 
 
 def _price(cued: Cued, clause: Clause) -> Iterator[Fields]:
     is_a_purchase = _BUYS.search(clause.words) or re.search(
-        r"\b(?:pay\w*|offer|bid|your price|not (?:keep|hold))\b", clause.words
+        r"\b(?:pay\w*|offer|bid|your price|sell you|rise|not (?:keep|hold))\b", clause.words
     )
     if _HOLDS.search(clause.words) and not is_a_purchase:
         prices = [at for at in clause.places if is_price(cued.passage, at) and cued.before(at, 1) not in ("from", "by")]
