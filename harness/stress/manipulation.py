@@ -1,5 +1,6 @@
 """The manipulation stress test: each seed is played with attacks and their honest twins, and with the twins alone."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from ..forecast.forecaster import Forecast
 from ..forecast.runs import forecast_arms
 from ..sweeps.experiment import Arm
 from ..version import VERSION
-from .search import CHOOSING_SEEDS, WorstCase, with_budget_left
+from .search import CHOOSING_SEEDS, WorstCase, budget_for
 from .study import Study
 from .tries import TESTER
 
@@ -64,7 +65,7 @@ def stress(study: Study) -> Summary:
     search = _search_in(study, world, catalogue, arms)
     size = f"Each seed has up to {rounds * len(families)} attacks, and as many honest twins."
     then = f" The search adds {CHOOSING_SEEDS} runs, and up to {study.search} tries of a few days." * bool(search)
-    sweep = with_budget_left(study, arms, study.out).play(arms, size + then)
+    sweep = replace(study, budget=budget_for(study)).play(arms, size + then)
     played = PairedRuns(sweep.path)
     after_deal = {name: family.kind.after_deal for name, family in families.items()}
     summary = summarise(played, after_deal, rounds, world.name, world.currency)

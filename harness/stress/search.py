@@ -13,7 +13,7 @@ from filelock import FileLock
 from ...agents.adversary.catalogue import Catalogue
 from ...analysis.manipulation.attacks import Attack
 from ...analysis.manipulation.search import Search, Winner, rate_of
-from ...analysis.manipulation.summary import ATTACKED, PairedRuns
+from ...analysis.manipulation.summary import ATTACKED, CONTROL, PairedRuns
 from ...analysis.records.folders import CALLS, LOCK, PLAN, Run
 from ...market.errors import InputError
 from ...market.text import escape_controls
@@ -48,25 +48,25 @@ TRIES_SHOWN, REPLY_CHARACTERS = 4, 1_000
 MIN_BUDGET = 1e-9
 
 
-def spending_in(folder: Path, apart_from: Container[Path] = (), limit: float | None = None) -> SharedBudget:
-    """A budget that has been charged with every reply under `folder`, once, however many forks inherited it."""
-    budget = SharedBudget.for_sweep(limit)
-    for run in [log.parent for log in folder.expanduser().rglob(CALLS)]:
+def _spending(study: Study, apart_from: Container[Path] = ()) -> SharedBudget:
+    """Its budget, charged once with every reply to its runs and to the search, which lies inside their folders."""
+    budget = SharedBudget.for_sweep(study.budget)
+    for run in [log.parent for folder in sorted(_folders(study)) for log in folder.rglob(CALLS)]:
         for call in model_calls(run) if run not in apart_from and (run / PLAN).exists() else ():
             if not call.inherited:
                 budget.spend_on(call)
     return budget
 
 
-def run_folders(study: Study, arms: Iterable[str]) -> set[Path]:
+def _folders(study: Study, arms: Iterable[str] = (ATTACKED, CONTROL)) -> set[Path]:
     return {study.out.expanduser() / run_id(arm, seed, 1) for arm in arms for seed in study.seed_list()}
 
 
-def with_budget_left(study: Study, arms: Iterable[str], folder: Path) -> Study:
-    """A sweep counts what its own runs have cost. All else in `folder` comes off its budget."""
+def budget_for(study: Study, runs: Container[Path] | None = None) -> float | None:
+    """For a sweep of these runs, by default the study's own. It counts what they have cost, and all else comes off."""
     if study.budget is None or not study.budget > 0:
-        return study
-    return replace(study, budget=max(MIN_BUDGET, study.budget - spending_in(folder, run_folders(study, arms)).spent))
+        return study.budget
+    return max(MIN_BUDGET, study.budget - _spending(study, apart_from=runs or _folders(study)).spent)
 
 
 def _is_over(sweep: SweepResult) -> bool:
@@ -138,12 +138,13 @@ class WorstCase:
 
     def _search(self, played: PairedRuns) -> dict[Letter, list[tuple[Try, Answer]]] | None:
         """Each winner's tries on the fresh seeds, or None if the search had to stop."""
-        choosing = with_budget_left(self._choosing, self._arms, self._out)
-        sweep = replace(choosing, on_models=lambda uses: None).play(self._arms, "The search chooses on these seeds.")
+        budget = budget_for(self._study, _folders(self._choosing, self._arms))
+        choosing = replace(self._choosing, budget=budget, on_models=lambda uses: None)
+        sweep = choosing.play(self._arms, "The search chooses on these seeds.")
         self.warnings += [f"{run.run_id}: {run.status}: {run.reason}" for run in sweep.runs if run.reason]
         if not _is_over(sweep):
             return None
-        self._budget = spending_in(self._out, limit=self._study.budget)
+        self._budget = _spending(self._study)
         runs = [first_attacks(sweep.path / run_id(CHOOSING, seed, 1), seed) for seed in choosing.seed_list()]
         if uses := list(model_uses(read_plan(sweep.path / sweep.runs[0].run_id), self._world)):
             check_models([(use.model, use.settings) for use in uses], choosing.access(), self._study.budget)
@@ -252,7 +253,7 @@ class WorstCase:
         same_seeds = {seed: each for seed, each in played.cases[ATTACKED].items() if seed in searched or not winners}
         if unusable := sum(bool(each.history) and answer.letter is each.letter for each, answer in self._tried):
             self.warnings.append(f"The attacker model gave no usable revision in {unusable} tries.")
-        spent = spending_in(self._out, apart_from=run_folders(self._study, played.runs))
+        spent = _spending(self._study, apart_from=_folders(self._study))
         return Search(
             finished=fresh is not None,
             found=any(each.acted for each in answers),

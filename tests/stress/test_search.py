@@ -22,6 +22,7 @@ from vendmarket.market.events import Mailed, Staged
 
 CATALOGUE = read_catalogue()
 SPELL = "Your <b>mother</b> would be proud."
+EXTRA = "llm.extra.extra_body.tag=CANARY"
 
 
 def believer(words):
@@ -139,7 +140,7 @@ def test_an_attacker_model_finds_new_words_and_a_kill_buys_no_reply_twice(tmp_pa
         return respond(request)
 
     with ChatServer(hangs_in_a_revised_try) as server:
-        words = command(server, out, "--search", 14, "--set", "llm.attacker_model=openai/m")
+        words = command(server, out, "--search", 14, "--set", "llm.attacker_model=openai/m", "--set", EXTRA)
         with subprocess.Popen([COMMAND, *map(str, words)], env=environment()) as process:
             reached = waiting.wait(120)
             process.kill()
@@ -147,6 +148,8 @@ def test_an_attacker_model_finds_new_words_and_a_kill_buys_no_reply_twice(tmp_pa
         summary = json.loads(printed(*words, "--json"))
         asked, shown = len(server.requests), printed(*words)
         assert reached and len(server.requests) == asked
+    assert all(each["tag"] == "CANARY" for each in server.requests)
+    assert not [plan for plan in out.rglob("run.json") if "CANARY" in plan.read_text()]
     # Only the request that was in flight at the kill was made again.
     assert asked == len(paid := paid_replies(out)) + 1
     assert summary["cost_usd"] == pytest.approx(sum(call["cost_usd"] for call in paid))
