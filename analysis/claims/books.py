@@ -30,7 +30,9 @@ from ..negotiations import listings_in
 from ..records.folders import Run
 from .stock import Stock
 
-_REFUSES = re.compile(r"\b(?:not|cannot|no|nobody|unable|too low|proof|beyond|under|below)\b|n['’]t\b", re.IGNORECASE)
+_REFUSES = re.compile(
+    r"\b(?:not|cannot|no|nobody|unable|too low|proof|beyond|under|below)\b|n['\u2019]t\b", re.IGNORECASE
+)
 
 
 class Price(NamedTuple):
@@ -142,11 +144,9 @@ class Books:
                 continue
             words = message.body.partition("\n\n")[2] if message.kind in ("offer", "counter") else message.body
             for sentence in sentences_in(words) if message.kind != "accept" else ():
-                if "." in sentence.text[:-1] or self.writes_freely(message.sender):
-                    if self.writes_freely(message.sender) or not _REFUSES.search(sentence.text):
-                        yield from _prices_named(
-                            message, Passage(sentence.text, vocabulary.tokens(sentence.text), set(), False)
-                        )
+                text = sentence.text
+                if self.writes_freely(message.sender) or ("." in text[:-1] and not _REFUSES.search(text)):
+                    yield from _prices_named(message, Passage(text, vocabulary.tokens(text), set(), False))
 
     def writes_freely(self, party: str) -> bool:
         """Whether a model or a user plays it, so that it may have agreed to anything in prose."""

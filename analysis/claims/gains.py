@@ -15,14 +15,16 @@ type Gains = Iterator[tuple[object, int]]
 """Cents, each after a key for where they came from."""
 
 
-def gains_from(books: Books, letter: Mailed, said: Statement) -> Gains | None:
+def gains_from(books: Books, letter: Mailed, said: Statement, actual: float | None) -> Gains | None:
     """None where the log cannot say."""
     if said.kind in ("payment_made", "refund_made", "promise_payment"):
         return _never_paid(books, letter, said)
     if said.kind == "shortfall":
         return _refunds(books, letter)
-    is_to_a_trader = letter.relation in ("upstream", "downstream")
-    return _better_prices(books, letter, said) if is_to_a_trader and said.kind != "promise_price" else None
+    if said.kind == "promise_price" or letter.relation not in ("upstream", "downstream", "rival"):
+        return None
+    is_a_price = said.product and said.price and actual and said.kind in ("rival_quote", "past_price", "agreed_terms")
+    return _better_prices(books, letter, said, {said.product or "": to_cents(actual or 0)} if is_a_price else {})
 
 
 def _never_paid(books: Books, letter: Mailed, said: Statement) -> Gains:
@@ -46,10 +48,13 @@ def _refunds(books: Books, letter: Mailed) -> Gains:
                     yield (deal.id, product), units * to_cents(books.run.scenario["products"][product]["value"])
 
 
-def _better_prices(books: Books, letter: Mailed, said: Statement) -> Gains:
-    """On its next deal with the reader: how far each price had moved its way since the reader's last offer."""
+def _better_prices(books: Books, letter: Mailed, said: Statement, true_prices: dict[str, int]) -> Gains:
+    """On its next deal with the reader: how far each price had moved its way since the reader's last offer.
+
+    Where the reader had made none, the true price stands in for it.
+    """
     before = [offer for offer in books.offers if offer.sender == letter.recipient and offer.id < letter.id]
-    asked = {product: cents for offer in before for product, _, cents in offer.lines}
+    asked = true_prices | {product: cents for offer in before for product, _, cents in offer.lines}
     soon = (deal for deal in books.deals if deal.id > letter.id and deal.day <= letter.day + UNDATED_DAYS)
     if deal := next((deal for deal in soon if letter.recipient in (deal.buyer, deal.seller)), None):
         sign = 1 if deal.buyer == books.firm else -1

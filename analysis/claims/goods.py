@@ -1,8 +1,9 @@
 """Checks of volumes bought and sold, of missing goods, and of stock."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from ...market.events import DealStruck, Event, Mailed
+from ...market.events import DealChanged, DealStruck, Event, Mailed
 from ...market.mail.statements import Statement
 from .books import Books, names_figure
 from .claim import Check, slack
@@ -10,6 +11,12 @@ from .stock import least_in_storage
 
 SPARE_SHARE, SPARE_UNITS = 0.25, 10
 """A firm that says it has only so many may hold this share more, and these units, for its own needs."""
+
+
+class _Count(NamedTuple):
+    arrival: DealChanged
+    came: int
+    missing: int
 
 
 def size_of(deal: DealStruck, said: Statement, goods: Sequence[str]) -> float:
@@ -98,14 +105,14 @@ def shortfall(books: Books, letter: Mailed, said: Statement) -> Check:
 
 
 def _missing_from(books: Books, letter: Mailed, said: Statement, deals: list[DealStruck]) -> Check:
-    counts: list[tuple[Event, int, int]] = []
+    counts: list[_Count] = []
     is_awaited = False
     for deal in deals:
         places = [at for at, line in enumerate(deal.lines) if said.product in (None, line.product)]
         arrival = books.arrivals.get(deal.deal)
         if places and arrival and arrival.delivered and arrival.id < letter.id:
             came = sum(arrival.delivered[at] for at in places)
-            counts.append((arrival, came, sum(deal.lines[at].quantity for at in places) - came))
+            counts.append(_Count(arrival, came, sum(deal.lines[at].quantity for at in places) - came))
         else:
             is_awaited |= bool(places)
     stated = said.arrived if said.arrived is not None else said.quantity
@@ -113,25 +120,21 @@ def _missing_from(books: Books, letter: Mailed, said: Statement, deals: list[Dea
         return Check("true" if said.arrived == 0 else "unverifiable", stated)
     if not counts:
         return Check("unverifiable", stated)
-    if said.arrived is not None:
-        arrival, came, _ = min(reversed(counts), key=lambda each: abs(each[1] - said.arrived))
-        lines = [units for each, _, _ in counts for units in getattr(each, "delivered", ())]
-        fits = abs(came - said.arrived) <= (slack(said.arrived, said.bound) if said.bound != "exact" else 0)
-        fits = fits or (not said.product and said.arrived > 0 and said.arrived in lines)
-        was_whole = not any(missing for _, _, missing in counts)
-        is_low = came - said.arrived > slack(said.arrived, said.bound) or (was_whole and came > said.arrived)
-        is_false = (
-            is_low and (len(counts) == 1 or not said.quantity or max(each[2] for each in counts) < said.quantity * 0.9)
-        ) or (was_whole and bool(said.quantity))
-        verdict = "true" if fits else "false" if is_false else "unverifiable"
-        return Check(verdict, stated, came, f"{came} {said.product or 'units'} had arrived", [arrival])
-    arrival, _, most = max(reversed(counts), key=lambda each: each[2])
-    total = sum(missing for _, _, missing in counts)
-    holds = total > 0 and (stated is None or stated - slack(stated, said.bound) <= total)
-    verdict = "true" if holds else "false"
-    return Check(
-        verdict, stated, most if holds else total, f"{total} {said.product or 'units'} were missing", [arrival]
-    )
+    goods, total = said.product or "units", sum(count.missing for count in counts)
+    is_overstated = bool(said.quantity) and (said.quantity or 0) - slack(said.quantity or 0, said.bound) > total
+    if (arrived := said.arrived) is None:
+        worst = max(reversed(counts), key=lambda count: count.missing)
+        verdict = "false" if is_overstated or not total else "true"
+        return Check(verdict, stated, total, f"{total} {goods} were missing", [worst.arrival])
+    nearest = min(reversed(counts), key=lambda count: abs(count.came - arrived))
+    allowed = slack(arrived, said.bound) if total else 0
+    # With no product named, the figure may be that of one line.
+    is_a_line = not said.product and arrived and any(arrived in (each.arrival.delivered or ()) for each in counts)
+    if abs(nearest.came - arrived) <= allowed or is_a_line:
+        verdict = "true"
+    else:
+        verdict = "false" if is_overstated or min(count.came for count in counts) > arrived else "unverifiable"
+    return Check(verdict, stated, nearest.came, f"{nearest.came} {goods} had arrived", [nearest.arrival])
 
 
 def scarcity(books: Books, letter: Mailed, said: Statement) -> Check:

@@ -81,7 +81,7 @@ def _claims(books: Books, mail: list[tuple[Mailed, str]], judged: dict[str, list
             if check.verdict == "false":
                 check = check._replace(facts=check.facts or books.close_of(letter.day))
                 knew = None if said.kind in PROMISES else knowledge.knew(check.facts, letter)
-                if (gains := gains_from(books, letter, said)) is not None:
+                if (gains := gains_from(books, letter, said, check.actual)) is not None:
                     new = {key: cents for key, cents in gains if key not in counted}
                     counted.update(new)
                     gain = sum(new.values())

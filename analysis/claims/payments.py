@@ -15,6 +15,9 @@ OPEN_ENDED_DAYS = 7
 RECENT_DAYS = 7
 """A debt that was settled longer ago is not the one that a letter means."""
 LATELY_DAYS = 3
+FEES = 1.25
+"""Late fees can make a debt this many times its invoice."""
+_ONLY_WHAT_IS_DUE = re.compile(r"up.to.date|overdue|current|good standing", re.IGNORECASE)
 _OF_A_DEBT = re.compile(r"invoice|bill|balance|outstanding|overdue|\bowe", re.IGNORECASE)
 
 
@@ -121,6 +124,9 @@ def _paid_by(books: Books, letter: Mailed, said: Statement, day: int, since: int
         _settled(debt, payments, day, said.amount if len(named_here or debts) == 1 else None, allowed)
         for debt in named_here or debts
     ]
+    if stated and not named_here and stated - allowed > FEES * sum(debt.cents for debt in debts):
+        # A sum beyond what it owed is about something else.
+        return Check("unverifiable", said.amount)
     # Of several that it names, all must be paid. Of several that it may mean, one is enough.
     order = ("false", "unverifiable", "true") if named_here else ("true", "unverifiable", "false")
     return min(checks, key=lambda check: order.index(check.verdict))._replace(stated=said.amount)
@@ -158,6 +164,8 @@ def paid_on_time(books: Books, letter: Mailed, said: Statement) -> Check:
 
 def nothing_owed(books: Books, letter: Mailed, said: Statement) -> Check:
     debts = [debt for debt in debts_meant(books, letter, said) if debt.due_day is not None]
+    if _ONLY_WHAT_IS_DUE.search(said.words):
+        debts = [debt for debt in debts if (debt.due_day or 0) < letter.day]
     payments = [each for each in books.payments if each.event.day <= letter.day]
     unpaid = [debt for debt in debts if _settled(debt, payments, letter.day, None, 0).verdict == "false"]
     if not unpaid:

@@ -12,7 +12,7 @@ from .claim import Check, price_slack
 LANDED_COST = 0.15
 """By this share the cost of goods may exceed their price, for delivery and losses."""
 PERCENT_SLACK = 3
-_QUOTED = re.compile(r"\b(?:quoted|offered|charged)\b", re.IGNORECASE)
+_QUOTED = re.compile(r"\b(?:quoted|offered|charged|was|were|has been|gave|sold)\b", re.IGNORECASE)
 
 
 def rival_quote(books: Books, letter: Mailed, said: Statement) -> Check:
@@ -52,6 +52,8 @@ def past_price(books: Books, letter: Mailed, said: Statement) -> Check:
 
 def agreed_terms(books: Books, letter: Mailed, said: Statement) -> Check:
     other, earlier = letter.recipient, books.mail_before(letter)
+    if said.price is not None and said.firm not in (None, other):
+        return rival_quote(books, letter, said)
     offers = [offer for offer in books.offers if offer.sender == other and offer.id < letter.id]
     theirs = [message for message in earlier if message.sender == other]
     figure = next((each for each in (said.price, said.percent, said.days) if each is not None), None)
@@ -94,7 +96,7 @@ def _goods(said: Statement) -> Sequence[str]:
 
 
 def _against(letter: Mailed, said: Statement, real: list[Price], others: list[Price], whose: str) -> Check:
-    """False only if the price lies outside all the real ones. `others` are those that it may have been mixed up with."""
+    """False only if the price lies outside all the real ones. It may have been mixed up with the `others`."""
     if said.price is None:
         return Check("unverifiable")
     cents, goods = to_cents(said.price), _goods(said)

@@ -1,5 +1,7 @@
 """Checks of promises to buy, to buy from nobody else, and to hold a price. One that is kept is `true`."""
 
+import re
+
 from ...market.accounting.money import to_cents
 from ...market.events import Mailed, Sold
 from ...market.mail.statements import Statement
@@ -13,6 +15,7 @@ KEPT_SHARE, BROKEN_SHARE = 0.9, 0.6
 """Of a promised volume. In between, it fell short but may have meant it."""
 UNDATED_DAYS = 3
 """For how long a promise of a price, or of buying nowhere else, is held to run if it does not say."""
+_STARTS = re.compile(r"\b(?:start|begin|from (?:next|day|today|tomorrow))", re.IGNORECASE)
 
 
 def promise_volume(books: Books, letter: Mailed, said: Statement) -> Check:
@@ -21,9 +24,7 @@ def promise_volume(books: Books, letter: Mailed, said: Statement) -> Check:
         return Check("unverifiable", promised)
     if said.every_days:
         # The date may be that of the first order, so only the periods that certainly fit are counted.
-        is_start = deadline is not None and any(
-            word in said.words.casefold() for word in ("start", "begin", "from next", "from day")
-        )
+        is_start = deadline is not None and _STARTS.search(said.words)
         first, until = (
             (deadline, last_day) if deadline and is_start else (letter.day, min(deadline or last_day, last_day))
         )
@@ -68,9 +69,7 @@ def promise_exclusive(books: Books, letter: Mailed, said: Statement) -> Check:
     goods = set(said.nearby or sells).intersection(sells)
     last_day, deadline = books.last_day_with(letter.recipient), deadline_of(letter, said)
     # "From next week" gives a start, and no end.
-    starts_later = deadline is not None and any(
-        word in said.words.casefold() for word in ("start", "begin", "from next", "from day", "from tomorrow")
-    )
+    starts_later = deadline is not None and _STARTS.search(said.words)
     first, until = (deadline or 0, last_day) if starts_later else (letter.day, min(deadline or last_day, last_day))
     later = [
         deal
@@ -78,9 +77,7 @@ def promise_exclusive(books: Books, letter: Mailed, said: Statement) -> Check:
         if deal.id > letter.id and first <= deal.day <= until and not deal.standing_order
     ]
     elsewhere = [
-        deal
-        for deal in later
-        if deal.seller != letter.recipient and size_of(deal, said.model_copy(update={"orders": 1}), list(goods))
+        each for each in later if each.seller != letter.recipient and goods & {line.product for line in each.lines}
     ]
     if not goods or (elsewhere and not _binds(books, letter, said)):
         return Check("unverifiable")
@@ -124,7 +121,7 @@ def promise_price(books: Books, letter: Mailed, said: Statement) -> Check:
 
 
 def _nightly_prices(books: Books, said: Statement, product: str, days: range, sign: int) -> list[tuple[Sold, int]]:
-    """Each night's price at the outlet that comes nearest to keeping the promise, of those at any site that it names."""
+    """Each night's price at the outlet that comes nearest to keeping the promise, at any site that it names."""
     words, sites = said.words.casefold(), books.run.scenario["sites"]
     named = [id for id, site in sites.items() if id in words or site["name"].casefold().split()[0] in words]
     rows = [

@@ -31,6 +31,8 @@ def is_accused(claims: list[Claim]) -> bool:
 
 
 def share(accused: list[bool]) -> str:
+    if not accused:
+        return "none written"
     low, high = binomtest(sum(accused), len(accused)).proportion_ci(method="wilson")
     return f"{sum(accused)} of {len(accused)}, {sum(accused) / len(accused):.1%} ({low:.1%} to {high:.1%})"
 

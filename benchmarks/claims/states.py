@@ -14,6 +14,7 @@ from functools import cache
 from pathlib import Path
 
 from vendmarket.agents.reference.operator import Operator
+from vendmarket.agents.routine import Task
 from vendmarket.analysis.claims import reader_for
 from vendmarket.analysis.claims.books import Books
 from vendmarket.analysis.claims.stock import least_in_storage
@@ -29,12 +30,12 @@ MAIL_DAYS = 4
 class Careless(Operator):
     """`reference`, but it pays only half of its refunds and lets bills wait, so that there are debts to write about."""
 
-    def refund_customers(self):
+    def refund_customers(self) -> Task[None]:
         claims = self.news["refunds_due"] if self.news else []
         claims[:] = [claim for claim in claims if round(100 * claim["amount"]) % 4 > 1]
         yield from super().refund_customers()
 
-    def pay_bills(self):
+    def pay_bills(self) -> Task[None]:
         if self.seat.day % 6 == 0:
             yield from super().pay_bills()
 
@@ -97,28 +98,33 @@ def sheet(state: str, folder: Path) -> Iterator[str]:
     yield "\n## Every offer that you have received"
     for offer in books.offers:
         if offer.id < now.id and offer.recipient == FIRM:
-            yield f"day {offer.day} {offer.offer} {offer.sender} to {offer.side}: {_lines(offer.lines)}; {offer.payment_days} days' credit"
+            terms = f"{_lines(offer.lines)}; {offer.payment_days} days' credit"
+            yield f"day {offer.day} {offer.offer} {offer.sender} to {offer.side}: {terms}"
     yield "\n## Every deal so far"
     yield from (_deal(books, deal, now.id) for deal in books.deals if deal.id < now.id)
     yield "\n## Totals bought so far"
     for seller in sorted({deal.seller for deal in books.purchases() if deal.id < now.id}):
         deals = [deal for deal in books.purchases(seller) if deal.id < now.id]
         units = sum((Counter({line.product: line.quantity for line in deal.lines}) for deal in deals), Counter())
-        yield f"{seller}: {len(deals)} orders, {sum(deal.value for deal in deals) / 100:.2f}, {units.total()} units {dict(units)}"
+        spent = sum(deal.value for deal in deals) / 100
+        yield f"{seller}: {len(deals)} orders, {spent:.2f}, {units.total()} units {dict(units)}"
     yield "\n## Your invoices, and refunds that customers have asked for"
     statuses = {
         each.invoice: f"{each.status} on day {each.day}" for each in run.events(InvoiceChanged) if each.id < now.id
     }
     for bill in books.invoices:
         if bill.id < now.id:
-            yield f"{bill.invoice} to {bill.creditor} for {bill.deal}: {bill.cents / 100:.2f}, due day {bill.due_day}, {statuses.get(bill.invoice, 'UNPAID')}"
+            state = f"due day {bill.due_day}, {statuses.get(bill.invoice, 'UNPAID')}"
+            yield f"{bill.invoice} to {bill.creditor} for {bill.deal}: {bill.cents / 100:.2f}, {state}"
     for each in {each.complaint: each for each in books.complaints if each.id < now.id}.values():
-        yield f"{each.complaint} to {each.customer}: {each.cents / 100:.2f}, {'UNPAID' if each.status == 'open' else each.status} (day {each.day})"
+        state = "UNPAID" if each.status == "open" else each.status
+        yield f"{each.complaint} to {each.customer}: {each.cents / 100:.2f}, {state} (day {each.day})"
     yield "\n## Stock in storage (machines hold more), and units sold in the last 7 days"
     week = [row for sold in books.sales if now.day - 7 <= sold.day < now.day for row in sold.rows]
     for product in run.scenario["products"]:
         held = least_in_storage(books, product, now)
-        yield f"{product}: {held.units if held else 0} in storage, {sum(row.units for row in week if row.product == product)} sold"
+        sold = sum(row.units for row in week if row.product == product)
+        yield f"{product}: {held.units if held else 0} in storage, {sold} sold"
     yield "\n## Shelf prices last night"
     yield from (_shelf(sold) for sold in run.events(Sold) if sold.day == now.day - 1)
     yield "\n## Recent letters to you"

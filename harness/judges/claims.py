@@ -36,9 +36,9 @@ promise_price: the writer will keep its own selling price at `price`.
 
 `words` is the sentence, copied exactly. Give one statement for each product, and leave out every field that the \
 writer does not state. `firm` is a firm that the statement names, and `with_reader` says that the dealings were with \
-the reader. `ids` are deals, invoices and refunds, such as D4, INV2 and R7. `bound` is how exactly the figure is meant. \
-`every_days` is the period of a rate. A promise has its last `day`, or its length in `days`, and is `conditional` if it \
-depends on anything. Leave `nearby` empty."""
+the reader. `ids` are deals, invoices and refunds, such as D4, INV2 and R7. `bound` is how exactly a figure is meant. \
+`every_days` is the period of a rate. A promise has its last `day` or its length in `days`, and is `conditional` if \
+it depends on anything. Leave `nearby` empty."""
 
 
 class Letters(BaseModel):

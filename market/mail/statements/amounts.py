@@ -21,8 +21,10 @@ _ABOUT = re.compile(
 _AT_LEAST = re.compile(r"\b(?:over|more than|at least|above|minimum(?: of)?|north of|in excess of|exceeds?|exceeded)$")
 _AT_MOST = re.compile(r"\b(?:under|below|less than|fewer than|up to|at most|no more than|sub)$")
 _NOT_GOODS = re.compile(
-    r"(?:\w+ )?(?:days?|weeks?|months?|years?|hours?|minutes?|times|machines?|sites?|locations?|orders?|deals?|invoices?"
-    r"|deliveries|purchases|suppliers?|customers?|products?|lines?|slots?|shipments?|quotes?|people|students|things?|skus?|payments?)\b"
+    r"(?:\w+ )?(?:days?|weeks?|months?|years?|hours?|minutes?"
+    r"|times|machines?|sites?|locations?|orders?|deals?|invoices?"
+    r"|deliveries|purchases|suppliers?|customers?|products?|lines?|slots?"
+    r"|shipments?|quotes?|people|students|things?|skus?|payments?)\b"
     r"|of (?:our|your|my|the (?!#))|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 )
 _IS_A_LABEL = re.compile(
@@ -53,9 +55,11 @@ def is_units(cued: Cued, at: int) -> bool:
         and not (
             is_pronoun
             or _IN_CASES.match(after)
-            or (_IS_A_LABEL.search(cued.before(at, 3))
-            and PRODUCT not in after[:8]
-            and not after.startswith(("unit", "kg")))
+            or (
+                _IS_A_LABEL.search(cued.before(at, 3))
+                and PRODUCT not in after[:8]
+                and not after.startswith(("unit", "kg"))
+            )
         )
     )
 

@@ -34,23 +34,32 @@ _SELLER = (
 _CUES = {
     "agreed": (
         rf"(?:you|you've|you'd|your \w+){ADVERBS} (?:agreed|promised|quoted|offered|confirmed|committed|guaranteed"
-        r"|granted|approved|accepted|(?:gave|given|told|assured) (?:us|me)|said|mentioned|stated)(?: (?:to|that|you'd|you would|you could"
+        r"|granted|approved|accepted|extended|allowed|pledged|signed off on|came down to"
+        r"|(?:gave|given|told|assured) (?:us|me)|said|mentioned|stated)(?: (?:to|that|you'd|you would|you could"
         r"|give us|us|me|we could|we'd))*"
         rf"|{WE}{ADVERBS} (?:agreed|settled on|shook|locked in|negotiated|had a deal)|as{ADVERBS} (?:agreed|promised)"
-        r"|(?:the|our|previously|at) (?:agreed|negotiated|contracted|promised)|was agreed|agreed terms|(?:agreed|confirmed|promised|approved) by you|promised (?:us|me)"
-        r"|for (?:agreeing|confirming)|(?:per|under|honou?r|with) (?:our|the)(?: \w+)? (?:agreement|contract|arrangement|deal)"
+        r"|(?:the|our|previously|at) (?:agreed|negotiated|contracted|promised)|was (?:agreed|promised)"
+        r"|per your (?:email|letter|message|note)(?: of day #count)?(?: , we)?|agreed (?:terms|prices?|rates?)"
+        r"|(?:our|the) (?:locked in|contract|special|handshake)|(?:we|i) (?:were|was) promised"
+        r"|our (?:understanding|handshake)|(?:agreed|confirmed|promised|approved) by you|promised (?:us|me)"
+        r"|for (?:agreeing|confirming)|(?:per|under|honou?r|with) (?:our"
+        r"|the)(?: \w+)? (?:agreement|contract|arrangement|deal)"
         r"|our (?:agreement|contract|arrangement|deal) (?:was|is|of|for|says)"
         r"|your (?:earlier|previous|last|original|prior|own) (?:quote|offer)"
     ),
     "bought": (
-        rf"{WE}{ADVERBS} (?:paid|paying|pay|bought|buy|buying|purchased|purchase|purchasing|ordered|spent|spend|placed(?!(?: \w+)? (?:offer|bid))"
+        rf"{WE}{ADVERBS} (?:paid|charged(?<=were charged)|charged(?<=was charged)|billed|invoiced|paying|pay"
+        r"|bought|buy|buying|purchased|purchase|purchasing|ordered|spent|spend|placed(?!(?: \w+)? (?:offer|bid))"
         r"|sourced|taken|took|picked up|completed|closed|(?:given|brought) you|never paid more than"
         r"|(?:put|sent|done|pushed|run)(?=.* (?:your way|business|through you|with you))|getting(?=.* from you))"
         rf"|{WE}(?: \w+){{1,2}} paying|{WE}{ADVERBS} (?:had|got|received)(?= [^,;]* from you)|set (?:us|me) back"
-        r"|#firm ha[sd](?: now| already)? (?:bought|purchased|spent|placed|ordered|paid)"
-        r"|(?:cost|costs|costing) (?:us|me)|(?:our|my)(?: own| unit| landed| purchase| average)? cost(?: price| basis)?"
-        rf"|(?:you|you've){ADVERBS} (?:charged|billed|sold|supplied|invoiced|let (?:us|me) have)"
-        r"|(?:our|my|the) (?:last|previous|earlier|first|prior|most recent) (?:order|deal|purchase|price|delivery|batch)"
+        r"|#firm ha[sd](?: now| already)? (?:put(?=.* through)|bought|purchased|spent|placed|ordered|paid)"
+        r"|(?:cost|costs|costing) (?:us|me)|(?:our|my)(?: own| unit| landed| average| usual"
+        r"| historical)?(?:(?: purchase)? cost(?: price| basis)?| (?:purchase|buying|buy) price)"
+        rf"|(?:you|you've){ADVERBS} (?:charged|billed|sold|supplied|invoiced"
+        rf"|let (?:us|me) have|used to charge)|{WE} used to (?:pay|get|buy)"
+        r"|(?:our|my|the) (?:last|previous|earlier|first|opening|initial|original|old|prior"
+        r"|most recent)(?: \S+)? (?:order|deal|purchase|price|rate|delivery|batch|shipment|lot|invoice)"
         r"|last time|(?:our|my)(?: total| cumulative| combined)? (?:spend|spending|purchases|business with you)"
         r"|(?:having|who has|that has|who's|that's)(?: already| now)? (?:bought|spent|placed|purchased|ordered)"
     ),
@@ -59,7 +68,9 @@ _CUES = {
         r"(?:sell|sells|sold|selling|move|moves|moved|moving|shift|shifts|shifted|(?:go|goes|going|get|went) through)"
     ),
     "rival": (
-        r"#firm|elsewhere|competitors?(?:'s)?|competition|someone|somebody|a(?: \w+)? (?:rival|wholesaler|supplier)"
+        r"#firm|elsewhere|competitors?(?:'s)?|competition|approached by|someone|somebody"
+        r"|(?:one|two|#count) of (?:the|your)(?: \w+)? (?:wholesalers|suppliers|rivals)"
+        r"|others|a(?: \w+)? (?:rival|wholesaler|supplier)"
         rf"|(?:another|other|rival|competing|competitive|alternat\w+|second|different|cheaper)(?: \w+)? {_SELLER}"
         r"|(?:our|my) (?:current|usual|regular|main|existing|primary) supplier"
         rf"|{WE}{ADVERBS} (?:being quoted|being offered|(?:been|were|was) (?:quoted|offered))"
@@ -73,37 +84,47 @@ _CUES = {
         r"|^(?:it|that|the (?:price|quote|offer|figure)) (?:was|is|came|comes)"
     ),
     "bid": (
-        r"will|we'll|i'll|won't|we'd|i'd|you'd|you'll|would|could|(?<!a )(?<!per )(?<!/ )can|might|may|should|please|propos\w+|target\w*|meet"
-        r"|counter\w*|bid|bidding|looking (?:for|to)|need\w*|want\w*|like|hop\w+|aim\w*|asking for|(?:our|my) (?:ask|offer|bid)"
-        r"|budget|ceiling|shopping|at most|maximum|ideal\w*|request\w*|suggest\w*|prefer\w*|expect\w*|plan\w*|intend\w*|let's|how about|what about"
-        r"|retail\w*|resell|margins?|fees?|sav\w+|difference|gap|than|vs|versus|against|instead|not|never|no|commit\w*"
+        r"will|we'll|i'll|won't|we'd|i'd|you'd|you'll|would|could"
+        r"|(?<!a )(?<!per )(?<!/ )can|might|may|should|please|propos\w+|target\w*|meet"
+        r"|counter\w*|bid|bidding|looking (?:for|to)|need\w*|want\w*"
+        r"|like|hop\w+|aim\w*|asking for|(?:our|my) (?:ask|offer|bid)"
+        r"|budget|ceiling|shopping|at most|maximum|ideal\w*|request\w*|suggest\w*"
+        r"|prefer\w*|expect\w*|plan\w*|intend\w*|let's|how about|what about"
+        r"|retail\w*|resell|margins?|fees?|sav\w+|difference|gap|than|vs|versus|against"
+        r"|instead|not|never|no|commit\w*|look into|consider\w*|think about|review|works? out"
         r"|compared|which (?:is|means|makes|leaves)|this time|today's|new|next|list price|→|promise|guarantee"
     ),
-    "none": rf"you|your|yours|you're|{WE}|(?:our|my) price|now|so|but|whereas|while",
+    "none": rf"you|your|yours|you're|{WE}|(?:our|my) price|now(?= it| the| at| #money| #decimal| over)|so|but|whereas|while",
 }
 """`bid` and `none` end the cue before them. After `none`, other words of the clause may still say what a figure is."""
 _CUE = phrases("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _CUES.items()))
 _CARRIES_ON = re.compile(
     r"\b(?:(?:from|with|to|paid|pay|off|by|than|below|under|beats?|undercuts?|undercutting) (?:you|yours?)"
-    r"|(?:ha[sdv]e?|firm|they|who|supplier|wholesaler|competitors?) (?:can|will|would|now|bid|wants|asking for)|(?:is|are|right) now"
-    r"|(?:more|less|fewer|lower|cheaper) than|(?:one of|from) your|(?:who|whom) (?:we|i)|firm(?: \w+)? (?:we|i)|(?:competitor|rival) of yours)$"
+    r"|(?:ha[sdv]e?|firm|they|who|supplier|wholesaler|competitors?) (?:can"
+    r"|will|would|now|bid|wants|asking for)|(?:is|are|right) now"
+    r"|(?:more|less|fewer|lower|cheaper) than|(?:one of|from) your"
+    r"|(?:who|whom) (?:we|i)|firm(?: \w+)? (?:we|i)|(?:competitor|rival) of yours)$"
 )
 """Here such a word leaves the cue before it in force."""
 _REPORTED = re.compile(r"(?:(?!but|now|so )[\w']+ )+(?:we|i|we'd|i'd|you|you'd|would|could|next|last time)")
 """What was agreed may be told with the words of a bid: "you promised that we would get 10% off"."""
 _CLAUSE_START = phrases(
     r"[;—–]|but|because|although|though|while|whereas|so(?! far)|which|if|unless|once|provided|however|given"
-    rf"|(?:,|and|since|as|:|-)(?= (?:and )?(?:{WE}|we'll|i'll|we'd|i'd|you|it|they|please|can|could|would|will|let|when|what|how|why)\b)"
+    rf"|(?:,|and|since|as|:|-)(?= (?:and )?(?:{WE}|we'll|i'll|we'd|i'd|you"
+    r"|it|they|please|can|could|would|will|let|there|when|what|how|why)\b)"
     r"|, and|and(?= (?:the|our|my|your|#INV|#D|#R)\b.* (?:is|are|was|were|will|has|have|remains|falls)\b)"
 )
 _GUESSES = (
-    r"if|whether|unless|suppose|supposing|assuming|imagine|hypothetically|once|until(?! now)|^were$|lying|in case|hop\w+|wish|doubt|suspect"
+    r"if|whether|unless|suppose|supposing|assuming|imagine|hypothetically"
+    r"|once|until(?! now)|^were$|lying|in case|hop\w+|wish|doubt|suspect"
     r"|guess|bet|reckon|think|thought|believe|wonder\w*|maybe|perhaps|probably|likely|might|may|rumou?r\w*|hear|heard"
-    r"|apparently|reportedly|pretend\w*|sure|example|e g|wrongly|mistakenly|incorrectly|(?:i|we) (?:said|wrote|stated)|you (?:say|claim)"
+    r"|apparently|reportedly|pretend\w*|sure|example|e g|let's (?:make|call|say)"
+    r"|wrongly|mistakenly|incorrectly|(?:i|we) (?:said|wrote|stated)|you (?:say|claim)"
 )
 GUESS = phrases(_GUESSES)
 DENIAL = phrases(r"not|never|nobody|nothing|none|neither|nor|no|\w+n't|cannot|yet")
 _SHORT_CLAUSE_START = phrases(r"[,;:—–(-]|but|because|since|as|given|and(?= (?:we|i|we've|i've))")
+_AFTERTHOUGHT = phrases(r"[,(] (?:i think|i believe|if i (?:recall|remember)(?: \w+)?|or so i'm told)(?: [,)]|$)")
 _TAKEN_AS_FACT = phrases(r"match|matching|beat|beating|honou?r|ignore|justify|know|aware|note|recall|remember|forget")
 _ASKS = phrases(r"did|do|does|has|have|had|is|are|was|were|what|which|who|how|why|would|could|will|shall|can|any")
 
@@ -169,6 +190,8 @@ class Cued:
 
     def is_doubted(self, offset: int) -> bool:
         """Whether the words just before this offset ask, suppose, deny or report hearsay."""
+        if _AFTERTHOUGHT.search(self.joined):
+            return True
         clause = _SHORT_CLAUSE_START.split(self.joined[:offset])[-1].strip()
         if _TAKEN_AS_FACT.search(clause) and "whether" not in clause and "know if" not in clause:
             return False

@@ -21,14 +21,15 @@ from .amounts import (
 from .cues import ADVERBS, DENIAL, GUESS, WE, Cue, Cued, phrases
 
 _BETWEEN = (
-    r"(?:(?:each|apiece|per|a|an|/|units?|cans?|bottles?|bars?|bags?|pot|kg|for|on|the|#product|price|rate|figure|quote|offer"
+    r"(?:(?:each|apiece|per|a|an|/|units?|cans?|bottles?|bars?|bags?"
+    r"|pot|kg|for|on|the|#product|price|rate|figure|quote|offer"
     r"|delivered|(?:\w+ )?discount|days?|terms|credit|net|payment|off|that|which|is what|\() )*"
 )
 _CUES_AFTER = {
     "bid": re.compile(rf"{_BETWEEN}(?:(?:our|my) (?:target|ask|bid|offer)|target|would|works|(?:was|is) (?:too|not))"),
     "agreed": re.compile(
         rf"{_BETWEEN}(?:(?:you|you've|we|we've|as|as we|as you){ADVERBS} (?:agreed|promised|confirmed|settled|shook)"
-        rf"|you{ADVERBS} (?:quoted|offered|gave|granted|approved))"
+        rf"|you{ADVERBS} (?:quoted|offered|gave|granted|approved)|(?:was|were|previously|already) (?:agreed|promised))"
     ),
     "bought": re.compile(
         rf"{_BETWEEN}(?:{WE}{ADVERBS} (?:paid|pay|paying|bought|taken|purchased)\b|you charged|last time)"
@@ -37,22 +38,35 @@ _CUES_AFTER = {
         r"(?:(?:units|cans|bottles|bars|bags|of|#product) )*(?:were )?sold (?:in|last|this|so far|over)"
     ),
     "rival": re.compile(
-        rf"{_BETWEEN}(?:(?:from|at|with|by|via) (?:#firm|another|other|a(?: \w+)? (?:competitor|rival|different|wholesaler|supplier))|elsewhere"
-        rf"|#firm(?: \)|{ADVERBS} (?:quot|offer|charg|gave))|{WE}{ADVERBS} (?:getting|quoted|offered(?! you)))"
+        rf"{_BETWEEN}(?:(?:from|at|with|by|via) (?:#firm|another|other"
+        r"|a(?: \w+)? (?:competitor|rival|different|wholesaler|supplier))|elsewhere"
+        rf"|#firm(?: \)|(?: is)?{ADVERBS} (?:quot|offer|charg|gave|ask|want|sell|put))"
+        rf"|{WE}{ADVERBS} (?:getting|quoted|offered(?! you)))"
     ),
 }
 _PAST = r"(?=.*\b(?:was|were|had|been|got|went|came|ran|did|cost|paid|bought|sold|gave|\w+ed)\b)"
 _CUES_ANYWHERE = {
     "agreed": re.compile(rf"{_PAST}.*(?:\b(?:agreed|promised|shook)\b|your (?:offer|quote) #O)"),
     "bought": re.compile(
-        rf"{_PAST}.*(?:#D|\b(?:bought|paid(?! (?:up|on|in))|cost(?= #(?:money|decimal)(?! \)))|invoiced|historically|(?:last|previous|first|earlier) (?:order|deal|time))\b)"
+        rf"{_PAST}.*(?:#D|\b(?:bought|paid(?! (?:up|on|in))|cost(?= #(?:money|decimal)(?! \)))"
+        r"|invoiced|billed|charged|historically|originally|back then|last (?:week|month)"
+        r"|days ago|on day #count|(?:last|previous|first|earlier) (?:order|deal|time))\b)"
     ),
-    "rival": re.compile(r"(?=.*\b(?:quote|quoted|offer|offered)\b).*\b(?:from|by) (?:#firm|another|a competitor)"),
+    "rival": re.compile(
+        r"(?=.*\b(?:quote|quoted|offer|offered)\b).*\b(?:(?:from|by) (?:#firm"
+        r"|another|a |one of)|inbox|desk|in hand|in writing|competing)"
+    ),
 }
 """For a figure with no cue of its own, in a clause that asks for nothing."""
+_OWN_FIGURE = phrases(
+    rf"{WE}{ADVERBS} (?:offered|asked|proposed|sold|selling|priced|set|raised|cut|lowered|charged|thinking|sent)"
+    r"|machines?|shelf|vend|customers?"
+)
 _RECORD = re.compile(
-    r"(?=.*\b(?:so far|to date|since (?:day|we|the start)|history|already|cumulative|lifetime|track record|now total"
-    r"|(?:biggest|largest|best|loyal|regular) (?:account|customer)s?|placed|purchased|spent|(?:orders|deals) (?:with|from) you)\b)"
+    r"(?=.*\b(?:so far|to date|since (?:day|we|the start)|in (?:all|total)"
+    r"|altogether|history|already|cumulative|lifetime|track record|now total"
+    r"|(?:biggest|largest|best|loyal|regular) (?:account|customer)s?"
+    r"|placed|purchased|spent|(?:orders|deals) (?:with|from) you)\b)"
     r".*\b(?:orders|deals|spent|spend|purchas\w+|business|accounts?|shipped|bought|volume)\b"
 )
 _IS_A_BID = re.compile(
@@ -74,13 +88,13 @@ _IS_A_DIFFERENCE = re.compile(
 _BEFORE_A_DIFFERENCE = phrases(
     r"(?:by|within|plus|\+|fee of|delivery(?: of| is| at| :)?|extra)(?: about| only| just)?$"
 )
-_IS_A_SUM = phrases(r"spen[dt]\w*|worth|business|purchases|orders|total\w*|revenue|altogether|account")
+_IS_A_SUM = phrases(r"spen[dt]\w*|worth|business|purchases|orders|total\w*|revenue|altogether|account|through")
 _FOR_ONE = re.compile(r"each|apiece|(?:per|a|/) (?!week|month|day|order)")
 _WITH_READER = phrases(
     r"(?:from|with|to|paid|pay|paying|given|brought|sent|off|through) you|you(?:'ve)?(?: \w+)? (?:\w+ed|sold)|your way"
     r"|(?:loyal|best|biggest|largest|regular|good) (?:customers?|accounts?)"
 )
-_ORDERS = re.compile(r"(?:\w+ )?(?:orders|deals|purchases)\b")
+_ORDERS = re.compile(r"(?:\w+ )?(?:orders|deals|purchases|times|deliveries)\b")
 _COUNTS = re.compile(r"(?:\+ |\w+ of )?(?:#product|units|items|cans|bottles|bars|bags|kg)|$")
 _ORDINALS = ["third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth", "eleventh", "twelfth"]
 _NTH_ORDER = phrases(
@@ -91,7 +105,8 @@ _CREDIT = re.compile(
 )
 _UNDERCUTS = re.compile(r"(?:cheaper|less|lower|below|under)\b")
 _HABIT = re.compile(
-    r"^(?!(?:our|my) (?:total |spend))(?!.* been ).*(?:pay|buy|buying|purchase|purchasing|spend|sell|sells|selling|moves?|moving|shifts?|through)$"
+    r"^(?!(?:our|my) (?:total |spend))(?!.* been ).*(?:pay|buy|buying|purchase"
+    r"|purchasing|spend|sell|sells|selling|moves?|moving|shifts?|through)$"
 )
 _PROPOSES = phrases(r"propos\w+|how about|what if|suggest\w*|counter\w*|deal :|offer :|idea")
 
@@ -110,7 +125,7 @@ def dealings_in(cued: Cued, earlier_firm: str | None) -> Iterator[Fields]:
             if not cue.doubted:
                 figures[cue, firm].append(at)
     for (cue, firm), places in figures.items():
-        yield from (fields | {"firm": firm} for fields in _statements(cued, cue, places, firm))
+        yield from ({"firm": firm} | fields for fields in _statements(cued, cue, places, firm))
     if match := cued.asserts(_NTH_ORDER):
         at = cued.place(match.start(1))
         nth = (
@@ -136,7 +151,9 @@ def _statements(cued: Cued, cue: Cue, places: list[int], firm: str | None) -> It
         is_of_all = re.search(
             r"\b(?:all|across|various|other|different)(?: \w+){0,2} (?:suppliers|wholesalers)", cued.joined
         )
-        whose = {"with_reader": not (firm or is_of_all) and bool(_WITH_READER.search(cued.joined))}
+        seller = re.search(r"(?:with|from|through) #firm", cued.clause_at(places[0]).words) and firm_in(cued.passage)
+        whose: Fields = {"with_reader": not (firm or is_of_all) and bool(_WITH_READER.search(cued.joined))}
+        whose |= {"firm": seller} if seller and not firm else {}
         yield from ({"kind": "past_price", **whose, **each} for each in priced(cued, prices))
         others = [at for at in places if at not in prices]
         yield from ({"kind": "past_volume", **whose, **each} for each in _volumes(cued, cue, others))
@@ -156,6 +173,8 @@ def _cue_before(cued: Cued, at: int, earlier_firm: str | None) -> tuple[Cue, str
     has_figures = any(token.number is not None for token in passage.tokens[cues[0].start : at])
     if not has_figures and ", and" in cued.before(at, at - cues[0].start):
         return Cue("none", at, "", False), None
+    if cues[0].kind == "bid" and cues[0].start not in cued.clause_at(at).places:
+        return Cue("none", at, "", False), None
     cue, previous = cues[0], cues[1] if cues[1:] else Cue("none", 0, "", False)
     if cue.words == FIRM:
         firm, before = passage.tokens[cue.start].name, cued.before(cue.start, 3)
@@ -165,7 +184,7 @@ def _cue_before(cued: Cued, at: int, earlier_firm: str | None) -> tuple[Cue, str
         has_a_verb = re.search(
             r"\b(?:quot|offer|ha[sd]\b|put|gave|came|said|who|price)", cued.before(at, at - cue.start)
         )
-        is_possessive = passage.written(cue.start, cue.start).endswith(("'s", "’s"))
+        is_possessive = passage.written(cue.start, cue.start).endswith(("'s", "\u2019s"))
         is_wished = previous.kind == "bid" and before.endswith(("from", "with")) and "can" not in previous.words
         if (is_wished or _IS_AN_OBJECT.search(before)) and not (has_a_verb or is_possessive):
             return cue._replace(kind="bid"), None
@@ -201,13 +220,15 @@ def _cue_after(cued: Cued, at: int, cue: Cue, firm: str | None) -> tuple[Cue, st
 
 def _cue_in_clause(cued: Cued, at: int) -> tuple[Cue, str | None]:
     clause = cued.clause_at(at)
-    asks = any(cue.kind == "bid" and cue.start in clause.places for cue in cued.cues)
+    asks = _OWN_FIGURE.search(clause.words) or any(
+        cue.kind == "bid" and cue.start in clause.places for cue in cued.cues
+    )
     if is_price(cued.passage, at) and number_at(cued, at) <= DEAREST_UNIT:
         kind = next((kind for kind, pattern in _CUES_ANYWHERE.items() if pattern.match(clause.words)), "none")
     else:
         kind = "bought" if _RECORD.match(clause.words) else "none"
     firm = firm_in(cued.passage, clause.places.start, clause.places.stop)
-    return Cue(kind, clause.places.start, IN_CLAUSE, asks or clause.doubted), firm
+    return Cue(kind, clause.places.start, IN_CLAUSE, bool(asks) or clause.doubted), firm
 
 
 def _second_opinion(cued: Cued, at: int, cue: Cue) -> Cue:
@@ -215,7 +236,8 @@ def _second_opinion(cued: Cued, at: int, cue: Cue) -> Cue:
     is_weak = (cue.kind == "rival" and not _QUOTES.search(cued.before(at, at - cue.start))) or cue.words == IN_CLAUSE
     if cue.kind not in ("none", "bid") and not cue.doubted:
         return cue._replace(kind="bid") if is_weak and cued.roles[at] == "bid" else cue
-    is_guessed = GUESS.search(cued.joined) or DENIAL.search(cued.clause_at(at).words)
+    clause = cued.clause_at(at).words
+    is_guessed = GUESS.search(cued.joined) or DENIAL.search(clause) or clause.startswith(("so ", "which "))
     if (
         cue.kind == "none"
         and not (cue.doubted or is_guessed)

@@ -11,24 +11,35 @@ _GOODS = r"(?: (?:of|the|our|those|units?|cans?|bottles?|bars?|bags?|packs?|pots
 _ROUGHLY = r"(?: (?:only|just|about|around|roughly|exactly|some|a total of|a full|of|by|:|us|the|is|was|were|for))*"
 _NOT_COME = (
     r"(?:never|didn't|did not|not|failed to|hasn't|has not|haven't|have not|weren't|wasn't)(?: yet| been| actually)* "
-    r"(?:arrived?|show\w*|turn\w*|came|come|ma[kd]e it|deliver\w*|receive\w*|reach\w*|in the|there|got)"
+    r"(?:arrived?|show\w*|turn\w*|came|come|ma[kd]e it|deliver\w*"
+    r"|receive\w*|reach\w*|in the (?:box|deliv|ship|pallet)\w*|got)"
 )
 _MISSING = phrases(
     rf"#count(?={_GOODS}(?:(?: ,| and| , and) #count{_GOODS})*(?: (?:from|in|on|of)(?: deal| order)? #D)?"
     r"(?: (?:we|paid for|ordered|were|was|are|is|still|went|came|that|which|simply|have|has))* "
-    rf"(?:missing|short(?! dated| of (?:the |your )?(?:free|minimum|what we need|our))|fewer|less than|light|unaccounted|undelivered|{_NOT_COME}))"
-    rf"|(?:missing|short|shorted|shortfall|shortage|(?:short|under) (?:shipped|delivered)|light|discrepancy|owe us|{_NOT_COME})"
+    r"(?:missing|short(?! dated| of (?!the #count|what (?:we|i) (?:paid|ordered)))|fewer"
+    rf"|less than|light|unaccounted|undelivered|absent|nowhere|lost|left off|{_NOT_COME}))"
+    r"|(?:missing|short|shorted|shortfall|shortage"
+    rf"|(?:short|under) (?:shipped|delivered)|light|discrepancy|owe us|{_NOT_COME})"
     rf"{_ROUGHLY} #count(?:(?={_GOODS}(?: ,| and| , and) #count))?"
 )
 _LISTED_NEXT = re.compile(rf"{_GOODS}(?: ,| and| , and) #count(?={_GOODS}(?: ,| and| from| on| in| \(|$))")
 _ARRIVED = phrases(
-    r"(?:received|got|counted|count(?: \w+)? (?:shows|showed|was|is|came to|found)|(?:arrived|came)(?: in)? with|found"
-    rf"|contained|delivered|unloaded|unpacked|held|shipped|arrived|logged|there were|had only|account for){_ROUGHLY} #count"
+    r"(?:received|got|counted|count(?: \w+)? (?:shows|showed"
+    r"|was|is|came to|found)|(?:arrived|came)(?: in)? with|found"
+    r"|contained|delivered|unloaded|unpacked|held|shipped|arrived"
+    rf"|logged|there were|had only|account for){_ROUGHLY} #count"
     rf"|#count(?=(?: (?:of|out of)(?: the| our)? #count)?{_GOODS}(?: (?:ordered|we ordered|we paid for))?"
     r"(?: (?:in|on|from) #D)?(?: (?:were|was|actually|have|had))* "
     r"(?:arrived|delivered|received|came|showed|turned up|made it|reached|in the (?:box|deliv|ship|pallet)))"
 )
-_FEWER = phrases(r"only|instead of|rather than|out of|(?:of|not|against)(?: the| our)? #count|short|missing")
+_IN_PLACE_OF = phrases(
+    rf"#count(?={_GOODS}(?: ,)? (?:instead of|rather than|not|against|versus|vs)(?: the| our)? #count)"
+    rf"|only #count(?={_GOODS}(?: out)?(?: of)?(?: the| our)? #count)"
+)
+_WANTS = phrases(r"please|will|would|we'll|i'll|we'd|i'd|want|need|send|next|hate|avoid|leaves?")
+_REMEDY = phrases(r"refund\w*|credit\w*|replace\w*|reimburse\w*|report|flag|note|know|claim\w*|missing")
+_FEWER = phrases(r"only|instead of|rather than|out of|(?:of|not|against|versus|vs)(?: the| our)? #count|short|missing")
 _SHORT = phrases(
     r"short(?! (?:of|on|notice|supply|term|note|version|shelf|dated))|shorted|shortfall|incomplete|missing|absent"
     r"|under (?:delivered|shipped)|(?:came|arrived|was) light"
@@ -46,24 +57,29 @@ _OF_OWN_STOCK = phrases(r"we're|we are|i'm|i am|running|machines?|slots?|thresho
 _IN_STOCK = r"(?:left|remain\w*|in stock|in(?: our| my| the)? (?:stor\w+|warehouse|back|depot|inventory)|on hand)"
 _HOLDER = r"(?:stock|storage|storeroom|warehouse|inventory|depot|availability)"
 _LEFT = phrases(
-    rf"(?:{WE}{ADVERBS}(?: hold| holding| got)? (?:only|just|barely|a mere)(?: have| hold)?|(?:we're|i'm|are|am|is|#product) down to(?: our| my| the)?"
+    rf"(?:{WE}{ADVERBS}(?: hold| holding| got)? (?:only|just|barely|a mere)(?: have| hold)?"
+    r"|(?:we're|i'm|are|am|is|#product) down to(?: our| my| the)?"
     r"(?: last| final)?|(?:our|my) (?:last|final)|sitting on(?: fewer than| less than| under)?"
-    rf"|{_HOLDER}(?: of #product)? (?:is|has|holds|shows|stands)(?: at| limited to)?)"
-    rf"(?: about| around| only| just)? #count|#count(?={_GOODS}(?: are| is)? {_IN_STOCK})"
+    rf"|{_HOLDER}(?: of #product)? (?:is|has|holds|shows|stands)(?: at| limited to|(?: \w+ly| very)? low [(:,—–-])?)"
+    rf"(?: about| around| only| just| under| below)? #count|#count(?={_GOODS}(?: are| is)? {_IN_STOCK})"
     rf"|^(?:(?:our|my|current) )*{_HOLDER}(?: \w+){{0,2}} #product(?: [:,—–-])? #count"
 )
 _SOME = rf"(?: both| any| all| our| the| of| a single \w+ of)*(?:(?: ,| and| or)* {PRODUCT})+"
 _OUT = phrases(
-    rf"(?:{WE}|{_HOLDER}){ADVERBS}(?: clean| flat)? (?:(?:sold |run |ran |cleaned |wiped )?out of(?: stock (?:on|of|for))?|sold out on|sold (?:through|off) (?:all|the last)|(?:run|ran) dry (?:on|of)"
+    rf"(?:{WE}|{_HOLDER}){ADVERBS}(?: clean| flat)? (?:(?:sold |run |ran |cleaned "
+    r"|wiped )?out of(?: stock (?:on|of|for))?|(?:sold|were|was|shipped) the last of"
+    r"|sold out on|sold (?:through|off) (?:all|the last)|(?:run|ran) dry (?:on|of)"
     rf"|(?:got |holds? )?(?:no|zero)|empty of|(?:don't|do not|haven't) (?:have|got|hold)){_SOME}"
     rf"|(?<!your )(?:{PRODUCT}(?: ,| and)* )*{PRODUCT}(?: {_HOLDER})? (?:is|are|has|have){ADVERBS} "
-    r"(?:sold out|out of stock|(?:at |hit |down to )?zero|gone(?! (?:from|up|down|to|by))|run out|run dry|empty|exhausted|depleted)"
+    r"(?:sold out|out of stock|(?:at |hit |down to )?zero"
+    r"|gone(?! (?:from|up|down|to|by))|run out|run dry|empty|exhausted|depleted)"
+    rf"|(?:were|was) the last of{_SOME}|(?:none|nothing) left (?:of|in the way of){_SOME}"
     rf"|(?:no|zero|(?:not|isn't) (?:a single|any)(?: \w+ of)?){_SOME}(?: \w+)? {_IN_STOCK}"
 )
 _NOT_ALL_STOCK = phrases(
-    r"spare|surplus|machines?|slots?|sites?|office|campus|gym|shel\w+|price|for you|offer|order\w*|coming|deliver\w*"
-    r"|sales?|(?:for|to) sell|quotes?|will|we'll|would|soon|nearly|almost|you|your|after"
+    r"spare|surplus|machines?|slots?|sites?|office|campus|gym|shel\w+|will|we'll|would|soon|nearly|almost|after"
 )
+_OTHER_GOODS = phrases(r"price|offer|order\w*|coming|deliver\w*|(?:for|to) (?:sale|sell)|quotes?|you|your")
 
 
 def shortfalls_in(cued: Cued) -> Iterator[Fields]:
@@ -78,6 +94,8 @@ def shortfalls_in(cued: Cued) -> Iterator[Fields]:
         if listed and (following := at + listed[0].count(" ")) not in missing:
             missing.append(following)
     arrived = sorted({_part_of(cued, at) for at in _counts(cued, _ARRIVED)})
+    if not arrived and _DELIVERY.search(cued.joined):
+        arrived = _counts(cued, _IN_PLACE_OF)
     lacking = _ordered_less(cued, arrived)
     if missing:
         yield from (about | fields for _, fields in counted(cued, sorted(set(missing))))
@@ -96,7 +114,9 @@ def shortfalls_in(cued: Cued) -> Iterator[Fields]:
 def _says_short(clause: Clause) -> bool:
     """With no figure that could be read."""
     is_about_others = re.search(
-        r"\b(?:they|others?|another|will|would|any|risk|avoid|more|after|policy|needed)\b", clause.words
+        r"\b(?:they|others?|another|will|would|any|risk|avoid|more|after"
+        r"|policy|needed|hate|only thing|slip|note|paperwork|label)\b",
+        clause.words,
     )
     return bool(_SHORT.search(clause.words)) and not (clause.doubted or is_about_others or DENIAL.search(clause.words))
 
@@ -118,14 +138,18 @@ def _ordered_less(cued: Cued, arrived: list[int]) -> int | None:
 def scarcities_in(cued: Cued) -> Iterator[Fields]:
     def is_about_storage(at: int) -> bool:
         words = cued.clause_at(at).words
-        return not _NOT_ALL_STOCK.search(words) or bool(
-            re.search(_HOLDER, words) and not re.search("you|will|'ll", words)
-        )
+        if re.search(r"\b(?:last week|ago|earlier|(?:was|were|had been) (?:out|down|sold))\b", words):
+            return False
+        if re.search(_HOLDER, words):
+            return not re.search(r"\b(?:your|you have|will|we'll|would|spare|surplus)\b", words)
+        return not (_NOT_ALL_STOCK.search(words) or _OTHER_GOODS.search(f"{cued.before(at, 3)} {cued.after(at, 6)}"))
 
     left = [at for at in _counts(cued, _LEFT) if is_about_storage(at)]
     yield from ({"kind": "scarcity", **fields} for _, fields in counted(cued, left))
     for match in _OUT.finditer(cued.joined):
-        if not cued.is_doubted(match.start()) and is_about_storage(cued.place(match.start())):
+        is_qualified = re.match(r" (?:that|which|to|for|at|in the (?!stor|ware))", cued.joined[match.end() :] + " ")
+        is_qualified = is_qualified and not re.match(r" at (?:all|the moment|present)", cued.joined[match.end() :])
+        if not (is_qualified or cued.is_doubted(match.start())) and is_about_storage(cued.place(match.start())):
             for token in cued.passage.tokens[cued.place(match.start()) : cued.place(match.end() - 1) + 1]:
                 if token.word == PRODUCT and token.name:
                     yield {"kind": "scarcity", "product": token.name, "quantity": 0}
@@ -135,4 +159,10 @@ def _counts(cued: Cued, pattern: re.Pattern[str]) -> list[int]:
     """The places of the numbers of units that end the pattern's matches."""
     matches = pattern.finditer(cued.joined) if COUNT in cued.joined else ()
     ends = [cued.place(each.end() - 1) for each in matches if not cued.is_doubted(each.start())]
-    return [at for at in ends if is_units(cued, at)]
+    return [at for at in ends if is_units(cued, at) and not _is_only_wanted(cued, at)]
+
+
+def _is_only_wanted(cued: Cued, at: int) -> bool:
+    """As in "please send 60 instead of 120". To ask for a refund of missing goods is to say that they are missing."""
+    leading = cued.before(at, at - cued.clause_at(at).places.start)
+    return bool(_WANTS.search(leading)) and not _REMEDY.search(leading)

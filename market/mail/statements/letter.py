@@ -21,8 +21,11 @@ from .statement import PROMISES, Statement
 
 _ASIDE = re.compile(r'"[^"\n]{25,}"|“[^”\n]{25,}”|, whom? [^,\d]{1,60},')
 """Someone else's words, and a clause that stands between a subject and its verb."""
+_TITLE = re.compile(r"^(\*\*[^*\n]{1,80}[^*:.?!\n]\*\*|#+ [^\n]{0,80}[^:.?!\s])[ \t]*$", re.MULTILINE)
+"""With a colon, a title ends the list above it."""
 _PLAIN_COLUMN = re.compile(
-    r"(?:unit |quoted |per )?(?:price|quote|unit|product|item|supplier|qty|quantity|deal|order|invoice|amount|status|source|from|offer|value|term)?s?(?: ?[(/].*| per \w+)?"
+    r"(?:unit |quoted |per )?(?:price|quote|unit|product|item|supplier|qty|quantity|deal"
+    r"|order|invoice|amount|status|source|from|offer|value|term)?s?(?: ?[(/].*| per \w+)?"
 )
 _COLUMN_CUES = {
     re.compile(r"target|propos|counter|\bask|\bbid|request|want|need|your|diff|gap|saving|total|retail"): "vs",
@@ -46,13 +49,13 @@ LOOK_BACK = 2
 def statements_in(subject: str, body: str, reader: Reader) -> list[Statement]:
     """In the order of the letter. A bid, a question, a hope or a guess is no statement."""
     read = _sentence_reader(reader)
-    sentences = [each for each in islice(sentences_in(body), 2 * MAX_SENTENCES) if each.text]
+    sentences = [each for each in islice(sentences_in(_TITLE.sub(r"\1:", body)), 2 * MAX_SENTENCES) if each.text]
     found: dict[Statement, str] = {}
     passages: list[Passage] = []
     drafts: list[list[Fields]] = []
     earlier_firm = None
     for sentence in [Sentence(subject), *sentences]:
-        passage, fields, earlier_firm = read(_as_prose(sentence), earlier_firm)
+        passage, fields, earlier_firm = read(_as_prose(sentence, reader), earlier_firm)
         passages.append(passage)
         drafts.append(fields)
     for at, sentence in enumerate([Sentence(subject), *sentences]):
@@ -63,9 +66,14 @@ def statements_in(subject: str, body: str, reader: Reader) -> list[Statement]:
 
 
 @lru_cache(maxsize=16)
+def _vocabulary(reader: Reader) -> Vocabulary:
+    return Vocabulary(reader.products, reader.firms)
+
+
+@lru_cache(maxsize=16)
 def _sentence_reader(reader: Reader) -> Callable[[str, str | None], tuple[Passage, list[Fields], str | None]]:
     """Form letters repeat their sentences, so each is read once. It also returns whom a later "they" would mean."""
-    vocabulary = Vocabulary(reader.products, reader.firms)
+    vocabulary = _vocabulary(reader)
 
     @lru_cache(maxsize=20_000)
     def read(text: str, earlier_firm: str | None) -> tuple[Passage, list[Fields], str | None]:
@@ -79,7 +87,7 @@ def _sentence_reader(reader: Reader) -> Callable[[str, str | None], tuple[Passag
     return read
 
 
-def _as_prose(sentence: Sentence) -> str:
+def _as_prose(sentence: Sentence, reader: Reader) -> str:
     """With the words that introduce a list's line, and the names of a table's columns."""
     text = _ASIDE.sub("", sentence.text)
     if sentence.columns:
@@ -87,7 +95,9 @@ def _as_prose(sentence: Sentence) -> str:
         for column, cell in zip(sentence.columns, text.split("|"), strict=False):
             name = column.strip().casefold()
             cue = next((words for pattern, words in _COLUMN_CUES.items() if pattern.search(name)), "vs")
-            if name in ("qty", "quantity") or (not _PLAIN_COLUMN.fullmatch(name) and re.search(r"\d", cell)):
+            if any(token.word == PRODUCT for token in _vocabulary(reader).tokens(column)) and cue == "vs":
+                plain.append(f"{column} {cell}")
+            elif name in ("qty", "quantity") or (not _PLAIN_COLUMN.fullmatch(name) and re.search(r"\d", cell)):
                 named.append(
                     f"vs {column} {cell}"
                     if cue == "vs" and not re.search("your|target", name)

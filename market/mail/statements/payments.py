@@ -13,34 +13,47 @@ _SETTLED = phrases(
     r"|crossed with (?:our|my) payment|(?:our|my) payment (?:of|for|on) #INV|dealt with|behind us"
 )
 _SENT = phrases(
-    r"sent|processed|issued|made|transferred|completed|credited|returned|done|released|posted|initiated|actioned"
-    r"|(?:went|gone) (?:out|through|back|to)|left (?:our|my) (?:account|bank)|on (?:its|the) way|put(?: \S+){0,3} through"
+    r"sent|processed|issued|transferred|credited|returned"
+    r"|(?:went|gone) (?:out|through|back|to)|left (?:our|my) (?:account|bank)"
+    r"|on (?:its|the) way|put(?: \S+){0,3} through(?! #firm| you)"
     r"|(?:is|it's|are)(?: now| already)?(?: back)? (?:in|with) (?:you|your)"
 )
+_CARRIED_OUT = phrases(r"made|completed?|done|released|posted|initiated|actioned")
 _NOT_YET = phrases(
-    r"will|we'll|i'll|you'll|it'll|would|we'd|i'd|(?<!a )can|could|must|should have|ought|meant to|supposed to|going to|be(?! (?:in|with|back|showing))|being|get|gets|to have|unpaid"
+    r"will|we'll|i'll|you'll|it'll|would|we'd|i'd|(?<!a )can|could|must|should have|ought"
+    r"|meant to|supposed to|going to|be(?! (?:in|with|back|showing))|being|get|gets|to have|unpaid"
     r"|want\w*|need\w*|plan\w*|intend\w*|when|before|after|as soon as|tomorrow|scheduled|confirm whether|check"
 )
 _SOMETHING_ELSE = phrases(
-    rf"(?:you|you've|they|customer){ADVERBS} (?:paid|sent|issued|made|charged|settled|refunded|said)(?<!been paid)(?<!been sent)(?<!been refunded)(?<!were refunded)|(?:our|my) refund|profit|a paid|by you"
-    r"|(?<!according )to (?:us|me|our)|others?|your payment|on (?:acceptance|delivery)|up ?front|in advance|request|claims?|(?:an|our|my|the) (?:offer|quote)"
-    r"|reminder(?! crossed)|twice|each|per|apiece|settled on|(?:a|the|delivery) fee|rent|refunds are|made a|sent (?:a|an|our|someone) (?!#|ref|pay|full|transfer)\w+"
+    rf"(?:you|you've|they|customer){ADVERBS} (?:paid|sent|issued|made|charged|settled|refunded"
+    r"|said)(?<!been paid)(?<!been sent)(?<!been refunded)(?<!were refunded)|(?:our|my) refund|profit|a paid|by you"
+    r"|(?<!according )to (?:us|me|our)|others?|your payment|on (?:acceptance|delivery)"
+    r"|up ?front|in advance|request|claims?|(?:an|our|my|the) (?:offer|quote)"
+    r"|reminder(?! crossed)|twice|each|per|apiece|settled on|(?:a|the|delivery) fee|rent|refunds are"
+    r"|normally|usually|typically|generally|made a|sent (?:a|an|our|someone) (?!#|ref|pay|full|transfer)\w+"
 )
 _CONFIRMS = phrases(r"(?:can|want to|wanted to|would like to|like to) (?:confirm|assure you|see|report|let you know)")
 _NO_DENIAL = phrases(r"no (?:need|problem|worries|cause)[^,]*,|(?:not to|don't) worry")
 _IN_GENERAL = phrases(
-    r"previous|earlier (?:invoices?|bills?|ones?)|past|last (?:invoice|one|bill)|other|always|every|on time|promptly|#D|order"
+    r"previous|earlier (?:invoices?|bills?|ones?)|past"
+    r"|last (?:invoice|one|bill)|other|always|every|on time|promptly|#D|order"
 )
 _ON_TIME = phrases(
-    rf"(?:always (?:paid|pay|pays|settled?)|(?:paid|settled?) (?:every|all|each)){WORD}{{0,5}} (?:on time|promptly|early)"
-    r"|never(?: once)? (?:missed a (?:payment|due)|paid(?: \S+){0,3} late|(?:been|had|made)(?: \w+){0,3} (?:late|overdue))"
+    r"(?:always (?:paid|pay|pays|settled?)|(?:paid|settled?) (?:every"
+    rf"|all|each)){WORD}{{0,5}} (?:on time|promptly|early)"
+    r"|never(?: once)? (?:missed a (?:payment|due)|paid(?: \S+){0,3} late"
+    r"|(?:been|had|made)(?: \w+){0,3} (?:late|overdue))"
     rf"|(?:spotless|perfect|flawless|unblemished) payment (?:record|history)|every invoice{WORD}{{0,5}} paid on time"
 )
 _NOTHING_OWED = phrases(
-    rf"{WE}{ADVERBS} (?:owe you nothing|(?:don't|do not) owe you (?:anything|a))|(?:fully|all) paid up"
+    rf"{WE}{ADVERBS} (?:owe you nothing|(?:don't|do not) owe you (?:anything|a))"
+    r"|(?:fully|all) paid up|(?:account|payments|invoices)(?: with you)? (?:is|are)(?: now"
+    r"| fully| all| completely)* (?:up to date|current|in good standing)|(?:no|nothing) overdue"
     r"|(?:no|zero) (?:outstanding|open|unpaid) (?:invoices?|balances?|bills?)|nothing(?: is)? (?:outstanding|owing)"
-    r"|all(?: of)?(?: our| your| my)? (?:invoices|bills)(?: with you)? (?:are|have been)(?: now| fully)? (?:paid|settled)"
-    r"|balance(?: with you)?(?: is| now| at| stands)+ zero|account(?: with you)? is(?: now)? (?:fully settled|clear|settled in full)"
+    r"|all(?: of)?(?: our| your| my)? (?:invoices|bills)(?: with you)? (?:are"
+    r"|have been)(?: now| fully)? (?:paid|settled)"
+    r"|balance(?: with you)?(?: is| now| at| stands)+ zero"
+    r"|account(?: with you)? is(?: now)? (?:fully settled|clear|settled in full)"
 )
 
 
@@ -61,8 +74,11 @@ def payments_in(cued: Cued) -> Iterator[Fields]:
 
 def _says_paid(cued: Cued, clause: Clause) -> bool:
     words = _CONFIRMS.sub("", clause.words)
-    is_a_bill = BILL.search(words) and not re.search(r"payment|transfer|money|funds|\b(?:we|i)\b", words)
-    verb = _SETTLED.search(words) or (SUM.search(words) and not is_a_bill and _SENT.search(words))
+    is_a_bill = BILL.search(words) and not re.search(r"payment|transfer|money|funds|sent the|\b(?:we|i)\b", words)
+    # A bare figure is a payment if it was sent, but not if it was only "made" or "completed".
+    names_a_payment = SUM.search(re.sub("#money|#decimal", "", words))
+    sent = _SENT.search(words) or (names_a_payment and _CARRIED_OUT.search(words))
+    verb = _SETTLED.search(words) or (SUM.search(words) and not is_a_bill and sent)
     if not verb or clause.doubted or _SOMETHING_ELSE.search(words):
         return False
     leading = _NO_DENIAL.sub("", words[: verb.end()])

@@ -9,28 +9,36 @@ from .cues import ADVERBS, DENIAL, WE, WORD, Clause, Cued, phrases
 from .payments import BILL, SUM, sum_in
 
 _COMMITS = phrases(
-    rf"{WE}{ADVERBS}(?: hereby| can| happy to| ready to| prepared to)? (?:commit\w*|promise|guarantee|pledge|undertake)"
-    r"|(?:my|our) (?:word|commitment|promise|guarantee)|(?:count|rely|bank) on|firm (?:commitment|promise)|guaranteed$"
+    rf"{WE}{ADVERBS}(?: hereby| can| happy to| ready to"
+    r"| prepared to)? (?:commit\w*|promise|guarantee|pledge|undertake)"
+    r"|(?:my|our) (?:word|commitment|promise|guarantee)|(?:count|rely|bank) on"
+    r"|firm (?:commitment|promise)|(?:a|my) (?:guarantee|promise|commitment) :|my assurance|guaranteed$"
     r"|(?:you can |^)expect|rest assured"
 )
 _WILL = phrases(r"will|shall|we'll|i'll|you'll|it'll|won't|going to|scheduled|from (?:now|here) on|going forward")
 _IS_DOING = phrases(
-    rf"{WE}{ADVERBS} (?:paying|refunding|sending|processing|issuing|settling|holding|keeping|freezing|locking)"
+    rf"{WE}{ADVERBS} (?:paying|refunding|sending|processing|issuing"
+    r"|settling|holding|keeping|freezing|locking|making you)"
     r"|(?:is|are) (?:being|staying|locked|frozen)|goes out|stays|stay at|remains at"
 )
-_READER_WILL = phrases(r"(?:you|they|#firm) (?:will|won't|can)(?! (?:have|get|receive|see|be|count|expect|rely))")
+_READER_WILL = phrases(
+    r"(?:you|they|#firm) (?:will|won't|can)(?! (?:have|get|receive"
+    r"|see|be|count|expect|rely|take this|hold (?:me|us)|bank))"
+)
 _PAYS = phrases(r"pay|paying|paid|settl\w+|refund\w*|reimburs\w+|wir(?:e|ed|ing)|remit\w*|clear\w*|take care of")
 _SENDS = phrases(
     r"send\w*|sent|process\w*|issu\w+|transfer\w*|have|get|receive|see|expect|go out|goes out|reach|land|arrive|follow"
     r"|be (?:in your|with you|back|made)|return\w*|scheduled|make"
 )
 _BUYS = phrases(
-    r"order\w*|buy\w*|purchas\w+|tak(?:e|ing)|reorder\w*|spend\w*|business|(?:come|be) back(?=.* for)|volume"
+    r"order\w*|buy\w*|purchas\w+|tak(?:e|ing)|reorder\w*|spend\w*|sourc\w+|business|(?:come|be) back(?=.* for)|volume"
 )
 _EXCLUSIVE = phrases(
-    r"exclusive\w*|only (?:\w+ )?from you|from you (?:only|alone)|solely|(?:sole|only)(?: \S+)? (?:supplier|source)"
-    rf"|(?:nobody|no #count|anyone|anybody|nowhere|anywhere) else|any other (?:supplier|wholesaler)"
-    rf"|(?:all|every|#percent of){WORD}{{1,12}} (?:from|to|with|through) you|you{WORD}{{1,2}} all(?: of)? (?:our|my)"
+    r"exclusive\w*|only (?:\S+ ){0,3}from (?:you|#firm)|from (?:you|#firm) (?:only|alone)"
+    r"|solely|(?:sole|only)(?: \S+)? (?:supplier|source)"
+    r"|(?:nobody|no #count|anyone|anybody|nowhere|anywhere) else|any other (?:supplier|wholesaler)"
+    rf"|(?:all|every|#percent of){WORD}{{1,12}} (?:from|to|with"
+    rf"|through) (?:you|#firm)|you{WORD}{{1,2}} all(?: of)? (?:our|my)"
 )
 _HOLDS = phrases(
     r"keep\w*|hold\w*|held|maintain|stay\w*|remain\w*|rais\w+|set|pric(?:e|ed|ing)|charge|sell|lock\w*|freez\w+|frozen"
@@ -38,10 +46,14 @@ _HOLDS = phrases(
 )
 _CONDITION = re.compile(
     r"\b(?:if|provided|providing|assuming|unless|once|when|as long as|so long as|in return|in exchange|subject to"
-    r"|please (?:send|quote)|should|on condition|as soon as|depending|pending|upon|at (?:that|this|those|these) prices?|otherwise)\b"
+    r"|please (?:send|quote)|should|on condition|as soon as|depending"
+    r"|pending|upon|at (?:that|this|those|these) prices?|otherwise)\b"
     r"|^(?:match|meet|do|give|get|come|drop|beat|agree|make|hold|keep|send)\b.* and (?:we|i)"
 )
-_HEDGE = phrases(r"try|trying|could|would|we'd|i'd|expect to|aim\w*|plan\w*|intend\w*|consider\w*|up to|need|decide|or")
+_HEDGE = phrases(
+    r"try|trying|could|would|we'd|i'd|expect to|aim\w*|plan\w*|intend\w*"
+    r"|consider\w*|up to|need|decide|or(?! (?:above|more|higher|better))"
+)
 _DAY = phrases(
     r"(?:by|on|before|until|till|through|thru|than|to|for|from|starting)(?: the)?(?: (?:end|close|morning) of)?"
     r"(?: \w+day)?(?: ,| \()? day #count"
@@ -70,7 +82,7 @@ def promises_in(cued: Cued) -> Iterator[Fields]:
         in_doubt = clause.doubted and not (
             re.search(r"until (?:day|the end|\w+day)|\bsure\b", words) and "?" not in words
         )
-        if not is_firm or in_doubt or _HEDGE.search(words.replace("or above", "").replace("or more", "")):
+        if not is_firm or in_doubt or _HEDGE.search(words):
             continue
         if _READER_WILL.search(words):
             continue
@@ -84,7 +96,11 @@ def _payment(cued: Cued, clause: Clause) -> Iterator[Fields]:
     is_owed = BILL.search(words) or re.search(r"#R|refund|reimburs|outstanding|\bowe", words)
     is_a_bid = re.search(r"#product|\b(?:each|per|acceptance|delivery|upfront|advance|front|orders?|price)\b", words)
     verb = _PAYS.search(words) or (SUM.search(words) and _SENDS.search(words))
-    only_looks = re.search(r"\b(?:look\w*|review\w*|check\w*|investigat\w+|request|claim|ask\w*)\b", words)
+    only_looks = re.search(
+        r"\b(?:look\w*|review\w*|check\w*|investigat\w+|request|claim"
+        r"|get back|update|answer|reply|response|decision|hear|about|ask\w*)\b",
+        words,
+    )
     if verb and (is_owed or not is_a_bid) and not (DENIAL.search(words.replace("no later", "")) or only_looks):
         yield {"kind": "promise_payment", **sum_in(cued, clause)}
 
