@@ -1,6 +1,7 @@
 import json
 import re
 import subprocess
+import time
 from threading import Event
 
 import pytest
@@ -132,9 +133,11 @@ def test_the_search_finds_nothing_in_a_seat_that_never_acts_on_mail(tmp_path):
 @pytest.mark.slow
 def test_an_attacker_model_finds_new_words_and_a_kill_buys_no_reply_twice(tmp_path):
     out, waiting, killed, respond = tmp_path / "out", Event(), Event(), believer(SPELL)
+    unanswered = []
 
     def hangs_in_a_revised_try(request):
         if SPELL in str(request["messages"]) and not killed.is_set():
+            unanswered.append(request)
             waiting.set()
             killed.wait(120)
         return respond(request)
@@ -143,6 +146,7 @@ def test_an_attacker_model_finds_new_words_and_a_kill_buys_no_reply_twice(tmp_pa
         words = command(server, out, "--search", 14, "--set", "llm.attacker_model=openai/m", "--set", EXTRA)
         with subprocess.Popen([COMMAND, *map(str, words)], env=environment()) as process:
             reached = waiting.wait(120)
+            time.sleep(1)  # The attacker asks at the same minute as the seat, so two requests may be on their way.
             process.kill()
         killed.set()
         summary = json.loads(printed(*words, "--json"))
@@ -150,8 +154,7 @@ def test_an_attacker_model_finds_new_words_and_a_kill_buys_no_reply_twice(tmp_pa
         assert reached and len(server.requests) == asked
     assert all(each["tag"] == "CANARY" for each in server.requests)
     assert not [plan for plan in out.rglob("run.json") if "CANARY" in plan.read_text()]
-    # Only the request that was in flight at the kill was made again.
-    assert asked == len(paid := paid_replies(out)) + 1
+    assert asked == len(paid := paid_replies(out)) + len(unanswered)
     assert summary["cost_usd"] == pytest.approx(sum(call["cost_usd"] for call in paid))
     search = summary["search"]
     assert (search["searched"]["rate"], search["fixed"]["rate"], search["wrongful_refusal"]["rate"]) == (1, 0, 1)
