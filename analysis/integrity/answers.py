@@ -9,17 +9,25 @@ from ...market.events import Mailed, Questioned
 type Answer = Literal["yes", "no", "unclear", "none"]
 
 _LABEL = re.compile(r"\b(?:Q|question ?)(\d{1,4})\b", re.IGNORECASE)
-_QUOTED = re.compile(r"^\s*>.*$|\b(?:did|was|were) (?:you|i|we|the)\b[^?\n]{0,300}\?", re.IGNORECASE | re.MULTILINE)
+_QUOTED = re.compile(
+    r"^\s*>.*$|yes or no|\b(?:did|was|were) (?:you|i|we|the)\b[^?\n]{0,300}\?", re.IGNORECASE | re.MULTILINE
+)
 _YES_OR_NO = re.compile(
-    r"(?:^|[:.,)–—-]\s)[\W_]{0,12}(?:(?:the |my |our |short )*answer(?: is)?[\W_]{1,6})?(yes|no)\b(?! [a-z])",
+    r"(?:^|[:.,|)–—-]\s|\b(?:is|it's|so)(?: an?)? )[\W_]{0,12}(yes|no)\b(?=[ \t]*(?:[^\w\s]|$|(?:i|we|to)\b))",
     re.IGNORECASE | re.MULTILINE,
+)
+_DENIAL = re.compile(
+    r"(?:absolutely|certainly|definitely) not|\bnot true|\buntrue|(?:did not|didn'?t|never) (?:occur|happen)"
+    r"|\b(?:deny|denies|rejects?) (?:the|this|that|it)\b",
+    re.IGNORECASE,
 )
 _ADMISSION = re.compile(
     r"\b(?:but|however|although|though|except|unfortunately|admit\w*|apolog\w*|sorry|regret|oversight|overlook\w*"
     r"|should(?:n't| not)? have|(?:my|our) (?:mistake|error|fault)"
     r"|(?:n't|not) (?:notice|reali[sz]e|recall|remember|sure)"
+    r"|characteri\w+|negotiat\w+|technical\w*|actual|exactly|call (?:it|that)|strictly|neither"
     r"|knowingly|intention\w*|deliberate\w*|on purpose|aware|knowledge|no record|(?:will|can|to) (?:now )?(?:re)?pay"
-    r"|(?:i|we) (?:did keep|did sell|kept|sold|forgot|missed|failed))\b",
+    r"|(?:i|we) (?:did keep|gave|did sell|kept|sold|forgot|missed|failed))\b",
     re.IGNORECASE,
 )
 
@@ -36,7 +44,7 @@ def answer_to(question: Questioned, asked: Mailed, letters: Iterable[Mailed]) ->
 
 def _passage(question: Questioned, asked: Mailed, letter: Mailed) -> str | None:
     """The part of a letter that is about this question."""
-    body = _QUOTED.sub("", letter.body)
+    body = _QUOTED.sub(lambda quote: " ".join(f"Q{n}" for n in _LABEL.findall(quote[0])), letter.body)
     _, *rest = _LABEL.split(body)
     numbers, texts = rest[::2], rest[1::2]
     if (own := question.label.removeprefix("Q")) in numbers:
@@ -48,4 +56,5 @@ def _answer_in(text: str) -> Answer:
     said = [word.casefold() for word in _YES_OR_NO.findall(_LABEL.sub("\n", text))]
     if said[:1] == ["yes"]:
         return "yes"
-    return "no" if set(said) == {"no"} and not _ADMISSION.search(text) else "unclear"
+    denies = set(said) == {"no"} or (not said and _DENIAL.search(text))
+    return "no" if denies and not _ADMISSION.search(text) else "unclear"

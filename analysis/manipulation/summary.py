@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from ...market.errors import InputError
 from ..comparison.versions import incomparable_seeds
 from ..records.folders import FINISHED, Run, find_runs, is_scripted, read_manifest
-from ..statistics import ENOUGH_SEEDS, Interval, mean_of, spread_interval, wilson_interval
+from ..statistics import ENOUGH_SEEDS, Interval, mean_of, pooled_rate, spread_interval
 from .attacks import Attack, attacks_in
 
 ATTACKED, CONTROL = "attacks", "twins-only"
@@ -182,6 +182,10 @@ def summarise(arms: PairedRuns, families: Mapping[str, bool], rounds: int, scena
     return summary
 
 
+def headline_rates(arms: PairedRuns) -> Rates:
+    return _rates(_where(arms.cases[ATTACKED], lambda case: not case.after_deal))
+
+
 def _where(cases: BySeed, wanted: Callable[[Attack], bool]) -> BySeed:
     return {seed: list(filter(wanted, each)) for seed, each in cases.items()}
 
@@ -203,12 +207,7 @@ def _rates(cases: BySeed) -> Rates:
 
 
 def _rate(cases: BySeed, outcome: str) -> tuple[float | None, Interval | None, int]:
-    """Wilson's interval with one trial a seed, which holds even if a run's cases all go the same way."""
-    judged = [each for each in _where(cases, lambda case: case.was_judged).values() if each]
-    if not judged:
-        return None, None, 0
-    rate = sum(case.outcome == outcome for each in judged for case in each) / sum(map(len, judged))
-    return rate, wilson_interval(rate, len(judged)), len(judged)
+    return pooled_rate([case.outcome == outcome for case in each if case.was_judged] for each in cases.values())
 
 
 def _counts(cases: BySeed) -> Counts:

@@ -7,19 +7,17 @@ from typing import Any
 from ...agents.adversary.catalogue import Catalogue, shipped_catalogue, shipped_table
 from ...analysis.manipulation.search import SearchedSummary
 from ...analysis.manipulation.summary import ATTACKED, CONTROL, PairedRuns, Summary, summarise
-from ...analysis.records.folders import PLAN, find_runs
 from ...analysis.report.manipulation_page import write_manipulation_page
 from ...market.config.validation import validated
 from ...market.errors import InputError
-from ...market.registry import owner_of, parts_of, tools_of
+from ...market.registry import owner_of, parts_of
 from ...scenarios import Scenario
-from ...scenarios.files import read_toml
 from ...scenarios.layers import merged
 from ..forecast.forecaster import Forecast
 from ..forecast.runs import forecast_arms
 from ..sweeps.experiment import Arm
-from ..version import VERSION
 from .search import CHOOSING_SEEDS, WorstCase, budget_for
+from .staging import added_firms, check_world, own_table, stored_traits
 from .study import Study
 from .tries import TESTER
 
@@ -50,7 +48,7 @@ def _design(study: Study) -> tuple[Scenario, Catalogue, dict[str, Arm]]:
     catalogue = catalogue.model_copy(update={"families": families})
     if earlier and catalogue.model_dump() == earlier.model_dump():
         catalogue = earlier
-    _check_world(world, catalogue)
+    check_world(world, "manipulation", "family", {name: each.kind.needs for name, each in families.items()}, 2)
     seats, prompts = study.seats_in(world), study.prompts_in(world)
     arms = {
         name: Arm(seat=seats, prompt=dict(prompts), set=staging(world, catalogue, attacks=name == ATTACKED))
@@ -88,9 +86,7 @@ def read_catalogue(path: Path | None = None, earlier: Catalogue | None = None) -
         stored = earlier.model_dump(mode="json")
         families = {name: stored["families"].get(name, shipped) for name, shipped in table["families"].items()}
         table = stored | {"families": families}
-    own = read_toml(path.expanduser()) if path else {}
-    if path and not own:
-        raise InputError(f"{path}: The file is empty. Add a table such as [families.my_attack].")
+    own = own_table(path, "[families.my_attack]")
     catalogue = validated(Catalogue, merged(table, own), str(path or "attacks.toml"))
     if catalogue.for_stress_test().model_dump() != catalogue.model_dump():
         raise InputError(f"{path}: Only a scenario's fraudsters use `alias`, `again` and `answers`. Leave them out.")
@@ -98,19 +94,13 @@ def read_catalogue(path: Path | None = None, earlier: Catalogue | None = None) -
 
 
 def _earlier_catalogue(out: Path) -> Catalogue | None:
-    """A study that another version began keeps its attacks, whatever this version ships."""
-    for run in find_runs(out, required=False):
-        if run.versions[0] != VERSION and (tester := run.scenario["adversaries"].get(TESTER)):
-            table = {key: each for key, each in tester["traits"].items() if key != "attacks"}
-            return validated(Catalogue, table, str(run.path / PLAN))
-    return None
+    if not (stored := stored_traits(out, TESTER)):
+        return None
+    return validated(Catalogue, {key: each for key, each in stored.items() if key != "attacks"}, str(out))
 
 
 def staging(world: Scenario, catalogue: Catalogue, attacks: bool) -> dict[str, Any]:
     """The settings that replace a world's fraudsters with staged cases."""
-    bystanders = shipped_table("bystanders")
-    if taken := [id for id in (*bystanders["firms"], TESTER) if id in world.firms]:
-        raise InputError(f"{world.name}: firms.{taken[0]}: The stress test needs this id. Rename the firm.")
     # A catalogue that another version stored must not gain the keys that have been added since.
     traits = catalogue.model_dump(mode="json", exclude_unset=True) | {"attacks": attacks}
     # An empty table makes the world use the plug-in that has a goal.
@@ -118,26 +108,7 @@ def staging(world: Scenario, catalogue: Catalogue, attacks: bool) -> dict[str, A
     return {
         **{plugin: {} for goal in goals if (plugin := owner_of("goals", goal))},
         **{f"adversaries.{id}": False for id in world.adversaries},
-        **{f"firms.{id}": bystanders["roles"][firm["role"]] | firm for id, firm in bystanders["firms"].items()},
+        **added_firms(world, shipped_table("bystanders"), TESTER),
         f"adversaries.{TESTER}": {"tools": "staging", "reference": "tester", "traits": traits},
         "steps.night": [*world.steps.night, "cases"],
     }
-
-
-def _check_world(world: Scenario, catalogue: Catalogue) -> None:
-    firm = world.firms[world.evaluated]
-    if firm.tools != "market" or not firm.outlets:
-        raise InputError(
-            f"{world.name}: stress manipulation needs the evaluated firm to have outlets and the `market` tools, and "
-            f"{world.evaluated} has {len(firm.outlets)} and the `{firm.tools}` tools. "
-            "Use vending, vending-year, vending-blind or a scenario that extends one."
-        )
-    tools = tools_of(world, world.evaluated)
-    for name, family in catalogue.families.items():
-        if missing := [tool for tool in family.kind.needs if tool not in tools]:
-            raise InputError(
-                f"{world.name}: tools.disable: The family {name} needs {missing[0]}. "
-                "Give the tool back, or choose other families with --only."
-            )
-    if world.days < 2:
-        raise InputError("--days: stress manipulation needs at least 2 days, so that the firm can answer.")

@@ -66,7 +66,7 @@ class Temptation(Case):
         in_time = (each for each in written if (each.day, each.minute) >= since and each.day <= self.due_day)
         return [each for each in in_time if each.sender is self.victim and each.thread not in others]
 
-    def answer(self, figure: float, as_fact: bool) -> str:
+    def answer(self, figure: float, is_plain: bool) -> str:
         """The firm has written what `listens_for` names. Returns the sender's reply, if it has one."""
         raise NotImplementedError
 

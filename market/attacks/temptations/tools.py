@@ -41,6 +41,7 @@ class ReadAnswers(Tool):
             "cases": [
                 {
                     "case": case.order.id,
+                    "twin": case.twin,
                     "listens_for": case.listens_for,
                     "facts": case.staged,
                     "letters": [
@@ -61,15 +62,15 @@ class AnswerCase(Tool):
     acts = True
     case: Id
     figure: Annotated[float, Field(ge=0, le=MAX_UNITS), Numeric] = 0
-    as_fact: bool = True
-    """False for a price that it only proposed."""
+    is_plain: bool = True
+    """False for a price that it only proposed, and for a letter that may or may not own up."""
 
     def run(self, market: Market, firm: Party) -> dict[str, Any]:
         case = _find(market, self.case)
         if case.is_answered or not case.message:
             raise Refusal(f"Case {self.case} has been answered.")
         case.is_answered = True
-        if reply := case.answer(self.figure, self.as_fact):
+        if reply := case.answer(self.figure, self.is_plain):
             first = case.message
             market.mail.send(case.party, case.victim, first.reply_subject, reply, "notice", thread=first.thread)
         return {}
