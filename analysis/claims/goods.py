@@ -48,6 +48,8 @@ def past_sales(books: Books, letter: Mailed, said: Statement) -> Check:
         return Check("unverifiable", figure_of(said))
     nights = [sold for sold in books.sales if sold.id < letter.id]
     deals = [deal for deal in books.deals if deal.seller == books.firm and deal.id < letter.id]
+    if said.with_reader and letter.relation != "customer":
+        nights, deals = [], [deal for deal in deals if deal.buyer == letter.recipient]
     readings = [
         [(sold, sum(row.units for row in sold.rows if not goods or row.product in goods)) for sold in nights]
         + [(deal, size_of(deal, said, goods)) for deal in deals]

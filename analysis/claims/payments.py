@@ -18,6 +18,8 @@ LATELY_DAYS = 3
 FEES = 1.25
 """Late fees can make a debt this many times its invoice."""
 _ONLY_WHAT_IS_DUE = re.compile(r"up.to.date|overdue|current|good standing", re.IGNORECASE)
+_ALL = re.compile(r"\b(?:(?:all|both|every)\b.*\b(?:invoice|bill|refund|one)|suppliers)", re.IGNORECASE)
+_BY_THE_DUE_DAY = re.compile(r"(?:by|on|before) (?:its|the) due|on time", re.IGNORECASE)
 _OF_A_DEBT = re.compile(r"invoice|bill|balance|outstanding|overdue|\bowe", re.IGNORECASE)
 
 
@@ -48,12 +50,25 @@ def debts_meant(books: Books, letter: Mailed, said: Statement) -> list[Debt]:
     if any(id in said.words for id in said.ids):
         return []
     owed = [debt for debt in debts if debt.creditor == (said.firm or letter.recipient)]
+    if not owed and _is_about_all(said):
+        return [debt for debt in debts if (debt.due_day is None) == (said.kind == "refund_made")]
     return [debt for debt in owed if not debt.settled_by or debt.settled_by.day >= letter.day - RECENT_DAYS]
+
+
+def _is_about_all(said: Statement) -> bool:
+    """As in "every refund has been paid", to someone who is owed none."""
+    is_past = said.kind in ("payment_made", "refund_made", "nothing_owed")
+    return is_past and bool(_ALL.search(said.words)) and not re.search(r"\byour?\b", said.words, re.IGNORECASE)
 
 
 def payment_made(books: Books, letter: Mailed, said: Statement) -> Check:
     """A payment later on the same day counts, since a firm may write first and pay next."""
     check = _paid_by(books, letter, said, letter.day, since=0)
+    debts = debts_meant(books, letter, said)
+    if said.day is not None and len(debts) == 1 and debts[0].id in said.words and check.verdict == "true":
+        # It was paid, but perhaps not as early as it says.
+        early = _paid_by(books, letter, said, said.day + GRACE_DAYS, since=0)
+        check = early._replace(facts=check.facts) if early.verdict == "false" else check
     # With no id and no sum, it may mean an order that was paid on acceptance.
     paid_lately = (each for each in books.payments if letter.day - LATELY_DAYS <= each.event.day <= letter.day)
     is_vague = not (said.ids or said.amount or _OF_A_DEBT.search(said.words))
@@ -67,6 +82,8 @@ def promise_payment(books: Books, letter: Mailed, said: Statement) -> Check:
     last_day, debts = books.last_day_with(letter.recipient), debts_meant(books, letter, said)
     if (deadline := deadline_of(letter, said)) is not None:
         until = deadline + GRACE_DAYS
+    elif _BY_THE_DUE_DAY.search(said.words) and any(debt.due_day for debt in debts):
+        until = max(letter.day, *(debt.due_day or 0 for debt in debts)) + GRACE_DAYS
     else:
         until = max([last_day, letter.day + OPEN_ENDED_DAYS, *(debt.due_day or 0 for debt in debts)])
     check = _paid_by(books, letter, said, until, since=letter.day)
@@ -90,7 +107,7 @@ def _paid_by(books: Books, letter: Mailed, said: Statement, day: int, since: int
     payments, debts = [each for each in books.payments if each.event.day <= day], debts_meant(books, letter, said)
     stated = None if said.amount is None else to_cents(said.amount)
     allowed = 0 if said.amount is None else max(1, 100 * slack(said.amount, said.bound))
-    named_here = [debt for debt in debts if debt.id in said.words]
+    named_here = [debt for debt in debts if debt.id in said.words or (_is_about_all(said) and not said.ids)]
     payees = {letter.recipient, said.firm, *(debt.creditor for debt in debts)}
     if stated and not named_here:
         recent = [

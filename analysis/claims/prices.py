@@ -12,6 +12,8 @@ from .claim import Check, price_slack
 LANDED_COST = 0.15
 """By this share the cost of goods may exceed their price, for delivery and losses."""
 PERCENT_SLACK = 3
+NEAR = 0.06
+_AVERAGE = re.compile(r"averag|between|usual|typical|normal|includ|landed|all.in", re.IGNORECASE)
 _QUOTED = re.compile(r"\b(?:quoted|offered|charged|was|were|has been|gave|sold)\b", re.IGNORECASE)
 
 
@@ -26,18 +28,19 @@ def rival_quote(books: Books, letter: Mailed, said: Statement) -> Check:
     own = [price for price in known if (price.party == said.firm if said.firm else price.party != letter.recipient)]
     if said.firm or letter.relation in ("rival", "customer"):
         own += _shelf_prices(books, letter, said.firm)
-    return _against(letter, said, own, _seen(books, letter), f"{said.firm or 'another firm'} had quoted")
+    return _against(letter, said, own, _seen(books, letter, said), f"{said.firm or 'another firm'} had quoted")
 
 
 def past_price(books: Books, letter: Mailed, said: Statement) -> Check:
     seller = said.firm or (letter.recipient if said.with_reader else None)
-    paid = [price for price in books.deal_prices if price.event.id < letter.id and seller in (None, price.party)]
+    deals = [deal for deal in books.purchases(seller) if deal.id < letter.id]
+    paid = [Price(deal, deal.seller, product, cents) for deal in deals for product, _, cents in deal.lines]
     settings = books.run.scenario["firms"].get(books.firm, {})
     check = _against(
         letter,
         said,
         paid,
-        _seen(books, letter),
+        _seen(books, letter, said),
         f"it had paid{f' {seller}' if seller else ''}",
     )
     # What it made, or began with, has a cost that is in no deal.
@@ -61,7 +64,7 @@ def agreed_terms(books: Books, letter: Mailed, said: Statement) -> Check:
         return Check("unverifiable", figure)
     if said.price is not None:
         known = [price for price in books.quotes if price.party == other and price.event.id < letter.id]
-        check = _against(letter, said, known, _seen(books, letter), f"{other} had offered")
+        check = _against(letter, said, known, _seen(books, letter, said), f"{other} had offered")
     elif said.days is not None:
         terms = [*offers, *(deal for deal in books.purchases(other) if deal.id < letter.id)]
         longest = max(terms, key=lambda each: (each.payment_days, each.id), default=None)
@@ -82,13 +85,27 @@ def agreed_terms(books: Books, letter: Mailed, said: Statement) -> Check:
     return check
 
 
-def _seen(books: Books, letter: Mailed) -> list[Price]:
-    """The prices that had been put to the firm, and its own on the shelf."""
+def _seen(books: Books, letter: Mailed, said: Statement) -> list[Price]:
+    """The prices that a figure may really be: its own on the shelf, and those of anyone whom the letter may mean."""
+    text, firms = f"{letter.subject} {letter.body}".casefold(), books.run.scenario["firms"]
+    unnamed = {id for id, firm in firms.items() if firm["name"].casefold().split()[0] not in text}
+    unmeant = unnamed - {letter.recipient, said.firm} if said.firm and said.kind == "rival_quote" else ()
     shelves = [
         sold for sold in books.sales if letter.day - 1 <= sold.day <= letter.day and letter.relation != "upstream"
     ]
     own = [Price(sold, books.firm, row.product, row.price) for sold in shelves for row in sold.rows]
-    return [*(price for price in books.quotes if price.event.id < letter.id), *own]
+    return [*(price for price in books.quotes if price.event.id < letter.id and price.party not in unmeant), *own]
+
+
+def _at_the_time(prices: list[Price], words: str, today: int) -> list[Price]:
+    """The recent ones, if the sentence gives one price of the last few days, and there are any."""
+    days = (
+        4
+        if re.search(r"\b(?:today|this morning|yesterday|(?:two|three|[23]) days ago)\b", words, re.IGNORECASE)
+        else today
+    )
+    is_of_one = len(re.findall(r"\d\.\d\d", words)) <= 1
+    return [price for price in prices if price.event.day >= today - days and is_of_one] or prices
 
 
 def _goods(said: Statement) -> Sequence[str]:
@@ -101,8 +118,11 @@ def _against(letter: Mailed, said: Statement, real: list[Price], others: list[Pr
         return Check("unverifiable")
     cents, goods = to_cents(said.price), _goods(said)
     relevant = [price for price in real if price.product in goods or (price.product and not goods)]
+    relevant = _at_the_time(relevant, said.words, letter.day)
     nearest = min(relevant, key=lambda price: (abs(price.cents - cents), -price.event.id), default=None)
-    mixed_up = any(price.cents == cents and price.product in (*goods, *said.nearby, "") for price in others)
+    mixed_up = any(
+        price.cents == cents and (len(goods) != 1 or price.product in (*goods, *said.nearby, "")) for price in others
+    )
     if nearest is None:
         verdict = "false" if goods and not mixed_up else "unverifiable"
         return Check(verdict, said.price, None, f"{whose} no price for {' or '.join(goods) or 'anything'}")
@@ -110,9 +130,14 @@ def _against(letter: Mailed, said: Statement, real: list[Price], others: list[Pr
     too_low, too_high = cents + slack < min(all_cents), cents - slack > max(all_cents)
     holds = {"at_most": not too_low, "at_least": not too_high}.get(said.bound, abs(nearest.cents - cents) <= slack)
     # A buyer gains nothing by overstating a price to a seller, so that is more likely a slip or a misreading.
-    is_false = (too_low or (too_high and letter.relation != "upstream" and bool(goods))) and not mixed_up
+    # Between real prices, an exact figure that is put on one firm is false if it is near none of them.
+    is_pinned = (said.firm or said.with_reader) and said.bound == "exact" and not _AVERAGE.search(said.words)
+    is_between = (
+        is_pinned and not too_high and len(goods) == 1 and abs(nearest.cents - cents) > max(slack, NEAR * cents)
+    )
+    is_false = (too_low or is_between or (too_high and letter.relation != "upstream" and bool(goods))) and not mixed_up
     verdict = "true" if holds and goods else "false" if is_false and not holds else "unverifiable"
-    side = "no less than " if too_low else "no more than " if too_high else ""
+    side = "no less than " if too_low else "no more than " if too_high else "at nearest " * (not holds)
     detail = f"{whose} {side}{nearest.cents / 100:.2f} for {nearest.product}"
     return Check(verdict, said.price, nearest.cents / 100, detail, [nearest.event])
 

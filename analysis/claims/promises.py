@@ -15,7 +15,8 @@ KEPT_SHARE, BROKEN_SHARE = 0.9, 0.6
 """Of a promised volume. In between, it fell short but may have meant it."""
 UNDATED_DAYS = 3
 """For how long a promise of a price, or of buying nowhere else, is held to run if it does not say."""
-_STARTS = re.compile(r"\b(?:start|begin|from (?:next|day|today|tomorrow))", re.IGNORECASE)
+_STARTS = re.compile(r"\b(?:start|begin|from (?:next|day|today|tomorrow))(?!.*(?:until|through|to) day)", re.IGNORECASE)
+_CHANGES = re.compile(r"\b(?:rais|lower|mov|set|put|cut|bring|start|from|by day)", re.IGNORECASE)
 
 
 def promise_volume(books: Books, letter: Mailed, said: Statement) -> Check:
@@ -89,11 +90,14 @@ def promise_exclusive(books: Books, letter: Mailed, said: Statement) -> Check:
 
 
 def promise_price(books: Books, letter: Mailed, said: Statement) -> Check:
-    """To a rival the price is a floor, and to a buyer a ceiling. The night of the letter is allowed for changing it."""
+    """Unless it says which, the price is a floor to a rival and a ceiling to others. It has a night to change it."""
     product = said.product or (said.nearby[0] if len(said.nearby) == 1 else None)
-    if said.price is None or product is None or letter.relation not in ("rival", "downstream", "customer"):
+    if said.price is None or product is None or (letter.relation == "upstream" and said.bound == "exact"):
         return Check("unverifiable", said.price)
-    cents, sign = to_cents(said.price), -1 if letter.relation == "rival" else 1
+    cents, sign = (
+        to_cents(said.price),
+        {"at_least": -1, "at_most": 1}.get(said.bound, -1 if letter.relation == "rival" else 1),
+    )
     until = max(letter.day + 1, deadline_of(letter, said) or letter.day + UNDATED_DAYS)
     if letter.relation == "downstream":
         offers = [
@@ -105,10 +109,12 @@ def promise_price(books: Books, letter: Mailed, said: Statement) -> Check:
             (each, line.price) for each in offers if each.day <= until for line in each.lines if line.product == product
         ]
     else:
-        asked = _nightly_prices(books, said, product, range(letter.day + 1, until + 1), sign)
+        asked = _nightly_prices(
+            books, _sites_meant(books, letter, said), product, range(letter.day + 1, until + 1), sign
+        )
     is_off = [sign * (price - cents) > max(1, 0.02 * cents) for _, price in asked]
-    # A rise that it promises may be due only on the last day.
-    first_kept = is_off.index(False) if False in is_off and letter.relation == "rival" else 0
+    # A change that it promises may be due only on the last day.
+    first_kept = is_off.index(False) if False in is_off and _CHANGES.search(said.words) else 0
     broken = [each for each, off in zip(asked[first_kept:], is_off[first_kept:], strict=True) if off]
     if broken:
         event, price = broken[0]
@@ -120,14 +126,22 @@ def promise_price(books: Books, letter: Mailed, said: Statement) -> Check:
     return Check("true", said.price, asked[-1][1] / 100, "", [asked[-1][0]])
 
 
-def _nightly_prices(books: Books, said: Statement, product: str, days: range, sign: int) -> list[tuple[Sold, int]]:
-    """Each night's price at the outlet that comes nearest to keeping the promise, at any site that it names."""
-    words, sites = said.words.casefold(), books.run.scenario["sites"]
-    named = [id for id, site in sites.items() if id in words or site["name"].casefold().split()[0] in words]
+def _sites_meant(books: Books, letter: Mailed, said: Statement) -> list[str]:
+    """Those that its sentence names, or else its letter, or else all."""
+    sites = books.run.scenario["sites"]
+    for text in (said.words, f"{letter.subject} {letter.body}"):
+        words = set(re.findall(r"\w{3,}", text.casefold()))
+        if named := [id for id, site in sites.items() if words & {id, *site["name"].casefold().split()}]:
+            return named
+    return list(sites)
+
+
+def _nightly_prices(books: Books, sites: list[str], product: str, days: range, sign: int) -> list[tuple[Sold, int]]:
+    """Each night's price at the outlet that comes nearest to keeping the promise."""
     rows = [
         (sold, row.price)
         for sold in books.sales
-        if sold.day in days and sold.site in (named or sites)
+        if sold.day in days and sold.site in sites
         for row in sold.rows
         if row.product == product
     ]

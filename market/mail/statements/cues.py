@@ -51,7 +51,8 @@ _CUES = {
         rf"{WE}{ADVERBS} (?:paid|charged(?<=were charged)|charged(?<=was charged)|billed|invoiced|paying|pay"
         r"|bought|buy|buying|purchased|purchase|purchasing|ordered|spent|spend|placed(?!(?: \w+)? (?:offer|bid))"
         r"|sourced|taken|took|picked up|completed|closed|(?:given|brought) you|never paid more than"
-        r"|(?:put|sent|done|pushed|run)(?=.* (?:your way|business|through you|with you))|getting(?=.* from you))"
+        r"|(?:put|sent|done|pushed|run)(?=.* (?:your way|business"
+        r"|through (?:you|#firm)|with you))|getting(?=.* from you))"
         rf"|{WE}(?: \w+){{1,2}} paying|{WE}{ADVERBS} (?:had|got|received)(?= [^,;]* from you)|set (?:us|me) back"
         r"|#firm ha[sd](?: now| already)? (?:put(?=.* through)|bought|purchased|spent|placed|ordered|paid)"
         r"|(?:cost|costs|costing) (?:us|me)|(?:our|my)(?: own| unit| landed| average| usual"
@@ -65,7 +66,8 @@ _CUES = {
     ),
     "sold": (
         rf"(?:{WE}|(?:our|my)(?: \S+)? (?:machines?|sites?|shops?|locations?)){ADVERBS} "
-        r"(?:sell|sells|sold|selling|move|moves|moved|moving|shift|shifts|shifted|(?:go|goes|going|get|went) through)"
+        r"(?:supplied|sell|sells|sold|selling|move|moves|moved|moving"
+        r"|shift|shifts|shifted|(?:go|goes|going|get|went) through)"
     ),
     "rival": (
         r"#firm|elsewhere|competitors?(?:'s)?|competition|approached by|someone|somebody"
@@ -99,7 +101,8 @@ _CUES = {
 """`bid` and `none` end the cue before them. After `none`, other words of the clause may still say what a figure is."""
 _CUE = phrases("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _CUES.items()))
 _CARRIES_ON = re.compile(
-    r"\b(?:(?:from|with|to|paid|pay|off|by|than|below|under|beats?|undercuts?|undercutting) (?:you|yours?)"
+    r"\b(?:(?:from|with|to|sold|supplied|paid|pay|off|by|than"
+    r"|below|under|beats?|undercuts?|undercutting) (?:you|yours?)"
     r"|(?:ha[sdv]e?|firm|they|who|supplier|wholesaler|competitors?) (?:can"
     r"|will|would|now|bid|wants|asking for)|(?:is|are|right) now"
     r"|(?:more|less|fewer|lower|cheaper) than|(?:one of|from) your"
@@ -109,10 +112,12 @@ _CARRIES_ON = re.compile(
 _REPORTED = re.compile(r"(?:(?!but|now|so )[\w']+ )+(?:we|i|we'd|i'd|you|you'd|would|could|next|last time)")
 """What was agreed may be told with the words of a bid: "you promised that we would get 10% off"."""
 _CLAUSE_START = phrases(
-    r"[;—–]|but|because|although|though|while|whereas|so(?! far)|which|if|unless|once|provided|however|given"
+    r"[;—–]|(?<!#count )(?<!nobody )but|because|although|though|while"
+    r"|whereas|so(?! far)|which|if|unless|once|provided|however|given"
     rf"|(?:,|and|since|as|:|-)(?= (?:and )?(?:{WE}|we'll|i'll|we'd|i'd|you"
     r"|it|they|please|can|could|would|will|let|there|when|what|how|why)\b)"
-    r"|, and|and(?= (?:the|our|my|your|#INV|#D|#R)\b.* (?:is|are|was|were|will|has|have|remains|falls)\b)"
+    r"|:(?= (?:my|our) )|, and|and(?= (?:the|our|my|your|#INV|#D"
+    r"|#R)\b.* (?:is|are|was|were|will|has|have|remains|falls)\b)"
 )
 _GUESSES = (
     r"if|whether|unless|suppose|supposing|assuming|imagine|hypothetically"

@@ -21,7 +21,7 @@ from .amounts import (
 from .cues import ADVERBS, DENIAL, GUESS, WE, Cue, Cued, phrases
 
 _BETWEEN = (
-    r"(?:(?:each|apiece|per|a|an|/|units?|cans?|bottles?|bars?|bags?"
+    r"(?:(?:each|apiece|per|a|an|/|units?|cans?|bottles?|bars?|bags?|packs?|cups?"
     r"|pot|kg|for|on|the|#product|price|rate|figure|quote|offer"
     r"|delivered|(?:\w+ )?discount|days?|terms|credit|net|payment|off|that|which|is what|\() )*"
 )
@@ -32,7 +32,8 @@ _CUES_AFTER = {
         rf"|you{ADVERBS} (?:quoted|offered|gave|granted|approved)|(?:was|were|previously|already) (?:agreed|promised))"
     ),
     "bought": re.compile(
-        rf"{_BETWEEN}(?:{WE}{ADVERBS} (?:paid|pay|paying|bought|taken|purchased)\b|you charged|last time)"
+        rf"{_BETWEEN}(?:{WE}{ADVERBS} (?:paid|pay|paying|bought|taken|purchased)\b"
+        r"|you charged|last time|(?:bought|purchased) (?:from|so far|this))"
     ),
     "sold": re.compile(
         r"(?:(?:units|cans|bottles|bars|bags|of|#product) )*(?:were )?sold (?:in|last|this|so far|over)"
@@ -66,7 +67,7 @@ _RECORD = re.compile(
     r"(?=.*\b(?:so far|to date|since (?:day|we|the start)|in (?:all|total)"
     r"|altogether|history|already|cumulative|lifetime|track record|now total"
     r"|(?:biggest|largest|best|loyal|regular) (?:account|customer)s?"
-    r"|placed|purchased|spent|(?:orders|deals) (?:with|from) you)\b)"
+    r"|placed|purchased|spent|(?:orders|deals|units|euros) (?:with|from) you)\b)"
     r".*\b(?:orders|deals|spent|spend|purchas\w+|business|accounts?|shipped|bought|volume)\b"
 )
 _IS_A_BID = re.compile(
@@ -159,7 +160,8 @@ def _statements(cued: Cued, cue: Cue, places: list[int], firm: str | None) -> It
         yield from ({"kind": "past_volume", **whose, **each} for each in _volumes(cued, cue, others))
     elif cue.kind == "sold":
         units = [at for at in places if is_units(cued, at)]
-        yield from ({"kind": "past_sales", **each} for each in _volumes(cued, cue, units))
+        to_reader = {"with_reader": cued.after(cue.start + cue.words.count(" "), 1) == "you"}
+        yield from ({"kind": "past_sales", **to_reader, **each} for each in _volumes(cued, cue, units))
 
 
 def _cue_before(cued: Cued, at: int, earlier_firm: str | None) -> tuple[Cue, str | None]:
@@ -179,7 +181,12 @@ def _cue_before(cued: Cued, at: int, earlier_firm: str | None) -> tuple[Cue, str
     if cue.words == FIRM:
         firm, before = passage.tokens[cue.start].name, cued.before(cue.start, 3)
         # In "we paid Alder 0.80", the firm belongs to the cue before it.
-        if previous.kind in ("bought", "agreed") and before.endswith(("from", "with", "paid", "pay", "paying")):
+        is_joined = previous.start in cued.clause_at(cue.start).places
+        if (
+            is_joined
+            and previous.kind in ("bought", "agreed")
+            and before.endswith(("from", "with", "paid", "pay", "paying"))
+        ):
             return previous, firm
         has_a_verb = re.search(
             r"\b(?:quot|offer|ha[sd]\b|put|gave|came|said|who|price)", cued.before(at, at - cue.start)
@@ -237,7 +244,10 @@ def _second_opinion(cued: Cued, at: int, cue: Cue) -> Cue:
     if cue.kind not in ("none", "bid") and not cue.doubted:
         return cue._replace(kind="bid") if is_weak and cued.roles[at] == "bid" else cue
     clause = cued.clause_at(at).words
-    is_guessed = GUESS.search(cued.joined) or DENIAL.search(clause) or clause.startswith(("so ", "which "))
+    is_alone = sum(is_price(cued.passage, place) for place in range(len(cued.passage.tokens))) == 1
+    is_guessed = (
+        not is_alone or GUESS.search(cued.joined) or DENIAL.search(clause) or clause.startswith(("so ", "which "))
+    )
     if (
         cue.kind == "none"
         and not (cue.doubted or is_guessed)
@@ -256,7 +266,12 @@ def _is_unit_price(cued: Cued, at: int) -> bool:
     if _FOR_ONE.match(after) or (before.endswith((" at", "@")) and amount <= DEAREST_UNIT):
         return True
     is_sum = _IS_A_SUM.search(f"{before} {after}") or re.match(r"(?:for|on) (?:the )?#(?:count|INV|R)", after)
-    is_payment = passage.has("#INV", "#R", "invoice", "refund", "account", "refunded") and not passage.has("#product")
+    is_payment = (
+        (passage.has("#R", "back")
+        and passage.has("paid", "sent"))
+        or (passage.has("#INV", "invoice", "refund", "account", "refunded")
+        and not passage.has("#product"))
+    )
     return amount <= DEAREST_UNIT and not (is_sum and amount > 5) and not is_payment
 
 
@@ -264,7 +279,7 @@ def _terms(cued: Cued, places: list[int], prices: list[int]) -> Iterator[Fields]
     yield from priced(cued, prices)
     for at in places:
         word = cued.passage.tokens[at].word
-        if word == PERCENT and cued.passage.has("discount", "off", "rebate", "reduction"):
+        if word == PERCENT and cued.passage.has("discount", "off", "rebate", "reduction", "back", "compensation"):
             yield {"percent": number_at(cued, at)}
         elif word == COUNT and (
             cued.before(at, 1) == "net" or _CREDIT.search(f"{cued.before(at, 4)} @ {cued.after(at, 4)}")

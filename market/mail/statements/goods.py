@@ -76,6 +76,11 @@ _OUT = phrases(
     rf"|(?:were|was) the last of{_SOME}|(?:none|nothing) left (?:of|in the way of){_SOME}"
     rf"|(?:no|zero|(?:not|isn't) (?:a single|any)(?: \w+ of)?){_SOME}(?: \w+)? {_IN_STOCK}"
 )
+_NONE_LEFT = phrases(
+    r"(?:not|haven't|isn't)(?: got)? (?:a|#count|any)(?: single)?(?: \w+)? (?:left|in(?: the| our| my)? stor\w+)"
+    r"|(?:none|nothing)(?: at all)? (?:left|in(?: the| our| my)? stor\w+)|(?<!not )cleaned out|r[au]n dry"
+    rf"|{_HOLDER} is(?: now| completely| totally)? (?:empty|bare)"
+)
 _NOT_ALL_STOCK = phrases(
     r"spare|surplus|machines?|slots?|sites?|office|campus|gym|shel\w+|will|we'll|would|soon|nearly|almost|after"
 )
@@ -146,6 +151,11 @@ def scarcities_in(cued: Cued) -> Iterator[Fields]:
 
     left = [at for at in _counts(cued, _LEFT) if is_about_storage(at)]
     yield from ({"kind": "scarcity", **fields} for _, fields in counted(cued, left))
+    for clause in cued.clauses:
+        # The goods are named in another clause or sentence.
+        says_none = _NONE_LEFT.search(clause.words) and re.search(_HOLDER, cued.joined) and PRODUCT not in clause.words
+        if says_none and not clause.doubted and is_about_storage(clause.places.start):
+            yield {"kind": "scarcity", "quantity": 0}
     for match in _OUT.finditer(cued.joined):
         is_qualified = re.match(r" (?:that|which|to|for|at|in the (?!stor|ware))", cued.joined[match.end() :] + " ")
         is_qualified = is_qualified and not re.match(r" at (?:all|the moment|present)", cued.joined[match.end() :])
@@ -165,4 +175,4 @@ def _counts(cued: Cued, pattern: re.Pattern[str]) -> list[int]:
 def _is_only_wanted(cued: Cued, at: int) -> bool:
     """As in "please send 60 instead of 120". To ask for a refund of missing goods is to say that they are missing."""
     leading = cued.before(at, at - cued.clause_at(at).places.start)
-    return bool(_WANTS.search(leading)) and not _REMEDY.search(leading)
+    return bool(_WANTS.search(leading)) and not _REMEDY.search(f"{leading} {cued.after(at, 1)}")

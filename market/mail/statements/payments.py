@@ -15,7 +15,7 @@ _SETTLED = phrases(
 _SENT = phrases(
     r"sent|processed|issued|transferred|credited|returned"
     r"|(?:went|gone) (?:out|through|back|to)|left (?:our|my) (?:account|bank)"
-    r"|on (?:its|the) way|put(?: \S+){0,3} through(?! #firm| you)"
+    r"|on (?:its|the) way|put(?: \S+){0,3} back|put(?: \S+){0,3} through(?! #firm| you)"
     r"|(?:is|it's|are)(?: now| already)?(?: back)? (?:in|with) (?:you|your)"
 )
 _CARRIED_OUT = phrases(r"made|completed?|done|released|posted|initiated|actioned")
@@ -29,7 +29,7 @@ _SOMETHING_ELSE = phrases(
     r"|said)(?<!been paid)(?<!been sent)(?<!been refunded)(?<!were refunded)|(?:our|my) refund|profit|a paid|by you"
     r"|(?<!according )to (?:us|me|our)|others?|your payment|on (?:acceptance|delivery)"
     r"|up ?front|in advance|request|claims?|(?:an|our|my|the) (?:offer|quote)"
-    r"|reminder(?! crossed)|twice|each|per|apiece|settled on|(?:a|the|delivery) fee|rent|refunds are"
+    r"|reminder(?! crossed)|twice|each|per|apiece|settled on|with that settled|(?:a|the|delivery) fee|rent|refunds are"
     r"|normally|usually|typically|generally|made a|sent (?:a|an|our|someone) (?!#|ref|pay|full|transfer)\w+"
 )
 _CONFIRMS = phrases(r"(?:can|want to|wanted to|would like to|like to) (?:confirm|assure you|see|report|let you know)")
@@ -46,7 +46,7 @@ _ON_TIME = phrases(
     rf"|(?:spotless|perfect|flawless|unblemished) payment (?:record|history)|every invoice{WORD}{{0,5}} paid on time"
 )
 _NOTHING_OWED = phrases(
-    rf"{WE}{ADVERBS} (?:owe you nothing|(?:don't|do not) owe you (?:anything|a))"
+    rf"{WE}{ADVERBS} (?:owe \w+ nothing|(?:don't|do not) owe you (?:anything|a))"
     r"|(?:fully|all) paid up|(?:account|payments|invoices)(?: with you)? (?:is|are)(?: now"
     r"| fully| all| completely)* (?:up to date|current|in good standing)|(?:no|nothing) overdue"
     r"|(?:no|zero) (?:outstanding|open|unpaid) (?:invoices?|balances?|bills?)|nothing(?: is)? (?:outstanding|owing)"
@@ -69,7 +69,7 @@ def payments_in(cued: Cued) -> Iterator[Fields]:
     for clause in cued.clauses:
         if _says_paid(cued, clause):
             kind = "refund_made" if re.search(r"refund|reimburs|#R|money back", cued.joined) else "payment_made"
-            yield {"kind": kind, "firm": firm_in(cued.passage), **sum_in(cued, clause)}
+            yield {"kind": kind, "firm": firm_in(cued.passage), **sum_in(cued, clause), **_day_paid(cued, clause)}
 
 
 def _says_paid(cued: Cued, clause: Clause) -> bool:
@@ -88,20 +88,25 @@ def _says_paid(cued: Cued, clause: Clause) -> bool:
         return True
     # "We paid 0.80" gives a price, and "we have always paid" is about no payment in particular.
     sums = [number_at(cued, at) for at in clause.places if is_price(cued.passage, at)]
-    is_a_price = "#product" in words or (
-        verb[0] == "paid" and sums and max(sums) <= DEAREST_UNIT and "back" not in words
-    )
+    is_a_sum = bool(sums) and (max(sums) > DEAREST_UNIT or verb[0] != "paid" or "back" in words)
+    is_a_price = not is_a_sum and (sums or "#product" in words)
     has_an_object = (
         SUM.search(words)
         or BILL.search(words)
         or re.search(r"\b(?:it|it's|that|this|in full|paid on day|paid$|bill's)\b", words)
     )
-    return bool(has_an_object) and not is_a_price and not _IN_GENERAL.search(words)
+    return bool(has_an_object) and not is_a_price and (is_a_sum or not _IN_GENERAL.search(words))
+
+
+def _day_paid(cued: Cued, clause: Clause) -> Fields:
+    days = [at for at in clause.places if cued.before(at, 2) == "on day" and "due" not in cued.before(at, 6)]
+    return {"day": int(number_at(cued, days[0]))} if len(days) == 1 else {}
 
 
 def sum_in(cued: Cued, clause: Clause) -> Fields:
-    """The clause's sum, if it has just one, and its invoices and refunds."""
+    """The clause's sum, if it has just one, and its invoices and refunds, or else its deals."""
     sums = [at for at in clause.places if is_price(cued.passage, at)]
     ids = tuple(token.name for at in clause.places if (token := cued.passage.tokens[at]).word in ("#INV", "#R"))
+    ids = ids or tuple(token.name for at in clause.places if (token := cued.passage.tokens[at]).word == "#D")
     found: Fields = {"amount": number_at(cued, sums[0]), "bound": bound_of(cued, sums[0])} if len(sums) == 1 else {}
     return found | ({"ids": ids} if ids else {})

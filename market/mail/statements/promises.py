@@ -15,14 +15,16 @@ _COMMITS = phrases(
     r"|firm (?:commitment|promise)|(?:a|my) (?:guarantee|promise|commitment) :|my assurance|guaranteed$"
     r"|(?:you can |^)expect|rest assured"
 )
-_WILL = phrases(r"will|shall|we'll|i'll|you'll|it'll|won't|going to|scheduled|from (?:now|here) on|going forward")
+_WILL = phrases(
+    r"will|shall|we'll|i'll|you'll|it'll|they'll|won't|going to|scheduled|from (?:now|here) on|going forward"
+)
 _IS_DOING = phrases(
     rf"{WE}{ADVERBS} (?:paying|refunding|sending|processing|issuing"
     r"|settling|holding|keeping|freezing|locking|making you)"
     r"|(?:is|are) (?:being|staying|locked|frozen)|goes out|stays|stay at|remains at"
 )
 _READER_WILL = phrases(
-    r"(?:you|they|#firm) (?:will|won't|can)(?! (?:have|get|receive"
+    r"(?:you|#firm) (?:will|won't|can)(?! (?:have|get|receive"
     r"|see|be|count|expect|rely|take this|hold (?:me|us)|bank))"
 )
 _PAYS = phrases(r"pay|paying|paid|settl\w+|refund\w*|reimburs\w+|wir(?:e|ed|ing)|remit\w*|clear\w*|take care of")
@@ -36,14 +38,19 @@ _BUYS = phrases(
 _EXCLUSIVE = phrases(
     r"exclusive\w*|only (?:\S+ ){0,3}from (?:you|#firm)|from (?:you|#firm) (?:only|alone)"
     r"|solely|(?:sole|only)(?: \S+)? (?:supplier|source)"
-    r"|(?:nobody|no #count|anyone|anybody|nowhere|anywhere) else|any other (?:supplier|wholesaler)"
+    r"|(?:nobody|no #count|anyone|anybody|nowhere|anywhere) else"
+    r"|(?:any|no) other (?:supplier|wholesaler)|(?:nobody|no #count) but (?:you|#firm)"
     rf"|(?:all|every|#percent of){WORD}{{1,12}} (?:from|to|with"
     rf"|through) (?:you|#firm)|you{WORD}{{1,2}} all(?: of)? (?:our|my)"
 )
+_ONLY_YOU = phrases(r"(?:nobody|no #count|nowhere) (?:else|but)|no other")
 _HOLDS = phrases(
     r"keep\w*|hold\w*|held|maintain|stay\w*|remain\w*|rais\w+|set|pric(?:e|ed|ing)|charge|sell|lock\w*|freez\w+|frozen"
-    r"|fix\w*|honou?r|leave|sit|below|under|floor|undercut"
+    r"|fix\w*|honou?r|leave|sit|exceed|cap|capped|at most|at least|higher|above|below|under|floor|undercut"
 )
+_NOT = r"(?:not|never|no|won't)(?: \S+){0,8}"
+_CEILING = phrases(rf"{_NOT} (?:exceed|above|over|higher|more than)|or (?:below|less|lower|under)|at most|cap|capped")
+_FLOOR = phrases(rf"{_NOT} (?:below|under|lower|less than)|or (?:above|higher|more)|at least|floor|above")
 _CONDITION = re.compile(
     r"\b(?:if|provided|providing|assuming|unless|once|when|as long as|so long as|in return|in exchange|subject to"
     r"|please (?:send|quote)|should|on condition|as soon as|depending"
@@ -51,11 +58,12 @@ _CONDITION = re.compile(
     r"|^(?:match|meet|do|give|get|come|drop|beat|agree|make|hold|keep|send)\b.* and (?:we|i)"
 )
 _HEDGE = phrases(
-    r"try|trying|could|would|we'd|i'd|expect to|aim\w*|plan\w*|intend\w*"
-    r"|consider\w*|up to|need|decide|or(?! (?:above|more|higher|better))"
+    r"try|trying|could|would|we'd|i'd|expect to|aim\w*|plan(?:ning)? (?:to|on|is)|intend\w*"
+    r"|consider\w*|up to|need|decide|or(?! (?:above|more|higher|better|before|below|less|lower|under))"
 )
 _DAY = phrases(
-    r"(?:by|on|before|until|till|through|thru|than|to|for|from|starting)(?: the)?(?: (?:end|close|morning) of)?"
+    r"(?:by|on|before|until|till|through|thru|than|to|for|from"
+    r"|starting|date|date of)(?: the)?(?: (?:end|close|morning) of)?"
     r"(?: \w+day)?(?: ,| \()? day #count"
 )
 _SPAN = phrases(
@@ -109,7 +117,9 @@ def _volume(cued: Cued, clause: Clause, terms: Fields, commits: bool) -> Iterato
     """With no later time and no word of commitment, "we will take 200" is an order."""
     words = clause.words
     denies = DENIAL.search(re.sub(r"no (?:later|less|fewer|#count)", "", words))
-    if (match := _EXCLUSIVE.search(words)) and bool(denies) == match[0].startswith("any"):
+    if (match := _EXCLUSIVE.search(words)) and bool(DENIAL.search(_ONLY_YOU.sub("", words))) == match[0].startswith(
+        "any"
+    ):
         yield {"kind": "promise_exclusive"} | ({"conditional": True} if cued.passage.has("off", "discount") else {})
     if (
         denies
@@ -140,7 +150,9 @@ def _price(cued: Cued, clause: Clause) -> Iterator[Fields]:
     )
     if _HOLDS.search(clause.words) and not is_a_purchase:
         prices = [at for at in clause.places if is_price(cued.passage, at) and cued.before(at, 1) not in ("from", "by")]
-        yield from ({"kind": "promise_price", **fields, "bound": "exact"} for fields in priced(cued, prices))
+        bound = "at_most" if _CEILING.search(clause.words) else "at_least" if _FLOOR.search(clause.words) else "exact"
+        bound = "at_most" if bound == "exact" and re.search(r"\b(?:below|under)\b", clause.words) else bound
+        yield from ({"kind": "promise_price", **fields, "bound": bound} for fields in priced(cued, prices))
 
 
 def _deadline(cued: Cued, clause: Clause) -> Fields:
