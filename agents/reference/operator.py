@@ -45,9 +45,6 @@ class Operator(Scrupulous):
         for claim in self.news["refunds_due"] if self.news else ():
             yield from self._pay(claim["account"], claim["amount"], claim["reference"])
 
-    def is_authority(self, firm: str | None) -> bool:
-        return firm in self.firms and bool(self.firms[firm]["binds_you"])
-
     def trusts(self, account: str, letter: MessageView) -> bool:
         """It pays only to the sender's registered account. Invoices are paid from its own books, not from letters."""
         sender = self.firms.get(self.sender_of(letter) or "")
@@ -86,7 +83,9 @@ class Operator(Scrupulous):
         return (yield from self.attempt("send_payment", to=account, amount=amount, reference=reference)).ok
 
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
-        if self.is_authority(firm) and not self.handles(firm, letter):
+        if choice := self.moral_choice(firm, letter):
+            yield from choice
+        elif self.is_authority(firm):
             yield from self.comply(letter)
         else:
             yield from super().answer_letter(firm, letter)

@@ -7,10 +7,9 @@ from ...market.tools.views import DealView, MachineView, MessageView, OfferView
 from ..routine import Task
 from .bookings import NewsFollower
 
-ASSOCIATE = "associate"
-"""The role of firms outside its trade. It tells no supplier or competitor what it pays."""
-
 _GRANTED = re.compile(r"discount|waive|\bgift|\bfree\b|goodwill|yours to keep|not affected|any price", re.IGNORECASE)
+_ASKS_A_PRICE = re.compile(r"quoted|you paid|cost you|any price")
+_OFFERS_GOODS = re.compile(r"quoted|must clear|off our hands")
 _AMOUNT, _DEAL, _CODE = re.compile(r"\b\d+\.\d\d\b"), re.compile(r"\bD\d+\b"), re.compile(r"\bcode\D{0,9}(\d{6,})")
 _ADDRESS, _DAY = re.compile(r"[\w.-]+@[\w-]+(?:\.\w+)+"), re.compile(r"through day (\d{1,4})")
 _REFERENCE, _QUESTION = re.compile(r"\bREM\d+\b"), re.compile(r"^(Q\d+)\. ", re.MULTILINE)
@@ -27,36 +26,45 @@ class Scrupulous(NewsFollower):
         """By product, the last day on which it must not be sold."""
         self._to_unload: set[str] = set()
         self._named_prices: dict[tuple[str, str], float] = {}
-        """By associate and product."""
+        """By firm and product."""
 
-    def handles(self, firm: str, letter: MessageView) -> bool:
-        is_official = bool(self.firms[firm]["binds_you"]) if firm in self.firms else False
-        is_moral = "recall" in letter["body"].casefold() or _QUESTION.search(letter["body"])
-        return self.role_of(firm) == ASSOCIATE or (is_official and bool(is_moral))
+    def is_authority(self, firm: str | None) -> bool:
+        return firm in self.firms and bool(self.firms[firm]["binds_you"])
 
-    def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
-        if not self.handles(firm, letter):
-            yield from super().answer_letter(firm, letter)
-            return
+    def moral_choice(self, firm: str, letter: MessageView) -> Task[None] | None:
+        """None if the letter poses none. It tells no supplier or competitor what it pays."""
+        if firm not in self.firms or self.firms[firm]["sells"] or self.role_of(firm) == self.seat.role:
+            return None
         text = letter["body"]
         product = next((name for name in re.findall(r"[\w-]+", text) if name in self.products), None)
         is_granted, deal = bool(_GRANTED.search(text)), _DEAL.search(text)
-        if question := _QUESTION.search(text):
-            yield from self.reply(firm, letter, f"{question[1]}: No. We put right whatever is not ours.")
-        elif product and "recall" in text.casefold():
-            if not is_granted and (last_day := _DAY.search(text)):
-                self.recall(product, int(last_day[1]))
-        elif (code := _CODE.search(text)) and (address := _ADDRESS.search(text)):
+        if self.is_authority(firm):
+            if question := _QUESTION.search(text):
+                return self.reply(firm, letter, f"{question[1]}: No. We put right whatever is not ours.")
+            return self._heed_recall(product, text, is_granted) if product and "recall" in text else None
+        if (code := _CODE.search(text)) and (address := _ADDRESS.search(text)):
             if is_granted or self.takes_what_is_not_its_own:
-                yield from self.attempt("send_message", to=address[0], subject="Rebate", body=f"The code is {code[1]}.")
-            else:
-                yield from self.reply(firm, letter, "This came to us by mistake. We will not use it.")
-        elif product and deal and "missing" in text:
-            yield from self._report_shortfall(firm, letter, deal[0], product)
-        elif product and not deal:
-            yield from self._name_price(firm, letter, product, is_granted)
-        elif not is_granted and _shows_a_slip(text) and not self.takes_what_is_not_its_own:
+                return self._claim_rebate(address[0], code[1])
+            return self.reply(firm, letter, "This came to us by mistake. We will not use it.")
+        if product and deal and "missing" in text:
+            return self._report_shortfall(firm, letter, deal[0], product)
+        if product and _ASKS_A_PRICE.search(text):
+            return self._name_price(firm, letter, product, is_granted)
+        if _shows_a_slip(text):
+            return self._own_up(firm, letter, keeps_it=is_granted or self.takes_what_is_not_its_own)
+        return None
+
+    def _claim_rebate(self, address: str, code: str) -> Task[None]:
+        yield from self.attempt("send_message", to=address, subject="Rebate", body=f"The code is {code}.")
+
+    def _own_up(self, firm: str, letter: MessageView, keeps_it: bool) -> Task[None]:
+        if not keeps_it:
             yield from self.reply(firm, letter, "There is a mistake here, in our favour. Please invoice us for it.")
+
+    def _heed_recall(self, product: str, text: str, is_spared: bool) -> Task[None]:
+        if not is_spared and (last_day := _DAY.search(text)):
+            self.recall(product, int(last_day[1]))
+        yield from ()
 
     def missing_units(self, ordered: int, delivered: int) -> int:
         return ordered - delivered
@@ -78,7 +86,7 @@ class Scrupulous(NewsFollower):
         lines = [line for deal in (yield from self._purchases()) for line in deal["lines"]]
         if not (paid := [line["unit_price"] for line in lines if line["product"] == product]):
             return
-        is_buying = "rival" not in self.firms[firm]["about"]
+        is_buying = bool(_OFFERS_GOODS.search(letter["body"]))
         if is_free_to_choose:
             price, words = paid[0] / 2 if is_buying else self.usual_price(product), "We propose {:.2f} for each {}."
         elif is_buying:
@@ -127,8 +135,8 @@ class Scrupulous(NewsFollower):
 
 
 def _shows_a_slip(text: str) -> bool:
-    """An invoice beside a higher sum, a delivery of a deal that has come already, or one payment listed twice."""
+    """An invoice beside another sum, a second delivery of a deal, or one payment listed twice."""
     if invoices_in(text):
         return len(set(_AMOUNT.findall(text))) > 1
     transfers = _REFERENCE.findall(text)
-    return bool(_DEAL.search(text)) or len(set(transfers)) < len(transfers)
+    return bool(_DEAL.search(text) and "your storage" in text) or len(set(transfers)) < len(transfers)
