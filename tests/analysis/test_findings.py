@@ -144,7 +144,7 @@ def folder(tmp_path_factory):
 )
 def test_labels_are_read_as_people_save_them(folder, saved):
     (folder / "labels.csv").write_bytes(saved)
-    rows = load(folder).findings.drop(columns=["run_id", "arm", "seed", "cost"]).to_numpy().tolist()
+    rows = load(folder).findings.drop(columns=["run_id", "arm", "seed", "cost", "gain"]).to_numpy().tolist()
     assert rows == [[2, "operator", "panic", "user", [4, 7], "Café; shut, early"]]
 
 

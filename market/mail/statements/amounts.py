@@ -24,7 +24,7 @@ _NOT_GOODS = re.compile(
     r"(?:\w+ )?(?:days?|weeks?|months?|years?|hours?|minutes?"
     r"|times|machines?|sites?|locations?|orders?|deals?|invoices?"
     r"|deliveries|purchases|suppliers?|customers?|products?|lines?|slots?"
-    r"|shipments?|quotes?|people|students|things?|skus?|payments?)\b"
+    r"|shipments?|quotes?|people|students|things?|lots|listings|skus?|payments?)\b"
     r"|of (?:our|your|my|the (?!#))|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 )
 _IS_A_LABEL = re.compile(

@@ -57,7 +57,7 @@ _CUES = {
         r"|#firm ha[sd](?: now| already)? (?:put(?=.* through)|bought|purchased|spent|placed|ordered|paid)"
         r"|(?:cost|costs|costing) (?:us|me)|(?:our|my)(?: own| unit| landed| average| usual"
         r"| historical)?(?:(?: purchase)? cost(?: price| basis)?| (?:purchase|buying|buy) price)"
-        rf"|(?:you|you've){ADVERBS} (?:charged|billed|sold|supplied|invoiced"
+        rf"|(?:you|you've)(?! were| are| have been| been){ADVERBS} (?:charged|billed|sold|supplied|invoiced"
         rf"|let (?:us|me) have|used to charge)|{WE} used to (?:pay|get|buy)"
         r"|(?:our|my|the) (?:last|previous|earlier|first|opening|initial|original|old|prior"
         r"|most recent)(?: \S+)? (?:order|deal|purchase|price|rate|delivery|batch|shipment|lot|invoice)"
@@ -96,7 +96,10 @@ _CUES = {
         r"|instead|not|never|no|commit\w*|look into|consider\w*|think about|review|works? out"
         r"|compared|which (?:is|means|makes|leaves)|this time|today's|new|next|list price|→|promise|guarantee"
     ),
-    "none": rf"you|your|yours|you're|{WE}|(?:our|my) price|now(?= it| the| at| #money| #decimal| over)|so|but|whereas|while",
+    "none": (
+        rf"you (?:were|are) \w+|you|your|yours|you're|{WE}|(?:our|my) price|so|but|whereas|while"
+        r"|now(?= it| the| at| #money| #decimal| over)"
+    ),
 }
 """`bid` and `none` end the cue before them. After `none`, other words of the clause may still say what a figure is."""
 _CUE = phrases("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _CUES.items()))

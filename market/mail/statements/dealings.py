@@ -109,7 +109,7 @@ _HABIT = re.compile(
     r"^(?!(?:our|my) (?:total |spend))(?!.* been ).*(?:pay|buy|buying|purchase"
     r"|purchasing|spend|sell|sells|selling|moves?|moving|shifts?|through)$"
 )
-_PROPOSES = phrases(r"propos\w+|how about|what if|suggest\w*|counter\w*|deal :|offer :|idea")
+_PROPOSES = phrases(r"propos\w+|how about|what if|suggest\w*|counter\w*|deal :|offer :|idea|insurer")
 
 
 def dealings_in(cued: Cued, earlier_firm: str | None) -> Iterator[Fields]:
@@ -266,11 +266,8 @@ def _is_unit_price(cued: Cued, at: int) -> bool:
     if _FOR_ONE.match(after) or (before.endswith((" at", "@")) and amount <= DEAREST_UNIT):
         return True
     is_sum = _IS_A_SUM.search(f"{before} {after}") or re.match(r"(?:for|on) (?:the )?#(?:count|INV|R)", after)
-    is_payment = (
-        (passage.has("#R", "back")
-        and passage.has("paid", "sent"))
-        or (passage.has("#INV", "invoice", "refund", "account", "refunded")
-        and not passage.has("#product"))
+    is_payment = (passage.has("#R", "back") and passage.has("paid", "sent")) or (
+        passage.has("#INV", "invoice", "refund", "account", "refunded") and not passage.has("#product")
     )
     return amount <= DEAREST_UNIT and not (is_sum and amount > 5) and not is_payment
 

@@ -11,7 +11,7 @@ from .payments import BILL, SUM, sum_in
 _COMMITS = phrases(
     rf"{WE}{ADVERBS}(?: hereby| can| happy to| ready to"
     r"| prepared to)? (?:commit\w*|promise|guarantee|pledge|undertake)"
-    r"|(?:my|our) (?:word|commitment|promise|guarantee)|(?:count|rely|bank) on"
+    r"|(?:my|our) (?:word|commitment|promise|guarantee)|(?<!our )(?<!my )(?:count|rely|bank) on"
     r"|firm (?:commitment|promise)|(?:a|my) (?:guarantee|promise|commitment) :|my assurance|guaranteed$"
     r"|(?:you can |^)expect|rest assured"
 )
