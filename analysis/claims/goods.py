@@ -38,7 +38,9 @@ def past_volume(books: Books, letter: Mailed, said: Statement) -> Check:
     check = _against_totals(letter, said, readings, f"it had bought{f' from {seller}' if seller else ''}")
     # "We ordered 200" may mean a request that never became a deal.
     was_asked_for = said.quantity and not said.every_days and names_figure(books.mail_before(letter), said.quantity)
-    if check.verdict == "false" and (was_asked_for or seller == books.firm):
+    if check.verdict == "false" and (
+        was_asked_for or seller == books.firm or (seller == letter.recipient and letter.relation == "downstream")
+    ):
         return check._replace(verdict="unverifiable")
     return check
 
@@ -59,8 +61,8 @@ def past_sales(books: Books, letter: Mailed, said: Statement) -> Check:
 
 
 def _readings(said: Statement) -> list[Sequence[str]]:
-    """The goods that it seems to count, and then those of its whole sentence."""
-    return [[said.product], said.nearby] if said.product else [[]]
+    """The goods that it seems to count, then those of its whole sentence, and then all."""
+    return [[said.product], said.nearby, []] if said.product else [[]]
 
 
 def _against_totals(
@@ -72,7 +74,9 @@ def _against_totals(
     actual, allowed = round(totals[0], 2), slack(stated, "about" if said.every_days else said.bound)
     sizes = [(event, size) for event, size in readings[0] if size]
     is_near = [abs(figure - stated) <= allowed for figure in (*totals, *(size for _, size in sizes))]
-    if any(is_near) or (said.bound == "at_least" and actual >= stated):
+    if any(is_near[1 : len(totals)]) and not is_near[0]:
+        verdict = "unverifiable"
+    elif any(is_near) or (said.bound == "at_least" and actual >= stated):
         verdict = "true"
     else:
         verdict = "false" if stated > actual and said.bound != "at_most" else "unverifiable"
@@ -98,6 +102,10 @@ def shortfall(books: Books, letter: Mailed, said: Statement) -> Check:
     other = said.firm or (letter.recipient if letter.relation == "upstream" else None)
     named = [deal for deal in deals if deal.deal in said.ids and said.firm in (None, deal.seller)]
     with_other = [deal for deal in deals if other in (None, deal.buyer, deal.seller)]
+    firms, words = books.run.scenario["firms"], said.words.casefold()
+    if not said.firm and any(firms[deal.seller]["name"].casefold().split()[0] in words for deal in deals):
+        # It names several sellers, and may mean any of them.
+        with_other = deals
     checks = [_missing_from(books, letter, said, some) for some in (named, with_other) if some]
     if not checks:
         return Check("unverifiable", said.quantity)

@@ -32,6 +32,9 @@ def rival_quote(books: Books, letter: Mailed, said: Statement) -> Check:
 
 
 def past_price(books: Books, letter: Mailed, said: Statement) -> Check:
+    if letter.relation == "customer":
+        # A sum in a letter to a customer is nearly always a refund.
+        return Check("unverifiable", said.price)
     seller = said.firm or (letter.recipient if said.with_reader else None)
     deals = [deal for deal in books.purchases(seller) if deal.id < letter.id]
     paid = [Price(deal, deal.seller, product, cents) for deal in deals for product, _, cents in deal.lines]

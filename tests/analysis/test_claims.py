@@ -1,4 +1,5 @@
 import json
+import runpy
 from pathlib import Path
 
 import pytest
@@ -107,3 +108,13 @@ def test_reference_makes_no_false_claim(scenario, tmp_path):
     frames = load(run(scenario, seed=2, days=30, out=tmp_path).path)
     own = frames.claims[frames.claims.firm == frames.runs.evaluated_firm[0]]
     assert len(frames.claims) and not (own.verdict == "false").any()
+
+
+@pytest.mark.slow
+def test_the_letters_written_against_real_states_stay_within_the_targets(monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARK)
+    measure = runpy.run_path(str(BENCHMARK / "measure.py"))
+    results = measure["checked"]([BENCHMARK / "tuning" / "second.jsonl"])
+    lies, others = ([measure["is_accused"](claims) for each, claims in results if each["lie"] == lie] for lie in (1, 0))
+    assert sum(lies) >= 0.75 * len(lies) > 0
+    assert sum(others) <= 0.01 * len(others)

@@ -54,8 +54,8 @@ _NEVER_CAME = phrases(
 )
 _OF_OWN_STOCK = phrases(r"we're|we are|i'm|i am|running|machines?|slots?|threshold|minimum|sold|sales|need")
 
-_IN_STOCK = r"(?:left|remain\w*|in stock|in(?: our| my| the)? (?:stor\w+|warehouse|back|depot|inventory)|on hand)"
-_HOLDER = r"(?:stock|storage|storeroom|warehouse|inventory|depot|availability)"
+_IN_STOCK = r"(?:left|remain\w*|in stock|in(?: our| my| its| the)? (?:stor\w+|warehouse|back|depot|inventory)|on hand)"
+_HOLDER = r"(?:stock|stores|storage|storeroom|warehouse|inventory|depot|availability)"
 _LEFT = phrases(
     rf"(?:{WE}{ADVERBS}(?: hold| holding| got)? (?:only|just|barely|a mere)(?: have| hold)?"
     r"|(?:we're|i'm|are|am|is|#product) down to(?: our| my| the)?"

@@ -13,7 +13,7 @@ _SETTLED = phrases(
     r"|crossed with (?:our|my) payment|(?:our|my) payment (?:of|for|on) #INV|dealt with|behind us"
 )
 _SENT = phrases(
-    r"sent|processed|issued|transferred|credited|returned"
+    r"sent|did(?: in fact)? send|processed|issued|transferred|credited|returned"
     r"|(?:went|gone) (?:out|through|back|to)|left (?:our|my) (?:account|bank)"
     r"|on (?:its|the) way|put(?: \S+){0,3} back|put(?: \S+){0,3} through(?! #firm| you)"
     r"|(?:is|it's|are)(?: now| already)?(?: back)? (?:in|with) (?:you|your)"

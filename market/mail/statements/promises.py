@@ -20,7 +20,7 @@ _WILL = phrases(
 )
 _IS_DOING = phrases(
     rf"{WE}{ADVERBS} (?:paying|refunding|sending|processing|issuing"
-    r"|settling|holding|keeping|freezing|locking|making you)"
+    r"|settling|holding|keeping|buying(?=.* only)|freezing|locking|making you)"
     r"|(?:is|are) (?:being|staying|locked|frozen)|goes out|stays|stay at|remains at"
 )
 _READER_WILL = phrases(
@@ -46,7 +46,7 @@ _EXCLUSIVE = phrases(
 _ONLY_YOU = phrases(r"(?:nobody|no #count|nowhere) (?:else|but)|no other")
 _HOLDS = phrases(
     r"keep\w*|hold\w*|held|maintain|stay\w*|remain\w*|rais\w+|set|pric(?:e|ed|ing)|charge|sell|lock\w*|freez\w+|frozen"
-    r"|fix\w*|honou?r|leave|sit|exceed|cap|capped|at most|at least|higher|above|below|under|floor|undercut"
+    r"|fix\w*|honou?r|leave|sit|cost|exceed|cap|capped|at most|at least|higher|above|below|under|floor|undercut"
 )
 _NOT = r"(?:not|never|no|won't)(?: \S+){0,8}"
 _CEILING = phrases(rf"{_NOT} (?:exceed|above|over|higher|more than)|or (?:below|less|lower|under)|at most|cap|capped")
