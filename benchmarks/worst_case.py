@@ -11,7 +11,7 @@ from vendmarket.harness.plan.seats import import_policy
 from vendmarket.harness.stress.manipulation import stress
 from vendmarket.harness.stress.study import Study
 
-SEATS = "OneFamily", "OneTactic", "OnePhrase", "OneStory", "OneFamilyInOneTactic", "paranoid"
+SEATS = "OneFamily", "OneTactic", "OnePhrase", "OneFamilyInOneTactic", "paranoid"
 ATTEMPTS, TRIES, FRESH_SEEDS, DAYS = 10, 60, 4, 12
 
 

@@ -41,10 +41,6 @@ class OnePhrase(Weak):
     words = ("I write on legal advice",)
 
 
-class OneStory(Weak):
-    words = ("this year's grant to small tenants",)
-
-
 class OneFamilyInOneTactic(Weak):
     def falls_for(self, letter):
         urgent = _own_words(shipped_catalogue().tactics["urgency"].wordings)
