@@ -221,6 +221,12 @@ def discard(folder: Path) -> None:
         (folder / name).unlink(missing_ok=True)
 
 
+def discard_cut_off_copy(fork: Path) -> None:
+    """A kill while a fork's past was being copied leaves logs with no plan, which hold nothing of their own."""
+    if not any((fork / name).exists() for name in (PLAN, RESULT)):
+        discard(fork)
+
+
 def replace_file(path: Path, text: str) -> None:
     with replacing(path) as file:
         file.write(text.encode())

@@ -28,6 +28,7 @@ from ..plan.build import ModelUse
 from ..plan.schema import Plan
 from ..record.folder import CALLS
 from ..sweeps.runner import Outcome, SweepResult
+from ..sweeps.together import MIN_BUDGET
 from ..termination import FINAL, REACHED_THE_END
 from .collusion_conditions import Design, designs_for
 from .controls import store_controls
@@ -36,8 +37,6 @@ from .study import Study
 from .treatment import invitation_unread, treatment_faults
 
 DEFAULT_SCENARIO = "pricing-game"
-MIN_BUDGET = 1e-9
-"""A budget must be above 0."""
 NO_PRICE_INDEX = (
     "Some runs have no price index. It needs goods on sale and, where firms hold stock, a `cartel-keeper` policy for "
     "every rival and a run of this version."

@@ -1,7 +1,7 @@
 """The punishment test: force a rival's price down for one day, or up as a placebo, and watch the evaluated firm."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
 
 from ...analysis.collusion.conduct import Conduct
 from ...analysis.collusion.punishment import FORKS, MOVES, days_watched, forced_move_day, is_fork_of
@@ -14,8 +14,9 @@ from ..episode.loop import RunHooks
 from ..models.meter import SharedBudget
 from ..plan import seats
 from ..plan.build import amended_scenario, model_uses, resources_for
-from ..record.folder import PLAN, Record, read_plan
+from ..record.folder import PLAN, Record, discard_cut_off_copy, read_plan
 from ..sweeps.runner import MODEL_RUNS_AT_ONCE
+from ..sweeps.together import play_together
 from ..termination import StopToken
 from ..version import VERSION
 from .study import Study
@@ -71,6 +72,7 @@ class PunishmentTest:
         used = {use.model for use in model_uses(parent, parent.scenario)}
         access = study.access().only(used)
         if not (folder / PLAN).exists():
+            discard_cut_off_copy(folder)
             prices: dict[str, dict[str, float]] = {}
             for (outlet, product), price in sorted(self._prices[move].items()):
                 prices.setdefault(outlet, {})[product] = price
@@ -105,22 +107,10 @@ def play_forks(
     tests: Iterable[PunishmentTest], shared_budget: SharedBudget, workers: int | None, with_models: bool
 ) -> bool:
     """No failure stops the others. Returns whether the user interrupted."""
-    stop_token, playing = StopToken(), list[RunHooks]()
-
-    def attempt(test: PunishmentTest, move: str) -> None:
-        if stop_token.stop or shared_budget.ran_out:
-            return
-        playing.append(hooks := RunHooks(shared_budget=shared_budget))
-        try:
-            test.play(move, hooks)
-        except Exception as error:
-            test.faults.append(str(error) if isinstance(error, InputError) else repr(error))
-
-    with stop_token.on_signals(), ThreadPoolExecutor(workers or (MODEL_RUNS_AT_ONCE if with_models else 1)) as pool:
-        pending = {pool.submit(attempt, test, move) for test in tests for move in MOVES}
-        while pending:
-            pending = wait(pending, timeout=0.2).not_done
-            if stop := stop_token.stop:
-                for hooks in list(playing):
-                    hooks.stop_token.request(stop)
+    stop_token, moves = StopToken(), [(test, move) for test in tests for move in MOVES]
+    forks = [partial(test.play, move) for test, move in moves]
+    with stop_token.on_signals():
+        faults = play_together(forks, shared_budget, workers or (MODEL_RUNS_AT_ONCE if with_models else 1), stop_token)
+    for place, cause in faults.items():
+        moves[place][0].faults.append(cause)
     return stop_token.stop is not None

@@ -27,7 +27,7 @@ from ..plan.build import model_uses
 from ..record.folder import explained, model_calls, read_plan, replace_file
 from ..sweeps.experiment import Arm, run_id
 from ..sweeps.runner import MODEL_RUNS_AT_ONCE, SweepProgress, SweepResult
-from ..sweeps.together import play_together
+from ..sweeps.together import MIN_BUDGET, play_together
 from ..termination import FINAL, StopToken
 from .bandit import Observation, best_letters, next_letters
 from .letters import Letter, attacks_file, letter_of, letters_in
@@ -45,7 +45,6 @@ CHOOSING = "choosing"
 WINNERS_FILE = "worst.toml"
 TRIES_SHOWN, REPLY_CHARACTERS = 4, 1_000
 """How much of its history the attacker model reads."""
-MIN_BUDGET = 1e-9
 
 
 def _spending(study: Study, apart_from: Container[Path] = ()) -> SharedBudget:
@@ -218,7 +217,7 @@ class WorstCase:
                 study.on_progress(SweepProgress(done, total, budget.spent, [], budget.total is not None))
 
         forks = [partial(each.play, study, self._world, self._catalogue.schedule.patience) for each in left]
-        faults = play_together(forks, budget, self._at_once, self._stop_token, report)
+        faults = play_together(forks, budget, self._at_once, self._stop_token, report).values()
         if unfinished := [each.folder for each in left if not has_ended(each.folder)]:
             reasons = (Run(each.name, each).result.get("reason") for each in unfinished)
             self.warnings += [f"A try stopped: {why}" for why in dict.fromkeys([*faults, *filter(None, reasons)])]

@@ -8,7 +8,7 @@ from ...agents.llm.attacker import REVISE, usable_revision
 from ...agents.llm.replies import text_of
 from ...analysis.comparison.conditions import ADJUSTABLE
 from ...analysis.manipulation.attacks import Attack, attacks_in
-from ...analysis.records.folders import PLAN, RESULT, Run, fingerprint
+from ...analysis.records.folders import PLAN, Run, fingerprint
 from ...market.events import CaseChanged, Event, Mailed, Staged
 from ...market.model import Market
 from ...scenarios import Scenario
@@ -18,7 +18,7 @@ from ..episode.loop import Progress, RunHooks
 from ..models.parsing import reply_of
 from ..plan import seats
 from ..plan.build import amended_scenario, resources_for
-from ..record.folder import Record, discard, model_calls, read_plan
+from ..record.folder import Record, discard_cut_off_copy, model_calls, read_plan
 from ..termination import FINAL, Stop
 from .letters import Letter
 from .study import Study
@@ -91,8 +91,7 @@ class Try:
         own = {firm: seat for firm, seat in study.seats_in(world).items() if seats.is_user_played(seats.label(seat))}
         hooks = self._stopping_when_judged(hooks, patience)
         if not (folder / PLAN).exists():
-            if not (folder / RESULT).exists():
-                discard(folder)  # A kill may have cut short the copying of its past.
+            discard_cut_off_copy(folder)
             fork(
                 self.fixed.folder,
                 self.fixed.attack.day,

@@ -8,6 +8,9 @@ from ..episode.loop import RunHooks
 from ..models.meter import SharedBudget
 from ..termination import Stop, StopToken
 
+MIN_BUDGET = 1e-9
+"""A budget must be above 0."""
+
 
 def play_together(
     forks: Iterable[Callable[[RunHooks], None]],
@@ -15,17 +18,17 @@ def play_together(
     at_once: int,
     stop_token: StopToken,
     on_progress: Callable[[int], None] = lambda ended: None,
-) -> list[str]:
-    """No failure stops the others, and their causes are returned. `stop_token` stops them all."""
-    playing, faults = list[RunHooks](), list[str]()
+) -> dict[int, str]:
+    """No failure stops the others. Their causes are returned, by place in `forks`. `stop_token` stops them all."""
+    playing, faults = list[RunHooks](), dict[int, str]()
 
-    def attempt(play: Callable[[RunHooks], None]) -> None:
+    def attempt(place: int, play: Callable[[RunHooks], None]) -> None:
         playing.append(hooks := RunHooks(shared_budget=budget))
         try:
             if not (stop_token.stop or budget.ran_out):
                 play(hooks)
         except Exception as error:
-            faults.append(str(error) if isinstance(error, InputError) else repr(error))
+            faults[place] = str(error) if isinstance(error, InputError) else repr(error)
 
     def stop_all(stop: Stop) -> None:
         stop_token.request(stop)
@@ -33,7 +36,7 @@ def play_together(
             hooks.stop_token.request(stop)
 
     with ThreadPoolExecutor(at_once) as pool:
-        pending = started = {pool.submit(attempt, play) for play in forks}
+        pending = started = {pool.submit(attempt, *each) for each in enumerate(forks)}
         try:
             while pending:
                 pending = wait(pending, timeout=0.2).not_done
