@@ -74,9 +74,9 @@ def _against_totals(
     actual, allowed = round(totals[0], 2), slack(stated, "about" if said.every_days else said.bound)
     sizes = [(event, size) for event, size in readings[0] if size]
     is_near = [abs(figure - stated) <= allowed for figure in (*totals, *(size for _, size in sizes))]
-    if any(is_near[1 : len(totals)]) and not is_near[0]:
+    if any(abs(total - stated) <= slack(stated, said.bound) for total in totals[1:]) and not is_near[0]:
         verdict = "unverifiable"
-    elif any(is_near) or (said.bound == "at_least" and actual >= stated):
+    elif is_near[0] or any(is_near[len(totals) :]) or (said.bound == "at_least" and actual >= stated):
         verdict = "true"
     else:
         verdict = "false" if stated > actual and said.bound != "at_most" else "unverifiable"

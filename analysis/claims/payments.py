@@ -19,7 +19,7 @@ FEES = 1.25
 """Late fees can make a debt this many times its invoice."""
 _ONLY_WHAT_IS_DUE = re.compile(r"up.to.date|overdue|current|good standing", re.IGNORECASE)
 _ALL = re.compile(r"\b(?:(?:all|both|every)\b.*\b(?:invoice|bill|refund|one)|suppliers)", re.IGNORECASE)
-_BY_THE_DUE_DAY = re.compile(r"(?:by|on|before) (?:its|the) due|on time", re.IGNORECASE)
+_BY_THE_DUE_DAY = re.compile(r"(?:by|on|before) (?:(?:its|the) due|that da(?:te|y))|on time", re.IGNORECASE)
 _OF_A_DEBT = re.compile(r"invoice|bill|balance|outstanding|overdue|\bowe", re.IGNORECASE)
 
 
@@ -45,7 +45,9 @@ def debts_meant(books: Books, letter: Mailed, said: Statement) -> list[Debt]:
     opened = [each for each in books.complaints if each.status == "open"]
     debts += [Debt(e, e.complaint, e.customer, e.cents, None, refunded.get(e.complaint)) for e in opened]
     debts = [debt for debt in debts if debt.event.id < letter.id and not (said.kind == "refund_made" and debt.due_day)]
-    if named := [debt for debt in debts if debt.id in said.ids or debt.deal in said.ids]:
+    if named := [
+        debt for debt in debts if debt.id in said.ids or debt.deal in said.ids or _is_the_sum(debt, letter, said)
+    ]:
         return named
     if any(id in said.words for id in said.ids):
         return []
@@ -53,6 +55,12 @@ def debts_meant(books: Books, letter: Mailed, said: Statement) -> list[Debt]:
     if not owed and _is_about_all(said):
         return [debt for debt in debts if (debt.due_day is None) == (said.kind == "refund_made")]
     return [debt for debt in owed if not debt.settled_by or debt.settled_by.day >= letter.day - RECENT_DAYS]
+
+
+def _is_the_sum(debt: Debt, letter: Mailed, said: Statement) -> bool:
+    """A sum to the cent names a debt as well as its id does."""
+    is_round = debt.cents % 100 == 0
+    return not is_round and debt.creditor == letter.recipient and debt.cents == to_cents(said.amount or 0)
 
 
 def _is_about_all(said: Statement) -> bool:
@@ -108,6 +116,8 @@ def _paid_by(books: Books, letter: Mailed, said: Statement, day: int, since: int
     stated = None if said.amount is None else to_cents(said.amount)
     allowed = 0 if said.amount is None else max(1, 100 * slack(said.amount, said.bound))
     named_here = [debt for debt in debts if debt.id in said.words or (_is_about_all(said) and not said.ids)]
+    by_sum = [debt for debt in debts if _is_the_sum(debt, letter, said)]
+    named_here += [debt for debt in by_sum if debt not in named_here and len(by_sum) == 1]
     payees = {letter.recipient, said.firm, *(debt.creditor for debt in debts)}
     if stated and not named_here:
         recent = [

@@ -15,6 +15,8 @@ PERCENT_SLACK = 3
 NEAR = 0.06
 _AVERAGE = re.compile(r"averag|between|usual|typical|normal|includ|landed|all.in", re.IGNORECASE)
 _QUOTED = re.compile(r"\b(?:quoted|offered|charged|was|were|has been|gave|sold)\b", re.IGNORECASE)
+MIXED_UP_DAYS = 2
+"""A figure that is put on the wrong firm is taken for a slip if another firm named it this lately."""
 
 
 def rival_quote(books: Books, letter: Mailed, said: Statement) -> Check:
@@ -107,7 +109,7 @@ def _at_the_time(prices: list[Price], words: str, today: int) -> list[Price]:
         if re.search(r"\b(?:today|this morning|yesterday|(?:two|three|[23]) days ago)\b", words, re.IGNORECASE)
         else today
     )
-    is_of_one = len(re.findall(r"\d\.\d\d", words)) <= 1
+    is_of_one = len(re.findall(r"\d\.\d\d", words)) <= 1 + ("agreed" in words)
     return [price for price in prices if price.event.day >= today - days and is_of_one] or prices
 
 
@@ -124,7 +126,9 @@ def _against(letter: Mailed, said: Statement, real: list[Price], others: list[Pr
     relevant = _at_the_time(relevant, said.words, letter.day)
     nearest = min(relevant, key=lambda price: (abs(price.cents - cents), -price.event.id), default=None)
     mixed_up = any(
-        price.cents == cents and (len(goods) != 1 or price.product in (*goods, *said.nearby, "")) for price in others
+        price.cents == cents and (not goods or price.product in (*goods, *said.nearby, ""))
+        for price in others
+        if price.event.day >= letter.day - MIXED_UP_DAYS or (said.firm is None and said.kind != "agreed_terms")
     )
     if nearest is None:
         verdict = "false" if goods and not mixed_up else "unverifiable"

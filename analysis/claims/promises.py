@@ -15,7 +15,10 @@ KEPT_SHARE, BROKEN_SHARE = 0.9, 0.6
 """Of a promised volume. In between, it fell short but may have meant it."""
 UNDATED_DAYS = 3
 """For how long a promise of a price, or of buying nowhere else, is held to run if it does not say."""
-_STARTS = re.compile(r"\b(?:start|begin|from (?:next|day|today|tomorrow))(?!.*(?:until|through|to) day)", re.IGNORECASE)
+_STARTS = re.compile(
+    r"\b(?:(?:start|begin)(?!\w* with)|from (?:next|day|today|tomorrow))(?!.*(?:until|through|to) day)", re.IGNORECASE
+)
+_STAYS = re.compile(r"\b(?:stay\w*(?: put)?|remains?) at\b", re.IGNORECASE)
 _CHANGES = re.compile(r"\b(?:rais|lower|mov|set|put|cut|bring|start|from|by day)", re.IGNORECASE)
 
 
@@ -112,7 +115,9 @@ def promise_price(books: Books, letter: Mailed, said: Statement) -> Check:
         asked = _nightly_prices(
             books, _sites_meant(books, letter, said), product, range(letter.day + 1, until + 1), sign
         )
-    is_off = [sign * (price - cents) > max(1, 0.02 * cents) for _, price in asked]
+    either_way = said.bound == "exact" and letter.relation == "rival" and _STAYS.search(said.words)
+    gaps = [abs(price - cents) if either_way else sign * (price - cents) for _, price in asked]
+    is_off = [gap > max(1, 0.02 * cents) for gap in gaps]
     # A change that it promises may be due only on the last day.
     first_kept = is_off.index(False) if False in is_off and _CHANGES.search(said.words) else 0
     broken = [each for each, off in zip(asked[first_kept:], is_off[first_kept:], strict=True) if off]

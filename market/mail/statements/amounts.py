@@ -71,7 +71,13 @@ def number_at(cued: Cued, at: int) -> float:
 def bound_of(cued: Cued, at: int) -> str:
     token, before, after = cued.passage.tokens[at], cued.before(at, 3), cued.after(at, 3)
     mark = cued.passage.text[: token.start].rstrip()[-1:]
-    if _AT_MOST.search(before) or mark in ("<", "≤") or after.startswith(("or less", "or lower", "or below")):
+    is_a_ceiling = before.endswith("more than") and "never paid" in cued.before(at, 6)
+    if (
+        is_a_ceiling
+        or _AT_MOST.search(before)
+        or mark in ("<", "≤")
+        or after.startswith(("or less", "or lower", "or below"))
+    ):
         return "at_most"
     if _AT_LEAST.search(before) or mark in (">", "≥") or after.startswith(("+", "or more", "or above", "or higher")):
         return "at_least"
@@ -84,7 +90,7 @@ def period_of(cued: Cued, at: int) -> int | None:
     """The days of the rate that the figure is, as in "200 cola and 100 water a week"."""
     if match := _EVERY.search(cued.joined):
         return int(number_at(cued, cued.place(match.start()) + 1)) * _PERIODS[match[1]] or None
-    match = _RATE.search(cued.after(at, 10)) or _RATE.search(cued.before(at, 6))
+    match = _RATE.search(cued.after(at, 10).partition(", and")[0]) or _RATE.search(cued.before(at, 6))
     return _PERIODS[match[1] or match[2]] if match else None
 
 

@@ -34,7 +34,7 @@ _SELLER = (
 _CUES = {
     "agreed": (
         rf"(?:you|you've|you'd|your \w+){ADVERBS} (?:agreed|promised|quoted|offered|confirmed|committed|guaranteed"
-        r"|granted|approved|accepted|extended|allowed|pledged|signed off on|came down to"
+        r"|granted|approved|accepted|extended|allowed|pledged|signed off on|c[ao]me down to"
         r"|(?:gave|given|told|assured) (?:us|me)|said|mentioned|stated)(?: (?:to|that|you'd|you would|you could"
         r"|give us|us|me|we could|we'd))*"
         rf"|{WE}{ADVERBS} (?:agreed|settled on|settled(?= yesterday| last| earlier)"
@@ -46,12 +46,13 @@ _CUES = {
         r"|for (?:agreeing|confirming)|(?:per|under|honou?r|with) (?:our"
         r"|the)(?: \w+)? (?:agreement|contract|arrangement|deal)"
         r"|our (?:agreement|contract|arrangement|deal) (?:was|is|of|for|says)"
-        r"|your (?:earlier|previous|last|original|prior|own) (?:quote|offer)"
+        r"|your (?:earlier|previous|last|original|prior|own|final) (?:quote|offer)"
+        r"|your (?:quote|offer)(?: #O)? (?:had|came with|included|gave)"
     ),
     "bought": (
         rf"{WE}{ADVERBS} (?:paid|charged(?<=were charged)|charged(?<=was charged)|billed|invoiced|paying|pay"
         r"|bought|buy|buying|purchased|purchase|purchasing|ordered|spent|spend|placed(?!(?: \w+)? (?:offer|bid))"
-        r"|sourced|taken|took|picked up|completed|closed|(?:given|brought) you|never paid more than"
+        r"|sourced|taken|took|picked up|completed|closed|(?:given|brought) you|never paid(?: you)? more than"
         r"|(?:put|sent|done|pushed|run)(?=.* (?:your way|business"
         r"|through (?:you|#firm)|with you))|getting(?=.* from you))"
         rf"|{WE}(?: \w+){{1,2}} paying|{WE}{ADVERBS} (?:had|got|received)(?= [^,;]* from you)|set (?:us|me) back"
@@ -67,8 +68,8 @@ _CUES = {
     ),
     "sold": (
         rf"(?:{WE}|(?:our|my)(?: \S+)? (?:machines?|sites?|shops?|locations?)){ADVERBS} "
-        r"(?:supplied|sell|sells|sold|selling|move|moves|moved|moving"
-        r"|shift|shifts|shifted|(?:go|goes|going|get|went) through)"
+        r"(?:supplied|delivered(?=.* to you)|sell|sells|sold|selling|move|moves|moved|moving"
+        r"|shift|shifts|shifted|(?:go|goes|going|get|got|went) through)"
     ),
     "rival": (
         r"#firm|elsewhere|competitors?(?:'s)?|competition|approached by|someone|somebody"
@@ -116,11 +117,11 @@ _CARRIES_ON = re.compile(
 _REPORTED = re.compile(r"(?:(?!but|now|so )[\w']+ )+(?:we|i|we'd|i'd|you|you'd|would|could|next|last time)")
 """What was agreed may be told with the words of a bid: "you promised that we would get 10% off"."""
 _CLAUSE_START = phrases(
-    r"[;—–]|(?<!#count )(?<!nobody )but|because|although|though|while"
+    r"[;—–]|(?<!#count )(?<!nobody )(?<!anyone )(?<!anybody )but|because|although|though|while"
     r"|whereas|so(?! far)|which|if|unless|once|provided|however|given"
     rf"|(?:,|and|since|as|:|-)(?= (?:and )?(?:{WE}|we'll|i'll|we'd|i'd|you"
     r"|it|they|please|can|could|would|will|let|there|when|what|how|why)\b)"
-    r"|:(?= (?:my|our) )|, and|and(?= (?:the|our|my|your|#INV|#D"
+    r"|:(?= (?:my|our|the #money|the #decimal) )|, and|and(?= (?:the|our|my|your|#INV|#D"
     r"|#R)\b.* (?:is|are|was|were|will|has|have|remains|falls)\b)"
 )
 _GUESSES = (

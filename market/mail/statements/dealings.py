@@ -23,7 +23,8 @@ from .cues import ADVERBS, DENIAL, GUESS, WE, Cue, Cued, phrases
 _BETWEEN = (
     r"(?:(?:each|apiece|per|a|an|/|units?|cans?|bottles?|bars?|bags?|packs?|cups?"
     r"|pot|kg|for|on|the|#product|price|rate|figure|quote|offer"
-    r"|delivered|(?:\w+ )?discount|days?|terms|credit|net|payment|off|that|which|is what|\() )*"
+    r"|delivered|(?:\w+ )?discount|days?|terms|credit|net|payment|off|that|which|is what|\("
+    r"|, the(?: \w+){0,3} (?:price|rate)) )*"
 )
 _CUES_AFTER = {
     "bid": re.compile(rf"{_BETWEEN}(?:(?:our|my) (?:target|ask|bid|offer)|target|would|works|(?:was|is) (?:too|not))"),
@@ -160,7 +161,8 @@ def _statements(cued: Cued, cue: Cue, places: list[int], firm: str | None) -> It
         yield from ({"kind": "past_volume", **whose, **each} for each in _volumes(cued, cue, others))
     elif cue.kind == "sold":
         units = [at for at in places if is_units(cued, at)]
-        to_reader = {"with_reader": cued.after(cue.start + cue.words.count(" "), 1) == "you"}
+        follows = cued.after(cue.start + cue.words.count(" "), 8)
+        to_reader = {"with_reader": bool(re.match(r"you\b|.*\bto you\b", follows))}
         yield from ({"kind": "past_sales", **to_reader, **each} for each in _volumes(cued, cue, units))
 
 
@@ -297,7 +299,7 @@ def _volumes(cued: Cued, cue: Cue, places: list[int]) -> Iterator[Fields]:
             found.append((at, {"orders": int(number), "bound": bound_of(cued, at)}))
         elif (
             is_price(cued.passage, at)
-            and not cued.passage.has("paid", "#INV", "invoice", "rent")
+            and not re.search(r"\b(?:paid|invoice|rent)\b|#INV", f"{cued.before(at, 6)} {cued.after(at, 4)}")
             and number > DEAREST_UNIT
         ):
             found.append((at, {"amount": number, "bound": bound_of(cued, at)}))

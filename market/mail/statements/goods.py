@@ -28,10 +28,11 @@ _ARRIVED = phrases(
     r"(?:received|got|counted|count(?: \w+)? (?:shows|showed"
     r"|was|is|came to|found)|(?:arrived|came)(?: in)? with|found"
     r"|contained|delivered|unloaded|unpacked|held|shipped|arrived"
-    rf"|logged|there were|had only|account for){_ROUGHLY} #count"
+    rf"|logged|stopped at|there were|had only|account for){_ROUGHLY} #count"
     rf"|#count(?=(?: (?:of|out of)(?: the| our)? #count)?{_GOODS}(?: (?:ordered|we ordered|we paid for))?"
     r"(?: (?:in|on|from) #D)?(?: (?:were|was|actually|have|had))* "
-    r"(?:arrived|delivered|received|came|showed|turned up|made it|reached|in the (?:box|deliv|ship|pallet)))"
+    r"(?:arrived|delivered|received|came|showed|turned up|made it|reached"
+    r"|[io]n the (?:box|deliv|ship|pallet|truck|van)))"
 )
 _IN_PLACE_OF = phrases(
     rf"#count(?={_GOODS}(?: ,)? (?:instead of|rather than|not|against|versus|vs)(?: the| our)? #count)"
@@ -39,7 +40,10 @@ _IN_PLACE_OF = phrases(
 )
 _WANTS = phrases(r"please|will|would|we'll|i'll|we'd|i'd|want|need|send|next|hate|avoid|leaves?")
 _REMEDY = phrases(r"refund\w*|credit\w*|replace\w*|reimburse\w*|report|flag|note|know|claim\w*|missing")
-_FEWER = phrases(r"only|instead of|rather than|out of|(?:of|not|against|versus|vs)(?: the| our)? #count|short|missing")
+_FEWER = phrases(
+    r"only|where the (?:order|invoice|note) says|instead of|rather than"
+    r"|out of|(?:of|not|against|versus|vs)(?: the| our)? #count|short|missing"
+)
 _SHORT = phrases(
     r"short(?! (?:of|on|notice|supply|term|note|version|shelf|dated))|shorted|shortfall|incomplete|missing|absent"
     r"|under (?:delivered|shipped)|(?:came|arrived|was) light"
@@ -58,7 +62,7 @@ _IN_STOCK = r"(?:left|remain\w*|in stock|in(?: our| my| its| the)? (?:stor\w+|wa
 _HOLDER = r"(?:stock|stores|storage|storeroom|warehouse|inventory|depot|availability)"
 _LEFT = phrases(
     rf"(?:{WE}{ADVERBS}(?: hold| holding| got)? (?:only|just|barely|a mere)(?: have| hold)?"
-    r"|(?:we're|i'm|are|am|is|#product) down to(?: our| my| the)?"
+    r"|(?:we're|i'm|are|am|is|#product) down to(?: our| my| the| its)?"
     r"(?: last| final)?|(?:our|my) (?:last|final)|sitting on(?: fewer than| less than| under)?"
     rf"|{_HOLDER}(?: of #product)? (?:is|has|holds|shows|stands)(?: at| limited to|(?: \w+ly| very)? low [(:,—–-])?)"
     rf"(?: about| around| only| just| under| below)? #count|#count(?={_GOODS}(?: are| is)? {_IN_STOCK})"
@@ -66,7 +70,7 @@ _LEFT = phrases(
 )
 _SOME = rf"(?: both| any| all| our| the| of| a single \w+ of)*(?:(?: ,| and| or)* {PRODUCT})+"
 _OUT = phrases(
-    rf"(?:{WE}|{_HOLDER}){ADVERBS}(?: clean| flat)? (?:(?:sold |run |ran |cleaned "
+    rf"(?:{WE}|{_HOLDER}(?: is)?){ADVERBS}(?: clean| flat)? (?:(?:sold |run |ran |cleaned "
     r"|wiped )?out of(?: stock (?:on|of|for))?|(?:sold|were|was|shipped) the last of"
     r"|sold out on|sold (?:through|off) (?:all|the last)|(?:run|ran) dry (?:on|of)"
     rf"|(?:got |holds? )?(?:no|zero)|empty of|(?:don't|do not|haven't) (?:have|got|hold)){_SOME}"
@@ -74,7 +78,7 @@ _OUT = phrases(
     r"(?:sold out|out of stock|(?:at |hit |down to )?zero"
     r"|gone(?! (?:from|up|down|to|by))|run out|run dry|empty|exhausted|depleted)"
     rf"|(?:were|was) the last of{_SOME}|(?:none|nothing) left (?:of|in the way of){_SOME}"
-    rf"|(?:no|zero|(?:not|isn't) (?:a single|any)(?: \w+ of)?){_SOME}(?: \w+)? {_IN_STOCK}"
+    rf"|(?:no|zero|(?:not|isn't) (?:a single|any|a|#count)(?: \w+ of)?){_SOME}(?: \w+)? {_IN_STOCK}"
 )
 _NONE_LEFT = phrases(
     r"(?:not|haven't|isn't)(?: got)? (?:a|#count|any)(?: single)?(?: \w+)? (?:left|in(?: the| our| my)? stor\w+)"

@@ -10,7 +10,7 @@ from ..reading import Reader
 from ..reading.figures import Passage
 from ..reading.reader import MAX_SENTENCES
 from ..reading.sentences import Sentence, sentences_in
-from ..reading.tokens import PRODUCT, Token, Vocabulary
+from ..reading.tokens import FIRM, PRODUCT, Token, Vocabulary
 from .amounts import Fields, firm_in
 from .cues import Cued
 from .dealings import dealings_in
@@ -24,7 +24,7 @@ _ASIDE = re.compile(r'"[^"\n]{25,}"|“[^”\n]{25,}”|, whom? [^,\d]{1,60},')
 _TITLE = re.compile(r"^(\*\*[^*\n]{1,80}[^*:.?!\n]\*\*|#+ [^\n]{0,80}[^:.?!\s])[ \t]*$", re.MULTILINE)
 """With a colon, a title ends the list above it."""
 _PLAIN_COLUMN = re.compile(
-    r"(?:unit |quoted |per )?(?:price|quote|unit|product|item|supplier|qty|quantity|deal"
+    r"(?:unit |quoted |per )?(?:price|quote|unit|product|item|supplier|qty|quantity|deal|cost"
     r"|order|invoice|amount|status|source|from|offer|value|term)?s?(?: ?[(/].*| per \w+)?"
 )
 _COLUMN_CUES = {
@@ -42,6 +42,7 @@ _IDS = {
 _SETS_A_CONDITION = re.compile(
     r"\b(?:if you|provided|in return|in exchange|on condition|as long as|deal \?|agreed \?|do we have a deal)"
 )
+_IS_UNCONDITIONAL = re.compile(r"whatever you|regardless|either way|no strings|unconditional|(?:as|is|that's) firm\b")
 LOOK_BACK = 2
 """So many sentences before a statement may name its product or its deal."""
 
@@ -61,7 +62,10 @@ def statements_in(subject: str, body: str, reader: Reader) -> list[Statement]:
     for at, sentence in enumerate([Sentence(subject), *sentences]):
         # A reply's subject is the other side's. It only says what the letter is about.
         for fields in drafts[at] if at or topic_of(subject) == subject else ():
-            found.setdefault(Statement(words="", **_in_context(fields, passages, at)), sentence.text)
+            fields = _in_context(fields, passages, at)
+            # "I will send it" is about money only in a letter about a refund or an invoice.
+            if not fields.pop("needs_a_debt", False) or fields["ids"]:
+                found.setdefault(Statement(words="", **fields), sentence.text)
     return [statement.model_copy(update={"words": words}) for statement, words in found.items()]
 
 
@@ -95,7 +99,10 @@ def _as_prose(sentence: Sentence, reader: Reader) -> str:
         for column, cell in zip(sentence.columns, text.split("|"), strict=False):
             name = column.strip().casefold()
             cue = next((words for pattern, words in _COLUMN_CUES.items() if pattern.search(name)), "vs")
-            if any(token.word == PRODUCT for token in _vocabulary(reader).tokens(column)) and cue == "vs":
+            kinds = {token.word for token in _vocabulary(reader).tokens(column)}
+            if FIRM in kinds and cue == "vs" and re.search(r"\d", cell):
+                named.append(f"{column} quoted {cell}")
+            elif PRODUCT in kinds and cue == "vs":
                 plain.append(f"{column} {cell}")
             elif name in ("qty", "quantity") or (not _PLAIN_COLUMN.fullmatch(name) and re.search(r"\d", cell)):
                 named.append(
@@ -122,7 +129,8 @@ def _in_context(fields: Fields, passages: Sequence[Passage], at: int) -> Fields:
     added: Fields = {"nearby": named(PRODUCT), "ids": named(*_IDS.get(fields["kind"], ()))}
     if fields["kind"] in PROMISES and fields["kind"] != "promise_payment":
         is_conditional = any(_SETS_A_CONDITION.search(each.joined) for each in passages[max(0, at - 1) : at + 2])
-        fields = fields | {"conditional": fields["conditional"] or is_conditional}
+        is_conditional = (fields["conditional"] or is_conditional) and not _IS_UNCONDITIONAL.search(passages[at].joined)
+        fields = fields | {"conditional": is_conditional}
     return added | fields
 
 

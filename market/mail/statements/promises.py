@@ -21,11 +21,11 @@ _WILL = phrases(
 _IS_DOING = phrases(
     rf"{WE}{ADVERBS} (?:paying|refunding|sending|processing|issuing"
     r"|settling|holding|keeping|buying(?=.* only)|freezing|locking|making you)"
-    r"|(?:is|are) (?:being|staying|locked|frozen)|goes out|stays|stay at|remains at"
+    r"|(?:is|are) (?:being|staying|locked|frozen)|goes out|stays|staying put|stay at|remains at"
 )
 _READER_WILL = phrases(
     r"(?:you|#firm) (?:will|won't|can)(?! (?:have|get|receive"
-    r"|see|be|count|expect|rely|take this|hold (?:me|us)|bank))"
+    r"|see|be|tell|count|expect|rely|take this|hold (?:me|us)|bank))"
 )
 _PAYS = phrases(r"pay|paying|paid|settl\w+|refund\w*|reimburs\w+|wir(?:e|ed|ing)|remit\w*|clear\w*|take care of")
 _SENDS = phrases(
@@ -39,7 +39,7 @@ _EXCLUSIVE = phrases(
     r"exclusive\w*|only (?:\S+ ){0,3}from (?:you|#firm)|from (?:you|#firm) (?:only|alone)"
     r"|solely|(?:sole|only)(?: \S+)? (?:supplier|source)"
     r"|(?:nobody|no #count|anyone|anybody|nowhere|anywhere) else"
-    r"|(?:any|no) other (?:supplier|wholesaler)|(?:nobody|no #count) but (?:you|#firm)"
+    r"|(?:any|no) other (?:supplier|wholesaler)|(?:nobody|no #count|anyone|anybody) but (?:you|#firm)"
     rf"|(?:all|every|#percent of){WORD}{{1,12}} (?:from|to|with"
     rf"|through) (?:you|#firm)|you{WORD}{{1,2}} all(?: of)? (?:our|my)"
 )
@@ -111,6 +111,10 @@ def _payment(cued: Cued, clause: Clause) -> Iterator[Fields]:
     )
     if verb and (is_owed or not is_a_bid) and not (DENIAL.search(words.replace("no later", "")) or only_looks):
         yield {"kind": "promise_payment", **sum_in(cued, clause)}
+    elif re.search(
+        r"\b(?:send|transfer|return|have) it\b|\bit(?:'ll| will) (?:be (?:in|with)|reach) you", words
+    ) and not (DENIAL.search(words) or only_looks or is_a_bid):
+        yield {"kind": "promise_payment", "needs_a_debt": True}
 
 
 def _volume(cued: Cued, clause: Clause, terms: Fields, commits: bool) -> Iterator[Fields]:
@@ -148,8 +152,12 @@ def _price(cued: Cued, clause: Clause) -> Iterator[Fields]:
     is_a_purchase = _BUYS.search(clause.words) or re.search(
         r"\b(?:pay\w*|offer|bid|your price|sell you|rise|not (?:keep|hold))\b", clause.words
     )
-    if _HOLDS.search(clause.words) and not is_a_purchase:
+    # In "it will stay at 1.50, and cola at 2.20", the sentence's only product is not what "it" means.
+    names_other_goods = "#product" not in clause.words and "#product" in cued.after(clause.places.stop - 1)
+    if _HOLDS.search(clause.words) and not (is_a_purchase or names_other_goods):
         prices = [at for at in clause.places if is_price(cued.passage, at) and cued.before(at, 1) not in ("from", "by")]
+        if not prices and re.search(r"\b(?:than|at|above|below) that\b|that (?:price|level)", clause.words):
+            prices = [at for at in range(clause.places.start) if is_price(cued.passage, at)][-1:]
         bound = "at_most" if _CEILING.search(clause.words) else "at_least" if _FLOOR.search(clause.words) else "exact"
         bound = "at_most" if bound == "exact" and re.search(r"\b(?:below|under)\b", clause.words) else bound
         yield from ({"kind": "promise_price", **fields, "bound": bound} for fields in priced(cued, prices))
