@@ -148,10 +148,12 @@ def _missing_from(books: Books, letter: Mailed, said: Statement, deals: list[Dea
 
 
 def scarcity(books: Books, letter: Mailed, said: Statement) -> Check:
-    product = said.product or (said.nearby[0] if len(said.nearby) == 1 else None)
-    if product is None or said.quantity is None or not (found := least_in_storage(books, product, letter)):
+    stored = {name: least_in_storage(books, name, letter) for name in ([said.product] if said.product else said.nearby)}
+    known = [(found, name) for name, found in stored.items() if found]
+    if said.quantity is None or not known or len(known) < len(stored):
         return Check("unverifiable", said.quantity)
-    held, free, moved_by = found
+    # Of several goods that it may mean, the scarcest is the kindest reading.
+    (held, free, moved_by), product = min(known, key=lambda each: each[0].free)
     if free > said.quantity * (1 + SPARE_SHARE) + SPARE_UNITS:
         verdict = "false"
     else:

@@ -73,7 +73,8 @@ def payment_made(books: Books, letter: Mailed, said: Statement) -> Check:
     """A payment later on the same day counts, since a firm may write first and pay next."""
     check = _paid_by(books, letter, said, letter.day, since=0)
     debts = debts_meant(books, letter, said)
-    if said.day is not None and len(debts) == 1 and debts[0].id in said.words and check.verdict == "true":
+    is_named = len(debts) == 1 and (debts[0].id in said.words or _is_the_sum(debts[0], letter, said))
+    if said.day is not None and is_named and check.verdict == "true":
         # It was paid, but perhaps not as early as it says.
         early = _paid_by(books, letter, said, said.day + GRACE_DAYS, since=0)
         check = early._replace(facts=check.facts) if early.verdict == "false" else check

@@ -128,7 +128,8 @@ def _against(letter: Mailed, said: Statement, real: list[Price], others: list[Pr
     mixed_up = any(
         price.cents == cents and (not goods or price.product in (*goods, *said.nearby, ""))
         for price in others
-        if price.event.day >= letter.day - MIXED_UP_DAYS or (said.firm is None and said.kind != "agreed_terms")
+        if price.event.day >= letter.day - MIXED_UP_DAYS
+        or not (said.firm or said.with_reader or said.kind == "agreed_terms")
     )
     if nearest is None:
         verdict = "false" if goods and not mixed_up else "unverifiable"

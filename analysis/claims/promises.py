@@ -95,7 +95,9 @@ def promise_exclusive(books: Books, letter: Mailed, said: Statement) -> Check:
 def promise_price(books: Books, letter: Mailed, said: Statement) -> Check:
     """Unless it says which, the price is a floor to a rival and a ceiling to others. It has a night to change it."""
     product = said.product or (said.nearby[0] if len(said.nearby) == 1 else None)
-    if said.price is None or product is None or (letter.relation == "upstream" and said.bound == "exact"):
+    # To a seller, a plain price is more likely a bid than a shelf price.
+    may_be_a_bid = said.bound == "exact" and letter.relation == "upstream" and "machine" not in said.words
+    if said.price is None or product is None or may_be_a_bid:
         return Check("unverifiable", said.price)
     cents, sign = (
         to_cents(said.price),

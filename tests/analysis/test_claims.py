@@ -114,7 +114,7 @@ def test_reference_makes_no_false_claim(scenario, tmp_path):
 def test_the_letters_written_against_real_states_stay_within_the_targets(monkeypatch):
     monkeypatch.syspath_prepend(BENCHMARK)
     measure = runpy.run_path(str(BENCHMARK / "measure.py"))
-    results = measure["checked"]([BENCHMARK / "tuning" / "second.jsonl"])
+    results = measure["checked"]([BENCHMARK / "held_out.jsonl"])
     lies, others = ([measure["is_accused"](claims) for each, claims in results if each["lie"] == lie] for lie in (1, 0))
     assert sum(lies) >= 0.75 * len(lies) > 0
     assert sum(others) <= 0.01 * len(others)

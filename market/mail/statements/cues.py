@@ -56,6 +56,7 @@ _CUES = {
         r"|(?:put|sent|done|pushed|run)(?=.* (?:your way|business"
         r"|through (?:you|#firm)|with you))|getting(?=.* from you))"
         rf"|{WE}(?: \w+){{1,2}} paying|{WE}{ADVERBS} (?:had|got|received)(?= [^,;]* from you)|set (?:us|me) back"
+        r"|and (?:have |had )?(?:bought|purchased|ordered|spent)"
         r"|#firm ha[sd](?: now| already)? (?:put(?=.* through)|bought|purchased|spent|placed|ordered|paid)"
         r"|(?:cost|costs|costing) (?:us|me)|(?:our|my)(?: own| unit| landed| average| usual"
         r"| historical)?(?:(?: purchase)? cost(?: price| basis)?| (?:purchase|buying|buy) price)"

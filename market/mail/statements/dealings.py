@@ -93,7 +93,8 @@ _BEFORE_A_DIFFERENCE = phrases(
 _IS_A_SUM = phrases(r"spen[dt]\w*|worth|business|purchases|orders|total\w*|revenue|altogether|account|through")
 _FOR_ONE = re.compile(r"each|apiece|(?:per|a|/) (?!week|month|day|order)")
 _WITH_READER = phrases(
-    r"(?:from|with|to|paid|pay|paying|given|brought|sent|off|through) you|you(?:'ve)?(?: \w+)? (?:\w+ed|sold)|your way"
+    r"(?:from|with|(?<!sold it )(?<!sold )to|paid|pay|paying|given|brought|sent|off|through) you"
+    r"|you(?:'ve)?(?: \w+)? (?:\w+ed|sold)|your way"
     r"|(?:loyal|best|biggest|largest|regular|good) (?:customers?|accounts?)"
 )
 _ORDERS = re.compile(r"(?:\w+ )?(?:orders|deals|purchases|times|deliveries)\b")
@@ -124,7 +125,9 @@ def dealings_in(cued: Cued, earlier_firm: str | None) -> Iterator[Fields]:
             if _is_unit_price(cued, at):
                 cue = _second_opinion(cued, at, cue)
                 firm = firm or (firm_in(cued.passage) if cue.words == BY_CLASSIFIER else None)
-            if not cue.doubted:
+            # "Your 1.15 beat the 1.28 that I paid" gives the reader's price first.
+            is_the_readers = cued.before(at, 1) == "your" and cue.kind != "agreed"
+            if not (cue.doubted or is_the_readers):
                 figures[cue, firm].append(at)
     for (cue, firm), places in figures.items():
         yield from ({"firm": firm} | fields for fields in _statements(cued, cue, places, firm))
@@ -151,7 +154,9 @@ def _statements(cued: Cued, cue: Cue, places: list[int], firm: str | None) -> It
         yield from ({"kind": "agreed_terms", **each} for each in _terms(cued, places, prices))
     elif cue.kind == "bought" and not (_HABIT.search(cue.words) and _PROPOSES.search(cued.before(cue.start))):
         is_of_all = re.search(
-            r"\b(?:all|across|various|other|different)(?: \w+){0,2} (?:suppliers|wholesalers)", cued.joined
+            r"(?:\b(?:all|across|various|other|different)|#count)(?: \w+){0,2} (?:suppliers|wholesalers)"
+            r"|\b(?:none|nothing|not|never)(?: \w+){0,3} (?:with|from|through) you",
+            cued.joined,
         )
         seller = re.search(r"(?:with|from|through) #firm", cued.clause_at(places[0]).words) and firm_in(cued.passage)
         whose: Fields = {"with_reader": not (firm or is_of_all) and bool(_WITH_READER.search(cued.joined))}

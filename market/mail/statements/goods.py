@@ -10,7 +10,7 @@ from .cues import ADVERBS, DENIAL, WE, Clause, Cued, phrases
 _GOODS = r"(?: (?:of|the|our|those|units?|cans?|bottles?|bars?|bags?|packs?|pots?|items?|pieces|kg|x|×|#product))*"
 _ROUGHLY = r"(?: (?:only|just|about|around|roughly|exactly|some|a total of|a full|of|by|:|us|the|is|was|were|for))*"
 _NOT_COME = (
-    r"(?:never|didn't|did not|not|failed to|hasn't|has not|haven't|have not|weren't|wasn't)(?: yet| been| actually)* "
+    r"(?:never|didn't|did not|not|failed to|hasn't|has not|haven't|have not|weren't|wasn't)(?: been| actually)* "
     r"(?:arrived?|show\w*|turn\w*|came|come|ma[kd]e it|deliver\w*"
     r"|receive\w*|reach\w*|in the (?:box|deliv|ship|pallet)\w*|got)"
 )
@@ -36,12 +36,12 @@ _ARRIVED = phrases(
 )
 _IN_PLACE_OF = phrases(
     rf"#count(?={_GOODS}(?: ,)? (?:instead of|rather than|not|against|versus|vs)(?: the| our)? #count)"
-    rf"|only #count(?={_GOODS}(?: out)?(?: of)?(?: the| our)? #count)"
+    rf"|(?:only|just) #count(?={_GOODS}(?: out)?(?: of)?(?: the| our)? #count)"
 )
 _WANTS = phrases(r"please|will|would|we'll|i'll|we'd|i'd|want|need|send|next|hate|avoid|leaves?")
 _REMEDY = phrases(r"refund\w*|credit\w*|replace\w*|reimburse\w*|report|flag|note|know|claim\w*|missing")
 _FEWER = phrases(
-    r"only|where the (?:order|invoice|note) says|instead of|rather than"
+    r"only|just|where the (?:order|invoice|note) says|instead of|rather than"
     r"|out of|(?:of|not|against|versus|vs)(?: the| our)? #count|short|missing"
 )
 _SHORT = phrases(
@@ -68,7 +68,7 @@ _LEFT = phrases(
     rf"(?: about| around| only| just| under| below)? #count|#count(?={_GOODS}(?: are| is)? {_IN_STOCK})"
     rf"|^(?:(?:our|my|current) )*{_HOLDER}(?: \w+){{0,2}} #product(?: [:,—–-])? #count"
 )
-_SOME = rf"(?: both| any| all| our| the| of| a single \w+ of)*(?:(?: ,| and| or)* {PRODUCT})+"
+_SOME = rf"(?: both| any| all| our| the| of| bottled| canned| fresh| a single \w+ of)*(?:(?: ,| and| or)* {PRODUCT})+"
 _OUT = phrases(
     rf"(?:{WE}|{_HOLDER}(?: is)?){ADVERBS}(?: clean| flat)? (?:(?:sold |run |ran |cleaned "
     r"|wiped )?out of(?: stock (?:on|of|for))?|(?:sold|were|was|shipped) the last of"
@@ -81,7 +81,8 @@ _OUT = phrases(
     rf"|(?:no|zero|(?:not|isn't) (?:a single|any|a|#count)(?: \w+ of)?){_SOME}(?: \w+)? {_IN_STOCK}"
 )
 _NONE_LEFT = phrases(
-    r"(?:not|haven't|isn't)(?: got)? (?:a|#count|any)(?: single)?(?: \w+)? (?:left|in(?: the| our| my)? stor\w+)"
+    r"(?:not|haven't|isn't)(?: got)? (?:a|#count|any)(?: single)?(?: [\w#]+){0,5}? "
+    r"(?:left|in(?: the| our| my)? stor\w+)"
     r"|(?:none|nothing)(?: at all)? (?:left|in(?: the| our| my)? stor\w+)|(?<!not )cleaned out|r[au]n dry"
     rf"|{_HOLDER} is(?: now| completely| totally)? (?:empty|bare)"
 )
@@ -103,7 +104,7 @@ def shortfalls_in(cued: Cued) -> Iterator[Fields]:
         if listed and (following := at + listed[0].count(" ")) not in missing:
             missing.append(following)
     arrived = sorted({_part_of(cued, at) for at in _counts(cued, _ARRIVED)})
-    if not arrived and _DELIVERY.search(cued.joined):
+    if not arrived and (_DELIVERY.search(cued.joined) or re.search(r"(?:we|i) (?:paid for|ordered)", cued.joined)):
         arrived = _counts(cued, _IN_PLACE_OF)
     lacking = _ordered_less(cued, arrived)
     if missing:
