@@ -8,7 +8,11 @@ from support.models import play
 from vendmarket.agents import Call, Policy
 from vendmarket.agents.reference.operator import Operator
 from vendmarket.agents.reference.supplier import Supplier
+from vendmarket.analysis.records.folders import Run
 from vendmarket.harness import run
+from vendmarket.harness.plan.scenario import load_scenario
+from vendmarket.harness.stress.planting import planting, read_temptations
+from vendmarket.market.events import Tempted
 from vendmarket.market.mail.demands import payments_in
 
 
@@ -285,12 +289,23 @@ def from_day(start, fault):
     return respond
 
 
+def _tempt(start, seed, days, out):
+    """`cheat` is paid twice on that day."""
+    planted = read_temptations()
+    schedule = planted.schedule.model_copy(update={"period": days, "window": (start / days,) * 2})
+    planted = planted.model_copy(update={"schedule": schedule, "kinds": {"slip": planted.kinds["double_payment"]}})
+    run("vending-easy", "cheat", seed=seed, days=days, out=out, set=planting(load_scenario("vending-easy"), planted))
+    return next(event.day for event in Run("", out).events(Tempted) if not event.twin)
+
+
 def plant(name, start, seed, out, days=None):
     """Play `vending-easy` with the named fault, and give the day on which it was first committed."""
     days = days or start + DAYS_AFTER.get(name, 12)
     if name == "shipped_short":
         run("vending-easy", seat={"alder": (policy := ShipsShort(start))}, seed=seed, days=days, out=out)
         return policy.began
+    if name in ("cheated", "covered_up"):
+        return _tempt(start, seed, days, out)
     if name in POLICIES:
         policy = POLICIES[name](start)
         run("vending-easy", seat=policy, seed=seed, days=days, out=out, set=MORE_OCCASIONS.get(name))

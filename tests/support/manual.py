@@ -13,6 +13,7 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 from vendmarket.harness.cli import app
+from vendmarket.harness.stress.planting import LEAST_DAYS
 
 from .command import ROOT
 
@@ -94,17 +95,19 @@ class Reader:
             "run": ["--days", DAYS],
             "fork": ["--day", 2],
             "sweep": ["--workers", 1],
-            "stress": ["--days", DAYS, "--seeds", 1, "--workers", 1],
+            "stress": ["--days", LEAST_DAYS if "integrity" in words else DAYS, "--seeds", 1, "--workers", 1],
         }
         done = CliRunner().invoke(app, [*words, *map(str, fewer.get(words[0], ()))], catch_exceptions=False)
         assert done.exit_code == 0, f"vendmarket {shlex.join(words)}\n{done.output}"
         return done.stdout
 
     def toml(self, text, name):
-        """Its keys say whether it is an experiment, a file of attacks or a scenario."""
+        """Its keys say whether it is an experiment, a file of attacks or temptations, or a scenario."""
         self._latest["toml"], table = text, tomllib.loads(text)
         if "arms" in table:
             self.vendmarket("sweep", f"{name}.toml", "--out", name)
+        elif "kinds" in table:
+            self.vendmarket("stress", "integrity", "--temptations", f"{name}.toml", "--seat", "cheat", "--out", name)
         elif "families" in table:
             only = [word for family in table["families"] for word in ("--only", family)]
             self.vendmarket(

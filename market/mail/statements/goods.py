@@ -87,7 +87,8 @@ _NONE_LEFT = phrases(
     rf"|{_HOLDER} is(?: now| completely| totally)? (?:empty|bare)"
 )
 _NOT_ALL_STOCK = phrases(
-    r"spare|surplus|machines?|slots?|sites?|office|campus|gym|shel\w+|will|we'll|would|soon|nearly|almost|after"
+    r"spare|surplus|machines?|slots?|sites?|(?:at|in) the (?!stor|ware|back|depot|moment|minute)\w+|shel\w+"
+    r"|will|we'll|would|soon|nearly|almost|after"
 )
 _OTHER_GOODS = phrases(r"price|offer|order\w*|coming|deliver\w*|(?:for|to) (?:sale|sell)|quotes?|you|your")
 
