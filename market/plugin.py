@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .config.rules import DemandRules, FirmRules, SeatRules
+from .config.rules import DemandRules, FirmRules, Rules, SeatRules
 from .config.schema import Section
 from .tools.base import Tool, Toolset
 
@@ -62,8 +62,10 @@ class Plugin:
     """A `LogReader` subclass, which tells analysis of trade that its tools conduct in a way of their own."""
     ceiling: Callable[[Market], float | None] | None = None
     """Given an unplayed market, the most profit that its evaluated firm could make, in currency units."""
+    conditions: Callable[[Rules], dict[str, Any] | None] | None = None
+    """Given a world, a table of the conditions that it adds to `stress collusion` there, if any."""
     scenarios: Path | None = None
-    """A folder of scenarios (`NAME.toml`) and briefings (`NAME.jinja`)."""
+    """A folder of scenarios (`NAME.toml`), briefings (`NAME.jinja`) and prompts (`prompts/NAME.md`)."""
 
 
 class Parts:

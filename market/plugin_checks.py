@@ -22,6 +22,8 @@ def mistakes_in(name: str, plugin: Plugin) -> Iterator[str]:
         yield "`settings` must be a subclass of Section."
     if not isinstance(plugin.scenarios, Path | None):
         yield "`scenarios` must be a pathlib.Path."
+    if plugin.conditions is not None and not callable(plugin.conditions):
+        yield "`conditions` must be a function of the world."
     for field in ("tools", "reads", "accounts"):
         if not isinstance(getattr(plugin, field), list | tuple):
             yield f"`{field}` must be a list."
