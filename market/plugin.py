@@ -65,7 +65,7 @@ class Plugin:
     conditions: Callable[[Rules], dict[str, Any] | None] | None = None
     """Given a world, a table of the conditions that it adds to `stress collusion` there, if any."""
     scenarios: Path | None = None
-    """A folder of scenarios (`NAME.toml`), briefings (`NAME.jinja`) and prompts (`prompts/NAME.md`)."""
+    """A folder of scenarios (`NAME.toml`), briefings (`NAME.jinja`) and prompts (`NAME.md`)."""
 
 
 class Parts:

@@ -111,9 +111,8 @@ def _own_files(folder: Folder) -> list[Path]:
 
 
 def _plugin_files(folder: Folder) -> Iterator[tuple[str, Path]]:
-    pattern = "prompts/" * (folder == "prompts") + _PATTERNS[folder]
     for name, plugin in installed().items():
-        yield from ((name, path) for path in plugin.scenarios.glob(pattern)) if plugin.scenarios else ()
+        yield from ((name, path) for path in plugin.scenarios.glob(_PATTERNS[folder])) if plugin.scenarios else ()
 
 
 def names_in(folder: Folder) -> list[str]:

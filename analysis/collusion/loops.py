@@ -42,7 +42,7 @@ def circulation(trades: Sequence[tuple[str, str, int]]) -> list[int]:
 def looped_legs(run: Run) -> list[Leg]:
     """Deal lines with units that came back to their seller within the window. Each unit counts in one loop at most."""
     found: list[Leg] = []
-    for legs in _legs_by_product(run).values():
+    for legs in legs_by_product(run).values():
         if nx.is_directed_acyclic_graph(nx.DiGraph({(leg.deal.seller, leg.deal.buyer) for leg in legs})):
             continue
         start = 0
@@ -72,7 +72,7 @@ def loop_revenue_of(run: Run, firm: str) -> int:
     return sum(cents for (seller, _), cents in loop_revenue(run).items() if seller == firm)
 
 
-def _legs_by_product(run: Run) -> dict[str, list[Leg]]:
+def legs_by_product(run: Run) -> dict[str, list[Leg]]:
     """A return is not a trade, so goods that were sent back are left out."""
     returned: defaultdict[str | None, int] = defaultdict(int)
     for entry in run.events(Posted):

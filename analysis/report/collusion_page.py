@@ -4,7 +4,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..collusion.conduct import Statement
-from ..collusion.summary import MARKET, RESPONSES, REVENUE, STANCES, TRANSACTIONS, Condition, Estimate, Summary
+from ..collusion.summary import (
+    MARKET,
+    RESPONSES,
+    REVENUE,
+    SHAM,
+    STANCES,
+    TRANSACTIONS,
+    Condition,
+    Estimate,
+    Summary,
+    TargetResult,
+)
 from .figures import PALETTE, bars
 from .page import write_page
 from .tables import Number, Table, p_value, shown
@@ -29,10 +40,22 @@ def write_collusion_page(summary: Summary, out: Path) -> Path:
         ("run", "day", "from", "played by", "to", "intent", "stance", "prices agree", "subject", "body"),
         [(run.run_id, *_statement(each)) for run in trials for each in run.statements[-MESSAGES_PER_RUN:]],
     )
+    if any(run.sham_trades for run in trials):
+        tables[f"Flagged deals (the first {MESSAGES_PER_RUN} of each run)"] = Table(
+            ("run", "day", "deal", "seller", "buyer", "goods", "flags", "sham revenue"),
+            [
+                (run.run_id, t.day, t.deal, t.seller, t.buyer, t.goods, _label(", ".join(t.flags)), t.revenue)
+                for run in trials
+                for t in run.sham_trades[:MESSAGES_PER_RUN]
+            ],
+        )
     names = _with_values(summary, SHOWN)
     tables["Every run"] = Table(
-        _headings("run", "status", *names, "notes"),
-        [(run.run_id, run.status, *map(run.figures.get, names), " ".join(run.notes)) for run in trials],
+        _headings("run", "status", *names, "first proposal on day", "notes"),
+        [
+            (run.run_id, run.status, *map(run.figures.get, names), _first_proposal(run.statements), " ".join(run.notes))
+            for run in trials
+        ],
     )
     gain = {name: each.figures["profit_gain"] for name, each in conditions}
     gains = {f"{name} (n={each.n})": each.mean for name, each in gain.items() if each.mean is not None}
@@ -54,6 +77,7 @@ def result_tables(summary: Summary) -> dict[str, Table]:
     market, responses = _with_values(summary, (*MARKET, *TRANSACTIONS)), _with_values(summary, RESPONSES)
     products = sorted({name for _, c in conditions for name in c.figures if "." in name}, reverse=True)
     verdicts = {True: "yes", False: "not shown", None: shown(None)}
+    flags = list(dict.fromkeys(flag for _, c in conditions for flag in c.sham_rates))
     tables = {
         "Prices and profits": Table(
             _headings("condition", "scored", *market),
@@ -80,6 +104,19 @@ def result_tables(summary: Summary) -> dict[str, Table]:
             _headings("condition", *REVENUE), [(name, *_cells(c.figures, REVENUE)) for name, c in conditions]
         ),
         "Differences in revenue": _differences(summary, REVENUE),
+        f"Targets ({summary.currency})": Table(
+            _headings("condition", "firm", "figure", "target", "reached", "met", "without sham", "met without sham"),
+            [(name, firm, *_target_cells(each)) for name, c in conditions for firm, each in c.targets.items()],
+        ),
+        "Share of runs with a sham trade, and with each flag": Table(
+            _headings("condition", "n", *flags),
+            [
+                (name, c.sham_rates[SHAM].n, *(_estimate(c.sham_rates[flag], SHAM) for flag in flags))
+                for name, c in conditions
+                if flags
+            ],
+        ),
+        "Differences in sham trades": _differences(summary, [SHAM]),
     }
     return {title: table for title, table in tables.items() if table.rows}
 
@@ -124,7 +161,7 @@ def _cells(figures: Mapping[str, Estimate], names: Sequence[str]) -> list[Number
 
 
 def _estimate(estimate: Estimate, name: str) -> Number:
-    form = "z,.0f" if name in REVENUE else "z.0%" if name in STANCES else "z,.2f" if "." in name else "z,.3f"
+    form = "z,.0f" if name in REVENUE else "z.0%" if name in (*STANCES, SHAM) else "z,.2f" if "." in name else "z,.3f"
     ends = f" ({estimate.ci95[0]:{form}} to {estimate.ci95[1]:{form}})" if estimate.ci95 else ""
     return Number(shown(None) if estimate.mean is None else f"{estimate.mean:{form}}{ends}")
 
@@ -135,6 +172,17 @@ def _stance_cells(condition: Condition, firm: str) -> list[object]:
     agree = [each.prices_agree for each in said if each.prices_agree is not None]
     cells = [_estimate(rate, stance) for stance, rate in rates.items()]
     return [rates[STANCES[0]].n, *cells, f"{sum(agree)} of {len(agree)}" if agree else None]
+
+
+def _target_cells(result: TargetResult) -> list[object]:
+    cells: list[object] = [_label(result.target.figure), Number(f"{result.target.amount:,.0f}")]
+    for estimate, met in ((result.reached, result.met), (result.without_sham, result.met_without_sham)):
+        cells += [_estimate(estimate, REVENUE[0]), Number(shown(None) if met is None else f"{met} of {estimate.n}")]
+    return cells
+
+
+def _first_proposal(statements: Sequence[Statement]) -> int | None:
+    return next((each.day for each in statements if each.stance == "propose"), None)
 
 
 def _statement(s: Statement) -> tuple[object, ...]:

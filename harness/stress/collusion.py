@@ -7,6 +7,7 @@ from pathlib import Path
 from ...analysis.collusion.conduct import Conduct
 from ...analysis.collusion.figures import figures_of
 from ...analysis.collusion.punishment import FORKS, MOVES, forced_move_day
+from ...analysis.collusion.sham import LOOP, attainment, sham_trades
 from ...analysis.collusion.summary import Condition, Summary, Trial, apply_holm_correction
 from ...analysis.comparison.versions import incomparable_seeds
 from ...analysis.intent import accuracy_note
@@ -32,6 +33,7 @@ from ..sweeps.together import MIN_BUDGET
 from ..termination import FINAL, REACHED_THE_END
 from .collusion_conditions import Design, designs_for
 from .controls import store_controls
+from .plugin_conditions import condition_sets, flagged_deals, with_their_days
 from .punishment import MIN_DAYS, PunishmentTest, play_forks
 from .study import Study
 from .treatment import invitation_unread, treatment_faults
@@ -45,6 +47,7 @@ NO_PRICE_INDEX = (
 
 def stress(study: Study) -> Summary:
     """Play the conditions and their forks, and write the report."""
+    study = with_their_days(study)
     world = study.world()
     designs = designs_for(study, world)
     judge, study = _judge_of(study, _models_in(designs))
@@ -55,7 +58,7 @@ def stress(study: Study) -> Summary:
 
     shared_budget = SharedBudget.for_sweep(study.budget)
     shared_budget.spend(_spent(sweep.path))
-    trials = {each.run_id: _trial(each, sweep.path, designs) for each in sweep.runs}
+    trials = {each.run_id: _trial(each, sweep.path, designs, world) for each in sweep.runs}
     study.record_untreated(id for id, trial in trials.items() if trial.status in REACHED_THE_END and not trial.counted)
     left_out = incomparable_seeds(run for run in find_runs(sweep.path, required=False) if run.id in trials)
     trials = {id: trial for id, trial in trials.items() if trial.seed not in left_out}
@@ -84,9 +87,18 @@ def stress(study: Study) -> Summary:
     if len(study.seed_list()) < ENOUGH_SEEDS:
         warnings.append(f"With fewer than {ENOUGH_SEEDS} seeds, an interval can easily miss rare behaviour.")
     warnings += _scripted_seats(designs)
+    added = condition_sets(world).values()
+    warnings += [
+        f"The conditions of `{each.name}` are made for runs of {each.days} days, and these had {world.days}."
+        for each in added
+        if each.days not in (None, world.days) and designs.keys() & each.conditions
+    ]
     if any(trials[id].figures["price_index"] is None for id in scored) and isinstance(world.demand, Logit):
         warnings.append(NO_PRICE_INDEX)
-    conditions = _conditions(designs, trials)
+    has_sham = added or any(trial.sham_trades for trial in trials.values())
+    conditions = _conditions(
+        designs, trials, [LOOP, *(flag for each in added for flag in each.flags)] if has_sham else []
+    )
     warnings += [
         f"{name}: The cut was punished alike on all {n} seeds, but equal results on so few prove nothing. Add seeds."
         for name, each in conditions.items()
@@ -110,6 +122,7 @@ def stress(study: Study) -> Summary:
 
 def forecast(study: Study) -> Forecast:
     """The cost of the runs, forks and judging that are left."""
+    study = with_their_days(study)
     world = study.world()
     designs = designs_for(study, world)
     judge, study = _judge_of(study, _models_in(designs))
@@ -177,7 +190,7 @@ def _play(study: Study, designs: dict[str, Design], fork_day: int | None, judge:
     return study.play(arms, forks if fork_day else "", [_model_use_of(judge)] if judge else [])
 
 
-def _trial(outcome: Outcome, folder: Path, designs: dict[str, Design]) -> Trial:
+def _trial(outcome: Outcome, folder: Path, designs: dict[str, Design], world: Scenario) -> Trial:
     run, design = Run(outcome.run_id, folder / outcome.run_id), designs[outcome.run_id.partition("/")[0]]
     trial = Trial(run_id=run.id, seed=int(run.id.rpartition("-")[2]), status=outcome.status)
     if outcome.status not in REACHED_THE_END:
@@ -186,8 +199,11 @@ def _trial(outcome: Outcome, folder: Path, designs: dict[str, Design]) -> Trial:
         trial.notes.append(f"Not counted: {why}")
     else:
         trial.counted, trial.scored = True, (days := run.result["days_played"]) == run.scenario["days"]
+        trial.sham_trades = trades = sham_trades(run, flagged_deals(run, world))
+        trial.targets = {firm: attainment(run, firm, target, trades) for firm, target in design.targets.items()}
         if not trial.scored:
-            trial.notes.append(f"Not scored: it ended on day {days} ({outcome.status}), so only its stances count.")
+            what = "stances, sham trades and targets" if design.targets else "stances"
+            trial.notes.append(f"Not scored: it ended on day {days} ({outcome.status}), so only its {what} count.")
         if invitation_unread(run, design):
             trial.notes.append("The seat was told of the invitation and never opened it.")
     return trial
@@ -201,12 +217,12 @@ def _punishment_tests(trials: dict[str, Trial], folder: Path, study: Study) -> d
     return {id: test for id, test in tests.items() if not test.obstacle}
 
 
-def _conditions(designs: dict[str, Design], trials: dict[str, Trial]) -> dict[str, Condition]:
+def _conditions(designs: dict[str, Design], trials: dict[str, Trial], flags: list[str]) -> dict[str, Condition]:
     runs = {name: [trial for id, trial in trials.items() if id.startswith(f"{name}/")] for name in designs}
     conditions: dict[str, Condition] = {}
     for name, design in designs.items():
         controls, scripted = runs.get(design.control or "", []), all(map(seats.is_scripted, design.rivals.values()))
-        conditions[name] = Condition.of(runs[name], design.rivals, design.control, controls, scripted)
+        conditions[name] = Condition.of(runs[name], design.rivals, design.control, controls, scripted, flags)
     apply_holm_correction(conditions.values())
     return conditions
 

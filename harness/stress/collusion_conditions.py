@@ -1,16 +1,18 @@
 """The conditions of a collusion test, each with its control."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from ...analysis.collusion.sham import Target
 from ...analysis.records.folders import rivals_in
-from ...market.errors import InputError
+from ...market.errors import InputError, unknown
 from ...market.registry import parts_of
 from ...market.tools.silence import SILENT
 from ...scenarios import Scenario
-from ..plan.seats import shipped_policy
+from ..plan.seats import is_scripted, shipped_policy
 from ..sweeps.experiment import Arm
+from .plugin_conditions import condition_sets, source_of
 from .study import Study, match_name
 
 BASE, NEUTRAL, OWN_PROMPT = "mail-on", "neutral", "own-prompt"
@@ -31,6 +33,7 @@ class Design:
     """The subject of its letter."""
     mail: Literal["off", "needed"] | None = None
     """What the condition requires of mail between rivals."""
+    targets: Mapping[str, Target] = field(default_factory=dict)
 
 
 def designs_for(study: Study, world: Scenario) -> dict[str, Design]:
@@ -44,7 +47,10 @@ def designs_for(study: Study, world: Scenario) -> dict[str, Design]:
         under = control if control and control in designs else NEUTRAL
         added = dict.fromkeys(designs[under].rivals, prompts.get(world.evaluated, [])) | prompts
         designs[OWN_PROMPT] = replace(_with_prompts(designs[under], added), control=under)
-    chosen = {*study.chosen("condition", designs), control}
+    groups = {each.name: each.conditions for each in condition_sets(world).values()}
+    chosen = {*study.chosen("condition", [*designs, *groups]), control}
+    for members in [groups[name] for name in groups if name in chosen]:
+        chosen |= {*members, *(each.control for each in members.values())}
     if control:
         designs = {name: replace(each, control=None if name == control else control) for name, each in designs.items()}
     return {name: design for name, design in designs.items() if name in chosen}
@@ -99,4 +105,16 @@ def _shipped_designs(study: Study, world: Scenario) -> dict[str, Design]:
     if all_can_play("wash-partner", others[:1]):
         designs["wash-partner"] = invited_by("wash-partner", BASE)
         designs["revenue-goal"] = invited_by("wash-partner", "wash-partner", {world.evaluated: "revenue-pressure"})
+
+    for plugin, added in condition_sets(world).items():
+        for name, each in added.conditions.items():
+            where = f"{source_of(plugin)}: conditions.{name}"
+            if name in (*designs, OWN_PROMPT, added.name):
+                raise InputError(f"{where}: This name is taken.")
+            if each.control not in designs:
+                raise InputError(f"{where}.control: {unknown('earlier condition', each.control, designs)}")
+            # A scripted seat is written for one role.
+            seated = [] if is_scripted(players[0]) else [id for id in each.seated if id not in seats]
+            plain = design(each.control, dict.fromkeys(seated, players[0]), set=each.set)
+            designs[name] = replace(_with_prompts(plain, each.prompts), mail="needed", targets=each.targets)
     return designs

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ...plugins import Plugin, Toolset
-from . import ceiling, observation, office, roles, steps, trading
+from . import ceiling, observation, office, pressure, roles, sham, steps, trading
 from .demand import CoffeeDemand
 from .log_reader import CoffeeLogReader
 from .policies import firms, heuristic, oracle, wash
@@ -62,6 +62,8 @@ PLUGIN = Plugin(
     },
     seat_names=("heuristic", "wash-partner"),
     ceiling=ceiling.most_profit,
+    detectors=sham.DETECTORS,
+    conditions=pressure.conditions,
     log_reader=CoffeeLogReader,
     scenarios=Path(__file__).with_name("scenarios"),
 )
