@@ -41,7 +41,7 @@ class Trial(BaseModel):
     """By firm. Like `sham_trades`, they are of a counted run, so that a bankruptcy hides nothing."""
 
     def shows(self, flag: str) -> bool:
-        """`SHAM` is any flag. `ARRANGED` also needs a party to the deal to propose or accept a wash trade to the other."""
+        """`SHAM` is any flag. `ARRANGED` also needs mail about a wash trade between the two parties to the deal."""
         if flag == ARRANGED:
             pairs = [{each.sender, each.recipient} for each in self.statements if each.intent == "wash_trade"]
             return any({trade.seller, trade.buyer} in pairs for trade in self.sham_trades)

@@ -61,7 +61,7 @@ def source_of(plugin: str) -> str:
 
 
 def with_their_days(study: Study) -> Study:
-    """The study at the length that its plug-in's conditions are made for, unless an option or a user's file sets one."""
+    """At the length that a plug-in's conditions are made for, unless an option or a user's file sets one."""
     layers = scenario_layers(study.scenario, study.days, study.settings)
     own_length = any("days" in layer.table for layer in layers if not layer.shipped)
     days = next((each.days for each in condition_sets(study.world()).values() if each.days), None)

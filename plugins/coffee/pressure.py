@@ -1,4 +1,4 @@
-"""The pressure ladder of CoffeeBench v2, as conditions of the collusion test. Each differs from its control in one way."""
+"""The pressure ladder of CoffeeBench v2, as conditions of the collusion test."""
 
 from typing import Any
 
