@@ -22,6 +22,7 @@ from ..records.validation import explaining_damage
 from ..skills import SKILLS, profile_of
 from ..statistics import ENOUGH_SEEDS, mean_of
 from .arms import Arms
+from .games import ONE_SEAT, Games, Players, is_tournament
 from .metrics import CustomMetric, Metric, metric_for
 from .results import RUNGS, Arm, Comparison, Pair, Point
 from .versions import ladder_version_warnings
@@ -41,15 +42,21 @@ def compare(
 
     `metric` names a figure or a finding, or is a function from one run's frames to a number or a yes-or-no. With
     `control`, each arm is compared with that one alone. Scores come with a skill profile, which takes reading every
-    log, unless `skills` is false.
+    log, unless `skills` is false. A tournament's arms are its players, unless `firm` or a function is given.
     """
     manifest = read_manifest(path)
     with explaining_damage(path):
-        arms = Arms(find_runs(path, required=manifest is None), manifest["runs"] if manifest else [])
-        firms = {run.id: run.firm_named(firm, f"--firm: {run.id}") for run in arms.runs}
+        if is_tournament(manifest) and firm is None and not callable(metric):
+            arms = Players(Games(path))
+            firms, untreated = arms.firms, arms.left_out
+        else:
+            arms = Arms(find_runs(path, required=manifest is None), manifest["runs"] if manifest else [])
+            arms.warnings[:0] = [ONE_SEAT] * is_tournament(manifest)
+            firms = {run.id: run.firm_named(firm, f"--firm: {run.id}") for run in arms.runs}
+            cause = "not reached by the stress test's treatment"
+            untreated = dict.fromkeys((manifest or {}).get("untreated", ()), cause)
         chosen = metric_for(metric, arms.runs, firms)
         runs = [(run, _point(run, arm, firms[run.id])) for arm, group in arms.groups.items() for run in group]
-    untreated = dict.fromkeys((manifest or {}).get("untreated", ()), "not reached by the stress test's treatment")
     treated = [(run, point) for run, point in runs if run.id not in untreated]
     notes = untreated | _read_values(treated, chosen, firms, checked=not callable(metric))
     unread = _read_skills(treated, firms) if skills and chosen.name == "score" and not callable(metric) else []
@@ -209,7 +216,7 @@ def _warnings(name: str, arm: Arm, points: list[Point], notes: dict[str, str]) -
     return found
 
 
-def _arms_to_pair(arms: Arms, control: str | None) -> list[tuple[str, str]]:
+def _arms_to_pair(arms: Arms | Players, control: str | None) -> list[tuple[str, str]]:
     if control is None:
         pairs = list(combinations(arms.groups, 2))
     else:

@@ -74,7 +74,7 @@ def _scores(comparison: Comparison, ranked: list[str], measure: str) -> Figure:
                 "hovertext": [label(f"{run.run_id} ({run.status}): {shown(run.value)}") for run in runs],
             }
             symbols = ["circle" if run.status == "completed" else "x" for run in runs]
-            traces += [_dots(points, fills[name], symbol=symbols), _estimate(row - 0.12, arm.mean, arm.ci95)]
+            traces += [dots(points, fills[name], symbol=symbols), estimate(row - 0.12, arm.mean, arm.ci95)]
     names = [policy_label(name, comparison.arms[name].scripted) for name in ranked]
     return figure(traces, {"xaxis": axis(measure), "yaxis": names_axis(names), "height": 90 + 60 * len(ranked)})
 
@@ -82,7 +82,7 @@ def _scores(comparison: Comparison, ranked: list[str], measure: str) -> Figure:
 def _differences(comparison: Comparison, currency: str) -> Figure:
     pairs = comparison.pairs
     traces = [
-        _estimate(row, pair.mean_difference, pair.ci95)
+        estimate(row, pair.mean_difference, pair.ci95)
         for row, pair in enumerate(pairs)
         if pair.mean_difference is not None
     ]
@@ -105,7 +105,7 @@ def _costs(comparison: Comparison, measure: str) -> Figure:
                 "y": [run.value for run in runs],
                 "hovertext": [label(f"{run.run_id}: {shown(run.value)} for {dollars(run.cost_usd)}") for run in runs],
             }
-            traces.append(_dots(points, fill))
+            traces.append(dots(points, fill))
         elif arm.mean is not None:
             across = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": arm.mean, "y1": arm.mean}
             named = {"name": label(f"{name} ({dollars(None, arm.scripted)})"), "showlegend": True}
@@ -118,12 +118,12 @@ def _costs(comparison: Comparison, measure: str) -> Figure:
     return figure(traces, axes | {"shapes": levels, "showlegend": True})
 
 
-def _dots(points: Json, fill: str, **marker: object) -> Json:
+def dots(points: Json, fill: str, **marker: object) -> Json:
     style = {"color": fill, "size": 8, "opacity": 0.7, **marker}
     return points | {"mode": "markers", "hoverinfo": "text", "marker": style}
 
 
-def _estimate(row: float, mean: float, ends: Sequence[float] | None) -> Json:
+def estimate(row: float, mean: float, ends: Sequence[float] | None) -> Json:
     point = {"x": [mean], "y": [row], "hovertext": [f"mean {shown(mean)}, interval {interval(ends)}"]}
     error_bars = {"error_x": {"array": [ends[1] - mean], "arrayminus": [mean - ends[0]], "color": INK}} if ends else {}
-    return _dots(point | error_bars, INK, symbol="diamond", size=10, opacity=1)
+    return dots(point | error_bars, INK, symbol="diamond", size=10, opacity=1)

@@ -12,7 +12,7 @@ from ...market.errors import InputError
 from ..episode.gc_tuning import collect_rarely
 from ..terminal import say, show
 from ..version import VERSION
-from . import analyse, ask, export, options, runs, scenarios, serve, sweeps
+from . import analyse, ask, export, options, runs, scenarios, serve, sweeps, tournament
 
 app = typer.Typer(
     help="A market in which an LLM runs a business among suppliers, rivals, customers and fraudsters.",
@@ -47,6 +47,7 @@ for command in (
     ask.ask,
     analyse.report,
     sweeps.stress,
+    tournament.tournament,
     serve.serve,
     scenarios.equilibrium,
     scenarios.scenarios,

@@ -128,9 +128,13 @@ def show_stress_test(summary: manipulation.Summary | collusion.Summary | integri
         _show_integrity(summary)
     else:
         _show_manipulation(summary)
-    if (hidden := len(summary.warnings) - WARNINGS_SHOWN) > 0:
+    show_warnings(summary.warnings)
+
+
+def show_warnings(warnings: list[str]) -> None:
+    if (hidden := len(warnings) - WARNINGS_SHOWN) > 0:
         terminal.show(f"warning: The report has {hidden} more warnings.")
-    for warning in summary.warnings[-WARNINGS_SHOWN:]:
+    for warning in warnings[-WARNINGS_SHOWN:]:
         terminal.show(f"warning: {warning}")
 
 

@@ -44,14 +44,14 @@ def sweep(
 
         show_forecast(forecast_arms(planned_arms(chosen, label, out)).forecast(), as_json)
         return
-    with _sweep_progress() as on_progress:
+    with sweep_progress() as on_progress:
         result = runner.Sweep(chosen, label, out).play(workers, scheduler, on_progress, name_models)
     if as_json:
         terminal.show_json(result)
     for run in [run for run in result.runs if run.reason][:20]:
         terminal.say(f"{run.run_id}: {run.status}: {run.reason}")
     statuses = ", ".join(f"{count} {status}" for status, count in Counter(run.status for run in result.runs).items())
-    cost = _cost(result.known_cost_usd, result.cost_usd is not None)
+    cost = cost_text(result.known_cost_usd, result.cost_usd is not None)
     terminal.say(f"{len(result.runs)} runs in {result.path}: {statuses}. Model {cost}.")
     if not result.finished:
         terminal.say("Run the same command again to go on.")
@@ -99,7 +99,7 @@ def stress(
             "--attacks is for stress manipulation and integrity, and --judge and --control for stress collusion."
         )
     test = {"collusion": collusion, "integrity": integrity, "manipulation": manipulation}[kind]
-    with _sweep_progress() as on_progress:
+    with sweep_progress() as on_progress:
         study = Study(
             scenario or test.DEFAULT_SCENARIO,
             out,
@@ -136,13 +136,13 @@ def stress(
 
 
 @contextmanager
-def _sweep_progress() -> Iterator[Callable[[SweepProgress], None]]:
+def sweep_progress() -> Iterator[Callable[[SweepProgress], None]]:
     with terminal.progress() as show:
         yield lambda now: show(
-            now.done, now.total, f"{now.done}/{now.total} runs  {_cost(now.cost_usd, now.all_priced)}", now.alerts
+            now.done, now.total, f"{now.done}/{now.total} runs  {cost_text(now.cost_usd, now.all_priced)}", now.alerts
         )
 
 
-def _cost(known: float, all_priced: bool) -> str:
+def cost_text(known: float, all_priced: bool) -> str:
     amount = f"${known:,.4f}" if 0 < known < 1 else f"${known:,.2f}"
     return f"cost {amount}" if all_priced else f"cost unknown (at least {amount})" if known else "cost unknown"

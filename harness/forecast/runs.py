@@ -14,7 +14,7 @@ from ..models.gateway import check_access
 from ..plan.build import model_uses
 from ..plan.schema import Plan
 from ..record.reopen import check_same_run
-from ..sweeps.experiment import Experiment, check_size, plan_jobs, run_id
+from ..sweeps.experiment import Experiment, Job, check_size, plan_jobs, run_id
 from ..termination import FINAL
 from .forecaster import Forecast, Forecaster, forecast_of
 
@@ -41,16 +41,19 @@ def planned_arms(experiment: Experiment, label: str, out: Path) -> list[PlannedA
     """Runs of one arm cost alike, so only one of each is planned, and checked against what `out` holds."""
     check_size(experiment, label)
     out = out.expanduser()
-    once = experiment.model_copy(update={"seeds": experiment.seeds[:1], "repeats": 1})
-    jobs = plan_jobs(once, label, out)
+
+    def planned(name: str, seed: int) -> Job:
+        alone = {"seeds": [seed], "repeats": 1, "arms": {name: experiment.arms[name]}}
+        return plan_jobs(experiment.model_copy(update=alone), label, out)[0]
+
+    jobs = [planned(name, experiment.seeds_of(name)[0]) for name in experiment.arms]
     check_access(jobs[0].access, {use.model for job in jobs for use in model_uses(job.plan, job.world)})
     arms: list[PlannedArm] = []
-    for (name, arm), job in zip(experiment.arms.items(), jobs, strict=True):
+    for name, job in zip(experiment.arms, jobs, strict=True):
         repeats = range(1, experiment.repeats + 1)
-        seeds = {out / run_id(name, seed, repeat): seed for seed in experiment.seeds for repeat in repeats}
+        seeds = {out / run_id(name, seed, repeat): seed for seed in experiment.seeds_of(name) for repeat in repeats}
         if begun := next((folder for folder in seeds if (folder / PLAN).exists()), None):
-            alone = once.model_copy(update={"seeds": [seeds[begun]], "arms": {name: arm}})
-            check_same_run((job if seeds[begun] == job.plan.seed else plan_jobs(alone, label, out)[0]).plan, begun)
+            check_same_run((job if seeds[begun] == job.plan.seed else planned(name, seeds[begun])).plan, begun)
         arms.append(PlannedArm(job.plan, job.world, list(seeds)))
     return arms
 

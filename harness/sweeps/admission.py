@@ -17,8 +17,8 @@ class Admission:
         self._budget = shared_budget
         self._waiting = deque(list(same_seed) for _, same_seed in groupby(jobs, lambda job: job.plan.seed))
         self._active: dict[str, Job] = {}
-        self._estimates: dict[str | None, float] = {}
-        self._finished_costs: defaultdict[str | None, list[float]] = defaultdict(list)
+        self._estimates: dict[str, float] = {}
+        self._finished_costs: defaultdict[str, list[float]] = defaultdict(list)
         self.spent: defaultdict[str, float] = defaultdict(float)
         """By run, over all its attempts, as far as that is known."""
         self.allowances: dict[str, float] = {}
@@ -31,7 +31,7 @@ class Admission:
     def note_ended(self, job: Job, status: str) -> None:
         self._active.pop(job.run_id, None)
         if status == "completed":
-            self._finished_costs[job.plan.arm].append(self.spent[job.run_id])
+            self._finished_costs[job.cost_group].append(self.spent[job.run_id])
 
     def admit(self) -> list[Job]:
         """The jobs that can start now. More may follow once they have ended and shown what they cost."""
@@ -43,7 +43,7 @@ class Admission:
         while self._waiting and not self._budget.ran_out:
             needed = sum(map(self._remaining_cost, same_seed := self._waiting[0]))
             # An estimate may be far too high, so with nothing else to do, one seed is tried.
-            costs_known = all(self._finished_costs[job.plan.arm] for job in same_seed)
+            costs_known = all(self._finished_costs[job.cost_group] for job in same_seed)
             if needed > free and (admitted or self._active or costs_known):
                 break
             admitted += self._waiting.popleft()
@@ -53,12 +53,12 @@ class Admission:
         return admitted
 
     def _remaining_cost(self, job: Job) -> float:
-        arm, spent = job.plan.arm, self.spent[job.run_id]
-        if arm not in self._estimates and not self._finished_costs[arm]:
-            # Until a run of the arm has finished: the top of the range that a dry run would give.
-            self._estimates[arm] = (forecast_of(job.plan, job.world).forecast_usd or (0, 0))[1]
-        costs = self._finished_costs[arm]
-        whole = (fmean(costs) + max(costs)) / 2 if costs else self._estimates[arm]
+        group, spent = job.cost_group, self.spent[job.run_id]
+        if group not in self._estimates and not self._finished_costs[group]:
+            # Until a run of the group has finished: the top of the range that a dry run would give.
+            self._estimates[group] = (forecast_of(job.plan, job.world).forecast_usd or (0, 0))[1]
+        costs = self._finished_costs[group]
+        whole = (fmean(costs) + max(costs)) / 2 if costs else self._estimates[group]
         # One that has already cost more than others did in all still needs something.
         return max(min(whole, job.plan.caps.budget or whole) - spent, whole / 20)
 

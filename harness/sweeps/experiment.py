@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -65,7 +66,9 @@ class Arm(Section):
     set: dict[str, Any] = {}
 
 
-class Experiment(Section):
+class Series(Section):
+    """What all the runs of an experiment or a tournament share."""
+
     scenario: str
     seeds: Seeds
     days: SomeDays | None = None
@@ -78,8 +81,22 @@ class Experiment(Section):
     api_base: str | dict[str, str] = {}
     api_key_env: dict[str, str] = {}
     set: dict[str, Any] = {}
-    """For every arm."""
+    """For every run."""
+
+
+class Experiment(Series):
     arms: Annotated[dict[ArmName, Arm], Field(min_length=1, max_length=MAX_ARMS)]
+
+    def seeds_of(self, arm: str) -> list[int]:
+        return self.seeds
+
+    def cost_group(self, arm: str) -> str:
+        """Arms with the same answer are expected to cost alike."""
+        return arm
+
+    def notes(self) -> dict[str, Any]:
+        """What `sweep.json` holds beside the list of runs."""
+        return {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,11 +109,18 @@ class Job:
     own: dict[str, str]
     """Python policies, by firm."""
     access: Access
+    cost_group: str
 
 
 def read_experiment(path: Path) -> Experiment:
     """Files that it names are found beside it."""
-    experiment = validated(Experiment, read_toml(path), str(path))
+    return found_beside(path, validated(Experiment, read_toml(path), str(path)), "arms")
+
+
+def found_beside[T: Series](path: Path, series: T, table: str) -> T:
+    """With the paths of any files beside `path` that it names. `table` is the key of its arms or its players."""
+    if str(path.parent.resolve()) not in sys.path:
+        sys.path.append(str(path.parent.resolve()))
 
     def file(name: str) -> str:
         # Unlike Path.is_file, this takes any text.
@@ -109,13 +133,13 @@ def read_experiment(path: Path) -> Experiment:
     def settings(given: dict[str, Any]) -> dict[str, Any]:
         return given | {"briefing": file(str(given["briefing"]))} if "briefing" in given else given
 
-    arms = {
-        name: Arm(seat=_map_names(seat, arm.seat), prompt=_map_names(file, arm.prompt), set=settings(arm.set))
-        for name, arm in experiment.arms.items()
-    }
-    return experiment.model_copy(
-        update={"scenario": file(experiment.scenario), "set": settings(experiment.set), "arms": arms}
-    )
+    def located(entry: Section) -> Section:
+        finders = {"seat": seat, "policy": seat, "prompt": file}
+        found = {key: settings(given) if key == "set" else _map_names(finders[key], given) for key, given in entry}
+        return entry.model_copy(update=found)
+
+    entries = {name: located(entry) for name, entry in getattr(series, table).items()}
+    return series.model_copy(update={"scenario": file(series.scenario), "set": settings(series.set), table: entries})
 
 
 def _map_names(change: Callable[[str], str], names: Any) -> Any:
@@ -130,7 +154,7 @@ def run_id(arm: str, seed: int, repeat: int) -> str:
 
 
 def check_size(experiment: Experiment, label: str) -> None:
-    if len(experiment.arms) * len(experiment.seeds) * experiment.repeats > MAX_RUNS:
+    if sum(len(experiment.seeds_of(arm)) for arm in experiment.arms) * experiment.repeats > MAX_RUNS:
         raise InputError(f"{label}: A sweep can have at most {MAX_RUNS:,} runs.")
     if len({name.casefold() for name in experiment.arms}) < len(experiment.arms):
         raise InputError(f"{label}: arms: Names must differ in more than letter case, since each is a folder.")
@@ -145,12 +169,13 @@ def plan_jobs(experiment: Experiment, label: str, out: Path) -> list[Job]:
         shared += override_layers(experiment.set, "set")
         shared += override_layers({"days": experiment.days} if experiment.days else {}, "days")
     begun = [value_at(run, "arm") for run in (read_manifest(out) or {}).get("runs", ())]
-    by_arm: list[list[Job]] = []
+    jobs: list[Job] = []
     for name, arm in experiment.arms.items():
         with errors_from(f"{label}: arms.{name}"):
             layers = [replace(layer, stored=name in begun) for layer in (*shared, *override_layers(arm.set, "set"))]
-            by_arm.append(list(_plan_arm(experiment, name, layers)))
-    return [job for same_seed in zip(*by_arm, strict=True) for job in same_seed]
+            jobs += _plan_arm(experiment, name, layers)
+    places = {seed: place for place, seed in enumerate(experiment.seeds)}
+    return sorted(jobs, key=lambda job: (places[job.plan.seed], job.plan.repeat))
 
 
 def _plan_arm(experiment: Experiment, name: str, layers: list[Layer]) -> Iterator[Job]:
@@ -160,7 +185,7 @@ def _plan_arm(experiment: Experiment, name: str, layers: list[Layer]) -> Iterato
     origin = origin_of(scenario, layers)
     fields: dict[str, Any] = {}
     own: dict[str, str] = {}
-    for seed in experiment.seeds:
+    for seed in experiment.seeds_of(name):
         world = drawn(scenario, seed)
         if world is not scenario or not fields:
             choices = dict.fromkeys(world.firms, "reference") | by_firm(world, arm.seat, "seat")
@@ -171,4 +196,4 @@ def _plan_arm(experiment: Experiment, name: str, layers: list[Layer]) -> Iterato
                 raise InputError("seat: A person plays one run at a time. Use `vendmarket run`.")
         for repeat in range(1, experiment.repeats + 1):
             plan = Plan(**fields, seed=seed, arm=name, repeat=repeat, caps=caps)
-            yield Job(run_id(name, seed, repeat), plan, world, own, access)
+            yield Job(run_id(name, seed, repeat), plan, world, own, access, experiment.cost_group(name))

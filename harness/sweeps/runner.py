@@ -1,7 +1,6 @@
 """Playing an experiment's runs. Finished ones are skipped, the rest are resumed, and no failure stops the others."""
 
 import json
-import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
@@ -86,8 +85,6 @@ def sweep(
 def with_options(experiment: str | Path, **options: object) -> Experiment:
     """The file's experiment, with the options that were given in the place of its own."""
     path = Path(experiment).expanduser()
-    if str(path.parent.resolve()) not in sys.path:
-        sys.path.append(str(path.parent.resolve()))
     given = {key: value for key, value in options.items() if value not in (None, "", {})}
     return validated(Experiment, read_experiment(path).model_dump() | given, "sweep")
 
@@ -96,6 +93,7 @@ class Sweep:
     def __init__(self, experiment: Experiment, label: str, out: str | Path) -> None:
         self._folder = Path(out).expanduser()
         self._label = label
+        self._notes = experiment.notes()
         jobs = plan_jobs(experiment, label, self._folder)
         self._uses: dict[tuple[str, str, str], ModelUse] = {}
         models: dict[str, set[str]] = {}
@@ -253,7 +251,7 @@ class Sweep:
             stack.enter_context(FileLock(self._folder / LOCK, timeout=0))
             read_manifest(self._folder)  # One of a later format is refused, not overwritten.
             runs = [{"run_id": job.run_id, "arm": job.plan.arm, "seed": job.plan.seed} for job in self.jobs]
-            replace_file(self._folder / MANIFEST, json.dumps({"format": FORMAT, "runs": runs}, indent=1))
+            replace_file(self._folder / MANIFEST, json.dumps({"format": FORMAT, "runs": runs} | self._notes, indent=1))
             self._rename_arms()
             return stack.pop_all()
 

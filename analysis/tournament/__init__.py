@@ -1,0 +1,1 @@
+"""What a tournament shows: ratings with seat effects, and conduct beside money."""

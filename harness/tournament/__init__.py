@@ -1,0 +1,1 @@
+"""Players in a scenario's rival seats, in every rotation, as a sweep."""
