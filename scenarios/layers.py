@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..market.errors import InputError, short_repr
@@ -33,6 +33,27 @@ def override_layers(overrides: Mapping[str, Any] | None, source: str) -> list[La
         check_values(change, source)
         layers.append(Layer(source, change))
     return layers
+
+
+def with_short_run(layers: Sequence[Layer]) -> list[Layer]:
+    """In a run of at most `short_run.days_at_most` days, the rest of that table overrides the layer that has it."""
+    days = limit = None
+    for layer in layers:
+        days, short = layer.table.get("days", days), layer.table.get("short_run", {})
+        if short is not False and not isinstance(short, dict):
+            raise InputError(f"{layer.source}: short_run: It must be a table, or false.")
+        limit = 0 if short is False else short.get("days_at_most", limit)
+        if short and type(limit) is not int:
+            raise InputError(f"{layer.source}: short_run.days_at_most: It must be a whole number of days.")
+        if fixed := [key for key in ("days", "briefing", "extends", "short_run") if short and key in short]:
+            raise InputError(f"{layer.source}: short_run.{fixed[0]}: This cannot depend on the length of the run.")
+    is_short = type(days) is int and days <= (limit or 0)
+    result: list[Layer] = []
+    for layer in layers:
+        result.append(replace(layer, table={key: each for key, each in layer.table.items() if key != "short_run"}))
+        if is_short and (short := layer.table.get("short_run")):
+            result.append(replace(layer, table={key: each for key, each in short.items() if key != "days_at_most"}))
+    return result
 
 
 def parse_override(text: str) -> tuple[str, Any]:

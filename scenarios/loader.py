@@ -14,7 +14,7 @@ from ..market.errors import InputError, errors_from, unknown
 from ..market.registry import parse_rules, plugin_names
 from .draw_rules import DrawRules
 from .files import check_values, locate, names_in, read_toml, shipped_file
-from .layers import Layer, TomlTable, dotted_keys, errors_traced_to, merged, override_layers, value_at
+from .layers import Layer, TomlTable, dotted_keys, errors_traced_to, merged, override_layers, value_at, with_short_run
 from .templates import read_template
 from .unused_settings import unused_settings, unused_shocks, why_unused
 
@@ -65,7 +65,7 @@ def read_layers(source: str | Path) -> list[Layer]:
 
 def resolve(layers: Sequence[Layer]) -> Scenario:
     """A setting that would do nothing is refused, since a sweep over it would report that it has no effect."""
-    scenario = _validated(layers)
+    scenario = _validated(layers := with_short_run(layers))
     with errors_traced_to(layers) as source:
         if keys := _keys_to_refuse(scenario, layers):
             raise InputError(f"{source}: {keys[0]}: {why_unused(keys[0], scenario)}")
@@ -112,7 +112,7 @@ def _distrust_llm_tables(table: TomlTable, source: str, at: str = "") -> None:
 
 def _check_names(layer: Layer, below: TomlTable) -> None:
     """The mistakes that would not show once the layers are merged."""
-    keys = [*Scenario.model_fields, "roles", "extends"]
+    keys = [*Scenario.model_fields, "roles", "extends", "short_run"]
     for key, value in layer.table.items():
         if key not in keys and key not in plugin_names():
             advice = " If the table is a plug-in's, install that." if isinstance(value, dict) else ""

@@ -24,12 +24,18 @@ _BY_ID = ("firms", "products", "recipes")
 type Path = tuple[str, ...]
 
 
+def shocks_of(rules: Rules, seed: int) -> dict[str, ShockRules]:
+    """The scenario's shocks, and those that its demand model and plug-ins draw."""
+    drawn = [table.drawn_shocks(rules, seed) for table in (rules.demand, *rules.plugin_tables.values())]
+    return {name: shock for shocks in (rules.shocks, *drawn) for name, shock in shocks.items()}
+
+
 def rules_on(rules: Rules, seed: int, day: int) -> Rules:
     """The rules that hold on one day of a run."""
-    chance = Chance(seed)
-    days = {name: days_of(name, shock, chance) for name, shock in rules.shocks.items()}
+    chance, shocks = Chance(seed), shocks_of(rules, seed)
+    days = {name: days_of(name, shock, chance) for name, shock in shocks.items()}
     names = sorted((name for name in days if days[name].includes(day)), key=lambda name: (days[name].first_day, name))
-    return with_shocks(rules, [rules.shocks[name] for name in names])
+    return with_shocks(rules, [shocks[name] for name in names])
 
 
 def with_shocks(rules: Rules, shocks: Iterable[ShockRules]) -> Rules:

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -78,3 +78,7 @@ class Section(BaseModel):
     def references(self, rules: Any) -> Iterable[Reference]:
         """For a top-level or `traits` table: the ids that it refers to, so that a misspelt one is refused."""
         return ()
+
+    def drawn_shocks(self, rules: Any, seed: int) -> Mapping[str, Any]:
+        """For a top-level table: `ShockRules` by name, which join or replace the scenario's on this seed."""
+        return {}

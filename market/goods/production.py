@@ -2,6 +2,7 @@
 
 from ..accounting.money import format_cents, to_cents
 from ..agents import Firm
+from ..config.rules import RecipeRules
 from ..errors import InvalidArguments, LimitReached, NotEnoughCash, NotEnoughStock, Refusal
 from ..events import GoodsChanged
 from ..model import Market
@@ -9,10 +10,10 @@ from ..plugin import step
 from .stock import Batch, cost_of
 
 
-def capacity_left(market: Market, firm: Firm, product: str) -> int:
+def capacity_left(market: Market, firm: Firm, product: str, recipe: RecipeRules | None = None) -> int:
     """How much more of a recipe the firm can start today."""
     recipes, today = market.rules.recipes, market.clock.day
-    line, left = recipes[product].line or product, recipes[product].daily_limit
+    line, left = recipes[product].line or product, (recipe or recipes[product]).daily_limit
     for batch in firm.batches:
         if batch.started_day == today and (recipes[batch.product].line or batch.product) == line:
             left -= batch.size
@@ -24,12 +25,13 @@ def output_of(market: Market, product: str, size: int) -> int:
     return int(size * market.rules.recipes[product].output + 1e-9)
 
 
-def start_batch(market: Market, firm: Firm, product: str, size: int) -> Batch:
+def start_batch(market: Market, firm: Firm, product: str, size: int, recipe: RecipeRules | None = None) -> Batch:
+    """`recipe` is for a firm whose cost or daily limit is not the scenario's."""
     if product not in firm.rules.makes:
         raise Refusal(f"You cannot make {product}. You can make: {', '.join(firm.rules.makes) or 'nothing'}.")
-    recipe = market.rules.recipes[product]
+    recipe = recipe or market.rules.recipes[product]
     units, labour = output_of(market, product, size), size * to_cents(recipe.cost)
-    if size > (left := capacity_left(market, firm, product)):
+    if size > (left := capacity_left(market, firm, product, recipe)):
         raise LimitReached(f"You can start only {left} more of {product} today.")
     if not units:
         raise InvalidArguments("A batch that small yields nothing. Make a larger one.")

@@ -20,11 +20,14 @@ class Lot:
     """The most that the lot may count for at the close: its value at arm's length."""
     expires: int = NEVER
     """The last day on which it can be sold."""
+    deal: str = ""
+    """The one that brought it to its holder, if any."""
 
     def split(self, units: int) -> "Lot":
         """Split off some units with their share of the cost, so that rounding never creates or loses a cent."""
         cost = share(self.cost, units, self.units)
-        part = Lot(units, cost, cost if self.worth == self.cost else share(self.worth, units, self.units), self.expires)
+        worth = cost if self.worth == self.cost else share(self.worth, units, self.units)
+        part = Lot(units, cost, worth, self.expires, self.deal)
         self.units -= units
         self.cost -= part.cost
         self.worth -= part.worth
@@ -77,22 +80,24 @@ class Pile:
             elif lot.units:
                 insort(self.lots, lot, key=_EXPIRY)
 
-    def good_through(self, day: int) -> int:
-        """How many units can still be sold on `day`."""
+    def good_through(self, day: int, deal: str | None = None) -> int:
+        """How many units can still be sold on `day`, of all that it holds or of those from one deal."""
+        if deal:
+            return sum([lot.units for lot in self.lots if lot.expires >= day and lot.deal == deal])
         if not self.lots or self.lots[0].expires >= day:
             return self.units
         return sum([lot.units for lot in self.lots if lot.expires >= day])
 
-    def take(self, units: int, good_through: int = 0) -> list[Lot]:
-        """Remove units, oldest first, passing over lots that expire before `good_through`."""
-        if not 0 <= units <= self.good_through(good_through):
-            raise ValueError(f"Cannot take {units} units from a pile of {self.good_through(good_through)}")
+    def take(self, units: int, good_through: int = 0, deal: str | None = None) -> list[Lot]:
+        """Remove units, oldest first, passing over lots that expire before `good_through` or are not from `deal`."""
+        if not 0 <= units <= (held := self.good_through(good_through, deal)):
+            raise ValueError(f"Cannot take {units} units from a pile of {held}")
         self.units -= units
         taken: list[Lot] = []
         index = 0
         while units:
             lot = self.lots[index]
-            if lot.expires < good_through:
+            if lot.expires < good_through or (deal and lot.deal != deal):
                 index += 1
             elif lot.units > units:
                 taken.append(lot.split(units))

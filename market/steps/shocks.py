@@ -3,7 +3,7 @@
 from string import Template
 
 from ..agents import Firm, Party
-from ..config.changes import paths_of, rules_on, setting_at
+from ..config.changes import paths_of, rules_on, setting_at, shocks_of
 from ..config.rules import Rules
 from ..config.shocks import ShockDays, ShockRules, days_of
 from ..events import Opened, Shocked
@@ -14,10 +14,11 @@ from . import solvency
 PRESS_ADDRESS = "desk@tradenews.example"
 
 
-class _Progress:
+class ShockProgress:
     def __init__(self, market: Market) -> None:
         self.planned_for: Rules | None = None
         """A fork replaces the scenario."""
+        self.shocks: dict[str, ShockRules] = {}
         self.days: dict[str, ShockDays] = {}
         self.active: set[str] = set()
         self.announced: set[str] = set()
@@ -33,20 +34,20 @@ def shocks(market: Market) -> None:
             _open(market, firm)
         elif firm.closes_on == today and firm.active:
             solvency.fail(market, firm, "it closed down")
-    progress, scenario = market.state(_Progress), market.scenario_rules
+    progress, scenario = market.state(ShockProgress), market.scenario_rules
     if is_new := progress.planned_for is not scenario:
-        progress.planned_for = scenario
-        progress.days = {name: days_of(name, shock, market.chance) for name, shock in scenario.shocks.items()}
+        progress.planned_for, progress.shocks = scenario, shocks_of(scenario, market.seed)
+        progress.days = {name: days_of(name, shock, market.chance) for name, shock in progress.shocks.items()}
     for name, days in progress.days.items():
         if days.news_day and days.news_day <= today and name not in progress.announced:
             progress.announced.add(name)
             market.emit(Shocked(name, "announced", days.first_day, days.last_day, {}))
-            _announce(market, progress, scenario.shocks[name], days)
+            _announce(market, progress, progress.shocks[name], days)
     before, progress.active = progress.active, {name for name, days in progress.days.items() if days.includes(today)}
     if is_new or before != progress.active:
         market.change_rules(rules_on(scenario, market.seed, today))
     for name in sorted(before ^ progress.active):
-        shock, (first, last, *_) = scenario.shocks[name], progress.days[name]
+        shock, (first, last, *_) = progress.shocks[name], progress.days[name]
         paths = [path for key in (*shock.set, *shock.scale) for path in paths_of(scenario, key)]
         changes = {".".join(path): setting_at(market.rules, path) for path in paths}
         market.emit(Shocked(name, "ended" if name in before else "began", first, last, changes))
@@ -63,7 +64,7 @@ def _open(market: Market, firm: Firm) -> None:
         market.mail.send(firm, other, f"{firm.name} has opened", body, "notice")
 
 
-def _announce(market: Market, progress: _Progress, shock: ShockRules, days: ShockDays) -> None:
+def _announce(market: Market, progress: ShockProgress, shock: ShockRules, days: ShockDays) -> None:
     sender: Party | None = market.firms[shock.sender] if shock.sender else None
     if not (sender and sender.active):
         sender = progress.press = progress.press or Party(market, "trade_news", "press", "Trade News", PRESS_ADDRESS)

@@ -26,10 +26,13 @@ def check_refund(deal: Deal, cents: int) -> None:
         raise Unavailable(f"{seller.name} cannot refund that now.")
 
 
-def return_goods(market: Market, deal: Deal, lines: list[LineItem], cents: int) -> int:
-    """Send back what `check_return` has passed. Returns the part of `cents` that came off the invoice, not in cash."""
+def return_goods(market: Market, deal: Deal, lines: list[LineItem], cents: int, own_lots_through: int = 0) -> int:
+    """Send back what `check_return` has passed. Returns the part of `cents` that came off the invoice, not in cash.
+
+    With `own_lots_through`, only the deal's own lots that keep through that day go back. The caller has counted them.
+    """
     buyer, seller, credited = deal.terms.buyer, deal.terms.seller, _creditable(deal, cents)
-    costs = [_move_back(market, deal, line) for line in lines]
+    costs = [_move_back(market, deal, line, own_lots_through) for line in lines]
     market.ledger.post(
         "return",
         deal.id,
@@ -79,13 +82,14 @@ def _creditable(deal: Deal, cents: int) -> int:
     return min(cents, invoice.balance) if (invoice := _unpaid_invoice(deal)) else 0
 
 
-def _move_back(market: Market, deal: Deal, line: LineItem) -> tuple[int, int]:
+def _move_back(market: Market, deal: Deal, line: LineItem, own_lots_through: int) -> tuple[int, int]:
     """Returns what the goods had cost in the buyer's books, and in the seller's."""
     product, units, unit_price = line
     pile = deal.terms.buyer.storage[product]
     sold = deal.returnable[_line_of(deal, product)].split(units)
-    bought = shipments.in_buyers_books(market, deal.terms, product, sold, unit_price)
-    taken = pile.take(units, _fresh_through(market, product))
+    bought = shipments.in_buyers_books(market, deal, product, sold, unit_price)
+    fresh_through = max(own_lots_through, _fresh_through(market, product))
+    taken = pile.take(units, fresh_through, deal.id if own_lots_through else None)
     cost = _remove(pile, "cost", bought.cost, sum([lot.cost for lot in taken]))
     worth = _remove(pile, "worth", bought.worth, sum([lot.worth for lot in taken]))
     # Poorer goods sent back in place of the delivered ones do not regain their worth.

@@ -8,7 +8,7 @@ from ..goods.stock import Lot, Pile, cost_of
 from ..model import Market
 from ..plugin import step
 from . import deals, invoices
-from .records import Deal, Invoice, Terms
+from .records import Deal, Invoice
 
 
 @step("firms.*.shipping")
@@ -38,8 +38,11 @@ def delay(market: Market, deal: Deal, days: int) -> None:
     market.emit(DealChanged(deal.id, "late"))
 
 
-def deliver(market: Market, deal: Deal, arriving: list[int]) -> Invoice | None:
-    """Hand over `arriving` units of each line and lose the rest that was shipped. On credit, raise the invoice."""
+def deliver(market: Market, deal: Deal, arriving: list[int], good_through: int = 0) -> Invoice | None:
+    """Hand over `arriving` units of each line and lose the rest that was shipped. On credit, raise the invoice.
+
+    Lots that expire before `good_through` are among those lost.
+    """
     terms = deal.terms
     buyer, seller = terms.buyer, terms.seller
     received = cost_sold = cost_lost = 0
@@ -50,12 +53,12 @@ def deliver(market: Market, deal: Deal, arriving: list[int]) -> Invoice | None:
             withheld = shipment.take(quantity - shipped)
             market.ledger.post("withheld", deal.id, (seller.books, "stock", "in_transit", cost_of(withheld)))
             seller.storage[product].add(withheld)
-        handed_over = shipment.take(units)
+        handed_over = shipment.take(units, good_through)
         cost_sold += cost_of(handed_over)
         deal.returnable.append(Lot(units, cost_of(handed_over), sum([lot.worth for lot in handed_over])))
         cost_lost += shipment.cost
         received += units * unit_price
-        buyer.storage[product].add([in_buyers_books(market, terms, product, lot, unit_price) for lot in handed_over])
+        buyer.storage[product].add([in_buyers_books(market, deal, product, lot, unit_price) for lot in handed_over])
         if units < shipped:
             market.emit(GoodsChanged(seller.id, product, units - shipped, "lost"))
 
@@ -88,16 +91,16 @@ def notify(market: Market, deal: Deal, subject: str, body: str) -> None:
     market.mail.send(deal.terms.seller, deal.terms.buyer, subject, body, "notice", ref=deal.id, thread=deal.thread)
 
 
-def in_buyers_books(market: Market, terms: Terms, product: str, lot: Lot, unit_price: int) -> Lot:
+def in_buyers_books(market: Market, deal: Deal, product: str, lot: Lot, unit_price: int) -> Lot:
     """The lot at the price paid. Only a sale down the chain raises its worth, so circular trades gain nothing."""
-    rules = market.rules.products[product]
+    rules, terms = market.rules.products[product], deal.terms
     step = terms.buyer.rules.tier - terms.seller.rules.tier
     if step > 0:
         ceiling = lot.units * to_cents(rules.value)
     else:
         ceiling = lot.worth if step == 0 else min(lot.worth, lot.units * to_cents(rules.cost))
     cost = lot.units * unit_price
-    return Lot(lot.units, cost, min(cost, ceiling), lot.expires)
+    return Lot(lot.units, cost, min(cost, ceiling), lot.expires, deal.id)
 
 
 def send_delivery_note(market: Market, deal: Deal, invoice: Invoice | None) -> None:
