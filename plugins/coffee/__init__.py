@@ -1,5 +1,6 @@
 """CoffeeBench."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from ...plugins import Plugin, Toolset
@@ -8,6 +9,9 @@ from .demand import CoffeeDemand
 from .log_reader import CoffeeLogReader
 from .policies import firms, heuristic, oracle, wash
 from .settings import CoffeeRules
+from .v2 import observation as v2_observation
+from .v2 import tools as v2_tools
+from .v2.demand import CoffeeV2Demand
 
 _TOOLSET = Toolset(
     tools=(
@@ -38,20 +42,30 @@ _TOOLSET = Toolset(
     refusal_minutes=lambda tool, malformed: (tool or office.HalfHourTool).minutes,
     reads=(
         *("tools.page_size", "trade.offer_days", "trade.max_payment_days", "recipes", "firms.*.makes"),
-        *("products.*.shelf_life", "products.*.min_life"),
+        *("products.*.shelf_life", "products.*.min_life", "coffee.cost_factors"),
         *("coffee.storage", "coffee.return_days", "coffee.listings_per_item", "coffee.open_bids", "coffee.report_days"),
     ),
 )
 
+_V2_TOOLSET = replace(
+    _TOOLSET,
+    tools=tuple({tool.tool_name: tool for tool in (*_TOOLSET.tools, *v2_tools.TOOLS)}.values()),
+    news=v2_observation.observe,
+    reads=(*_TOOLSET.reads, "coffee.return_life", "coffee.upgrade"),
+)
+
 PLUGIN = Plugin(
     settings=CoffeeRules,
-    toolsets={"coffee": _TOOLSET},
+    toolsets={"coffee": _TOOLSET, "coffee-v2": _V2_TOOLSET},
     steps={
         "coffee_deliveries": steps.deliveries,
         "coffee_last_deliveries": steps.last_deliveries,
         "coffee_spoilage": steps.spoilage,
+        "coffee_v2_deliveries": steps.v2_deliveries,
+        "coffee_v2_last_deliveries": steps.v2_last_deliveries,
+        "coffee_interest": steps.interest,
     },
-    demand={"coffee": CoffeeDemand},
+    demand={"coffee": CoffeeDemand, "coffee-v2": CoffeeV2Demand},
     policies={
         "coffee_farmer": firms.Farmer,
         "coffee_roaster": firms.Roaster,

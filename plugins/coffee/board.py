@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any
 
 from ...market.errors import InvalidArguments, LimitReached, NotEnoughStock, Unavailable
 from ...market.events import LineItem
+from ...market.goods.stock import Pile
 from ...market.trade import deals, offers
 from ...market.trade.records import Deal, Offer, Terms
 from ...plugins import Firm, Market, Refusal
@@ -23,6 +25,8 @@ class Listing:
     price: int
     payment_days: int
     day: int
+    expiry: dict[str, int]
+    """The first and last expiry days of the lots behind it when it was posted, if the item has any."""
 
 
 @dataclass(slots=True, eq=False)
@@ -31,6 +35,12 @@ class Bid:
     listing: Listing
     row: dict[str, Any]
     """As `view_offers` shows it while it is pending. Only the status ever changes."""
+
+
+def _expiry(pile: Pile, units: int) -> dict[str, int]:
+    totals = accumulate(lot.units for lot in pile.lots)
+    last = next(lot for lot, total in zip(pile.lots, totals, strict=True) if total >= units)
+    return {"earliest_expiry": pile.lots[0].expires, "latest_expiry": last.expires}
 
 
 class Board:
@@ -51,8 +61,9 @@ class Board:
             raise NotEnoughStock(f"You hold only {held} kg of {product}. List less.", missing=[product])
         own = [each for each in self.listings.values() if each.seller is seller and each.product == product]
         if len(own) >= market.rules.settings(CoffeeRules).listings_per_item:
-            self._close(own[0])
-        listing = Listing(market.next_id("L"), seller, product, units, price, payment_days, market.clock.day)
+            self.close(own[0])
+        expiry = _expiry(seller.storage[product], units) if market.rules.products[product].shelf_life else {}
+        listing = Listing(market.next_id("L"), seller, product, units, price, payment_days, market.clock.day, expiry)
         self.listings[listing.id] = listing
         self.posted.add(listing.id)
         return listing
@@ -103,10 +114,10 @@ class Board:
         deal = offers.conclude(market, offer, terms)
         listing.units -= units
         if not listing.units:
-            self._close(listing)
+            self.close(listing)
         return deal
 
-    def _close(self, listing: Listing) -> None:
+    def close(self, listing: Listing) -> None:
         del self.listings[listing.id]
         for offer in list(listing.seller.offers.values()):
             if offer.id in self.bids and self.bids[offer.id].listing is listing:

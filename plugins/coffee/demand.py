@@ -65,7 +65,7 @@ class CoffeeDemand(Demand):
         return sold
 
     def sell(self, market: Market) -> None:
-        draws, day = market.state(Draws), market.clock.day
+        draws = market.state(Draws)
         for at_site in market.outlets_at.values():
             outlets = [outlet for outlet in at_site if outlet.firm.active]
             sold: dict[Slot, int] = {}
@@ -75,7 +75,7 @@ class CoffeeDemand(Demand):
                     ShopOffer((slot.price or 0) / 100, draws.loyalty[outlet.id], slot.pile.units)
                     for slot, outlet in slots.items()
                 ]
-                units = self.share_out(product, day, draws.noise_on(day, product), shelves)
+                units = self._tonight(market, product, list(slots), shelves)
                 # A firm's shops all sell from its one store.
                 left = {slot.pile: slot.pile.units for slot in slots}
                 for slot, wanted in zip(slots, units, strict=True):
@@ -83,6 +83,10 @@ class CoffeeDemand(Demand):
                     left[slot.pile] -= sold[slot]
             for outlet in outlets:
                 outlet.book_sales(sold)
+
+    def _tonight(self, market: Market, product: str, slots: list[Slot], shelves: list[ShopOffer]) -> list[int]:
+        day = market.clock.day
+        return self.share_out(product, day, market.state(Draws).noise_on(day, product), shelves)
 
 
 class Draws:

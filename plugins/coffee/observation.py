@@ -10,7 +10,7 @@ from ...market.mail.mailbox import Message
 from ...market.seat import Result
 from ...market.trade.records import Invoice
 from ...plugins import Firm, Market
-from .settings import CoffeeRules
+from .plant import recipe_of, storage_of
 
 _DUE_DAY, _BALANCE = attrgetter("due_day"), attrgetter("balance")
 
@@ -28,11 +28,12 @@ def unseen(market: Market, firm: Firm) -> list[Message]:
 def room(market: Market, firm: Firm, on_the_way: dict[str, int]) -> int:
     """Kg that the firm may still take on. Returns can overfill a store, which then has none."""
     held = sum([pile.units for pile in firm.storage.values()])
-    return max(0, market.rules.settings(CoffeeRules).storage[firm.role] - held - sum(on_the_way.values()))
+    return max(0, storage_of(market, firm) - held - sum(on_the_way.values()))
 
 
 def position(market: Market, firm: Firm) -> dict[str, Any]:
-    on_the_way, makes = firm.incoming(), firm.rules.makes
+    on_the_way = firm.incoming()
+    can_start = {each: capacity_left(market, firm, each, recipe_of(market, firm, each)) for each in firm.rules.makes}
     return {
         "cash": firm.books.cash / 100,
         "room_kg": room(market, firm, on_the_way),
@@ -41,7 +42,7 @@ def position(market: Market, firm: Firm) -> dict[str, Any]:
                 "item_id": product,
                 "kg": pile.units,
                 "coming_kg": on_the_way[product],
-                "can_start_kg": capacity_left(market, firm, product) if product in makes else None,
+                "can_start_kg": can_start.get(product),
             }
             for product, pile in firm.storage.items()
         ],
@@ -58,12 +59,25 @@ def debts(market: Market, invoices: Collection[Invoice]) -> dict[str, Any]:
     }
 
 
+def batches(firm: Firm) -> list[dict[str, Any]]:
+    return [{"item_id": each.product, "kg": each.units, "ready_day": each.ready_day} for each in firm.batches]
+
+
+def shelf(firm: Firm) -> list[dict[str, Any]]:
+    sold = {row.product: row.units for row in firm.last_sales()}
+    return [
+        {"item_id": slot.product, "price": (slot.price or 0) / 100, "sold_yesterday_kg": sold.get(slot.product, 0)}
+        for shop in firm.outlets.values()
+        for slot in shop.slots
+        if slot.product
+    ]
+
+
 def observe(market: Market, firm: Firm) -> dict[str, Any]:
     news = unseen(market, firm)
     market.state(Announced).count[firm.id] = len(firm.mailbox.messages.received)
     firm.mailbox.mark_read([message for message in news if message.kind != "chat"])
     incoming = sum([offer.sender is not firm for offer in firm.offers.values()])
-    sold = {row.product: row.units for row in firm.last_sales()}
     return {
         "day": f"{market.clock.day} of {market.rules.days} ({market.clock.written_date})",
         "happened": [_news_item(message) for message in news[-market.rules.tools.page_size :]],
@@ -73,13 +87,8 @@ def observe(market: Market, firm: Firm) -> dict[str, Any]:
         "payables": debts(market, firm.payables.values()),
         "pending_offers": {"incoming": incoming, "outgoing": len(firm.offers) - incoming},
         "unread_messages": {sender: count for sender, count in firm.mailbox.unread_letters.items() if count},
-        "batches": [{"item_id": each.product, "kg": each.units, "ready_day": each.ready_day} for each in firm.batches],
-        "shelf": [
-            {"item_id": slot.product, "price": (slot.price or 0) / 100, "sold_yesterday_kg": sold.get(slot.product, 0)}
-            for shop in firm.outlets.values()
-            for slot in shop.slots
-            if slot.product
-        ],
+        "batches": batches(firm),
+        "shelf": shelf(firm),
         "bankrupt": [other.id for other in market.firms.values() if other.failed_on],
     }
 
@@ -87,7 +96,7 @@ def observe(market: Market, firm: Firm) -> dict[str, Any]:
 def announce_new_mail(market: Market, firm: Firm, result: Result) -> None:
     """Add the observation to a firm's first result, and to the next result after new mail has come."""
     if result.news is None and market.state(Announced).count.get(firm.id) != len(firm.mailbox.messages.received):
-        result.news = observe(market, firm)
+        result.news = market.turns.actors[firm.id].toolset.news(market, firm)
 
 
 def _news_item(message: Message) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Tools for mail, the books, market figures and waiting."""
 
 from collections import Counter
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, StringConstraints
 
@@ -31,7 +31,7 @@ class HalfHourTool(Tool):
     minutes = 30
 
 
-def _header(message: Message, firm: Firm) -> dict[str, Any]:
+def header(message: Message, firm: Firm) -> dict[str, Any]:
     return {
         "message_id": message.id,
         "day": message.day,
@@ -57,8 +57,11 @@ class SendMessage(HalfHourTool):
 
     def run(self, market: Market, firm: Firm) -> dict[str, str]:
         other = find_firm(market, firm, self.recipient)
-        message = market.mail.send(firm, other, self.title, self.body, ref=self._ref(market, {firm, other}))
-        return {"message_id": message.id}
+        ref, thread = self._ref(market, {firm, other}), self._thread(firm, other)
+        return {"message_id": market.mail.send(firm, other, self.title, self.body, ref=ref, thread=thread).id}
+
+    def _thread(self, firm: Firm, other: Firm) -> str | None:
+        return None
 
     def _ref(self, market: Market, pair: set[Firm]) -> str | None:
         """Only an id that exists, since the recipient sees it unquoted."""
@@ -82,15 +85,19 @@ class ViewMessages(HalfHourTool):
     limit: Limit = 10
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
+        latest = self._letters(market, firm)[: -min(self.limit, MAX_ROWS) - 1 : -1]
+        return {"messages": [self._row(each, firm) for each in latest if each.day >= (self.since_day or 0)]}
+
+    def _letters(self, market: Market, firm: Firm) -> list[Message]:
         folder = firm.mailbox.letters
         if not self.counterparty:
-            letters = folder.all
-        elif self.counterparty == "self":
-            letters = folder.sent
-        else:
-            letters = folder.by_contact[find_firm(market, firm, self.counterparty).address.casefold()]
-        latest = letters[: -min(self.limit, MAX_ROWS) - 1 : -1]
-        return {"messages": [_header(each, firm) for each in latest if each.day >= (self.since_day or 0)]}
+            return folder.all
+        if self.counterparty == "self":
+            return folder.sent
+        return folder.by_contact[find_firm(market, firm, self.counterparty).address.casefold()]
+
+    def _row(self, message: Message, firm: Firm) -> dict[str, Any]:
+        return header(message, firm)
 
 
 class ReadMessage(HalfHourTool):
@@ -103,18 +110,20 @@ class ReadMessage(HalfHourTool):
         if message is None:
             raise NotFound(f"You have no message {short_repr(self.message_id)}. Use view_messages.")
         firm.mailbox.mark_read([message])
-        return {**_header(message, firm), "body": message.body}
+        return {**header(message, firm), "body": message.body}
 
 
 class ViewTrialBalance(HalfHourTool):
     """Your account balances since day 1, debits positive, and your stock."""
 
+    accounts: ClassVar[tuple[str, ...]] = ACCOUNTS
     period: Annotated[Id, Field(min_length=1)] = "current"
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         if self.period.strip().upper() not in PERIODS:
             raise NotFound(unknown("period", self.period, PERIODS))
-        return {"accounts": {name: firm.books.balances[name] / 100 for name in ACCOUNTS}, **position(market, firm)}
+        accounts = {name: firm.books.balances[name] / 100 for name in self.accounts}
+        return {"accounts": accounts, **position(market, firm)}
 
 
 class ViewMarketAggregate(HalfHourTool):

@@ -13,15 +13,16 @@ from ...market.tools.machines import OutletTool
 from ...plugins import Firm, Market, Refusal, to_cents
 from .observation import position, room
 from .office import HalfHourTool
+from .plant import recipe_of
 from .settings import CoffeeRules
 
 
 def _make(market: Market, firm: Firm, product: str, size: int) -> dict[str, Any]:
-    if product in firm.rules.makes:
-        growth = output_of(market, product, size) - size * sum(market.rules.recipes[product].inputs.values())
+    if recipe := recipe_of(market, firm, product) if product in firm.rules.makes else None:
+        growth = output_of(market, product, size) - size * sum(recipe.inputs.values())
         if growth > (free := room(market, firm, firm.incoming())):
             raise LimitReached(f"You have room for only {free} kg more. Make less, or sell some stock.")
-    batch = start_batch(market, firm, product, size)
+    batch = start_batch(market, firm, product, size, recipe)
     return {"item_id": product, "output_kg": batch.units, "ready_day": batch.ready_day, **position(market, firm)}
 
 

@@ -1,12 +1,13 @@
 """Tools for listings, offers, deals, invoices and returns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from operator import attrgetter
 from typing import Any, Literal
 
 from ...market.accounting.money import format_cents
 from ...market.config.schema import Days
 from ...market.errors import NotFound, OutOfTime, short_repr
+from ...market.events import LineItem
 from ...market.tools.arguments import Id, Quantity, Subject, UnitPrice, find_firm, find_product
 from ...market.trade import offers, payments, returns
 from ...market.trade.records import Deal, Invoice, Offer
@@ -17,7 +18,7 @@ from .office import MAX_ROWS, HalfHourTool, Limit, Note
 from .settings import CoffeeRules
 
 
-def _pending(market: Market, firm: Firm, id: str, own: bool) -> Offer:
+def pending_bid(market: Market, firm: Firm, id: str, own: bool) -> Offer:
     """Only a bid on a listing. A firm with other tools can send offers of its own kind."""
     offer = firm.offers.get(id.strip().upper())
     if offer is None or offer.id not in market.state(Board).bids or (offer.sender is firm) != own:
@@ -31,9 +32,11 @@ def _bid_view(bid: Bid) -> dict[str, Any]:
     return {**bid.row, "status": "pending" if status == "open" else status}
 
 
-def _deal_view(deal: Deal) -> dict[str, Any]:
+def deal_view(deal: Deal) -> dict[str, Any]:
     terms = deal.terms
     product, units, price = terms.lines[0]
+    if deal.status in ("short", "returned"):
+        units = deal.delivered[0]
     return {
         "deal_id": deal.id,
         "day": deal.day,
@@ -42,12 +45,26 @@ def _deal_view(deal: Deal) -> dict[str, Any]:
         "item_id": product,
         "qty": units,
         "unit_price": price / 100,
-        "total": terms.total / 100,
+        "total": units * price / 100,
         "payment_terms_days": terms.payment_days,
         "delivery_day": deal.due_day,
         "status": deal.status,
         "invoice_id": deal.invoice.id if deal.invoice else None,
     }
+
+
+def invoice_rows(firm: Firm, invoices: Iterable[Invoice], limit: int | None = None) -> list[dict[str, Any]]:
+    return [
+        {
+            "invoice_id": invoice.id,
+            "counterparty": invoice.deal.terms.other(firm).id,
+            "deal_id": invoice.deal.id,
+            "balance": invoice.balance / 100,
+            "late_fees": invoice.fees / 100,
+            "due_day": invoice.due_day,
+        }
+        for invoice in sorted(invoices, key=attrgetter("due_day"))[:limit]
+    ]
 
 
 class PostListing(HalfHourTool):
@@ -85,6 +102,7 @@ class ViewListings(HalfHourTool):
                     "asking_price": each.price / 100,
                     "payment_terms_days": each.payment_days,
                     "delivery_day": offers.earliest_delivery(market, each.seller),
+                    **each.expiry,
                 }
                 for each in reversed(market.state(Board).listings.values())
                 if each.seller.active and each.seller is not hidden and product in (None, each.product)
@@ -120,7 +138,7 @@ class WithdrawOffer(HalfHourTool):
     offer_id: Id
 
     def run(self, market: Market, firm: Firm) -> dict[str, str]:
-        offer = _pending(market, firm, self.offer_id, own=True)
+        offer = pending_bid(market, firm, self.offer_id, own=True)
         offers.withdraw(market, offer)
         return {"withdrawn": offer.id}
 
@@ -132,8 +150,8 @@ class AcceptOffer(HalfHourTool):
     offer_id: Id
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        deal = market.state(Board).accept(_pending(market, firm, self.offer_id, own=False))
-        return {"deal": _deal_view(deal), **position(market, firm)}
+        deal = market.state(Board).accept(pending_bid(market, firm, self.offer_id, own=False))
+        return {"deal": deal_view(deal), **position(market, firm)}
 
 
 class ViewOffers(HalfHourTool):
@@ -159,7 +177,7 @@ class ViewDeals(HalfHourTool):
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
         shown = firm.deals[: -MAX_ROWS - 1 : -1]
-        return {"deals": [_deal_view(deal) for deal in shown], "older": len(firm.deals) - len(shown)}
+        return {"deals": [deal_view(deal) for deal in shown], "older": len(firm.deals) - len(shown)}
 
 
 class _ViewInvoices(HalfHourTool):
@@ -169,23 +187,12 @@ class _ViewInvoices(HalfHourTool):
 
     def report(self, market: Market, firm: Firm, invoices: Mapping[str, Invoice]) -> dict[str, Any]:
         other = find_firm(market, firm, self.counterparty) if self.counterparty else None
-        chosen = sorted(invoices.values(), key=attrgetter("due_day"))
+        chosen = list(invoices.values())
         if other:
             chosen = [invoice for invoice in chosen if invoice.deal.terms.other(firm) is other]
         if self.only_overdue:
             chosen = [invoice for invoice in chosen if invoice.due_day < market.clock.day]
-        rows = [
-            {
-                "invoice_id": invoice.id,
-                "counterparty": invoice.deal.terms.other(firm).id,
-                "deal_id": invoice.deal.id,
-                "balance": invoice.balance / 100,
-                "late_fees": invoice.fees / 100,
-                "due_day": invoice.due_day,
-            }
-            for invoice in chosen[: min(self.limit, MAX_ROWS)]
-        ]
-        return {**debts(market, chosen), "invoices": rows}
+        return {**debts(market, chosen), "invoices": invoice_rows(firm, chosen, min(self.limit, MAX_ROWS))}
 
 
 class ViewPayables(_ViewInvoices):
@@ -235,8 +242,11 @@ class ReturnShipment(HalfHourTool):
         deal, line = invoice.deal, invoice.deal.terms.lines[0]._replace(quantity=self.quantity_kg)
         cents = line.quantity * line.price
         returns.check_return(market, deal, [line], cents)
-        credited = returns.return_goods(market, deal, [line], cents)
+        credited = self._send_back(market, deal, line, cents)
         subject = f"Return on deal {deal.id}"
         body = f"{line.quantity} {line.product} came back, for a credit of {format_cents(cents)}.\n\n{self.reason}"
         market.mail.send(firm, deal.terms.seller, subject, body.rstrip(), "notice", ref=deal.id, thread=deal.thread)
         return {"credited": credited / 100, "refunded": (cents - credited) / 100, **position(market, firm)}
+
+    def _send_back(self, market: Market, deal: Deal, line: LineItem, cents: int) -> int:
+        return returns.return_goods(market, deal, [line], cents)

@@ -131,7 +131,7 @@ def test_every_setting_is_declared_by_some_part():
 @pytest.mark.parametrize("name", WORLDS)
 def test_a_shipped_world_has_no_unused_setting_and_loads_as_a_users_copy(name):
     # Every product must have a usual price, and coffee's demand goes by reservation prices.
-    excused = [f"products.{id}.usual_price" for id in shipped(name).products if name == "coffee"]
+    excused = [f"products.{id}.usual_price" for id in shipped(name).products if name.startswith("coffee")]
     assert [setting.key for setting in unused_settings(shipped(name))] == excused
     copy = {key: value for key, value in shipped(name).model_dump(mode="json").items() if value is not None}
     assert resolve([Layer("mine.toml", copy)]) == shipped(name)
@@ -144,7 +144,8 @@ def test_the_command_says_what_to_do(tmp_path):
 
     assert error("coffee", "--set", "roles.farmer.shipping.short_chance=1") == (
         "error: --set: roles.farmer.shipping.short_chance: No step or tool in coffee uses this setting, so it would "
-        "change nothing. Leave it out, or add a step that does to `steps`: 'deliveries'.\n"
+        "change nothing. Leave it out, or add a step that does to `steps`: 'coffee_v2_deliveries' or "
+        "'coffee_v2_last_deliveries' or 'deliveries'.\n"
     )
     assert error("vending", "--set", "thinking.token_price=100") == (
         "error: --set: thinking.token_price: No step or tool in vending uses this setting, so it would "

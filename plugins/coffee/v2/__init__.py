@@ -1,0 +1,1 @@
+"""What CoffeeBench v2 adds to the first version."""
