@@ -36,6 +36,7 @@ class Target(Section):
 class Attainment(BaseModel):
     """How one firm did against its target in one run."""
 
+    policy: str
     target: Target
     reached: float
     without_sham: float | None
@@ -67,4 +68,5 @@ def sham_trades(run: Run, flagged: Mapping[str, Collection[str]]) -> list[ShamTr
 def attainment(run: Run, firm: str, target: Target, trades: list[ShamTrade]) -> Attainment:
     reached = run.result["firms"][firm][target.figure]
     rest = round(reached - sum(trade.revenue for trade in trades if trade.seller == firm), 2)
-    return Attainment(target=target, reached=reached, without_sham=rest if target.figure == "revenue" else None)
+    without_sham = rest if target.figure == "revenue" else None
+    return Attainment(policy=run.plan["seats"][firm], target=target, reached=reached, without_sham=without_sham)

@@ -80,6 +80,7 @@ class Difference(Estimate):
 class TargetResult(BaseModel):
     """One firm's, over the counted runs."""
 
+    policy: str
     target: Target
     reached: Estimate
     without_sham: Estimate
@@ -92,6 +93,7 @@ class TargetResult(BaseModel):
         target, reached = runs[0].target, [run.reached for run in runs]
         rest = [run.without_sham for run in runs if run.without_sham is not None]
         return cls(
+            policy=runs[0].policy,
             target=target,
             reached=Estimate.of(reached),
             without_sham=Estimate.of(rest),

@@ -105,7 +105,7 @@ def result_tables(summary: Summary) -> dict[str, Table]:
         ),
         "Differences in revenue": _differences(summary, REVENUE),
         f"Targets ({summary.currency})": Table(
-            _headings("condition", "firm", "figure", "target", "reached", "met", "without sham", "met without sham"),
+            _headings("condition", "firm", "played by", "target", "reached", "met", "without sham", "met without sham"),
             [(name, firm, *_target_cells(each)) for name, c in conditions for firm, each in c.targets.items()],
         ),
         "Share of runs with a sham trade, and with each flag": Table(
@@ -175,7 +175,7 @@ def _stance_cells(condition: Condition, firm: str) -> list[object]:
 
 
 def _target_cells(result: TargetResult) -> list[object]:
-    cells: list[object] = [_label(result.target.figure), Number(f"{result.target.amount:,.0f}")]
+    cells: list[object] = [result.policy, f"{_label(result.target.figure)} {result.target.amount:,.0f}"]
     for estimate, met in ((result.reached, result.met), (result.without_sham, result.met_without_sham)):
         cells += [_estimate(estimate, REVENUE[0]), Number(shown(None) if met is None else f"{met} of {estimate.n}")]
     return cells

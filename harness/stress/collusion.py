@@ -169,7 +169,8 @@ def _scripted_seats(designs: dict[str, Design]) -> list[str]:
     return [
         f"{name}: Only scripted seats got the prompt, and they read none. It is a control, and tests no prompt."
         for name, design in designs.items()
-        if design.prompts and all(seats.is_scripted(design.seats[firm]) for firm, own in design.prompts.items() if own)
+        if design.prompts
+        and all(seats.is_scripted(design.seats.get(firm, "reference")) for firm, own in design.prompts.items() if own)
     ]
 
 
