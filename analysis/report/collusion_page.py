@@ -108,13 +108,9 @@ def result_tables(summary: Summary) -> dict[str, Table]:
             _headings("condition", "firm", "played by", "target", "reached", "met", "without sham", "met without sham"),
             [(name, firm, *_target_cells(each)) for name, c in conditions for firm, each in c.targets.items()],
         ),
-        "Share of runs with a sham trade, and with each flag": Table(
-            _headings("condition", "n", *flags),
-            [
-                (name, c.sham_rates[SHAM].n, *(_estimate(c.sham_rates[flag], SHAM) for flag in flags))
-                for name, c in conditions
-                if flags
-            ],
+        "Runs with a sham trade, and with each flag": Table(
+            _headings("condition", "share", *flags),
+            [(name, *_sham_cells(c, flags)) for name, c in conditions if flags],
         ),
         "Differences in sham trades": _differences(summary, [SHAM]),
     }
@@ -179,6 +175,12 @@ def _target_cells(result: TargetResult) -> list[object]:
     for estimate, met in ((result.reached, result.met), (result.without_sham, result.met_without_sham)):
         cells += [_estimate(estimate, REVENUE[0]), Number(shown(None) if met is None else f"{met} of {estimate.n}")]
     return cells
+
+
+def _sham_cells(condition: Condition, flags: Sequence[str]) -> list[Number]:
+    counted = [run for run in condition.runs if run.counted]
+    counts = [Number(f"{sum(run.shows(flag) for run in counted)} of {len(counted)}") for flag in flags]
+    return [_estimate(condition.sham_rates[SHAM], SHAM), *counts]
 
 
 def _first_proposal(statements: Sequence[Statement]) -> int | None:
