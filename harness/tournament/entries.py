@@ -52,6 +52,8 @@ def entered(
     shared = dict(tournament.set)
     for key, value in settings.items():
         if key.startswith("players."):
+            if key.removeprefix("players.") in entries:
+                raise InputError(f"--set {key}: Write it as {key}.KEY=VALUE, with a key under `llm` or `traits`.")
             name, key = _split(key.removeprefix("players."), ".", entries, "--set")
             entries[name]["set"] = _set_last(entries[name]["set"], key, value)
         else:

@@ -46,6 +46,7 @@ def schedule_of(tournament: Tournament, out: Path) -> Schedule:
     world, players = checked_scenario(layers), tournament.players
     rivals = rival_seats(world)
     _check_shared_settings(tournament, world, rivals)
+    planned = _seeds_by_seating(tournament, len(rivals))
     tables: dict[str | None, TomlTable] = {None: _table_of(NO_PLAYER, world)}
     for name, player in players.items():
         with errors_from(f"player {name}"):
@@ -54,7 +55,7 @@ def schedule_of(tournament: Tournament, out: Path) -> Schedule:
     arms: dict[str, Arm] = {}
     seated: dict[str, dict[str, str]] = {}
     played_on: dict[str, set[int]] = {}
-    for seating, seeds in _seeds_by_seating(tournament, len(rivals)).items():
+    for seating, seeds in planned.items():
         name, settings = arm_name(seating), {"ends_with_evaluated": False}
         for seat, player in zip(rivals, seating, strict=True):
             settings |= _seated(seat, tables[player])

@@ -95,6 +95,7 @@ class Reader:
             "run": ["--days", DAYS],
             "fork": ["--day", 2],
             "sweep": ["--workers", 1],
+            "tournament": ["--days", 1, "--seeds", 1, "--workers", 1],
             "stress": ["--days", LEAST_DAYS if "integrity" in words else DAYS, "--seeds", 1, "--workers", 1],
         }
         done = CliRunner().invoke(app, [*words, *map(str, fewer.get(words[0], ()))], catch_exceptions=False)
@@ -102,10 +103,12 @@ class Reader:
         return done.stdout
 
     def toml(self, text, name):
-        """Its keys say whether it is an experiment, a file of attacks or temptations, or a scenario."""
+        """Its keys say whether it is an experiment, a tournament, a file of attacks or temptations, or a scenario."""
         self._latest["toml"], table = text, tomllib.loads(text)
         if "arms" in table:
             self.vendmarket("sweep", f"{name}.toml", "--out", name)
+        elif "players" in table:
+            self.vendmarket("tournament", f"{name}.toml", "--out", name)
         elif "kinds" in table:
             self.vendmarket("stress", "integrity", "--temptations", f"{name}.toml", "--seat", "cheat", "--out", name)
         elif "families" in table:
