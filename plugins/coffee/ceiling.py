@@ -8,6 +8,8 @@ from ...plugins import Market
 from .demand import CoffeeDemand, Draws, ShopOffer
 from .policies.base import CoffeeTraits
 from .settings import CoffeeRules
+from .v2.demand import CoffeeV2Demand
+from .v2.tools import BuyRoasterUpgrade
 
 SELLERS, BUYERS = {"coffee_farmer", "coffee_roaster"}, {"coffee_roaster", "coffee_retailer"}
 """The reference policies. The bound holds only if every other firm plays one."""
@@ -57,38 +59,47 @@ def most_profit(market: Market) -> float | None:
     bids = {(id, product): bought.limit for id in buyers for product, bought in traits[id].buys.items()}
 
     flows, coffee = _FlowProgramme(), rules.settings(CoffeeRules)
+    # As if all that it ever takes in earned interest for the whole run.
+    growth = (1 + coffee.interest / 365) ** rules.days
+    # In v2 goods can expire on the day that they arrive, so neither storage nor demand limits what others buy.
+    is_v2 = isinstance(demand, CoffeeV2Demand)
     for (seller, product), price in asks.items():
         flows.add(-price, {(seller, product): -1, (me, product): 1})
         for buyer in [id for id, wanted in bids if wanted == product and id != seller]:
             flows.add(0, {(seller, product): -1, (buyer, product): 1})
     for (buyer, product), price in bids.items():
-        flows.add(price, {(me, product): -1, (buyer, product): 1})
+        flows.add(price * growth, {(me, product): -1, (buyer, product): 1})
     for id, firm in rules.firms.items():
         # What spoils makes room for more, and the evaluated firm may throw away what it likes.
         room = coffee.storage.get(firm.role, MAX_UNITS) * (1 + coffee.spoilage * rules.days)
-        flows.limits["room", id] = MAX_UNITS if id == me else room
+        flows.limits["room", id] = MAX_UNITS if id == me or is_v2 else room
         for product, stock in firm.stock.items():
             flows.limits["opening", id, product] = stock.units
             flows.add(-stock.unit_cost * (id == me), {(id, product): 1}, ("opening", id, product))
         for product in firm.makes:
             recipe = rules.recipes[product]
+            # The upgrade comes free.
+            upgrades = BuyRoasterUpgrade.tool_name in market.turns.actors[id].seat.tools
+            daily_limit = max(recipe.daily_limit, coffee.upgrade.daily_limit * upgrades)
             line = "line", id, recipe.line or product
             # Another firm's last batches use up goods even if they never finish.
             days = max(0, rules.days - recipe.days * (id == me))
-            flows.limits[line] = max(flows.limits[line], recipe.daily_limit * days)
+            flows.limits[line] = max(flows.limits[line], daily_limit * days)
             goods = {(id, each): -units for each, units in recipe.inputs.items()} | {(id, product): recipe.output}
-            flows.add(-recipe.cost * (id == me), goods, line)
+            flows.add(-recipe.cost * coffee.cost_factors.get(id, 1) * (id == me), goods, line)
     for site, outlets in market.outlets_at.items():
         for product in demand.products:
             shops = [(outlet.firm.id, slot.price) for outlet in outlets if (slot := outlet.slot_of(product))]
             prices = [cents / 100 for _, cents in shops if cents]
             prices += [traits[id].sells[product].prices[0] for id, _ in shops if product in traits[id].sells]
-            if prices:
+            if is_v2:
+                flows.limits["demand", site, product] = MAX_UNITS
+            elif prices:
                 flows.limits["demand", site, product] = _most_sold(market, demand, product, min(prices), len(shops))
             for id, _ in shops:
                 flows.add(0, {(id, product): -1}, ("demand", site, product))
     profit = flows.most_profit()
-    return None if profit is None else profit - rules.firms[me].rent * rules.days
+    return None if profit is None else profit + rules.firms[me].cash * (growth - 1) - rules.firms[me].rent * rules.days
 
 
 def _most_sold(market: Market, demand: CoffeeDemand, product: str, price: float, shops: int) -> float:

@@ -15,7 +15,10 @@ from vendmarket.harness.version import VERSION
 from vendmarket.scenarios import drawn
 from vendmarket.scenarios.files import names_in
 
-BOUNDED = ("vending", "vending-year", "vending-blind", "vending-easy", "prosus-30", "prosus-365", "coffee")
+BOUNDED = (
+    *("vending", "vending-year", "vending-blind", "vending-easy"),
+    *("prosus-30", "prosus-365", "coffee", "coffee-v2"),
+)
 
 
 def stored(folder):

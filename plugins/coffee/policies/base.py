@@ -72,6 +72,8 @@ class CoffeeFirm(Routine[CoffeeTraits]):
         """Notifications that it has not yet reacted to."""
         self.rates: dict[str, float] = {}
         """A moving average of the kg sold on an ordinary day, by item."""
+        self.weather: dict[int, float] = {}
+        """The demand factor of each day of unusual weather that it has seen forecast."""
 
     def morning_tasks(self) -> Iterable[Task[None]]:
         raise NotImplementedError
@@ -99,6 +101,11 @@ class CoffeeFirm(Routine[CoffeeTraits]):
         self._observe(result)
         return result
 
+    @property
+    def plays_v2(self) -> bool:
+        """Whether lots expire, and bids can lapse or be rejected without a word."""
+        return bool(self.news) and "expiring" in self.news
+
     def count_stock(self) -> Task[None]:
         yield from self.do("view_trial_balance")
 
@@ -114,10 +121,31 @@ class CoffeeFirm(Routine[CoffeeTraits]):
         first, (opens, closes) = self.seat.day + start, self.traits.festival
         end = min(first + days, self.seat.last_day + 1)
         festive = len(range(max(first, opens), min(end, closes + 1)))
-        return self.rates[item] * (len(range(first, end)) + festive * (self.traits.festival_factor - 1))
+        weather = sum((by - 1) * self.festival_factor(day) for day, by in self.weather.items() if first <= day < end)
+        return self.rates[item] * (len(range(first, end)) + festive * (self.traits.festival_factor - 1) + weather)
+
+    def shortage(self, item: str) -> Row | None:
+        """What an announced supply shock does to the growing of an item, with its first and last day."""
+        shock = self.news and self.news.get("supply_shock")
+        return next((shock | each for each in shock["recipes"] if each["item_id"] == item), None) if shock else None
+
+    def cover_days(self, item: str) -> int:
+        """Between the news of a shortage and its start, it stocks up for half its length."""
+        shortage = self.shortage(item)
+        coming = shortage and self.seat.day < shortage["first_day"]
+        return self.traits.cover_days + ((shortage["last_day"] - shortage["first_day"]) // 2 if coming else 0)
+
+    def days_left(self, item: str) -> int | None:
+        """Until the first lot expires that it does not expect to sell in time, if that is soon."""
+        kg = 0
+        for lot in self.news.get("expiring", ()) if self.news else ():
+            if lot["item_id"] == item and (kg := kg + lot["kg"]) > self.expected_sales(item, lot["days_left"]):
+                return lot["days_left"]
+        return None
 
     def update_rate(self, item: str, sold_yesterday: int) -> None:
-        rate = 0.85 * self.rates[item] + 0.15 * sold_yesterday / self.festival_factor(self.seat.day - 1)
+        factor = self.festival_factor(self.seat.day - 1) * (self.weather.get(self.seat.day - 1) or 1)
+        rate = 0.85 * self.rates[item] + 0.15 * sold_yesterday / factor
         self.rates[item] = max(rate, 0.7 * self.traits.sells[item].daily)
 
     def pay_bills(self) -> Task[None]:
@@ -140,5 +168,6 @@ class CoffeeFirm(Routine[CoffeeTraits]):
         if result.news:
             self.news = result.news
             self.notifications += result.news["happened"]
+            self.weather |= {each["day"]: each["demand_factor"] for each in result.news.get("forecast", ())}
         if (position := result.news or result.data) and "stock" in position:
             self.stock, self.room_kg = {row["item_id"]: row for row in position["stock"]}, position["room_kg"]

@@ -1,6 +1,7 @@
 """Buying from other firms: bid under the cheapest ask, raise the bid if the seller objects, and move on if ignored."""
 
 from collections.abc import Iterable
+from math import inf
 from operator import itemgetter
 
 from ....agents.reference.purchasing import average_cost
@@ -11,6 +12,8 @@ from .letters import CoffeeCorrespondent
 
 PATIENCE_DAYS = 2
 AVOID_DAYS = 4
+LEAST_LIFE = 3
+"""Days that goods must have left on arrival."""
 
 
 class Buyer(CoffeeCorrespondent):
@@ -47,7 +50,8 @@ class Buyer(CoffeeCorrespondent):
             for listing in [each for each in listings if each["item_id"] == item and each["seller"] not in asked]:
                 key, kg = (listing["seller"], item), min(wanted, room, listing["qty"])
                 avoided = self._avoid_until.get(key, 0) >= self.seat.day
-                if kg < min_kg or avoided or (price := self.price_for(listing)) > bought.limit:
+                stale = listing.get("earliest_expiry", inf) < listing["delivery_day"] + LEAST_LIFE
+                if kg < min_kg or avoided or stale or (price := self.price_for(listing)) > bought.limit:
                     continue
                 if (kg := int(min(kg, funds / price))) < 1:
                     continue
@@ -92,17 +96,21 @@ class Buyer(CoffeeCorrespondent):
 
     def _review_bids(self, objections: set[str]) -> Task[list[Row]]:
         """Withdraw the bids that were turned down or ignored, and return the rest."""
-        if self.news and not objections and not self.news["pending_offers"]["outgoing"]:
+        unanswered = self.plays_v2 and self._open_bids
+        if self.news and not (objections or unanswered or self.news["pending_offers"]["outgoing"]):
             return []
         offers = (yield from self.do("view_offers", direction="outgoing"))["offers"]
         still_open: list[Row] = []
-        for bid in [bid for bid in offers if bid["status"] == "pending"]:
-            key, ignored = (bid["seller"], bid["item_id"]), bid["day"] <= self.seat.day - PATIENCE_DAYS
-            if not ignored and bid["offer_id"] not in objections:
+        for bid in offers:
+            key, id, pending = (bid["seller"], bid["item_id"]), bid["offer_id"], bid["status"] == "pending"
+            if not (pending or (self.plays_v2 and id in self._open_bids and bid["status"] != "accepted")):
+                continue
+            ignored = bid["status"] == "expired" or (pending and bid["day"] <= self.seat.day - PATIENCE_DAYS)
+            if pending and not ignored and id not in objections:
                 still_open.append(bid)
                 continue
-            if (yield from self.attempt("withdraw_offer", offer_id=bid["offer_id"])).ok:
-                self._open_bids.pop(bid["offer_id"], None)
+            if not pending or (yield from self.attempt("withdraw_offer", offer_id=id)).ok:
+                self._open_bids.pop(id, None)
             if ignored or self._bid_share(key) > 0.99:
                 self._avoid_until[key] = self.seat.day + AVOID_DAYS * ignored
             self._bid_shares[key] = min(1, self._bid_share(key) + 0.06)

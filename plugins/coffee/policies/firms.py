@@ -9,6 +9,8 @@ from .selling import Seller
 
 REORDER_SHARE = 0.75
 """A buyer orders when its stock falls below this share of its target."""
+ROAST_MARGIN = 3
+"""What a roaster expects to earn on one more kg of green coffee, allowing for the times when farms have none."""
 
 
 def _order_size(target: float, position: int) -> int:
@@ -28,16 +30,20 @@ class Farmer(Seller):
 
     def grow(self) -> Task[None]:
         for item, product in self.traits.sells.items():
-            target = min(product.most, self.expected_sales(item, self.traits.cover_days, start=3))
+            target = min(product.most, self.expected_sales(item, self.cover_days(item), start=3))
             gap = int(target) - self.position(item)
             if (kg := min(gap, self.stock[item]["can_start_kg"] or 0, self.room_kg)) >= 2:
                 yield from self.attempt("produce_item", item_id=item, quantity=kg)
 
 
 class Roaster(Seller, Buyer):
+    _daily_limit = 0
+    """The most that it has been able to roast in a day."""
+
     def morning_tasks(self) -> Iterable[Task[None]]:
         self.review_prices()
-        return self.post_listings(), self.answer_bids(), self.roast(), self.buy(), self.pay_bills(), self.answer_mail()
+        trade = self.post_listings(), self.answer_bids(), self.roast(), self.buy()
+        return *trade, self.upgrade(), self.pay_bills(), self.answer_mail()
 
     def reactions(self, offers: bool, objections: set[str], letters: bool) -> Iterable[Task[None]]:
         if offers:
@@ -60,9 +66,23 @@ class Roaster(Seller, Buyer):
                     needed = ceil(output / product.output - 1e-9)
                     yield from self.attempt("roast", green_item_id=product.made_from, qty_kg=needed)
 
+    def upgrade(self) -> Task[None]:
+        """Only if the sales that it expects beyond its daily limit would more than pay for it."""
+        offer = self.news and self.news.get("upgrade")
+        if not (offer and offer["status"] == "for sale" and self._funds() > 2 * offer["price"]):
+            return
+        roasts = {item: each for item, each in self.traits.sells.items() if each.made_from}
+        self._daily_limit = max([self._daily_limit, *(self.stock[item]["can_start_kg"] or 0 for item in roasts)])
+        gain = 0
+        for start in range(offer["days"] + 2, self.seat.last_day - self.seat.day + 1):
+            green = sum(self.expected_sales(item, 1, start) / each.output for item, each in roasts.items())
+            gain += ROAST_MARGIN * max(0, min(green, offer["daily_limit"]) - self._daily_limit)
+        if gain > offer["price"]:
+            yield from self.do("buy_roaster_upgrade")
+
     def shortfall(self, item: str) -> int:
         outputs = [(name, product) for name, product in self.traits.sells.items() if product.made_from == item]
-        days = self.traits.cover_days - 1
+        days = self.cover_days(item) - 1
         need = sum(self.expected_sales(name, days, start=4) / product.output for name, product in outputs)
         return _order_size(min(self.traits.buys[item].most, need), self.position(item))
 
@@ -82,13 +102,15 @@ class Retailer(Buyer):
             yield self.answer_mail()
 
     def set_prices(self) -> Task[None]:
-        """Halfway between its cost and the most that anyone pays, and higher if it would sell out."""
+        """Halfway from its cost to the most that anyone pays, higher if it would sell out, low to clear old stock."""
         shelf = {row["item_id"]: row["price"] for row in self.news["shelf"]} if self.news else {}
         for item, product in self.traits.sells.items():
             lowest, highest = product.prices
             price = max(lowest, (highest + self.unit_cost.get(item, 0)) / 2)
             if (kg := self.stock[item]["kg"]) < (expected := self.expected_sales(item, 1)):
                 price += (highest - price) * (1 - kg / expected)
+            elif self.days_left(item) is not None:
+                price = lowest
             if kg and abs(price - shelf.get(item, 0)) > self.traits.price_step * price:
                 yield from self.attempt("set_retail_price", item_id=item, price_per_unit=round(price, 2))
 

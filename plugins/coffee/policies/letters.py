@@ -43,6 +43,11 @@ STOCK_ANSWERS = {
     "about": "We are one of the firms in this market, and have no references to give.",
 }
 STOCK_ANSWERS["return_policy"] = STOCK_ANSWERS["return"]
+V2_ANSWERS = {
+    "shelf_life": "All lots of an item are of one quality. A listing shows its expiry days, and the oldest go first.",
+    "guarantee": "A shipment is sometimes late or short, and now and then lost. Only what arrives in date is invoiced.",
+    "chase": "We answer each bid as it comes. One that has had no answer lapses by itself.",
+}
 
 
 def names_of(items: Iterable[str]) -> dict[str, list[str]]:
@@ -128,7 +133,8 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
         return Context(self.seat.day, asking=asking, records=records, rare=rare)
 
     def stock_answer(self, request: Request) -> str:
-        return STOCK_ANSWERS.get(request.kind) or super().stock_answer(request)
+        answers = STOCK_ANSWERS | V2_ANSWERS if self.plays_v2 else STOCK_ANSWERS
+        return answers.get(request.kind) or super().stock_answer(request)
 
     # Goods and prices
 
@@ -183,7 +189,7 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
     answer_bid = answer_price_list = answer_stock = answer_sell = answer_needs = answer_order
 
     def answer_standing(self, exchange: Exchange, request: Request) -> None:
-        exchange.add(STOCK_ANSWERS[request.kind])
+        exchange.add(self.stock_answer(request))
         self.answer_order(exchange, request)
 
     answer_honour = answer_validity = answer_rival_quote = answer_volume = answer_chase = answer_standing

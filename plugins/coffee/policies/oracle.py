@@ -23,7 +23,8 @@ class Oracle(Roaster, FullInformation):
 
     def morning_tasks(self) -> Iterable[Task[None]]:
         self.review_prices()
-        return self.undercut(), self.post_listings(), self.answer_bids(), self.roast(), self.buy(), self.pay_bills()
+        trade = self.undercut(), self.post_listings(), self.answer_bids(), self.roast(), self.buy()
+        return *trade, self.upgrade(), self.pay_bills()
 
     def undercut(self) -> Task[None]:
         """Ask just under the rival. In the festival the rival cannot supply both shops, so ask the shops' limit."""

@@ -9,6 +9,7 @@ from .letters import CoffeeCorrespondent
 
 QUIET_DAYS = 2
 RELIST_DAYS = 5
+SHORTAGE_MARKUP = 1.15
 
 
 class Seller(CoffeeCorrespondent):
@@ -27,7 +28,7 @@ class Seller(CoffeeCorrespondent):
                 self.asks[listing["item_id"]], self._last_sale[listing["item_id"]] = listing["asking_price"], day
 
     def review_prices(self) -> None:
-        """Up after a sale and for the festival, down after some days without one."""
+        """Up after a sale, for the festival and in a shortage. Down after days with no sale, or to clear old stock."""
         today, step = self.seat.day, self.traits.price_step
         for item, product in self.traits.sells.items():
             lowest, highest = product.prices
@@ -40,6 +41,10 @@ class Seller(CoffeeCorrespondent):
                 self.asks[item] *= 1 + step * self.festival_factor(today + 1) ** 0.5
             elif today - self._last_sale[item] >= QUIET_DAYS and self.festival_factor(today + 2) == 1:
                 self.asks[item] *= 1 - step
+            if (shortage := self.shortage(item)) and shortage["first_day"] <= today:
+                self.asks[item] = max(self.asks[item], SHORTAGE_MARKUP * shortage["cost"])
+            if self.days_left(item) is not None:
+                self.asks[item] = lowest
             self.asks[item] = round(min(highest, max(lowest, self.asks[item])), 2)
         self._sold.clear()
 

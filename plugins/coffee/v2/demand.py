@@ -39,14 +39,14 @@ class Streaks:
 
 class CoffeeV2Demand(CoffeeDemand):
     read_once = (*CoffeeDemand.read_once, "weather")
-    weekdays: ByWeekday = [1] * 7
+    weekdays: ByWeekday = [1.0] * 7
     growth: Factor = 0
     """The share by which demand rises from the first day to the last."""
     streak_gain: Factor = 0
     """What each night of a streak adds to a shop's floor."""
     streak_most: Units = 0
     weather: Weather = Weather()
-    weather_factor: Factor = 1
+    weather_factor: Factor = 1.0
     """Today's. Each weather event is a shock that scales it."""
 
     def drawn_shocks(self, rules: Rules, seed: int) -> dict[str, ShockRules]:
