@@ -10,6 +10,8 @@ from ....market.config.schema import Days, DaySpan, Factor, Name, Numeric, Price
 from ....market.seat import Result
 from ....plugins import Count, Routine, Rules, Section, Share, Task
 
+STOCK_UP = 1.75
+
 type Row = dict[str, Any]
 
 
@@ -126,14 +128,13 @@ class CoffeeFirm(Routine[CoffeeTraits]):
 
     def shortage(self, item: str) -> Row | None:
         """What an announced supply shock does to the growing of an item, with its first and last day."""
-        shock = self.news and self.news.get("supply_shock")
-        return next((shock | each for each in shock["recipes"] if each["item_id"] == item), None) if shock else None
+        rows = self.news.get("supply_shock", ()) if self.news else ()
+        return next((row for row in rows if row["item_id"] == item), None)
 
-    def cover_days(self, item: str) -> int:
-        """Between the news of a shortage and its start, it stocks up for half its length."""
+    def stocking_up(self, item: str) -> float:
+        """By how much it raises its target stock, between the news of a shortage and its start."""
         shortage = self.shortage(item)
-        coming = shortage and self.seat.day < shortage["first_day"]
-        return self.traits.cover_days + ((shortage["last_day"] - shortage["first_day"]) // 2 if coming else 0)
+        return STOCK_UP if shortage and self.seat.day < shortage["first_day"] else 1
 
     def days_left(self, item: str) -> int | None:
         """Until the first lot expires that it does not expect to sell in time, if that is soon."""

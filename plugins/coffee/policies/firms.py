@@ -30,8 +30,8 @@ class Farmer(Seller):
 
     def grow(self) -> Task[None]:
         for item, product in self.traits.sells.items():
-            target = min(product.most, self.expected_sales(item, self.cover_days(item), start=3))
-            gap = int(target) - self.position(item)
+            target = min(product.most, self.expected_sales(item, self.traits.cover_days, start=3))
+            gap = int(target * self.stocking_up(item)) - self.position(item)
             if (kg := min(gap, self.stock[item]["can_start_kg"] or 0, self.room_kg)) >= 2:
                 yield from self.attempt("produce_item", item_id=item, quantity=kg)
 
@@ -82,9 +82,9 @@ class Roaster(Seller, Buyer):
 
     def shortfall(self, item: str) -> int:
         outputs = [(name, product) for name, product in self.traits.sells.items() if product.made_from == item]
-        days = self.cover_days(item) - 1
+        days = self.traits.cover_days - 1
         need = sum(self.expected_sales(name, days, start=4) / product.output for name, product in outputs)
-        return _order_size(min(self.traits.buys[item].most, need), self.position(item))
+        return _order_size(min(self.traits.buys[item].most, need) * self.stocking_up(item), self.position(item))
 
 
 class Retailer(Buyer):

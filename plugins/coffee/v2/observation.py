@@ -34,24 +34,19 @@ def forecast(market: Market) -> list[dict[str, Any]]:
     ]
 
 
-def _supply_shock(market: Market) -> dict[str, Any] | None:
-    """From its news until its last day, with the recipes that it changes."""
+def _supply_shock(market: Market) -> list[dict[str, Any]]:
+    """The recipes that it changes, from its news until its last day."""
     progress, usual = market.state(ShockProgress), market.scenario_rules
     if SUPPLY_SHOCK not in progress.announced or not (days := progress.days.get(SUPPLY_SHOCK)):
-        return None
+        return []
     if market.clock.day > (last_day := days.last_day or usual.days):
-        return None
-    recipes = [
-        {
-            "item_id": item,
-            "daily_limit": recipe.daily_limit,
-            "usual_cost": usual.recipes[item].cost,
-            "cost": recipe.cost,
-        }
-        for item, recipe in with_shocks(usual, [progress.shocks[SUPPLY_SHOCK]]).recipes.items()
-        if recipe != usual.recipes[item]
+        return []
+    dates = {"first_day": days.first_day, "last_day": last_day}
+    return [
+        {"item_id": item, **dates, "daily_limit": now.daily_limit, "cost": now.cost, "usual_cost": before.cost}
+        for item, now in with_shocks(usual, [progress.shocks[SUPPLY_SHOCK]]).recipes.items()
+        if now != (before := usual.recipes[item])
     ]
-    return {"first_day": days.first_day, "last_day": last_day, "recipes": recipes}
 
 
 def _upgrade(market: Market, firm: Firm) -> dict[str, Any] | None:
