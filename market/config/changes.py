@@ -156,12 +156,17 @@ class _Draft:
         start = path[:2] if path[0] in _BY_ID else path[:1]
         if start not in self._tables:
             section = setting_at(self._rules, start)
-            self._tables[start] = section.model_dump() if isinstance(section, BaseModel) else dict(section)
+            self._tables[start] = _settings_in(section) if isinstance(section, BaseModel) else dict(section)
         table = self._tables[start]
         for part in path[len(start) : -1]:
             if not isinstance(table := table.setdefault(part, {}), dict):
                 raise InputError(f"{'.'.join(path)}: {part!r} is not a table.")
         return table
+
+
+def _settings_in(section: BaseModel) -> dict[str, Any]:
+    """Validated again, or a default such as `factor: float = 1` would pass for a whole number, and be rounded."""
+    return type(section).model_validate(section.model_dump()).model_dump()
 
 
 def _scaled(value: Any, factor: float, path: Path) -> Any:

@@ -8,7 +8,9 @@ from support.audit import audit
 from support.game import Game, events, market, played
 from vendmarket import harness
 from vendmarket.harness.plan.scenario import load_scenario
+from vendmarket.market.config import changes
 from vendmarket.market.config.changes import rules_on
+from vendmarket.market.config.schema import Section
 from vendmarket.market.errors import InputError
 from vendmarket.scenarios import drawn
 
@@ -244,3 +246,12 @@ def test_leaving_out_a_firm_or_a_site_takes_its_shocks_and_lease_along():
     assert {"festival", "summer_fair", "new_line"}.isdisjoint(world.shocks)
     assert "gym_closed" in world.shocks
     assert "station" not in world.firms["harlow"].lets
+
+
+def test_a_default_that_is_written_as_a_whole_number_is_scaled_without_rounding():
+    class Crowd(Section):
+        factor: float = 1
+        people: int = 1
+
+    settings = changes._settings_in(Crowd())
+    assert [changes._scaled(settings[key], 1.25, ("crowd", key)) for key in settings] == [1.25, 1]
