@@ -8,6 +8,7 @@ from typing import Any
 from ...agents.shipped import is_shipped
 from ...analysis.records.folders import EVENTS, Run, read_events, whole_lines
 from ...market.chance import Chance
+from ...market.config.changes import shocks_of
 from ...market.config.rules import Rules
 from ...market.config.shocks import days_of
 from ...market.config.validation import validated
@@ -127,12 +128,12 @@ def _check_day(stored: Run, day: int) -> None:
 
 def _check_shocks(old: Rules, new: Rules, seed: int, day: int) -> None:
     """A new shock's news comes on the fork's first day if it would have been due earlier."""
-    chance = Chance(seed)
-    for name in [name for name in old.shocks | new.shocks if old.shocks.get(name) != new.shocks.get(name)]:
-        before = days_of(name, old.shocks[name], chance) if name in old.shocks else None
+    chance, earlier, later = Chance(seed), shocks_of(old, seed), shocks_of(new, seed)
+    for name in [name for name in earlier | later if earlier.get(name) != later.get(name)]:
+        before = days_of(name, earlier[name], chance) if name in earlier else None
         if before and ((before.news_day or day) < day or (before.happens and before.first_day < day)):
             raise InputError(f"--set shocks.{name}: It was announced or began before day {day}, so it is in the past.")
-        if name in new.shocks and days_of(name, new.shocks[name], chance).first_day < day:
+        if name in later and days_of(name, later[name], chance).first_day < day:
             raise InputError(f"--set shocks.{name}.day: A fork's own shock must begin on day {day} or later.")
 
 
