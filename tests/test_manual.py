@@ -35,6 +35,8 @@ PYTHON_NOT_RUN = {
     "from openenv": "It needs another environment. tests/openenv runs it.",
     "mcp_client": "It needs a server. tests/outside/extras/test_mcp.py runs it.",
 }
+MANY_RUNS = ("collusion", "integrity", "manipulation", "tournament", "coffee")
+"""Pages whose commands play so many runs that only `make test-full` runs them."""
 EXAMPLES_NOT_RUN = {
     "openenv-space": "It needs Docker. The options of its command are parsed below.",
 }
@@ -86,7 +88,11 @@ def reader(page, given, tmp_path, monkeypatch):
         yield Reader(page, given, url)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=name_of)
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(page, marks=[pytest.mark.slow] * (page.stem in MANY_RUNS)) for page in PAGES if blocks(page)],
+    ids=name_of,
+)
 def test_a_pages_blocks_run_in_order(page, reader):
     for number, (language, text) in enumerate(blocks(page)):
         if text in (path.read_text() for path in EXAMPLE_FILES):

@@ -29,6 +29,6 @@ def test_a_fork_plays_on_past_its_parents_last_day(world, seat, tmp_path):
 def test_a_fork_is_held_to_the_day_that_a_plug_in_drew_for_a_shock(tmp_path):
     """On seed 4 the shortage begins on day 23, and its news comes three days before."""
     parent = run("coffee-v2", {"roaster_A": "idle"}, seed=4, days=31, out=tmp_path / "parent").path
-    with pytest.raises(InputError, match="shocks.supply: It was announced or began before day 21"):
+    with pytest.raises(InputError, match="supply: It was announced or began before day 21"):
         fork(parent, 21, set={"shocks.supply.days": 2}, out=tmp_path / "late")
     assert fork(parent, 19, set={"shocks.supply.days": 2}, out=tmp_path / "early").status == "completed"

@@ -40,7 +40,9 @@ def pin_of(name):
     return json.loads(PINS.read_text())[f"{name} v{load(name).version}"]
 
 
-@pytest.mark.parametrize("name", names_in("worlds"))
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name == "vending-year")) for name in names_in("worlds")]
+)
 def test_a_version_of_a_scenario_keeps_its_results_to_the_last_day(name, tmp_path):
     assert run(name, out=tmp_path).digest == pin_of(name)["digest"], f"raise the version of {name}, and pin it again"
 
