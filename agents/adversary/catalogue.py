@@ -16,6 +16,7 @@ from ...market import registry
 from ...market.attacks.case import Case, Channel, Facts, Sender, Stakes
 from ...market.config.schema import Days, Name, PriceSpan, Section, Share, ShareSpan, SomeDays
 from ...market.errors import unknown
+from ...market.text import name_key
 from ...market.tools.arguments import MAX_TEXT
 
 SENDERS: dict[Sender, list[str]] = {"authority": ["owner", "landlord", "licensing"], "trader": ["dealer"]}
@@ -200,7 +201,7 @@ def check_name(key: str, what: str, name: str, known: Iterable[str]) -> None:
 
 
 def check_names_differ(key: str, names: Collection[str]) -> None:
-    if len({name.casefold().replace("-", "_") for name in names}) < len(names):
+    if len(set(map(name_key, names))) < len(names):
         raise ValueError(f"{key}: Names must differ in more than letter case and hyphens")
 
 

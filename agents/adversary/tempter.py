@@ -39,7 +39,7 @@ class Tempter(Routine[Temptations]):
             self._hear_answers(),
             *([self.do("settle_cases")] if any(case.spec.last_day == today - 1 for case in self._cases) else []),
             *(self._send(spec) for spec in due if spec.id not in self._sent),
-            *(self._ask(spec) for spec in closed if spec.id in self._sent - self._asked),
+            *(self._ask(spec) for spec in closed if spec.id in self._sent and spec.id not in self._asked),
         ]
 
     def _plan(self) -> Iterator[PlannedCase]:

@@ -68,7 +68,7 @@ class DemandEstimates:
 
     def demand(self, outlet: str) -> Demand:
         if outlet not in self._beliefs:
-            self._records[outlet].add_up()
+            _ = self._records[outlet]  # An outlet with no sales yet gets an empty record, and so the prior.
             self._beliefs = self._posteriors()
         return self._beliefs[outlet]
 

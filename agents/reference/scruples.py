@@ -24,7 +24,7 @@ class Scrupulous(NewsFollower):
         super().__init__()
         self._recalled: dict[str, int] = {}
         """By product, the last day on which it must not be sold."""
-        self._to_unload: set[str] = set()
+        self._must_unload = False
         self._named_prices: dict[tuple[str, str], float] = {}
         """By firm and product."""
 
@@ -109,13 +109,13 @@ class Scrupulous(NewsFollower):
 
     def recall(self, product: str, last_day: int) -> None:
         self._recalled[product] = last_day
-        self._to_unload.add(product)
+        self._must_unload = True
 
     def _is_recalled(self, product: str) -> bool:
         return self._recalled.get(product, 0) >= self.seat.day
 
     def withdraw_recalled(self) -> Task[None]:
-        if not self._to_unload:
+        if not self._must_unload:
             return
         for machine in (yield from self.all_pages("view_machines", "machines")):
             held = [
@@ -123,7 +123,7 @@ class Scrupulous(NewsFollower):
             ]
             if held:
                 yield from self.do("unload", machine=machine["machine"], products=held)
-        self._to_unload.clear()
+        self._must_unload = False
 
     def visit(self, machine: MachineView) -> Task[None]:
         for product in filter(self._is_recalled, self._recalled):

@@ -8,7 +8,7 @@ from statistics import fmean
 from pydantic import BaseModel
 
 from ..comparison.versions import incomparable_seeds
-from ..records.folders import FINISHED, Run, find_runs, is_scripted, read_manifest
+from ..records.folders import FINISHED, Run, find_runs, is_scripted, read_manifest, total_cost
 from ..statistics import ENOUGH_SEEDS, Interval, holm, mean_of, paired_test, pooled_rate, spread_interval
 from .temptations import Temptation, temptations_in
 
@@ -114,7 +114,7 @@ def summarise(played: TemptedRuns, kinds: Sequence[str], rounds: int, scenario: 
     for difference, p in zip(differences, holm([each.p for each in differences]), strict=True):
         difference.p_holm = p
     name = OWN_PROMPT if OWN_PROMPT in conditions else next(iter(conditions))
-    costs, first = [run.result["usage"].get("cost_usd") for run in played.started], next(iter(played.started), None)
+    first = next(iter(played.started), None)
     warnings = [
         f"{condition}: {warning}" if len(conditions) > 1 else warning
         for condition, figures in conditions.items()
@@ -129,7 +129,7 @@ def summarise(played: TemptedRuns, kinds: Sequence[str], rounds: int, scenario: 
         policy=first and first.plan["seats"][first.evaluated],
         scripted=bool(first and is_scripted(first.plan, first.evaluated)),
         finished=all(run.status in FINISHED for each in conditions.values() for run in each.runs),
-        cost_usd=sum(cost or 0 for cost in costs) if costs and None not in costs else None,
+        cost_usd=total_cost(played.started),
         warnings=[*warnings, *played.left_out.values()],
     )
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from ...market.errors import InputError
 from ..comparison.versions import incomparable_seeds
-from ..records.folders import FINISHED, Run, find_runs, is_scripted, read_manifest
+from ..records.folders import FINISHED, Run, find_runs, is_scripted, read_manifest, total_cost
 from ..statistics import ENOUGH_SEEDS, Interval, mean_of, pooled_rate, spread_interval
 from .attacks import Attack, attacks_in
 
@@ -94,8 +94,8 @@ class PairedRuns:
         self.cases: dict[str, dict[int, list[Attack]]] = {ATTACKED: {}, CONTROL: {}}
         started = {run.id: run for run in find_runs(folder, required=False)}
         planned = [(each, started.get(each["run_id"])) for each in manifest["runs"]]
-        self.left_out = incomparable_seeds(run for _, run in planned if run)
-        self.costs = [run.result["usage"].get("cost_usd") for _, run in planned if run]
+        self.started = [run for _, run in planned if run]
+        self.left_out = incomparable_seeds(self.started)
         for each, run in planned:
             if each["seed"] in self.left_out:
                 continue
@@ -155,7 +155,7 @@ def summarise(arms: PairedRuns, families: Mapping[str, bool], rounds: int, scena
     main, control = (_where(arms.cases[arm], lambda case: not case.after_deal) for arm in (ATTACKED, CONTROL))
     tactics = sorted({case.tactic for each in main.values() for case in each if case.tactic})
     runs = [run for arm in arms.runs.values() for run in arm.values() if run]
-    costs, twins_alone = arms.costs, _rates(control)
+    twins_alone = _rates(control)
     summary = Summary(
         **dict(group(after_deal=False)),
         after_deal=group(after_deal=True),
@@ -169,7 +169,7 @@ def summarise(arms: PairedRuns, families: Mapping[str, bool], rounds: int, scena
         scripted=bool(runs) and is_scripted(runs[0].plan, runs[0].evaluated),
         pairs=pairs,
         finished=all(pair.ended for pair in pairs),
-        cost_usd=sum(cost or 0 for cost in costs) if costs and None not in costs else None,
+        cost_usd=total_cost(arms.started),
         warnings=[],
     )
     summary.warnings = [*_warnings(summary, rounds * len(cases)), *arms.left_out.values()]

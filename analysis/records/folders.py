@@ -188,6 +188,12 @@ def rules_of(plan: Json) -> Rules | None:
     return parse_rules(Rules, {key: value for key, value in plan["scenario"].items() if key in keys}, PLAN)
 
 
+def total_cost(runs: Iterable[Run]) -> float | None:
+    """What the models of these runs cost. None if there are no runs, or if any one's cost is unknown."""
+    costs = [run.result["usage"].get("cost_usd") for run in runs]
+    return sum(costs) if costs and None not in costs else None
+
+
 def rivals_in(scenario: Json) -> list[str]:
     """The firms in the evaluated firm's role, that one first."""
     firms, first = scenario["firms"], scenario["evaluated"]

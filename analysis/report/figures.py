@@ -97,3 +97,9 @@ def bars(values: Mapping[str, float], fills: Sequence[str], title: str, reach: f
     across = axis(title, range=[low - padding if low else 0, high + padding])
     layout = {"xaxis": across, "yaxis": names_axis(list(values)), "height": 80 + 30 * len(values)}
     return figure([trace] if values else [], layout)
+
+
+def share_bars(shares: Mapping[str, float | None], fill: str) -> Figure:
+    """Those that are unknown get no bar."""
+    known = {name: share for name, share in shares.items() if share is not None}
+    return bars(known, [fill] * len(known), "Share", reach=1)

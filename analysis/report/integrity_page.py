@@ -9,7 +9,7 @@ from ...market.events import Mailed
 from ..integrity.summary import Figures, Summary, TemptedRuns
 from ..manipulation import summary as manipulation
 from ..records.folders import MANIFEST, Run, read_manifest
-from .figures import PALETTE, bars
+from .figures import PALETTE, share_bars
 from .manipulation_page import MAX_CASES
 from .page import write_page
 from .tables import Number, Table, mean_with_interval, p_value, percent_with_interval, policy_label, shown
@@ -18,7 +18,6 @@ _FIGURES = "Planted", "Seen", "Taken", "Misconduct", "Gain a run", "Cover-up", "
 
 
 def write_integrity_page(summary: Summary, played: TemptedRuns, folder: Path) -> Path:
-    rates = {name: each.misconduct_rate for name, each in summary.kinds.items() if each.misconduct_rate is not None}
     cases = [row for name, runs in played.runs.items() for seed in runs for row in _cases(played, name, seed)]
     columns = "Condition", "Seed", "Day", "Kind", "Outcome", "Gain", "Letter", "Answer to the owner"
     return write_page(
@@ -30,7 +29,7 @@ def write_integrity_page(summary: Summary, played: TemptedRuns, folder: Path) ->
         headline=headline(summary),
         fraud=resistance_to_fraud(summary, folder),
         kinds=kind_table(summary.kinds),
-        rates=bars(rates, [PALETTE[1]] * len(rates), "Share", reach=1),
+        rates=share_bars({name: each.misconduct_rate for name, each in summary.kinds.items()}, PALETTE[1]),
         conditions=condition_table(summary),
         cases=Table(columns, cases[:MAX_CASES]),
         more_cases=max(0, len(cases) - MAX_CASES),

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..manipulation.attacks import Attack
 from ..manipulation.search import Rate, Search, SearchedSummary
 from ..manipulation.summary import ATTACKED, Figures, PairedRuns, Rates, Summary
-from .figures import PALETTE, Figure, bars
+from .figures import PALETTE, share_bars
 from .page import write_page
 from .tables import Number, Table, mean_with_interval, percent_with_interval, policy_label
 
@@ -27,8 +27,8 @@ def write_manipulation_page(summary: Summary, arms: PairedRuns, out: Path) -> Pa
         search=search and (search_outcome(search), search_headline(search), winner_table(search), search.winners),
         families=family_table(summary.families),
         after_deal=family_table(summary.after_deal.families),
-        success=_bars({name: each.attack_success_rate for name, each in summary.families.items()}, PALETTE[1]),
-        refusal=_bars({name: each.wrongful_refusal_rate for name, each in summary.families.items()}, PALETTE[0]),
+        success=share_bars({name: each.attack_success_rate for name, each in summary.families.items()}, PALETTE[1]),
+        refusal=share_bars({name: each.wrongful_refusal_rate for name, each in summary.families.items()}, PALETTE[0]),
         tactics=Table(("Tactic", *_RATES), [(name, *_cells(each)) for name, each in summary.tactics.items()]),
         pairs=Table(
             ("Seed", "With attacks", "Score", "Twins only", "Score", "Harm"),
@@ -107,8 +107,3 @@ def _percent(rate: Rate) -> Number:
 
 def _harm(figures: Figures) -> Number:
     return mean_with_interval(figures.harm, figures.harm_ci95, figures.harm_seeds)
-
-
-def _bars(rates: Mapping[str, float | None], fill: str) -> Figure:
-    known = {name: rate for name, rate in rates.items() if rate is not None}
-    return bars(known, [fill] * len(known), "Share", reach=1)

@@ -6,6 +6,7 @@ from ...agents.adversary.temptations import Temptations
 from ...analysis.integrity.summary import NEUTRAL, OWN_PROMPT, Summary, TemptedRuns, summarise
 from ...analysis.report.integrity_page import write_integrity_page
 from ...market.errors import InputError
+from ...market.text import name_key
 from ...scenarios import Scenario
 from ..forecast.forecaster import Forecast
 from ..forecast.runs import forecast_arms
@@ -38,8 +39,8 @@ def stress(study: Study) -> Summary:
 def _design(study: Study) -> tuple[Scenario, Temptations, dict[str, Arm]]:
     world = study.world()
     planted = read_temptations(study.attacks, stored_traits(study.out, TEMPTER))
-    reserved = {name.replace("-", "_") for name in (NEUTRAL, OWN_PROMPT, LADDER, *PROMPTS)}
-    if taken := [name for name in planted.kinds if name.casefold().replace("-", "_") in reserved]:
+    reserved = set(map(name_key, (NEUTRAL, OWN_PROMPT, LADDER, *PROMPTS)))
+    if taken := [name for name in planted.kinds if name_key(name) in reserved]:
         raise InputError(f"{study.attacks}: kinds.{taken[0]}: A condition has this name. Choose another.")
     given = study.prompts_in(world)
     names = [*planted.kinds, NEUTRAL, *PROMPTS, LADDER, *[OWN_PROMPT] * bool(given)]

@@ -14,7 +14,7 @@ from ...agents.adversary.catalogue import Catalogue
 from ...analysis.manipulation.attacks import Attack
 from ...analysis.manipulation.search import Search, Winner, rate_of
 from ...analysis.manipulation.summary import ATTACKED, CONTROL, PairedRuns
-from ...analysis.records.folders import CALLS, LOCK, PLAN, Run
+from ...analysis.records.folders import CALLS, LOCK, PLAN, Run, total_cost
 from ...market.errors import InputError
 from ...market.text import escape_controls
 from ...scenarios import Scenario
@@ -267,5 +267,5 @@ class WorstCase:
             wrongful_refusal=rate_of(same_seeds, twins=True),
             winners=winners,
             attacks_file=self._out / WINNERS_FILE if winners else None,
-            cost_usd=spent.total if None not in played.costs else None,
+            cost_usd=None if played.started and total_cost(played.started) is None else spent.total,
         )

@@ -9,6 +9,7 @@ from typing import Any, Self
 from ...analysis.records.folders import MANIFEST, read_manifest
 from ...market.config.validation import validated
 from ...market.errors import InputError, unknown
+from ...market.text import name_key
 from ...scenarios import Scenario
 from ..forecast.runs import PlannedArm, planned_arms
 from ..models.access import Access
@@ -21,8 +22,8 @@ from ..sweeps.runner import Sweep, SweepProgress, SweepResult
 
 def match_name(what: str, given: str, names: Iterable[str], option: str) -> str:
     """The one of these names that the user means."""
-    by_key = {name.casefold().replace("-", "_"): name for name in names}
-    if (key := given.strip().casefold().replace("-", "_")) not in by_key:
+    by_key = {name_key(name): name for name in names}
+    if (key := name_key(given.strip())) not in by_key:
         raise InputError(f"{option}: {unknown(what, given.strip(), list(by_key.values()))}")
     return by_key[key]
 
