@@ -37,6 +37,11 @@ def figure(traces: list[Json], layout: Json) -> Figure:
     return Figure({(): traces} if traces else {}, layout)
 
 
+def leading_to(trace: Json, addresses: Sequence[str | None]) -> Json:
+    """A click on a point of the trace opens the address in its place."""
+    return trace | {"customdata": list(addresses), "hoverinfo": trace.get("hoverinfo", "all").replace("skip", "none")}
+
+
 def label(text: object) -> str:
     return html.escape(escape_controls(text), quote=False)
 
@@ -92,10 +97,7 @@ def bars(values: Mapping[str, float], fills: Sequence[str], title: str, reach: f
         "hoverinfo": "skip",
         "marker": {"color": list(fills)},
     }
-    low, high = min([0, *values.values()]), max([reach, *values.values()])
-    padding = (high - low) * 0.14 or 1
-    across = axis(title, range=[low - padding if low else 0, high + padding])
-    layout = {"xaxis": across, "yaxis": names_axis(list(values)), "height": 80 + 30 * len(values)}
+    layout = {"xaxis": axis(title), "yaxis": names_axis(list(values)), "height": 80 + 30 * len(values), "reach": reach}
     return figure([trace] if values else [], layout)
 
 

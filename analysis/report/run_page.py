@@ -6,6 +6,7 @@ from ..diagnosis import Diagnosis, diagnose
 from ..records.folders import Json, Run, is_scripted
 from ..records.shocks import Shock
 from .figures import INK, PALETTE, Figure, bars, figure
+from .page import Page
 from .run_figures import RunFigures
 from .shock_marks import shock_name
 from .tables import Number, Table, dollars, policy_label, skill_table
@@ -32,13 +33,13 @@ FIGURES = {
 }
 
 
-def run_page(run: Run) -> Json:
+def run_page(run: Run) -> Page:
     scenario, result = run.scenario, run.result
     figures, diagnosis = RunFigures(run), diagnose(run)
     evaluated, measure = figures.evaluated, f"{scenario['score'].replace('_', ' ')}, {scenario['currency']}"
     played = run.events(DayClosed)[-1].day if run.events(DayClosed) else 0
     record = transcript(run, {id for finding in diagnosis.findings for id in finding.evidence})
-    return {
+    values = {
         "title": f"{_policy(run.plan, evaluated)} in {scenario['name']}",
         "subtitle": f"Seed {run.plan['seed']} · {result['status']} after {played} of {scenario['days']} days · "
         f"evaluated firm: {evaluated} · run: {run.id}",
@@ -62,6 +63,7 @@ def run_page(run: Run) -> Json:
         "last_day": max([figures.last_day, *(call["day"] for call in run.model_calls)]),
         "digest": result.get("digest"),
     }
+    return Page("run.jinja", values)
 
 
 def _policy(plan: Json, firm: str) -> str:

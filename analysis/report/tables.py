@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from ..skills import SKILLS, Profile
 
@@ -15,9 +15,42 @@ class Table:
     def is_numeric(self, column: int) -> bool:
         return all(isinstance(row[column], int | float | Number | None) for row in self.rows)
 
+    def style_of(self, column: int) -> str:
+        """Its CSS class on a page. Long text is `prose`, which may break anywhere but is never squeezed."""
+        if self.is_numeric(column):
+            return "number"
+        is_long = (isinstance(cell := row[column], Folded) or len(shown(cell)) > 40 for row in self.rows)
+        return "prose" if any(is_long) else "text"
+
 
 class Number(str):
     """Text that a table aligns as it does a number."""
+
+
+class Link(str):
+    """Text that leads to its evidence on a page. It is plain in a terminal, or with no address."""
+
+    href: str | None
+
+    def __new__(cls, text: str, href: str | None) -> Self:
+        made = super().__new__(cls, text)
+        made.href = href
+        return made
+
+
+class NumberLink(Link, Number):
+    """A figure that leads to its evidence."""
+
+
+class Folded(str):
+    """A line that opens on a page to show more: a letter, or a list of links."""
+
+    content: str | Sequence[str]
+
+    def __new__(cls, text: str, content: str | Sequence[str]) -> Self:
+        made = super().__new__(cls, text)
+        made.content = content
+        return made
 
 
 def shown(value: Any) -> str:

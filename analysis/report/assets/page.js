@@ -1,5 +1,8 @@
 "use strict";
 
+/** What `view` follows on this page. It is null in a file that `report` wrote. */
+const live = JSON.parse(document.getElementById("live").textContent);
+
 /** An element. Children that are strings become text, never markup. */
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -8,74 +11,44 @@ function element(tag, className, ...children) {
   return made;
 }
 
-/** Fills `list` with the first items, and a button for the rest. Item number `reach` is among the first. */
-function showPaged(list, items, render, reach = 0) {
-  const PAGE = 100;
-  let shown = 0;
-  const more = element("button");
-  const extend = (count) => {
-    more.remove();
-    for (const item of items.slice(shown, shown + count)) list.append(render(item));
-    shown += count;
-    more.textContent = `Show more (${(items.length - shown).toLocaleString("en")} left)`;
-    if (shown < items.length) list.append(more);
-  };
-  more.onclick = () => extend(PAGE);
-  list.replaceChildren();
-  list.scrollTop = 0;
-  extend(reach + PAGE);
+const link = (href, text) => Object.assign(element("a", "", text), { href });
+const counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+const money = (amount) => amount.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
+
+/** Each is called with the page, and with any part that `view` puts into it later. It may return a promise. */
+const setUpSteps = [];
+const setUp = (root) => Promise.all(setUpSteps.map((step) => step(root)));
+const within = (root, selector) => [...(root.matches(selector) ? [root] : []), ...root.querySelectorAll(selector)];
+
+/** Sorts by a column: numbers by the first figure in the cell, and text so that seed-2 comes before seed-10. */
+function sortBy(heading) {
+  const body = heading.closest("table").tBodies[0];
+  const isNumber = heading.classList.contains("number");
+  const sign = heading.ariaSort === "ascending" ? -1 : 1;
+  const keyed = [...body.rows].map((row) => {
+    const text = row.cells[heading.cellIndex].textContent.trim();
+    const figure = text.replaceAll(",", "").match(/-?\d+(\.\d+)?/);
+    return { row, key: isNumber ? figure && Number(figure[0]) : text === "–" ? null : text };
+  });
+  const order = (a, b) => (isNumber ? a - b : naturalOrder(a, b));
+  // Rows without a value stay at the end either way.
+  keyed.sort((a, b) => (a.key === null) - (b.key === null) || (a.key === null ? 0 : sign * order(a.key, b.key)));
+  body.append(...keyed.map(({ row }) => row));
+  for (const other of heading.parentElement.cells) other.ariaSort = null;
+  heading.ariaSort = sign > 0 ? "ascending" : "descending";
 }
 
-function styled({ wholeNumbers, measureInMenu, ...layout }, [[measure], traces]) {
-  const axis = { automargin: true, gridcolor: "#eceff2", linecolor: "#8a929b", zerolinecolor: "#c4cbd2", exponentformat: "none", separatethousands: true };
-  const yaxis = { ...axis, ...layout.yaxis, ticklabelstandoff: 6, title: { ...layout.yaxis.title, standoff: 12 } };
-  if (measureInMenu) yaxis.title.text = `${measure[0].toUpperCase()}${measure.slice(1)} (${yaxis.title.text})`;
-  if (wholeNumbers) {
-    const totals = new Map();
-    for (const { x, y } of traces) x.forEach((day, at) => totals.set(day, (totals.get(day) ?? 0) + y[at]));
-    if (Math.max(...totals.values()) < 6) yaxis.dtick = 1;
-  }
-  return {
-    height: 380,
-    margin: { l: 60, r: 20, t: 24, b: 48 },
-    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#1d232a" },
-    hoverlabel: { namelength: -1 },
-    legend: { traceorder: "normal" },
-    showlegend: false,
-    ...layout,
-    xaxis: { ...axis, showline: true, ...layout.xaxis, title: { ...layout.xaxis.title, standoff: 8 } },
-    yaxis,
-  };
-}
+addEventListener("click", ({ target }) => {
+  if (target.matches("th > button")) return sortBy(target.parentElement);
+  // A row with a single link leads where that does.
+  const links = target.closest("tbody tr")?.querySelectorAll("a") ?? [];
+  if (links.length === 1 && !target.closest("a, details, input") && getSelection().isCollapsed) links[0].click();
+});
 
-function setUpFigure(figure) {
-  const { views, layout } = JSON.parse(figure.querySelector("script").textContent);
-  const menus = [...figure.querySelectorAll("select")];
-  const config = {
-    responsive: true,
-    displaylogo: false,
-    modeBarButtons: [["toImage", "zoom2d", "resetScale2d"]],
-    toImageButtonOptions: { format: "svg", filename: figure.id },
-  };
-  const draw = () => {
-    // Each menu offers only what the menus before it leave.
-    let left = views;
-    menus.forEach((menu, place) => {
-      const options = [...new Set(left.map(([key]) => key[place]))];
-      const chosen = options.includes(menu.value) ? menu.value : options[0];
-      menu.replaceChildren(...options.map((option) => new Option(option, option, false, option === chosen)));
-      left = left.filter(([key]) => key[place] === chosen);
-    });
-    const [view] = left;
-    return Plotly.react(figure.querySelector(".plot"), view[1], styled(structuredClone(layout), view), config);
-  };
-  for (const menu of menus) menu.onchange = draw;
-  return draw();
-}
-
-for (const section of document.querySelectorAll("section")) {
-  const link = element("a", "", section.querySelector("h2").textContent);
-  link.href = `#${section.id}`;
-  document.querySelector("nav").append(link);
-}
-Promise.all([...document.querySelectorAll("figure")].map(setUpFigure)).then(() => (document.body.dataset.drawn = "yes"));
+setUpSteps.push(() => {
+  const headings = [...document.querySelectorAll("section > h2")];
+  const nav = document.querySelector("nav");
+  if (nav.textContent === headings.map((heading) => heading.textContent).join("")) return;
+  nav.replaceChildren(...headings.map((heading) => link(`#${heading.parentElement.id}`, heading.textContent)));
+});

@@ -7,7 +7,7 @@ const [threadFirm, threadOutcome] = document.querySelectorAll("#negotiations sel
 const [day, firm, kind] = document.querySelectorAll("#transcript select");
 const search = document.querySelector("#transcript input");
 const involves = (item, menu) => !menu.value || !item.parties.length || item.parties.includes(menu.value);
-const counted = (items, one, many) => `${items.length.toLocaleString("en")} ${items.length === 1 ? one : many}`;
+const showPaged = () => {};
 
 function renderEntry(entry, query = "") {
   const clock = [Math.floor(entry.minute / 60), entry.minute % 60].map((part) => String(part).padStart(2, "0")).join(":");
