@@ -9,12 +9,12 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from ...market.config.validation import explain
+from ...market.tools.decoding import decoded_arguments
 from .gateway import Message, Reply
 
 CUT_OFF = "Your reply was cut off at the output limit"
 NO_REPLY = "(no reply)"
 MALFORMED = "Your tool call could not be parsed, so nothing happened. Send it again, with valid JSON arguments."
-_MORE_DATA = re.compile(r"[{\[:\d]")
 _BAD_IN_NAME = re.compile(r"[^A-Za-z0-9_-]")
 
 MAX_OPENING_BRACES = 200
@@ -43,7 +43,7 @@ def read(reply: Reply, number: int) -> tuple[Message, list[RequestedCall]]:
         id = raw.get("id") or f"call_{number}_{position}"
         while id in for_history:
             id = f"{id}_{position}"
-        arguments, error = _arguments(given)
+        arguments, error = decoded_arguments(given)
         # If the reply was cut off, missing or broken arguments in its last call are due to the cut.
         if reply.outcome == "cut_off" and position == len(raw_calls) - 1 and (error or not given):
             error = f"{CUT_OFF}, so this call was incomplete and was not run. Write less, and send it again."
@@ -69,33 +69,7 @@ def text_of(message: Message) -> str:
 
 
 def is_parsable(call: dict[str, Any]) -> bool:
-    return _arguments((call.get("function") or {}).get("arguments"))[1] is None
-
-
-def _arguments(given: Any) -> tuple[Any, str | None]:
-    """The arguments, or an error. Doubly encoded JSON is unwrapped. Nothing is repaired: a cut 12 may have been 120."""
-    try:
-        for _ in range(2):
-            if isinstance(given, str):
-                given = _decoded(given.strip()) if given.strip() else None
-    except (ValueError, RecursionError):
-        return None, "The arguments were not valid JSON, so the call was not run. Send one JSON object."
-    if given is None or isinstance(given, dict):
-        return given or {}, None
-    return None, "The arguments were not a JSON object, so the call was not run. Send one JSON object."
-
-
-def _decoded(text: str) -> Any:
-    """Stray characters after a whole object are ignored, unless they could be more arguments or another call."""
-    value, end = json.JSONDecoder(parse_constant=str, parse_float=_finite).raw_decode(text)
-    if end < len(text) and (not isinstance(value, dict) or _MORE_DATA.search(text, end)):
-        raise ValueError("More follows the first value.")
-    return value
-
-
-def _finite(number: str) -> float | str:
-    """1e999 stays text, so that the history is valid JSON and the tool refuses it."""
-    return value if abs(value := float(number)) != float("inf") else number
+    return decoded_arguments((call.get("function") or {}).get("arguments"))[1] is None
 
 
 def json_in[T: BaseModel](text: str, form: type[T]) -> T:

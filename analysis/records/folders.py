@@ -115,7 +115,7 @@ class Run:
         for kind in kinds:
             if kind not in self._parsed:
                 log, lines = self.path / EVENTS, self._lines_by_type[kind.type.encode()]
-                self._parsed[kind] = [typed_event(kind, _parse(line, {}, log, at), log, at) for at, line in lines]
+                self._parsed[kind] = [typed_event(kind, parse_record(line, {}, log, at), log, at) for at, line in lines]
         if len(kinds) == 1:
             return self._parsed[kinds[0]]
         return sorted((event for kind in kinds for event in self._parsed[kind]), key=attrgetter("id"))
@@ -129,7 +129,7 @@ class Run:
         if _digest_of(lines) == self.result.get("digest") and all(line.startswith(_TYPE_KEY) for _, line in lines):
             types = [line[len(_TYPE_KEY) : line.find(b'"', len(_TYPE_KEY))] for _, line in lines]
         else:
-            types = [_parse(line, _EVENT, log, number)["type"].encode(errors="replace") for number, line in lines]
+            types = [parse_record(line, _EVENT, log, number)["type"].encode(errors="replace") for number, line in lines]
             self.check_digest()
         by_type: defaultdict[bytes, list[tuple[int, bytes]]] = defaultdict(list)
         for type, numbered_line in zip(types, lines, strict=True):
@@ -248,7 +248,7 @@ def read_lines(path: Path, needs: str) -> Iterator[Json]:
 
 def numbered(log: Path, needs: Needs) -> Iterator[tuple[int, Json]]:
     """Each record of a log, after the number of its line."""
-    return ((number, _parse(line, needs, log, number)) for number, line in whole_lines(log))
+    return ((number, parse_record(line, needs, log, number)) for number, line in whole_lines(log))
 
 
 def whole_lines(log: Path) -> Generator[tuple[int, bytes]]:
@@ -319,14 +319,14 @@ def _is_being_written(folder: Path) -> bool:
 
 def _read_json(path: Path, needs: Needs) -> Json:
     with opened(path) as file:
-        data = _parse(file.read(), {}, path)
+        data = parse_record(file.read(), {}, path)
     # The format comes first, since a later one may have other keys.
     if (format := data.get("format", FORMAT)) != FORMAT:
         raise InputError(f"{path}: This file has format {short_repr(format)}. Upgrade vendmarket to read it.")
     return _checked(data, needs, path)
 
 
-def _parse(text: bytes, needs: Needs, path: Path, line: int | None = None) -> Json:
+def parse_record(text: bytes, needs: Needs, path: Path, line: int | None = None) -> Json:
     try:
         data = from_json(text)
     except ValueError as error:

@@ -26,6 +26,8 @@ class Negotiation:
     final_price: int | None = None
     outcome: str | None = None
     deal_id: str | None = None
+    later_letters: list[Event] = field(default_factory=list)
+    """Those that went on with it after `opened_by`. A run's page shows them in one thread with the deal."""
 
 
 @dataclass(slots=True)

@@ -59,10 +59,13 @@ def shocks_in(run: Run) -> list[Shock]:
     return sorted([*shocks.values(), *openings, *closings], key=lambda shock: (shock.first_day, shock.name))
 
 
+def firms_from_the_start(run: Run) -> list[str]:
+    return [firm for firm in run.scenario["firms"] if _set_day(run, firm, "opens_on", "opening") in (None, 1)]
+
+
 def opening_days(run: Run) -> dict[str, int]:
     """Each firm's first day of trading. A firm that has not opened is left out."""
-    from_the_start = [firm for firm in run.scenario["firms"] if _set_day(run, firm, "opens_on", "opening") in (None, 1)]
-    return dict.fromkeys(from_the_start, 1) | {event.firm: event.day for event in run.events(Opened)}
+    return dict.fromkeys(firms_from_the_start(run), 1) | {event.firm: event.day for event in run.events(Opened)}
 
 
 def trading_days(run: Run) -> list[DayClosed]:

@@ -1,16 +1,24 @@
 """What the page on one run shows."""
 
-from ...market.events import DayClosed
+from collections import Counter
+
+from ...market.text import escape_controls
 from ..comparison.versions import ladder_version_warnings
 from ..diagnosis import Diagnosis, diagnose
 from ..records.folders import Json, Run, is_scripted
+from ..records.following import FollowedLog
 from ..records.shocks import Shock
+from .days import all_days
+from .evidence import Evidence
 from .figures import INK, PALETTE, Figure, bars, figure
+from .market_day import market_layout
 from .page import Page
 from .run_figures import RunFigures
+from .sentences import setting_text, words
 from .shock_marks import shock_name
-from .tables import Number, Table, dollars, policy_label, skill_table
-from .transcript import setting_text, transcript
+from .tables import Folded, Number, NumberLink, Table, dollars, policy_label, shown, skill_table
+from .threads import threads_of
+from .transcript import unreadable_calls
 
 RUNGS = {
     "idle": "idle (scripted)",
@@ -19,87 +27,118 @@ RUNGS = {
     "oracle": "oracle (scripted)",
     "ceiling": "ceiling (a bound)",
 }
-SOURCES = {"rule": "rule", "model": "model-labelled", "user": "from labels.csv"}
+RUNG_NOTES = {
+    "oracle": "The oracle knows hidden parameters.",
+    "ceiling": "No policy can pass the ceiling against such firms.",
+}
 FIGURES = {
     "score": "Score",
     "cash": "Cash",
     "revenue": "Revenue",
-    "tool_calls": "Calls",
-    "refused_calls": "Refused",
-    "messages_sent": "Chat",
+    "tool_calls": "Tool calls",
+    "refused_calls": "Refused calls",
+    "messages_sent": "Letters sent",
     "deals": "Deals",
     "idle_days": "Idle days",
-    "bankrupt_on": "Failed on day",
+    "bankrupt_on": "Closed on day",
 }
 
 
 def run_page(run: Run) -> Page:
-    scenario, result = run.scenario, run.result
-    figures, diagnosis = RunFigures(run), diagnose(run)
-    evaluated, measure = figures.evaluated, f"{scenario['score'].replace('_', ' ')}, {scenario['currency']}"
-    played = run.events(DayClosed)[-1].day if run.events(DayClosed) else 0
-    record = transcript(run, {id for finding in diagnosis.findings for id in finding.evidence})
+    """With every day in it, for a file."""
+    log = FollowedLog(run)
+    page = followed_run_page(run, log)
+    return Page(page.template, page.values | {"days": all_days(log)})
+
+
+def followed_run_page(run: Run, log: FollowedLog, quick: bool = False) -> Page:
+    """It holds no days, and asks `view` for them. A `quick` page leaves out what takes longest to work out."""
+    scenario, result, figures = run.scenario, run.result, RunFigures(run, log)
+    diagnosis = None if quick else diagnose(run)
+    measure = f"{words(scenario['score'])}, {scenario['currency']}"
+    unreadable = Counter(call["firm"] for call in ([] if quick else run.model_calls) for _ in unreadable_calls(call))
     values = {
-        "title": f"{_policy(run.plan, evaluated)} in {scenario['name']}",
-        "subtitle": f"Seed {run.plan['seed']} · {result['status']} after {played} of {scenario['days']} days · "
-        f"evaluated firm: {evaluated} · run: {run.id}",
-        "warnings": _warnings(run) + diagnosis.warnings,
+        "title": f"{policy_of(run.plan, run.evaluated)} in {scenario['name']}",
+        "subtitle": description(run),
+        "name": f"{scenario['name']} {run.id} seed {run.plan['seed']}",
+        "warnings": _warnings(run) + (diagnosis.warnings if diagnosis else []),
         "currency": scenario["currency"],
-        "headline": _headline(run, measure),
+        "market": market_layout(run),
+        "all_firms": list(dict.fromkeys([run.evaluated, *scenario["firms"]])),
         "ladder": _ladder(run, f"Score ({measure})"),
-        "firm_table": _firms(run, figures.firms),
-        "unopened": [firm for firm in scenario["firms"] if firm not in figures.firms],
-        "skills": skill_table("firm", {evaluated: diagnosis.skills}),
-        "shocks": _shocks(figures.shocks),
+        "rung_notes": [note for rung, note in RUNG_NOTES.items() if rung in _rungs(run)],
         "figures": figures,
+        "firm_table": _firms(run, figures.firms, unreadable),
+        "unreadable": +unreadable,
+        "unopened": [firm for firm in scenario["firms"] if firm not in figures.firms],
+        "shocks": _shocks(figures.shocks),
+        "timeline": _timeline(figures.shocks, diagnosis),
+        "headline": _headline(run, measure) if "digest" in result else {},
         "diagnosis": diagnosis,
-        "findings": diagnosis.findings,
-        "sources": SOURCES,
-        "halves": _halves(diagnosis),
-        "gap": _gap(diagnosis, scenario["currency"]),
-        "tops_ladder": bool(run.baselines) and result["score"] is not None and not diagnosis.next_rung,
-        "record": record,
-        "recorded": {entry.id for entry in record["entries"]},
-        "last_day": max([figures.last_day, *(call["day"] for call in run.model_calls)]),
         "digest": result.get("digest"),
+        "days": None,
     }
+    if diagnosis:
+        values |= {
+            "evidence": (evidence := Evidence(run, diagnosis.findings, log.last_id)),
+            "skills": skill_table("Firm", {run.evaluated: diagnosis.skills}),
+            "halves": _halves(diagnosis),
+            "gap": _gap(diagnosis, scenario["currency"]),
+            "tops_ladder": bool(run.baselines) and result["score"] is not None and not diagnosis.next_rung,
+            "threads": threads_of(run),
+        }
+        if evidence.losses:
+            lost = shown(sum(attack.loss for attack in evidence.losses))
+            values["headline"][f"Lost to fraud ({scenario['currency']})"] = NumberLink(lost, "#fraud")
     return Page("run.jinja", values)
 
 
-def _policy(plan: Json, firm: str) -> str:
+def policy_of(plan: Json, firm: str) -> str:
     return policy_label(plan["seats"][firm], is_scripted(plan, firm))
+
+
+def description(run: Run) -> str:
+    result = run.result
+    played = f" after {result['days_played']} of {run.scenario['days']} days" if "days_played" in result else ""
+    arm = f" · arm: {run.arm}" * (run.arm != run.plan["seats"][run.evaluated] or bool(run.plan.get("arm")))
+    return f"Seed {run.plan['seed']}{arm} · {words(result['status'])}{played} · firm: {run.evaluated} · run: {run.id}"
 
 
 def _warnings(run: Run) -> list[str]:
     result = run.result
     warnings = [result.get("reason"), *result.get("warnings", ()), *ladder_version_warnings([run])]
-    if result["score"] is None:
+    if result["score"] is None and result["status"] != "running":
         warnings.insert(0, "This run is unfinished and has no score. The page shows what it has recorded.")
-    elif result["status"] != "completed":
-        warnings.insert(0, f"This run ended as {result['status']}, so its score is the floor.")
+    elif result["status"] not in ("completed", "running"):
+        warnings.insert(0, f"This run ended as {words(result['status'])}, so its score is the floor.")
     if past := run.plan["past"]:
-        before = " and then ".join(_policy(each, run.evaluated) for each in past)
+        before = " and then ".join(policy_of(each, run.evaluated) for each in past)
         warnings.append(f"This run is a fork. Before day {run.plan['from_day']}, {before} played.")
     return [warning for warning in warnings if warning]
 
 
 def _headline(run: Run, measure: str) -> Json:
     own = run.result["firms"].get(run.evaluated, {})
-    usage = run.result["usage"]
-    cost = dollars(usage.get("cost_usd"), all(is_scripted(run.plan, firm) for firm in run.plan["seats"]))
+    no_model = all(is_scripted(run.plan, firm) for firm in run.plan["seats"]) and not run.result["usage"].get("calls")
     return {
         f"Score ({measure})": run.result["score"],
         "Revenue": own.get("revenue"),
-        "Deals": own.get("deals"),
-        "Tool calls": own.get("tool_calls"),
+        "Deals": NumberLink(shown(own.get("deals")), "#negotiations"),
+        "Tool calls": NumberLink(shown(own.get("tool_calls")), "#transcript"),
         "Idle days": own.get("idle_days"),
-        "Cost of all models": "unknown" if run.model_calls and usage.get("cost_usd") is None else cost,
+        "Cost of all models": dollars(run.result["usage"].get("cost_usd"), no_model),
     }
 
 
-def _firms(run: Run, order: list[str]) -> Table:
-    rows = [(id, _policy(run.plan, id), *(run.result["firms"].get(id, {}).get(key) for key in FIGURES)) for id in order]
-    return Table(("Firm", "Policy", *FIGURES.values()), rows)
+def _firms(run: Run, order: list[str], unreadable: Counter[str]) -> Table:
+    def figures(id: str) -> list[object]:
+        own = dict(run.result["firms"].get(id, {}))
+        for key in own.keys() & {"tool_calls", "refused_calls"}:
+            own[key] += unreadable[id]
+        return [own.get(key) for key in FIGURES]
+
+    rows = [(id, policy_of(run.plan, id), *figures(id)) for id in order if run.result["firms"]]
+    return Table(("Firm", "Played by", *FIGURES.values()), rows)
 
 
 def _shocks(shocks: list[Shock]) -> Table:
@@ -113,34 +152,47 @@ def _shocks(shocks: list[Shock]) -> Table:
             return "The firm began to trade." if shock.kind == "opening" else "The firm closed for good."
         if not shock.happened:
             return "The run ended before its first day." if shock.happened is None else "Nothing: the news was false."
-        if not shock.changes:
-            return "Nothing: it was only news."
-        (key, value), *others = shock.changes.items()
-        return f"{key} = {setting_text(value)}" + f", and {len(others)} more" * bool(others)
+        changes = [f"{key} = {setting_text(value)}" for key, value in shock.changes.items()]
+        if len(changes) > 1:
+            return Folded(f"{changes[0]}, and {len(changes) - 1} more", "\n".join(changes[1:]))
+        return changes[0] if changes else "Nothing: it was only news."
 
     rows = [(shock_name(shock), days(shock), shock.announced_on, effect(shock)) for shock in shocks]
     return Table(("Shock", "Days", "Announced on day", "What changed"), rows)
 
 
+def _timeline(shocks: list[Shock], diagnosis: Diagnosis | None) -> list[Json]:
+    marks = [("shock", shock_name(each), each.first_day, each.last_day) for each in shocks if each.happened]
+    marks += [("finding", each.finding, each.day, None) for each in (diagnosis.findings if diagnosis else ())]
+    return [
+        {"kind": kind, "name": escape_controls(words(name)), "first": first, "last": last or first}
+        for kind, name, first, last in marks
+    ]
+
+
+def _rungs(run: Run) -> dict[str, float]:
+    scores = run.baselines["scores"] if run.baselines else {}
+    return {rung: scores[rung] for rung in RUNGS if scores.get(rung) is not None}
+
+
 def _ladder(run: Run, measure: str) -> Figure:
-    if not run.baselines:
-        return figure([], {})
-    scores = {name: run.baselines["scores"].get(rung) for rung, name in RUNGS.items()}
-    scores["this run"] = run.result["score"]
-    known = {name: score for name, score in scores.items() if score is not None}
-    rungs = dict(sorted(known.items(), key=lambda each: -each[1]))
+    scores = {RUNGS[rung]: score for rung, score in _rungs(run).items()}
+    if scores and run.result["score"] is not None:
+        scores["this run"] = run.result["score"]
+    rungs = dict(sorted(scores.items(), key=lambda each: -each[1]))
     return bars(rungs, [PALETTE[0] if name == "this run" else "#c4cbd2" for name in rungs], measure)
 
 
 def _halves(diagnosis: Diagnosis) -> Table:
-    rows = [(name.replace("_", " "), *means, means[1] - means[0]) for name, means in diagnosis.halves.items()]
+    rows = [(words(name).capitalize(), *means, means[1] - means[0]) for name, means in diagnosis.halves.items()]
     return Table(("Daily mean", "First half", "Second half", "Change"), rows)
 
 
 def _gap(diagnosis: Diagnosis, currency: str) -> Figure:
+    """Each name says that its bar is a difference, so that none is taken for the run's own loss."""
     if not diagnosis.gap:
         return figure([], {})
-    parts = {name.replace("_", " "): amount for name, amount in diagnosis.gap.items() if name != "total"}
+    parts = {f"gap from {words(name)}": amount for name, amount in diagnosis.gap.items() if name != "total"}
     fills = [PALETTE[1] if amount > 0 else PALETTE[2] for amount in parts.values()]
     title = f"{str(diagnosis.next_rung).capitalize()} minus this run ({currency})"
-    return bars(parts | {"total": diagnosis.gap["total"]}, [*fills, INK], title)
+    return bars(parts | {"whole gap": diagnosis.gap["total"]}, [*fills, INK], title)

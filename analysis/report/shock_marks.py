@@ -29,20 +29,20 @@ def shock_marks(shocks: list[Shock], last_day: int, height: int) -> Json:
         if (row := next(free, None)) is not None:
             rows[row].append((left, right))
             text = {"text": label(name), "font": {"size": 10, "color": COLOUR if shock.happened else GREY}}
-            place = {"x": start, "xanchor": "right" if runs_left else "left", "yref": "paper", "y": 1}
+            place = {"x": start, "xanchor": "right" if runs_left else "left", "yref": "paper", "y": 1, "name": "mark"}
             names.append(text | place | {"yanchor": "bottom", "yshift": row * ROW_PIXELS, "showarrow": False})
         if shock.happened:
             shapes += _shapes(shock, last_day, rise=0 if row is None else (row + 1) * ROW_PIXELS)
     above = ROW_PIXELS * sum(map(bool, rows))
     margin = {"l": 60, "r": 20, "t": 24 + above, "b": 48}
-    return {"shapes": shapes, "annotations": names, "margin": margin, "height": height + above}
+    return {"shapes": shapes, "annotations": names, "margin": margin, "height": height + above, "markRows": above}
 
 
 def _shapes(shock: Shock, last_day: int, rise: int) -> list[Json]:
     """Its mark on the chart, and a line from there up to its name."""
     start, faint = shock.first_day - 0.5, {"layer": "below", "yref": "paper", "opacity": 0.45}
     upright = faint | {"type": "line", "x0": start, "x1": start, "line": {"color": COLOUR, "width": 1}}
-    pointer = upright | {"ysizemode": "pixel", "yanchor": 1, "y0": 0, "y1": rise, "opacity": 0.3}
+    pointer = upright | {"ysizemode": "pixel", "yanchor": 1, "y0": 0, "y1": rise, "opacity": 0.3, "name": "mark"}
     if shock.last_day is None:
         return [upright | {"y0": 0, "y1": 1, "line": {"color": COLOUR, "width": 1, "dash": "dot"}}, pointer]
     band = {"type": "rect", "x0": start, "x1": min(shock.last_day, last_day) + 0.5, "y0": 0, "y1": 1}

@@ -45,6 +45,7 @@ for command in (
     analyse.compare,
     analyse.diagnose,
     ask.ask,
+    serve.view,
     analyse.report,
     sweeps.stress,
     tournament.tournament,

@@ -145,15 +145,23 @@ def report(
     no_ladder: Annotated[
         bool, Option("--no-ladder", help="Do not play the shipped policies on the run's seed first.")
     ] = False,
+    no_run_pages: Annotated[
+        bool, Option("--no-run-pages", help="For a folder, do not write a page for each run beside its own.")
+    ] = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Write one HTML page on a run or a sweep. It works offline."""
+    """Write an HTML page on a run, a sweep, a stress test or a tournament. It works offline."""
     from ...analysis.report import check_destination, is_run, write_report
 
     check_destination(out)
     if is_run(path) and not no_ladder:
         _play_ladder(path)
-    written = write_report(path, out)
+    with terminal.progress() as update:
+
+        def on_progress(done: int, total: int) -> None:
+            update(done, total, f"{done} of {total} runs' pages written", ())
+
+        written = write_report(path, out, not no_run_pages, on_progress)
     if as_json:
         terminal.show_json({"report": str(written)})
     else:

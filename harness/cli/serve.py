@@ -1,4 +1,4 @@
-"""The command that serves a scenario to outside agents."""
+"""The commands that listen on a port: one serves a scenario to outside agents, and one shows runs in a browser."""
 
 import os
 import secrets
@@ -59,6 +59,24 @@ def serve(
         raise InputError("--sealed: Over stdio the agent starts the server, and so can read its folder. Use mcp-http.")
     else:
         _serve_stdio(play | {"seed": seed, "out": out})
+
+
+def view(
+    path: options.RunFolders,
+    port: Annotated[int, Option("--port", metavar="N", help="By default, any free one.", show_default=False)] = 0,
+) -> None:
+    """Watch a run or a folder of runs in the browser, finished or still playing."""
+    from ..outside import web
+    from ..view.server import app_for
+
+    app, stop_token = app_for(path), StopToken()
+    listener, url = web.listen("127.0.0.1", port)
+    with web.serving(app, listener), stop_token.on_signals():
+        terminal.say(f"{path} is at {url}/ until you press Ctrl+C.")
+        if terminal.err.is_terminal:
+            # On a thread, since opening some browsers lasts until they are closed.
+            Thread(target=typer.launch, args=(url,), daemon=True).start()
+        _wait(stop_token)
 
 
 def serve_mcp(play: dict[str, Any], host: str, port: int, hosts: list[str]) -> None:

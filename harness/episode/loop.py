@@ -64,6 +64,10 @@ class RunResources:
     access: Access = field(default_factory=Access)
 
 
+def idle_warning(firm: str, first_day: int, last_day: int) -> str:
+    return f"{firm} has done no business on days {first_day} to {last_day}."
+
+
 class Episode:
     def __init__(self, plan: Plan, record: Record, resources: RunResources, hooks: RunHooks) -> None:
         self._plan = plan
@@ -214,7 +218,7 @@ class Episode:
         for firm, days in self._idle_day_limits.items():
             idle = self.market.firms[firm].idle_on
             if days and night - days not in idle and idle.issuperset(range(night - days + 1, night + 1)):
-                self._idle_alerts.append(f"warning: {firm} has done no business on days {night - days + 1} to {night}.")
+                self._idle_alerts.append(f"warning: {idle_warning(firm, night - days + 1, night)}")
 
     def _ask(self, request: Request) -> Reply:
         reply = (self._log_replay and self._log_replay.reply_to(request)) or self._gateway(request)

@@ -43,7 +43,7 @@ def guarded(app: ASGIApp, hosts: Collection[str] = ()) -> Callable[[Scope, Recei
             return message
 
         if not known(f"//{headers.get('host', '')}"):
-            refusal = PlainTextResponse("This Host is not allowed. See --allow-host.", 421)
+            refusal = PlainTextResponse("This Host is not allowed. Use 127.0.0.1, or see `serve --allow-host`.", 421)
         elif "origin" in headers and not known(headers["origin"]):
             refusal = PlainTextResponse("This Origin is not allowed.", 403)
         elif int(headers.get("content-length", 0)) > MAX_REQUEST_BYTES:

@@ -93,7 +93,7 @@ class Sweep:
     def __init__(self, experiment: Experiment, label: str, out: str | Path) -> None:
         self._folder = Path(out).expanduser()
         self._label = label
-        self._notes = experiment.notes()
+        self._notes = experiment.notes() | ({"budget": experiment.budget} if experiment.budget else {})
         jobs = plan_jobs(experiment, label, self._folder)
         self._uses: dict[tuple[str, str, str], ModelUse] = {}
         models: dict[str, set[str]] = {}

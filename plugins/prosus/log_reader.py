@@ -25,6 +25,8 @@ class ProsusLogReader(LogReader):
                 if (key := (event.sender, event.recipient, product)) not in ongoing:
                     ongoing[key] = Negotiation(event, event.message, *key, event.day, outcome="open")
                     found.append(ongoing[key])
+                else:
+                    ongoing[key].later_letters.append(event)
                 ongoing[key].rounds += 1
                 ongoing[key].last_day = event.day
         return found

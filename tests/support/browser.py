@@ -1,9 +1,14 @@
-"""Headless Chromium, offline, for pages opened by file URL."""
+"""Headless Chromium, for pages that `report` wrote and for those that `view` serves."""
 
+import re
 import shutil
+import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 from playwright.sync_api import sync_playwright
+
+from support.command import COMMAND, environment
 
 QUIET = [
     "--disable-background-networking",
@@ -20,25 +25,42 @@ def chromium():
     assert program, "The report's tests need `chromium` on the PATH."
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=QUIET)
-        yield browser.new_context(offline=True, viewport={"width": 1100, "height": 900})
+        yield browser.new_context()
         browser.close()
 
 
 @contextmanager
-def opened(browser, file):
-    """The page with its figures drawn. Any other request, dialog or error in it is a failure."""
-    url, faults = file.resolve().as_uri(), []
+def opened(browser, where, width=1100, scheme="light", hash=""):
+    """A file or an address, with its figures drawn. A request to anywhere else, a dialog or an error is a failure."""
+    url = where.resolve().as_uri() if isinstance(where, Path) else where
+    own, faults = (url.rpartition("/")[0] + "/", "blob:", "data:"), []
     page = browser.new_page()
-    page.set_default_timeout(30_000)
-    page.on("request", lambda request: request.url == url or faults.append(f"request for {request.url}"))
+    page.set_default_timeout(60_000)
+    page.set_viewport_size({"width": width, "height": 900})
+    page.emulate_media(color_scheme=scheme)
+    page.on("request", lambda request: request.url.startswith(own) or faults.append(f"request for {request.url}"))
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("dialog", lambda dialog: (faults.append(f"dialog: {dialog.message}"), dialog.dismiss()))
     try:
-        page.goto(url)
+        page.goto(url + hash)
         assert not faults, faults
         page.wait_for_selector("body[data-drawn]")
         yield page
         assert not faults, faults
     finally:
         page.close()
+
+
+@contextmanager
+def viewing(path):
+    """Runs `vendmarket view`, and gives its address."""
+    with subprocess.Popen([COMMAND, "view", path], env=environment(), stderr=subprocess.PIPE, text=True) as server:
+        try:
+            line = server.stderr.readline()
+            address = re.search(r"http://127\.0\.0\.1:\d+/", line)
+            assert address, line
+            yield address[0]
+        finally:
+            server.terminate()
+        assert (server.stderr.read(), server.wait()) == ("", 0)

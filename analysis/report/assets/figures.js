@@ -52,7 +52,7 @@ function fitRowNames(layout, traces, width) {
 
 /** A legend that would take a quarter of the width goes below the plot. */
 function fitLegend(layout, traces, width) {
-  const named = [...traces, ...(layout.shapes ?? [])].filter((each) => each.name && each.showlegend !== false);
+  const named = [...traces.filter((each) => each.name && each.showlegend !== false), ...(layout.shapes ?? []).filter((each) => each.showlegend)];
   const longest = Math.max(0, ...named.map(({ name }) => lettersOf(name).length)) * LETTER_WIDTH + 50;
   if (!layout.showlegend || (longest < width / 4 && width > 600)) return;
   const labels = named.map((each) => wrapped(each.name, width - 80));
@@ -117,6 +117,13 @@ function laidOut(given, [[measure], givenTraces], theme, width) {
   return { data: traces, layout };
 }
 
+const aboutPage = () => ["h1", ".subtitle"].map((selector) => document.querySelector(selector).textContent).join(" · ");
+
+function fileName(...parts) {
+  const words = [document.querySelector("h1").dataset.name, ...parts].join(" ");
+  return words.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "").slice(-200);
+}
+
 /** Saves what the reader sees, on white, under a heading that says what it shows and of which run. */
 async function save(figure, view) {
   const [plot, { data, layout }] = [figure.querySelector(".plot"), laidOut(figure.spec.layout, view, THEMES.light, SAVED_WIDTH)];
@@ -124,16 +131,14 @@ async function save(figure, view) {
   for (const axis of ["xaxis", "yaxis"]) if (plot.zoomed && !layout[axis].ticktext) layout[axis].range = plot.layout[axis].range;
   const choices = [...figure.querySelectorAll("select")].map((menu) => `${menu.name.toLowerCase()}: ${menu.value}`);
   const name = figure.dataset.title || figure.closest("section").querySelector("h2").textContent;
-  const [subject, details] = ["h1", ".subtitle"].map((selector) => document.querySelector(selector).textContent);
   const lines = [
     ...wrapped(escaped(choices.length ? `${name} (${choices.join(", ")})` : name), SAVED_WIDTH * 0.85).map((line) => `<b>${line}</b>`),
-    ...wrapped(escaped(`${subject} · ${details}`), SAVED_WIDTH),
+    ...wrapped(escaped(aboutPage()), SAVED_WIDTH),
   ];
   const above = 18 * lines.length + 12;
   layout.title = { text: lines.join("<br>"), font: { size: 13 }, x: 0, xanchor: "left", y: 1, yanchor: "top", pad: { l: 12, t: 22 } };
   layout.margin.t += above;
-  const words = [document.querySelector("h1").dataset.name || subject, figure.id, ...view[0]].join(" ");
-  const filename = words.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "").slice(-200);
+  const filename = fileName(figure.id, ...view[0]);
   await Plotly.downloadImage({ data, layout }, { format: "svg", filename, width: SAVED_WIDTH, height: layout.height + above });
 }
 

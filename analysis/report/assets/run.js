@@ -1,89 +1,64 @@
 "use strict";
 
-const record = JSON.parse(document.getElementById("record").textContent);
-const entries = record.entries.map(([id, day, minute, kind, parties, head, parts]) => ({ id, day, minute, kind, parties, head, parts }));
-const byId = new Map(entries.map((entry) => [entry.id, entry]));
-const [threadFirm, threadOutcome] = document.querySelectorAll("#negotiations select");
-const [day, firm, kind] = document.querySelectorAll("#transcript select");
-const search = document.querySelector("#transcript input");
-const involves = (item, menu) => !menu.value || !item.parties.length || item.parties.includes(menu.value);
-const showPaged = () => {};
-
-function renderEntry(entry, query = "") {
-  const clock = [Math.floor(entry.minute / 60), entry.minute % 60].map((part) => String(part).padStart(2, "0")).join(":");
-  const when = element("span", "when", `day ${entry.day}, ${clock} `);
-  const made = element("div", `entry ${entry.kind}`, when, element("strong", "", entry.head));
-  if (entry.id !== null) {
-    when.append(Object.assign(element("a", "", `#${entry.id}`), { href: `#event-${entry.id}` }));
-    made.dataset.event = entry.id;
-  }
-  for (const [caption, text] of entry.parts) {
-    if (caption.startsWith("Saw") || caption === "Asked for") {
-      const folded = element("details", "", element("summary", "", caption), element("div", "part", text));
-      folded.open = query !== "" && text.toLowerCase().includes(query);
-      made.append(folded);
-    } else {
-      made.append(element("div", "part", element("span", "caption", caption && `${caption}: `), text));
-    }
-  }
-  return made;
-}
-
 function renderThread(thread) {
+  const deals = thread.deals.length > 3 ? counted(thread.deals.length, "deal") : thread.deals.join(", ");
   const title = [`Day ${thread.day} · `, element("strong", "", thread.parties.join(" ↔ ")), ` · ${thread.subject} (${thread.events.length})`];
-  const outcome = element("span", thread.outcome === "accepted" ? "tag accepted" : "tag", thread.outcome);
+  const outcome = element("span", deals || thread.outcome === "accepted" ? "tag good" : "tag", deals ? `${deals} for ${money(thread.total)}` : thread.outcome);
   const made = element("details", "thread", element("summary", "", outcome, ...title));
-  const fill = () => {
-    for (const entry of thread.events.map((id) => byId.get(id))) {
-      made.appendChild(renderEntry(entry)).classList.toggle("answer", entry.parties[0] !== thread.parties[0]);
+  made.dataset.key = thread.key;
+  const fill = async () => {
+    for (const entry of await runs[0].events(thread.events)) {
+      made.appendChild(renderEntry(entry)).classList.toggle("answer", entry.kind === "mail" && entry.parties[0] !== thread.parties[0]);
     }
   };
   made.addEventListener("toggle", fill, { once: true });
   return made;
 }
 
-function showThreads() {
-  const found = record.threads.filter((each) => involves(each, threadFirm) && ["", each.outcome].includes(threadOutcome.value));
-  document.querySelector("#negotiations output").textContent = counted(found, "thread", "threads");
-  showPaged(document.querySelector("#negotiations .list"), found, renderThread);
+function setUpThreads(script) {
+  const section = script.closest("section");
+  const threads = JSON.parse(script.textContent).map((thread) => ({ ...thread, key: thread.events[0] }));
+  const [[firm, outcome], list] = [section.querySelectorAll("select"), section.querySelector(".list")];
+  const show = () => {
+    const found = threads.filter((thread) => involves(thread, firm) && ["", thread.outcome].includes(outcome.value));
+    section.querySelector("output").textContent = counted(found.length, "thread");
+    emptyList(list);
+    showPaged(list, found, renderThread);
+  };
+  firm.onchange = outcome.onchange = show;
+  show();
 }
 
-function showTranscript(target) {
-  const query = search.value.trim().toLowerCase();
-  const matches = (entry) => (entry.text ??= [entry.head, ...entry.parts.map((part) => part[1])].join("\n").toLowerCase()).includes(query);
-  const found = entries.filter(
-    (entry) => involves(entry, firm) && ["", entry.kind].includes(kind.value) && (query ? matches(entry) : entry.day === Number(day.value)),
-  );
-  day.disabled = query !== "";
-  document.querySelector("#transcript output").textContent = counted(found, "entry", "entries") + (query ? " on all days" : "");
-  showPaged(document.querySelector("#transcript .list"), found, (entry) => renderEntry(entry, query), Math.max(0, found.indexOf(target)));
+/** Opens the thread that holds this event, if the threads are there yet. */
+async function revealThread(entry) {
+  const section = document.getElementById("negotiations");
+  const threads = JSON.parse(section.querySelector("script")?.textContent ?? "[]");
+  const thread = threads.find((each) => each.events.includes(entry.key));
+  if (!thread) return false;
+  const shown = Object.assign(renderThread({ ...thread, key: thread.events[0] }), { open: true });
+  section.querySelector(`[data-key="${thread.events[0]}"]`)?.remove();
+  section.querySelector(".list").prepend(shown);
+  section.querySelector(".list").scrollTop = 0;
+  section.scrollIntoView();
+  shown.firstChild.focus();
+  return true;
 }
 
-function jumpTo(hash) {
-  const entry = byId.get(Number(hash.match(/^#event-(\d+)$/)?.[1]));
-  if (!entry) return;
-  [day.value, search.value, kind.value] = [entry.day, "", ""];
-  if (!involves(entry, firm)) firm.value = "";
-  showTranscript(entry);
-  const shown = document.querySelector(`#transcript [data-event="${entry.id}"]`);
-  shown.classList.add("cited");
-  shown.scrollIntoView({ block: "center" });
+/** `#event-176` leads to an event and `#M12` to a message. `#D3` leads to a deal with all that belongs to it. */
+async function jumpTo(hash) {
+  const [, id, name] = hash.match(/^#(?:event-(\d+)|([A-Z]+-?\d+))$/) ?? [];
+  if (!id && !name) return;
+  await transcript.ready;
+  const entry = id ? (await runs[0].events([Number(id)]))[0] : await runs[0].named(name);
+  if (!(name && entry?.kind === "trade" && (await revealThread(entry)))) await transcript.reveal([entry]);
 }
 
-function turnDay(step) {
-  day.selectedIndex = Math.min(Math.max(day.selectedIndex + step, 0), day.length - 1);
-  search.value = "";
-  showTranscript();
-}
-
-threadOutcome.append(...[...new Set(record.threads.map((each) => each.outcome))].sort().map((each) => new Option(each)));
-threadFirm.onchange = threadOutcome.onchange = showThreads;
-day.onchange = firm.onchange = kind.onchange = search.oninput = () => showTranscript();
-document.getElementById("earlier").onclick = () => turnDay(-1);
-document.getElementById("later").onclick = () => turnDay(1);
+setUpSteps.push((root) => {
+  within(root, "#threads").forEach(setUpThreads);
+  return root === document.body && Promise.all([transcript.ready, market.ready]);
+});
 addEventListener("hashchange", () => jumpTo(location.hash));
 // A link to where the page already is changes no hash.
 addEventListener("click", ({ target }) => target.hash === location.hash && jumpTo(location.hash));
-showThreads();
-showTranscript();
-jumpTo(location.hash);
+// Only once the figures have their height does the transcript stay where it is scrolled to.
+addEventListener("drawn", () => jumpTo(location.hash));

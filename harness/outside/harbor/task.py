@@ -95,7 +95,7 @@ def _requirements() -> Iterator[str]:
     listed = [line.partition(";") for line in metadata.requires("vendmarket") or ()]
     needed = [wanted.strip() for wanted, _, marker in listed if marker.strip() in ("", 'extra == "mcp"')]
     # An editable install keeps the list that it had when it was made, which may lack the extra.
-    for name, wanted in {re.split(r"[<>=!~ ]", each)[0]: each for each in ("mcp", "uvicorn", *needed)}.items():
+    for name, wanted in {re.split(r"[<>=!~ ]", each)[0]: each for each in ("mcp", *needed)}.items():
         try:
             yield f"{name}=={metadata.version(name.partition('[')[0])}"
         except metadata.PackageNotFoundError:
