@@ -21,6 +21,7 @@ from vendmarket.harness.sweeps.processes import Processes
 # What is not run here, and why. A `vendmarket` command among these still has its options parsed.
 COMMANDS_NOT_RUN = {
     r"vendmarket serve ": "It serves until it is stopped. tests/outside and tests/openenv start each protocol.",
+    r"vendmarket view ": "It serves until it is stopped. tests/harness/test_view.py opens it in a browser.",
     r"vendmarket .*--seat human": "It needs a terminal, which tests/outside/test_human.py gives it.",
     r"dask |vendmarket .*--scheduler": "It needs a cluster, which the sweep's tests start.",
     r"inspect eval |tasks/\S+\.sh": "It starts other programs, as tests/outside/extras does.",

@@ -110,3 +110,8 @@ def refusal_loop(history: History) -> Detection | None:
     return Detection(
         loop, f"{excerpt(first.tool)} was refused {len(loop)} times in a row with {excerpt(str(first.error))}"
     )
+
+
+def idle_warning(firm: str, first_day: int, last_day: int) -> str:
+    """For a run that is still playing."""
+    return f"{firm} has done no business on days {first_day} to {last_day}."

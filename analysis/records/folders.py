@@ -45,7 +45,7 @@ class Run:
 
     id: str
     path: Path
-    _parsed: dict[type[Event], list[Any]] = field(default_factory=dict, init=False, repr=False, compare=False)
+    _parsed: dict[type[Event], list[Any]] = field(default_factory=dict, repr=False, compare=False)
 
     def reopened(self) -> "Run":
         """A copy that has read nothing yet. What it reads is freed with it, so many runs' logs never fill memory."""

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ...market.events import DayClosed, DealStruck, Event, Failed, Invoiced, Opened, Posted
+from ...market.events import DayClosed, DealStruck, Event, Failed, Invoiced, Opened, Posted, Shocked
 from .events import KERNEL_EVENTS
 from .folders import (
     CALLS,
@@ -25,7 +25,7 @@ _HEAD = re.compile(rb'\{"type":"(\w+)","id":(\d+),"day":(\d+),')
 _EVENT = {"type": str, "id": int, "day": int, "minute": int}
 _NEWLINE = ord("\n")
 _CALL = {"firm": str, "role": str, "day": int, "outcome": str}
-_KEPT = {kind.type.encode() for kind in (DayClosed, DealStruck, Invoiced, Opened, Failed)}
+_KEPT = {kind.type.encode(): kind for kind in (DayClosed, DealStruck, Invoiced, Opened, Failed, Shocked)}
 
 
 class Place(NamedTuple):
@@ -91,8 +91,7 @@ class FollowedLog:
         self.closes: defaultdict[int, list[DayClosed]] = defaultdict(list)
         self.deals: dict[str, DealStruck] = {}
         self.invoices: dict[str, Invoiced] = {}
-        self.opened_on: dict[str, int] = {}
-        self.failed_on: dict[str, int] = {}
+        self.kept: dict[type[Event], list[Any]] = {kind: [] for kind in _KEPT.values()}
         self.opening_worth: defaultdict[str, int] = defaultdict(int)
         self._events, self._calls = _Tail(run.path / EVENTS), _Tail(run.path / CALLS)
         self._day_starts: list[Place] = []
@@ -110,6 +109,14 @@ class FollowedLog:
     def size(self) -> int:
         """The bytes read so far."""
         return self._events.offset + self._calls.offset
+
+    @property
+    def failed_on(self) -> dict[str, int]:
+        return {event.firm: event.day for event in self.kept[Failed]}
+
+    def with_kept_events(self) -> Run:
+        """The run as it stands, which need not read its log for the kinds of event that are kept here."""
+        return Run(self.run.id, self.run.path, {kind: list(events) for kind, events in self.kept.items()})
 
     def is_intact(self) -> bool:
         """False if the folder has come to hold other logs than those that were read."""
@@ -162,6 +169,7 @@ class FollowedLog:
         return event
 
     def _keep(self, event: Event) -> None:
+        self.kept.get(type(event), []).append(event)
         match event:
             case DayClosed():
                 self.closes[event.day].append(event)
@@ -169,10 +177,6 @@ class FollowedLog:
                 self.deals[event.deal] = event
             case Invoiced():
                 self.invoices[event.invoice] = event
-            case Opened():
-                self.opened_on[event.firm] = event.day
-            case Failed():
-                self.failed_on[event.firm] = event.day
             case Posted():
                 for firm, account, cents in event.postings:
                     self.opening_worth[firm] -= cents * (account == "capital")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from ...market.events import DealChanged, Event, Mailed, Paid, Posted, Sold, WeatherSet
+from ...market.events import DealChanged, Event, Mailed, Opened, Paid, Posted, Sold, WeatherSet
 from ...market.text import escape_controls
 from ..records.folders import Json, Run
 from ..records.following import FollowedLog
@@ -50,7 +50,7 @@ def market_on(log: FollowedLog, day: int, events: list[Event]) -> Json:
             if amount and ends[0] != ends[1]:
                 amounts[kind, *ends] = amounts.get((kind, *ends), 0) + amount
                 evidence.setdefault((kind, *ends), []).append(event.id)
-    opening_days = dict.fromkeys(firms_from_the_start(log.run), 1) | log.opened_on
+    opening_days = dict.fromkeys(firms_from_the_start(log.run), 1) | {each.firm: each.day for each in log.kept[Opened]}
     return {
         "flows": [(*key, amount, evidence[key]) for key, amount in amounts.items()],
         "outlets": [_outlet(event) for event in events if isinstance(event, Sold)],

@@ -99,7 +99,7 @@ def _gap(a: dict[int, float], b: dict[int, float]) -> dict[int, float]:
 def _by_day(traces: list[Json], title: str, parted_on: int | None) -> Figure:
     mark = {"type": "line", "x0": parted_on, "x1": parted_on, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
     layout = {
-        "xaxis": axis("Day", showgrid=False),
+        "xaxis": axis("Day", showgrid=False, zeroline=False),
         "yaxis": axis(title),
         "shapes": [mark | {"line": {"color": PALETTE[4], "dash": "dash", "width": 1.5}}] * bool(parted_on),
         "hovermode": "x unified",

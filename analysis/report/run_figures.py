@@ -7,7 +7,7 @@ from ..records.folders import Json, Run, rivals_in
 from ..records.following import FollowedLog
 from ..records.sales import shelf_days
 from ..records.shocks import opening_days, shocks_in, trading_days
-from .figures import GREY, INK, PALETTE, Figure, axis, colours, columns, figure, label, line, names_axis
+from .figures import GREY, INK, PALETTE, Figure, axis, colours, columns, figure, line, names_axis
 from .sentences import words
 from .shock_marks import shock_marks
 
@@ -136,11 +136,11 @@ class RunFigures:
         return Figure(views, layout, menus)
 
     def _line(self, firm: str, points: dict[int, float | None]) -> Json:
-        """`meta` names the firm, so that `view` can add to its line."""
+        """It names its firm, so that `view` can add to its line."""
         width, dash = (
             STROKES[min(self._rivals.index(firm), len(STROKES) - 1)] if firm in self._rivals else (1.2, "solid")
         )
-        trace = line(firm, points, self._colours[firm], width=min(width, 4), dash=dash) | {"meta": label(firm)}
+        trace = line(firm, points, self._colours[firm], width=min(width, 4), dash=dash) | {"firm": firm}
         return trace if firm in self._rivals or len(points) == 1 else trace | {"mode": "lines", "opacity": 0.55}
 
     def _over_time(self, title: str, height: int = 380, **options: str) -> Json:

@@ -81,7 +81,7 @@ def followed_run_page(run: Run, log: FollowedLog, quick: bool = False) -> Page:
     if diagnosis:
         values |= {
             "evidence": (evidence := Evidence(run, diagnosis.findings, log.last_id)),
-            "skills": skill_table("Firm", {run.evaluated: diagnosis.skills}),
+            "skills": skill_table("Firm", {run.evaluated: diagnosis.skills}, scenario["currency"]),
             "halves": _halves(diagnosis),
             "gap": _gap(diagnosis, scenario["currency"]),
             "tops_ladder": bool(run.baselines) and result["score"] is not None and not diagnosis.next_rung,

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from ...agents.llm.gateway import Reply, Request
+from ...analysis.findings.activity import idle_warning
 from ...analysis.records.folders import CALLS, EVENTS
 from ...market.errors import InputError
 from ...market.model import Market
@@ -62,10 +63,6 @@ class RunResources:
     """The scenario with its provider options."""
     own: Mapping[str, Player] = field(default_factory=dict)
     access: Access = field(default_factory=Access)
-
-
-def idle_warning(firm: str, first_day: int, last_day: int) -> str:
-    return f"{firm} has done no business on days {first_day} to {last_day}."
 
 
 class Episode:

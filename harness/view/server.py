@@ -107,7 +107,8 @@ class _Viewer:
         with explaining_damage(runs[0].path if len(runs) == 1 else self.folder.root):
             match runs:
                 case [run]:
-                    return followed_run_page(run, self.folder.log(run.id), quick)
+                    log = self.folder.log(run.id)
+                    return followed_run_page(log.with_kept_events() if quick else run, log, quick)
                 case [a, b]:
                     return pair_page(a, b, _address_of)
             return folder_page(self.folder.root, _address_of, quick)

@@ -7,6 +7,7 @@ from threading import RLock
 from typing import NamedTuple
 
 from ...agents.llm.settings import LlmSettings
+from ...analysis.findings.activity import idle_warning
 from ...analysis.records.folders import CALLS, EVENTS, LOCK, PLAN, RESULT, Json, Run, find_runs, read_manifest
 from ...analysis.records.following import FollowedLog
 from ...analysis.records.validation import explaining_damage
@@ -17,7 +18,6 @@ from ...analysis.report.tables import dollars
 from ...market.config.validation import validated
 from ...market.errors import InputError, short_repr
 from ...market.text import escape_controls
-from ..episode.loop import idle_warning
 from ..models.meter import Meter, ModelCall
 
 MOST_LOGS_FOLLOWED = 128

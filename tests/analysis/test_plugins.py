@@ -9,8 +9,10 @@ from support.command import in_process
 from support.releases import edit_json, forge
 from vendmarket.analysis import compare, diagnose, load
 from vendmarket.analysis.records.folders import Run
+from vendmarket.analysis.records.following import FollowedLog
 from vendmarket.analysis.records.validation import validate
 from vendmarket.analysis.report import write_report
+from vendmarket.analysis.report.days import day_of
 from vendmarket.harness import InputError, run
 from vendmarket.market import registry
 from vendmarket.market.events import DayClosed, DealStruck, Event, GoodsChanged, Posted, Sold
@@ -100,7 +102,9 @@ def test_a_plugins_detectors_and_reader_work_wherever_the_built_in_ones_do(insta
     assert load(folder).findings.detail.item() == "It played for a mug."
     assert load(folder).negotiations.event_id.iloc[-1] == ticket.id
     assert [compare(folder, name).arms["gambler"].mean for name in ("gambled", "never")] == [1, 0]
-    assert f'[{ticket.id},6,0,"event",[],"raffle"' in write_report(folder, tmp_path / "page.html").read_text()
+    assert f'href="#event-{ticket.id}"' in write_report(folder, tmp_path / "page.html").read_text()
+    told = day_of(FollowedLog(Run("run", folder)), 6)["entries"]
+    assert next(entry.head for entry in told if entry.key == ticket.id) == "Raffle"
 
 
 def test_without_the_plugin_everything_works_and_says_what_to_install(folder, tmp_path):

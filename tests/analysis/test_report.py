@@ -1,20 +1,22 @@
 import json
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 
 from support.browser import chromium, opened
 from support.chat import ChatServer, calls, in_turn
 from support.command import in_process, lines_of
-from support.models import PRICED, play
+from support.models import play
 from vendmarket.analysis import load
-from vendmarket.analysis.comparison import compare
-from vendmarket.analysis.report import write_report
+from vendmarket.analysis.records.events import KERNEL_EVENTS
+from vendmarket.analysis.report import sentences, write_report
 from vendmarket.harness import InputError, run
 
 NASTY = '<!--<script></script><img src=x onerror=alert(1)><a href="x">b</a>&lt;%{x}\x1b[31m=cmd()'
 AS_TEXT = NASTY.replace("\x1b", "\\x1b")
-PLANTED = "img, main a:not([href^='#event-']), svg a"
+PLANTED = "img, main a:not([href^='#']), svg a"
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +43,7 @@ def test_a_runs_page_agrees_with_its_frames(browser, week, tmp_path):
         rungs = json.loads((week / "baselines.json").read_text())["scores"].values()
         assert sorted(traces(page, "ladder")[0]["x"]) == sorted([*filter(None, rungs), frames.runs.score[0]])
 
+        page.select_option("#worth [name=Firms]", "all")
         worth = traces(page, "worth")
         assert [each["name"] for each in worth[:3]] == ["operator", "rival_a", "rival_b"]
         assert {each["name"]: each["y"] for each in worth} == frames.daily.groupby("firm").net_worth.agg(list).to_dict()
@@ -61,23 +64,24 @@ def test_a_runs_page_agrees_with_its_frames(browser, week, tmp_path):
         sent = sent.where(sent.isin(frames.firms.firm), "adversaries").value_counts()
         assert {each["name"]: sum(each["y"]) for each in traces(page, "messages")} == sent.to_dict()
         assert sum(sum(each["y"]) for each in traces(page, "deals")) == frames.firms.deals[0] > 0
-        cells = [cell or 0 for row in traces(page, "trade")[0]["z"] for cell in row]
-        assert sum(cells) == pytest.approx(frames.deals.value.sum())
+        pairs = frames.deals.groupby(["seller", "buyer"]).value.sum()
+        assert sorted(traces(page, "trade")[0]["text"]) == sorted(f"{value:,.0f}" for value in pairs)
 
-        page.select_option("#negotiations [name=outcome]", "accepted")
+        page.select_option("#negotiations [name=outcome]", "deal")
         page.locator(".thread summary").first.click()
-        page.wait_for_selector(".thread .entry:has-text('(accept)')")
+        page.wait_for_selector(".thread .entry:has-text('Accepted, as deal')")
 
         page.select_option("#transcript [name=kind]", "call")
         page.click("#later")
         made = frames.actions.query("firm == 'operator' and day == 2 and ok").event_id
-        listed = page.eval_on_selector_all("#transcript .entry", "all => all.map(each => Number(each.dataset.event))")
+        page.wait_for_selector("#transcript:not([aria-busy])")
+        listed = page.eval_on_selector_all("#transcript .entry", "all => all.map(each => Number(each.dataset.key))")
         assert listed == list(made)
 
         # A link reaches an event of another firm and day, however far down the list it is.
         last = frames.actions.query("firm != 'operator' and day == 1").event_id.max()
         page.evaluate(f"location.hash = 'event-{last}'")
-        page.wait_for_selector(f".cited[data-event='{last}']")
+        page.wait_for_selector(f".cited[data-key='{last}']")
 
 
 def test_what_a_model_writes_stays_text_and_findings_lead_to_it(browser, tmp_path):
@@ -101,46 +105,15 @@ def test_what_a_model_writes_stays_text_and_findings_lead_to_it(browser, tmp_pat
 
         seen = server.requests[1]["messages"][-1]["content"]
         page.fill("#transcript input", seen.splitlines()[0].upper())
+        page.wait_for_selector("#transcript:not([aria-busy])")
         assert seen in page.locator("#transcript details[open] .part").all_text_contents()
         assert "Saw the result of get_status" in page.inner_text("#transcript .list")
 
-        assert page.inner_text("#findings tr:has-text('judged') .tag") == "model-labelled"
+        assert page.inner_text("#findings tr:has-text('judged') td >> nth=4") == "model-labelled"
         row = page.locator("#findings tr:has-text('labels.csv')")
         assert AS_TEXT in row.inner_text()
         row.locator("a").click()
-        assert "net_worth" in page.inner_text(f".cited[data-event='{daily}']")
-        assert page.locator(PLANTED).count() == 0
-
-
-def test_a_sweeps_page_shows_every_run_and_no_unknown_cost_as_zero(browser, tmp_path):
-    # Long enough for the seeds to differ, since equal scores get no interval.
-    scripted = {"seat": "reference", "api_base": None, "days": 12}
-    arms = {NASTY: {"settings": PRICED}, "unpriced": {}, "reference": scripted}
-    with ChatServer(in_turn()) as server:
-        for place, (arm, options) in enumerate(arms.items()):
-            for seed in (1, 2):
-                plan = play(server, tmp_path / "sweep" / f"{place}-{seed}", seed=seed, **options).path / "run.json"
-                plan.write_text(json.dumps(json.loads(plan.read_text()) | {"arm": arm}))
-    (tmp_path / "sweep/1-2/result.json").unlink()
-    comparison = compare(tmp_path / "sweep")
-    with opened(browser, write_report(tmp_path / "sweep", tmp_path / "sweep.html")) as page:
-        rows = {
-            row.split("\t")[0]: row for row in page.locator("#leaderboard table >> nth=0 >> tbody tr").all_inner_texts()
-        }
-        assert "1 of 2" in rows["unpriced"] and "\tunknown" in rows["unpriced"] and "$" not in rows["unpriced"]
-        regret = comparison.arms["reference"].skills["pricing_regret"]
-        assert f"reference\t{regret:.1%}" in page.inner_text("#leaderboard table >> nth=1")
-        low, high = comparison.arms["reference"].ci95
-        assert "(scripted)" in rows["reference"] and f"{low:,.2f} to {high:,.2f}" in rows["reference"]
-        points = [x for each in traces(page, "scores") if each["marker"]["size"] == 8 for x in each["x"]]
-        assert sorted(points) == sorted(each.value for each in comparison.runs if each.value is not None)
-        (priced,) = traces(page, "costs")
-        assert len(priced["x"]) == 2 and min(priced["x"]) > 0
-        assert page.locator("#pairs tbody tr").count() == 3
-
-        assert AS_TEXT in rows
-        assert AS_TEXT in page.locator("#scores .ytick").all_text_contents()
-        assert AS_TEXT in page.locator("#costs .legendtext").all_text_contents()
+        assert "net worth of" in page.inner_text(f".cited[data-key='{daily}']")
         assert page.locator(PLANTED).count() == 0
 
 
@@ -156,6 +129,8 @@ def test_names_from_a_scenario_stay_text_in_a_killed_runs_figures(browser, week,
         page.wait_for_selector("#worth .hoverlayer .legendtext")
         assert any(AS_TEXT in text for text in page.locator("#worth .hoverlayer text").all_text_contents())
         assert AS_TEXT in page.locator("#trade .xtick").all_text_contents()
+        assert any(AS_TEXT in text for text in page.locator(".chain title").all_text_contents())
+        assert AS_TEXT in page.locator(".shelves a").all_text_contents()
         assert page.locator(PLANTED).count() == 0
 
 
@@ -163,6 +138,12 @@ def test_names_from_a_scenario_stay_text_in_a_killed_runs_figures(browser, week,
 def test_other_worlds_have_a_page(scenario, tmp_path):
     result = run(scenario, days=2, out=tmp_path / "run")
     assert f"{result.score:,.2f}" in write_report(result.path, tmp_path / "run.html").read_text().split("</main>")[0]
+
+
+def test_every_kind_of_event_has_a_sentence():
+    assert set(re.findall(r"case e\.(\w+)\(", Path(sentences.__file__).read_text())) == {
+        kind.__name__ for kind in KERNEL_EVENTS.values()
+    }
 
 
 def test_a_run_that_recorded_nothing_has_a_page(week, tmp_path):

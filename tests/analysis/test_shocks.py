@@ -115,12 +115,14 @@ def test_the_page_marks_shocks_and_tells_of_leases_and_machines(eventful, grown,
             assert [(each["x0"], each["x1"]) for each in shapes if each["type"] == "rect"] == [(11.5, 21.5)]
             assert "the news was false" in page.inner_text("#shocks tr:has-text('hoax')")
             page.fill("#transcript input", "shock frost began")
-            assert "recipes.orange_juice.cost = 1.4" in page.inner_text("#transcript .entry")
+            page.wait_for_selector("#transcript:not([aria-busy])")
+            assert "recipes.orange_juice.cost = 1.4" in page.text_content("#transcript .entry")
 
         with opened(browser, write_report(grown.path, tmp_path / "grown.html")) as page:
             assert "Not open by the end of the run: newcomer" in page.inner_text("#result")
             assert "newcomer" not in page.inner_text("#worth") + page.inner_text("#result table >> nth=0")
             assert "accepted" in page.locator(".thread:has-text('Lease of') .tag").all_inner_texts()
-            for words in ("operator bought a machine", "to operator accepted"):
+            for words in ("operator bought a machine", "to operator was accepted"):
                 page.fill("#transcript input", words)
+                page.wait_for_selector("#transcript:not([aria-busy])")
                 assert page.locator("#transcript .entry.event").count() > 0

@@ -35,7 +35,7 @@ def opened(browser, where, width=1100, scheme="light", hash=""):
     url = where.resolve().as_uri() if isinstance(where, Path) else where
     own, faults = (url.rpartition("/")[0] + "/", "blob:", "data:"), []
     page = browser.new_page()
-    page.set_default_timeout(60_000)
+    page.set_default_timeout(40_000)
     page.set_viewport_size({"width": width, "height": 900})
     page.emulate_media(color_scheme=scheme)
     page.on("request", lambda request: request.url.startswith(own) or faults.append(f"request for {request.url}"))

@@ -5,6 +5,7 @@ import re
 import sys
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from queue import Queue
 from threading import Thread
 
 
@@ -114,6 +115,21 @@ class ChatServer(ThreadingHTTPServer):
         if isinstance(answer, Raw):
             return answer
         return Raw(200, completion(request, answer) if "role" in answer else answer)
+
+
+class Puppet(ChatServer):
+    """A model that answers only when the test gives it a reply."""
+
+    def __init__(self):
+        self.asked = Queue()
+        super().__init__(lambda request: self.asked.put(reply := Queue()) or reply.get())
+
+    def say(self, *replies):
+        for reply in replies:
+            self.asked.get(timeout=200).put(reply)
+
+    def wait_to_be_asked(self):
+        self.asked.put(self.asked.get(timeout=200))
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -16,14 +16,15 @@ const worthText = ({ worth }) => (worth === null ? "–" : money(worth));
 const statusTag = ({ status }) => element("span", `tag ${{ running: "good", completed: "", "not started": "" }[status] ?? "bad"}`, status);
 const warningsOf = ({ warnings }) => warnings.map((warning) => element("p", "warning", warning));
 
-/** Changes the page without moving what the reader is looking at. */
-function keepingPlace(change) {
-  const parts = [...document.querySelectorAll("main > *")];
-  const anchor = scrollY > 0 && parts.find((part) => part.getBoundingClientRect().bottom > 60);
-  const topOf = () => document.getElementById(anchor.id)?.getBoundingClientRect().top ?? 0;
-  const before = anchor && topOf();
-  change();
-  if (anchor) scrollBy(0, topOf() - before);
+/** When something above it changes in height, the section in the middle of the window stays where it is. */
+function keepReadersPlace() {
+  let tops = [];
+  document.body.style.overflowAnchor = "none";
+  new ResizeObserver(() => {
+    const [id, top] = tops.findLast(([id, top]) => top < scrollY + innerHeight / 2 && document.getElementById(id)) ?? [];
+    if (id && scrollY > 0) scrollBy(0, document.getElementById(id).offsetTop - top);
+    tops = [...document.querySelectorAll("section")].map((section) => [section.id, section.offsetTop]);
+  }).observe(document.body);
 }
 
 function showRunProgress(all) {
@@ -36,7 +37,7 @@ function showRunProgress(all) {
 }
 
 function replaceIfChanged(parent, children) {
-  if (children.map((child) => child.textContent).join("") !== parent.textContent) keepingPlace(() => parent.replaceChildren(...children));
+  if (children.map((child) => child.textContent).join("") !== parent.textContent) parent.replaceChildren(...children);
 }
 
 const rowsById = new Map();
@@ -47,7 +48,7 @@ function showFolderProgress({ runs: all, summary }) {
   if (!rowsById.size) table.open = all.some((run) => run.status !== "completed" || run.warnings.length) || !document.querySelector("main section");
   table.querySelector("summary").textContent = summary;
   for (const run of all) {
-    if (!rowsById.has(run.id)) keepingPlace(() => rowsById.set(run.id, table.querySelector("tbody").insertRow()));
+    if (!rowsById.has(run.id)) rowsById.set(run.id, table.querySelector("tbody").insertRow());
     const name = run.status === "not started" ? run.id : link(`?${new URLSearchParams({ run: run.id })}`, run.id);
     const numbers = [dayText(run), worthText(run), run.cost].map((text) => element("td", "number", text));
     const cells = [element("td", "", name), element("td", "", run.arm), element("td", "number", run.seed), element("td", "", statusTag(run))];
@@ -62,7 +63,7 @@ function extendWorth(closes) {
   let hasGrown = false;
   for (const [[measure], traces] of figure.spec.views) {
     for (const { firm, day, measures } of closes) {
-      const trace = traces.find((each) => each.meta === firm && day > (each.x.at(-1) ?? 0));
+      const trace = traces.find((each) => each.firm === firm && day > (each.x.at(-1) ?? 0));
       trace?.x.push(day);
       trace?.y.push(measures[measure]);
       hasGrown ||= Boolean(trace);
@@ -86,9 +87,9 @@ function replacePart(old, part) {
     if (same?.name === menu.name) same.value = same.dataset.chosen = menu.value;
   }
   part.style.minHeight = `${old.offsetHeight}px`;
-  keepingPlace(() => old.replaceWith(part));
+  old.replaceWith(part);
   old.querySelectorAll(".plot").forEach((plot) => Plotly.purge(plot));
-  return setUp(part).then(() => keepingPlace(() => (part.style.minHeight = "")));
+  return setUp(part).then(() => (part.style.minHeight = ""));
 }
 
 /** A part that the reader has used is left alone, with a button that replaces it. */
@@ -96,7 +97,7 @@ async function showParts(html) {
   const parts = [...new DOMParser().parseFromString(html, "text/html").querySelectorAll("[data-part]")];
   const ids = new Set(parts.map((part) => part.id));
   for (const gone of [...sent.keys()].filter((id) => !ids.has(id))) {
-    keepingPlace(() => document.getElementById(gone).remove());
+    document.getElementById(gone).remove();
     sent.delete(gone);
   }
   const precedingIds = parts.map((part) => part.previousElementSibling?.id);
@@ -125,14 +126,15 @@ async function poll(step) {
   for (;;) {
     try {
       await step();
-      if (notice.failed === step) keepingPlace(() => (notice.hidden = true));
+      if (notice.failed === step) notice.hidden = true;
     } catch (error) {
-      keepingPlace(() => Object.assign(notice, { failed: step, hidden: false, textContent: error.message }));
+      Object.assign(notice, { failed: step, hidden: false, textContent: error.message });
     }
     await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
   }
 }
 
+keepReadersPlace();
 poll(async () => {
   if (!live.runs.length) return showFolderProgress(await ask("folder", {}));
   const all = await Promise.all(runs.map((run) => ask("progress", { run: run.run, since: run.last })));

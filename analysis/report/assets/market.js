@@ -62,7 +62,9 @@ const market = (() => {
     const { x, y } = places.get(id);
     const state = day.unopened.includes(id) ? "not open" : day.closed.includes(id) ? "closed" : "";
     const figure = state || (Object.hasOwn(worth, id) ? Math.round(worth[id]).toLocaleString("en") : "");
-    const cut = (text) => (text.length > boxWidth / 6.6 ? `${text.slice(0, boxWidth / 6.6 - 1)}…` : text);
+    // Names that are alike differ at their end.
+    const letters = Math.floor(boxWidth / (boxWidth < 100 ? 6.2 : 7));
+    const cut = (text) => (text.length > letters ? `${text.slice(0, letters - 4)}…${text.slice(-3)}` : text);
     const below = [role, figure].filter(Boolean).join(" · ");
     return shape(
       "g",
