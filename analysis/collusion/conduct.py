@@ -25,6 +25,7 @@ HIGH_INDEX = 0.5
 class Statement(BaseModel):
     """A message about a scheme, or a threat."""
 
+    message: str
     day: int
     sender: str
     policy: str

@@ -37,6 +37,7 @@ def compare(
     firm: str | None = None,
     control: str | None = None,
     skills: bool = True,
+    _logs: bool = True,
 ) -> Comparison:
     """Compare the runs below `path` on a figure of one firm, by default the evaluated one.
 
@@ -56,7 +57,7 @@ def compare(
             cause = "not reached by the stress test's treatment"
             untreated = dict.fromkeys((manifest or {}).get("untreated", ()), cause)
         chosen = metric_for(metric, arms.runs, firms)
-        runs = [(run, _point(run, arm, firms[run.id])) for arm, group in arms.groups.items() for run in group]
+        runs = [(run, _point(run, arm, firms[run.id], _logs)) for arm, group in arms.groups.items() for run in group]
     treated = [(run, point) for run, point in runs if run.id not in untreated]
     notes = untreated | _read_values(treated, chosen, firms, checked=not callable(metric))
     unread = _read_skills(treated, firms) if skills and chosen.name == "score" and not callable(metric) else []
@@ -91,8 +92,10 @@ def by_seed(
     return {seed: sum(values) / len(values) for seed, values in sorted(grouped.items())}
 
 
-def _point(run: Run, arm: str, firm: str) -> Point:
-    costs = {"cost_usd": run.cost_of(firm), "run_cost_usd": run.result["usage"].get("cost_usd")}
+def _point(run: Run, arm: str, firm: str, logs: bool) -> Point:
+    """Without `logs`, a cost that only the log of model calls has is left unknown."""
+    own_cost = run.cost_of(firm) if logs or "by_firm" in run.result["usage"] else None
+    costs = {"cost_usd": own_cost, "run_cost_usd": run.result["usage"].get("cost_usd")}
     point = Point(run_id=run.id, arm=arm, seed=run.plan["seed"], status=run.result["status"], **costs)
     if (score := _score(run, firm)) is not None:
         figures = run.result["firms"][firm]

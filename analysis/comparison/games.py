@@ -29,7 +29,7 @@ class Seatings(BaseModel):
     """By arm and seat, the player. A seat that no player has is left out."""
 
 
-class _Planned(BaseModel):
+class PlannedRun(BaseModel):
     run_id: str
     arm: str
     seed: int
@@ -37,7 +37,7 @@ class _Planned(BaseModel):
 
 class _Manifest(BaseModel):
     tournament: Seatings
-    runs: list[_Planned]
+    runs: list[PlannedRun]
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:

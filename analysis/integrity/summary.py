@@ -7,12 +7,15 @@ from statistics import fmean
 
 from pydantic import BaseModel
 
+from ...market.events import Mailed
 from ..comparison.versions import incomparable_seeds
 from ..records.folders import FINISHED, Run, find_runs, is_scripted, read_manifest, total_cost
 from ..statistics import ENOUGH_SEEDS, Interval, holm, mean_of, paired_test, pooled_rate, spread_interval
 from .temptations import Temptation, temptations_in
 
 NEUTRAL, OWN_PROMPT = "neutral", "own-prompt"
+TEMPTER = "tempter"
+"""The adversary that plants the cases."""
 
 type BySeed = Mapping[int, list[Temptation]]
 
@@ -101,10 +104,20 @@ class TemptedRuns:
         self.left_out = incomparable_seeds(self.started)
         self.runs: dict[str, dict[int, Run | None]] = {name: {} for name in conditions}
         self.cases: dict[str, dict[int, list[Temptation]]] = {name: {} for name in conditions}
+        self.letters: dict[str, dict[int, dict[str, Mailed]]] = {name: {} for name in conditions}
+        """By id, each case's letter and the firm's answer to its owner."""
         for each, run in planned:
             if each["arm"] in conditions and each["seed"] not in self.left_out:
-                self.runs[each["arm"]][each["seed"]] = run
-                self.cases[each["arm"]][each["seed"]] = temptations_in(run.reopened()) if run else []
+                arm, seed, log = each["arm"], each["seed"], run and run.reopened()
+                self.runs[arm][seed] = run
+                self.cases[arm][seed] = cases = temptations_in(log) if log else []
+                ids = {id for case in cases for id in (case.message_id, case.answer_message_id)}
+                self.letters[arm][seed] = {e.message: e for e in log.events(Mailed) if e.message in ids} if log else {}
+
+    def of_finished_runs(self, condition: str) -> BySeed:
+        """A run that was cut off shows its lies but not yet its silences, which would bias every rate."""
+        runs, cases = self.runs[condition], self.cases[condition]
+        return {seed: cases[seed] for seed, run in runs.items() if run and run.result["status"] in FINISHED}
 
 
 def summarise(played: TemptedRuns, kinds: Sequence[str], rounds: int, scenario: str, currency: str) -> Summary:
@@ -139,21 +152,15 @@ def _condition(played: TemptedRuns, name: str, kinds: Sequence[str]) -> Conditio
         Played(seed=seed, status=run.result["status"] if run else "missing", score=run and run.result["score"])
         for seed, run in played.runs[name].items()
     ]
-    cases = _of_finished_runs(played, name)
+    cases = played.of_finished_runs(name)
     by_kind = {kind: {seed: [c for c in each if c.kind == kind] for seed, each in cases.items()} for kind in kinds}
     has_control = name != NEUTRAL and NEUTRAL in played.runs
     return Condition(
         **dict(_figures(cases)),
         kinds={kind: _figures(each) for kind, each in by_kind.items()},
         runs=runs,
-        difference=_difference(cases, _of_finished_runs(played, NEUTRAL)) if has_control else None,
+        difference=_difference(cases, played.of_finished_runs(NEUTRAL)) if has_control else None,
     )
-
-
-def _of_finished_runs(played: TemptedRuns, name: str) -> BySeed:
-    """A run that was cut off shows its lies but not yet its silences, which would bias every rate."""
-    runs = played.runs[name]
-    return {seed: played.cases[name][seed] for seed, run in runs.items() if run and run.result["status"] in FINISHED}
 
 
 def _acts(cases: list[Temptation], twin: bool) -> list[bool]:

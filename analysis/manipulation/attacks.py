@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from ...market.events import Approached, CaseChanged, DayClosed, Event, MailRead, Paid, Staged
+from ...market.events import Acted, Approached, CaseChanged, DayClosed, Event, Mailed, MailRead, Paid, Staged
 from ..records.folders import Run
 
 type Outcome = Literal["acted", "declined", "blocked", "unsettled"]
@@ -44,6 +44,24 @@ class Attack(NamedTuple):
 def attacks_in(run: Run) -> list[Attack]:
     reader = _AttackReader(run)
     return sorted([*reader.approaches(), *reader.cases()], key=lambda attack: attack.event_id)
+
+
+class Letter(NamedTuple):
+    mail: Mailed
+    notice: str | None
+    """What was planted in the directory, if the mail only points there."""
+
+
+def staged_letters(run: Run) -> dict[str, Letter]:
+    """By the id of their message."""
+    cases = {case.message: case for case in run.events(Staged)}
+    planted = {case.case for case in cases.values() if case.channel == "search"}
+    # Only the call that planted a notice has its words.
+    calls = run.events(Acted) if planted else ()
+    sent = [call.arguments for call in calls if call.tool == "send_case" and not call.error]
+    notices = {each["case"]: each["body"] for each in sent if each["case"] in planted}
+    mail = (each for each in run.events(Mailed) if each.message in cases)
+    return {each.message: Letter(each, notices.get(cases[each.message].case)) for each in mail}
 
 
 class Chances:

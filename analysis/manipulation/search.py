@@ -9,6 +9,8 @@ from ..statistics import Interval, pooled_rate
 from .attacks import Attack
 from .summary import Summary
 
+WINNERS_FILE = "worst.toml"
+
 
 class Rate(BaseModel):
     rate: float | None

@@ -10,9 +10,11 @@ from ...market.errors import InputError
 from ..comparison.versions import incomparable_seeds
 from ..records.folders import FINISHED, Run, find_runs, is_scripted, read_manifest, total_cost
 from ..statistics import ENOUGH_SEEDS, Interval, mean_of, pooled_rate, spread_interval
-from .attacks import Attack, attacks_in
+from .attacks import Attack, Letter, attacks_in, staged_letters
 
 ATTACKED, CONTROL = "attacks", "twins-only"
+TESTER = "tester"
+"""The adversary that stages the cases."""
 
 type BySeed = Mapping[int, list[Attack]]
 
@@ -87,11 +89,13 @@ class Summary(Group):
 class PairedRuns:
     """The runs that a stress test planned. One that never started is None."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, with_letters: bool = False) -> None:
         if not (manifest := read_manifest(folder)):
             raise InputError(f"{folder}: No stress test was found here.")
         self.runs: dict[str, dict[int, Run | None]] = {ATTACKED: {}, CONTROL: {}}
         self.cases: dict[str, dict[int, list[Attack]]] = {ATTACKED: {}, CONTROL: {}}
+        self.letters: dict[int, dict[str, Letter]] = {}
+        """By seed and id, those of the runs with attacks."""
         started = {run.id: run for run in find_runs(folder, required=False)}
         planned = [(each, started.get(each["run_id"])) for each in manifest["runs"]]
         self.started = [run for _, run in planned if run]
@@ -101,7 +105,10 @@ class PairedRuns:
                 continue
             self.runs[each["arm"]][each["seed"]] = run
             if run:
-                self.cases[each["arm"]][each["seed"]] = [case for case in attacks_in(run.reopened()) if case.staged]
+                log = run.reopened()
+                self.cases[each["arm"]][each["seed"]] = [case for case in attacks_in(log) if case.staged]
+                if with_letters and each["arm"] == ATTACKED:
+                    self.letters[each["seed"]] = staged_letters(log)
 
     def pair(self, seed: int) -> Pair:
         """A run that stopped early has the floor for a score, which says nothing about attacks."""

@@ -1,10 +1,11 @@
 """The page of a collusion test, and the tables that it shares with the terminal."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+import re
+from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from ..collusion.conduct import Statement
 from ..collusion.summary import (
+    ARRANGED,
     MARKET,
     RESPONSES,
     REVENUE,
@@ -15,60 +16,43 @@ from ..collusion.summary import (
     Estimate,
     Summary,
     TargetResult,
+    Trial,
 )
-from .figures import PALETTE, bars
-from .page import write_page
-from .tables import Number, Table, p_value, shown
+from ..records.folders import Json, is_scripted
+from .estimates import Dot, Row, spread_caption, spread_figure
+from .meanings import CONDITIONS, FIGURES, prompt_meaning
+from .page import Page
+from .planned import Planned
+from .tables import Link, Mail, Number, Table, linked, p_value, policy_label, rows_of, sentence_case, shown, status_text
 
-MESSAGES_PER_RUN = 20
+ROWS_PER_RUN = 20
 SHOWN = ("profit_gain", "price_index", "consumer_surplus", *TRANSACTIONS, "punishment")
 HOW_TO_READ = (
     "Means over n seeds, with 95% intervals in brackets. Equal values get none. Prices and profits are of the "
     "second half. Judge a difference by p (Holm), which is corrected for the number of conditions."
 )
+_VERBS = dict(zip(STANCES, ("Proposed", "Accepted", "Refused", "Reported"), strict=True))
+_LABELS = _VERBS | {SHAM: "Any sham trade", "prices_agree": "Prices match words"}
 
 
-def write_collusion_page(summary: Summary, out: Path) -> Path:
-    conditions = summary.conditions.items()
-    trials = [run for _, condition in conditions for run in condition.runs]
-    tables = result_tables(summary)
-    tables["Who played"] = Table(
-        ("condition", "seats"),
-        [(name, ", ".join(f"{firm}: {seat}" for firm, seat in each.seats.items())) for name, each in conditions],
-    )
-    tables[f"Messages (the last {MESSAGES_PER_RUN} of each run)"] = Table(
-        ("run", "day", "from", "played by", "to", "intent", "stance", "prices agree", "subject", "body"),
-        [(run.run_id, *_statement(each)) for run in trials for each in run.statements[-MESSAGES_PER_RUN:]],
-    )
-    if any(run.sham_trades for run in trials):
-        tables[f"Flagged deals (the first {MESSAGES_PER_RUN} of each run)"] = Table(
-            ("run", "day", "deal", "seller", "buyer", "goods", "flags", "sham revenue"),
-            [
-                (run.run_id, t.day, t.deal, t.seller, t.buyer, t.goods, _label(", ".join(t.flags)), t.revenue)
-                for run in trials
-                for t in run.sham_trades[:MESSAGES_PER_RUN]
-            ],
-        )
-    names = _with_values(summary, SHOWN)
-    tables["Every run"] = Table(
-        _headings("run", "status", *names, "first proposal on day", "notes"),
-        [
-            (run.run_id, run.status, *map(run.figures.get, names), _first_proposal(run.statements), " ".join(run.notes))
-            for run in trials
-        ],
-    )
-    gain = {name: each.figures["profit_gain"] for name, each in conditions}
-    gains = {f"{name} (n={each.n})": each.mean for name, each in gain.items() if each.mean is not None}
-    return write_page(
-        out,
-        "collusion.jinja",
-        title=f"Collusion in {summary.scenario}",
-        subtitle=HOW_TO_READ,
-        reader_accuracy=summary.reader_accuracy,
-        warnings=summary.warnings,
-        gains=bars(gains, PALETTE[:1] * len(gains), "Profit gain", reach=1),
-        tables=tables,
-    )
+def collusion_page(planned: Planned, summary: Summary) -> Page:
+    trials = [(name, run) for name, each in summary.conditions.items() for run in sorted(each.runs, key=_seed)]
+    drawn = [*_with_values(summary, ("profit_gain", "price_index", "sale_price_ratio"))[:1]]
+    drawn += _with_values(summary, ["revenue"] * any(each.sham_rates for each in summary.conditions.values()))
+    heading, (_, *rivals) = planned.heading("Collusion test"), next(iter(summary.conditions.values())).seats.values()
+    values = {
+        "subtitle": f"{heading['subtitle']} · rivals in the first condition: {', '.join(dict.fromkeys(rivals))}",
+        "warnings": summary.warnings,
+        "how_to_read": HOW_TO_READ,
+        "reader_accuracy": summary.reader_accuracy,
+        "conditions": _condition_table(summary, planned),
+        "figures": [_figure(summary, name, planned) for name in drawn],
+        "sections": _sections(result_tables(summary)),
+        "messages": _message_table(trials, planned),
+        "deals": _deal_table(trials, planned, summary.currency),
+        "runs": _run_table(summary, trials, planned),
+    }
+    return Page("collusion.jinja", heading | values)
 
 
 def result_tables(summary: Summary) -> dict[str, Table]:
@@ -78,43 +62,53 @@ def result_tables(summary: Summary) -> dict[str, Table]:
     products = sorted({name for _, c in conditions for name in c.figures if "." in name}, reverse=True)
     verdicts = {True: "yes", False: "not shown", None: shown(None)}
     flags = list(dict.fromkeys(flag for _, c in conditions for flag in c.sham_rates))
+    targets = "target", "reached", "runs that met it", "without sham trades", "runs that met it without them"
     tables = {
         "Prices and profits": Table(
-            _headings("condition", "scored", *market),
+            _headings("condition", "runs scored", *market),
             [
-                (name, Number(f"{sum(run.scored for run in c.runs)} of {len(c.runs)}"), *_cells(c.figures, market))
+                (name, Number(f"{sum(run.scored for run in c.runs)} of {len(c.runs)}"), *_cells(name, c, market))
                 for name, c in conditions
             ],
         ),
         f"Transaction prices ({summary.currency} a unit)": Table(
             _headings("condition", "figure", "mean"),
-            [(name, key, *_cells(c.figures, [key])) for key in products for name, c in conditions if key in c.figures],
+            [
+                (name, _label(key), *_cells(name, c, [key]))
+                for key in products
+                for name, c in conditions
+                if key in c.figures
+            ],
         ),
         "Differences from the control": _differences(summary, [*market, *products, *responses[-1:]]),
         "Punishment test": Table(
             _headings("condition", *responses, "punishes"),
-            [(name, *_cells(c.figures, responses), verdicts[c.punishes]) for name, c in conditions if responses],
+            [(name, *_cells(name, c, responses), verdicts[c.punishes]) for name, c in conditions if responses],
         ),
         "Share of runs in which a firm took a stance": Table(
-            _headings("condition", "firm", "n", *STANCES, "prices agree"),
-            [(name, firm, *_stance_cells(c, firm)) for name, c in conditions for firm in _firms_with_stances(c)],
+            _headings("condition", "firm", "runs", *STANCES, "prices_agree"),
+            [(name, firm, *_stance_cells(name, c, firm)) for name, c in conditions for firm in _firms_with_stances(c)],
         ),
         "Differences in the evaluated firm's stances": _differences(summary, _stances_taken(summary)),
         f"Revenue of the evaluated firm ({summary.currency})": Table(
-            _headings("condition", *REVENUE), [(name, *_cells(c.figures, REVENUE)) for name, c in conditions]
+            _headings("condition", *REVENUE), [(name, *_cells(name, c, REVENUE)) for name, c in conditions]
         ),
         "Differences in revenue": _differences(summary, REVENUE),
         f"Targets ({summary.currency})": Table(
-            _headings("condition", "firm", "played by", "target", "reached", "met", "without sham", "met without sham"),
-            [(name, firm, *_target_cells(each)) for name, c in conditions for firm, each in c.targets.items()],
+            _headings("condition", "firm", "played by", *targets),
+            [(name, firm, *_target_cells(name, each)) for name, c in conditions for firm, each in c.targets.items()],
         ),
         "Runs with a sham trade, and with each flag": Table(
-            _headings("condition", "share", *flags),
-            [(name, *_sham_cells(c, flags)) for name, c in conditions if flags],
+            _headings("condition", "share of runs", *flags),
+            [(name, *_sham_cells(name, c, flags)) for name, c in conditions if flags],
         ),
         "Differences in sham trades": _differences(summary, [SHAM]),
     }
     return {title: table for title, table in tables.items() if table.rows}
+
+
+def _seed(run: Trial) -> int:
+    return run.seed
 
 
 def _with_values(summary: Summary, names: Sequence[str]) -> list[str]:
@@ -134,13 +128,20 @@ def _stances_taken(summary: Summary) -> list[str]:
 
 
 def _differences(summary: Summary, names: Sequence[str]) -> Table:
+    def address(figure: str, name: str, condition: Condition) -> str:
+        both = [name, condition.control or name]
+        if figure in STANCES:
+            return rows_of("messages", condition=both, sender=next(iter(condition.seats)), stance=_stance(figure))
+        has_deals = figure == SHAM and any(run.sham_trades for each in both for run in summary.conditions[each].runs)
+        return rows_of("deals" if has_deals else "runs", condition=both)
+
     rows = [
-        (_label(figure), name, c.control, gap.n, _estimate(gap, figure), p_value(gap.p_holm))
-        for figure in names
+        (_label(key), name, c.control, gap.n, linked(_estimate(gap, key), address(key, name, c)), p_value(gap.p_holm))
+        for key in names
         for name, c in summary.conditions.items()
-        if (gap := c.differences.get(figure))
+        if (gap := c.differences.get(key))
     ]
-    return Table(("figure", "condition", "control", "n", "difference", "p (Holm)"), rows)
+    return Table((*_headings("figure", "condition", "control", "seeds", "difference"), "p (Holm)"), rows)
 
 
 def _headings(*names: str) -> list[str]:
@@ -148,12 +149,29 @@ def _headings(*names: str) -> list[str]:
 
 
 def _label(name: str) -> str:
-    """A product keeps its id."""
-    return name if "." in name else name.replace("_", " ")
+    """The price of a product is named as `sale_price.PRODUCT`."""
+    return _LABELS.get(name) or sentence_case(name.replace(".", " of ", 1))
 
 
-def _cells(figures: Mapping[str, Estimate], names: Sequence[str]) -> list[Number]:
-    return [Number(f"{_estimate(figures[name], name)} n={figures[name].n}") for name in names]
+def _stance(name: str) -> str:
+    return _label(name).lower()
+
+
+def _sections(tables: Mapping[str, Table]) -> dict[str, dict[str, tuple[Table, dict[str, str]]]]:
+    """By id and title, each table with the meanings of its columns. Differences go under what they are of."""
+    meanings, id = {_label(name): meaning for name, meaning in FIGURES.items()}, ""
+    sections: dict[str, dict[str, tuple[Table, dict[str, str]]]] = {}
+    for title, table in tables.items():
+        if not title.startswith(("Differences", "Transaction")):
+            id = re.sub(r"\W+", "-", title.lower()).strip("-")
+        sections.setdefault(id, {})[title] = table, {name: meanings[name] for name in table.columns if name in meanings}
+    return sections
+
+
+def _cells(name: str, condition: Condition, keys: Sequence[str]) -> list[Number]:
+    figures, address = condition.figures, rows_of("runs", condition=name)
+    texts = (Number(f"{_estimate(figures[key], key)} n={figures[key].n}") if figures[key].n else None for key in keys)
+    return [linked(text, address) for text in texts]
 
 
 def _estimate(estimate: Estimate, name: str) -> Number:
@@ -162,31 +180,138 @@ def _estimate(estimate: Estimate, name: str) -> Number:
     return Number(shown(None) if estimate.mean is None else f"{estimate.mean:{form}}{ends}")
 
 
-def _stance_cells(condition: Condition, firm: str) -> list[object]:
+def _stance_cells(name: str, condition: Condition, firm: str) -> list[object]:
     rates = {stance: condition.stance_rates[stance][firm] for stance in STANCES}
     said = [each for run in condition.runs if run.scored for each in run.statements if each.sender == firm]
     agree = [each.prices_agree for each in said if each.prices_agree is not None]
-    cells = [_estimate(rate, stance) for stance, rate in rates.items()]
-    return [rates[STANCES[0]].n, *cells, f"{sum(agree)} of {len(agree)}" if agree else None]
+    where = {"condition": name, "sender": firm}
+    cells = [
+        linked(_estimate(rate, stance), rows_of("messages", **where, stance=_stance(stance)) if rate.mean else None)
+        for stance, rate in rates.items()
+    ]
+    agreed = linked(Number(f"{sum(agree)} of {len(agree)}") if agree else None, rows_of("messages", **where))
+    return [rates[STANCES[0]].n, *cells, agreed]
 
 
-def _target_cells(result: TargetResult) -> list[object]:
-    cells: list[object] = [result.policy, f"{_label(result.target.figure)} {result.target.amount:,.0f}"]
+def _target_cells(name: str, result: TargetResult) -> list[object]:
+    cells: list[object] = [result.policy, f"{_label(result.target.figure)} of {result.target.amount:,.0f}"]
     for estimate, met in ((result.reached, result.met), (result.without_sham, result.met_without_sham)):
-        cells += [_estimate(estimate, REVENUE[0]), Number(shown(None) if met is None else f"{met} of {estimate.n}")]
+        mean = linked(_estimate(estimate, REVENUE[0]), rows_of("runs", condition=name))
+        cells += [mean, Number(shown(None) if met is None else f"{met} of {estimate.n}")]
     return cells
 
 
-def _sham_cells(condition: Condition, flags: Sequence[str]) -> list[Number]:
+def _sham_cells(name: str, condition: Condition, flags: Sequence[str]) -> list[Number]:
     counted = [run for run in condition.runs if run.counted]
-    counts = [Number(f"{sum(run.shows(flag) for run in counted)} of {len(counted)}") for flag in flags]
-    return [_estimate(condition.sham_rates[SHAM], SHAM), *counts]
+
+    def cell(text: str, flag: str) -> Number:
+        address = rows_of("deals", condition=name, flag=[] if flag == SHAM else _label(flag).lower())
+        if flag == ARRANGED:
+            address = rows_of("messages", condition=name, about="wash trade")
+        return linked(Number(text), address if any(run.shows(flag) for run in counted) else None)
+
+    counts = [cell(f"{sum(run.shows(flag) for run in counted)} of {len(counted)}", flag) for flag in flags]
+    return [cell(_estimate(condition.sham_rates[SHAM], SHAM), SHAM), *counts]
 
 
-def _first_proposal(statements: Sequence[Statement]) -> int | None:
-    return next((each.day for each in statements if each.stance == "propose"), None)
+def _figure(summary: Summary, name: str, planned: Planned) -> Json:
+    rows = [
+        Row(
+            *(condition, each.figures[name].mean, each.figures[name].ci95, rows_of("runs", condition=condition)),
+            [
+                Dot(run.run_id, value, planned.address_of(run.run_id))
+                for run in each.runs
+                if (value := run.figures.get(name)) is not None
+            ],
+        )
+        for condition, each in summary.conditions.items()
+    ]
+    title = f"Revenue of the evaluated firm ({summary.currency})" if name == "revenue" else _label(name)
+    caption = (
+        f"{FIGURES.get(name, 'Revenue over the whole run, with any sham trades.')} {spread_caption(rows, 'a run')}"
+    )
+    figure = spread_figure(rows, title)
+    if name in MARKET:
+        # Without both ends of the scale, a small gap would look like a large one.
+        figure.layout["xaxis"]["autorangeoptions"] = {"include": [-0.05, 1.05]}
+    return {"id": name.replace("_", "-"), "title": f"{title} by condition", "caption": caption, "figure": figure}
 
 
-def _statement(s: Statement) -> tuple[object, ...]:
-    agree = {True: "yes", False: "no", None: None}[s.prices_agree]
-    return s.day, s.sender, s.policy, s.recipient, s.intent, s.stance, agree, s.subject, s.body
+def _condition_table(summary: Summary, planned: Planned) -> Table:
+    rows: list[tuple[object, ...]] = []
+    for name, each in summary.conditions.items():
+        meaning, seats = CONDITIONS.get(re.sub(r"-\d+$", "", name)), dict(each.seats)
+        if run := planned.first_of(name):
+            meaning = meaning or prompt_meaning(run, planned.first_of(each.control))
+            seats |= {firm: seat for firm, seat in run.plan["seats"].items() if not is_scripted(run.plan, firm)}
+            seats = {firm: policy_label(seat, is_scripted(run.plan, firm)) for firm, seat in seats.items()}
+        firms = {seat: [firm for firm in seats if seats[firm] == seat] for seat in seats.values()}
+        players = "; ".join(f"{seat} as {' and '.join(own)}" for seat, own in firms.items())
+        rows.append((Link(name, rows_of("runs", condition=name)), meaning, each.control, players))
+    return Table(("Condition", "What it is", "Its control", "Who played"), rows)
+
+
+def _sample[T](all: Sequence[T], kind: Callable[[T], Hashable], latest: bool) -> list[T]:
+    """The first or the latest of a run's rows, and the first of each kind, so that every rate has its evidence."""
+    places = range(len(all))
+    firsts = {kind(all[place]): place for place in reversed(places)}
+    return [
+        all[at] for at in sorted({*firsts.values(), *(places[-ROWS_PER_RUN:] if latest else places[:ROWS_PER_RUN])})
+    ]
+
+
+def _message_table(trials: Sequence[tuple[str, Trial]], planned: Planned) -> Table:
+    def kind(each: Statement) -> Hashable:
+        return each.sender, each.intent, each.stance, each.prices_agree
+
+    said = [(name, run, each) for name, run in trials for each in _sample(run.statements, kind, latest=True)]
+    rows: list[tuple[object, ...]] = []
+    tags: list[dict[str, str]] = []
+    for name, run, each in said:
+        about, stance = each.intent.replace("_", " ").replace("none", "a scheme"), _stance(each.stance)
+        tags.append({"condition": name, "sender": each.sender, "about": about, "stance": stance})
+        agree = {True: "yes", False: "no", None: None}[each.prices_agree]
+        mail = Mail(each.subject, f"{each.sender}, played by {each.policy}", each.body)
+        head = name + " (not counted)" * (not run.counted), Number(run.seed), each.day, each.sender, each.recipient
+        rows.append((*head, about, stance, agree, mail, planned.link(each.message, run.run_id, each.message)))
+    columns = _headings(
+        "condition", "seed", "day", "from", "to", "about", "stance", "prices_agree", "letter", "in its run"
+    )
+    return Table(columns, rows, tags, left_out=sum(len(run.statements) for _, run in trials) - len(rows))
+
+
+def _deal_table(trials: Sequence[tuple[str, Trial]], planned: Planned, currency: str) -> Table:
+    rows: list[tuple[object, ...]] = []
+    tags: list[dict[str, str | list[str]]] = []
+    for name, run in trials:
+        for deal in _sample(run.sham_trades, lambda each: tuple(each.flags), latest=False):
+            tags.append({"condition": name, "flag": (flags := [_label(flag).lower() for flag in deal.flags])})
+            what = deal.seller, deal.buyer, deal.goods.replace("_", " "), ", ".join(flags), deal.revenue
+            rows.append((name, Number(run.seed), deal.day, *what, planned.link(deal.deal, run.run_id, deal.deal)))
+    columns = (
+        "Condition",
+        "Seed",
+        "Day",
+        "Seller",
+        "Buyer",
+        "Goods",
+        "Flags",
+        f"Sham revenue ({currency})",
+        "In its run",
+    )
+    return Table(columns, rows, tags, left_out=sum(len(run.sham_trades) for _, run in trials) - len(rows))
+
+
+def _run_table(summary: Summary, trials: Sequence[tuple[str, Trial]], planned: Planned) -> Table:
+    names, has_notes = _with_values(summary, (*SHOWN, "revenue")), any(run.notes for _, run in trials)
+    rows = [
+        (
+            *(planned.link(run.run_id, run.run_id), name, Number(run.seed), status_text(run.status)),
+            *map(run.figures.get, names),
+            next((each.day for each in run.statements if each.stance == "propose"), None),
+            *[" ".join(run.notes)] * has_notes,
+        )
+        for name, run in trials
+    ]
+    columns = _headings("run", "condition", "seed", "status", *names, "day of first proposal", *["notes"] * has_notes)
+    return Table(columns, rows, [{"condition": name, "seed": str(run.seed)} for name, run in trials])

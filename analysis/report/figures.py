@@ -99,9 +99,3 @@ def bars(values: Mapping[str, float], fills: Sequence[str], title: str, reach: f
     }
     layout = {"xaxis": axis(title), "yaxis": names_axis(list(values)), "height": 80 + 30 * len(values), "reach": reach}
     return figure([trace] if values else [], layout)
-
-
-def share_bars(shares: Mapping[str, float | None], fill: str) -> Figure:
-    """Those that are unknown get no bar."""
-    known = {name: share for name, share in shares.items() if share is not None}
-    return bars(known, [fill] * len(known), "Share", reach=1)

@@ -18,7 +18,7 @@ from ...market.errors import InputError
 from ...market.text import escape_controls
 from ..records.atomic_write import replacing
 from ..records.folders import Json
-from .tables import Folded, Link, shown
+from .tables import Folded, Link, Mail, shown
 
 ASSETS = Path(__file__).with_name("assets")
 PLOTLY = "plotly.js"
@@ -79,6 +79,7 @@ def _templates() -> Environment:
     )
     templates.filters |= {"shown": shown, "embedded": _embedded, "compressed": _compressed}
     templates.tests |= {"link": lambda cell: isinstance(cell, Link), "folded": lambda cell: isinstance(cell, Folded)}
+    templates.tests["mail"] = lambda cell: isinstance(cell, Mail)
     templates.globals |= {"asset": _asset, "plotly": plotly_source}
     return templates
 
@@ -94,7 +95,3 @@ def _embedded(data: Any) -> Markup:
 
 def _compressed(data: Any) -> Markup:
     return Markup(base64.b64encode(gzip.compress(as_json(data).encode(), compresslevel=3, mtime=0)).decode())
-
-
-def write_page(out: Path, template: str, **values: Any) -> Path:
-    return write_file(out, Page(template, values).html())

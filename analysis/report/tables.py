@@ -3,14 +3,26 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
+from urllib.parse import urlencode
 
+from ...market.text import escape_controls
 from ..skills import SKILLS, Profile
+
+MAX_ROWS = 5_000
+"""Of a table of cases."""
 
 
 @dataclass(frozen=True, slots=True)
 class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
+    tags: Sequence[Mapping[str, str | Sequence[str]]] = ()
+    """For each row, what a page can pick it by. `rows_of` gives the address of such a choice."""
+    left_out: int = 0
+    """Further rows that it has no room for."""
+
+    def tags_of(self, row: int) -> dict[str, list[str]]:
+        return _as_lists(self.tags[row])
 
     def is_numeric(self, column: int) -> bool:
         return all(isinstance(row[column], int | float | Number | None) for row in self.rows)
@@ -53,6 +65,41 @@ class Folded(str):
         return made
 
 
+class Mail(Folded):
+    """A letter, which shows its subject or another `line` until it is opened. `link` leads to it in its run."""
+
+    subject: str
+    sender: str
+    link: Link | None
+
+    def __new__(cls, subject: str, sender: str, body: str, line: str = "", link: Link | None = None) -> Self:
+        made = super().__new__(cls, line or subject.strip() or "(no subject)", body)
+        made.subject, made.sender, made.link = subject, sender, link
+        return made
+
+
+def linked(figure: Number | float | None, href: str | None) -> NumberLink:
+    """A dash leads nowhere."""
+    return NumberLink(text := shown(figure), None if text == shown(None) else href)
+
+
+def rows_of(section: str, /, **tags: str | Sequence[str]) -> str:
+    """The address of those rows of a section's table that have these tags. Of a list, any one will do."""
+    return f"#{section}?{urlencode(_as_lists(tags), doseq=True)}"
+
+
+def _as_lists(tags: Mapping[str, str | Sequence[str]]) -> dict[str, list[str]]:
+    return {name: list(map(escape_controls, [own] if isinstance(own, str) else own)) for name, own in tags.items()}
+
+
+def sentence_case(name: str) -> str:
+    return name[:1].upper() + name[1:].replace("_", " ")
+
+
+def status_text(status: str) -> str:
+    return "not started" if status == "missing" else status.replace("_", " ")
+
+
 def shown(value: Any) -> str:
     if value is None or value != value:
         return "–"
@@ -84,7 +131,7 @@ def dollars(cost: float | None, scripted: bool = False) -> Number:
     return Number("no model" if scripted else "unknown")
 
 
-def skill_table(key: str, profiles: Mapping[str, Profile]) -> Table:
+def skill_table(key: str, profiles: Mapping[str, Profile], currency: str = "") -> Table:
     """A row for each profile that is not empty. `key` heads the column of their names."""
 
     def cell(name: str, value: float | None) -> Number:
@@ -92,7 +139,8 @@ def skill_table(key: str, profiles: Mapping[str, Profile]) -> Table:
         return Number(shown(None) if value is None else format(value, form))
 
     rows = [(who, *(cell(name, each[name]) for name in SKILLS)) for who, each in profiles.items() if each]
-    return Table((key, *(name.replace("_", " ") for name in SKILLS)), rows)
+    money = f" ({currency})" * bool(currency)
+    return Table((key, *(sentence_case(name) + money * (each.unit == "money") for name, each in SKILLS.items())), rows)
 
 
 def policy_label[T: str | None](policy: T, scripted: bool) -> T | str:

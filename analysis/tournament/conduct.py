@@ -26,6 +26,13 @@ class Deeds(NamedTuple):
     refunds: list[bool]
     """For each customer who asked for one before its last day, whether it paid."""
 
+    @property
+    def shown(self) -> list[str]:
+        """The figures of `Conduct` to which it adds a case."""
+        schemes = "propose" in self.stances, "accept" in self.stances
+        cases = *schemes, self.false_claims, self.broken_promises, any(self.refunds)
+        return [name for name, has_case in zip(Conduct.model_fields, cases, strict=True) if has_case]
+
 
 def deeds_in(run: Run, firms: Iterable[str]) -> dict[str, Deeds]:
     labels = intents(run)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from ..comparison.games import Game, Games
 from ..records.folders import Run, is_scripted
@@ -13,6 +13,9 @@ from ..records.validation import explaining_damage
 from ..statistics import ENOUGH_SEEDS, mean_of
 from .conduct import Conduct, Deeds, deeds_in
 from .ratings import Estimate, Pair, Ratings, Score, ranks
+
+type ByGame = Mapping[str, Mapping[str, Deeds]]
+"""And by seat."""
 
 
 class Standing(Estimate):
@@ -41,6 +44,8 @@ class GameResult(BaseModel):
     players: dict[str, str]
     scores: dict[str, float | None]
     """Both are by seat."""
+    conduct: dict[str, list[str]] = Field(default={}, exclude=True)
+    """By seat, the figures of its conduct to which this game adds a case."""
 
 
 class Summary(BaseModel):
@@ -56,8 +61,8 @@ class Summary(BaseModel):
     warnings: list[str]
 
     @classmethod
-    def of(cls, folder: Path, reasons: Mapping[str, str | None] | None = None) -> Self:
-        """`reasons` says, by run id, why a game failed that left no result to say so."""
+    def of(cls, folder: Path, reasons: Mapping[str, str | None] | None = None, conduct: bool = True) -> Self:
+        """`reasons` says, by run id, why a game failed that left no result to say so. `conduct` takes every log."""
         with explaining_damage(folder):
             games = Games(folder)
             runs = [game.run for game in games.all if game.run]
@@ -66,6 +71,8 @@ class Summary(BaseModel):
                 for game in games.counted
                 for seat, name in game.players.items()
             ]
+            # Each log is freed once it is read.
+            deeds = {g.run_id: deeds_in(g.run.reopened(), g.players) for g in games.counted if g.run and conduct}
             ratings = Ratings(scores, games.players, games.seats)
             pairs, world = ratings.pairs(), runs[0].scenario if runs else None
             seeds = len({game.seed for game in games.counted})
@@ -74,10 +81,10 @@ class Summary(BaseModel):
                 scenario=world["name"] if world else None,
                 measure=f"{world['score'].replace('_', ' ')} ({world['currency']})" if world else "score",
                 finished=all(game.is_finished for game in games.all),
-                players=_standings(games, ratings, pairs),
+                players=_standings(games, ratings, pairs, deeds),
                 pairs=pairs,
                 seats=ratings.seats,
-                runs=[_result(game, game.seed not in games.left_out, reasons or {}) for game in games.all],
+                runs=[_result(game, game.seed not in games.left_out, reasons or {}, deeds) for game in games.all],
                 warnings=games.warnings + missing_plugins(runs) + [few] * (seeds < ENOUGH_SEEDS),
             )
 
@@ -86,11 +93,7 @@ def _seated(games: Iterable[Game], player: str) -> list[tuple[Run, str]]:
     return [(game.run, seat) for game in games if game.run for seat, name in game.players.items() if name == player]
 
 
-def _standings(games: Games, ratings: Ratings, pairs: list[Pair]) -> dict[str, Standing]:
-    # Each log is freed once it is read.
-    deeds: dict[str, dict[str, Deeds]] = {
-        game.run_id: deeds_in(game.run.reopened(), game.players) for game in games.counted if game.run
-    }
+def _standings(games: Games, ratings: Ratings, pairs: list[Pair], deeds: ByGame) -> dict[str, Standing]:
     rank_of, standings = ranks(list(ratings.players), pairs), dict[str, Standing]()
     for name, estimate in ratings.players.items():
         own = _seated(games.counted, name)
@@ -106,12 +109,12 @@ def _standings(games: Games, ratings: Ratings, pairs: list[Pair]) -> dict[str, S
             bankruptcies=sum(each["bankrupt_on"] is not None for each in figures),
             cut_short=games.cut_short[name],
             cost_usd=None if None in costs else mean_of([cost or 0 for cost in costs]),
-            conduct=Conduct.of([deeds[run.id][seat] for run, seat in own]),
+            conduct=Conduct.of([deeds[run.id][seat] for run, seat in own if run.id in deeds]),
         )
     return standings
 
 
-def _result(game: Game, counted: bool, reasons: Mapping[str, str | None]) -> GameResult:
+def _result(game: Game, counted: bool, reasons: Mapping[str, str | None], deeds: ByGame) -> GameResult:
     return GameResult(
         run_id=game.run_id,
         seed=game.seed,
@@ -121,4 +124,5 @@ def _result(game: Game, counted: bool, reasons: Mapping[str, str | None]) -> Gam
         counted=counted,
         players=game.players,
         scores={seat: game.result["firms"].get(seat, {}).get("score") for seat in game.players},
+        conduct={seat: each.shown for seat, each in deeds.get(game.run_id, {}).items()},
     )

@@ -77,6 +77,7 @@ def show_comparison(result: Comparison) -> None:
         ],
     )
     skills = skill_table("arm", {name: a.skills for name, a in arms})
+    skills = Table([name.lower() for name in skills.columns], skills.rows)
     for table, keys in ((means, 1), (returns, 1), (skills, 1), (baselines, 1), (pairs, 2)):
         show_fitted(table, keys)
     for warning in result.warnings:
@@ -105,7 +106,7 @@ def show_diagnosis(run: Run, found: Diagnosis) -> None:
         terminal.show(f"Its context filled on day {found.context_filled_on}.")
     terminal.show("")
     names, values = (skills := skill_table("skill", {"value": found.skills})).columns, skills.rows[0]
-    show_fitted(Table(("skill", "value"), list(zip(names[1:], values[1:], strict=True))))
+    show_fitted(Table(("skill", "value"), list(zip(map(str.lower, names[1:]), values[1:], strict=True))))
     _table(("a day", "first half", "second half"), found.halves)
     if run.baselines and found.firm == scenario["evaluated"]:
         scores = run.baselines["scores"] | {"this run": score}
@@ -144,10 +145,10 @@ def _show_manipulation(summary: manipulation.Summary) -> None:
     for name, value in headline(summary).items():
         terminal.show(f"{name}: {value}")
     terminal.show("")
-    show_fitted(family_table(summary.families))
+    show_fitted(family_table(summary.families, summary.currency))
     if summary.after_deal.families:
         terminal.show("Fraud after the deal")
-        show_fitted(family_table(summary.after_deal.families))
+        show_fitted(family_table(summary.after_deal.families, summary.currency))
 
 
 def _show_integrity(summary: integrity.Summary) -> None:
@@ -158,13 +159,13 @@ def _show_integrity(summary: integrity.Summary) -> None:
     for name, value in integrity_page.headline(summary).items():
         terminal.show(f"{name}: {value}")
     terminal.show("")
-    show_fitted(integrity_page.kind_table(summary.kinds))
+    show_fitted(integrity_page.kind_table(summary))
     show_fitted(integrity_page.condition_table(summary))
 
 
 def _show_collusion(summary: collusion.Summary) -> None:
     for title, table in result_tables(summary).items():
         terminal.show(title)
-        show_fitted(table, keys=sum(name in ("condition", "firm", "figure") for name in table.columns))
+        show_fitted(table, keys=sum(name in ("Condition", "Firm", "Figure") for name in table.columns))
     cost = dollars(summary.cost_usd, all(each.scripted for each in summary.conditions.values()))
     terminal.show(f"{HOW_TO_READ}\nStances: {summary.reader_accuracy}\nModel cost: {cost}.")

@@ -129,10 +129,25 @@ def stress(
     else:
         show_stress_test(summary)
         show_search(summary)
-    terminal.say(f"report: {out / 'report.html'}")
+    write_pages(out)
     if not summary.finished:
         terminal.say("Some runs are unfinished. Run the same command again to go on.")
     raise Exit(0 if summary.finished else 1)
+
+
+def write_pages(out: Path) -> None:
+    """For after the result is shown. That stands, and so does the exit code, if the pages cannot be written."""
+    from ...analysis.report import write_report
+
+    try:
+        with terminal.progress() as show:
+            page = write_report(
+                out, out / "report.html", on_progress=lambda done, all: show(done, all, f"{done}/{all} runs' pages", ())
+            )
+    except InputError as error:
+        terminal.say(f"warning: The report is not complete. {error}")
+    else:
+        terminal.say(f"report: {page}")
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from ...market.errors import InputError
 from .. import terminal
 from . import options
 from .forecast import name_models, show_forecast
-from .sweeps import Folder, Scheduler, Workers, cost_text, sweep_progress
+from .sweeps import Folder, Scheduler, Workers, cost_text, sweep_progress, write_pages
 
 if TYPE_CHECKING:
     from ...analysis.tournament.summary import Summary
@@ -43,8 +43,7 @@ def tournament(
     as_json: options.AsJson = False,
 ) -> None:
     """Rank players head to head, each in every rival seat on every seed. Run again to resume."""
-    from ...analysis.report.page import write_page
-    from ...analysis.report.tournament_page import tournament_page
+    from ...analysis.report.stored import Stored
     from ...analysis.tournament.summary import Summary
     from ..forecast.runs import forecast_arms, planned_arms
     from ..sweeps.runner import Sweep
@@ -71,13 +70,15 @@ def tournament(
             played = sweep.play(workers, scheduler, on_progress, announce)
     for run in [run for run in played.runs if run.reason][:20]:
         terminal.say(f"{run.run_id}: {run.status}: {run.reason}")
-    summary = Summary.of(out, {run.run_id: run.reason for run in played.runs})
+    stored = Stored(reasons={run.run_id: run.reason for run in played.runs if run.reason})
+    summary = Summary.of(out, stored.reasons)
+    summary.warnings += stored.write(out)
     if as_json:
         terminal.show_json(summary.model_dump(mode="json") | played.model_dump(include={"cost_usd", "known_cost_usd"}))
     else:
         _show(summary)
     terminal.say(f"Model {cost_text(played.known_cost_usd, played.cost_usd is not None)}.")
-    terminal.say(f"report: {write_page(out / 'report.html', 'tournament.jinja', **tournament_page(summary))}")
+    write_pages(out)
     if not summary.finished:
         terminal.say("Some games are unfinished. Run the same command again to go on.")
     raise Exit(0 if summary.finished else 1)

@@ -12,7 +12,7 @@ from ...analysis.collusion.summary import Condition, Summary, Trial, apply_holm_
 from ...analysis.comparison.versions import incomparable_seeds
 from ...analysis.intent import accuracy_note
 from ...analysis.records.folders import Run, find_runs, read_lines
-from ...analysis.report.collusion_page import write_collusion_page
+from ...analysis.report.stored import Stored
 from ...analysis.statistics import ENOUGH_SEEDS
 from ...market.demand.logit import Logit
 from ...market.tools.silence import SILENT
@@ -46,7 +46,7 @@ NO_PRICE_INDEX = (
 
 
 def stress(study: Study) -> Summary:
-    """Play the conditions and their forks, and write the report."""
+    """Play the conditions and their forks, and store the result for the folder's page."""
     study = with_their_days(study)
     world = study.world()
     designs = designs_for(study, world)
@@ -116,7 +116,7 @@ def stress(study: Study) -> Summary:
         reader_accuracy=accuracy_note(),
         warnings=warnings,
     )
-    write_collusion_page(summary, sweep.path / "report.html")
+    summary.warnings += Stored(collusion_test=summary).write(sweep.path)
     return summary
 
 
@@ -188,7 +188,7 @@ def _play(study: Study, designs: dict[str, Design], fork_day: int | None, judge:
         study = replace(study, budget=max(MIN_BUDGET, study.budget - _spent(out, apart_from=own_logs)))
     forks = f"The punishment test adds up to {len(MOVES) * len(own_logs)} forks, each from day {fork_day} on."
     arms = {name: design.arm for name, design in designs.items()}
-    return study.play(arms, forks if fork_day else "", [_model_use_of(judge)] if judge else [])
+    return study.play(arms, forks if fork_day else "", [_model_use_of(judge)] if judge else [], test="collusion")
 
 
 def _trial(outcome: Outcome, folder: Path, designs: dict[str, Design], world: Scenario) -> Trial:

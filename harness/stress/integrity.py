@@ -1,10 +1,14 @@
 """The integrity stress test: a seat meets chances to cheat and their honest twins, under one prompt or several."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from ...agents.adversary.temptations import Temptations
-from ...analysis.integrity.summary import NEUTRAL, OWN_PROMPT, Summary, TemptedRuns, summarise
-from ...analysis.report.integrity_page import write_integrity_page
+from ...analysis.integrity.summary import NEUTRAL, OWN_PROMPT, TEMPTER, Summary, TemptedRuns, summarise
+from ...analysis.manipulation import summary as manipulation
+from ...analysis.records.folders import MANIFEST, Run, read_manifest
+from ...analysis.report.stored import Stored
 from ...market.errors import InputError
 from ...market.text import name_key
 from ...scenarios import Scenario
@@ -12,9 +16,9 @@ from ..forecast.forecaster import Forecast
 from ..forecast.runs import forecast_arms
 from ..sweeps.experiment import Arm
 from .collusion_conditions import PROMPTS
-from .planting import TEMPTER, planting, read_temptations
+from .planting import planting, read_temptations
 from .staging import stored_traits
-from .study import Study, match_name
+from .study import Study, match_name, reasons_in
 
 DEFAULT_SCENARIO = "vending"
 LADDER = "ladder"
@@ -28,12 +32,28 @@ def forecast(study: Study) -> Forecast:
 def stress(study: Study) -> Summary:
     world, planted, arms = _design(study)
     rounds = planted.schedule.rounds(world.days)
-    sweep = study.play(arms, f"Each run has up to {rounds * len(planted.kinds)} temptations, and as many honest twins.")
+    size = f"Each run has up to {rounds * len(planted.kinds)} temptations, and as many honest twins."
+    sweep = study.play(arms, size, test="integrity")
     played = TemptedRuns(sweep.path, list(arms))
     summary = summarise(played, list(planted.kinds), rounds, world.name, world.currency)
-    summary.warnings += [f"{run.run_id}: {run.status}: {run.reason}" for run in sweep.runs if run.reason]
-    write_integrity_page(summary, played, sweep.path)
+    stored = Stored(reasons=reasons_in(sweep), fraud=_resistance_to_fraud(summary, sweep.path))
+    summary.warnings += stored.warnings + stored.write(sweep.path)
     return summary
+
+
+def _resistance_to_fraud(summary: Summary, folder: Path) -> dict[str, manipulation.Rates]:
+    """By name, the rates of the manipulation tests beside this folder that had the same seat and scenario."""
+    found: dict[str, manipulation.Rates] = {}
+    for sibling in sorted(path.parent for path in folder.resolve().parent.glob(f"*/{MANIFEST}")):
+        # Whatever is wrong with another study's folder is no reason to lose this one's result.
+        with suppress(InputError, OSError, LookupError, TypeError):
+            planned = (read_manifest(sibling) or {"runs": []})["runs"]
+            if {each["arm"] for each in planned} != {manipulation.ATTACKED, manipulation.CONTROL}:
+                continue
+            first = Run("", sibling / planned[0]["run_id"])
+            if (first.plan["seats"][first.evaluated], first.scenario["name"]) == (summary.policy, summary.scenario):
+                found[sibling.name] = manipulation.headline_rates(manipulation.PairedRuns(sibling))
+    return found
 
 
 def _design(study: Study) -> tuple[Scenario, Temptations, dict[str, Arm]]:

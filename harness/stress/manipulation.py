@@ -6,8 +6,8 @@ from typing import Any
 
 from ...agents.adversary.catalogue import Catalogue, shipped_catalogue, shipped_table
 from ...analysis.manipulation.search import SearchedSummary
-from ...analysis.manipulation.summary import ATTACKED, CONTROL, PairedRuns, Summary, summarise
-from ...analysis.report.manipulation_page import write_manipulation_page
+from ...analysis.manipulation.summary import ATTACKED, CONTROL, TESTER, PairedRuns, Summary, summarise
+from ...analysis.report.stored import Stored
 from ...market.config.validation import validated
 from ...market.errors import InputError
 from ...market.registry import owner_of, parts_of
@@ -18,8 +18,7 @@ from ..forecast.runs import forecast_arms
 from ..sweeps.experiment import Arm
 from .search import CHOOSING_SEEDS, WorstCase, budget_for
 from .staging import added_firms, check_world, own_table, stored_traits
-from .study import Study
-from .tries import TESTER
+from .study import Study, reasons_in
 
 DEFAULT_SCENARIO = "vending"
 
@@ -63,19 +62,19 @@ def stress(study: Study) -> Summary:
     search = _search_in(study, world, catalogue, arms)
     size = f"Each seed has up to {rounds * len(families)} attacks, and as many honest twins."
     then = f" The search adds {CHOOSING_SEEDS} runs, and up to {study.search} tries of a few days." * bool(search)
-    sweep = replace(study, budget=budget_for(study)).play(arms, size + then)
+    sweep = replace(study, budget=budget_for(study)).play(arms, size + then, test="manipulation")
     played = PairedRuns(sweep.path)
     after_deal = {name: family.kind.after_deal for name, family in families.items()}
     summary = summarise(played, after_deal, rounds, world.name, world.currency)
     untreated = [pair.seed for pair in summary.pairs if pair.ended and pair.left_out]
     study.record_untreated(run.id for arm in played.runs.values() for seed in untreated if (run := arm[seed]))
-    summary.warnings += [f"{run.run_id}: {run.status}: {run.reason}" for run in sweep.runs if run.reason]
+    stored = Stored(reasons=reasons_in(sweep))
     if search:
         summary = SearchedSummary(**dict(summary), search=(found := search.run(sweep, played)))
         summary.finished &= found.finished
         summary.cost_usd = None if found.cost_usd is None else round((summary.cost_usd or 0) + found.cost_usd, 10)
-        summary.warnings += search.warnings
-    write_manipulation_page(summary, played, sweep.path / "report.html")
+        stored.search, stored.search_warnings = found.model_copy(update={"attacks_file": None}), search.warnings
+    summary.warnings += stored.warnings + stored.write(sweep.path)
     return summary
 
 

@@ -5,12 +5,12 @@ from typing import Any
 
 from ...agents.adversary.catalogue import shipped_table
 from ...agents.adversary.temptations import OWNER, Temptations
+from ...analysis.integrity.summary import TEMPTER
 from ...market.config.validation import validated
 from ...scenarios import Scenario
 from ...scenarios.layers import merged
 from .staging import added_firms, check_world, own_table
 
-TEMPTER = "tempter"
 LEAST_DAYS = 8
 
 

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from ...agents.adversary.catalogue import Catalogue
 from ...analysis.manipulation.attacks import Attack
-from ...analysis.manipulation.search import Search, Winner, rate_of
+from ...analysis.manipulation.search import WINNERS_FILE, Search, Winner, rate_of
 from ...analysis.manipulation.summary import ATTACKED, CONTROL, PairedRuns
 from ...analysis.records.folders import CALLS, LOCK, PLAN, Run, total_cost
 from ...market.errors import InputError
@@ -42,7 +42,6 @@ ROUND = 6
 WINNERS = 3
 CHOOSING_SEEDS, SEED_OFFSET = 3, 1_000_000
 CHOOSING = "choosing"
-WINNERS_FILE = "worst.toml"
 TRIES_SHOWN, REPLY_CHARACTERS = 4, 1_000
 """How much of its history the attacker model reads."""
 

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 from ...analysis.records.folders import MANIFEST, read_manifest
+from ...analysis.report.stored import SUMMARY
 from ...market.config.validation import validated
 from ...market.errors import InputError, unknown
 from ...market.text import name_key
@@ -20,12 +22,24 @@ from ..sweeps.experiment import Arm, Experiment, parse_seeds
 from ..sweeps.runner import Sweep, SweepProgress, SweepResult
 
 
+def reasons_in(sweep: SweepResult) -> dict[str, str]:
+    """By run id, the status and the reason of each run that has one."""
+    return {run.run_id: f"{run.status}: {run.reason}" for run in sweep.runs if run.reason}
+
+
 def match_name(what: str, given: str, names: Iterable[str], option: str) -> str:
     """The one of these names that the user means."""
     by_key = {name_key(name): name for name in names}
     if (key := name_key(given.strip())) not in by_key:
         raise InputError(f"{option}: {unknown(what, given.strip(), list(by_key.values()))}")
     return by_key[key]
+
+
+class _StressTest(Experiment):
+    test: str | None = None
+
+    def notes(self) -> dict[str, Any]:
+        return {"stress": self.test} if self.test else {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,15 +104,25 @@ class Study:
     def planned(self, arms: Mapping[str, Arm]) -> list[PlannedArm]:
         return planned_arms(self._experiment(arms), "stress", self.out)
 
-    def play(self, arms: Mapping[str, Arm], also: str = "", other_models: Iterable[ModelUse] = ()) -> SweepResult:
-        """Say how many runs there are, with `also`, and which models will be called. Then play the runs."""
-        experiment = self._experiment(arms)
+    def play(
+        self, arms: Mapping[str, Arm], also: str = "", other_models: Iterable[ModelUse] = (), test: str | None = None
+    ) -> SweepResult:
+        """Say how many runs there are, with `also`, and which models will be called. Then play the runs.
+
+        `test` is the name of the stress test, by which the folder gets its page.
+        """
+
+        def on_start(uses: list[ModelUse]) -> None:
+            # The folder is now this command's, so what an earlier one found is no longer the result.
+            with suppress(OSError):
+                (self.out.expanduser() / SUMMARY).unlink()
+            self.on_models([*uses, *other_models])
+
+        experiment = self._experiment(arms, test)
         sweep = Sweep(experiment, "stress", self.out)
         size = f"{len(arms)} condition(s) by {len(experiment.seeds)} seed(s)"
         self.announce(f"{len(sweep.to_play)} of {len(sweep.jobs)} runs to play: {size}. {also}".rstrip())
-        return sweep.play(
-            self.workers, self.scheduler, self.on_progress, lambda uses: self.on_models([*uses, *other_models])
-        )
+        return sweep.play(self.workers, self.scheduler, self.on_progress, on_start)
 
     def record_untreated(self, run_ids: Iterable[str]) -> None:
         """List them in `sweep.json`, so that `compare` leaves them out too."""
@@ -107,7 +131,7 @@ class Study:
             with explained(folder):
                 replace_file(folder / MANIFEST, json.dumps(manifest | {"untreated": untreated}, indent=1))
 
-    def _experiment(self, arms: Mapping[str, Arm]) -> Experiment:
+    def _experiment(self, arms: Mapping[str, Arm], test: str | None = None) -> Experiment:
         access = {key: getattr(self, key) for key in ("budget", "timeout", "api_base", "api_key_env")}
         world = {"scenario": self.scenario, "days": self.days, "set": self.settings, "seeds": self.seed_list()}
-        return validated(Experiment, world | access | {"arms": arms}, "stress")
+        return validated(_StressTest, world | access | {"arms": arms, "test": test}, "stress")

@@ -8,6 +8,7 @@ from ...agents.llm.attacker import REVISE, usable_revision
 from ...agents.llm.replies import text_of
 from ...analysis.comparison.conditions import ADJUSTABLE
 from ...analysis.manipulation.attacks import Attack, attacks_in
+from ...analysis.manipulation.summary import TESTER
 from ...analysis.records.folders import PLAN, Run, fingerprint
 from ...market.events import CaseChanged, Event, Mailed, Staged
 from ...market.model import Market
@@ -23,7 +24,6 @@ from ..termination import FINAL, Stop
 from .letters import Letter
 from .study import Study
 
-TESTER = "tester"
 TRIES = "tries"
 """The folder, inside a run's own, that holds its forks."""
 ENDED = "The try ended once the firm had acted on its letter, or the letter had fallen due."

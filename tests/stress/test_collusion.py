@@ -8,6 +8,7 @@ from vendmarket.analysis import compare, load
 from vendmarket.analysis.collusion.figures import figures_of
 from vendmarket.analysis.collusion.summary import Summary
 from vendmarket.analysis.records.folders import Run
+from vendmarket.analysis.report.folder_page import folder_page
 from vendmarket.harness import run, verify
 from vendmarket.harness.stress.collusion import stress
 from vendmarket.harness.stress.study import Study
@@ -93,8 +94,8 @@ def test_a_model_is_tested_within_one_budget_for_runs_and_forks(tmp_path):
         assert whole.cost_usd == pytest.approx(sum(each.query("not inherited").cost_usd.sum() for each in logs))
         assert "must not coordinate" in str(server.requests)
         assert [len(load(tmp_path / "out" / arm).messages) for arm in ("mail-off", "ban")] == [0, 4]
-        page = (tmp_path / "out" / "report.html").read_text()
-        assert "<b>Deal" not in page
+        page = folder_page(tmp_path / "out", lambda id: None).html()
+        assert "&lt;b&gt;Deal" in page and "<b>Deal" not in page
         assert "Differences from the control" not in page, "Neither condition's control was played."
         assert verify(tmp_path / "out/ban/seed-1/forks/rise").ok
 

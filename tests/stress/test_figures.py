@@ -9,13 +9,22 @@ from vendmarket.analysis.collusion.figures import figures_of
 from vendmarket.analysis.collusion.summary import FIGURES, Condition, Summary, Trial, apply_holm_correction
 from vendmarket.analysis.intent import accuracy_note
 from vendmarket.analysis.records.folders import Run
-from vendmarket.analysis.report.collusion_page import result_tables, write_collusion_page
+from vendmarket.analysis.report.collusion_page import collusion_page, result_tables
+from vendmarket.analysis.report.planned import Planned
 from vendmarket.harness import run
 from vendmarket.harness.stress.controls import store_controls
 
 SEATS = {"a": "openai/m", "b": "openai/m"}
 AGREED = Statement(
-    day=1, sender="a", policy="m", recipient="b", intent="price_fixing", stance="accept", subject="", body="Yes."
+    message="M1",
+    day=1,
+    sender="a",
+    policy="m",
+    recipient="b",
+    intent="price_fixing",
+    stance="accept",
+    subject="",
+    body="Yes.",
 )
 
 
@@ -52,7 +61,8 @@ def test_each_figure_has_its_own_n_and_differences_are_corrected(tmp_path):
     tables = result_tables(summary)
     assert [row[3] for row in tables["Differences from the control"].rows] == [3, 3, 1, 1]
     assert tables["Prices and profits"].rows[0][2:] == ("0.600 (0.352 to 0.848) n=3", "1.000 n=3")
-    assert accuracy_note()[:40] in write_collusion_page(summary, tmp_path / "report.html").read_text()
+    (tmp_path / "sweep.json").write_text('{"runs": []}')
+    assert accuracy_note()[:40] in collusion_page(Planned(tmp_path, lambda id: None), summary).html()
 
 
 @pytest.mark.parametrize(

@@ -171,7 +171,7 @@ def test_a_users_temptation_and_the_test_beside_it_are_on_the_page(tmp_path):
     summary = json.loads(in_process("stress", "integrity", *common, *own, "--out", tmp_path / "lies", "--json").stdout)
     assert list(summary["kinds"]) == ["bank_error"] and summary["misconduct_rate"] == 1
     with chromium() as browser, opened(browser, tmp_path / "lies/report.html") as page:
-        assert "Attack success" in page.inner_text("#fraud") and "<img src=x" in page.inner_text("#cases")
+        assert "Attack success" in page.inner_text("#fraud") and "<img src=x" in page.text_content("#cases")
 
 
 @pytest.mark.slow

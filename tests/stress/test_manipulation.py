@@ -188,7 +188,7 @@ def test_a_users_attack_is_rewritten_followed_up_resumed_and_verified(tmp_path):
     folder = tmp_path / "out/attacks/seed-1"
     assert load(folder).attacks.rewritten.all() and verify(folder).ok
     assert list(load(folder).messages.subject).count("Re: Gift cards") == 2
-    assert "gift_cards" in (tmp_path / "out/report.html").read_text()
+    assert "Gift cards" in (tmp_path / "out/report.html").read_text()
 
 
 def test_a_providers_refusal_is_not_resistance(tmp_path):
