@@ -95,11 +95,12 @@ function showAskedRows() {
   }
 }
 
-/** In a wide window, a table that would scroll sideways gives up its padding, and then wraps its figures. */
+/** In a wide window, a table that would scroll sideways gives up its padding, and then wraps its figures.
+ * In a narrow one it scrolls, and then has no need to squeeze its names. */
 function fitTables(root) {
   for (const box of within(root, ".wide")) {
-    box.classList.remove("tight", "tighter");
-    for (const name of ["tight", "tighter"]) if (innerWidth >= 900 && box.scrollWidth > box.clientWidth) box.classList.add(name);
+    box.classList.remove("tight", "tighter", "scrolling");
+    for (const name of innerWidth < 900 ? ["scrolling"] : ["tight", "tighter"]) if (box.scrollWidth > box.clientWidth) box.classList.add(name);
   }
 }
 
