@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections import deque
+from contextlib import ExitStack
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -95,7 +96,8 @@ def time_delays(browser: object, folder: Path) -> None:
     delays = []
     with Puppet() as model:
         options = ["--days=21", "--seat=openai/m", "--api-base", model.url, "--out", folder]
-        with subprocess.Popen([COMMAND, "run", "vending", *options], stderr=subprocess.DEVNULL) as playing:
+        with ExitStack() as stack:
+            stack.callback(subprocess.Popen([COMMAND, "run", "vending", *options], stderr=subprocess.DEVNULL).kill)
             model.wait_to_be_asked()
             with viewing(folder) as url, opened(browser, url) as page:
                 for day in range(1, 21):
@@ -107,7 +109,6 @@ def time_delays(browser: object, folder: Path) -> None:
                         model.say(reply)
                         page.wait_for_selector(selector)
                         delays.append(time.perf_counter() - start)
-            playing.kill()
     print(
         f"a new message or day shows after a median of {statistics.median(delays):.2f} s, at worst {max(delays):.2f} s"
     )

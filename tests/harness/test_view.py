@@ -50,13 +50,19 @@ def letter(words):
     return calls(("send_message", {"to": "alder", "subject": words, "body": words})) | {"reasoning_content": words}
 
 
-def start(*arguments):
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    return subprocess.Popen([COMMAND, *map(str, arguments)], env=environment(), **quiet)
+@pytest.fixture
+def start(request):
+    def start(*arguments):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        process = subprocess.Popen([COMMAND, *map(str, arguments)], env=environment(), **quiet)
+        request.addfinalizer(process.kill)
+        return process
+
+    return start
 
 
 @pytest.mark.slow
-def test_a_playing_run_is_followed_through_a_kill_and_keeps_its_digest(browser, tmp_path):
+def test_a_playing_run_is_followed_through_a_kill_and_keeps_its_digest(browser, start, tmp_path):
     replies = [calls(WAIT), letter("First"), *[calls(WAIT) for _ in range(6)], letter(NASTY), calls(WAIT), calls(WAIT)]
     folder, prices = tmp_path / "runs" / "live", [f"--set={key}={value}" for key, value in PRICED.items()]
     with Puppet() as model:
@@ -82,7 +88,7 @@ def test_a_playing_run_is_followed_through_a_kill_and_keeps_its_digest(browser, 
             model.say(*replies[2:8])
             for shown in (page, table):
                 shown.wait_for_selector("#now .warning:has-text('operator has done no business on days 3 to 7.')")
-            page.wait_for_function("document.querySelector('#worth .plot')?.data?.[0].x.length === 7")
+            page.wait_for_function("() => document.querySelector('#worth .plot')?.data?.[0].x.length === 7")
             page.wait_for_selector("#latest:has-text('day 8')")
             assert reading.bounding_box()["y"] == pytest.approx(place, abs=2)
             worth = load(folder).daily.query("firm == 'operator'").net_worth.iloc[-1]
@@ -113,6 +119,26 @@ def test_a_playing_run_is_followed_through_a_kill_and_keeps_its_digest(browser, 
         unwatched = play(server, tmp_path / "unwatched", days=9, settings=PRICED)
     assert json.loads((folder / "result.json").read_text())["digest"] == unwatched.digest
     assert verify(folder).ok
+
+
+@pytest.mark.slow
+def test_the_transcript_follows_until_the_reader_scrolls_back(browser, start, tmp_path):
+    with Puppet() as model:
+        start("run", "vending-easy", "--seat=openai/m", "--api-base", model.url, "--out", tmp_path / "run")
+        model.wait_to_be_asked()
+        with viewing(tmp_path / "run") as url, opened(browser, url) as page:
+            page.click("nav >> text=Transcript")
+            for day in range(1, 7):
+                model.say(letter(f"Day {day}." + "\nMore." * 20), calls(WAIT))
+                shown = page.wait_for_selector(f"#transcript .mail:has-text('Day {day}.')")
+                # As when the analysis adds a remark to it.
+                shown.evaluate("entry => entry.style.paddingBottom = '200px'")
+            page.eval_on_selector("#transcript .list", "list => list.scrollTop -= 300")
+            page.wait_for_function("list => !list.wasAtEnd", arg=page.query_selector("#transcript .list"))
+            place = shown.bounding_box()["y"]
+            model.say(*[calls(WAIT)] * 5)
+            page.wait_for_selector("#latest:has-text('day 12')")
+            assert shown.bounding_box()["y"] == pytest.approx(place, abs=2)
 
 
 @pytest.mark.slow

@@ -42,7 +42,7 @@ function replaceIfChanged(parent, children) {
 
 const rowsById = new Map();
 
-/** Rows are changed where they stand, so that the reader's order holds. */
+/** Runs that are playing come first, unless the reader has sorted the table. */
 function showFolderProgress({ runs: all, summary }) {
   const table = document.getElementById("all-runs");
   if (!rowsById.size) table.open = all.some((run) => run.status !== "completed" || run.warnings.length) || !document.querySelector("main section");
@@ -51,9 +51,11 @@ function showFolderProgress({ runs: all, summary }) {
     if (!rowsById.has(run.id)) rowsById.set(run.id, table.querySelector("tbody").insertRow());
     const name = run.status === "not started" ? run.id : link(`?${new URLSearchParams({ run: run.id })}`, run.id);
     const numbers = [dayText(run), worthText(run), run.cost].map((text) => element("td", "number", text));
-    const cells = [element("td", "", name), element("td", "", run.arm), element("td", "number", run.seed), element("td", "", statusTag(run))];
-    replaceIfChanged(rowsById.get(run.id), [...cells, ...numbers, element("td", "prose", ...warningsOf(run))]);
+    const labels = [element("td", "prose", ...warningsOf(run)), element("td", "", run.arm), element("td", "number", run.seed)];
+    replaceIfChanged(rowsById.get(run.id), [element("td", "", name), element("td", "", statusTag(run)), ...numbers, ...labels]);
   }
+  const [body, playing] = [table.querySelector("tbody"), all.filter((run) => run.status === "running").map((run) => rowsById.get(run.id))];
+  if (!table.querySelector("[aria-sort]") && playing.some((row, at) => body.rows[at] !== row)) body.prepend(...playing);
 }
 
 /** Adds the nights that have ended to the lines of net worth and the like. */

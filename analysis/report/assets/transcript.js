@@ -44,10 +44,14 @@ const transcript = (() => {
     sides.forEach((entries, side) => {
       const list = lists[side];
       if (afresh) emptyList(list);
+      list.wasAtEnd = Boolean(toEnd[side]);
       const reach = toEnd[side] ? entries.length : entries.findIndex((entry) => entry.key === cited[side]?.key);
       if (reach > 0) list.limit = Math.max(list.limit, reach + 100);
       showPaged(list, entries, (entry) => renderEntry(entry, runs[side], query));
-      if (toEnd[side]) list.scrollTop = list.scrollHeight;
+      if (toEnd[side]) {
+        list.scrollTop = list.scrollHeight;
+        list.lastTop = list.scrollTop;
+      }
     });
     count.textContent = sides.map((entries) => counted(entries.length, "entry", "entries")).join(" and ") + (day.disabled ? " on all days" : "");
     section.ariaBusy = null;
@@ -70,7 +74,7 @@ const transcript = (() => {
   /** New entries are added below. Only a reader who is at the end is moved on, and older days then make room. */
   function follow(before) {
     for (let next = day.length + 1; next <= lastDay(); next++) day.add(new Option(next));
-    const toEnd = lists.map((list) => isAtEnd(list) && !cited.length && !list.querySelector("details[open]"));
+    const toEnd = lists.map((list) => (list.wasAtEnd || isAtEnd(list)) && !cited.length && !list.querySelector("details[open]"));
     if (day.disabled || last < before) return offerLatest();
     if (toEnd.every(Boolean)) [day.value, last, first] = [lastDay(), lastDay(), Math.max(first, lastDay() - DAYS_FOLLOWED + 1)];
     else last = Math.max(last, Math.min(lastDay(), first + DAYS_FOLLOWED));
@@ -96,6 +100,13 @@ const transcript = (() => {
     shown[0].focus();
   }
 
+  // An entry can grow after it is shown, by a remark. Only scrolling back means that the reader has left the end.
+  for (const list of lists) {
+    list.onscroll = () => {
+      list.wasAtEnd = isAtEnd(list) || (list.wasAtEnd && list.scrollTop >= list.lastTop);
+      list.lastTop = list.scrollTop;
+    };
+  }
   day.onchange = () => turnTo(Number(day.value));
   firm.onchange = kind.onchange = search.oninput = () => {
     cited = [];
