@@ -1,6 +1,7 @@
-PYTHON ?= python3
 BIN := .venv/bin
+RUNNABLE := .venv/runnable
 INSTALLED := .venv/installed
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python -c constraints.txt -e .
 LOCAL := .local-model
 MODEL_PORT ?= 8081
 SERVE_MODEL := $(LOCAL)/llama/bin/llama-server -m $(LOCAL)/smol.gguf --jinja --chat-template-file tests/local_model/chat.jinja \
@@ -8,31 +9,40 @@ SERVE_MODEL := $(LOCAL)/llama/bin/llama-server -m $(LOCAL)/smol.gguf --jinja --c
 # More workers than a small machine has cores, since many tests wait on a server.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
 
-.PHONY: install demo test test-full lint pytest test-openenv test-install test-llm local-model bench reference constraints
+.PHONY: install browser demo test test-full lint pytest test-openenv test-install test-llm local-model bench reference constraints
 
 # Python compiles a module when it is first imported. Compiling whole environments takes five times as long.
 unexport PYTHONDONTWRITEBYTECODE
 
-install: .venv/warm
+install: $(INSTALLED) .venv/warm
 
-$(INSTALLED): pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 12) and "Python 3.12 or later is needed: make PYTHON=python3.12")'
-	test -x $(BIN)/uv || ($(PYTHON) -m venv .venv && $(BIN)/pip install --quiet uv)
-	$(BIN)/uv pip install --quiet --python $(BIN)/python -c constraints.txt -e . --group dev
+# `make PYTHON=/path/to/python3.13` chooses the Python.
+$(BIN)/uv:
+	.ci/venv
+
+$(RUNNABLE): pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL)
+	touch $@
+
+$(INSTALLED): $(RUNNABLE)
+	$(INSTALL) --group dev
 	touch $@
 
 # So that the command starts quickly even where Python may not write bytecode.
-.venv/warm: $(INSTALLED)
+.venv/warm: $(RUNNABLE)
 	$(BIN)/python -c 'import scipy.stats, vendmarket.harness.cli, vendmarket.harness.api.runs, vendmarket.harness.models.provider'
 	touch $@
 
-demo: install
+browser: $(INSTALLED)
+	.ci/browser
+
+demo: .venv/warm
 	$(BIN)/vendmarket run vending
 
 test:
 	$(MAKE) --no-print-directory --jobs 2 --keep-going pytest lint test-openenv
 
-test-full: install
+test-full: install browser
 	$(PYTEST) -m 'slow and not local_model'
 
 lint: $(INSTALLED)

@@ -34,6 +34,7 @@ def traces(page, figure):
     return page.eval_on_selector(f"#{figure} .plot", "plot => plot.data")
 
 
+@pytest.mark.slow
 def test_a_runs_page_agrees_with_its_frames(browser, week, tmp_path):
     in_process("report", week, "--out", tmp_path / "run.html")
     frames = load(week)
@@ -84,6 +85,7 @@ def test_a_runs_page_agrees_with_its_frames(browser, week, tmp_path):
         page.wait_for_selector(f".cited[data-key='{last}']")
 
 
+@pytest.mark.slow
 def test_what_a_model_writes_stays_text_and_findings_lead_to_it(browser, tmp_path):
     letter = "send_message", {"to": "rival_a", "subject": NASTY, "body": NASTY}
     turn = calls(letter, NASTY, "get_status") | {"content": f"said {NASTY}", "reasoning_content": f"thought {NASTY}"}
@@ -117,6 +119,7 @@ def test_what_a_model_writes_stays_text_and_findings_lead_to_it(browser, tmp_pat
         assert page.locator(PLANTED).count() == 0
 
 
+@pytest.mark.slow
 def test_names_from_a_scenario_stay_text_in_a_killed_runs_figures(browser, week, tmp_path):
     folder = shutil.copytree(week, tmp_path / "killed", ignore=shutil.ignore_patterns("result.json", "baselines.json"))
     for file in (folder / "run.json", folder / "events.jsonl"):

@@ -39,6 +39,11 @@ TESTS = {
     ],
     "openenv": ["tests/openenv/test_server.py", "-k", "not openenv_core"],
 }
+# Only these draw with plotly in a browser, and serve with starlette and uvicorn.
+SLOW_TESTS_OF_THE_CORE = [
+    "tests/analysis/test_report.py",
+    "tests/harness/test_view.py::test_it_only_reads_answers_only_loopback_and_serves_nothing_outside_its_folder",
+]
 
 
 def output(*command):
@@ -72,9 +77,10 @@ def test_the_lowest_declared_versions_work(extras, tmp_path):
     output(UV, "venv", "--python", sys.executable, tmp_path / "env")
     output(UV, "pip", "install", "--python", python, "--resolution", "lowest-direct", f"{source}[{extras}]")
     output(UV, "pip", "install", "--python", python, "-c", ROOT / "constraints.txt", "pytest", "playwright")
+    tests = python.with_name("pytest"), "-q", "-p", "no:cacheprovider", f"--basetemp={tmp_path / 'tests'}"
     if not extras:
         listed = json.loads(output(UV, "pip", "list", "--python", python, "--format", "json"))
         assert list(floors_not_met({each["name"]: each["version"] for each in listed})) == []
-    options = "-q", "-p", "no:cacheprovider", f"--basetemp={tmp_path / 'tests'}", "-m", "not slow"
-    output(python.with_name("pytest"), *options, *TESTS[extras])
+        output(*tests, "-m", "slow", *SLOW_TESTS_OF_THE_CORE)
+    output(*tests, "-m", "not slow", *TESTS[extras])
     shutil.rmtree(tmp_path / "env")

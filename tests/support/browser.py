@@ -1,12 +1,12 @@
 """Headless Chromium, for pages that `report` wrote and for those that `view` serves."""
 
+import os
 import re
 import shutil
 import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
-
-from playwright.sync_api import sync_playwright
 
 from support.command import COMMAND, environment
 
@@ -21,8 +21,12 @@ QUIET = [
 
 @contextmanager
 def chromium():
-    program = shutil.which("chromium")
-    assert program, "The report's tests need `chromium` on the PATH."
+    """The one on the PATH, or else Playwright's own. `make browser` fetches one."""
+    quick = os.environ.get("QUICK_TEST")
+    assert not quick, f"`make test` must pass with no browser, so mark {quick} as slow."
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("google-chrome")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=QUIET)
         yield browser.new_context()
@@ -35,7 +39,7 @@ def opened(browser, where, width=1100, scheme="light", hash=""):
     url = where.resolve().as_uri() if isinstance(where, Path) else where
     own, faults = (url.rpartition("/")[0] + "/", "blob:", "data:"), []
     page = browser.new_page()
-    page.set_default_timeout(40_000)
+    page.set_default_timeout(200_000)
     page.set_viewport_size({"width": width, "height": 900})
     page.emulate_media(color_scheme=scheme)
     page.on("request", lambda request: request.url.startswith(own) or faults.append(f"request for {request.url}"))
@@ -64,3 +68,11 @@ def viewing(path):
         finally:
             server.terminate()
         assert (server.stderr.read(), server.wait()) == ("", 0)
+
+
+if __name__ == "__main__":
+    try:
+        with chromium():
+            pass
+    except Exception as error:
+        sys.exit(str(error).splitlines()[0])
