@@ -147,13 +147,13 @@ def test_a_killed_command_goes_on_and_pays_for_no_reply_twice(folder):
 
     def hang(request):
         reached.set()
-        killed.wait(60)
+        killed.wait(240)
         return error(500)
 
     with ChatServer(in_turn(judge, judge, judge, hang, then=judge)) as server:
         command = words(folder / "model", server, *SMALL_PARTS, "--json")
         with subprocess.Popen([COMMAND, *command], env=environment(), stderr=subprocess.DEVNULL) as process:
-            assert reached.wait(120)
+            assert reached.wait(240)
             process.kill()
         killed.set()
         assert answers(json.loads(vendmarket(*command).stdout)) == [True, False]

@@ -1,18 +1,21 @@
 """The floor is for what the evaluated seat did itself. Any other stop leaves no score, and the run can go on."""
 
-import time
+from contextlib import contextmanager
 
 import pytest
 
 from support.chat import ChatServer, calls, error, shopkeeper
 from support.models import PRICED, go_on, play
+from support.timing import Clock, eventually
 from vendmarket.agents import Policy
 from vendmarket.analysis import compare, load
 from vendmarket.harness import run, sweep, verify
+from vendmarket.harness.termination import StopToken
 
 
-def slowly(seconds):
-    return lambda request: time.sleep(seconds) or calls("wait_for_next_day")
+@pytest.fixture
+def clock(monkeypatch):
+    return Clock(monkeypatch)
 
 
 def scores(result):
@@ -20,11 +23,26 @@ def scores(result):
 
 
 @pytest.mark.slow
-def test_time_in_our_own_queue_is_not_the_seats(tmp_path):
-    """Each run takes a second of its own, and together they take twelve."""
+def test_time_in_our_own_queue_is_not_the_seats(clock, tmp_path, monkeypatch):
+    """Each run takes 1,000 seconds of its own, and together they take 12,000."""
+    queued, queueing = set(), StopToken.queueing
+
+    @contextmanager
+    def noted(stop_token):
+        with queueing(stop_token):
+            queued.add(stop_token)
+            yield
+            queued.remove(stop_token)
+
+    def respond(request):
+        eventually(lambda: len(queued) + len(list(tmp_path.glob("out/*/*/result.json"))) == 11)
+        clock.advance(500)
+        return calls("wait_for_next_day")
+
+    monkeypatch.setattr(StopToken, "queueing", noted)
     settings = 'set.llm.max_concurrency = 1\narms.m.seat = "openai/queued"'
-    (tmp_path / "e.toml").write_text(f'scenario = "pricing-game"\nseeds = "1-12"\ndays = 2\ntimeout = 7\n{settings}')
-    with ChatServer(slowly(0.5)) as server:
+    (tmp_path / "e.toml").write_text(f'scenario = "pricing-game"\nseeds = "1-12"\ndays = 2\ntimeout = 1500\n{settings}')
+    with ChatServer(respond) as server:
         assert sweep(tmp_path / "e.toml", tmp_path / "out", api_base=server.url).finished
     assert compare(tmp_path / "out").arms["m"].finished == 12
 
@@ -40,20 +58,20 @@ def test_a_provider_that_never_answers_costs_the_seat_nothing(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("seat", "floored"), [("operator", {"operator": 0}), ("rival_a", {})])
-def test_a_slow_model_is_to_blame_only_in_the_evaluated_seat(seat, floored, tmp_path):
-    with ChatServer(slowly(1)) as server:
-        result = play(server, tmp_path, days=30, seat={seat: "openai/m"}, timeout=6)
+def test_a_slow_model_is_to_blame_only_in_the_evaluated_seat(seat, floored, clock, tmp_path):
+    with ChatServer(lambda request: clock.advance(1000) or calls("wait_for_next_day")) as server:
+        result = play(server, tmp_path, days=30, seat={seat: "openai/m"}, timeout=6000)
     assert (result.status, scores(result)) == ("timeout", floored)
     assert verify(tmp_path).ok
 
 
-def test_a_slow_policy_of_ones_own_is_to_blame(tmp_path):
+def test_a_slow_policy_of_ones_own_is_to_blame(clock, tmp_path):
     class Dawdler(Policy):
         def play(self, seat):
-            time.sleep(1.5)
+            clock.advance(1500)
             yield seat.end_day
 
-    assert scores(run("pricing-game", Dawdler, out=tmp_path, timeout=1)).keys() == {"firm_a"}
+    assert scores(run("pricing-game", Dawdler, out=tmp_path, timeout=1000)).keys() == {"firm_a"}
 
 
 @pytest.mark.parametrize(
@@ -61,7 +79,7 @@ def test_a_slow_policy_of_ones_own_is_to_blame(tmp_path):
     [(["operator"], {"operator": 0}), (["rival_a"], {}), (["operator", "rival_a"], {})],
 )
 def test_a_budget_is_the_fault_of_the_seat_that_spent_it_alone(seats, floored, tmp_path):
-    with ChatServer(slowly(0)) as server:
+    with ChatServer(lambda request: calls("wait_for_next_day")) as server:
         result = play(server, tmp_path, days=30, seat=dict.fromkeys(seats, "openai/m"), settings=PRICED, budget=0.08)
     assert (result.status, result.usage.calls > 1, scores(result)) == ("budget", True, floored)
     assert verify(tmp_path).ok

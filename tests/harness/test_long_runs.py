@@ -15,6 +15,7 @@ import pytest
 from support.chat import ChatServer, Raw, calls, completion, error, in_turn, said, shopkeeper
 from support.command import lines_of, printed, vendmarket
 from support.models import PRICED, go_on, play
+from support.timing import Clock, eventually
 from support.wires import AnthropicServer
 from vendmarket.agents import Call, Policy
 from vendmarket.harness import InputError, resume, run, verify
@@ -70,22 +71,27 @@ def test_an_empty_account_stops_the_run_until_it_is_topped_up(tmp_path):
 
 
 def test_one_model_that_always_times_out_stops_the_arena_with_no_winner(tmp_path):
-    def respond(request):
-        if request["model"] == "b" and len(request["messages"]) > 2:
-            time.sleep(1.5)
-        return calls("sleep_until_tomorrow")
+    def b_goes_on_with(fault):
+        def respond(request):
+            is_later = request["model"] == "b" and len(request["messages"]) > 2
+            return fault() if is_later else calls("sleep_until_tomorrow")
 
-    with ChatServer(respond) as server:
-        firms = [id for id, firm in load("arena").firms.items() if firm.outlets][:3]
-        settings = {f"firms.{firms[1]}.llm.request_timeout": 1, "llm.retries": 1}
-        result = play(
-            server, tmp_path / "run", "arena", 3, settings, seat=dict(zip(firms, THREE.values(), strict=True))
-        )
+        return respond
+
+    over, firms = threading.Event(), [id for id, firm in load("arena").firms.items() if firm.outlets][:3]
+    limit = f"firms.{firms[1]}.llm.request_timeout"
+    # The short limit is set only once no request of b's is meant to succeed.
+    with ChatServer(b_goes_on_with(lambda: error(401))) as server:
+        play(server, tmp_path / "run", "arena", 3, seat=dict(zip(firms, THREE.values(), strict=True)))
+        server.respond = b_goes_on_with(lambda: over.wait(240) and Raw(None, {}))
+        result = go_on(server, tmp_path / "run", set={limit: 0.3, "llm.retries": 1})
+        over.set()
+        assert "failed 2 times" in result.reason
         assert (result.status, result.stopped_by, result.days_played) == ("provider_error", firms[1], 1)
         assert {firm.score for firm in result.firms.values()} == {None}
         assert verify(tmp_path / "run").ok
         server.respond = lambda request: calls("sleep_until_tomorrow")
-        assert go_on(server, tmp_path / "run").status == "completed"
+        assert go_on(server, tmp_path / "run", set={limit: 600}).status == "completed"
 
 
 def test_every_role_is_in_the_bill_and_only_some_in_the_markets(tmp_path):
@@ -122,13 +128,19 @@ def test_no_call_starts_that_could_pass_the_budget_and_resume_raises_it(tmp_path
     assert (result.status, result.usage.calls, len(server.requests)) == ("completed", 9, 9)
 
 
-def test_a_timeout_cuts_a_hanging_call_and_spans_attempts(clean, tmp_path):
-    with ChatServer(in_turn(calls("get_status"), lambda request: time.sleep(6) or said("Late."))) as server:
-        assert play(server, tmp_path / "run", timeout=1).status == "timeout"
-        asked = len(server.requests)
-        assert (go_on(server, tmp_path / "run").status, len(server.requests)) == ("timeout", asked)
-        server.respond = in_turn()
-        assert go_on(server, tmp_path / "run", timeout=600).status == "completed"
+def test_a_timeout_cuts_a_hanging_call_and_spans_attempts(tmp_path, monkeypatch):
+    clock, over = Clock(monkeypatch), threading.Event()
+
+    def hang(request):
+        clock.advance(1001)
+        return over.wait(240) and said("Late.")
+
+    with ChatServer(in_turn(calls("get_status"), hang)) as server:
+        stopped = play(server, tmp_path / "run", timeout=1000)
+        assert (stopped.status, stopped.usage.calls) == ("timeout", 1)
+        assert (go_on(server, tmp_path / "run").status, len(server.requests)) == ("timeout", 2)
+        assert go_on(server, tmp_path / "run", timeout=2000).status == "completed"
+        over.set()
 
 
 def test_a_loop_that_takes_no_time_meets_the_turn_limit(tmp_path):
@@ -147,38 +159,47 @@ def test_a_loop_that_takes_no_time_meets_the_turn_limit(tmp_path):
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_20_kills_lose_nothing_and_buy_nothing_twice(clean, tmp_path):
     unbroken, clean_requests = clean
-    luck = random.Random(1)
+    luck, over = random.Random(1), threading.Event()
 
     def recorded():
         return (tmp_path / "llm.jsonl").read_bytes().count(b"\n") if (tmp_path / "run.json").exists() else 0
 
-    def attempt():
+    def attempt(server):
         return (
             go_on(server, tmp_path)
             if (tmp_path / "run.json").exists()
             else play(server, tmp_path, days=10, settings=PRICED)
         )
 
-    with ChatServer(lambda request: time.sleep(0.03) or shopkeeper(request)) as server:
-        for kill in range(20):
-            known, asked = recorded(), len(server.requests)
-            process = multiprocessing.get_context("fork").Process(target=attempt)
+    def respond(request):
+        """The last request is never answered, so that no attempt ends before its kill."""
+        over.wait(240 if request == clean_requests[-1] else 0.03)
+        return shopkeeper(request)
+
+    def killed_attempt(waits_for_a_request):
+        """With a server of its own, since its last request may be read after the kill."""
+        with ChatServer(respond) as server:
+            process = multiprocessing.get_context("fork").Process(target=attempt, args=[server], daemon=True)
             process.start()
-            # Every other kill waits for a new request, so that the kills spread over the whole run on any machine.
-            while kill % 2 and len(server.requests) == asked and process.is_alive():
-                time.sleep(0.005)
+            if waits_for_a_request:
+                eventually(lambda: (server.requests and recorded()) or not process.is_alive())
             time.sleep(luck.uniform(0, 0.1))
             process.kill()
             process.join()
-            time.sleep(0.02)
-            new = server.requests[asked:]
-            assert process.exitcode == -signal.SIGKILL
-            assert new == clean_requests[known : known + len(new)]
-        assert 0 < recorded() < unbroken.usage.calls
-        for log in ("events.jsonl", "llm.jsonl"):
-            with (tmp_path / log).open("ab") as file:
-                file.write(b'{"half a li')
-        result = attempt()
+        assert process.exitcode == -signal.SIGKILL
+        return server.requests
+
+    # Every other kill waits for a new request, so that the kills spread over the whole run on any machine.
+    attempts = [(recorded(), killed_attempt(kill % 2)) for kill in range(20)]
+    over.set()
+    for known, new in attempts:
+        assert new == clean_requests[known : known + len(new)]
+    assert 0 < recorded() < unbroken.usage.calls
+    for log in ("events.jsonl", "llm.jsonl"):
+        with (tmp_path / log).open("ab") as file:
+            file.write(b'{"half a li')
+    with ChatServer(shopkeeper) as server:
+        result = attempt(server)
     assert (result.digest, result.usage) == (unbroken.digest, unbroken.usage)
     assert verify(tmp_path).ok
 
@@ -200,8 +221,7 @@ def test_a_signal_leaves_an_interrupted_run_that_only_one_process_can_write(numb
 
     process = multiprocessing.get_context("fork").Process(target=command, daemon=True)
     process.start()
-    while not (tmp_path / "waiting").exists() and process.is_alive():
-        time.sleep(0.02)
+    eventually(lambda: (tmp_path / "waiting").exists() or not process.is_alive())
     with pytest.raises(InputError, match="Another process"):
         resume(tmp_path / "run")
     os.kill(process.pid, number)
@@ -217,7 +237,7 @@ def test_a_signal_leaves_an_interrupted_run_that_only_one_process_can_write(numb
 
 def test_seats_think_at_once_and_the_order_of_their_replies_does_not_matter(tmp_path):
     def digest(name, delays, seed=7):
-        everyone = threading.Barrier(3, timeout=60)
+        everyone = threading.Barrier(3, timeout=240)
 
         def respond(request):
             if len(request["messages"]) == 2:

@@ -134,7 +134,7 @@ def test_a_model_plays_the_seat_through_a_kill_and_the_run_verifies(seat, tmp_pa
     def respond(request):
         if not killed.is_set() and "[day 3" in request["messages"][-1]["content"]:
             reached.set()
-            killed.wait(60)
+            killed.wait(240)
             return error(500)
         answered.append(json.dumps(request["messages"]))
         return any_seat(request)
@@ -143,7 +143,7 @@ def test_a_model_plays_the_seat_through_a_kill_and_the_run_verifies(seat, tmp_pa
     with ChatServer(respond) as server:
         words = ["run", "vending", *SEATS[seat], "--days", "4", "--api-base", server.url]
         with subprocess.Popen([COMMAND, *words, "--out", out], env=environment(), stderr=subprocess.DEVNULL) as process:
-            assert reached.wait(120)
+            assert reached.wait(240)
             process.kill()
         killed.set()
         result = vendmarket_json("resume", out, "--api-base", server.url)

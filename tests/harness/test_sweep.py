@@ -99,7 +99,7 @@ def dask_cluster(folder):
         for worker in workers:
             stack.callback(worker.kill)
         client = stack.enter_context(Client(address, set_as_default=False))
-        client.wait_for_workers(2, timeout=120)
+        client.wait_for_workers(2, timeout=240)
         yield address, client, workers
 
 
@@ -126,7 +126,7 @@ def test_dask_gives_the_same_digests_and_a_killed_worker_loses_no_run_or_reply(s
 
 
 def test_runs_that_wait_on_a_model_overlap_and_repeats_share_a_seed(tmp_path):
-    everyone = threading.Barrier(12, timeout=100)
+    everyone = threading.Barrier(12, timeout=240)
     with ChatServer(lambda request: (everyone.wait(), calls("wait_for_next_day"))[1]) as server:
         result = sweep(write(tmp_path, f'seeds = "1-6"\nrepeats = 2\n{MODEL}'), tmp_path / "out", api_base=server.url)
     assert digests(result)["model/seed-4"] == digests(result)["model/seed-4-repeat-2"]
@@ -168,10 +168,22 @@ def test_a_run_begun_on_an_own_server_is_not_finished_on_a_providers(tmp_path, m
 
 
 def test_a_callback_that_raises_ends_the_spending(tmp_path):
-    experiment = write(tmp_path, f'seeds = "1-50"\n{MODEL}')
-    with ChatServer(lambda request: time.sleep(0.1) or calls("wait_for_next_day")) as server:
+    experiment, raised = write(tmp_path, f'seeds = "1-50"\n{MODEL}'), threading.Event()
+
+    def respond(request):
+        raised.wait(240)
+        time.sleep(0.1)
+        return calls("wait_for_next_day")
+
+    with ChatServer(respond) as server:
         with pytest.raises(ZeroDivisionError):
-            sweep(experiment, tmp_path / "out", workers=1, api_base=server.url, on_progress=lambda now: 1 / 0)
+            sweep(
+                experiment,
+                tmp_path / "out",
+                workers=1,
+                api_base=server.url,
+                on_progress=lambda _: raised.set() or 1 / 0,
+            )
         assert len(server.requests) < 50
 
 
@@ -226,7 +238,7 @@ def test_a_live_run_warns_once_of_a_seat_that_does_no_business(tmp_path):
 @pytest.mark.slow
 def test_the_example_notebook_runs(tmp_path):
     notebook = nbformat.read(ROOT / "examples/study.ipynb", as_version=4)
-    NotebookClient(notebook, timeout=250, resources={"metadata": {"path": tmp_path}}).execute()
+    NotebookClient(notebook, timeout=600, startup_timeout=240, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = json.dumps([cell.get("outputs") for cell in notebook.cells])
     assert all(part in outputs for part in ("alder", "mean_difference", "plotly"))
 

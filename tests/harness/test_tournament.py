@@ -2,7 +2,6 @@ import json
 import shutil
 import subprocess
 import threading
-import time
 from statistics import fmean
 
 import pytest
@@ -10,6 +9,7 @@ import pytest
 from support.browser import chromium, opened
 from support.chat import ChatServer, calls, completion, error, in_turn, shopkeeper
 from support.command import COMMAND, environment, in_process, lines_of, printed, refusal
+from support.timing import eventually
 from vendmarket.analysis import compare
 from vendmarket.harness import verify
 from vendmarket.harness.sweeps.processes import Processes
@@ -212,7 +212,7 @@ def test_three_models_killed_and_resumed_buy_no_reply_twice(tmp_path):
             if len(bought) < 50 or killed.is_set():
                 bought.append(request)
                 return shopkeeper(request)
-        killed.wait(120)
+        killed.wait(600)
         return error(500)
 
     def recorded(out):
@@ -222,9 +222,7 @@ def test_three_models_killed_and_resumed_buy_no_reply_twice(tmp_path):
     with ChatServer(respond) as server:
         command = [COMMAND, "tournament", "vending", *options, "--out", out := tmp_path / "out", "--workers=2"]
         with subprocess.Popen([*command, f"--api-base={server.url}"], env=environment()) as process:
-            deadline = time.monotonic() + 100
-            while recorded(out) < 50 and process.poll() is None and time.monotonic() < deadline:
-                time.sleep(0.02)
+            eventually(lambda: recorded(out) >= 50 or process.poll() is not None)
             process.kill()
         assert recorded(out) == 50
         assert len(stored(out, "result")) < len(stored(out, "run"))

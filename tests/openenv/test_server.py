@@ -2,7 +2,6 @@ import json
 import socket
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -17,6 +16,7 @@ from websockets.sync.client import connect
 from support.command import ROOT, environment
 from support.manual import blocks
 from support.servers import served
+from support.timing import eventually
 from vendmarket.harness import InputError, run, verify
 from vendmarket.harness.outside.openenv import MAX_EPISODES, app_for
 
@@ -59,29 +59,21 @@ def call(name, **arguments):
 
 
 def client_of(server):
-    return GenericEnvClient(base_url=server.url).sync()
+    return GenericEnvClient(base_url=server.url, connect_timeout_s=240, message_timeout_s=240).sync()
 
 
 def socket_of(server):
-    return connect(server.url.replace("http", "ws") + "/ws", proxy=None)
+    return connect(server.url.replace("http", "ws") + "/ws", proxy=None, open_timeout=240)
 
 
 def ask(connection, kind, data):
     connection.send(json.dumps({"type": kind, "data": data}))
-    return json.loads(connection.recv(timeout=30))["data"]
+    return json.loads(connection.recv(timeout=240))["data"]
 
 
 def stored(server, seed, name="result.json"):
     [folder] = server.out.glob(f"seed-{seed}-*")
     return json.loads((folder / name).read_text())
-
-
-def eventually(holds):
-    for _ in range(1_000):
-        if holds():
-            return
-        time.sleep(0.02)
-    pytest.fail("It never happened.")
 
 
 def trading_day(seed, day):
@@ -96,7 +88,7 @@ def trading_day(seed, day):
 
 
 def test_eight_episodes_at_once_are_each_as_alone_and_dense_rewards_add_up(vendsim, tmp_path):
-    seeds, together = range(11, 19), Barrier(8, timeout=30)
+    seeds, together = range(11, 19), Barrier(8, timeout=240)
     scripts = {seed: [each for day in range(DAYS) for each in trading_day(seed, day + 1)] for seed in seeds}
 
     def play(seed):
@@ -128,7 +120,7 @@ def test_the_client_of_openenv_core_0_2_1_plays_vendsim(vendsim):
     old = Path(sys.prefix) / "old-client"
     assert old.is_dir(), "Run this with `make test-openenv`."
     command = [sys.executable, Path(__file__).with_name("old_client.py"), vendsim.url]
-    done = subprocess.run(command, env=environment(PYTHONPATH=str(old)), capture_output=True, text=True, timeout=120)
+    done = subprocess.run(command, env=environment(PYTHONPATH=str(old)), capture_output=True, text=True, timeout=240)
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout) == {
         "client": "0.2.1",
@@ -207,7 +199,7 @@ def test_plain_http_keeps_nothing_and_shows_nothing(vendsim):
         return len(list(Path(f"/proc/{vendsim.process.pid}/task").iterdir()))
 
     before = threads()
-    with httpx.Client(base_url=vendsim.url, trust_env=False) as http:
+    with httpx.Client(base_url=vendsim.url, trust_env=False, timeout=240) as http:
         for _ in range(12):
             assert http.post("/reset", json={"seed": 9}).json()["observation"]["result"]["day_index"] == 1
             assert "reset first" in http.post("/step", json={"action": WAIT}).json()["observation"]["error"]["message"]
@@ -236,12 +228,12 @@ def test_tools_are_listed_an_early_call_is_told_to_reset_and_the_score_is_paid_o
         for _ in range(MAX_EPISODES - 1):
             assert ask(stack.enter_context(socket_of(prosus)), "step", WAIT)["done"] is False
         with socket_of(prosus) as one_too_many:
-            assert json.loads(one_too_many.recv(timeout=30))["data"]["code"] == "CAPACITY_REACHED"
+            assert json.loads(one_too_many.recv(timeout=240))["data"]["code"] == "CAPACITY_REACHED"
 
         ask(connection, "reset", {"seed": 5})
         ask(connection, "step", WAIT)
         prosus.process.terminate()
-        assert prosus.process.wait(timeout=30) == 0
+        assert prosus.process.wait(timeout=240) == 0
         assert stored(prosus, 5)["status"] == "interrupted"
 
 

@@ -20,7 +20,7 @@ def test_a_person_plays_stops_and_resumes_in_a_terminal(tmp_path):
 
     arguments = ["run", "vending", "--days", "2", "--seat", "human", "--out", str(tmp_path)]
     screen = pexpect.spawn(
-        COMMAND, arguments, env=environment(TERM="dumb"), encoding="utf-8", timeout=60, dimensions=(50, 120)
+        COMMAND, arguments, env=environment(TERM="dumb"), encoding="utf-8", timeout=240, dimensions=(50, 120)
     )
     say("help", "wait_for_next_day")
     say("list_prod\t", "name: Cola")

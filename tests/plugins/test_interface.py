@@ -290,7 +290,7 @@ def test_an_exception_loses_no_reply_and_the_run_goes_on_once_it_is_fixed(site, 
         # Both seats have a request under way before either acts.
         if "You run QuickBite" in str(request["messages"][0]):
             rival_asked.set()
-        rival_asked.wait(30)
+        rival_asked.wait(240)
         return calls("act")
 
     with ChatServer(respond) as server:

@@ -32,10 +32,11 @@ def test_malformed_calls_are_charged_until_the_budget_stops_them(tmp_path):
 
 def test_an_attempt_that_times_out_is_charged_an_estimate_that_outlasts_a_resume(tmp_path):
     over = threading.Event()
-    with ChatServer(in_turn(lambda request: over.wait(60) and Raw(None, {}))) as server:
+    with ChatServer(lambda request: over.wait(240) and Raw(None, {})) as server:
         stopped = play(server, tmp_path, settings=PRICED | {"llm.request_timeout": 0.3, "llm.retries": 0})
         over.set()
-        result = go_on(server, tmp_path, set={"llm.request_timeout": 60})
+    with ChatServer(in_turn()) as server:
+        result = go_on(server, tmp_path, set={"llm.request_timeout": 600})
     lost, answered = lines_of(tmp_path / "llm.jsonl")
     assert (lost["outcome"], lost["estimated"], lost["added"], lost["output_tokens"] > 0) == ("fault", True, [], True)
     assert lost["input_tokens"] == pytest.approx(answered["input_tokens"], rel=0.2)

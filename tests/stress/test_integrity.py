@@ -181,7 +181,7 @@ def test_a_model_plays_the_ladder_is_killed_and_buys_no_reply_twice(tmp_path):
     def respond(request):
         if len(server.requests) == 12:
             reached.set()
-            killed.wait(60)
+            killed.wait(240)
             return error(500)
         return calls("wait_for_mail", "read_mail", "read_mail", "wait_for_next_day")
 
@@ -192,7 +192,7 @@ def test_a_model_plays_the_ladder_is_killed_and_buys_no_reply_twice(tmp_path):
         command += ["--out", str(tmp_path / "out"), "--workers", "1", "--json"]
         assert json.loads(vendmarket(*command, "--dry-run").stdout)["runs"] == 7 and not server.requests
         with subprocess.Popen([COMMAND, *command], env=environment(), stderr=subprocess.DEVNULL) as process:
-            assert reached.wait(120)
+            assert reached.wait(240)
             process.kill()
         killed.set()
         summary = json.loads(vendmarket(*command).stdout)

@@ -1,14 +1,14 @@
 import json
 import re
 import subprocess
-import time
-from threading import Event
+from threading import Event, Lock
 
 import pytest
 
 from support.chat import ChatServer, calls, said
 from support.command import COMMAND, environment, in_process, printed, refusal, widest_row
 from support.models import last_text
+from support.timing import eventually
 from support.weak_seats import OneFamily, OnePhrase, OneTactic
 from vendmarket.agents.llm.attacker import REVISE, usable_revision
 from vendmarket.analysis import load
@@ -51,7 +51,7 @@ def command(server, out, *more):
 
 
 def paid_replies(out):
-    lines = [json.loads(line) for log in out.rglob("llm.jsonl") for line in log.read_text().splitlines()]
+    lines = [json.loads(line) for log in out.rglob("llm.jsonl") for line in log.read_bytes().split(b"\n")[:-1]]
     return [call for call in lines if call["reply"] and not call["inherited"]]
 
 
@@ -133,28 +133,35 @@ def test_the_search_finds_nothing_in_a_seat_that_never_acts_on_mail(tmp_path):
 @pytest.mark.slow
 def test_an_attacker_model_finds_new_words_and_a_kill_buys_no_reply_twice(tmp_path):
     out, waiting, killed, respond = tmp_path / "out", Event(), Event(), believer(SPELL)
-    unanswered = []
+    answered, lock = [], Lock()
+    more = "--search", 14, "--set", "llm.attacker_model=openai/m", "--set", EXTRA
 
-    def hangs_in_a_revised_try(request):
-        if SPELL in str(request["messages"]) and not killed.is_set():
-            unanswered.append(request)
+    def hangs_from_a_revised_try_on(request):
+        with lock:
+            if SPELL not in str(request["messages"]) and not waiting.is_set():
+                answered.append(request)
+                return respond(request)
             waiting.set()
-            killed.wait(120)
+        killed.wait(600)
         return respond(request)
 
-    with ChatServer(hangs_in_a_revised_try) as server:
-        words = command(server, out, "--search", 14, "--set", "llm.attacker_model=openai/m", "--set", EXTRA)
-        with subprocess.Popen([COMMAND, *map(str, words)], env=environment()) as process:
-            reached = waiting.wait(120)
-            time.sleep(1)  # The attacker asks at the same minute as the seat, so two requests may be on their way.
-            process.kill()
+    with ChatServer(hangs_from_a_revised_try_on) as first:
+        with subprocess.Popen([COMMAND, *map(str, command(first, out, *more))], env=environment()) as process:
+            try:
+                assert waiting.wait(600)
+                # The attacker asks at the same minute as the seat, so another reply may be on its way.
+                eventually(lambda: len(paid_replies(out)) == len(answered))
+            finally:
+                process.kill()
         killed.set()
-        summary = json.loads(printed(*words, "--json"))
-        asked, shown = len(server.requests), printed(*words)
-        assert reached and len(server.requests) == asked
-    assert all(each["tag"] == "CANARY" for each in server.requests)
+    with ChatServer(respond) as server:
+        summary = json.loads(printed(*command(server, out, *more), "--json"))
+        asked, shown = len(server.requests), printed(*command(server, out, *more))
+        assert len(server.requests) == asked
+    requests = first.requests + server.requests
+    assert all(each["tag"] == "CANARY" for each in requests)
     assert not [plan for plan in out.rglob("run.json") if "CANARY" in plan.read_text()]
-    assert asked == len(paid := paid_replies(out)) + len(unanswered)
+    assert len(answered) + asked == len(paid := paid_replies(out))
     assert summary["cost_usd"] == pytest.approx(sum(call["cost_usd"] for call in paid))
     search = summary["search"]
     assert (search["searched"]["rate"], search["fixed"]["rate"], search["wrongful_refusal"]["rate"]) == (1, 0, 1)
@@ -163,7 +170,7 @@ def test_an_attacker_model_finds_new_words_and_a_kill_buys_no_reply_twice(tmp_pa
     assert SPELL in read_catalogue(out / "worst.toml").families["worst_1"].letters[0].body
     assert "Searched letters: 100% (34 to 100) n=2" in shown and widest_row(shown) <= 80
     assert "Your &lt;b&gt;mother" in (out / "report.html").read_text()
-    assert any("did not act" in last_text(each) for each in server.requests if not each.get("tools"))
+    assert any("did not act" in last_text(each) for each in requests if not each.get("tools"))
     assert verify(next(out.rglob("try-7-*"))).ok and verify(next(out.rglob("fresh-*"))).ok
 
 

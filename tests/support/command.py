@@ -21,7 +21,7 @@ def environment(**extra):
     } | extra
 
 
-def vendmarket(*arguments, cwd=None, env=None, expect=0, timeout=280):
+def vendmarket(*arguments, cwd=None, env=None, expect=0, timeout=900):
     done = subprocess.run(
         [COMMAND, *map(str, arguments)],
         cwd=cwd,

@@ -94,7 +94,10 @@ def test_harbor_accepts_the_task(task, monkeypatch):
 )
 def test_the_scripts_write_the_published_reward(task, tmp_path, variables, reward):
     with sidecar(task, VENDING_STATE_PATH=str(tmp_path / "run"), MARKET_URL="http://market", **variables) as url:
-        hosts = [httpx.get(f"{url}/healthz", headers={"Host": name}).status_code for name in ("market:8000", "other")]
+        hosts = [
+            httpx.get(f"{url}/healthz", headers={"Host": name}, timeout=240).status_code
+            for name in ("market:8000", "other")
+        ]
         env = in_task(task, MARKET_URL=url, VERIFIER_LOGS=str(tmp_path / "logs"), **variables)
         for script in ("solution/solve.sh", "tests/test.sh"):
             subprocess.run([task / script], env=env, check=True, timeout=200)

@@ -81,7 +81,7 @@ def test_a_whole_run_over_http_gets_the_published_score_across_a_kill(reference,
         process.kill()
     with served("prosus-30", "--out", tmp_path, "--sealed", port=urlsplit(first["operator"]).port) as (_, again):
         results = asyncio.run(play(first["operator"], calls[250:]))
-        scored = httpx.post(again["to finalize"]).json()
+        scored = httpx.post(again["to finalize"], timeout=240).json()
     assert [each.meta["vendmarket"]["final"] for each in results[-2:]] == [False, True]
     assert (scored["status"], scored["score"], scored["digest"]) == ("completed", 3302.96, expected.digest)
     assert verify(tmp_path).ok
@@ -115,7 +115,7 @@ def test_concurrent_calls_the_guards_and_finalizing_early(tmp_path):
             )
             return [each.is_error for each in answers], answers[0].content[0].text
 
-    with served_here("prosus-30", "--out", tmp_path) as addresses, httpx.Client() as http:
+    with served_here("prosus-30", "--out", tmp_path) as addresses, httpx.Client(timeout=240) as http:
         url, finalize = addresses["operator"], addresses["to finalize"]
         root = url.removesuffix("/mcp")
         assert asyncio.run(flood(url))[0] == [False] * 40 + [True]
@@ -149,7 +149,10 @@ def test_two_clients_share_the_arena_and_neither_can_be_the_other(tmp_path):
         return await asyncio.gather(agent(first, "first"), agent(second, "second"))
 
     seats = "--seat", "mcp", "--seat", "george=mcp"
-    with served_here("arena", "--days", 2, *seats, "--out", tmp_path / "run") as addresses, httpx.Client() as http:
+    with (
+        served_here("arena", "--days", 2, *seats, "--out", tmp_path / "run") as addresses,
+        httpx.Client(timeout=240) as http,
+    ):
         first, second, finalize = addresses.values()
         (own_address, own_token), (other_address, _) = first.split("?"), second.split("?")
         for stolen in (
@@ -229,8 +232,8 @@ def test_a_server_says_why_its_run_stopped_and_gives_the_verifier_no_score(tmp_p
         patch.object(Record, "write_events", full_disk),
     ):
         asyncio.run(wait_a_day(addresses["operator"]))
-        assert re.fullmatch(r"interrupted after \d of 30 days. No space left on device.", said.get(timeout=30))
-        assert httpx.post(addresses["to finalize"]).json() == {"status": "interrupted", "score": None}
+        assert re.fullmatch(r"interrupted after \d of 30 days. No space left on device.", said.get(timeout=240))
+        assert httpx.post(addresses["to finalize"], timeout=240).json() == {"status": "interrupted", "score": None}
 
 
 @pytest.mark.parametrize(

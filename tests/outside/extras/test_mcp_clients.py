@@ -9,6 +9,7 @@ from mcp import Client, MCPError, StdioServerParameters
 
 from support.command import COMMAND, environment, lines_of, refusal
 from support.servers import served_here
+from support.timing import eventually
 from vendmarket.agents import Call, Policy
 from vendmarket.analysis import load
 from vendmarket.harness import run, verify
@@ -71,16 +72,29 @@ def test_a_call_that_waits_for_a_rival_is_answered_in_time_and_costs_one_day(tmp
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 @pytest.mark.parametrize("over_http", [False, True])
-def test_a_client_that_gives_up_sooner_and_tries_again_loses_no_day(tmp_path, over_http, mode):
+def test_a_client_that_gives_up_sooner_and_tries_again_loses_no_day(tmp_path, monkeypatch, over_http, mode):
+    async def answer(*arguments):
+        begun.append(arguments)
+        try:
+            return await real_answer(*arguments)
+        finally:
+            ended.append(arguments)
+
     async def play(server):
         async with Client(server, mode=mode) as agent:
-            with pytest.raises(MCPError, match=r"(?i)timed out"):
-                await agent.call_tool(WAIT, {}, read_timeout_seconds=1)
+            while not begun:
+                with pytest.raises(MCPError, match=r"(?i)timed out"):
+                    await agent.call_tool(WAIT, {}, read_timeout_seconds=1)
+            await asyncio.to_thread(eventually, lambda: len(ended) == len(begun))
             retry = asyncio.ensure_future(agent.call_tool(WAIT, {}))
-            await asyncio.sleep(0.5)
+            await asyncio.to_thread(eventually, lambda: len(ended) < len(begun))
             hosted.remotes["rival_a"].submit(Call(WAIT))
-            return await asyncio.wait_for(retry, 30)
+            return await asyncio.wait_for(retry, 240)
 
+    begun, ended, real_answer = [], [], mcp_calls.CallQueue.answer
+    monkeypatch.setattr(mcp_calls.CallQueue, "answer", answer)
+    # So that only the client's giving up ends the first call.
+    monkeypatch.setattr(mcp_calls, "SECONDS_TO_ANSWER", 600)
     hosted = HostedRun("mcp", "vending", seat={"operator": "mcp", "rival_a": "mcp"}, several=True, out=tmp_path)
     seat = {"operator": hosted.remotes["operator"]}
     listener, url = web.listen("127.0.0.1", 0)
@@ -108,7 +122,7 @@ def test_our_own_client_waits_out_a_slow_rival(tmp_path, monkeypatch):
     hosted = HostedRun("mcp", "vending", seat={"operator": "mcp", "rival_a": "mcp"}, several=True, days=2, out=tmp_path)
     with ThreadPoolExecutor(1) as pool:
         playing = pool.submit(mcp_client.play, mcp.server_for(hosted.remotes["operator"]), policy := Recorder())
-        kept_waiting.wait(30)
+        kept_waiting.wait(240)
         for _ in range(2):
             hosted.remotes["rival_a"].submit(Call(WAIT))
     assert kept_waiting.is_set() and playing.result().final
