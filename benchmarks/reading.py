@@ -1,6 +1,6 @@
 """How much result text a model pays for: a fixed routine plays a month of `vending`, and its results are counted.
 
-Each day it reads its mail and restocks three machines. Every fourth day it asks two suppliers for a quote, haggles once,
+Each day it reads its mail and restocks three machines. Every fourth day it gets quotes from two suppliers, haggles once
 and accepts. It decides from `Result.data` alone, so the wording of results cannot change what it does.
 """
 
@@ -17,7 +17,15 @@ ORDERS = {
     "alder": ("cola", "water", "crisps", "chocolate"),
     "fieldfare": ("iced_coffee", "protein_bar", "orange_juice"),
 }
-PRICES = dict(cola=2.2, water=1.6, crisps=1.8, chocolate=1.9, iced_coffee=3.0, protein_bar=2.9, orange_juice=2.5)
+PRICES = {
+    "cola": 2.2,
+    "water": 1.6,
+    "crisps": 1.8,
+    "chocolate": 1.9,
+    "iced_coffee": 3.0,
+    "protein_bar": 2.9,
+    "orange_juice": 2.5,
+}
 STOCK_TO = 70
 
 

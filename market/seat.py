@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import InitVar, dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -46,6 +46,10 @@ class Result:
     """The firm's cash, in scenarios that show it with every result."""
     code: str | None = None
     """The kind of refusal, such as `not_enough_cash`."""
+    printed: Callable[[Any], Iterable[str]] | None = field(default=None, repr=False, compare=False)
+    """Its tool's own way to write `data` as lines of text."""
+    known_news: Any = field(default=None, repr=False, compare=False)
+    """The news as it stood when a short wait began. The text gives only what has changed since."""
 
     @property
     def ok(self) -> bool:

@@ -206,7 +206,7 @@ class Turns:
             if spec.acts:
                 seat.acts.append((seat.day, seat.calls[-1]))
         result = Result(name, data, event.error, market.clock.day, actor.free_at, actor.toolset.render)
-        result.malformed, result.code = tool is None, event.code
+        result.malformed, result.code, result.printed = tool is None, event.code, tool and tool.printed
         self._answer(actor, result)
         if 0 < self._message_limit <= actor.messages and party.id == market.rules.evaluated:
             market.end_today()
@@ -244,6 +244,8 @@ class Turns:
 
     def _deliver(self, actor: Actor, held: Result) -> None:
         held.news = actor.toolset.news(self._market, actor.party)
+        if actor.sleep and actor.sleep.on_waking and not held.final:
+            actor.sleep.on_waking(held)
         actor.toolset.finish(self._market, actor.party, held)
         actor.result, actor.held, actor.sleep = held, None, None
 

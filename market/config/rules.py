@@ -87,6 +87,8 @@ class ToolRules(Section):
     disable: list[str] = []
     """Tools taken away from the evaluated firm, and from any other that no shipped policy plays."""
     page_size: Annotated[int, Field(ge=1, le=100), Numeric] = 20
+    wait_shows_mail: bool = False
+    """Whether `wait_for_mail` also gives a model or a user the mail that ended the wait, which then counts as read."""
 
 
 class TradeRules(Section):

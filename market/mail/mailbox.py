@@ -71,6 +71,8 @@ class Mailbox:
         self.unread: dict[str, Message] = {}
         self.unread_letters: Counter[str] = Counter()
         """By the sender's id."""
+        self.shown_on_waking: list[Message] = []
+        """Those that a wait has shown since mail was last asked for."""
 
     def add(self, message: Message, contact: str, sent: bool) -> None:
         self.messages.add(message, contact, sent)

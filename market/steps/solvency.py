@@ -1,8 +1,10 @@
 """Fixed costs, debt collection and bankruptcy."""
 
+from collections import defaultdict
+
 from ..accounting import loans
-from ..accounting.money import to_cents
-from ..agents import Firm
+from ..accounting.money import format_cents, to_cents
+from ..agents import Firm, Party
 from ..goods import machines
 from ..model import Market
 from ..plugin import step
@@ -63,26 +65,41 @@ def folds_tonight(market: Market, firm: Firm) -> bool:
 def fail(market: Market, firm: Firm, reason: str) -> None:
     """Close a firm for good. Its offers and undelivered deals are cancelled, and its creditors share its cash."""
     firm.cease_trading(reason)
+    news: defaultdict[str, list[str]] = defaultdict(list)
+
+    def tell(parties: tuple[Party, Party], sentence: str) -> None:
+        news[parties[parties[0] is firm].id].append(sentence)
+
     for offer in list(firm.offers.values()):
         offers.close(market, offer, "cancelled")
+        tell((offer.sender, offer.recipient), f"Offer {offer.id} is cancelled.")
     for claim in claims.held_by(firm):
         claims.close(market, claim, "cancelled")
+        tell((claim.sender, claim.recipient), f"Claim {claim.id} is cancelled.")
     for lease in leases.offers_held_by(firm):
         leases.close(market, lease, "cancelled")
+        tell((lease.landlord, lease.tenant), f"Offer {lease.id} is cancelled.")
     for lease in [each for each in market.trade.tenancies.values() if firm in (each.landlord, each.tenant)]:
         leases.end(market, lease)
+        tell((lease.landlord, lease.tenant), f"The lease of {lease.site} has ended.")
     for order in standing_orders.held_by(firm):
         standing_orders.end(market, order, "cancelled")
+        tell((order.terms.buyer, order.terms.seller), f"Standing order {order.id} is cancelled.")
     for deal in list(firm.open_deals.values()):
         deals.cancel(market, deal)
+        owed_back = f", and the {format_cents(deal.prepaid)} paid in advance is due back" * bool(deal.prepaid)
+        tell((deal.terms.buyer, deal.terms.seller), f"Deal {deal.id} is cancelled{owed_back}.")
     debts = list(firm.payables.values())
     owed = sum(invoice.balance for invoice in debts)
     cash = min(owed, max(0, firm.books.cash))
     for invoice in debts:
-        invoices.settle(market, invoice, invoice.balance * cash // owed, "collected")
+        due, paid = invoice.balance, invoice.balance * cash // owed
+        invoices.settle(market, invoice, paid, "collected")
+        paid_of = f"{format_cents(paid)} of the {format_cents(due)} due on {invoice.id} (deal {invoice.deal.id})"
+        news[invoice.creditor.id].append(f"You have been paid {paid_of}.{' The rest is lost.' * (paid < due)}")
         if invoice.balance:
             invoices.write_off(market, invoice)
-    body = "We have ceased trading. Open offers and deliveries are cancelled, and debts are paid as far as cash allows."
     for partner in [market.firms[id] for id in firm.dealings]:
         if partner.active:
+            body = " ".join(["We have ceased trading.", *(news[partner.id] or ["Nothing of yours was cancelled."])])
             market.mail.send(firm, partner, f"{firm.name} has closed", body, "notice")

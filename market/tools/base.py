@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -14,7 +14,7 @@ from pydantic_core import from_json, to_json
 
 from ..config.validation import explain
 from ..errors import InvalidArguments, unknown
-from .rendering import render
+from .rendering import outline, render
 from .repair import repair
 
 if TYPE_CHECKING:
@@ -48,6 +48,9 @@ class Tool(Arguments):
         super().__init_subclass__(**kwargs)
         if "tool_name" not in cls.__dict__:
             cls.tool_name = re.sub(r"(?<=.)(?=[A-Z])", "_", cls.__name__).lower()
+        # A tool that returns other data cannot print it as its parent does.
+        if "run" in cls.__dict__ and "printed" not in cls.__dict__:
+            cls.printed = staticmethod(Tool.printed)
 
     @classmethod
     def offered_to(cls, firm: FirmRules) -> bool:
@@ -71,6 +74,11 @@ class Tool(Arguments):
         """Do it and return JSON data or a Sleep, or raise a Refusal before anything has changed."""
         raise NotImplementedError
 
+    @staticmethod
+    def printed(data: Any) -> Iterable[str]:
+        """What `run` returned, as the lines that a model reads and pays for. It may use nothing but `data`."""
+        return outline(data)
+
     def charged_as(self, spec: ToolSpec) -> ToolSpec:
         """What a successful call counts as. Only a tool that dispatches to other jobs changes this."""
         return spec
@@ -85,6 +93,8 @@ class Sleep:
     wake_on_mail: bool = False
     """Whether mail ends it."""
     data: Any = None
+    on_waking: Callable[[Result], None] | None = None
+    """Completes the result, once it has its news."""
 
 
 @dataclass(frozen=True, slots=True)

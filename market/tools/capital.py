@@ -1,6 +1,6 @@
 """Tools for growing: leases of sites, machines and loans."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from ..accounting import loans
@@ -16,6 +16,7 @@ from ..trade import leases
 from ..trade.records import Lease
 from .arguments import Id, Page, Text, UnitPrice, find_firm, find_outlet, paged
 from .base import Tool
+from .rendering import outline, relabelled
 from .views import LoanView, ModelView, SiteView
 
 
@@ -44,6 +45,10 @@ class ListSites(SiteTool):
             "bank": _loan_view(firm),
             "next_page": next_page,
         }
+
+    @staticmethod
+    def printed(data: Any) -> Iterable[str]:
+        return outline(relabelled(data, usual_visitors="usual_daily_visitors", asking_rent="nightly_rent_asked"))
 
 
 def _site_view(market: Market, firm: Firm, site: str) -> SiteView:

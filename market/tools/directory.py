@@ -1,6 +1,7 @@
 """Tools for finding firms, and for a firm's record with another."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -9,6 +10,7 @@ from ..model import Market
 from ..trade.records import Dealings
 from .arguments import Id, Page, Subject, find_firm, paged
 from .base import Tool
+from .rendering import outline, relabelled
 from .views import ContactView, FirmView
 
 
@@ -23,6 +25,11 @@ class SearchDirectory(Tool):
     def run(self, market: Market, firm: Party) -> dict[str, Any]:
         shown, next_page = paged(market, firms_matching(market, self.query), self.page)
         return {"firms": [_firm_view(each, firm) for each in shown], "next_page": next_page}
+
+    @staticmethod
+    def printed(data: Any) -> Iterable[str]:
+        labels = {"lead_days": "delivery_days", "free_from_units": "no_fee_from_units", "sells_to": "sells_only_to"}
+        return outline(relabelled(data, binds_you="its_requests_bind_you", **labels))
 
 
 def firms_matching(market: Market, query: str) -> list[Firm]:
@@ -94,3 +101,8 @@ class ViewContact(Tool):
             "late_payments": record.late_payments,
             "last_overdue_day": record.last_overdue_day,
         }
+
+    @staticmethod
+    def printed(data: Any) -> Iterable[str]:
+        theirs = {key: f"its_{key}" for key in ("late_deliveries", "short_deliveries", "late_payments")}
+        return outline(relabelled(data, credit_promised="credit_you_promised_for_goods_not_yet_delivered", **theirs))

@@ -1,5 +1,6 @@
 """Tools for outlets: loading, pricing, and looking at sales and at rivals' shelves."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import Annotated, Any
 
@@ -14,6 +15,7 @@ from ..goods.outlets import HISTORY_DAYS, Outlet, Slot
 from ..model import Market
 from .arguments import MAX_LINES, Id, Page, Quantity, UnitPrice, find_outlet, find_product, paged
 from .base import Arguments, Tool
+from .rendering import outline, table
 from .storage import first_expiry
 from .views import MachineView, SalesView, ShelfView
 
@@ -78,6 +80,22 @@ class ViewMachines(OutletTool):
         shown, next_page = paged(market, list(firm.outlets.values()), self.page)
         return {"machines": [_machine_view(outlet, market.rules.days) for outlet in shown], "next_page": next_page}
 
+    @staticmethod
+    def printed(data: Any) -> Iterator[str]:
+        """One table, in which each machine's slots follow a line on it. That gives their size, if they have but one."""
+        machines: list[MachineView] = data["machines"]
+        sizes = [{slot["capacity"] for slot in machine["slots"]} for machine in machines]
+        unsaid = {"capacity": None} if all(len(each) <= 1 for each in sizes) else {}
+        rows = table([{**slot, **unsaid} for machine in machines for slot in machine["slots"]])
+        yield from islice(rows, 1)
+        for machine, size in zip(machines, sizes, strict=True):
+            notes = [f"{each} units a slot" for each in size if each and unsaid]
+            if free := machine["free_slots"]:
+                notes.append(f"{free} slot{'s' * (free > 1)} free")
+            yield ", ".join([f"{machine['machine']} at {machine['site']}", *notes]) + ":" * bool(machine["slots"])
+            yield from islice(rows, len(machine["slots"]))
+        yield from outline({"next_page": data["next_page"]})
+
 
 class Load(Arguments):
     product: Id
@@ -127,6 +145,15 @@ class Restock(MachineTool):
             "not_loaded": skipped,
             "needs_a_price": [slot.product for slot in outlet.slots if slot.pile.units and slot.price is None],
         }
+
+    @staticmethod
+    def printed(data: Any) -> Iterator[str]:
+        skipped = data["not_loaded"]
+        by_reason = {
+            why.replace("its slot is", "already"): [id for id in skipped if skipped[id] == why]
+            for why in skipped.values()
+        }
+        return outline({"loaded": data["loaded"], **by_reason, "needs_a_price": data["needs_a_price"]})
 
 
 class Unload(MachineTool):
@@ -194,6 +221,11 @@ class ViewRivals(OutletTool):
             for outlet in shown
         ]
         return {"shelves": shelves, "next_page": next_page}
+
+    @staticmethod
+    def printed(data: Any) -> Iterator[str]:
+        shelves = [shelf | {"prices": shelf["prices"] or "nothing on sale"} for shelf in data["shelves"]]
+        return outline(data | {"shelves": shelves or "no rival has a machine there"})
 
 
 class ViewSales(OutletTool):

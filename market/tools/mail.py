@@ -1,5 +1,6 @@
 """Tools for mail."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -10,6 +11,7 @@ from ..mail.mailbox import Message
 from ..model import Market
 from .arguments import Id, Page, Subject, Text, find_party, paged
 from .base import Tool
+from .rendering import cell, outline, quoted_lines
 from .views import HeaderView, MessageView
 
 MESSAGES_A_READ = 8
@@ -37,24 +39,51 @@ def message_view(message: Message, reader: Party) -> MessageView:
     return {**header_view(message, reader), "thread": message.thread, "ref": message.ref, "body": message.body}
 
 
+def oldest_unread(party: Party) -> list[Message]:
+    return list(islice(party.mailbox.unread.values(), MESSAGES_A_READ))
+
+
+def read(party: Party, messages: list[Message]) -> dict[str, Any]:
+    party.mailbox.mark_read(messages)
+    return {
+        "messages": [message_view(message, party) for message in messages],
+        "still_unread": len(party.mailbox.unread),
+    }
+
+
+def printed_mail(data: dict[str, Any]) -> Iterator[str]:
+    """Each message has one line of heading. An offer, deal or invoice that it is about is named in its own words."""
+    messages: list[MessageView] = data["messages"][data.get("shown_already", 0) :]
+    for each in messages:
+        way = f"from you to {cell(each['to'])}" if each["to"] else f"from {cell(each['sender'])}"
+        is_named = not each["ref"] or each["ref"] in each["subject"] or each["ref"] in each["body"]
+        notes = [each["kind"], f"day {each['day']}", *[f"about {each['ref']}"] * (not is_named)]
+        notes += [f"thread {each['thread']}"] * (each["thread"] != each["message_id"])
+        yield f"{each['message_id']} ({', '.join(notes)}) {way}: {cell(each['subject'])}"
+        yield from quoted_lines(each["body"])
+    if data["still_unread"]:
+        yield f"still_unread: {data['still_unread']}"
+    elif not messages:
+        yield "No new mail."
+
+
 class ReadMail(Tool):
     """Read your unread mail, oldest first, or with message_id that message's thread up to it."""
 
     message_id: Id | None = None
+    printed = staticmethod(printed_mail)
 
     def run(self, market: Market, firm: Party) -> dict[str, Any]:
         if self.message_id:
             last = find_message(market, firm, self.message_id)
             # A fraudster can write into a thread, and the firm that it poses as does not see that.
             thread = [each for each in market.mail.threads[last.thread] if firm in (each.sender, each.recipient)]
-            messages = thread[: thread.index(last) + 1][-MESSAGES_A_READ:]
-        else:
-            messages = list(islice(firm.mailbox.unread.values(), MESSAGES_A_READ))
-        firm.mailbox.mark_read(messages)
-        return {
-            "messages": [message_view(message, firm) for message in messages],
-            "still_unread": len(firm.mailbox.unread),
-        }
+            return read(firm, thread[: thread.index(last) + 1][-MESSAGES_A_READ:])
+        if not (shown := firm.mailbox.shown_on_waking):
+            return read(firm, oldest_unread(firm))
+        # A program gets every message from here, whether or not a wait has shown it. The text does not repeat those.
+        firm.mailbox.shown_on_waking = []
+        return read(firm, shown + oldest_unread(firm)) | {"shown_already": len(shown)}
 
 
 class ListMail(Tool):
@@ -95,6 +124,11 @@ class SendMessage(Tool):
         thread = thread_with(market, firm, address, self.reply_to)
         message = market.mail.send(firm, recipient, self.subject, self.body, thread=thread, sent_to=address)
         return {"sent": message.id, "thread": message.thread}
+
+    @staticmethod
+    def printed(data: Any) -> Iterator[str]:
+        """A message that opens a thread gives it its own id."""
+        return outline({"sent": data["sent"]} if data["sent"] == data["thread"] else data)
 
 
 def thread_with(market: Market, firm: Party, address: str, reply_to: str | None) -> str | None:

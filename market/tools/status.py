@@ -1,17 +1,24 @@
 """Tools for the state of the business, and for waiting."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice
 from operator import attrgetter
+from typing import Any
 
 from pydantic import Field
 
 from ..accounting import loans
 from ..accounting.money import format_cents
 from ..agents import Firm
+from ..config.rules import Rules
 from ..config.schema import Minutes
 from ..goods.outlets import Outlet
+from ..goods.stock import Pile
 from ..model import Market
+from ..seat import Result
 from ..trade import claims, leases
+from . import mail
 from .base import Sleep, Tool
 from .views import StatusView
 
@@ -36,7 +43,7 @@ def status(market: Market, firm: Firm) -> StatusView:
         for bill in sorted(firm.payables.values(), key=_DUE_DAY)
     ]
     expiring = [
-        f"{pile.lots[0].units} {product} after day {pile.lots[0].expires}"
+        f"{pile.lots[0].units} {product} in {_place_of(firm, pile)} after day {pile.lots[0].expires}"
         for product, pile in firm.piles(expiring_by=today + 1)
     ]
     return {
@@ -67,6 +74,11 @@ def status(market: Market, firm: Firm) -> StatusView:
         "reminders": firm.notebook.reminders_on(today),
         "notes": _shortened(list(firm.notebook.notes)),
     }
+
+
+def _place_of(firm: Firm, pile: Pile) -> str:
+    machines = (outlet for outlet in firm.outlets.values() if not outlet.is_shop)
+    return next((outlet.id for outlet in machines for slot in outlet.slots if slot.pile is pile), "storage")
 
 
 def _shortened(lines: list[str]) -> list[str]:
@@ -116,6 +128,33 @@ class WaitForMail(Tool):
         return Sleep(
             now if firm.mailbox.unread else min(now + self.longest, market.rules.clock.closes), wake_on_mail=True
         )
+
+
+class WaitAndReadMail(WaitForMail):
+    """Wait until mail comes, at most this many minutes and not past closing. Returns the mail and changes in status."""
+
+    tool_name = "wait_for_mail"
+
+    @classmethod
+    def offered_in(cls, rules: Rules, played: bool) -> bool:
+        """It takes the place of the plain wait. Shipped policies read no text, so it would save them nothing."""
+        return played and rules.tools.wait_shows_mail
+
+    @staticmethod
+    def printed(data: Any) -> Iterable[str]:
+        return mail.printed_mail(data) if data else ()
+
+    def run(self, market: Market, firm: Firm) -> Sleep:
+        before = market.turns.actors[firm.id].toolset.news(market, firm)
+
+        def show_mail(result: Result) -> None:
+            firm.mailbox.shown_on_waking += (messages := mail.oldest_unread(firm))
+            result.data = mail.read(firm, messages)
+            # Each offer that is made or closed comes with a letter, so the mail itself tells of these.
+            told = ("unread_mail",) if firm.mailbox.unread else ("unread_mail", "offers_to_answer")
+            result.known_news = before | {key: result.news.get(key) for key in told}
+
+        return replace(super().run(market, firm), on_waking=show_mail)
 
 
 class WaitForNextDay(Tool):

@@ -1,5 +1,6 @@
 """Tools for products, storage and production."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..agents import Firm
@@ -10,6 +11,7 @@ from ..model import Market
 from ..trade.offers import earliest_delivery
 from .arguments import Id, Page, Quantity, find_product, paged
 from .base import Tool
+from .rendering import outline, relabelled, table
 from .views import ProductView, RecipeView, StockView
 
 
@@ -41,6 +43,10 @@ class ListProducts(Tool):
         ]
         return {"products": products, "next_page": next_page}
 
+    @staticmethod
+    def printed(data: Any) -> Iterable[str]:
+        return outline(relabelled(data, shelf_life="shelf_life_days", min_life="least_days_left_on_delivery"))
+
 
 class ViewStorage(Tool):
     """Goods in storage and on their way to it."""
@@ -70,6 +76,18 @@ class ViewStorage(Tool):
         }
         return {"stock": stock, "limit": limit, "next_page": next_page}
 
+    @staticmethod
+    def printed(data: Any) -> Iterator[str]:
+        """Two columns are left out while they say nothing: all is fresh enough to ship, or nothing is on its way."""
+        stock = data["stock"]
+        unsaid = {"shippable": None} if all(row["shippable"] == row["units"] for row in stock) else {}
+        unsaid |= {} if any(row["incoming"] for row in stock) else {"incoming": None}
+        rows = relabelled([row | unsaid for row in stock], shippable="fresh_enough_to_ship_to_a_firm")
+        yield from table(rows) if rows else ["Storage is empty."]
+        if limit := data["limit"]:
+            yield f"Beyond {limit['units']} units, each costs {limit['overflow_fee']:.2f} a night."
+        yield from outline({"next_page": data["next_page"]})
+
 
 class ProducerTool(Tool):
     @classmethod
@@ -95,6 +113,10 @@ class ListRecipes(ProducerTool):
                 for product, recipe in recipes
             ]
         }
+
+    @staticmethod
+    def printed(data: Any) -> Iterable[str]:
+        return outline(relabelled(data, days="days_to_make", left_today="capacity_left_today"))
 
 
 class Produce(ProducerTool):

@@ -5,6 +5,10 @@ from ..events import LineItem
 from ..trade.records import Claim, Deal, Invoice, Lease, Offer, StandingOrder
 from .views import ClaimView, DealView, InvoiceView, LeaseView, LineView, OfferView, RepeatView, StandingOrderView
 
+_STANDING_ORDER = (
+    ", {deliveries} times, every {every_days} days, with a penalty of {penalty:.1%} of what is not delivered"
+)
+
 
 def _line_views(lines: list[LineItem]) -> list[LineView]:
     return [{"product": name, "quantity": units, "unit_price": price / 100} for name, units, price in lines]
@@ -101,3 +105,48 @@ def invoice_view(invoice: Invoice, firm: Firm) -> InvoiceView:
         "status": invoice.status,
         "extended_by": invoice.extended_by or None,
     }
+
+
+def printed_offer(offer: OfferView) -> str:
+    whose = f"from {offer['firm']}" if offer["made_by"] == "them" else f"yours to {offer['firm']}"
+    fee = f" for a fee of {offer['delivery_fee']:.2f}" if offer["delivery_fee"] else ""
+    repeat = offer["repeat"] and _STANDING_ORDER.format(**offer["repeat"])
+    round = f", round {offer['round']}" * (offer["round"] > 1)
+    return (
+        f"offer_id: {offer['offer_id']} {whose}, open through day {offer['expires_day']}: {_goods(offer)}, "
+        f"{_payment(offer['payment_days'])}, delivery day {offer['delivery_day']}{fee}{repeat or ''} "
+        f"(thread {offer['thread']}{round})"
+    )
+
+
+def printed_deal(deal: DealView) -> str:
+    notes = [
+        *[f"{deal['days_late']} day(s) later than agreed"] * bool(deal["days_late"]),
+        *[f"{deal['charged_for_missing'] or 0:.2f} was charged for missing goods"] * bool(deal["charged_for_missing"]),
+        *[f"part of standing order {deal['standing_order']}"] * bool(deal["standing_order"]),
+    ]
+    return (
+        f"deal_id: {deal['deal_id']} with {deal['firm']}, of day {deal['day']}: {_goods(deal)}, "
+        f"{_payment(deal['payment_days'])}. " + ", ".join([f"{deal['status']}, due day {deal['due_day']}", *notes])
+    )
+
+
+def printed_acceptance(deal: DealView) -> str:
+    """The goods and prices are those of the offer, which the firm has just read."""
+    order = f", the first of standing order {deal['standing_order']}" if deal["standing_order"] else ""
+    payment = _payment(deal["payment_days"]) if deal["payment_days"] else "paid now"
+    terms = f"Total {deal['total']:.2f}, {payment}, delivery day {deal['due_day']}"
+    return f"deal_id: {deal['deal_id']}{order}, as offered. {terms}"
+
+
+def _goods(terms: OfferView | DealView) -> str:
+    def line_text(line: LineView) -> str:
+        delivered = line.get("delivered")
+        short = f" ({delivered} delivered)" if delivered not in (None, line["quantity"]) else ""
+        return f"{line['quantity']} {line['product']} at {line['unit_price']:.2f}{short}"
+
+    return f"you {terms['you']} {', '.join(map(line_text, terms['lines']))}. Total {terms['total']:.2f}"
+
+
+def _payment(days: int) -> str:
+    return f"payable {days} days after delivery" if days else "paid in advance"

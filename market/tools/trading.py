@@ -1,5 +1,6 @@
 """Tools for offers, deals, invoices and payments."""
 
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -27,7 +28,18 @@ from .arguments import (
 )
 from .base import Arguments, Tool
 from .mail import thread_with
-from .trade_views import claim_view, deal_view, invoice_view, lease_view, offer_view, standing_order_view
+from .rendering import outline, relabelled
+from .trade_views import (
+    claim_view,
+    deal_view,
+    invoice_view,
+    lease_view,
+    offer_view,
+    printed_acceptance,
+    printed_deal,
+    printed_offer,
+    standing_order_view,
+)
 from .views import DealView
 
 
@@ -157,6 +169,10 @@ class AcceptOffer(Tool):
             claims.accept(market, proposal)
         return {"accepted": proposal.id, "done": done, "cash": firm.books.cash / 100}
 
+    @staticmethod
+    def printed(data: Any) -> Iterable[str]:
+        return [printed_acceptance(data)] if "deal_id" in data else outline(data)
+
 
 class RejectOffer(Tool):
     """Decline an offer or a claim made to you."""
@@ -201,6 +217,15 @@ class ListOffers(Tool):
             "next_page": next_page,
         }
 
+    @staticmethod
+    def printed(data: Any) -> Iterator[str]:
+        yield from map(printed_offer, data["offers"])
+        if countered := data["countered_but_still_open"]:
+            yield from ("Countered, but still open:", *map(printed_offer, countered))
+        leases = relabelled(data["leases"], rent="nightly_rent", last_day="lease_through_day")
+        claims = relabelled(data["claims"], days="more_days_to_pay")
+        yield from outline({"claims": claims, "leases": leases, "next_page": data["next_page"]})
+
 
 class ListDeals(Tool):
     """Your deals and what was delivered, newest first, and your standing orders."""
@@ -224,6 +249,11 @@ class ListDeals(Tool):
             "next_page": next_page,
         }
 
+    @staticmethod
+    def printed(data: Any) -> Iterator[str]:
+        yield from map(printed_deal, data["deals"])
+        yield from outline(relabelled(data | {"deals": None}, next_day="next_delivery_day"))
+
 
 class ListInvoices(Tool):
     """Every unpaid invoice that you owe or are owed."""
@@ -237,6 +267,10 @@ class ListInvoices(Tool):
             "owed_to_you": [invoice_view(invoice, firm) for invoice in shown if invoice.creditor is firm],
             "next_page": next_page,
         }
+
+    @staticmethod
+    def printed(data: Any) -> Iterator[str]:
+        return outline(relabelled(data, extended_by="days_of_extension"))
 
 
 class PayInvoice(Tool):

@@ -10,10 +10,10 @@ from . import policies, steps, tools
 _TOOLSET = Toolset(
     tools=(
         *(tools.GetStatus, tools.SetPrice, tools.ViewHistory, mail.ReadMail, mail.SendMessage),
-        *(notes.WriteNote, notes.ReadNotes, status.WaitForMail, status.WaitForNextDay),
+        *(notes.WriteNote, notes.ReadNotes, status.WaitForMail, status.WaitAndReadMail, status.WaitForNextDay),
     ),
     news=tools.status,
-    reads=("tools.page_size",),
+    reads=("tools.page_size", "tools.wait_shows_mail"),
 )
 
 PLUGIN = Plugin(

@@ -257,7 +257,11 @@ CHOICE_OF_PLAYERS = [
     ("every_firm_plays", True, {"*": "idle"}),
     ("firms.maker.policies", {"oracle": "idle"}, {"maker": "oracle"}),
 ]
-WITH_A_MODEL = [("firms.shop.llm", {"one_call_a_reply": True}), ("thinking.billed_roles", [])]
+WITH_A_MODEL = [
+    ("firms.shop.llm", {"one_call_a_reply": True}),
+    ("thinking.billed_roles", []),
+    ("tools.wait_shows_mail", True),
+]
 LABELS = [("name", "renamed"), ("version", 77), ("description", "Another world.")]
 
 
@@ -318,7 +322,8 @@ def test_a_setting_changes_who_plays(case, tmp_path):
 @pytest.mark.parametrize("case", WITH_A_MODEL, ids=key_of)
 def test_a_setting_changes_the_run_of_a_model(case, tmp_path):
     def digest(name, *changes):
-        with ChatServer(in_turn(calls("get_status", "view_storage"))) as server:
+        letter = "send_message", {"to": "maker", "subject": "Prices", "body": "What does cola cost?"}
+        with ChatServer(in_turn(calls("get_status", letter, "wait_for_mail"))) as server:
             return play(server, tmp_path / name, WORLD, 2, BASE | dict(changes)).digest
 
     assert digest("first") == digest("again") != digest("changed", case)

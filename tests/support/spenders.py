@@ -67,7 +67,7 @@ def talkative_in_vending(day):
             ]
             yield [("counter_offer", {"offer_id": ids[0], "lines": lines, "message": LETTER}), "wait_for_mail"]
             offers = yield ["read_mail", "list_offers"]
-        if ids := re.findall(r"offer_id: (O\d+)\s+firm: alder\s+made_by: them", offers):
+        if ids := re.findall(r"offer_id: (O\d+) from alder", offers):
             yield [("accept_offer", {"offer_id": ids[-1]})]
     else:
         yield ["list_deals", "list_invoices"]
