@@ -6,11 +6,15 @@ from pathlib import Path
 import pytest
 
 from support.audit import audit
-from support.game import events, played
+from support.game import Game, events, played
 from support.phrases import phrases_in
 from support.situations import SITUATIONS, FirstDay
 from support.suites import slow
 from vendmarket.agents.letters.voice import PLAIN, phrases_of, voice_names
+from vendmarket.agents.llm.gateway import Reply
+from vendmarket.agents.llm.mail_rewriter import MailRewriter
+from vendmarket.agents.llm.settings import LlmSettings
+from vendmarket.agents.reference.supplier import Supplier
 
 LETTERS = tomllib.loads(Path(__file__).with_name("letters.toml").read_text(encoding="utf-8"))["letters"]
 
@@ -43,6 +47,13 @@ def test_thanks_are_answered_once():
     assert situation.replies_to("alder", "Thanks", "Thank you so much.")
     assert not situation.replies_to("alder", "Re: Thanks", "No, thank you!")
     assert situation.replies_to("alder", "Re: Thanks", "Please send your price list.")
+
+
+def test_an_empty_id_from_a_model_that_reads_the_mail_does_not_stop_a_supplier():
+    reading = '{"requests": [{"kind": "order", "quantities": {"cola": 24}}, {"kind": "paid", "ids": [""]}]}'
+    supplier = MailRewriter(Supplier(), LlmSettings(), lambda request: Reply({"content": reading}, "ok", 0, 0))
+    offer = Game(seats={"alder": supplier}).ask("alder", "The usual, please?")[1]
+    assert [(line["product"], line["quantity"]) for line in offer["lines"]] == [("cola", 24)]
 
 
 @pytest.mark.parametrize("scenario", ["vending", *slow("vending-blind", "coffee")])

@@ -190,7 +190,7 @@ class AfterSales(EnquiryDesk):
     def answer_what_is_named(self, exchange: Exchange) -> Task[None]:
         """Whatever a letter asks about a standing order or a deal that is on its way, it is told how that stands."""
         said = " ".join(exchange.paragraphs)
-        ids = [id for each in exchange.requests for id in each.ids if id[0] in "DS" and id not in said]
+        ids = [id for each in exchange.requests for id in each.ids if id.startswith(("D", "S")) and id not in said]
         if not ids or all(isinstance(each, Remark) for each in exchange.requests):
             return
         for order in (yield from self.deals_with(exchange))["standing_orders"]:
@@ -204,7 +204,7 @@ class AfterSales(EnquiryDesk):
 
     def answer_paid(self, exchange: Exchange, request: Request) -> Task[None]:
         """Whoever has paid wants to know that the money has come, and when the goods will."""
-        only_promises = exchange.enclosures and not any(id[0] in "DI" for id in request.ids)
+        only_promises = exchange.enclosures and not any(id.startswith(("D", "I")) for id in request.ids)
         if not (only_promises or exchange.asks("shortfall", "cancel", "return", "verify", "delivery")):
             yield from self.answer_invoice(exchange, request)
             for deal in [deal for deal in (yield from self.sales_to(exchange)) if _is_on_its_way(deal)][:MOST_DEALS]:
