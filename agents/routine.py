@@ -53,6 +53,12 @@ class Routine[T: Section](Policy):
     def on_settings_changed(self) -> None:
         """Runs in the morning if a shock has changed any of its firm's settings. `traits` is up to date already."""
 
+    def follow_settings(self) -> None:
+        """Take up what a shock has changed. Call it each morning if `daily_tasks` does its own waiting."""
+        if self.seat.traits is not self._traits_table:
+            self.traits, self._traits_table = self.load_traits(), self.seat.traits
+            self.on_settings_changed()
+
     def past_calls(self, *tools: str, since: int = 0) -> list[tuple[int, Any]]:
         """The day and arguments of each successful call to these tools, by default since this policy got the seat."""
         since = since or self.seat.first_day
@@ -61,12 +67,10 @@ class Routine[T: Section](Policy):
 
     def play(self, seat: Seat) -> Play:
         self.seat = seat
-        self.traits, given = self.load_traits(), seat.traits
+        self.traits, self._traits_table = self.load_traits(), seat.traits
         self.restore_state()
         while True:
-            if seat.traits is not given:
-                self.traits, given = self.load_traits(), seat.traits
-                self.on_settings_changed()
+            self.follow_settings()
             for task in self.daily_tasks():
                 with suppress(GiveUp):
                     yield from task

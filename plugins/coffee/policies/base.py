@@ -89,11 +89,15 @@ class CoffeeFirm(Routine[CoffeeTraits]):
         self.rates = {item: product.daily for item, product in self.traits.sells.items()}
         yield self.count_stock()
         while True:
+            self.follow_settings()
             today, self.notifications = self.seat.day, []
             if self.stock:
                 yield from self.morning_tasks()
             while self.seat.day == today:
                 yield from self._react() if self.notifications else [self._wait()]
+
+    def on_settings_changed(self) -> None:
+        self.rates = {item: self.rates.get(item, product.daily) for item, product in self.traits.sells.items()}
 
     def attempt(self, tool: str, /, **arguments: Any) -> Task[Result]:
         """It leaves the day's last turn unused, since that one's result comes only next morning."""

@@ -209,3 +209,13 @@ def test_the_briefing_follows_the_settings_and_hides_the_demand():
 def test_a_misspelt_role_is_refused():
     with pytest.raises(InputError, match=r"coffee\.storage.*'roaster'"):
         load("coffee", {"coffee.storage.roastr": 5})
+
+
+def test_a_firm_follows_a_shock_to_its_traits():
+    shock = {"day": 3, "days": 2, "set": {"firms.farmer_A.traits.sells.green_coffee_kg.prices": [40, 40]}}
+    model = played("coffee", 1, IDLE | {"farmer_A": "reference"}, settings={"days": 5, "shocks.greed": shock})
+    posts = events(model, "action", tool="post_listing")
+    asks = {
+        each.day: each.arguments["asking_price"] for each in posts if each.arguments["item_id"] == "green_coffee_kg"
+    }
+    assert asks[1] < 10 and asks[3] == 40 and asks[5] < 10
