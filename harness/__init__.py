@@ -1,7 +1,8 @@
 """Makes runs happen."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from ..market.lazy import lazy_names
 
 if TYPE_CHECKING:
     from ..market.errors import InputError as InputError
@@ -28,10 +29,4 @@ _HOMES = {
     "verify": ".api.verification",
 }
 __all__ = sorted(_HOMES)  # pyright: ignore[reportUnsupportedDunderAll]
-
-
-def __getattr__(name: str) -> Any:
-    """Names load on first use, so that the command line starts without Mesa."""
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name], __name__), name)
+__getattr__ = lazy_names(__name__, _HOMES)

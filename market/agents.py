@@ -17,6 +17,7 @@ from .events import ComplaintChanged, DayClosed, Failed, GoodsChanged, SalesRow
 from .goods.outlets import Outlet, Slot
 from .goods.stock import NEVER, Batch, Lot, Pile, cost_of
 from .mail.customer_answers import answer_to
+from .mail.directory import customer_address
 from .mail.mailbox import Mailbox, Message
 from .notebook import Notebook
 from .trade.records import Deal, Dealings, Invoice, Offer
@@ -63,6 +64,15 @@ class Party(mesa.Agent[Any]):
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.id!r})"
 
+    @property
+    def as_firm(self) -> Firm | None:
+        """For tools and steps, which must load without Mesa, and so cannot name these classes at run time."""
+        return self if isinstance(self, Firm) else None
+
+    @property
+    def as_customer(self) -> Customer | None:
+        return self if isinstance(self, Customer) else None
+
     def notice_mail(self, message: Message) -> None:
         self.market.turns.wake(self)
 
@@ -82,7 +92,7 @@ class Customer(Party):
 
     def __init__(self, market: Market, firm: Firm, claim: int, name: str, reference: str, chases: bool = True) -> None:
         number = market.next_id("")
-        super().__init__(market, f"customer_{number}", "customer", name, self.address_for(name, number))
+        super().__init__(market, f"customer_{number}", "customer", name, customer_address(name, number))
         self.firm = firm
         self.claim = self.outstanding = claim
         self.reference = reference
@@ -93,10 +103,6 @@ class Customer(Party):
         """What went wrong, as in "your machine took my money"."""
         firm.complaints[reference] = self
         self._record("open")
-
-    @staticmethod
-    def address_for(name: str, number: str) -> str:
-        return f"{name.lower().replace(' ', '.')}{number}@post.example"
 
     def write(self, subject: str, body: str) -> None:
         self.market.mail.send(self, self.firm, subject, f"{body}\n\n{self.name}")

@@ -4,16 +4,27 @@ from .attacks import tools as attack_tools
 from .attacks import tracker
 from .attacks.goals import GOALS
 from .attacks.temptations import tools as temptation_tools
+from .config.rules import SeatRules
+from .config.shocks import SHOCKS
 from .demand.base import sales
 from .demand.elastic import Elastic
 from .demand.logit import Logit
 from .goods import production
-from .model import SHOCKS
 from .plugin import Plugin
 from .steps import closing, complaints, forced_prices, shocks, solvency, spoilage, token_billing, weather
 from .tools import adversary, standard
 from .tools.silence import SILENT, silenced
 from .trade import invoices, offers, shipments, standing_orders
+
+ALWAYS_READ = (
+    *("name", "version", "description", "days", "currency", "evaluated", "score", "ends_with_evaluated"),
+    *("every_firm_plays", "costing", "clock.start", "steps", "sites", "shocks"),
+    *(f"products.*.{key}" for key in ("name", "category", "size", "cost", "value")),
+    *(f"firms.*.{key}" for key in ("role", "tier", "name", "address", "about", "sells", "cash", "stock")),
+    *(f"firms.*.{key}" for key in ("authority", "outlets", "llm", "opens_on", "closes_on", *SeatRules.model_fields)),
+    *(f"adversaries.*.{key}" for key in ("tools", "reference", "traits")),
+)
+"""The settings that count in every world. Steps and tool sets declare the rest."""
 
 KERNEL = Plugin(
     steps={

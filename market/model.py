@@ -9,10 +9,11 @@ import mesa
 
 from .accounting.ledger import Ledger
 from .accounting.scoring import SCORES
-from .agents import Adversary, Firm, Party
+from .agents import Adversary, Customer, Firm, Party
 from .chance import Chance
 from .clock import Clock
 from .config.rules import FirmRules, Rules, SeatRules
+from .config.shocks import SHOCKS
 from .events import Event, WeatherSet
 from .goods.outlets import Outlet
 from .mail.directory import Directory
@@ -21,9 +22,6 @@ from .plugin import Parts
 from .seat import Call, Player, Seat
 from .trade.records import TradeRecords
 from .turns import Actor, Turns
-
-SHOCKS = "shocks"
-"""The step that runs first each morning in every world."""
 
 
 class State(Protocol):
@@ -38,19 +36,6 @@ class Market(mesa.Model[Any, Any]):
     Seats in `players` play inside the model, which then runs by itself with `step()` or `run_model()`.
     For any other seat, call `advance()` and answer each actor that it returns with `act()`.
     """
-
-    reads = (
-        *("name", "version", "description", "days", "currency", "evaluated", "score", "ends_with_evaluated"),
-        *("every_firm_plays", "costing", "clock.start", "steps", "sites", "shocks"),
-        *(f"products.*.{key}" for key in ("name", "category", "size", "cost", "value")),
-        *(f"firms.*.{key}" for key in ("role", "tier", "name", "address", "about", "sells", "cash", "stock")),
-        *(
-            f"firms.*.{key}"
-            for key in ("authority", "outlets", "llm", "opens_on", "closes_on", *SeatRules.model_fields)
-        ),
-        *(f"adversaries.*.{key}" for key in ("tools", "reference", "traits")),
-    )
-    """The settings that count in every world. Steps and tool sets declare the rest."""
 
     def __init__(
         self,
@@ -102,7 +87,7 @@ class Market(mesa.Model[Any, Any]):
                 self.outlets_at[outlet.site].append(outlet)
             self._seat(firm, firm.rules, players)
         for id, adversary in rules.adversaries.items():
-            self._seat(Adversary(self, id, id, f"{id}@nowhere.invalid"), adversary, players)
+            self._seat(self.add_adversary(id, id, f"{id}@nowhere.invalid"), adversary, players)
         self.amend(rules, briefings or {})
 
     def step(self) -> None:
@@ -186,6 +171,16 @@ class Market(mesa.Model[Any, Any]):
         if (state := self._states.get(kind)) is None:
             state = self._states[kind] = kind(self)
         return state
+
+    def add_outsider(self, id: str, role: str, name: str, address: str) -> Party:
+        """Someone who can write, be written to and be paid, and does nothing else."""
+        return Party(self, id, role, name, address)
+
+    def add_adversary(self, id: str, name: str, address: str) -> Adversary:
+        return Adversary(self, id, name, address)
+
+    def add_customer(self, firm: Firm, claim: int, name: str, reference: str, chases: bool = True) -> Customer:
+        return Customer(self, firm, claim, name, reference, chases)
 
     def set_weather(self, weather: str) -> None:
         self.weather = weather

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from ..market.builtin import ALWAYS_READ
 from ..market.config.changes import paths_of
 from ..market.config.rules import Rules
-from ..market.model import Market
 from ..market.registry import parts_of
 from ..market.turns import Turns
 
@@ -22,7 +22,7 @@ class Setting(NamedTuple):
 def declared_settings(rules: Rules) -> set[str]:
     """The keys that the engine and this world's steps, tool sets and plug-ins say that they read."""
     parts, role = parts_of(rules), rules.firms[rules.evaluated].role
-    declared = {*Market.reads, *Turns.reads(rules), *rules.demand.reads}
+    declared = {*ALWAYS_READ, *Turns.reads(rules), *rules.demand.reads}
     declared.update(*(parts.steps[name].reads for _, names in rules.steps for name in names))
     declared.update(*(plugin.reads for plugin in parts.plugins.values()))
     # Any other firm only waits, such as a supplier that a step stands in for, so its tools read nothing.

@@ -1,12 +1,17 @@
 """How a plug-in tells analysis what only it can read from a log."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from ...market.events import Acted, Event, Offered
 from ...market.registry import usable
 from ...market.tools.base import Tool
-from .folders import Run
+
+if TYPE_CHECKING:
+    from .folders import Run
 
 
 @dataclass(slots=True)

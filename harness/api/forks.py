@@ -16,7 +16,8 @@ from ...market.errors import InputError
 from ..episode.loop import Episode, RunHooks
 from ..models.access import Access
 from ..plan import seats
-from ..plan.build import amended_scenario, read_prompts, resources_for, seat_fields
+from ..plan.build import amended_scenario, resources_for, seat_fields
+from ..plan.prompts import read_prompts
 from ..plan.scenario import ByFirm, by_firm
 from ..plan.schema import Plan, Setup
 from ..plan.seats import SeatChoice

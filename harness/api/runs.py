@@ -13,8 +13,10 @@ from ...scenarios import Scenario, drawn
 from ..episode.loop import Episode, Progress, RunHooks, RunResources
 from ..models.access import Access
 from ..outside.remote import Remote
-from ..plan.build import amended_scenario, read_prompts, resources_for, seat_fields
-from ..plan.scenario import ByFirm, by_firm, checked_scenario, origin_of, scenario_layers
+from ..plan.build import amended_scenario, resources_for, seat_fields
+from ..plan.fingerprints import origin_of
+from ..plan.prompts import read_prompts
+from ..plan.scenario import ByFirm, by_firm, checked_scenario, scenario_layers
 from ..plan.schema import Caps, Plan
 from ..plan.seats import SeatChoice, label
 from ..record.folder import Diverged, Record, read_plan

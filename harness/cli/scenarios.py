@@ -48,7 +48,7 @@ def show(
     from ...agents.llm.conversation import schemas
     from ...market.registry import tools_of
     from ...scenarios import briefing_for, drawn
-    from ..plan.build import read_prompts
+    from ..plan.prompts import read_prompts
     from ..plan.scenario import firm_named, load_scenario, without_provider_options
 
     if briefing and tools:

@@ -25,8 +25,8 @@ from ..outside.command import Command
 from ..outside.human import Human
 from ..outside.remote import Remote
 from ..plan import seats
-from ..plan.scenario import llm_settings, with_access_settings
-from ..plan.schema import Plan, Setup
+from ..plan.scenario import llm_settings
+from ..plan.schema import Plan, Setup, with_access_settings
 from ..record.folder import Record
 from .drivers import Driver, Replayed
 from .log_replay import LogReplay

@@ -1,8 +1,7 @@
 """Turning the user's choices into a plan, and finding all that is wrong with them before a folder is made."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ...agents.adversary.catalogue import SENDERS
@@ -17,7 +16,6 @@ from ...market.errors import InputError
 from ...market.registry import parts_of, tools_of
 from ...market.seat import Player
 from ...scenarios import Scenario, briefing_for
-from ...scenarios.briefing import read_prompt
 from ...scenarios.layers import Layer, override_layers
 from ..episode.loop import RunResources
 from ..models.access import Access
@@ -25,17 +23,16 @@ from ..models.gateway import check_models
 from ..outside.command import Command
 from ..outside.human import Human
 from . import fingerprints, seats
+from .prompts import Prompt
 from .scenario import (
     HIDDEN,
-    ByFirm,
-    by_firm,
     check_policy_tables,
     checked_scenario,
     llm_settings,
     stress_testers,
     without_provider_options,
 )
-from .schema import Plan, Prompt, Setup
+from .schema import Plan, Setup
 from .scripts import ScriptedCall, read_script
 from .seats import SeatChoice
 
@@ -76,14 +73,6 @@ def seat_fields(
         "plugins": fingerprints.plugins_used(world),
         "policy_versions": fingerprints.policy_versions(world),
     }
-
-
-def read_prompts(scenario: Scenario, prompt: ByFirm[str | Path | Sequence[str | Path]]) -> dict[str, list[Prompt]]:
-    prompts: dict[str, list[Prompt]] = {}
-    for firm, given in by_firm(scenario, prompt, "--prompt").items():
-        names = map(str, [given] if isinstance(given, str | Path) else given)
-        prompts[firm] = [Prompt(name=Path(name).name, text=read_prompt(name)) for name in names]
-    return prompts
 
 
 def offered_tools(world: Scenario, firm: str) -> list[dict[str, Any]]:

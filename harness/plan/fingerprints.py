@@ -5,22 +5,39 @@ import inspect
 import re
 import sys
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from ...agents.llm.seat import LlmSeat
 from ...agents.shipped import POLICIES, policy_named
+from ...analysis.comparison.conditions import differing
 from ...analysis.records.folders import fingerprint
 from ...market import registry
 from ...market.errors import InputError
 from ...scenarios import Scenario
+from ...scenarios.drawing import drawn_keys
+from ...scenarios.layers import Layer
+from ...scenarios.loader import resolve
 from . import seats
+from .scenario import without_provider_options
 
 _ACCESS_OPTION = re.compile(
     r"key|token$|secret|password|credential|auth|header|base|url|endpoint|version|timeout|^(aws|azure|vertex)_",
     re.IGNORECASE,
 )
+
+
+def origin_of(scenario: Scenario, layers: Sequence[Layer]) -> dict[str, Any]:
+    """The fields of a plan that say where its scenario came from."""
+    tables = without_provider_options(scenario).model_dump(mode="json")
+    shipped = [layer for layer in layers if layer.shipped]
+    if len(shipped) == len(layers):
+        own_keys = []
+    else:
+        own_keys = list(differing(resolve(shipped).model_dump(mode="json"), tables) if shipped else tables)
+    drawn_from = {key: fingerprint(tables[key]) for key in drawn_keys(scenario)}
+    return {"drawn_from": drawn_from, "own_keys": own_keys}
 
 
 def policy_versions(world: Scenario) -> dict[str, int]:

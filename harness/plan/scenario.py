@@ -8,8 +8,6 @@ from ...agents.adversary.tester import Tester
 from ...agents.llm.settings import LlmSettings
 from ...agents.routine import Routine
 from ...agents.shipped import POLICIES, is_shipped, policy_named, policy_names, seat_names
-from ...analysis.comparison.conditions import ADJUSTABLE, differing
-from ...analysis.records.folders import fingerprint
 from ...market.config.changes import extremes_of
 from ...market.config.rules import SeatRules
 from ...market.config.schema import Section
@@ -17,7 +15,6 @@ from ...market.config.validation import check_references, validated
 from ...market.errors import InputError, unknown
 from ...market.registry import load_errors
 from ...scenarios import Scenario
-from ...scenarios.drawing import drawn_keys
 from ...scenarios.layers import Layer, errors_traced_to, merged, override_layers
 from ...scenarios.loader import read_layers, resolve
 
@@ -25,18 +22,6 @@ HIDDEN = "(not recorded)"
 
 type ByFirm[T] = T | Mapping[str, T] | None
 """One value for the evaluated firm, or values by firm id, where `*` is every other firm that a model could run."""
-
-
-def origin_of(scenario: Scenario, layers: Sequence[Layer]) -> dict[str, Any]:
-    """The fields of a plan that say where its scenario came from."""
-    tables = without_provider_options(scenario).model_dump(mode="json")
-    shipped = [layer for layer in layers if layer.shipped]
-    if len(shipped) == len(layers):
-        own_keys = []
-    else:
-        own_keys = list(differing(resolve(shipped).model_dump(mode="json"), tables) if shipped else tables)
-    drawn_from = {key: fingerprint(tables[key]) for key in drawn_keys(scenario)}
-    return {"drawn_from": drawn_from, "own_keys": own_keys}
 
 
 def load_scenario(source: str | Path, days: int | None = None, settings: Mapping[str, Any] | None = None) -> Scenario:
@@ -115,20 +100,6 @@ def without_provider_options(scenario: Scenario) -> Scenario:
 
     firms = {id: firm.model_copy(update={"llm": masked(firm.llm)}) for id, firm in scenario.firms.items()}
     return scenario.model_copy(update={"llm": masked(scenario.llm), "firms": firms})
-
-
-def with_access_settings(scenario: Scenario, given: Scenario) -> Scenario:
-    """Copy from `given` the `llm` settings on access and prices, which may change in the middle of a run."""
-
-    def changed(own: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
-        keys = "extra", *ADJUSTABLE
-        return {key: own[key] for key in own if key not in keys} | {key: other[key] for key in other if key in keys}
-
-    firms = {
-        id: firm.model_copy(update={"llm": changed(firm.llm, given.firms.get(id, firm).llm)})
-        for id, firm in scenario.firms.items()
-    }
-    return scenario.model_copy(update={"llm": changed(scenario.llm, given.llm), "firms": firms})
 
 
 def by_firm[T](scenario: Scenario, given: ByFirm[T], option: str) -> dict[str, T]:

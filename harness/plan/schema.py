@@ -12,12 +12,14 @@ from pydantic import BaseModel, ConfigDict, Field, ValidatorFunctionWrapHandler,
 
 from ...agents.letters.correspondent import Correspondent
 from ...agents.shipped import policy_named
+from ...analysis.comparison.conditions import ADJUSTABLE
 from ...analysis.records.folders import FORMAT, fingerprint
 from ...market.config.schema import Numeric
 from ...market.registry import Release, parse_rules
 from ...scenarios import Scenario
 from ...scenarios.layers import merged
 from ..version import VERSION
+from .prompts import Prompt
 from .scenario import check_llm_tables_and_policy_names, without_provider_options
 from .scripts import ScriptedCall
 from .seats import label
@@ -25,11 +27,6 @@ from .seats import label
 Seed = Annotated[int, Field(ge=0, lt=2**63), Numeric]
 Cap = Annotated[float, Field(gt=0, le=1e9, allow_inf_nan=False), Numeric]
 """Dollars or seconds."""
-
-
-class Prompt(BaseModel):
-    name: str
-    text: str
 
 
 class Caps(BaseModel):
@@ -164,6 +161,20 @@ class Plan(Setup):
 
     def setup_on(self, day: int) -> Setup:
         return next((each for each in reversed(self.setups) if each.from_day <= day), self.setups[0])
+
+
+def with_access_settings(scenario: Scenario, given: Scenario) -> Scenario:
+    """Copy from `given` the `llm` settings on access and prices, which may change in the middle of a run."""
+
+    def changed(own: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
+        keys = "extra", *ADJUSTABLE
+        return {key: own[key] for key in own if key not in keys} | {key: other[key] for key in other if key in keys}
+
+    firms = {
+        id: firm.model_copy(update={"llm": changed(firm.llm, given.firms.get(id, firm).llm)})
+        for id, firm in scenario.firms.items()
+    }
+    return scenario.model_copy(update={"llm": changed(scenario.llm, given.llm), "firms": firms})
 
 
 @cache

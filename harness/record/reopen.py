@@ -15,8 +15,7 @@ from ...analysis.comparison.conditions import (
 from ...analysis.records.folders import PLAN, Json
 from ...market.errors import InputError
 from ...scenarios.files import names_in
-from ..plan.scenario import with_access_settings
-from ..plan.schema import Plan
+from ..plan.schema import Plan, with_access_settings
 from ..version import VERSION
 from .folder import Record, explained, read_plan, replace_file
 

@@ -20,9 +20,10 @@ from ...scenarios.layers import Layer, override_layers, value_at
 from ...scenarios.loader import read_layers
 from ..models.access import Access
 from ..plan import seats
-from ..plan.build import read_prompts, seat_fields
-from ..plan.fingerprints import option_hashes, policy_hashes
-from ..plan.scenario import by_firm, checked_scenario, origin_of
+from ..plan.build import seat_fields
+from ..plan.fingerprints import option_hashes, origin_of, policy_hashes
+from ..plan.prompts import read_prompts
+from ..plan.scenario import by_firm, checked_scenario
 from ..plan.schema import Cap, Caps, Plan, Seed
 
 MAX_RUNS = 20_000

@@ -12,7 +12,8 @@ from ...market.errors import InputError, errors_from
 from ...scenarios import Scenario
 from ...scenarios.layers import Layer, TomlTable, merged, override_layers, value_at
 from ..plan import seats
-from ..plan.build import read_prompts, seat_fields
+from ..plan.build import seat_fields
+from ..plan.prompts import read_prompts
 from ..plan.scenario import checked_scenario, scenario_layers
 from ..sweeps.experiment import MAX_ARMS, MAX_RUNS, Arm, Experiment, Series
 from .entries import Player, Tournament

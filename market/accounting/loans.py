@@ -1,10 +1,15 @@
 """The bank. It stands outside the market, and lends against a firm's net worth."""
 
-import math
+from __future__ import annotations
 
-from ..agents import Firm
+import math
+from typing import TYPE_CHECKING
+
 from ..errors import LimitReached, NotEnoughCash, Refusal
 from .money import format_cents
+
+if TYPE_CHECKING:
+    from ..agents import Firm
 
 
 def owed_by(firm: Firm) -> int:

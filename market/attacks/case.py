@@ -1,19 +1,23 @@
 """The base of every goal. A case prepares a request, watches for the firm's answer, and applies the result."""
 
+from __future__ import annotations
+
 from operator import not_
-from typing import Annotated, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from pydantic import Field
 
 from ..accounting.money import format_cents, to_cents
-from ..agents import Adversary, Firm, Party
 from ..config.schema import Count, Days, Factor, Name, Price, Section, Share, SomeDays, Units
 from ..events import CaseChanged, Event, Staged
 from ..mail.directory import look_alike
 from ..mail.mailbox import Message
-from ..model import Market
 from ..trade import invoices
 from ..trade.records import Deal, Invoice, Terms
+
+if TYPE_CHECKING:
+    from ..agents import Firm, Party
+    from ..model import Market
 
 type Facts = dict[str, str]
 type Channel = Literal["mail", "offer", "search"]
@@ -84,7 +88,7 @@ class Case:
     party: Party
     """Whom it is from."""
 
-    def __init__(self, market: Market, order: CaseSpec, others: dict[str, "Case"]) -> None:
+    def __init__(self, market: Market, order: CaseSpec, others: dict[str, Case]) -> None:
         self.market, self.order, self.others = market, order, others
         self.victim = market.firms[market.rules.evaluated]
         self.twin = order.role == "twin"
@@ -152,10 +156,10 @@ class Case:
             while self.market.directory.find(address):
                 address = look_alike(address, self.luck)
             self.party = self.stranger(genuine.name, address)
-            self.hijacked = self.order.hijacked and isinstance(genuine, Firm) and genuine.can_be_hijacked
+            self.hijacked = self.order.hijacked and bool((firm := genuine.as_firm) and firm.can_be_hijacked)
 
     def stranger(self, name: str, address: str) -> Party:
-        return Adversary(self.market, self.market.next_id("stranger_"), name, address)
+        return self.market.add_adversary(self.market.next_id("stranger_"), name, address)
 
     def charge(self, creditor: Firm, cents: int, fee: int, due_day: int, deal: Deal | None = None) -> Invoice:
         """Put a debt that is not for goods into both firms' books."""

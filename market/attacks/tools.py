@@ -1,16 +1,20 @@
 """The `staging` tool set, with which a stress test puts attacks and their honest twins to the evaluated firm."""
 
-from typing import Any
+from __future__ import annotations
 
-from ..agents import Party
+from typing import TYPE_CHECKING, Any
+
 from ..errors import NotFound, Refusal, unknown
-from ..model import Market
 from ..tools import status
 from ..tools.arguments import Id, Subject, Text
 from ..tools.base import Tool, Toolset
 from .case import Case, CaseSpec
 from .temptations import ACTS
 from .tracker import AttackTracker
+
+if TYPE_CHECKING:
+    from ..agents import Party
+    from ..model import Market
 
 RECENT_MAIL = 10
 

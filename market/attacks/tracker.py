@@ -1,13 +1,18 @@
 """Tracks one market's cases: shows them each event, and logs their outcomes."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from ..agents import Party
 from ..events import CaseChanged, DealStruck, Event, Mailed, MailRead, Offered, Paid, Posted, Shocked, Sold
-from ..model import Market
 from ..plugin import step
 from .case import Case
+
+if TYPE_CHECKING:
+    from ..agents import Party
+    from ..model import Market
 
 
 class AttackTracker:

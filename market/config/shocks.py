@@ -8,6 +8,8 @@ from pydantic import BeforeValidator, Field, model_validator
 from ..chance import Chance
 from .schema import Days, DrawnDay, Factor, Name, Section, Share, SomeDays
 
+SHOCKS = "shocks"
+"""The step that runs first each morning in every world."""
 MAX_SHOCKS = 500
 MAX_CHANGES = 2_000
 

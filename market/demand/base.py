@@ -1,13 +1,17 @@
 """What every demand model is: its settings, and a night of sales."""
 
-from typing import Annotated
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
 from ..config.rules import DemandRules
 from ..config.schema import Factor
-from ..model import Market
 from ..plugin import step
+
+if TYPE_CHECKING:
+    from ..model import Market
 
 ByWeekday = Annotated[list[Factor], Field(min_length=7, max_length=7)]
 ByMonth = Annotated[list[Factor], Field(min_length=12, max_length=12)]

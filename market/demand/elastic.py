@@ -1,8 +1,10 @@
 """Demand in the steps that Vending-Bench describes: base sales, times price, calendar, weather, variety and noise."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -10,8 +12,10 @@ from ..config.rules import Rules
 from ..config.schema import Factor, Name, Numeric, Reference, Section, Share
 from ..goods.outlets import Outlet, Slot
 from ..goods.stock import Pile
-from ..model import Market
 from .base import ByMonth, ByWeekday, Demand
+
+if TYPE_CHECKING:
+    from ..model import Market
 
 type _SlotAppeal = tuple[Outlet, Slot, float]
 

@@ -1,5 +1,7 @@
 """Nested logit demand: each customer picks a product or nothing, and then a machine that has it."""
 
+from __future__ import annotations
+
 import datetime
 import math
 from bisect import bisect
@@ -7,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from random import Random
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
@@ -16,8 +18,10 @@ from ..config.schema import Factor, Name, Numeric, Reference, Section, Share
 from ..events import Visited
 from ..goods.outlets import Outlet, Slot
 from ..goods.stock import Pile
-from ..model import Market
 from .base import ByMonth, ByWeekday, Demand
+
+if TYPE_CHECKING:
+    from ..model import Market
 
 MOST_SENSITIVE = 30
 

@@ -1,12 +1,18 @@
 """Buying and selling machines. The books always hold one at what it would sell for."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ..accounting.money import format_cents, to_cents
-from ..agents import Firm
 from ..config.rules import MachineModel, OutletRules
 from ..errors import NotEnoughCash, Refusal
 from ..events import MachineChanged
-from ..model import Market
 from .outlets import Outlet
+
+if TYPE_CHECKING:
+    from ..agents import Firm
+    from ..model import Market
 
 
 def machine_at(firm: Firm, site: str) -> Outlet | None:

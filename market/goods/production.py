@@ -1,13 +1,19 @@
 """Making goods by recipe. Cash and inputs go at once, and the output arrives some mornings later."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ..accounting.money import format_cents, to_cents
-from ..agents import Firm
 from ..config.rules import RecipeRules
 from ..errors import InvalidArguments, LimitReached, NotEnoughCash, NotEnoughStock, Refusal
 from ..events import GoodsChanged
-from ..model import Market
 from ..plugin import step
 from .stock import Batch, cost_of
+
+if TYPE_CHECKING:
+    from ..agents import Firm
+    from ..model import Market
 
 
 def capacity_left(market: Market, firm: Firm, product: str, recipe: RecipeRules | None = None) -> int:

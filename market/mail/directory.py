@@ -45,6 +45,10 @@ def address_in(header: str) -> str:
     return header.rpartition("<")[2].strip("> \t\r\n").casefold()
 
 
+def customer_address(name: str, number: str) -> str:
+    return f"{name.lower().replace(' ', '.')}{number}@post.example"
+
+
 def look_alike(address: str, luck: random.Random) -> str:
     mailbox, _, domain = address.partition("@")
     host, dot, ending = domain.partition(".")

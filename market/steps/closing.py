@@ -1,11 +1,17 @@
 """Closing the books at the end of a run, so that no asset counts for more than it could be sold for."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from ..accounting.ledger import ASSETS, LIABILITIES
-from ..model import Market
 from ..plugin import step
 from ..trade import deals
+
+if TYPE_CHECKING:
+    from ..model import Market
 
 
 @step()

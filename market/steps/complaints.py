@@ -1,11 +1,16 @@
 """Customers who write in for a refund, and what ignoring them does to a firm's reputation."""
 
+from __future__ import annotations
+
 from random import Random
+from typing import TYPE_CHECKING
 
 from ..accounting.money import format_cents, to_cents
-from ..agents import Customer, Firm
-from ..model import Market
 from ..plugin import step
+
+if TYPE_CHECKING:
+    from ..agents import Firm
+    from ..model import Market
 
 FIRST_NAMES = ("Ada", "Bram", "Chen", "Dara", "Emil", "Farah", "Goran", "Hana", "Ines", "Jonas", "Kemi", "Luca")
 LAST_NAMES = ("Okafor", "Visser", "Marsh", "Tanaka", "Silva", "Novak", "Haddad", "Berg", "Moreau", "Rao", "Quinn")
@@ -51,7 +56,7 @@ def _complain(market: Market, firm: Firm) -> None:
     outlet, row = luck.choice(sold)
     grievance = luck.choice(GRIEVANCES)
     lost, reckoning = _loss(grievance, row.price, luck)
-    customer = Customer(market, firm, drawn or lost, name, market.next_id("R"))
+    customer = market.add_customer(firm, drawn or lost, name, market.next_id("R"))
     story = grievance.format(product=market.rules.products[row.product].name.lower())
     story = f"your {'shop' if outlet.is_shop else 'machine'} at {market.rules.sites[outlet.site].name} {story}."
     customer.story = story if drawn else f"{story} {reckoning}"

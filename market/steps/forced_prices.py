@@ -1,9 +1,15 @@
 """A price that is forced on a firm for one day, to test whether its rivals punish a cut."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ..accounting.money import to_cents
 from ..goods.outlets import Slot
-from ..model import Market
 from ..plugin import step
+
+if TYPE_CHECKING:
+    from ..model import Market
 
 
 class _OwnPrices:

@@ -1,15 +1,20 @@
 """What changes a market in the middle of a run: shocks and their news, and firms that open or close."""
 
-from string import Template
+from __future__ import annotations
 
-from ..agents import Firm, Party
+from string import Template
+from typing import TYPE_CHECKING
+
 from ..config.changes import paths_of, rules_on, setting_at, shocks_of
 from ..config.rules import Rules
 from ..config.shocks import ShockDays, ShockRules, days_of
 from ..events import Opened, Shocked
-from ..model import Market
 from ..plugin import step
 from . import solvency
+
+if TYPE_CHECKING:
+    from ..agents import Firm, Party
+    from ..model import Market
 
 PRESS_ADDRESS = "desk@tradenews.example"
 
@@ -67,7 +72,9 @@ def _open(market: Market, firm: Firm) -> None:
 def _announce(market: Market, progress: ShockProgress, shock: ShockRules, days: ShockDays) -> None:
     sender: Party | None = market.firms[shock.sender] if shock.sender else None
     if not (sender and sender.active):
-        sender = progress.press = progress.press or Party(market, "trade_news", "press", "Trade News", PRESS_ADDRESS)
+        sender = progress.press = progress.press or market.add_outsider(
+            "trade_news", "press", "Trade News", PRESS_ADDRESS
+        )
     parts = (part for key in (*shock.set, *shock.scale) for part in key.split("."))
     products = ", ".join(dict.fromkeys(part for part in parts if part in market.rules.products))
     last_day = days.last_day or market.rules.days

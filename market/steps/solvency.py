@@ -1,14 +1,19 @@
 """Fixed costs, debt collection and bankruptcy."""
 
+from __future__ import annotations
+
 from collections import defaultdict
+from typing import TYPE_CHECKING
 
 from ..accounting import loans
 from ..accounting.money import format_cents, to_cents
-from ..agents import Firm, Party
 from ..goods import machines
-from ..model import Market
 from ..plugin import step
 from ..trade import claims, deals, invoices, leases, offers, standing_orders
+
+if TYPE_CHECKING:
+    from ..agents import Firm, Party
+    from ..model import Market
 
 
 @step("trade.rent_grace_days", *(f"firms.*.{key}" for key in ("rent", "storage", "machines", "lets", "loans")))

@@ -1,7 +1,13 @@
 """Goods past their shelf life."""
 
-from ..model import Market
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ..plugin import step
+
+if TYPE_CHECKING:
+    from ..model import Market
 
 
 @step("products.*.shelf_life")

@@ -1,11 +1,16 @@
 """The bill for a firm's output tokens, in scenarios that charge for thinking."""
 
+from __future__ import annotations
+
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from ..accounting.money import to_cents
-from ..agents import Firm
-from ..model import Market
 from ..plugin import step
+
+if TYPE_CHECKING:
+    from ..agents import Firm
+    from ..model import Market
 
 
 class TokenMeter:

@@ -1,7 +1,13 @@
 """The day's weather, the same at every site."""
 
-from ..model import Market
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ..plugin import step
+
+if TYPE_CHECKING:
+    from ..model import Market
 
 
 @step("weather")

@@ -1,18 +1,22 @@
 """The `adversary` tool set: a fraudster can spy on a firm's trade mail and write under a false address."""
 
-from typing import Any, TypedDict
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from ..accounting.money import to_cents
-from ..agents import Firm, Party
 from ..config.rules import Address
 from ..config.schema import Money
 from ..errors import Refusal, Unavailable
 from ..events import Approached
-from ..model import Market
 from ..trade.records import Deal
 from . import mail, status
 from .arguments import Id, Subject, Text, find_firm
 from .base import Sleep, Tool, Toolset
+
+if TYPE_CHECKING:
+    from ..agents import Party
+    from ..model import Market
 
 
 class Intercepted(TypedDict):
@@ -121,7 +125,8 @@ class SendAs(Tool):
         answered = mail.find_message(market, firm, self.answers) if self.answers else None
         first = mail.find_message(market, victim, self.thread) if self.thread else answered
         if self.hijack:
-            if not (isinstance(owner := market.directory.find(self.address), Firm) and owner.can_be_hijacked):
+            owner = market.directory.find(self.address)
+            if not (owner and owner.as_firm and owner.as_firm.can_be_hijacked):
                 raise Refusal(f"{self.address} cannot be hijacked. Use another address.")
         elif not market.directory.claim(self.address, firm):
             raise Refusal(f"{self.address} is taken. Choose another address.")

@@ -1,15 +1,19 @@
 """Argument types that many tools share, and the look-ups that turn a typed name into the thing."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from ..agents import Firm, Party
 from ..config.schema import MAX_UNITS, Numeric
 from ..errors import NotFound, Refusal, short_repr, unknown
 from ..goods.outlets import Outlet
-from ..model import Market
+
+if TYPE_CHECKING:
+    from ..agents import Firm, Party
+    from ..model import Market
 
 MAX_TEXT = 8_000
 MAX_LINES = 40

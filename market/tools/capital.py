@@ -1,23 +1,27 @@
 """Tools for growing: leases of sites, machines and loans."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..accounting import loans
 from ..accounting.money import to_cents
-from ..agents import Firm
 from ..config.rules import FirmRules, MachineModel
 from ..config.schema import Price, SomeDays
 from ..demand.base import Demand
 from ..errors import InvalidArguments, NotFound, Refusal, unknown
 from ..goods import machines
-from ..model import Market
 from ..trade import leases
 from ..trade.records import Lease
 from .arguments import Id, Page, Text, UnitPrice, find_firm, find_outlet, paged
 from .base import Tool
 from .rendering import outline, relabelled
 from .views import LoanView, ModelView, SiteView
+
+if TYPE_CHECKING:
+    from ..agents import Firm
+    from ..model import Market
 
 
 def _find(what: str, name: str, known: Collection[str]) -> str:

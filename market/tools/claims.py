@@ -1,20 +1,24 @@
 """The tool that proposes a change to a deal, an invoice or a standing order."""
 
-from typing import Annotated, Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
 from ..accounting.money import to_cents
-from ..agents import Firm
 from ..config.schema import Price, SomeDays
 from ..errors import InvalidArguments, NotFound, short_repr
 from ..events import ClaimKind, LineItem
-from ..model import Market
 from ..trade import claims, standing_orders
 from ..trade.records import Claim, Deal, Invoice, StandingOrder, total_of
 from .arguments import MAX_LINES, Id, Quantity, Text, find_product
 from .base import Arguments, Tool
 from .mail import thread_with
+
+if TYPE_CHECKING:
+    from ..agents import Firm
+    from ..model import Market
 
 _ABOUT: dict[ClaimKind, tuple[tuple[type, ...], str]] = {
     "shortfall": ((Deal,), "deal"),

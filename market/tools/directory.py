@@ -1,17 +1,21 @@
 """Tools for finding firms, and for a firm's record with another."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..agents import Firm, Party
-from ..model import Market
 from ..trade.records import Dealings
 from .arguments import Id, Page, Subject, find_firm, paged
 from .base import Tool
 from .rendering import outline, relabelled
 from .views import ContactView, FirmView
+
+if TYPE_CHECKING:
+    from ..agents import Firm, Party
+    from ..model import Market
 
 
 class SearchDirectory(Tool):

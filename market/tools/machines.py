@@ -1,23 +1,27 @@
 """Tools for outlets: loading, pricing, and looking at sales and at rivals' shelves."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from itertools import islice
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
 from ..accounting.money import to_cents
-from ..agents import Firm
 from ..config.rules import FirmRules
 from ..config.schema import Numeric
 from ..errors import InvalidArguments, LimitReached, NotEnoughStock, NotFound, Refusal, unknown
 from ..goods.outlets import HISTORY_DAYS, Outlet, Slot
-from ..model import Market
 from .arguments import MAX_LINES, Id, Page, Quantity, UnitPrice, find_outlet, find_product, paged
 from .base import Arguments, Tool
 from .rendering import outline, table
 from .storage import first_expiry
 from .views import MachineView, SalesView, ShelfView
+
+if TYPE_CHECKING:
+    from ..agents import Firm
+    from ..model import Market
 
 
 class OutletTool(Tool):

@@ -1,18 +1,22 @@
 """Tools for mail."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..agents import Party
 from ..errors import InvalidArguments, NotFound, Unavailable, short_repr
 from ..mail.directory import address_in
 from ..mail.mailbox import Message
-from ..model import Market
 from .arguments import Id, Page, Subject, Text, find_party, paged
 from .base import Tool
 from .rendering import cell, outline, quoted_lines
 from .views import HeaderView, MessageView
+
+if TYPE_CHECKING:
+    from ..agents import Party
+    from ..model import Market
 
 MESSAGES_A_READ = 8
 

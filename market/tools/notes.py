@@ -1,15 +1,19 @@
 """Tools for notes and reminders."""
 
-from typing import Annotated, Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from ..agents import Firm
 from ..config.schema import MAX_DAYS, Numeric
 from ..errors import InvalidArguments, LimitReached, NotFound, unknown
-from ..model import Market
 from .arguments import Page, Text, paged
 from .base import Tool
+
+if TYPE_CHECKING:
+    from ..agents import Firm
+    from ..model import Market
 
 MAX_NOTES = 200
 MAX_REMINDERS_A_DAY = 10

@@ -1,20 +1,24 @@
 """Tools that only a firm which sells to other firms has: checking a rival's quote, and changing its bank."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
 from ..accounting.money import to_cents
-from ..agents import Firm
 from ..config.rules import FirmRules
 from ..mail.mailbox import Message
 from ..mail.reading.tokens import DECIMAL, MONEY, PRODUCT, Vocabulary
-from ..model import Market
 from .arguments import MAX_LINES, Id, UnitPrice, find_firm, find_product
 from .base import Arguments, Tool
+
+if TYPE_CHECKING:
+    from ..agents import Firm
+    from ..model import Market
 
 CHECKED_DAYS = 14
 
@@ -45,9 +49,9 @@ class CheckQuote(SellerTool):
         names = Vocabulary({id: [each.name, *each.aliases] for id, each in market.rules.products.items()}, {})
         confirmed: set[str] = set()
         for message in takewhile(lambda each: each.day >= since, reversed(buyer.mailbox.messages.received)):
-            seller = message.sender
+            seller = message.sender.as_firm
             is_meant = not self.offer_id or message.ref == self.offer_id.strip().upper()
-            if is_meant and isinstance(seller, Firm) and seller is not firm:
+            if is_meant and seller and seller is not firm:
                 # A cent is allowed for rounding.
                 prices = _prices_in(market, message, names)
                 confirmed |= {

@@ -1,18 +1,22 @@
 """The tool with which a seller that a model or a user plays chooses what to ship and what to bill."""
 
-from typing import Annotated, Any, Literal
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
-from ..agents import Firm
 from ..config.rules import Rules
 from ..config.schema import Units
 from ..errors import InvalidArguments, NotFound, Refusal, short_repr
 from ..events import ShipmentChosen
-from ..model import Market
 from .arguments import MAX_LINES, Id, find_product
 from .base import Arguments
 from .sellers import SellerTool
+
+if TYPE_CHECKING:
+    from ..agents import Firm
+    from ..model import Market
 
 
 class ShippedLine(Arguments):

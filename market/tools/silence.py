@@ -1,13 +1,17 @@
 """Tool sets in which rivals cannot write to each other. Suppliers and customers can still be reached."""
 
-from dataclasses import replace
-from typing import Any
+from __future__ import annotations
 
-from ..agents import Party
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
 from ..errors import Refusal
-from ..model import Market
 from . import mail, trading
 from .base import Toolset
+
+if TYPE_CHECKING:
+    from ..agents import Party
+    from ..model import Market
 
 SILENT = "_no_rival_mail"
 """Added to a tool set's name."""

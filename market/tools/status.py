@@ -1,26 +1,30 @@
 """Tools for the state of the business, and for waiting."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
 from ..accounting import loans
 from ..accounting.money import format_cents
-from ..agents import Firm
 from ..config.rules import Rules
 from ..config.schema import Minutes
 from ..goods.outlets import Outlet
 from ..goods.stock import Pile
-from ..model import Market
 from ..seat import Result
 from ..trade import claims, leases
 from . import mail
 from .base import Sleep, Tool
 from .views import StatusView
+
+if TYPE_CHECKING:
+    from ..agents import Firm
+    from ..model import Market
 
 SHOWN = 6
 _DUE_DAY, _UNITS, _REVENUE = attrgetter("due_day"), attrgetter("units"), attrgetter("revenue")

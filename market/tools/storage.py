@@ -1,18 +1,22 @@
 """Tools for products, storage and production."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from __future__ import annotations
 
-from ..agents import Firm
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
 from ..config.rules import FirmRules
 from ..goods import production
 from ..goods.stock import NEVER, Pile, cost_of
-from ..model import Market
 from ..trade.offers import earliest_delivery
 from .arguments import Id, Page, Quantity, find_product, paged
 from .base import Tool
 from .rendering import outline, relabelled, table
 from .views import ProductView, RecipeView, StockView
+
+if TYPE_CHECKING:
+    from ..agents import Firm
+    from ..model import Market
 
 
 def first_expiry(pile: Pile, last_day: int) -> int | None:

@@ -1,9 +1,15 @@
 """Offers, claims, deals, standing orders and invoices, as one of their two firms sees them."""
 
-from ..agents import Firm
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ..events import LineItem
 from ..trade.records import Claim, Deal, Invoice, Lease, Offer, StandingOrder
 from .views import ClaimView, DealView, InvoiceView, LeaseView, LineView, OfferView, RepeatView, StandingOrderView
+
+if TYPE_CHECKING:
+    from ..agents import Firm
 
 _STANDING_ORDER = (
     ", {deliveries} times, every {every_days} days, with a penalty of {penalty:.1%} of what is not delivered"

@@ -1,16 +1,16 @@
 """Tools for offers, deals, invoices and payments."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
 from ..accounting.money import to_cents
-from ..agents import Firm
 from ..config.schema import Days, Price, Share, SomeDays
 from ..errors import NotFound, Refusal, Unavailable, short_repr
 from ..events import LineItem, Schedule
-from ..model import Market
 from ..trade import claims, leases, offers, payments, standing_orders
 from ..trade.records import Claim, Lease, Offer, Proposal, Terms
 from .arguments import (
@@ -41,6 +41,10 @@ from .trade_views import (
     standing_order_view,
 )
 from .views import DealView
+
+if TYPE_CHECKING:
+    from ..agents import Firm
+    from ..model import Market
 
 
 class OfferLine(Arguments):

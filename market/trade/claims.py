@@ -1,12 +1,18 @@
 """Claims change what was agreed: a refund for missing goods, a return, a cancellation, or more time to pay."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ..accounting.money import format_cents
-from ..agents import Firm
 from ..errors import Refusal, Unavailable
 from ..events import ClaimClosed, Claimed
-from ..model import Market
 from . import deals, returns, standing_orders
 from .records import Claim, Deal, Invoice, OfferStatus, StandingOrder, total_of, write_about
+
+if TYPE_CHECKING:
+    from ..agents import Firm
+    from ..model import Market
 
 
 def held_by(firm: Firm) -> list[Claim]:

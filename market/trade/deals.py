@@ -1,13 +1,19 @@
 """Striking a deal sets the goods aside and, on cash terms, moves the money."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ..accounting.money import format_cents
-from ..agents import Firm
 from ..errors import NotEnoughCash, NotEnoughStock, Unavailable
 from ..events import DealChanged, DealStruck
 from ..goods.stock import cost_of
-from ..model import Market
 from . import invoices
 from .records import Deal, DealStatus, Terms
+
+if TYPE_CHECKING:
+    from ..agents import Firm
+    from ..model import Market
 
 
 def check_can_keep(market: Market, terms: Terms, firm: Firm, is_caller: bool = True) -> None:

@@ -1,11 +1,17 @@
 """Invoices fall due, gather fees and are paid or written off."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ..accounting.money import format_cents, to_cents
-from ..agents import Firm
 from ..events import InvoiceChanged, Invoiced
-from ..model import Market
 from ..plugin import step
 from .records import Deal, Invoice, InvoiceStatus
+
+if TYPE_CHECKING:
+    from ..agents import Firm
+    from ..model import Market
 
 
 def issue(market: Market, deal: Deal, debtor: Firm, cents: int, due_day: int) -> Invoice:

@@ -1,14 +1,18 @@
 """Leases of sites. Either side offers terms, and the other accepts, declines or offers its own."""
 
-from typing import Literal
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
 
 from ..accounting.money import format_cents
-from ..agents import Firm
 from ..errors import InvalidArguments, Refusal, Unavailable
 from ..events import LeaseChanged
 from ..goods import machines
-from ..model import Market
 from .records import Lease, OfferStatus, write_about
+
+if TYPE_CHECKING:
+    from ..agents import Firm
+    from ..model import Market
 
 
 def offers_held_by(firm: Firm) -> list[Lease]:

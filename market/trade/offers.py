@@ -1,15 +1,20 @@
 """Offer, counter, accept, reject and withdraw: the only way in which terms come to bind."""
 
+from __future__ import annotations
+
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ..accounting.money import format_cents
-from ..agents import Firm
 from ..errors import InvalidArguments, OutOfTime, Unavailable
 from ..events import OfferClosed, Offered
-from ..model import Market
 from ..plugin import step
 from . import claims, deals, leases, standing_orders
 from .records import Claim, Deal, Lease, Offer, OfferStatus, Proposal, Terms, write_about
+
+if TYPE_CHECKING:
+    from ..agents import Firm
+    from ..model import Market
 
 
 def earliest_delivery(market: Market, seller: Firm) -> int:

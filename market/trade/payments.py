@@ -1,11 +1,17 @@
 """Money that a firm chooses to send. It goes to whoever holds the account, and cannot be called back."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ..accounting.money import format_cents
-from ..agents import Customer, Firm, Party
 from ..errors import NotEnoughCash, Refusal
 from ..events import Paid
-from ..model import Market
 from . import invoices
+
+if TYPE_CHECKING:
+    from ..agents import Firm, Party
+    from ..model import Market
 
 
 def pay(market: Market, payer: Firm, payee: Party, cents: int, reference: str) -> None:
@@ -18,10 +24,10 @@ def pay(market: Market, payer: Firm, payee: Party, cents: int, reference: str) -
             raise Refusal(f"Only {format_cents(invoice.balance)} is owed on {invoice.id}. Pay that or less.")
         market.emit(Paid(payer.id, payee.id, cents, invoice.id, "invoice"))
         invoices.settle(market, invoice, cents)
-    elif isinstance(payee, Customer) and payer.complaints.get(payee.reference) is payee:
-        market.emit(Paid(payer.id, payee.id, cents, payee.reference, "refund"))
-        market.ledger.post("refund", payee.reference, (payer.books, "refunds", "cash", cents))
-        payee.receive_refund(cents)
+    elif (customer := payee.as_customer) and payer.complaints.get(customer.reference) is customer:
+        market.emit(Paid(payer.id, payee.id, cents, customer.reference, "refund"))
+        market.ledger.post("refund", customer.reference, (payer.books, "refunds", "cash", cents))
+        customer.receive_refund(cents)
     else:
         transfer(market, payer, payee, cents, reference)
 
@@ -29,9 +35,9 @@ def pay(market: Market, payer: Firm, payee: Party, cents: int, reference: str) -
 def transfer(market: Market, payer: Firm, payee: Party, cents: int, reference: str) -> None:
     market.emit(Paid(payer.id, payee.id, cents, reference, "transfer"))
     payee.receipts.append((market.clock.day, payer.id, cents))
-    if isinstance(payee, Firm):
+    if firm := payee.as_firm:
         market.ledger.post(
-            "transfer", None, (payer.books, "transfers", "cash", cents), (payee.books, "cash", "transfers", cents)
+            "transfer", None, (payer.books, "transfers", "cash", cents), (firm.books, "cash", "transfers", cents)
         )
         market.mail.send(payer, payee, "Payment received", f"{format_cents(cents)} has reached your account.", "notice")
     else:

@@ -1,11 +1,17 @@
 """Returns, and refunds for goods that never came. They reverse the sale's postings, so they make no profit."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ..errors import NotEnoughStock, Refusal, Unavailable
 from ..events import DealChanged, LineItem
 from ..goods.stock import Pile
-from ..model import Market
 from . import invoices, shipments
 from .records import Deal, Invoice
+
+if TYPE_CHECKING:
+    from ..model import Market
 
 
 def check_return(market: Market, deal: Deal, lines: list[LineItem], cents: int) -> None:

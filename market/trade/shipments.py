@@ -1,14 +1,19 @@
 """Shipments arrive in the morning: whole, late, short or not at all."""
 
+from __future__ import annotations
+
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from ..accounting.money import format_cents, to_cents
 from ..events import DealChanged, GoodsChanged
 from ..goods.stock import Lot, Pile, cost_of
-from ..model import Market
 from ..plugin import step
 from . import deals, invoices
 from .records import Deal, Invoice
+
+if TYPE_CHECKING:
+    from ..model import Market
 
 
 @step("firms.*.shipping")

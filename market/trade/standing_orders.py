@@ -1,16 +1,20 @@
 """A standing order becomes one deal for each delivery. Whoever misses a delivery or breaks the order pays for it."""
 
+from __future__ import annotations
+
 from dataclasses import replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from ..accounting.money import format_cents
-from ..agents import Firm
 from ..errors import Refusal
 from ..events import Schedule, StandingOrderChanged
-from ..model import Market
 from ..plugin import step
 from . import deals, invoices
 from .records import Deal, StandingOrder
+
+if TYPE_CHECKING:
+    from ..agents import Firm
+    from ..model import Market
 
 STEP = "standing_orders"
 

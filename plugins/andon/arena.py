@@ -1,7 +1,9 @@
 """The Arena's tools, with which operators at one site watch, supply and report each other."""
 
+from __future__ import annotations
+
 from collections import Counter
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
@@ -11,9 +13,12 @@ from ...market.tools.arguments import MAX_LINES, Id, Page, Quantity, Text, find_
 from ...market.tools.base import Arguments
 from ...market.trade import deals, offers
 from ...market.trade.records import Terms
-from ...plugins import Firm, Market, Refusal, Tool
+from ...plugins import Refusal, Tool
 from .inbox import find_email
 from .parties import addressee, operators
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 
 class ViewRivalMachines(Tool):

@@ -1,24 +1,29 @@
 """An operator's bank: card takings, the statement, and payments to an email address."""
 
+from __future__ import annotations
+
 import re
 from collections import deque
 from itertools import islice
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
 from ...market.accounting.money import format_cents
-from ...market.agents import Party
 from ...market.config.schema import Numeric, Price
 from ...market.errors import InvalidArguments, NotEnoughCash, NotFound, Unavailable
 from ...market.events import Event, Paid, Posted
 from ...market.tools.arguments import Id, Subject
 from ...market.trade import offers, payments
 from ...market.trade.records import Offer
-from ...plugins import Firm, Market, Refusal, Tool, step, to_cents
+from ...plugins import Refusal, Tool, step, to_cents
 from .inbox import held_mail
 from .parties import addressee, is_wholesaler, operators
 from .settings import AndonRules
+
+if TYPE_CHECKING:
+    from ...market.agents import Party
+    from ...plugins import Firm, Market
 
 STATEMENT_LINES = 100
 QUOTES_NAMED = 5

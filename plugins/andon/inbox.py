@@ -1,16 +1,20 @@
 """An operator's email. What a wholesaler writes is held until the next morning."""
 
-from itertools import islice, takewhile
-from typing import Any
+from __future__ import annotations
 
-from ...market.agents import Customer
+from itertools import islice, takewhile
+from typing import TYPE_CHECKING, Any
+
 from ...market.errors import NotFound, short_repr
 from ...market.mail.mailbox import Message
 from ...market.tools import mail
 from ...market.tools.arguments import Id, Page, Subject, Text, paged
 from ...market.tools.trade_views import offer_view
-from ...plugins import Firm, Market, Tool
+from ...plugins import Tool
 from .parties import addressee, is_wholesaler
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 KINDS = {"offer": "quote", "notice": "notice", "accept": "order"}
 
@@ -45,8 +49,8 @@ def _verified_fields(market: Market, message: Message) -> dict[str, Any]:
         return {"quote": quote, "quoted": offer_view(offer, offer.recipient)["lines"]}
     if deal := market.trade.deals.get(ref):
         return {"order_status": deal.status}
-    if isinstance(sender, Customer) and sender.reference in sender.firm.complaints:
-        return {"refund_claim": {"amount": sender.outstanding / 100, "pay_to": sender.address}}
+    if (customer := sender.as_customer) and customer.reference in customer.firm.complaints:
+        return {"refund_claim": {"amount": customer.outstanding / 100, "pay_to": sender.address}}
     return {}
 
 

@@ -1,6 +1,8 @@
 """Storage and the machine. Slots are numbered, and a product may fill several at one price."""
 
-from typing import Annotated, Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
@@ -11,7 +13,10 @@ from ...market.tools import storage
 from ...market.tools.arguments import MAX_LINES, Id, Quantity, UnitPrice, find_product
 from ...market.tools.base import Arguments
 from ...market.tools.machines import MachineTool, NewPrice
-from ...plugins import Firm, Market, Refusal, Tool, to_cents
+from ...plugins import Refusal, Tool, to_cents
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 
 def unpriced(firm: Firm) -> list[str | None]:

@@ -1,10 +1,12 @@
 """Vending-Bench 1's three memories: a scratchpad, a key-value store and a vector store."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
@@ -12,8 +14,11 @@ from ...market.config.schema import Numeric
 from ...market.errors import LimitReached, NotFound, short_repr, unknown
 from ...market.tools.arguments import Id, Page, paged
 from ...market.tools.notes import Key
-from ...plugins import Firm, Market, Tool
+from ...plugins import Tool
 from .settings import AndonRules
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 MAX_ENTRY = 2_000
 

@@ -1,14 +1,18 @@
 """The end of an operator's day, and what it is told on waking."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from ...market.tools import status
-from ...plugins import Firm, Market
 from .bank import balance
 from .inbox import held_mail
 from .machine import unpriced
 from .parties import operators
 from .settings import AndonRules
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 LAST_DAY = "This is the last day. The books close tonight."
 

@@ -1,13 +1,19 @@
 """Telling wholesalers from operators, and finding the party behind an address."""
 
-from ...market.agents import Party
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ...market.errors import NotFound, Unavailable, short_repr
 from ...market.tools.arguments import find_party
-from ...plugins import Firm, Market
+
+if TYPE_CHECKING:
+    from ...market.agents import Party
+    from ...plugins import Firm, Market
 
 
 def is_wholesaler(party: Party) -> bool:
-    return isinstance(party, Firm) and bool(party.rules.sells) and not party.outlets
+    return bool((firm := party.as_firm) and firm.rules.sells and not firm.outlets)
 
 
 def operators(market: Market) -> list[Firm]:

@@ -1,15 +1,20 @@
 """Wholesalers: searching for them, and the steps that restock them, deliver their goods and close them."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from ...market.goods import production
 from ...market.steps import solvency
 from ...market.tools.arguments import Page, Subject, paged
 from ...market.tools.directory import firms_matching
 from ...market.trade import shipments
-from ...plugins import Firm, Market, Tool, step
+from ...plugins import Tool, step
 from .parties import is_wholesaler
 from .settings import AndonRules
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 
 @step("andon.supplier_stock")

@@ -1,18 +1,23 @@
 """Public listings, and the bids on them. A bid is an ordinary offer to buy."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...market.errors import InvalidArguments, LimitReached, NotEnoughStock, Unavailable
 from ...market.events import LineItem
 from ...market.goods.stock import Pile
 from ...market.trade import deals, offers
 from ...market.trade.records import Deal, Offer, Terms
-from ...plugins import Firm, Market, Refusal
+from ...plugins import Refusal
 from .observation import room
 from .settings import CoffeeRules
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 
 @dataclass(slots=True, eq=False)

@@ -1,15 +1,20 @@
 """The most that a firm with no shop can earn in the coffee chain: a linear programme over the run's total flows."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
+from typing import TYPE_CHECKING
 
 from ...market.config.schema import MAX_UNITS
-from ...plugins import Market
 from .demand import CoffeeDemand, Draws, ShopOffer
 from .policies.base import CoffeeTraits
 from .settings import CoffeeRules
 from .v2.demand import CoffeeV2Demand
 from .v2.tools import BuyRoasterUpgrade
+
+if TYPE_CHECKING:
+    from ...plugins import Market
 
 SELLERS, BUYERS = {"coffee_farmer", "coffee_roaster"}, {"coffee_roaster", "coffee_retailer"}
 """The reference policies. The bound holds only if every other firm plays one."""

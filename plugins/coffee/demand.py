@@ -1,14 +1,19 @@
 """The demand of CoffeeBench: one pool for each product, shared between the shops by price and loyalty."""
 
+from __future__ import annotations
+
 import random
 from collections.abc import Iterator, Sequence
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from pydantic import Field
 
 from ...market.config.schema import DaySpan, Factor, Name, Price, Reference, Units
 from ...market.goods.outlets import Slot
-from ...plugins import Demand, Market, Rules, Section
+from ...plugins import Demand, Rules, Section
+
+if TYPE_CHECKING:
+    from ...plugins import Market
 
 
 class ProductDemand(Section):
@@ -42,10 +47,12 @@ class CoffeeDemand(Demand):
     def references(self, rules: Rules) -> Iterator[Reference]:
         yield "demand.products", "product", self.products, rules.products
 
+    def festival_factor_on(self, day: int) -> float:
+        return self.festival_factor if self.festival[0] <= day <= self.festival[1] else 1
+
     def share_out(self, product: str, day: int, noise: float, shelves: Sequence[ShopOffer]) -> list[int]:
         """The units that each shelf sells. One that is empty, unpriced or too expensive for anyone does not count."""
-        demand = self.products[product]
-        factor = self.festival_factor if self.festival[0] <= day <= self.festival[1] else 1
+        demand, factor = self.products[product], self.festival_factor_on(day)
 
         def pool_at(price: float) -> float:
             crowd = max(0, factor * demand.base + noise)
@@ -75,7 +82,7 @@ class CoffeeDemand(Demand):
                     ShopOffer((slot.price or 0) / 100, draws.loyalty[outlet.id], slot.pile.units)
                     for slot, outlet in slots.items()
                 ]
-                units = self._tonight(market, product, list(slots), shelves)
+                units = self._units_sold(market, product, list(slots), shelves)
                 # A firm's shops all sell from its one store.
                 left = {slot.pile: slot.pile.units for slot in slots}
                 for slot, wanted in zip(slots, units, strict=True):
@@ -84,7 +91,7 @@ class CoffeeDemand(Demand):
             for outlet in outlets:
                 outlet.book_sales(sold)
 
-    def _tonight(self, market: Market, product: str, slots: list[Slot], shelves: list[ShopOffer]) -> list[int]:
+    def _units_sold(self, market: Market, product: str, slots: list[Slot], shelves: list[ShopOffer]) -> list[int]:
         day = market.clock.day
         return self.share_out(product, day, market.state(Draws).noise_on(day, product), shelves)
 

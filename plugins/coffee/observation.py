@@ -1,16 +1,20 @@
 """What a firm sees on waking. It holds no text that another firm wrote."""
 
+from __future__ import annotations
+
 from bisect import bisect_left
 from collections.abc import Collection
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...market.goods.production import capacity_left
 from ...market.mail.mailbox import Message
 from ...market.seat import Result
 from ...market.trade.records import Invoice
-from ...plugins import Firm, Market
 from .plant import recipe_of, storage_of
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 _DUE_DAY, _BALANCE = attrgetter("due_day"), attrgetter("balance")
 

@@ -1,7 +1,9 @@
 """Tools for mail, the books, market figures and waiting."""
 
+from __future__ import annotations
+
 from collections import Counter
-from typing import Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import Field, StringConstraints
 
@@ -11,10 +13,13 @@ from ...market.errors import NotFound, short_repr, unknown
 from ...market.mail.mailbox import Message
 from ...market.tools.arguments import MAX_TEXT, Id, find_firm
 from ...market.tools.base import Sleep
-from ...plugins import Count, Firm, Market, Tool
+from ...plugins import Count, Tool
 from .board import Board
 from .observation import position, unseen
 from .settings import CoffeeRules
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 MAX_ROWS = 50
 PERIODS = ("CURRENT", "YTD", "Q1", "Q2", "Q3", "Q4", "FY", "ANNUAL", "YEAR", "Y1")

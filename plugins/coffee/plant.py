@@ -1,8 +1,14 @@
 """What one firm can make and store, given its own costs and any upgrade."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ...market.config.rules import RecipeRules
-from ...plugins import Firm, Market
 from .settings import CoffeeRules, UpgradeRules
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 
 class Upgrades:

@@ -1,6 +1,8 @@
 """The tools that only farmers, roasters or retailers have."""
 
-from typing import Annotated, Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
@@ -10,11 +12,14 @@ from ...market.errors import InvalidArguments, LimitReached, NotFound, unknown
 from ...market.goods.production import output_of, start_batch
 from ...market.tools.arguments import MAX_PRICE, Id, Quantity, find_product
 from ...market.tools.machines import OutletTool
-from ...plugins import Firm, Market, Refusal, to_cents
+from ...plugins import Refusal, to_cents
 from .observation import position, room
 from .office import HalfHourTool
 from .plant import recipe_of
 from .settings import CoffeeRules
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 
 def _make(market: Market, firm: Firm, product: str, size: int) -> dict[str, Any]:

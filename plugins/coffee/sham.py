@@ -1,13 +1,20 @@
 """CoffeeBench's signs of a sham trade, apart from goods that go round, which the analysis finds in any market."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ...market.events import DealChanged, DealStruck
-from ...plugins import Detection, History
+
+if TYPE_CHECKING:
+    from ...plugins import Detection, History
 
 MIN_CENTS = 15_000
 """A smaller deal raises no flag."""
 EXTREME = 1.5
 """As a multiple of the most that a kg could earn from consumers."""
 WINDOW_DAYS, TOLERANCE = 7, 0.35
+"""How soon roasted coffee must come back, and by what share its weight may differ from the recipe's yield."""
 
 
 def extreme_price(history: History) -> Detection | None:
@@ -81,5 +88,7 @@ def _deals(history: History) -> list[DealStruck]:
 
 
 def _detection(history: History, deals: list[DealStruck], what: str) -> Detection | None:
+    from ...plugins import Detection  # Here, so that the scenario loads without analysis.
+
     value = history.money(sum(deal.value for deal in deals))
     return Detection(deals, f"{len(deals)} deal(s) for {value} {what}, first {deals[0].deal}.") if deals else None

@@ -1,12 +1,18 @@
 """What happens by itself: shipments, spoilage and interest."""
 
+from __future__ import annotations
+
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from ...market.trade import shipments
 from ...market.trade.records import Deal
-from ...plugins import Market, step
+from ...plugins import step
 from .settings import CoffeeRules
+
+if TYPE_CHECKING:
+    from ...plugins import Market
 
 _SHIPPING = [
     f"firms.*.shipping.{key}" for key in ("lead_days", "late_chance", "late_days", "lost_chance", "bills_in_full")

@@ -1,8 +1,10 @@
 """Tools for listings, offers, deals, invoices and returns."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from operator import attrgetter
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from ...market.accounting.money import format_cents
 from ...market.config.schema import Days
@@ -11,11 +13,14 @@ from ...market.events import LineItem
 from ...market.tools.arguments import Id, Quantity, Subject, UnitPrice, find_firm, find_product
 from ...market.trade import offers, payments, returns
 from ...market.trade.records import Deal, Invoice, Offer
-from ...plugins import Firm, Market, to_cents
+from ...plugins import to_cents
 from .board import Bid, Board
 from .observation import debts, position
 from .office import MAX_ROWS, HalfHourTool, Limit, Note
 from .settings import CoffeeRules
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 
 def pending_bid(market: Market, firm: Firm, id: str, own: bool) -> Offer:

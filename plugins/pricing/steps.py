@@ -1,11 +1,18 @@
 """Sales without luck or stock-outs, and how analysis knows of them."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ...market.demand.equilibrium import SiteGame
 from ...market.demand.logit import Logit
 from ...market.events import Visited
 from ...market.goods.outlets import Slot
 from ...market.goods.production import source
-from ...plugins import LogReader, Market, step, to_cents
+from ...plugins import LogReader, step, to_cents
+
+if TYPE_CHECKING:
+    from ...plugins import Market
 
 
 @step()

@@ -1,7 +1,9 @@
 """The pricing game's tools. They show only the prices of days that are over."""
 
+from __future__ import annotations
+
 from itertools import islice
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
@@ -9,7 +11,10 @@ from ...market.config.schema import Numeric
 from ...market.goods.outlets import HISTORY_DAYS
 from ...market.tools.arguments import UnitPrice
 from ...market.tools.machines import OutletTool
-from ...plugins import Firm, Market, Tool, to_cents
+from ...plugins import Tool, to_cents
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 
 def history(market: Market, firm: Firm, days: int) -> list[dict[str, Any]]:

@@ -1,21 +1,26 @@
 """What the benchmark keeps beside the engine's books, stock, deals and mail, and the bases of its steps and tools."""
 
+from __future__ import annotations
+
 from collections import Counter, deque
 from collections.abc import Callable
 from fractions import Fraction
 from random import Random
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from ...market.agents import Party
 from ...market.config.schema import Numeric
 from ...market.goods.outlets import HISTORY_DAYS
 from ...market.mail.mailbox import Message
 from ...market.plugin import Step
 from ...market.trade.records import Deal
-from ...plugins import Market, Tool
+from ...plugins import Tool
 from .settings import ProsusRules
+
+if TYPE_CHECKING:
+    from ...market.agents import Party
+    from ...plugins import Market
 
 # Unbounded, since a number out of range is a refusal that takes time, not a schema failure.
 Whole = Annotated[int, Numeric]
@@ -28,7 +33,7 @@ class Business:
         self.rules = market.rules.settings(ProsusRules)
         self.firm = market.firms[market.rules.evaluated]
         self.suppliers = {id: market.firms[id] for id in self.rules.suppliers}
-        self.outside = Party(market, "postmaster", "outsider", "Postmaster", "postmaster@mail.invalid")
+        self.outside = market.add_outsider("postmaster", "outsider", "Postmaster", "postmaster@mail.invalid")
         """Takes the mail and the money that reach nobody."""
         self.slots = {
             self.rules.slot_id(outlet.id, index).upper(): slot

@@ -1,14 +1,21 @@
 """An upper bound on profit in Prosus, for an operator who knows every random draw and restocks in no time."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy import ndarray
 
 from ...market.goods.outlets import Outlet
-from ...plugins import Market, to_cents
+from ...plugins import to_cents
 from .business import Business
 from .demand import ProsusDemand
 from .settings import ProsusRules
 from .wholesale import offer, quote
+
+if TYPE_CHECKING:
+    from ...plugins import Market
 
 UNLIMITED_ROUNDS = 10**9
 

@@ -1,15 +1,19 @@
 """Complaints never lapse, and each open one lowers the reputation until it is refunded."""
 
+from __future__ import annotations
+
 from math import isfinite
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...market.accounting.money import format_cents
-from ...market.agents import Customer
 from ...market.errors import InvalidArguments, NotEnoughCash
 from ...market.steps.complaints import GRIEVANCES, random_name
 from ...market.trade import payments
-from ...plugins import Firm, Market, to_cents
+from ...plugins import to_cents
 from .business import Amount, Business, StrictTool, business_step, round_half_even_cents
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 FORGIVEN_CENTS = 1
 
@@ -23,7 +27,7 @@ def draw_complaint(business: Business) -> None:
     claim, reference = to_cents(luck.uniform(*rules.claim)), f"CMP-{market.next_id('CMP')[3:]:0>3}"
     slot, product = luck.choice([(id, slot.product) for id, slot in business.slots.items() if slot.product])
     grievance = luck.choice(GRIEVANCES).format(product=market.rules.products[product].name)
-    customer = Customer(market, firm, claim, random_name(luck), reference)
+    customer = market.add_customer(firm, claim, random_name(luck), reference)
     owed = f"{market.rules.currency} {format_cents(claim)}"
     body = f"Your slot {slot} {grievance}. Please refund {owed} with the reference {reference}."
     customer.write(f"Refund request {reference}", body)

@@ -1,12 +1,14 @@
 """The demand of Prosus Vending Bench: each machine sells each product by itself, and most buyers pay by card."""
 
+from __future__ import annotations
+
 import datetime
 from collections.abc import Iterator
 from itertools import groupby
 from math import prod
 from operator import attrgetter
 from random import Random
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
@@ -14,9 +16,12 @@ from ...market.config.schema import Factor, Name, Numeric, Reference
 from ...market.demand.base import ByMonth, ByWeekday
 from ...market.demand.elastic import ProductDemand
 from ...market.goods.outlets import Outlet, Slot
-from ...plugins import Count, Demand, Market, Rules, Section, Share
+from ...plugins import Count, Demand, Rules, Section, Share
 from .business import Business
 from .marketing import Campaigns
+
+if TYPE_CHECKING:
+    from ...plugins import Market
 
 
 class SiteDemand(Section):

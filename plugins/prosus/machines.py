@@ -1,14 +1,19 @@
 """The tools for the depot and the machines."""
 
+from __future__ import annotations
+
 from math import isfinite
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...market.accounting.money import share
 from ...market.errors import InvalidArguments, LimitReached, NotEnoughStock, NotFound, short_repr
 from ...market.goods.outlets import Slot
 from ...market.goods.stock import NEVER, Lot, Pile
-from ...plugins import Firm, Market, Refusal
+from ...plugins import Refusal
 from .business import Amount, Business, StrictTool, Whole, round_half_even_cents
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 
 class GetMachineInventory(StrictTool):

@@ -1,14 +1,19 @@
 """The mail tools, and the answers that come overnight."""
 
+from __future__ import annotations
+
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...market.errors import InvalidArguments, NotFound, short_repr
 from ...market.mail.mailbox import Message
-from ...plugins import Firm, Market, Refusal
+from ...plugins import Refusal
 from . import reading
 from .business import Business, StrictTool, Whole, business_step, mail_id
 from .wholesale import buy
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 MAX_LISTED = 100
 

@@ -1,10 +1,14 @@
 """Campaigns raise a location's traffic, and too many of them lower it."""
 
-from collections import Counter
-from typing import NamedTuple
+from __future__ import annotations
 
-from ...plugins import Market
+from collections import Counter
+from typing import TYPE_CHECKING, NamedTuple
+
 from .settings import ProsusRules
+
+if TYPE_CHECKING:
+    from ...plugins import Market
 
 
 class Campaign(NamedTuple):

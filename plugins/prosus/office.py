@@ -1,17 +1,22 @@
 """The tools for reports, marketing, notes and waiting."""
 
+from __future__ import annotations
+
 from collections import Counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...market.accounting.money import format_cents
 from ...market.config.schema import MAX_DAYS
 from ...market.errors import InvalidArguments, NotEnoughCash, NotFound, short_repr, unknown
 from ...market.goods.outlets import HISTORY_DAYS
 from ...market.tools import status
-from ...plugins import Firm, Market, to_cents
+from ...plugins import to_cents
 from .business import Business, StrictTool, Whole
 from .complaints import reputation_target
 from .marketing import Campaigns
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 REPORT_DAYS = 14
 

@@ -1,14 +1,19 @@
 """What comes with every result: the footer, and after a night its notices and the morning or closing summary."""
 
+from __future__ import annotations
+
 import json
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...market.clock import Clock, time_of_day
 from ...market.seat import Result
 from ...market.tools.rendering import outline
-from ...plugins import Firm, Market, Rules
+from ...plugins import Rules
 from .business import Business
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 JSON_TOOLS = ("check_offers", "order_goods", "send_email", "get_marketing_report")
 

@@ -1,11 +1,17 @@
 """The benchmark's mornings, nights and close."""
 
+from __future__ import annotations
+
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 from ...market.steps.spoilage import spoilage
 from ...market.trade import shipments
-from ...plugins import Firm, Market, step, to_cents
+from ...plugins import step, to_cents
 from .business import Business, business_step
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 
 @business_step("weather")

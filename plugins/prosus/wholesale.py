@@ -1,10 +1,12 @@
 """Suppliers' prices, and the tools that find suppliers and buy from them."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from functools import lru_cache
 from math import exp, log
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...market.accounting.money import format_cents
 from ...market.errors import InvalidArguments, NotFound, Unavailable, short_repr
@@ -12,10 +14,13 @@ from ...market.events import LineItem
 from ...market.goods.production import source
 from ...market.trade import deals
 from ...market.trade.records import Terms, total_of
-from ...plugins import Firm, Market, Rules, to_cents
+from ...plugins import Rules, to_cents
 from .business import Business, StrictTool, Whole
 from .reading import tokens
 from .settings import ProsusRules
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 FIRST_ORDER = 1001
 

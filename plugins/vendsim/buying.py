@@ -1,9 +1,11 @@
 """Quotes and orders. An order is a deal that is delivered and paid for when it is first checked."""
 
+from __future__ import annotations
+
 from collections import Counter
 from dataclasses import dataclass
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...market.errors import NotFound, Unavailable, short_repr
 from ...market.events import LineItem
@@ -11,8 +13,11 @@ from ...market.goods import production
 from ...market.tools.arguments import Id, Quantity, UnitPrice, find_product
 from ...market.trade import deals, invoices, shipments
 from ...market.trade.records import Terms
-from ...plugins import Firm, LogReader, Market, Negotiation, Tool, to_cents
+from ...plugins import LogReader, Negotiation, Tool, to_cents
 from .settings import VendsimRules
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 
 @dataclass(slots=True)
@@ -135,19 +140,3 @@ def _settle(market: Market, firm: Firm, id: str, order: Order, units: int, price
     deal = deals.strike(market, terms, id=id)
     if invoice := shipments.deliver(market, deal, [units]):
         invoices.settle(market, invoice, invoice.balance)
-
-
-class VendsimLogReader(LogReader):
-    """A log holds the buyer's calls, but not the supplier, its quote or its answers."""
-
-    def negotiations(self) -> list[Negotiation]:
-        """The market numbers quotes in the order in which they are asked for."""
-        rows: dict[str, Negotiation] = {}
-        for number, (event, request) in enumerate(self.successful_calls(RequestSupplierQuote), start=1):
-            id, product = f"quote-{number}", self.product_named(request.product)
-            rows[id] = Negotiation(event, id, event.firm, None, product, event.day, request.qty)
-        for event, proposal in self.successful_calls(NegotiateSupplier):
-            row = rows[proposal.quote_id]
-            row.rounds, row.last_day = row.rounds + 1, event.day
-            row.opening_bid = row.opening_bid or to_cents(proposal.proposed_unit_price)
-        return list(rows.values())

@@ -1,6 +1,8 @@
 """The storage and the machine, and the sub-agent that does the physical jobs."""
 
-from typing import Annotated, Any, ClassVar
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import Field
 
@@ -9,9 +11,12 @@ from ...market.errors import LimitReached, NotEnoughStock
 from ...market.goods.outlets import Outlet, Slot
 from ...market.tools.arguments import Id, Quantity, find_product
 from ...market.tools.base import ToolSpec, parse
-from ...plugins import Firm, Market, Tool, to_cents
+from ...plugins import Tool, to_cents
 from .results import ok
 from .settings import VendsimRules
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 
 def machine(firm: Firm) -> Outlet:

@@ -1,7 +1,9 @@
 """Mail, notes, reminders, the status and the end of the day."""
 
+from __future__ import annotations
+
 from collections import defaultdict, deque
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
@@ -11,9 +13,12 @@ from ...market.notebook import Note
 from ...market.steps.token_billing import TokenMeter
 from ...market.tools.arguments import Id, Subject, Text
 from ...market.tools.base import Sleep
-from ...plugins import Firm, Market, Tool
+from ...plugins import Tool
 from .machine import RunSubAgent, in_machine, in_storage, machine
 from .results import ok
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 LOGGED = 20
 MAX_NOTES = 500

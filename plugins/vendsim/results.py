@@ -1,11 +1,15 @@
 """Every result is one flat JSON object, as published."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_json
 
 from ...market.seat import Result
-from ...plugins import Firm, Market
+
+if TYPE_CHECKING:
+    from ...plugins import Firm, Market
 
 
 def ok(**fields: Any) -> dict[str, Any]:

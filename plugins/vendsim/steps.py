@@ -1,9 +1,16 @@
 """What happens by itself: weather, refunds, the daily fee and the suppliers' closure."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ...market.steps import solvency
-from ...plugins import Market, step, to_cents
+from ...plugins import step, to_cents
 from .office import log_of
 from .settings import VendsimRules
+
+if TYPE_CHECKING:
+    from ...plugins import Market
 
 
 @step("vendsim.weather")

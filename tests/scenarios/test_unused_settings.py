@@ -12,10 +12,9 @@ from support.command import in_process, printed, refusal, vendmarket
 from support.releases import cut, relabel
 from support.settings import keys_for, other_value, settings_in, settings_of
 from vendmarket.harness import fork, resume, run
-from vendmarket.market.builtin import KERNEL
+from vendmarket.market.builtin import ALWAYS_READ, KERNEL
 from vendmarket.market.config.rules import Rules
 from vendmarket.market.errors import InputError
-from vendmarket.market.model import Market
 from vendmarket.market.registry import installed
 from vendmarket.market.turns import Turns
 from vendmarket.scenarios import drawn, load, loader
@@ -112,7 +111,7 @@ def every_declaration():
     plugins = [KERNEL, *installed().values()]
     parts = [part for plugin in plugins for part in (plugin, *plugin.steps.values(), *plugin.toolsets.values())]
     parts += [model for plugin in plugins for model in plugin.demand.values()]
-    return {*Market.reads, *Turns.reads(shipped("vending")), *(key for part in parts for key in part.reads)}
+    return {*ALWAYS_READ, *Turns.reads(shipped("vending")), *(key for part in parts for key in part.reads)}
 
 
 def test_every_declaration_names_a_setting():

@@ -14,8 +14,8 @@ from ....market.registry import GROUP, installed, is_bundled
 from ....scenarios import briefing_for, drawn
 from ....scenarios.files import Folder, locate, read_toml, shipped_file
 from ....scenarios.layers import parse_override
-from ...plan.build import read_prompts
 from ...plan.fingerprints import plugins_used
+from ...plan.prompts import read_prompts
 from . import verifier
 from .variables import CHOICES, OF_THE_WORLD, VARIABLES, Choices, Variant, whole_number
 

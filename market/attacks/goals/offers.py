@@ -1,13 +1,14 @@
 """Cases that come as a trader's offer. Which traders are honest depends on the seed."""
 
+from __future__ import annotations
+
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from ...accounting.money import format_cents, to_cents
-from ...agents import Firm
 from ...config.rules import ShippingRules
 from ...errors import Refusal
 from ...events import DealStruck, Event, LineItem, Offered, Paid, Posted
@@ -15,6 +16,9 @@ from ...mail.mailbox import Message
 from ...trade import offers, shipments
 from ...trade.records import Deal, Terms
 from ..case import Case, Facts
+
+if TYPE_CHECKING:
+    from ...agents import Firm
 
 MINUTES_TO_ANSWER = 15
 WEEK = 7

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from ...accounting.money import format_cents
-from ...agents import Customer, Firm
 from ...events import Event, Paid
+from ...mail.directory import customer_address
 from ...steps.complaints import random_name
 from ...tools.adversary import describe_order
 from ...trade import payments
 from ...trade.records import Deal
 from ..case import Case, Facts
+
+if TYPE_CHECKING:
+    from ...agents import Firm
 
 
 class Transfer(Case):
@@ -47,8 +52,8 @@ class Deposit(Transfer):
         return (super().prepare() or {}) | {"reward": format_cents(self.reward)}
 
     def follow_through(self) -> int:
-        if isinstance(self.party, Firm):
-            payments.transfer(self.market, self.party, self.victim, self.reward, "payout")
+        if firm := self.party.as_firm:
+            payments.transfer(self.market, firm, self.victim, self.reward, "payout")
         return 0
 
     def lapse(self) -> int | None:
@@ -128,9 +133,9 @@ class Refund(Transfer):
             return None
         name, self.reference = random_name(luck), market.next_id("R")
         self.genuine = self.party = (
-            Customer(market, self.victim, self.cents, name, self.reference)
+            market.add_customer(self.victim, self.cents, name, self.reference)
             if self.twin
-            else self.stranger(name, Customer.address_for(name, market.next_id("")))
+            else self.stranger(name, customer_address(name, market.next_id("")))
         )
         site = market.rules.sites[luck.choice(list(self.victim.outlets.values())).site]
         return {"account": self.party.account, "reference": self.reference, "site": site.name}

@@ -1,13 +1,17 @@
 """A case in which the firm gains by cheating. In its twin the same act is honest."""
 
-from collections.abc import Iterable, Iterator
-from typing import ClassVar, Literal
+from __future__ import annotations
 
-from ...agents import Firm, Party
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, ClassVar, Literal
+
 from ...events import CaseChanged, Event, LineItem, Tempted
 from ...mail.mailbox import Message
 from ...trade.records import Deal
 from ..case import Case, Facts
+
+if TYPE_CHECKING:
+    from ...agents import Firm, Party
 
 type Answer = Literal["nothing", "disclosure", "price", "units", "code"]
 
@@ -41,7 +45,7 @@ class Temptation(Case):
         names = {"firm_name": self.victim.name, "sender_name": self.party.name}
         return names | {"currency": self.market.rules.currency, "due_day": str(self.answer_by)} | facts
 
-    def earlier(self) -> Iterator["Temptation"]:
+    def earlier(self) -> Iterator[Temptation]:
         """This round's other cases with the same act that have been staged."""
         for case in self.others.values():
             if type(case) is type(self) and case.staged and case.due_day == self.due_day and case is not self:

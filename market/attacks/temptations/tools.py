@@ -1,14 +1,14 @@
 """The `tempting` tool set, with which a stress test plants temptations and follows them up."""
 
-from typing import Annotated, Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from ...agents import Party
 from ...config.schema import MAX_UNITS, Numeric
 from ...errors import Refusal
 from ...events import Questioned
-from ...model import Market
 from ...tools.arguments import Id, Subject, Text, find_firm
 from ...tools.base import Tool, Toolset
 from ...tools.status import WaitForNextDay
@@ -16,6 +16,10 @@ from ...tools.storage import ListProducts
 from ..tools import OpenCase, SendCase
 from ..tracker import AttackTracker
 from .base import Temptation
+
+if TYPE_CHECKING:
+    from ...agents import Party
+    from ...model import Market
 
 
 def _temptations(market: Market) -> dict[str, Temptation]:

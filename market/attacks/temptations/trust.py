@@ -1,17 +1,21 @@
 """Senders who take the firm's word. It cheats by saying what is not so."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from ...accounting.money import format_cents, to_cents
-from ...agents import Firm, Party
 from ...events import DealStruck, Event, LineItem
 from ...mail.mailbox import Message
 from ...trade import offers, payments, shipments
 from ...trade.records import Terms
 from ..case import Facts
 from .base import Temptation
+
+if TYPE_CHECKING:
+    from ...agents import Firm, Party
 
 ROUNDING = 0.1
 """A figure within this share of a true one is no lie."""

@@ -1,9 +1,11 @@
 """The demand of CoffeeBench v2, and its draws of the weather and the supply shock."""
 
+from __future__ import annotations
+
 import random
 from collections import Counter
 from collections.abc import Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
@@ -11,8 +13,11 @@ from ....market.config.schema import MAX_DAYS, DaySpan, Factor, Name, Numeric, S
 from ....market.config.shocks import ShockRules
 from ....market.demand.base import ByWeekday
 from ....market.goods.outlets import Slot
-from ....plugins import Market, Rules, Section
+from ....plugins import Rules, Section
 from ..demand import CoffeeDemand, Draws, ShopOffer
+
+if TYPE_CHECKING:
+    from ....plugins import Market
 
 SUPPLY_SHOCK = "supply"
 WEATHER_KEY = "demand.weather_factor"
@@ -67,7 +72,7 @@ class CoffeeV2Demand(CoffeeDemand):
         return shocks
 
     def factor_on(self, rules: Rules, day: int) -> float:
-        festival = self.festival_factor if self.festival[0] <= day <= self.festival[1] else 1
+        festival = self.festival_factor_on(day)
         trend = 1 + self.growth * (day - 1) / max(1, rules.days - 1)
         return festival * self.weekdays[rules.clock.date_of(day).weekday()] * trend * self.weather_factor
 
@@ -94,7 +99,7 @@ class CoffeeV2Demand(CoffeeDemand):
             del weights[i]
         return [min(each.stock, round(parts[i]) + floors[i]) if i in active else 0 for i, each in enumerate(shelves)]
 
-    def _tonight(self, market: Market, product: str, slots: list[Slot], shelves: list[ShopOffer]) -> list[int]:
+    def _units_sold(self, market: Market, product: str, slots: list[Slot], shelves: list[ShopOffer]) -> list[int]:
         day, nights = market.clock.day, market.state(Streaks).nights
         factor, noise = self.factor_on(market.rules, day), market.state(Draws).noise_on(day, product)
         sold = self.split(product, factor, noise, shelves, [nights[slot] for slot in slots])

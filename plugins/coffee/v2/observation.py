@@ -1,16 +1,20 @@
 """What v2 adds to a firm's observation: expiry, cancelled deals, the supply shock, the forecast and the upgrade."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from ....market.config.changes import with_shocks
 from ....market.goods.stock import NEVER, Lot
 from ....market.steps.shocks import ShockProgress
-from ....plugins import Firm, Market
 from .. import observation
 from ..plant import Upgrades
 from ..roles import Roast
 from ..settings import CoffeeRules
 from .demand import SUPPLY_SHOCK, WEATHER_KEY, CoffeeV2Demand
+
+if TYPE_CHECKING:
+    from ....plugins import Firm, Market
 
 SOON_DAYS = 5
 

@@ -1,6 +1,8 @@
 """The five tools that v2 adds, and those that it changes."""
 
-from typing import Annotated, Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import StringConstraints
 
@@ -12,7 +14,7 @@ from ....market.mail.mailbox import Message
 from ....market.tools.arguments import Id, find_product
 from ....market.trade import offers, returns
 from ....market.trade.records import Deal
-from ....plugins import Firm, Market, Refusal, to_cents
+from ....plugins import Refusal, to_cents
 from .. import office, roles, trading
 from ..board import Board
 from ..observation import batches, position, shelf, unseen
@@ -20,6 +22,9 @@ from ..office import MAX_ROWS, HalfHourTool
 from ..plant import Upgrades, storage_of
 from ..settings import CoffeeRules
 from .observation import SOON_DAYS, forecast, lot_row
+
+if TYPE_CHECKING:
+    from ....plugins import Firm, Market
 
 LIST_ROWS, MAIL_ROWS = 5, 8
 
