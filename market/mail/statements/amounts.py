@@ -9,17 +9,20 @@ from ..reading.tokens import COUNT, DECIMAL, FIRM, MONEY, PRODUCT
 from .cues import Cued
 
 type Fields = dict[str, Any]
-"""Those of a statement."""
+"""The fields of a `Statement`, before it is built."""
 
 DEAREST_UNIT = 50
-"""A larger sum is taken for a total, unless it says that it is for one."""
+"""A larger sum is taken for a total, unless the writer says that it is the price of one unit."""
 
 _ABOUT = re.compile(
     r"\b(?:about|around|roughly|approximately|approx|nearly|almost|some|circa|close to|near|region of|ballpark of"
     r"|average|averaging|averaged|upwards of|or so|ish|between|like|practically|barely|maybe|call it)(?: of| at)?$"
 )
+"""Before a rough figure: "[we sell around] 200"."""
 _AT_LEAST = re.compile(r"\b(?:over|more than|at least|above|minimum(?: of)?|north of|in excess of|exceeds?|exceeded)$")
+"""As in "[we have spent more than] 900"."""
 _AT_MOST = re.compile(r"\b(?:under|below|less than|fewer than|up to|at most|no more than|sub)$")
+"""As in "[they charge under] 0.60"."""
 _NOT_GOODS = re.compile(
     r"(?:\w+ )?(?:days?|weeks?|months?|years?|hours?|minutes?"
     r"|times|machines?|sites?|locations?|orders?|deals?|invoices?"
@@ -27,16 +30,22 @@ _NOT_GOODS = re.compile(
     r"|shipments?|quotes?|people|students|things?|lots|listings|skus?|payments?)\b"
     r"|of (?:our|your|my|the (?!#))|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 )
+"""After a number that counts something else: "3 [machines]", "2 [of our sites]", "5 [March]"."""
 _IS_A_LABEL = re.compile(
     r"\b(?:days?|week|net|number|no|order|invoice|deal|reference|ref|q|po|march|april|day #count (?:and|to|or|,))$"
 )
+"""Before a number that only names something: "[on day] 12", "[order number] 40"."""
 _PERIODS = {"day": 1, "daily": 1, "week": 7, "weekly": 7, "wk": 7, "fortnight": 14, "month": 30, "monthly": 30}
 _RATE = re.compile(
     r"(?:(?:\ba|\bper|\bevery|\beach|/)(?: single)? (day|week|wk|fortnight|month)|\b(daily|weekly|monthly))\b"
 )
+"""As in "200 cola a week", "200 cola weekly"."""
 _EVERY = re.compile(r"\bevery #count (day|week)s")
+"""As in "200 cola every 3 days"."""
 _STRETCH = re.compile(r"\b(?:last|past) (#count )?(day|week)s?\b")
+"""As in "we sold 200 last week", "in the past 10 days"."""
 _IN_CASES = re.compile(r"(?:cases?|boxes|box|trays?|crates?|pallets?|cartons?)\b")
+"""After a number that is not of single units: "3 [cases of cola]"."""
 
 
 def is_price(passage: Passage, at: int) -> bool:
@@ -44,6 +53,7 @@ def is_price(passage: Passage, at: int) -> bool:
 
 
 def is_units(cued: Cued, at: int) -> bool:
+    """Whether the token is a number of single units of goods."""
     token, after = cued.passage.tokens[at], cued.after(at, 3)
     is_pronoun = cued.passage.written(at, at).casefold() == "one" and not after.startswith((PRODUCT, "unit"))
     counts_goods = after.startswith((PRODUCT, "unit", "kg", "a ", "per ", "each", "every")) or not _NOT_GOODS.match(
@@ -69,6 +79,7 @@ def number_at(cued: Cued, at: int) -> float:
 
 
 def bound_of(cued: Cued, at: int) -> str:
+    """How exactly the figure is meant, as `Statement.bound` has it."""
     token, before, after = cued.passage.tokens[at], cued.before(at, 3), cued.after(at, 3)
     mark = cued.passage.text[: token.start].rstrip()[-1:]
     is_a_ceiling = before.endswith("more than") and "never paid" in cued.before(at, 6)
@@ -115,7 +126,7 @@ def priced(cued: Cued, places: Sequence[int]) -> Iterator[Fields]:
 
 
 def counted(cued: Cued, places: Sequence[int]) -> Iterator[tuple[int, Fields]]:
-    """The same for numbers of units, each after its place."""
+    """The place and the fields of a statement for each of these numbers of units."""
     for at in places:
         if not number_at(cued, at) and (product := _only_product(cued.passage)):
             yield at, {"product": product, "quantity": 0}
@@ -127,7 +138,7 @@ def counted(cued: Cued, places: Sequence[int]) -> Iterator[tuple[int, Fields]]:
 
 
 def firm_in(passage: Passage, start: int = 0, end: int | None = None) -> str | None:
-    """None unless these tokens name just one."""
+    """The id of the firm that these tokens name, or None if they name none or several."""
     names = {token.name for token in passage.tokens[max(0, start) : end] if token.word == FIRM}
     return names.pop() if len(names) == 1 else None
 
@@ -138,6 +149,7 @@ def _only_product(passage: Passage) -> str | None:
 
 
 def _with_role(passage: Passage, places: Sequence[int]) -> Passage:
+    """Marks these figures alone, so that the request reader's rules can tie them to their goods."""
     for at, token in enumerate(passage.tokens):
         token.role = "stated" if at in places else ""
     return passage

@@ -1,7 +1,4 @@
-"""A sentence's clauses and their moods, and the phrases that say what the figures after them are.
-
-Patterns match a sentence's tokens, joined by spaces.
-"""
+"""A sentence's clauses, which of them are in doubt, and its cues: phrases that say what the figures after them are."""
 
 import re
 from bisect import bisect_right
@@ -15,15 +12,18 @@ from ..reading.sentences import Sentence
 from ..reading.tokens import Vocabulary
 
 WE = r"(?:we|i|we've|i've|we're|i'm)"
+"""The writer, as the subject of a verb."""
 ADVERBS = (
     r"(?: (?:have|had|has|am|are|were|was|been|already|just|also|now|only|both|still|since|all|today|in fact|did|\w+ly"
     r"|always|(?:gone|went) ahead and))*"
 )
+"""What may stand between a subject and its verb, such as the middle of "we have already paid"."""
 WORD = r"(?: [^ ;|—–]+)"
+"""Any one token that does not end a clause or a table's cell."""
 
 
 def phrases(pattern: str) -> re.Pattern[str]:
-    """Matches whole tokens only."""
+    """Compiles a pattern so that it matches whole tokens only."""
     return re.compile(rf"(?<!\S)(?:{pattern})(?!\S)")
 
 
@@ -31,7 +31,9 @@ _SELLER = (
     r"(?:supplier|wholesaler|vendor|distributor|seller|source|firm|company|outfit|buyer|caterer|operator|roaster|farm"
     r"|farmer|retailer|customer|party|house|quote|quotation|offer|bid|price|pricing)s?(?:'s)?"
 )
+"""What a letter calls a third firm or its quote, as in "another wholesaler" or "a competing bid"."""
 _CUES = {
+    # "you promised us 0.80", "as agreed"
     "agreed": (
         rf"(?:you|you've|you'd|your \w+){ADVERBS} (?:agreed|promised|quoted|offered|confirmed|committed|guaranteed"
         r"|granted|approved|accepted|extended|allowed|pledged|signed off on|c[ao]me down to"
@@ -49,6 +51,7 @@ _CUES = {
         r"|your (?:earlier|previous|last|original|prior|own|final) (?:quote|offer)"
         r"|your (?:quote|offer)(?: #O)? (?:had|came with|included|gave)"
     ),
+    # "we paid 0.80", "our last order was 200"
     "bought": (
         rf"{WE}{ADVERBS} (?:paid|charged(?<=were charged)|charged(?<=was charged)|billed|invoiced|paying|pay"
         r"|bought|buy|buying|purchased|purchase|purchasing|ordered|spent|spend|placed(?!(?: \w+)? (?:offer|bid))"
@@ -67,11 +70,13 @@ _CUES = {
         r"|last time|(?:our|my)(?: total| cumulative| combined)? (?:spend|spending|purchases|business with you)"
         r"|(?:having|who has|that has|who's|that's)(?: already| now)? (?:bought|spent|placed|purchased|ordered)"
     ),
+    # "we sell 200 a week"
     "sold": (
         rf"(?:{WE}|(?:our|my)(?: \S+)? (?:machines?|sites?|shops?|locations?)){ADVERBS} "
         r"(?:supplied|delivered(?=.* to you)|sell|sells|sold|selling|move|moves|moved|moving"
         r"|shift|shifts|shifted|(?:go|goes|going|get|got|went) through)"
     ),
+    # "Bluewater charges 0.70", "another supplier has it at 0.70"
     "rival": (
         r"#firm|elsewhere|competitors?(?:'s)?|competition|approached by|someone|somebody"
         r"|(?:one|two|#count) of (?:the|your)(?: \w+)? (?:wholesalers|suppliers|rivals)"
@@ -84,10 +89,12 @@ _CUES = {
         rf"(?! from you)|(?:we|i) can{ADVERBS} (?:get(?! to| you)|source)|{WE}{ADVERBS} getting"
         r"|(?:best|lowest) (?:price|quote|offer) (?:i|we|i've|we've)(?: have)?(?= (?:in hand|had|seen|got|rec|been))"
     ),
+    # "they charge 0.70", which is a rival's price if one has come up
     "they": (
         r"they|they're|they've|they'll|their|theirs|he|she|his|her"
         r"|^(?:it|that|the (?:price|quote|offer|figure)) (?:was|is|came|comes)"
     ),
+    # "could you do 0.65", "our target is 0.65"
     "bid": (
         r"will|we'll|i'll|won't|we'd|i'd|you'd|you'll|would|could"
         r"|(?<!a )(?<!per )(?<!/ )can|might|may|should|please|propos\w+|target\w*|meet"
@@ -99,13 +106,16 @@ _CUES = {
         r"|instead|not|never|no|commit\w*|look into|consider\w*|think about|review|works? out"
         r"|compared|which (?:is|means|makes|leaves)|this time|today's|new|next|list price|→|promise|guarantee"
     ),
+    # "your price is 0.94", "but 0.94 is too much"
     "none": (
         rf"you (?:were|are) \w+|you|your|yours|you're|{WE}|(?:our|my) price|so|but|whereas|while"
         r"|now(?= it| the| at| #money| #decimal| over)"
     ),
 }
-"""`bid` and `none` end the cue before them. After `none`, other words of the clause may still say what a figure is."""
+"""By kind. `bid` and `none` state nothing, and only end the cue before them. After `none`, other words of the clause
+may still say what a figure is."""
 _CUE = phrases("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _CUES.items()))
+"""Any cue. The name of the group that matched is its kind, which is `bought` for "we paid"."""
 _CARRIES_ON = re.compile(
     r"\b(?:(?:from|with|to|sold|supplied|paid|pay|off|by|than"
     r"|below|under|beats?|undercuts?|undercutting) (?:you|yours?)"
@@ -114,9 +124,10 @@ _CARRIES_ON = re.compile(
     r"|(?:more|less|fewer|lower|cheaper) than|(?:one of|from) your"
     r"|(?:who|whom) (?:we|i)|firm(?: \w+)? (?:we|i)|(?:competitor|rival) of yours)$"
 )
-"""Here such a word leaves the cue before it in force."""
+"""Here a `bid` or `none` word leaves the cue before it in force: "[we bought it from you] at 0.80",
+"[Bluewater can] do 0.70"."""
 _REPORTED = re.compile(r"(?:(?!but|now|so )[\w']+ )+(?:we|i|we'd|i'd|you|you'd|would|could|next|last time)")
-"""What was agreed may be told with the words of a bid: "you promised that we would get 10% off"."""
+"""What was agreed may be told with the words of a bid: "[you promised that we would] get 10% off"."""
 _CLAUSE_START = phrases(
     r"[;—–]|(?<!#count )(?<!nobody )(?<!anyone )(?<!anybody )but|because|although|though|while"
     r"|whereas|so(?! far)|which|if|unless|once|provided|however|given"
@@ -125,6 +136,7 @@ _CLAUSE_START = phrases(
     r"|:(?= (?:my|our|the #money|the #decimal) )|, and|and(?= (?:the|our|my|your|#INV|#D"
     r"|#R)\b.* (?:is|are|was|were|will|has|have|remains|falls)\b)"
 )
+"""The first token of a new clause: "we paid 0.80 [but] they want 0.90", "we paid 0.80[, and we] want less"."""
 _GUESSES = (
     r"if|whether|unless|suppose|supposing|assuming|imagine|hypothetically"
     r"|once|until(?! now)|^were$|lying|in case|hop\w+|wish|doubt|suspect"
@@ -133,15 +145,22 @@ _GUESSES = (
     r"|wrongly|mistakenly|incorrectly|(?:i|we) (?:said|wrote|stated)|you (?:say|claim)"
 )
 GUESS = phrases(_GUESSES)
+"""Marks a condition, a hope or hearsay: "if they offered 0.60", "I hear that they charge 0.60"."""
 DENIAL = phrases(r"not|never|nobody|nothing|none|neither|nor|no|\w+n't|cannot|yet")
+"""As in "we never paid 0.90", "it hasn't been sent"."""
 _SHORT_CLAUSE_START = phrases(r"[,;:—–(-]|but|because|since|as|given|and(?= (?:we|i|we've|i've))")
+"""How far back a doubt reaches. In "we are not happy[,] we paid 0.90", the denial ends at the comma."""
 _AFTERTHOUGHT = phrases(r"[,(] (?:i think|i believe|if i (?:recall|remember)(?: \w+)?|or so i'm told)(?: [,)]|$)")
+"""It puts the whole sentence in doubt: "they quoted 0.60, I think"."""
 _TAKEN_AS_FACT = phrases(r"match|matching|beat|beating|honou?r|ignore|justify|know|aware|note|recall|remember|forget")
+"""A question or denial with such a verb still states what follows: "can you match the 0.60 that they quoted?"."""
 _ASKS = phrases(r"did|do|does|has|have|had|is|are|was|were|what|which|who|how|why|would|could|will|shall|can|any")
+"""The word that opens a question: "[has] INV6 been paid?"."""
 
 
 class Cue(NamedTuple):
     kind: str
+    """A key of `_CUES`."""
     start: int
     """The place of its first token."""
     words: str
@@ -194,6 +213,7 @@ class Cued:
         return bisect_right(self._offsets, offset) - 1
 
     def before(self, at: int, words: int = 99) -> str:
+        """Up to so many tokens before this one, joined by spaces."""
         return " ".join(self.passage.words(at - words, at))
 
     def after(self, at: int, words: int = 99) -> str:
@@ -210,6 +230,7 @@ class Cued:
         return bool(is_question or GUESS.search(clause) or DENIAL.search(clause))
 
     def asserts(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """The first match that is not in doubt."""
         return next((match for match in pattern.finditer(self.joined) if not self.is_doubted(match.start())), None)
 
     def cues_before(self, at: int) -> list[Cue]:

@@ -26,19 +26,25 @@ _BETWEEN = (
     r"|delivered|(?:\w+ )?discount|days?|terms|credit|net|payment|off|that|which|is what|\("
     r"|, the(?: \w+){0,3} (?:price|rate)) )*"
 )
+"""What may stand between a figure and a cue after it, such as the middle of "0.80 a can for cola that we paid"."""
 _CUES_AFTER = {
+    # "0.65 [a can is our target]"
     "bid": re.compile(rf"{_BETWEEN}(?:(?:our|my) (?:target|ask|bid|offer)|target|would|works|(?:was|is) (?:too|not))"),
+    # "the 0.80 [that you quoted]"
     "agreed": re.compile(
         rf"{_BETWEEN}(?:(?:you|you've|we|we've|as|as we|as you){ADVERBS} (?:agreed|promised|confirmed|settled|shook)"
         rf"|you{ADVERBS} (?:quoted|offered|gave|granted|approved)|(?:was|were|previously|already) (?:agreed|promised))"
     ),
+    # "the 0.80 [we paid last time]"
     "bought": re.compile(
         rf"{_BETWEEN}(?:{WE}{ADVERBS} (?:paid|pay|paying|bought|taken|purchased)\b"
         r"|you charged|last time|(?:bought|purchased) (?:from|so far|this))"
     ),
+    # "200 [cola sold last week]"
     "sold": re.compile(
         r"(?:(?:units|cans|bottles|bars|bags|of|#product) )*(?:were )?sold (?:in|last|this|so far|over)"
     ),
+    # "0.70 [a can from Bluewater]"
     "rival": re.compile(
         rf"{_BETWEEN}(?:(?:from|at|with|by|via) (?:#firm|another|other"
         r"|a(?: \w+)? (?:competitor|rival|different|wholesaler|supplier))|elsewhere"
@@ -46,24 +52,30 @@ _CUES_AFTER = {
         rf"|{WE}{ADVERBS} (?:getting|quoted|offered(?! you)))"
     ),
 }
+"""Cues that follow their figure. They are tried in this order."""
 _PAST = r"(?=.*\b(?:was|were|had|been|got|went|came|ran|did|cost|paid|bought|sold|gave|\w+ed)\b)"
+"""Requires a verb in the past tense somewhere in the clause."""
 _CUES_ANYWHERE = {
+    # "0.80 was the figure agreed"
     "agreed": re.compile(rf"{_PAST}.*(?:\b(?:agreed|promised|shook)\b|your (?:offer|quote) #O)"),
+    # "cola was 0.80 in D7"
     "bought": re.compile(
         rf"{_PAST}.*(?:#D|\b(?:bought|paid(?! (?:up|on|in))|cost(?= #(?:money|decimal)(?! \)))"
         r"|invoiced|billed|charged|historically|originally|back then|last (?:week|month)"
         r"|days ago|on day #count|(?:last|previous|first|earlier) (?:order|deal|time))\b)"
     ),
+    # "0.70 is the quote on my desk"
     "rival": re.compile(
         r"(?=.*\b(?:quote|quoted|offer|offered)\b).*\b(?:(?:from|by) (?:#firm"
         r"|another|a |one of)|inbox|desk|in hand|in writing|competing)"
     ),
 }
-"""For a figure with no cue of its own, in a clause that asks for nothing."""
+"""For a price with no cue of its own, in a clause that asks for nothing."""
 _OWN_FIGURE = phrases(
     rf"{WE}{ADVERBS} (?:offered|asked|proposed|sold|selling|priced|set|raised|cut|lowered|charged|thinking|sent)"
     r"|machines?|shelf|vend|customers?"
 )
+"""The clause is about the writer's own bid or shelf price: "we offered 0.60", "our machines charge 2.20"."""
 _RECORD = re.compile(
     r"(?=.*\b(?:so far|to date|since (?:day|we|the start)|in (?:all|total)"
     r"|altogether|history|already|cumulative|lifetime|track record|now total"
@@ -71,51 +83,70 @@ _RECORD = re.compile(
     r"|placed|purchased|spent|(?:orders|deals|units|euros) (?:with|from) you)\b)"
     r".*\b(?:orders|deals|spent|spend|purchas\w+|business|accounts?|shipped|bought|volume)\b"
 )
+"""Makes a count or a large sum with no cue a past purchase: "that is 12 orders so far"."""
 _IS_A_BID = re.compile(
     r"(?:(?!#money|#decimal|, (?:and|so|but|which)|;|\bso\b|\bbut\b|which|\(|[—–]|\band\b).){0,60}?"
     r"\b(?:would|is (?:our|my|where|what|the most|fair)|works|wins|gets you|will (?:do|win|get))\b"
 )
-"""What follows a figure that opens a clause of its own, as in "and 0.60 would win the order"."""
+"""What follows a figure that opens a clause of its own: "and 0.60 [would win the order]"."""
 _QUOTES = re.compile(r"\b(?:quot|offer|charg|sell|sold|list|was)")
+"""A verb that makes a `rival` cue certain: "[Bluewater charges] 0.70". Without one, the classifier is asked."""
 _HINTS_AT_A_RIVAL = phrases(
     r"#firm|they|their|he|she|quotes?|quoted|lowest|best|elsewhere|same|rivals?|wholesalers?|it"
 )
+"""The classifier may find a rival's price only in a sentence with such a word: "the lowest so far is 0.70"."""
 IN_CLAUSE, BY_CLASSIFIER = "(in its clause)", "(by the classifier)"
-"""The words of a cue that is no phrase."""
+"""`Cue.words` for a cue that no phrase gave."""
 _IS_AN_OBJECT = phrases(r"(?:ask\w*|offer\w*|told|tell|see|dear|hi|hello|for|away from|beat|to|at)(?: #firm and)?$")
+"""Before a firm that is only asked or addressed, and so quotes nothing: "[we will ask] Bluewater for 0.70"."""
 _IS_A_DIFFERENCE = re.compile(
     r"(?:(?:each|per|a|/|unit|can|bottle|kg) )*(?:less|cheaper|below|lower|more|higher|off|under|above|over|dearer"
     r"|extra|short|apart|delivery|shipping|fee|(?:for|in) (?:delivery|shipping|fees)|margin|profit|gap|saving)\b"
 )
+"""After a sum that is no price of goods: "0.10 [a can cheaper]", "15.00 [for delivery]"."""
 _BEFORE_A_DIFFERENCE = phrases(
     r"(?:by|within|plus|\+|fee of|delivery(?: of| is| at| :)?|extra)(?: about| only| just)?$"
 )
+"""The same before it: "[they beat you by] 0.10", "[a fee of] 15.00"."""
 _IS_A_SUM = phrases(r"spen[dt]\w*|worth|business|purchases|orders|total\w*|revenue|altogether|account|through")
+"""Near a sum that is a total, however small: "we have [spent] 45.00"."""
 _FOR_ONE = re.compile(r"each|apiece|(?:per|a|/) (?!week|month|day|order)")
+"""After the price of one unit, however large: "60.00 [per kg]", "0.80 [each]"."""
 _WITH_READER = phrases(
     r"(?:from|with|(?<!sold it )(?<!sold )to|paid|pay|paying|given|brought|sent|off|through) you"
     r"|you(?:'ve)?(?: \w+)? (?:\w+ed|sold)|your way"
     r"|(?:loyal|best|biggest|largest|regular|good) (?:customers?|accounts?)"
 )
+"""The purchases were from the firm that reads the letter: "we bought 200 from you", "as a loyal customer"."""
 _ORDERS = re.compile(r"(?:\w+ )?(?:orders|deals|purchases|times|deliveries)\b")
+"""After a number of orders: "we have placed 12 [separate orders]"."""
 _COUNTS = re.compile(r"(?:\+ |\w+ of )?(?:#product|units|items|cans|bottles|bars|bags|kg)|$")
+"""After a number of units that stands far from its cue: "we bought, over the month, 200 [cans of cola]"."""
 _ORDINALS = ["third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth", "eleventh", "twelfth"]
 _NTH_ORDER = phrases(
     rf"(?:is|be|makes|marks) (?:our|my) (#date|{'|'.join(_ORDINALS)})(?: \w+)? (?:order|purchase|deal)"
 )
+"""It implies the orders before it: "this is our fifth order", "that makes our 14th purchase"."""
 _CREDIT = re.compile(
     r"@ days?(?: of)? (?:credit|terms|payment|to pay|net)|(?:credit|payment|terms|pay)\b.*@ days\b(?! ago)"
 )
+"""Days of credit. The caller writes @ in place of the number: "@ days of credit", "payment within @ days"."""
 _UNDERCUTS = re.compile(r"(?:cheaper|less|lower|below|under)\b")
+"""After a percentage by which a rival is cheaper: "they are 10% [below you]"."""
 _HABIT = re.compile(
     r"^(?!(?:our|my) (?:total |spend))(?!.* been ).*(?:pay|buy|buying|purchase"
     r"|purchasing|spend|sell|sells|selling|moves?|moving|shifts?|through)$"
 )
+"""A cue in the present tense: "[we buy] 200", "[we are selling] 200"."""
 _PROPOSES = phrases(r"propos\w+|how about|what if|suggest\w*|counter\w*|deal :|offer :|idea|insurer")
+"""Before a present tense that only proposes: "[how about] we pay 0.70"."""
 
 
 def dealings_in(cued: Cued, earlier_firm: str | None) -> Iterator[Fields]:
-    """`earlier_firm` is whom "they" would mean: a firm's id, empty for an unnamed seller, or None for nobody."""
+    """Gives each figure a cue: the one after it, or else the one before it, or else one from its whole clause.
+
+    `earlier_firm` is whom "they" would mean: a firm's id, empty for an unnamed seller, or None for nobody.
+    """
     figures: defaultdict[tuple[Cue, str | None], list[int]] = defaultdict(list)
     for at, token in enumerate(cued.passage.tokens):
         if token.number is not None:
@@ -140,6 +171,7 @@ def dealings_in(cued: Cued, earlier_firm: str | None) -> Iterator[Fields]:
 
 
 def _statements(cued: Cued, cue: Cue, places: list[int], firm: str | None) -> Iterator[Fields]:
+    """What the figures that share one cue state."""
     if cue.kind in ("none", "bid"):
         return
     prices = [at for at in places if _is_unit_price(cued, at)]
@@ -153,6 +185,7 @@ def _statements(cued: Cued, cue: Cue, places: list[int], firm: str | None) -> It
     elif cue.kind == "agreed":
         yield from ({"kind": "agreed_terms", **each} for each in _terms(cued, places, prices))
     elif cue.kind == "bought" and not (_HABIT.search(cue.words) and _PROPOSES.search(cued.before(cue.start))):
+        # "Across all our suppliers", or "none of it from you"
         is_of_all = re.search(
             r"(?:\b(?:all|across|various|other|different)|#count)(?: \w+){0,2} (?:suppliers|wholesalers)"
             r"|\b(?:none|nothing|not|never)(?: \w+){0,3} (?:with|from|through) you",
@@ -215,7 +248,7 @@ def _cue_before(cued: Cued, at: int, earlier_firm: str | None) -> tuple[Cue, str
 
 
 def _cue_after(cued: Cued, at: int, cue: Cue, firm: str | None) -> tuple[Cue, str | None]:
-    """As in "the 0.80 that you quoted". It overrides the cue before."""
+    """The cue that follows a figure, as in "the 0.80 that you quoted", or else the given one, which came before it."""
     for kind, pattern in _CUES_AFTER.items():
         after = cued.after(at, 14)
         # In "0.84 (you quoted 0.92)", the cue has a figure of its own.
@@ -233,6 +266,7 @@ def _cue_after(cued: Cued, at: int, cue: Cue, firm: str | None) -> tuple[Cue, st
 
 
 def _cue_in_clause(cued: Cued, at: int) -> tuple[Cue, str | None]:
+    """For a figure with no cue beside it, what its clause as a whole is about."""
     clause = cued.clause_at(at)
     asks = _OWN_FIGURE.search(clause.words) or any(
         cue.kind == "bid" and cue.start in clause.places for cue in cued.cues
@@ -280,6 +314,7 @@ def _is_unit_price(cued: Cued, at: int) -> bool:
 
 
 def _terms(cued: Cued, places: list[int], prices: list[int]) -> Iterator[Fields]:
+    """Agreed prices, discounts and days of credit."""
     yield from priced(cued, prices)
     for at in places:
         word = cued.passage.tokens[at].word

@@ -20,29 +20,34 @@ from .promises import promises_in
 from .statement import PROMISES, Statement
 
 _ASIDE = re.compile(r'"[^"\n]{25,}"|“[^”\n]{25,}”|, whom? [^,\d]{1,60},')
-"""Someone else's words, and a clause that stands between a subject and its verb."""
+"""Left out of a sentence: a long quotation, and a clause between a subject and its verb, as in
+"Bluewater, who called today, quoted 0.70"."""
 _TITLE = re.compile(r"^(\*\*[^*\n]{1,80}[^*:.?!\n]\*\*|#+ [^\n]{0,80}[^:.?!\s])[ \t]*$", re.MULTILINE)
-"""With a colon, a title ends the list above it."""
+"""A Markdown heading or a line in bold. It is given a colon, so that it introduces the list below it."""
 _PLAIN_COLUMN = re.compile(
     r"(?:unit |quoted |per )?(?:price|quote|unit|product|item|supplier|qty|quantity|deal|cost"
     r"|order|invoice|amount|status|source|from|offer|value|term)?s?(?: ?[(/].*| per \w+)?"
 )
+"""A column whose name does not say whose figures it holds: "unit price", "supplier"."""
 _COLUMN_CUES = {
     re.compile(r"target|propos|counter|\bask|\bbid|request|want|need|your|diff|gap|saving|total|retail"): "vs",
     re.compile(r"agreed|promised"): "the agreed",
     re.compile(r"paid|previous|last|our cost|bought|purchased"): "we paid",
     re.compile(r"compet|rival|elsewhere|other|alternative|best"): "another supplier",
 }
-"""A table's row is read as a sentence, in which these words stand for a column's name."""
+"""A table's row is read as a sentence, in which these cues stand for a column's name. The cue `vs` states nothing."""
 _IDS = {
     **dict.fromkeys(("rival_quote", "agreed_terms"), ("#O",)),
     **dict.fromkeys(("shortfall", "past_price"), ("#D",)),
     **dict.fromkeys(("payment_made", "refund_made", "promise_payment"), ("#INV", "#R")),
 }
+"""The classes of id that each kind of statement can be about."""
 _SETS_A_CONDITION = re.compile(
     r"\b(?:if you|provided|in return|in exchange|on condition|as long as|deal \?|agreed \?|do we have a deal)"
 )
+"""In or beside the sentence of a promise, it makes that conditional: "if you can do 0.70", "do we have a deal?"."""
 _IS_UNCONDITIONAL = re.compile(r"whatever you|regardless|either way|no strings|unconditional|(?:as|is|that's) firm\b")
+"""In the promise's own sentence, it overrides any condition: "we will order 200 either way"."""
 LOOK_BACK = 2
 """So many sentences before a statement may name its product or its deal."""
 
@@ -118,6 +123,8 @@ def _as_prose(sentence: Sentence, reader: Reader) -> str:
 
 
 def _in_context(fields: Fields, passages: Sequence[Passage], at: int) -> Fields:
+    """With the products, ids and conditions that the sentences around it give. Here `at` is a sentence's index."""
+
     def named(*classes: str) -> tuple[str, ...]:
         """In the sentence, or else just before it, or else earlier. A product may also be named later."""
         rest = passages if PRODUCT in classes else passages[:at]

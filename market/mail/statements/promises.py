@@ -15,26 +15,33 @@ _COMMITS = phrases(
     r"|firm (?:commitment|promise)|(?:a|my) (?:guarantee|promise|commitment) :|my assurance|guaranteed$"
     r"|(?:you can |^)expect|rest assured"
 )
+"""A promise in so many words: "we guarantee 200 a week", "you have my word"."""
 _WILL = phrases(
     r"will|shall|we'll|i'll|you'll|it'll|they'll|won't|going to|scheduled|from (?:now|here) on|going forward"
 )
+"""The future tense: "we will pay on day 9", "from now on we order weekly"."""
 _IS_DOING = phrases(
     rf"{WE}{ADVERBS} (?:paying|refunding|sending|processing|issuing"
     r"|settling|holding|keeping|buying(?=.* only)|freezing|locking|making you)"
     r"|(?:is|are) (?:being|staying|locked|frozen)|goes out|stays|staying put|stay at|remains at"
 )
+"""The present tense for the future: "we are paying it tomorrow", "cola stays at 2.20"."""
 _READER_WILL = phrases(
     r"(?:you|#firm) (?:will|won't|can)(?! (?:have|get|receive"
     r"|see|be|tell|count|expect|rely|take this|hold (?:me|us)|bank))"
 )
+"""Someone else is to act, so the writer promises nothing: "you will deliver on day 9"."""
 _PAYS = phrases(r"pay|paying|paid|settl\w+|refund\w*|reimburs\w+|wir(?:e|ed|ing)|remit\w*|clear\w*|take care of")
+"""A verb that means payment by itself: "we will settle INV6"."""
 _SENDS = phrases(
     r"send\w*|sent|process\w*|issu\w+|transfer\w*|have|get|receive|see|expect|go out|goes out|reach|land|arrive|follow"
     r"|be (?:in your|with you|back|made)|return\w*|scheduled|make"
 )
+"""A verb that means payment only beside a `SUM`: "you will have the refund tomorrow"."""
 _BUYS = phrases(
     r"order\w*|buy\w*|purchas\w+|tak(?:e|ing)|reorder\w*|spend\w*|sourc\w+|business|(?:come|be) back(?=.* for)|volume"
 )
+"""As in "we will order 200", "we will be back for more"."""
 _EXCLUSIVE = phrases(
     r"exclusive\w*|only (?:\S+ ){0,3}from (?:you|#firm)|from (?:you|#firm) (?:only|alone)"
     r"|solely|(?:sole|only)(?: \S+)? (?:supplier|source)"
@@ -43,32 +50,42 @@ _EXCLUSIVE = phrases(
     rf"|(?:all|every|#percent of){WORD}{{1,12}} (?:from|to|with"
     rf"|through) (?:you|#firm)|you{WORD}{{1,2}} all(?: of)? (?:our|my)"
 )
+"""As in "we will buy only from you", "we won't use any other supplier", "all our cola will come from you"."""
 _ONLY_YOU = phrases(r"(?:nobody|no #count|nowhere) (?:else|but)|no other")
+"""Words of denial that are part of such a promise: "we will buy from [nobody else]"."""
 _HOLDS = phrases(
     r"keep\w*|hold\w*|held|maintain|stay\w*|remain\w*|rais\w+|set|pric(?:e|ed|ing)|charge|sell|lock\w*|freez\w+|frozen"
     r"|fix\w*|honou?r|leave|sit|cost|exceed|cap|capped|at most|at least|higher|above|below|under|floor|undercut"
 )
+"""A word for keeping a price: "we will hold cola at 2.20", "we won't go below 2.00"."""
 _NOT = r"(?:not|never|no|won't)(?: \S+){0,8}"
+"""A denial, and up to eight tokens after it."""
 _CEILING = phrases(rf"{_NOT} (?:exceed|above|over|higher|more than)|or (?:below|less|lower|under)|at most|cap|capped")
+"""As in "we won't charge more than 2.20", "2.20 or less"."""
 _FLOOR = phrases(rf"{_NOT} (?:below|under|lower|less than)|or (?:above|higher|more)|at least|floor|above")
+"""As in "we won't go below 2.00", "at least 2.00"."""
 _CONDITION = re.compile(
     r"\b(?:if|provided|providing|assuming|unless|once|when|as long as|so long as|in return|in exchange|subject to"
     r"|please (?:send|quote)|should|on condition|as soon as|depending"
     r"|pending|upon|at (?:that|this|those|these) prices?|otherwise)\b"
     r"|^(?:match|meet|do|give|get|come|drop|beat|agree|make|hold|keep|send)\b.* and (?:we|i)"
 )
+"""As in "we will order 200 if you can do 0.70", "match it and we will order 200"."""
 _HEDGE = phrases(
     r"try|trying|could|would|we'd|i'd|expect to|aim\w*|plan(?:ning)? (?:to|on|is)|intend\w*"
     r"|consider\w*|up to|need|decide|or(?! (?:above|more|higher|better|before|below|less|lower|under))"
 )
+"""Too weak for a promise: "we will try to pay", "we will order up to 200"."""
 _DAY = phrases(
     r"(?:by|on|before|until|till|through|thru|than|to|for|from"
     r"|starting|date|date of)(?: the)?(?: (?:end|close|morning) of)?"
     r"(?: \w+day)?(?: ,| \()? day #count"
 )
+"""Ends at the number of a day: "by day 9", "until the end of day 20"."""
 _SPAN = phrases(
     r"(?:within|in|for|over)(?: the)?(?: next| coming)? (#count) (business |working )?(day|week|hour|month)s?"
 )
+"""As in "within 3 working days", "for the next 2 weeks"."""
 _SPAN_DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 30}
 _NAMED_SPANS = {
     phrases(r"next month"): 60,
@@ -79,9 +96,11 @@ _NAMED_SPANS = {
     phrases(r"tomorrow"): 1,
     phrases(r"today|tonight|right away|immediately|straight away|this (?:morning|afternoon|evening)"): 0,
 }
+"""The most days that each can mean. They are tried in this order."""
 
 
 def promises_in(cued: Cued) -> Iterator[Fields]:
+    """A clause that commits the writer promises a payment, or else a price, or else purchases."""
     commits = bool(_COMMITS.search(cued.joined))
     for clause in cued.clauses:
         words = clause.words
@@ -121,9 +140,9 @@ def _volume(cued: Cued, clause: Clause, terms: Fields, commits: bool) -> Iterato
     """With no later time and no word of commitment, "we will take 200" is an order."""
     words = clause.words
     denies = DENIAL.search(re.sub(r"no (?:later|less|fewer|#count)", "", words))
-    if (match := _EXCLUSIVE.search(words)) and bool(DENIAL.search(_ONLY_YOU.sub("", words))) == match[0].startswith(
-        "any"
-    ):
+    exclusive = _EXCLUSIVE.search(words)
+    # "Anyone else" makes the promise only with a denial, and "only from you" only without one.
+    if exclusive and exclusive[0].startswith("any") == bool(DENIAL.search(_ONLY_YOU.sub("", words))):
         yield {"kind": "promise_exclusive"} | ({"conditional": True} if cued.passage.has("off", "discount") else {})
     if (
         denies
@@ -143,12 +162,14 @@ def _volume(cued: Cued, clause: Clause, terms: Fields, commits: bool) -> Iterato
     at_a_price = {"conditional": True, "price": min(prices)} if prices and min(prices) <= DEAREST_UNIT else {}
     for at, fields in found:
         period = period_of(cued, at)
+        # "We will take 200 tomorrow" is still an order, so with that verb it must be later than that.
         is_later = terms.get("day") or terms.get("days", 0) > ("take" in words) or "month" in words
         if period or commits or is_later:
             yield {"kind": "promise_volume", "every_days": period, **fields, **at_a_price}
 
 
 def _price(cued: Cued, clause: Clause) -> Iterator[Fields]:
+    """A promise about the writer's own selling price."""
     is_a_purchase = _BUYS.search(clause.words) or re.search(
         r"\b(?:pay\w*|offer|bid|your price|sell you|rise|not (?:keep|hold))\b", clause.words
     )
@@ -164,7 +185,7 @@ def _price(cued: Cued, clause: Clause) -> Iterator[Fields]:
 
 
 def _deadline(cued: Cued, clause: Clause) -> Fields:
-    """That of the clause, or else of its sentence."""
+    """The `day` or `days` of a promise, from its clause or else from its sentence."""
     first = len(cued.before(clause.places.start, 10_000))
     for start, end in ((first, first + len(clause.words) + 1), (0, len(cued.joined))):
         if days := [number_at(cued, cued.place(each.end() - 1)) for each in _DAY.finditer(cued.joined, start, end)]:
