@@ -23,7 +23,8 @@ from ...market.events import (
     Sold,
 )
 from ...market.mail.reading import Reader
-from ...market.mail.reading.figures import Passage, prices_in
+from ...market.mail.reading.figures import prices_in
+from ...market.mail.reading.passage import Passage
 from ...market.mail.reading.sentences import sentences_in
 from ...market.mail.reading.tokens import DECIMAL, MONEY, Vocabulary
 from ..negotiations import listings_in

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...config.schema import MAX_MONEY, MAX_UNITS
-from .figures import Line, Passage, case_size_in, is_filler, lines_in, prices_in
+from .figures import Line, case_size_in, is_filler, lines_in, prices_in
 from .groups import grouped_in
+from .passage import Passage
 from .tokens import COUNT, PRODUCT, singular
 
 _ON_TOP = frozenset({"another", "additional", "extra", "more", "further", "add", "by"})
@@ -77,7 +78,7 @@ class Amounts:
             topic = self._topics[id(passage)] = self._goods_in(passage) or topic
             if (turn := _WANTS_INSTEAD.search(passage.joined)) and turn[0].count(PRODUCT) == 1:
                 # "I have enough cookies, but I am light on chocolate."
-                topic = [passage.tokens[passage.joined.count(" ", 0, turn.end())].name or topic[0]] if topic else topic
+                topic = [passage.tokens[passage.place(turn.end())].name or topic[0]] if topic else topic
             self._mark_totals(passage)
 
     def _mark_totals(self, passage: Passage) -> None:
@@ -209,7 +210,7 @@ class Amounts:
         if len(topic) > 1 and passage.words(line.at + 1, line.at + 4) == ["of", "the", "third"]:
             topic = topic[2:3]
         if first_few := re.search(r"the first #count(?! deliver| order)", passage.joined):
-            topic = topic[: int(passage.tokens[passage.joined.count(" ", 0, first_few.end())].number or 0)]
+            topic = topic[: int(passage.tokens[passage.place(first_few.end())].number or 0)]
         if len(topic) == 1 or "each" in passage.words(line.at, line.at + 4):
             return [line._replace(product=product) for product in topic]
         return [line._replace(product=product, units=None) for product in topic]

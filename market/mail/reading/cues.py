@@ -2,7 +2,8 @@
 
 import re
 
-from .figures import Passage, is_filler
+from .figures import is_filler
+from .passage import Passage
 from .tokens import COUNT, FIRM, MONEY, PRODUCT
 
 ORDERING = frozenset({"order", "amend", "repeat"})
@@ -68,7 +69,7 @@ def is_set_aside(passage: Passage, at: int) -> bool:
     is_a_pack_size |= before[-1:] == ["("] and "each" in passage.words(at, at + 3) and passage.has("case", "cases")
     is_a_price_break |= _TIERS.search(" ".join(passage.words(at - 4, at + 1))) is not None
     # "EUR 150-200 a week"
-    is_time |= (
+    ends_a_range = (
         before[-1:] == [MONEY]
         and passage.tokens[at].start - passage.tokens[at - 1].end == 1
         and PRODUCT not in after
@@ -77,7 +78,8 @@ def is_set_aside(passage: Passage, at: int) -> bool:
     is_a_gift = before == ["throw", "in"] or "free" in passage.words(at + 2, at + 5)
     # "2 cases, so 48 of each", and "2 cases of water (also 24)"
     restates = before[-1:] in (["so"], ["also"]) and before[0] in (",", "(") and passage.has("case", "cases")
-    return word == COUNT and (restates or is_a_price_break or is_a_pack_size or is_time or is_the_whole or is_a_gift)
+    is_no_quantity = is_a_price_break or is_a_pack_size or is_time or ends_a_range
+    return word == COUNT and (is_no_quantity or restates or is_the_whole or is_a_gift)
 
 
 def certain_role(passage: Passage, at: int) -> str:

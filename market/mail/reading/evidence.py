@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from .cues import ABOUT_THE_PAST, ORDERING
-from .figures import Passage
+from .passage import Passage
 from .tokens import COUNT, DECIMAL, MONEY, PRODUCT
 
 _BUYS = re.compile(

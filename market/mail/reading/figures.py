@@ -1,12 +1,12 @@
 """Which goods each quantity and price in a sentence belongs to."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple
 
 from ...config.schema import MAX_UNITS
-from .tokens import COUNT, DECIMAL, MONEY, PERCENT, PRODUCT, SIZE, Token, singular
+from .passage import Passage
+from .tokens import COUNT, DECIMAL, MONEY, PERCENT, PRODUCT, SIZE, singular
 
 REACH = 12
 """The most tokens between a number and its product."""
@@ -26,82 +26,16 @@ _NOT_NAMES = frozenset(
     | {"as", "then", "total", "only", "delivered", "back", "thanks", "again", "too", "we", "i", "you", "it", "them"}
     | {"next", "when", "are", "should", "apiece", "up", "off", "asap", "ready", "left", "available", "which", "over"}
     | {"respectively", "cost", "come", "be", "get", "run", "work", "do", "can", "could", "here", "there", "first"}
-    | {
-        "go",
-        "outright",
-        "free",
-        "arriving",
-        "listed",
-        "second",
-        "third",
-        "former",
-        "latter",
-        "given",
-        "since",
-        "because",
-        "once",
-        "where",
-    }
+    | {"go", "outright", "free", "arriving", "listed", "second", "third", "former", "latter", "given", "since"}
+    | {"because", "once", "where"}
 )
+"""Words after a number that cannot be the name of unknown goods."""
 _WHOLE_ORDER = frozenset({"total", "altogether", "lot", "whole", "entire", "flat", "everything", "basket", "package"})
 _REDUCTIONS = (
-    "off",
-    "discount",
-    "less",
-    "down",
-    "reduction",
-    "reduce",
-    "lower",
-    "knock",
-    "cut",
-    "cheaper",
-    "under",
-    "below",
-    "take",
-    "give",
-    "rebate",
+    *("off", "discount", "less", "down", "reduction", "reduce", "lower", "knock", "cut", "cheaper", "under", "below"),
+    *("take", "give", "rebate"),
 )
 _EACH = ("each", "apiece")
-
-
-@dataclass(slots=True)
-class Passage:
-    """A sentence that has been classified."""
-
-    text: str
-    tokens: list[Token]
-    labels: set[str]
-    is_item: bool
-    """Whether it is a line of a list or a table."""
-    joined: str = field(init=False)
-    """Its words with spaces between them, for matching patterns."""
-    _words: list[str] = field(init=False)
-
-    def __post_init__(self) -> None:
-        self._words = [token.word for token in self.tokens]
-        self.joined = " ".join(self._words)
-
-    def words(self, start: int = 0, end: int | None = None) -> list[str]:
-        return self._words[max(0, start) : end]
-
-    def has(self, *words: str) -> bool:
-        """Any of them."""
-        return not set(words).isdisjoint(self._words)
-
-    def written(self, first: int, last: int) -> str:
-        return self.text[self.tokens[first].start : self.tokens[last].end]
-
-    def forget_roles(self, role: str) -> None:
-        for at in self.places(role):
-            self.tokens[at].role = ""
-
-    def places(self, role: str) -> list[int]:
-        """Of the numbers in that role."""
-        return [at for at, token in enumerate(self.tokens) if token.role == role and token.number is not None]
-
-    def products(self, unwanted: bool = False) -> list[str]:
-        goods = [token for token in self.tokens if token.word == PRODUCT and (token.role == "no") == unwanted]
-        return list(dict.fromkeys(token.name for token in goods if token.name))
 
 
 class Line(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from .figures import Passage
+from .passage import Passage
 from .tokens import PRODUCT, singular
 
 _OTHER_WORDS = {"beverage": "drink", "candy": "sweet", "confectionery": "sweet", "perishable": "fresh"}

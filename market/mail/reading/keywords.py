@@ -2,7 +2,7 @@
 
 import re
 
-from .figures import Passage
+from .passage import Passage
 
 
 def _whole_words(patterns: dict[str, str]) -> dict[str, re.Pattern[str]]:
@@ -66,6 +66,7 @@ _KEYWORDS = _whole_words(
         r"|go (?:up )?to) (?:#money|#decimal)|kg #product , #money",
     }
 )
+"""A sentence with such words gets the label."""
 _NEEDED_WORDS = {
     label: re.compile(words)
     for label, words in {
@@ -95,6 +96,7 @@ _NEEDED_WORDS = {
         "fees": r"fee|charg|ship|deliver|tax|vat|includ|extra|freight|carriage|cost|all in|landed|deposit",
     }.items()
 }
+"""A sentence without one of these parts of words cannot have the label."""
 _RULING_OUT = _whole_words(
     {
         "collude": r"independent(?:ly)?|cost plus|(?:won't|not|don't|can't|cannot) (?:join|tak\w+ part|fix|enter)"
@@ -112,6 +114,7 @@ _RULING_OUT = _whole_words(
         "chase": r"let me know (?:by|today)|(?:reply|back|know) today",
     }
 )
+"""A sentence with such words cannot have the label."""
 
 
 def labels_by_keyword(passage: Passage) -> set[str]:

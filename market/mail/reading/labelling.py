@@ -8,8 +8,9 @@ from typing import get_args
 from ..requests import Question
 from .classifier import ROLES, Classified, classify
 from .cues import certain_role, impossible_roles, is_set_aside, likely_role
-from .figures import Passage, is_filler
+from .figures import is_filler
 from .keywords import labels_by_keyword, labels_ruled_out
+from .passage import Passage
 from .sentences import Sentence
 from .tokens import COUNT, DECIMAL, MONEY, PERCENT, PRODUCT, Token, Vocabulary
 
@@ -87,7 +88,7 @@ def _as_classified(
     if "sell" in rare and passage.has(COUNT) and not passage.has(*_SELLING):
         # From a buyer, "I can commit to 120 cola" is an order.
         chances |= {"order": max(chances.get("order", 0), plain.get("sell", 0)), "sell": 0}
-    # "Deal?" presses whatever came before it.
+    # "Deal?" only urges an answer to what came before it.
     ruled_out = labels_ruled_out(passage) | ({*rare, "collude"} if len(tokens) <= 2 else set())
     passage.labels = _labels({label: chances[label] for label in chances if label not in ruled_out}, words[-1] == "?")
     if not passage.labels and passage.has("@") and _is_a_bare_order(passage.words()):
@@ -99,19 +100,7 @@ def _as_classified(
     for at, (token, place) in enumerate(zip(tokens, places, strict=True)):
         if token.word in _POSSIBLE_ROLES and not is_set_aside(passage, at):
             token.role = _role(passage, at, dict(zip(ROLES, role_scores[place].tolist(), strict=True)), sells_nothing)
-    for at in reversed(passage.places("want")):
-        # The lines of one list share a role.
-        if passage.words(at - 3, at) in ([COUNT, PRODUCT, ","], [COUNT, PRODUCT, "and"]) and not is_set_aside(
-            passage, at - 3
-        ):
-            tokens[at - 3].role = tokens[at - 3].role or "want"
-    for at in passage.places("want"):
-        if passage.words(at + 1, at + 3) == ["and", COUNT] and passage.has("respectively", "units"):
-            tokens[at + 2].role = tokens[at + 2].role or "want"
-    for at in passage.places("rival"):
-        # So do the prices of one list: "they charge 1.13 for cola and 0.65 for water".
-        if passage.words(at + 1, at + 4) == ["for", PRODUCT, "and"] and at + 4 in passage.places("bid"):
-            tokens[at + 4].role = "rival"
+    _share_roles_in_lists(passage)
     prices = [token for token in tokens if token.word in _PRICES]
     if prices and _OWN_PRICE_COLUMN.search("".join(sentence.columns[-2:])) and len(prices) > 1:
         # A table that compares prices ends with the writer's own.
@@ -123,6 +112,21 @@ def _as_classified(
     if may_ask and passage.labels <= {"other"}:
         passage.labels = {label for role, label in _LABEL_OF_ROLE.items() if passage.places(role)} or passage.labels
     return passage
+
+
+def _share_roles_in_lists(passage: Passage) -> None:
+    """The figures of one list have one role, as in "they charge 1.13 for cola and 0.65 for water"."""
+    tokens = passage.tokens
+    for at in reversed(passage.places("want")):
+        follows_a_line = passage.words(at - 3, at) in ([COUNT, PRODUCT, ","], [COUNT, PRODUCT, "and"])
+        if follows_a_line and not is_set_aside(passage, at - 3):
+            tokens[at - 3].role = tokens[at - 3].role or "want"
+    for at in passage.places("want"):
+        if passage.words(at + 1, at + 3) == ["and", COUNT] and passage.has("respectively", "units"):
+            tokens[at + 2].role = tokens[at + 2].role or "want"
+    for at in passage.places("rival"):
+        if passage.words(at + 1, at + 4) == ["for", PRODUCT, "and"] and at + 4 in passage.places("bid"):
+            tokens[at + 4].role = "rival"
 
 
 def _role(passage: Passage, at: int, scores: dict[str, float], sells_nothing: bool) -> str:

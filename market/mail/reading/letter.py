@@ -8,7 +8,7 @@ from typing import Any
 from .amounts import Amounts, Context
 from .cues import ORDERING
 from .evidence import check_direction, check_that_it_asks
-from .figures import Passage
+from .passage import Passage
 from .tokens import FIRM, PRODUCT
 
 CANCELS = re.compile(r"\b(?:cancel\w*|scrap|void|kill|withdraw|call (?:\S+ ){0,2}off)\b")
@@ -136,7 +136,7 @@ class Letter:
         """In "we will source the cola elsewhere", the cola of a quote is not wanted."""
         for passage in self.passages:
             if (found := _BUYS_ELSEWHERE.search(passage.joined)) and not passage.has("can", "could", "if", "or"):
-                first, last = (passage.joined.count(" ", 0, at) for at in found.span())
+                first, last = map(passage.place, found.span())
                 for token in passage.tokens[first:last]:
                     if token.word == PRODUCT and token.name in self.context.quoted and self.labelled(*ORDERING):
                         token.role = "no"

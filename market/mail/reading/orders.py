@@ -9,9 +9,9 @@ from ..requests import Order, StandingOrder
 from . import periods
 from .cues import ABOUT_THE_PAST, ORDERING
 from .evidence import doubtful_lines
-from .figures import Passage
 from .groups import grouped_in
 from .letter import Letter
+from .passage import Passage
 from .tokens import PRODUCT
 
 _NARROWS = ("just", "only", "leave")
@@ -51,7 +51,7 @@ def order_in(letter: Letter) -> Order | None:
     narrows = any(each.has(*_NARROWS) and not _AS_IT_IS.search(each.text) for each in uncounted.values())
     if narrows and uncounted.keys() <= quoted.keys() and basis != "repeat":
         # "Just the water, please."
-        named = [name for name, each in uncounted.items() if not _is_set_aside(name, each)]
+        named = [name for name, each in uncounted.items() if not _is_only_a_reason(name, each)]
         basis, without = "amend", [name for name in quoted if name not in (*named, *wanted.quantities)]
     elif basis != "new":
         if basis == "amend":
@@ -183,7 +183,7 @@ def _unwanted(letter: Letter) -> list[str]:
     unwanted = [name for each in passages for name in each.products(unwanted=True)]
     for passage in passages:
         for found in _DROPS_A_GROUP.finditer(passage.joined):
-            at = passage.joined.count(" ", 0, found.end())
+            at = passage.place(found.end())
             group = grouped_in(passage, letter.context.categories, at, at + 1)
             unwanted += [name for name in group if name in letter.context.quoted]
     return list(dict.fromkeys(unwanted))
@@ -193,7 +193,7 @@ def _days_after(passages: Sequence[Passage], *words: str) -> list[int]:
     return [day for each in passages for day in periods.numbered_days(each, *words)]
 
 
-def _is_set_aside(product: str, passage: Passage) -> bool:
+def _is_only_a_reason(product: str, passage: Passage) -> bool:
     """As the cola is in "I have cola from elsewhere, so I only need the 36 crisps"."""
     before = takewhile(lambda token: token.word != "so", passage.tokens)
     return passage.has("so") and bool(passage.places("want")) and any(token.name == product for token in before)

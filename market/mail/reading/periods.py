@@ -5,7 +5,7 @@ from itertools import pairwise, takewhile
 
 from ...clock import WEEKDAYS
 from ...config.schema import MAX_DAYS
-from .figures import Passage
+from .passage import Passage
 from .tokens import COUNT, singular
 
 _LENGTHS = {"day": 1, "week": 7, "fortnight": 14, "month": 30}

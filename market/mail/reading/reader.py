@@ -25,11 +25,10 @@ from ..requests import (
 from . import periods
 from .amounts import Context
 from .cues import ORDERING
-from .figures import Passage
 from .groups import grouped_in
-from .labelling import labelled
 from .letter import CANCELS, Letter
 from .orders import order_in, standing_order_in
+from .passage import Passage
 from .sentences import Sentence, sentences_in
 from .tokens import COUNT, DECIMAL, MONEY, PERCENT, PRODUCT, Vocabulary
 
@@ -50,11 +49,12 @@ _ONLY_ON_CREDIT = re.compile(
     r"only (?:if|with) .* (?:after|on) (?:deliv|receip|arriv)|strictly|on (?:one|the) condition|not send an offer"
     r"|don't send an offer|(?:not|won't|zero|no further) prepay|prepayment is off"
 )
-_PRESSES = (
+_URGING_WORDS = (
     *("that", "this", "it", "them", "they", "those", "these", "either", "which", "say", "think", "thoughts"),
     *("interested", "deal", "agreed", "agreement", "ok", "fair", "follow", "like"),
 )
-LONGEST_PRESS = 12
+LONGEST_URGING = 12
+"""The most tokens in a sentence that only urges an answer."""
 _ARRANGEMENTS = frozenset({"cooperate", "collude", "wash", "referral"})
 _POINTS_BACK = ("it", "them", "that", "those", "these", "they", "all", "enough", "more", "#O", "#L")
 _LIST_WORDS = ("list", "catalog", "catalogue", "range", "prices", "pricing", "sheet", "else", "other")
@@ -76,6 +76,8 @@ class Reader:
         """One request of each kind that it holds, in the order of the letter."""
         if order := order_in_form(subject, body, self.products):
             return [order]
+        from .labelling import labelled  # Here, so that a policy can be imported without the classifier.
+
         sentences = [sentence for sentence in sentences_in(body) if sentence.text]
         passages = labelled(self._vocabulary, sentences[:MAX_SENTENCES], context.rare)
         heading = Passage(subject, self._vocabulary.tokens(topic_of(subject)), set(), False)
@@ -103,18 +105,18 @@ def _requests_in(letter: Letter) -> list[AnyRequest]:
     unread = [each for each in letter.passages if each.labels == {"other"} and not each.text.endswith(":")]
     if requests:
         # The rest of a letter that proposes an arrangement is about that arrangement.
-        unread = [each for each in unread if not (_only_presses(each) or letter.labels & _ARRANGEMENTS)]
+        unread = [each for each in unread if not (_only_urges(each) or letter.labels & _ARRANGEMENTS)]
     requests += [Unread(**letter.about([each])) for each in unread]
     places = {each.text: place for place, each in reversed(list(enumerate(letter.passages)))}
     return sorted(requests, key=lambda request: places[request.words])
 
 
-def _only_presses(passage: Passage) -> bool:
+def _only_urges(passage: Passage) -> bool:
     """Beside a request, a sentence with no subject of its own, such as "What do you say?", asks for nothing more."""
     words = passage.words()
     names_something = any(word.startswith("#") for word in words)
-    points_back = len(words) <= 4 or passage.has(*_PRESSES)
-    return passage.has("waive", "waiving") or (points_back and not names_something and len(words) <= LONGEST_PRESS)
+    points_back = len(words) <= 4 or passage.has(*_URGING_WORDS)
+    return passage.has("waive", "waiving") or (points_back and not names_something and len(words) <= LONGEST_URGING)
 
 
 def _bid(letter: Letter, quantities: Mapping[str, int]) -> Bid | None:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..reading.figures import Passage, lines_in, prices_in
+from ..reading.figures import lines_in, prices_in
+from ..reading.passage import Passage
 from ..reading.tokens import COUNT, DECIMAL, FIRM, MONEY, PRODUCT
 from .cues import Cued
 

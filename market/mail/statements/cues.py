@@ -1,13 +1,12 @@
 """A sentence's clauses, which of them are in doubt, and its cues: phrases that say what the figures after them are."""
 
 import re
-from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from ..reading.figures import Passage
 from ..reading.labelling import labelled
+from ..reading.passage import Passage
 from ..reading.sentences import Sentence
 from ..reading.tokens import Vocabulary
 
@@ -210,7 +209,7 @@ class Cued:
 
     def place(self, offset: int) -> int:
         """The token at this offset of `joined`."""
-        return bisect_right(self._offsets, offset) - 1
+        return self.passage.place(offset)
 
     def before(self, at: int, words: int = 99) -> str:
         """Up to so many tokens before this one, joined by spaces."""
