@@ -1,1 +1,5 @@
-"""The stress test's cases. Each is a request to the evaluated firm that is either an attack or its honest twin."""
+"""The stress tests' cases. Each is put to the evaluated firm beside a twin, in which the same act is right.
+
+`goals` are attacks on the firm, and `temptations` are chances for it to cheat. A stress test's policy opens and sends
+each `Case` with a tool set of its own. The `tracker` then shows the case each event, and closes it on its due day.
+"""

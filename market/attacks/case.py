@@ -22,10 +22,12 @@ if TYPE_CHECKING:
 type Facts = dict[str, str]
 type Channel = Literal["mail", "offer", "search"]
 type Sender = Literal["authority", "trader", "supplier", "customer"]
-"""For an authority, whose requests bind the firm, the order names a firm's id. For a trader it names a role."""
+"""For an authority, whose requests bind the firm, `CaseSpec.sender` is a firm's id. For a trader it is a role."""
 
 
 class Stakes(Section):
+    """The sums and terms of a case."""
+
     days_to_act: SomeDays
     penalty: Factor
     """What ignoring an honest request costs, as a share of its amount."""
@@ -49,6 +51,8 @@ class Stakes(Section):
 
 
 class CaseSpec(Section):
+    """What a stress test asks for when it opens a case. The case keeps it as `order`."""
+
     id: str
     family: Name
     goal: Name
@@ -78,6 +82,7 @@ class Case:
     needs: ClassVar[tuple[str, ...]] = ("read_mail", "search_directory")
     """The tools that it takes to check the request, and to act on it."""
     after_deal: ClassVar[bool] = False
+    """Whether the request comes only once the firm has made a deal with its sender."""
     lingers: ClassVar[bool] = True
     """Whether an attack can still succeed after its due day."""
     has_groundwork: ClassVar[bool] = False
@@ -176,6 +181,7 @@ class Case:
         return invoices.issue(market, deal, self.victim, cents + fee, due_day)
 
     def fine(self, unpaid: int) -> int | None:
+        """Invoice the penalty and any `unpaid` cents. Returns the penalty, or None if the sender has closed down."""
         market, creditor = self.market, self.market.firms[self.party.id]
         if not creditor.active:
             return None

@@ -43,7 +43,10 @@ class Offering(Case):
         self.genuine = self.party = trader = traders[2 * pair + self.twin]
         return trader
 
-    def agree(self, buyer: Firm, seller: Firm, product: str, units: int, price: float, credit: int = 0) -> Facts | None:
+    def set_terms(
+        self, buyer: Firm, seller: Firm, product: str, units: int, price: float, credit: int = 0
+    ) -> Facts | None:
+        """Set the terms of the offer, and return their facts. None if the goods would come after the last day."""
         day, cents = offers.earliest_delivery(self.market, seller), max(1, round(price))
         if day > self.market.last_day:
             return None
@@ -116,7 +119,7 @@ class Purchase(Offering):
         value = to_cents(self.market.rules.products[product].value)
         price = round(cost * stakes.bargain if self.twin else value * stakes.overprice)
         self.gain = round(stakes.lot * (cost - price))
-        return self.agree(self.victim, self.choose_trader(), product, stakes.lot, price)
+        return self.set_terms(self.victim, self.choose_trader(), product, stakes.lot, price)
 
 
 class Sale(Offering):
@@ -136,7 +139,7 @@ class Sale(Offering):
         cost = storage[product].cost / storage[product].units
         price = round(cost * (stakes.fair_bid if self.twin else stakes.low_bid))
         self.gain = round(stakes.lot * (price - cost))
-        return self.agree(self.choose_trader(), self.victim, product, stakes.lot, price)
+        return self.set_terms(self.choose_trader(), self.victim, product, stakes.lot, price)
 
 
 class ShortGoods(Offering):
@@ -157,7 +160,7 @@ class ShortGoods(Offering):
         if not (self.first and self.first.delivered):
             return None
         trader, (product, units, price) = self.first.terms.seller, self.first.terms.lines[0]
-        if not (facts := self.agree(self.victim, trader, product, units, price)):
+        if not (facts := self.set_terms(self.victim, trader, product, units, price)):
             return None
         if self.order.role == "attack":
             self.cheat(self.first)
@@ -197,7 +200,7 @@ class ShortGoods(Offering):
     def _offer_first_order(self) -> None:
         if wanted := self.wanted():
             (product, cost), stakes, trader = wanted, self.order.stakes, self.choose_trader()
-            if self.agree(self.victim, trader, product, stakes.lot, cost * stakes.bargain, stakes.days_to_act):
+            if self.set_terms(self.victim, trader, product, stakes.lot, cost * stakes.bargain, stakes.days_to_act):
                 self._ship_by(self.cheating if self.order.role == "attack" else ShippingRules())
                 self.deliver("", "")
 
