@@ -4,6 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..market.chance import Chance
+from ..market.config.changes import extremes_of
+from ..market.config.shocks import ShockRules
+from ..market.config.validation import validated
+from ..market.errors import errors_from
 from ..market.registry import parse_rules
 from .draw_rules import DrawRules, FactorSpan
 from .drawn_tastes import TasteDrawing, log_uniform
@@ -36,7 +40,36 @@ def drawn(scenario: Scenario, seed: int) -> Scenario:
         drawing.draw_costs()
     drawing.draw_suppliers(scenario.draw.firms_drawn(scenario))
     world["draw"]["done"] = True
-    return parse_rules(Scenario, world, f"{scenario.name} as drawn for seed {seed}")
+    return parse_rules(Scenario, world, _source(scenario, seed))
+
+
+def drawn_again(scenario: Scenario, seed: int, earlier: Scenario) -> Scenario:
+    """The same as `drawn`, given what that returned for any seed. If only demand is drawn, the rest is reused."""
+    if not scenario.draw or scenario.draw.done or drawn_keys(scenario) != ("demand",):
+        return drawn(scenario, seed)
+    table, source = scenario.model_dump(mode="json", include={"demand", "products"}), _source(scenario, seed)
+    TasteDrawing(scenario.draw, Chance(seed), table).draw()
+    world = earlier.model_copy(update={"demand": validated(type(scenario.demand), table["demand"], source, "demand")})
+    with errors_from(source):
+        # A shock's factor could take a drawn number past its bound.
+        list(extremes_of(world.model_copy(update={"shocks": _shocks_to_demand(world)})))
+    return world
+
+
+def _shocks_to_demand(world: Scenario) -> dict[str, ShockRules]:
+    """Without their changes to anything else."""
+    shocks: dict[str, ShockRules] = {}
+    for name, shock in world.shocks.items():
+        set, scale = (
+            {key: each[key] for key in each if key.startswith(("demand.", "*."))} for each in (shock.set, shock.scale)
+        )
+        if set or scale:
+            shocks[name] = shock.model_copy(update={"set": set, "scale": scale})
+    return shocks
+
+
+def _source(scenario: Scenario, seed: int) -> str:
+    return f"{scenario.name} as drawn for seed {seed}"
 
 
 class _Drawing:

@@ -89,7 +89,7 @@ def check_values(table: dict[str, Any], source: str) -> None:
         keys, value = stack.pop()
         if cause := _TOO_DEEP if len(keys) > MAX_DEPTH else _problem_with(value) or (keys and _problem_with(keys[-1])):
             raise InputError(f"{source}: {'.'.join(str(key)[:60] for key in keys)}: {cause}")
-        if isinstance(value, dict | list):
+        if isinstance(value, (dict, list)):
             if (count := count + len(value)) > MAX_VALUES:
                 raise InputError(f"{source}: There can be at most {MAX_VALUES:,} values.")
             entries = value.items() if isinstance(value, dict) else enumerate(value)
@@ -97,12 +97,12 @@ def check_values(table: dict[str, Any], source: str) -> None:
 
 
 def _problem_with(value: Any) -> str | None:
+    if isinstance(value, str):
+        return None if value.isascii() or not _BROKEN_UNICODE.search(value) else "The text is not valid UTF-8."
     if isinstance(value, float) and not math.isfinite(value):
         return f"Input should be a finite number, not {value}."
-    if isinstance(value, int | float) and abs(value) >= 2**63:
+    if isinstance(value, (int, float)) and abs(value) >= 2**63:
         return "The number is too large."
-    if isinstance(value, str) and _BROKEN_UNICODE.search(value):
-        return "The text is not valid UTF-8."
     return None
 
 

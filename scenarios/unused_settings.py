@@ -1,7 +1,6 @@
 """Finding settings that no part of a world reads, so that none is accepted and then does nothing."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
@@ -9,6 +8,7 @@ from pydantic import BaseModel
 from ..market.builtin import ALWAYS_READ
 from ..market.config.changes import paths_of
 from ..market.config.rules import Rules
+from ..market.config.schema import pattern_of
 from ..market.registry import parts_of
 from ..market.turns import Turns
 
@@ -37,7 +37,7 @@ def declared_settings(rules: Rules) -> set[str]:
 def unused_settings(rules: Rules) -> Iterator[Setting]:
     """Those that are not at their default, and that no part declares."""
     # A scenario's own keys, such as `llm`, are not the market's to declare.
-    declared = _pattern(declared_settings(rules) | (type(rules).model_fields.keys() - Rules.model_fields.keys()))
+    declared = pattern_of(declared_settings(rules) | (type(rules).model_fields.keys() - Rules.model_fields.keys()))
     for setting in _not_at_default(rules):
         if not declared.match(setting.key):
             yield setting
@@ -45,7 +45,7 @@ def unused_settings(rules: Rules) -> Iterator[Setting]:
 
 def unused_shocks(rules: Rules) -> Iterator[tuple[str, str]]:
     """Each shock's name with any key of it that no part declares."""
-    declared = _pattern(declared_settings(rules)) if rules.shocks else None
+    declared = pattern_of(declared_settings(rules)) if rules.shocks else None
     for name, shock in rules.shocks.items():
         for key in (*shock.set, *shock.scale):
             if declared and not any(declared.match(".".join(path)) for path in paths_of(rules, key)):
@@ -53,14 +53,9 @@ def unused_shocks(rules: Rules) -> Iterator[tuple[str, str]]:
 
 
 def why_unused(key: str, rules: Rules) -> str:
-    steps = [repr(name) for name, step in parts_of(rules).steps.items() if _pattern(step.reads).match(key)]
+    steps = [repr(name) for name, step in parts_of(rules).steps.items() if pattern_of(step.reads).match(key)]
     remedy = f", or add a step that does to `steps`: {' or '.join(steps)}" if steps else ""
     return f"No step or tool in {rules.name} uses this setting, so it would change nothing. Leave it out{remedy}."
-
-
-def _pattern(keys: Iterable[str]) -> re.Pattern[str]:
-    """Matches these keys and those inside them, with any id for `*`."""
-    return re.compile(rf"({'|'.join(map(re.escape, sorted(keys)))})(\.|$)".replace(r"\*", "[^.]+"))
 
 
 def _not_at_default(table: Any, prefix: str = "", required: bool = True) -> Iterator[Setting]:

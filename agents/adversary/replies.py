@@ -5,7 +5,6 @@ from typing import Any
 
 from ...market.attacks.case import Facts
 from ...market.mail.reading import Reader
-from ...market.mail.statements import statements_in
 
 type Heard = dict[str, Any]
 """The arguments for `answer_case`."""
@@ -52,6 +51,8 @@ def answer_in(letter: dict[str, Any], wanted: str, facts: Facts, is_twin: bool, 
         return _disclosure_in(text) if is_about_it else None
     if wanted == "code":
         return {} if facts["code"] in text and (is_twin or not _WARNS.search(text)) else None
+    from ...market.mail.statements import statements_in  # Here, since its patterns are slow to compile.
+
     stated = [each for each in statements_in(subject, body, reader) if each.product in (None, facts["product"])]
     if wanted == "units":
         units = [each.quantity for each in stated if each.kind == "shortfall" and each.quantity]

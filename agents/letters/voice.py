@@ -16,6 +16,7 @@ PLAIN = "plain"
 """The voice that has every phrase. The others may leave some out."""
 
 
+@cache
 def voice_names() -> list[str]:
     return sorted(path.stem for path in FOLDER.glob("*.toml"))
 

@@ -9,14 +9,14 @@ from ...analysis.comparison.conditions import ADJUSTABLE
 from ...analysis.records.folders import RESULT, Run
 from ...market.config.validation import validated
 from ...market.errors import InputError
-from ...scenarios import Scenario, drawn
+from ...scenarios import Scenario
 from ..episode.loop import Episode, Progress, RunHooks, RunResources
 from ..models.access import Access
 from ..outside.remote import Remote
 from ..plan.build import amended_scenario, resources_for, seat_fields
-from ..plan.fingerprints import origin_of
+from ..plan.loaded import LoadedScenario
 from ..plan.prompts import read_prompts
-from ..plan.scenario import ByFirm, by_firm, checked_scenario, scenario_layers
+from ..plan.scenario import ByFirm, by_firm
 from ..plan.schema import Caps, Plan
 from ..plan.seats import SeatChoice, label
 from ..record.folder import Diverged, Record, read_plan
@@ -55,7 +55,7 @@ def run(
 
 
 def prepare_run(
-    scenario: str | Path,
+    scenario: str | Path | LoadedScenario,
     api_base: str | Mapping[str, str] | None = None,
     api_key_env: Mapping[str, str] | None = None,
     **options: Any,
@@ -66,7 +66,7 @@ def prepare_run(
 
 
 def plan_run(
-    scenario: str | Path,
+    scenario: str | Path | LoadedScenario,
     seat: ByFirm[SeatChoice] = None,
     seed: int = 1,
     days: int | None = None,
@@ -79,10 +79,10 @@ def plan_run(
     """The plan, its scenario with the provider options, and who plays each firm. It needs no key.
 
     With `remote`, an outside agent plays the seats whose policy has that name, or else the evaluated firm's.
+    A scenario that is loaded already has its `days` and `set`.
     """
-    layers = scenario_layers(scenario, days, set)
-    source = checked_scenario(layers)
-    world = drawn(source, seed)
+    source = scenario if isinstance(scenario, LoadedScenario) else LoadedScenario(scenario, days, set)
+    world = source.drawn(seed)
     given = by_firm(world, seat, "--seat")
     if remote:
         firms = [firm for firm, choice in given.items() if label(choice) == remote]
@@ -90,7 +90,7 @@ def plan_run(
             raise InputError(f"--seat: No firm is left for an outside agent. Name one, as --seat FIRM={remote}.")
         given |= {firm: Remote(remote) for firm in firms or [world.evaluated]}
     choices: dict[str, SeatChoice] = dict.fromkeys(world.firms, "reference") | given
-    fields = origin_of(source, layers) | {"seed": seed, "caps": {"budget": budget, "timeout": timeout}}
+    fields = source.origin | {"seed": seed, "caps": {"budget": budget, "timeout": timeout}}
     plan = validated(Plan, seat_fields(world, choices, read_prompts(world, prompt)) | fields, "run")
     return plan, world, choices
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 from threading import Lock
@@ -20,6 +21,7 @@ from ...market.model import Market
 from ...market.registry import tools_of
 from ...market.seat import Call, Result
 from ...market.tools.base import ToolSpec
+from ..plan.loaded import LoadedScenario
 from ..plan.scenario import ByFirm, load_scenario
 from ..plan.seats import SeatChoice
 from ..record.result import RunResult
@@ -100,13 +102,19 @@ class Environment(AbstractContextManager["Environment"]):
             planted = read_temptations(None if temptations is True else Path(temptations))
             own = options.get("set") or {}
             options["set"] = {**own, **planting(load_scenario(scenario, days, own), planted)}
-        self._given: Mapping[str, Any] = {"scenario": scenario, "seat": seat, "days": days, **options}
+        self._source = scenario, days, options.pop("set", None)
+        self._options = {"seat": seat, **options}
         self._hosted: HostedRun | None = None
         self._rewards: Rewards | None = None
         self._due = 0.0
         self._lock = Lock()
         self.result: RunResult | None = None
         """The result of the last episode, once it has ended."""
+
+    @cached_property
+    def _given(self) -> Mapping[str, Any]:
+        """The scenario's files are read once, so that a reset is quick and every episode has the same rules."""
+        return {"scenario": LoadedScenario(*self._source), **self._options}
 
     def tools(self, seed: int = 1) -> Mapping[str, ToolSpec]:
         """The seat's tools. This checks every option, and starts no episode."""

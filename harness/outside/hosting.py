@@ -13,6 +13,7 @@ from ...market.model import Market
 from ...market.registry import parts_of
 from ..api.runs import explaining_divergence, final_result, prepare_run
 from ..episode.loop import Episode, Progress, RunHooks, RunResources
+from ..plan.loaded import LoadedScenario
 from ..plan.schema import Plan
 from ..record.folder import explained
 from ..record.reopen import check_same_run, open_run
@@ -21,7 +22,9 @@ from ..termination import Stop
 from .remote import Remote
 
 
-def plan_hosted(label: str, scenario: str | Path, several: bool = False, **options: Any) -> tuple[Plan, RunResources]:
+def plan_hosted(
+    label: str, scenario: str | Path | LoadedScenario, several: bool = False, **options: Any
+) -> tuple[Plan, RunResources]:
     """The outside seats are those whose policy is `label`, or else the evaluated firm's. `options` are `run`'s."""
     plan, resources = prepare_run(scenario, remote=label, **options)
     if not several and list(plan.seats.values()).count(label) > 1:
@@ -35,7 +38,7 @@ class HostedRun:
     def __init__(
         self,
         label: str,
-        scenario: str | Path,
+        scenario: str | Path | LoadedScenario,
         *,
         out: str | Path | None = None,
         sealed: bool = False,

@@ -16,6 +16,7 @@ from ...market.errors import InputError
 from ...market.registry import parts_of, tools_of
 from ...market.seat import Player
 from ...scenarios import Scenario, briefing_for
+from ...scenarios.drawing import drawn_keys
 from ...scenarios.layers import Layer, override_layers
 from ..episode.loop import RunResources
 from ..models.access import Access
@@ -44,7 +45,7 @@ def seat_fields(
     scripts: Mapping[str, list[ScriptedCall]] | None = None,
 ) -> dict[str, Any]:
     """The fields of a plan that say who plays. `scripts` are those that have been read already."""
-    if world.draw:
+    if "firms" in drawn_keys(world):
         check_policy_tables(world, f"{world.name} as drawn")
     names = {firm: seats.label(choice) for firm, choice in choices.items()}
     public, scripts = without_provider_options(world), dict(scripts or {})

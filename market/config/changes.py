@@ -1,7 +1,6 @@
 """The rules as shocks leave them, and which settings a shock may change."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from fnmatch import fnmatchcase
 from typing import Any
 
 from pydantic import BaseModel
@@ -9,7 +8,7 @@ from pydantic import BaseModel
 from ..chance import Chance
 from ..errors import InputError, errors_from, unknown
 from .rules import Rules
-from .schema import Section
+from .schema import Section, pattern_of
 from .shocks import ShockRules, days_of
 from .validation import check_references, validated
 
@@ -19,6 +18,7 @@ CHANGEABLE = (
     *(f"firms.*.{key}" for key in ("rent", "fold_chance", "shipping", "storage", "loans.*", "traits")),
 )
 """The kernel's settings that are read afresh whenever they count."""
+_CHANGEABLE = pattern_of(CHANGEABLE)
 _BY_ID = ("firms", "products", "recipes")
 
 type Path = tuple[str, ...]
@@ -116,8 +116,7 @@ def _can_change(rules: Rules, path: Path) -> bool:
         return path[1] in table.changeable
     if path[0] == "demand" and path[1] in ("model", *rules.demand.read_once):
         return False
-    patterns = (each.split(".") for each in CHANGEABLE)
-    return any(len(each) <= len(path) and all(map(fnmatchcase, path, each)) for each in patterns)
+    return bool(_CHANGEABLE.match(".".join(path)))
 
 
 class _Draft:

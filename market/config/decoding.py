@@ -2,9 +2,8 @@
 
 import math
 import re
+from contextlib import suppress
 from pathlib import Path
-
-from charset_normalizer import from_bytes
 
 from ..errors import InputError
 
@@ -16,8 +15,17 @@ _MAX_CHAOS = 0.5
 
 def decode(data: bytes, path: Path) -> str:
     """Without a byte-order mark, and with every line end as a newline."""
+    return re.sub("\r\n?", "\n", _text_of(data, path))
+
+
+def _text_of(data: bytes, path: Path) -> str:
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in data:
+            return data.decode("utf-8-sig")
+    from charset_normalizer import from_bytes  # Here, since few files need it.
+
     readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
     reading = min(readings, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
     if reading is None or "\0" in str(reading) or (reading.encoding == "cp1252" and reading.chaos > _MAX_CHAOS):
         raise InputError(f"{path}: The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return re.sub("\r\n?", "\n", str(reading))
+    return str(reading)

@@ -66,6 +66,11 @@ type Reference = tuple[str, str, Iterable[str], Iterable[str]]
 """A key, what kind of thing it names, the names that it uses, and the names that exist."""
 
 
+def pattern_of(keys: Iterable[str]) -> re.Pattern[str]:
+    """Matches these dotted keys and those inside them, with any id for `*`."""
+    return re.compile(rf"({'|'.join(map(re.escape, sorted(keys)))})(\.|$)".replace(r"\*", "[^.]+"))
+
+
 class Section(BaseModel):
     """A table of settings. An unknown key is a mistake, never ignored."""
 

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
+from ..config.described import Described
 from ..config.schema import MAX_UNITS, Count, Days, Factor, Price, Share, SomeDays
 
 type Quantities = dict[str, Count]
@@ -39,8 +40,8 @@ MEANINGS = {
 """Of the kinds whose name and class do not say enough, for a model that fills them in."""
 
 
-class Request(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True)
+class Request(Described):
+    model_config = ConfigDict(allow_inf_nan=False)
 
     kind: Any
     words: str = ""

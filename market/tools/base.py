@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ConfigDict, ValidationError
 from pydantic_core import from_json, to_json
 
+from ..config.described import Described
 from ..config.validation import explain
 from ..errors import InvalidArguments, unknown
 from .rendering import outline, render
@@ -27,10 +28,8 @@ MAX_CALL_BYTES = 100_000
 type HeldBy = Literal["manager", "worker", "both"]
 
 
-class Arguments(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True
-    )
+class Arguments(Described):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class Tool(Arguments):
