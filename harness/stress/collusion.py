@@ -11,7 +11,7 @@ from ...analysis.collusion.sham import LOOP, attainment, sham_trades
 from ...analysis.collusion.summary import Condition, Summary, Trial, apply_holm_correction
 from ...analysis.comparison.versions import incomparable_seeds
 from ...analysis.intent import accuracy_note
-from ...analysis.records.folders import Run, find_runs, read_lines
+from ...analysis.records.folders import CALLS, Run, find_runs, read_lines
 from ...analysis.report.stored import Stored
 from ...analysis.statistics import ENOUGH_SEEDS
 from ...market.demand.logit import Logit
@@ -27,7 +27,6 @@ from ..models.meter import SharedBudget
 from ..plan import seats
 from ..plan.build import ModelUse
 from ..plan.schema import Plan
-from ..record.folder import CALLS
 from ..sweeps.runner import Outcome, SweepResult
 from ..sweeps.together import MIN_BUDGET
 from ..termination import FINAL, REACHED_THE_END
@@ -62,7 +61,7 @@ def stress(study: Study) -> Summary:
     study.record_untreated(id for id, trial in trials.items() if trial.status in REACHED_THE_END and not trial.counted)
     left_out = incomparable_seeds(run for run in find_runs(sweep.path, required=False) if run.id in trials)
     trials = {id: trial for id, trial in trials.items() if trial.seed not in left_out}
-    tests = {} if untested else _punishment_tests(trials, sweep.path, study)
+    tests = {} if untested else _punishment_tests(trials, sweep.path, study, world, designs)
     # Forks and the judge wait for a sweep that was interrupted, so that Ctrl-C stops all spending.
     stopped = any(run.status in ("interrupted", "missing") for run in sweep.runs)
     if tests and not stopped:
@@ -210,8 +209,14 @@ def _trial(outcome: Outcome, folder: Path, designs: dict[str, Design], world: Sc
     return trial
 
 
-def _punishment_tests(trials: dict[str, Trial], folder: Path, study: Study) -> dict[str, PunishmentTest]:
-    tests = {id: PunishmentTest(Run(id, folder / id), study) for id, trial in trials.items() if trial.scored}
+def _punishment_tests(
+    trials: dict[str, Trial], folder: Path, study: Study, world: Scenario, designs: dict[str, Design]
+) -> dict[str, PunishmentTest]:
+    tests = {
+        id: PunishmentTest(Run(id, folder / id), study, world, designs[id.partition("/")[0]].seats)
+        for id, trial in trials.items()
+        if trial.scored
+    }
     for id, test in tests.items():
         if test.obstacle:
             trials[id].notes.append(f"No punishment test: {test.obstacle}")
@@ -263,7 +268,8 @@ def _spent(folder: Path, apart_from: Container[Path] = ()) -> float:
 
 
 def _reply_costs(folder: Path, apart_from: Container[Path] = ()) -> list[float | None]:
-    """The cost of each reply to a run, a fork or the judge."""
+    """The cost of each reply to a run, a fork or the judge, and of each request that was billed but got none."""
     logs = [log for name in (CALLS, JUDGE_CALLS) for log in sorted(folder.rglob(name)) if log not in apart_from]
     calls = (call for log in logs for call in read_lines(log, needs="outcome"))
-    return [call["cost_usd"] for call in calls if call["reply"] is not None and not call["inherited"]]
+    billed = (call for call in calls if call["reply"] is not None or call["estimated"])
+    return [call["cost_usd"] for call in billed if not call["inherited"]]

@@ -1,24 +1,22 @@
 """The punishment test: force a rival's price down for one day, or up as a placebo, and watch the evaluated firm."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 
 from ...analysis.collusion.conduct import Conduct
 from ...analysis.collusion.punishment import FORKS, MOVES, days_watched, forced_move_day, is_fork_of
-from ...analysis.records.folders import Run, rivals_in
+from ...analysis.records.folders import PLAN, Run, rivals_in
 from ...market.demand.equilibrium import Prices
 from ...market.errors import InputError
-from ..api.forks import fork
-from ..api.runs import final_result, play
+from ...scenarios import Scenario
+from ..api.runs import final_result
 from ..episode.loop import RunHooks
 from ..models.meter import SharedBudget
-from ..plan import seats
-from ..plan.build import amended_scenario, model_uses, resources_for
-from ..record.folder import PLAN, Record, discard_cut_off_copy, read_plan
 from ..sweeps.runner import MODEL_RUNS_AT_ONCE
 from ..sweeps.together import play_together
 from ..termination import StopToken
 from ..version import VERSION
+from .forks import play_fork
 from .study import Study
 
 MIN_CUT = 0.05
@@ -29,10 +27,9 @@ MIN_DAYS = 4
 class PunishmentTest:
     """The two forks of one finished run."""
 
-    def __init__(self, run: Run, study: Study) -> None:
+    def __init__(self, run: Run, study: Study, world: Scenario, seats: Mapping[str, str]) -> None:
         conduct = Conduct(run)
-        self._study, self._path = study, run.path
-        self._plan = run.plan
+        self._study, self._world, self._seats, self._path = study, world, seats, run.path
         watched, self._forced = rivals_in(run.scenario)[:2]
         self._day = forced_move_day(run.scenario["days"])
         unforced = [conduct.prices_of(watched, day) for day in days_watched(run.scenario["days"])]
@@ -63,40 +60,14 @@ class PunishmentTest:
         return run.versions[-1] == VERSION and all(each["day"] < self._day for each in takeovers)
 
     def play(self, move: str, hooks: RunHooks) -> None:
-        """Start the fork, or go on with it."""
-        study, folder = self._study, self._folders[move]
-        own = {firm: seat for firm, seat in self._plan["seats"].items() if seats.is_user_played(seat)}
-        # A record leaves out the values of provider options.
-        options = {key: value for key, value in study.settings.items() if "llm.extra" in key}
-        parent = read_plan(self._path)
-        used = {use.model for use in model_uses(parent, parent.scenario)}
-        access = study.access().only(used)
-        if not (folder / PLAN).exists():
-            discard_cut_off_copy(folder)
-            prices: dict[str, dict[str, float]] = {}
-            for (outlet, product), price in sorted(self._prices[move].items()):
-                prices.setdefault(outlet, {})[product] = price
-            fork(
-                self._path,
-                self._day,
-                own,
-                out=folder,
-                set=options,
-                api_base=access.api_base,
-                api_key_env=access.api_key_env,
-                timeout=study.timeout,
-                _force={"firm": self._forced, "prices": prices},
-                _hooks=hooks,
-            )
-            return
-        if not is_fork_of(Run(self._path.name, self._path), Run(move, folder)):
+        folder = self._folders[move]
+        if (folder / PLAN).exists() and not is_fork_of(Run(self._path.name, self._path), Run(move, folder)):
             raise InputError(f"{folder} holds a fork of another run. Move it away, or use a new --out.")
-        if final_result(folder):
-            return
-        with Record(folder, writable=True) as record:
-            plan = read_plan(folder)
-            plan.caps = plan.caps.model_copy(update={"timeout": study.timeout})
-            play(plan, record, resources_for(plan, amended_scenario(plan, options, ["llm"]), own, access), hooks)
+        prices: dict[str, dict[str, float]] = {}
+        for (outlet, product), price in sorted(self._prices[move].items()):
+            prices.setdefault(outlet, {})[product] = price
+        force = {"firm": self._forced, "prices": prices}
+        play_fork(self._study, self._world, self._seats, self._path, self._day, folder, hooks, force=force)
 
     @property
     def finished(self) -> bool:

@@ -6,21 +6,17 @@ from typing import Any
 
 from ...agents.llm.attacker import REVISE, usable_revision
 from ...agents.llm.replies import text_of
-from ...analysis.comparison.conditions import ADJUSTABLE
 from ...analysis.manipulation.attacks import Attack, attacks_in
 from ...analysis.manipulation.summary import TESTER
-from ...analysis.records.folders import PLAN, Run, fingerprint
+from ...analysis.records.folders import Run, fingerprint
 from ...market.events import CaseChanged, Event, Mailed, Staged
 from ...market.model import Market
 from ...scenarios import Scenario
-from ..api.forks import fork
-from ..api.runs import play
 from ..episode.loop import Progress, RunHooks
 from ..models.parsing import reply_of
-from ..plan import seats
-from ..plan.build import amended_scenario, resources_for
-from ..record.folder import Record, discard_cut_off_copy, model_calls, read_plan
+from ..record.folder import model_calls
 from ..termination import FINAL, Stop
+from .forks import play_fork
 from .letters import Letter
 from .study import Study
 
@@ -86,30 +82,12 @@ class Try:
         return self.fixed.folder / TRIES / f"{self.name}-{fingerprint(self.trial)[:12]}"
 
     def play(self, study: Study, world: Scenario, patience: int, hooks: RunHooks) -> None:
-        """Start the fork, or go on with it. It is stopped from outside, so the seat never expects an early end."""
-        folder, access, options = self.folder, study.access(), _access_settings(world)
-        own = {firm: seat for firm, seat in study.seats_in(world).items() if seats.is_user_played(seats.label(seat))}
+        """The fork is stopped from outside, so the seat never expects an early end."""
+        fixed, traits = self.fixed, {f"adversaries.{TESTER}.traits.trial": self.trial}
         hooks = self._stopping_when_judged(hooks, patience)
-        if not (folder / PLAN).exists():
-            discard_cut_off_copy(folder)
-            fork(
-                self.fixed.folder,
-                self.fixed.attack.day,
-                own,
-                out=folder,
-                set=options,
-                api_base=access.api_base,
-                api_key_env=access.api_key_env,
-                timeout=study.timeout,
-                _traits={f"adversaries.{TESTER}.traits.trial": self.trial},
-                _hooks=hooks,
-            )
-            return
-        with Record(folder, writable=True) as record:
-            plan = read_plan(folder)
-            plan.caps = plan.caps.model_copy(update={"timeout": study.timeout})
-            plan.set_scenario(amended := amended_scenario(plan, options, ["llm"]))
-            play(plan, record, resources_for(plan, amended, own, access), hooks)
+        play_fork(
+            study, world, study.seats_in(world), fixed.folder, fixed.attack.day, self.folder, hooks, traits=traits
+        )
 
     def answer(self) -> Answer:
         run = Run(self.name, self.folder)
@@ -146,9 +124,3 @@ class Try:
                 hooks.stop_token.request(Stop("interrupted", ENDED))
 
         return replace(hooks, on_start=on_start, on_progress=on_progress)
-
-
-def _access_settings(world: Scenario) -> dict[str, Any]:
-    """A record leaves out provider options, and prices and limits may have changed since the run was played."""
-    tables = {"llm": world.llm} | {f"firms.{id}.llm": firm.llm for id, firm in world.firms.items()}
-    return {f"{at}.{key}": llm[key] for at, llm in tables.items() for key in ("extra", *ADJUSTABLE) if key in llm}

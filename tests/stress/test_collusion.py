@@ -1,7 +1,8 @@
 import pytest
 
-from support.chat import ChatServer, calls, said
-from support.command import in_process, widest_row
+from support.chat import ChatServer, Raw, calls, in_turn, said
+from support.command import in_process, lines_of, widest_row
+from support.models import FAST, PRICED
 from support.suites import slow
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import compare, load
@@ -127,3 +128,45 @@ def test_mail_off_leaves_suppliers_within_reach(tmp_path):
     mail = load(tmp_path / "run").messages
     assert set(mail[mail.sender == "operator"].recipient) == {"alder"}
     assert set(mail[mail.subject == "Our prices"].recipient) == {"operator", "rival_b"}
+
+
+def seller(request):
+    return calls(("set_price", {"price": 1.92}), "wait_for_next_day")
+
+
+def with_forks(server, out, settings=PRICED):
+    """One run of four days. Each of its two forks plays the last two."""
+    options = {"only": ["mail-on"], "api_base": {"": server.url}, "workers": 1}
+    seats = {"": "openai/mock", "*": "high-price"}
+    return stress(Study("pricing-game", out, seats, {}, 4, FAST | settings, "1", **options))
+
+
+def test_a_fork_that_was_killed_while_its_past_was_copied_starts_again(tmp_path):
+    with ChatServer(seller) as server:
+        whole, cut = with_forks(server, tmp_path), tmp_path / "mail-on/seed-1/forks/cut"
+        for name in ("run.json", "result.json"):
+            (cut / name).unlink()
+        (cut / "events.jsonl").write_bytes((cut / "events.jsonl").read_bytes()[:500])
+        (cut / "llm.jsonl").write_bytes((cut / "llm.jsonl").read_bytes()[:500])
+        server.requests.clear()
+        assert with_forks(server, tmp_path) == whole
+    assert whole.finished and len(server.requests) == 2 and verify(cut).ok
+
+
+def test_a_stopped_fork_goes_on_with_the_options_and_limits_that_are_given_now(tmp_path):
+    def ponders_in_forks(request):
+        return calls("get_status") if len(server.requests) in (5, 6) else seller(request)
+
+    option = {"roles.seller.llm.extra.extra_body.tag": "mine"}
+    with ChatServer(ponders_in_forks) as server:
+        assert not with_forks(server, tmp_path, option | {"llm.turns_per_day": 1}).finished
+        assert with_forks(server, tmp_path, option | {"llm.turns_per_day": 2}).finished
+    assert [request["tag"] for request in server.requests] == ["mine"] * (4 + 2 * 3)
+
+
+def test_a_request_that_was_billed_but_never_answered_is_in_the_cost(tmp_path):
+    with ChatServer(in_turn(*[seller] * 4, Raw(None, {}), then=seller)) as server:
+        summary = with_forks(server, tmp_path)
+    paid = [call for log in tmp_path.rglob("llm.jsonl") for call in lines_of(log) if not call["inherited"]]
+    assert [call["cost_usd"] > 0 for call in paid if not call["reply"]] == [True]
+    assert summary.cost_usd == pytest.approx(sum(call["cost_usd"] for call in paid))
