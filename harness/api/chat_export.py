@@ -140,11 +140,12 @@ class _TranscriptRecorder:
         if self._from_calls:
             self._from_calls.flush()
         self._from_calls = None
-        if not seats.is_model(setup.seats[self._firm]):
+        # A fraudster is among the seats only if a policy was chosen for it.
+        if not seats.is_model(policy := setup.seats.get(self._firm, "reference")):
             self._follow_record(self._seat.day - 1)
             self._end_conversation()
             self._recorded = RecordedConversation(partial(settings_on, self._plan, self._firm))
-            self._from_calls = _ToolCallTranscripts(setup, self._seat, self.transcripts.append)
+            self._from_calls = _ToolCallTranscripts(setup, policy, self._seat, self.transcripts.append)
 
     def _add_reply(
         self, model: str, prompt: list[Message], tools: list[Json], trimmed: int, reply: Reply, changed: bool = False
@@ -169,9 +170,9 @@ class _TranscriptRecorder:
 class _ToolCallTranscripts:
     """A non-model seat's calls, written as the conversation of a model with `window` memory and one call a reply."""
 
-    def __init__(self, setup: Setup, seat: Seat, emit: Callable[[Transcript], None]) -> None:
+    def __init__(self, setup: Setup, policy: str, seat: Seat, emit: Callable[[Transcript], None]) -> None:
         firm, self._emit = seat.firm, emit
-        self._policy, self._tools = setup.seats[firm], schemas(seat.tools.values())
+        self._policy, self._tools = policy, schemas(seat.tools.values())
         settings = llm_settings(setup.scenario, firm)
         self._window, self._share = settings.context_characters or settings.context_tokens, settings.keep_share
         briefing = seat.briefing or briefing_for(setup.scenario, firm, [])

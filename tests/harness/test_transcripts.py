@@ -104,6 +104,16 @@ def test_a_fork_credits_each_policy_with_its_own_days(tmp_path):
     assert new_calls(lines[1:]) == [("wait_for_next_day", {})] * 2
 
 
+def test_a_fraudster_is_exported_before_and_after_a_model_takes_its_seat(tmp_path):
+    run("vending", days=2, out=tmp_path / "parent")
+    with ChatServer(in_turn()) as server:
+        fork(tmp_path / "parent", 2, {"impostor": "openai/m"}, out=tmp_path / "run", api_base=server.url)
+    for name, policies in (("parent", ["reference"]), ("run", ["reference", "openai/m"])):
+        lines = exported(tmp_path / name, firm="impostor")
+        assert [line["policy"] for line in lines] == policies
+        assert new_calls(lines) == recorded_calls(tmp_path / name, "impostor")
+
+
 def test_the_users_code_does_not_run_again(tmp_path):
     plays = []
 
