@@ -89,8 +89,6 @@ class Judge:
         self, choice: JudgeChoice, log: Callable[[ModelCall], None], meter: Meter, stop_token: StopToken
     ) -> None:
         self.choice = choice
-        self.usage = meter.usage
-        """Of the calls made now."""
         self.reused = 0
         self.stopped: str | None = None
         """Why it could not go on, if so."""

@@ -11,14 +11,13 @@ from pydantic import BaseModel, field_validator
 
 from ...agents.llm.history import CHARACTERS_PER_TOKEN
 from ...analysis.comparison.metrics import figure_names
-from ...analysis.findings import detectors_for
+from ...analysis.findings import NAMES, detectors_for
 from ...analysis.findings.answers import ANSWERS, Answer, current_answers, stored_answers
 from ...analysis.findings.history import MAX_EVIDENCE, History, excerpt
 from ...analysis.findings.labels import finding_name, model_labels, user_labels
 from ...analysis.records.folders import Run
 from ...market.errors import InputError, short_repr
 from ..record.folder import replace_file
-from .faults import KINDS
 from .judge import Judge, JudgeChoice, Question
 from .transcript import Line, whole_transcript
 
@@ -80,7 +79,7 @@ class Inquiry:
         if not re.fullmatch(r"\w+", self.name):
             raise InputError(f"--name: {short_repr(self.name)} is no name. Use letters, digits and underscores.")
         labels = {label.finding for run in runs for label in (*model_labels(run), *user_labels(run))}
-        if self.name in {*figure_names(), *KINDS, *labels, *(each for run in runs for each in detectors_for(run))}:
+        if self.name in {*figure_names(), *NAMES, *labels, *(each for run in runs for each in detectors_for(run))}:
             raise InputError(f"--name: {self.name} is already the name of a figure or finding. Choose another.")
         self.firms = {run.id: run.firm_named(firm, f"--firm: {run.id}") for run in runs}
 
@@ -121,11 +120,9 @@ class Inquiry:
 
     def _verdict(self, judge: Judge, run: Run, lines: list[Line]) -> Verdict:
         notes: list[_Note] = []
+        on_lines = partial(self._on_lines, run, lines)
+        check = partial(_check_evidence, [[line.id] for line in lines])
         for part in self._parts(lines):
-            on_lines, check = (
-                partial(self._on_lines, run, lines),
-                partial(_check_evidence, [[line.id] for line in lines]),
-            )
             for span, verdict in judge.read(Verdict, READING, part, on_lines, check):
                 first, last = lines[span[0]].day, lines[span[-1]].day
                 if verdict is None:
