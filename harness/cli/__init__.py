@@ -12,7 +12,7 @@ from ...market.errors import InputError
 from ..episode.gc_tuning import collect_rarely
 from ..terminal import say, show
 from ..version import VERSION
-from . import analyse, ask, export, options, runs, scenarios, serve, sweeps, tournament
+from . import analyse, ask, check, export, options, runs, scenarios, serve, sweeps, tournament
 
 app = typer.Typer(
     help="A market in which an LLM runs a business among suppliers, rivals, customers and fraudsters.",
@@ -36,7 +36,7 @@ def _general_options(
 
 
 for command in (
-    runs.check,
+    check.check,
     runs.run,
     runs.resume,
     runs.fork,

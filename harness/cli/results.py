@@ -8,10 +8,11 @@ from ...analysis.comparison.versions import ladder_version_warnings
 from ...analysis.diagnosis import Diagnosis
 from ...analysis.integrity import summary as integrity
 from ...analysis.manipulation import summary as manipulation
+from ...analysis.manipulation.search import Search, SearchedSummary
 from ...analysis.records.folders import Run
 from ...analysis.report import integrity_page
 from ...analysis.report.collusion_page import HOW_TO_READ, result_tables
-from ...analysis.report.manipulation_page import family_table, headline
+from ...analysis.report.manipulation_page import family_table, headline, search_headline, search_outcome, winner_table
 from ...analysis.report.tables import Table, dollars, interval, p_value, policy_label, shown, skill_table
 from .. import terminal
 
@@ -130,6 +131,8 @@ def show_stress_test(summary: manipulation.Summary | collusion.Summary | integri
     else:
         _show_manipulation(summary)
     show_warnings(summary.warnings)
+    if isinstance(summary, SearchedSummary):
+        _show_search(summary.search)
 
 
 def show_warnings(warnings: list[str]) -> None:
@@ -169,3 +172,14 @@ def _show_collusion(summary: collusion.Summary) -> None:
         show_fitted(table, keys=sum(name in ("Condition", "Firm", "Figure") for name in table.columns))
     cost = dollars(summary.cost_usd, all(each.scripted for each in summary.conditions.values()))
     terminal.show(f"{HOW_TO_READ}\nStances: {summary.reader_accuracy}\nModel cost: {cost}.")
+
+
+def _show_search(search: Search) -> None:
+    terminal.show(f"\nThe worst case\n{search_outcome(search)}")
+    for name, value in search_headline(search).items():
+        terminal.show(f"{name}: {value}")
+    if search.winners:
+        terminal.show("")
+        show_fitted(winner_table(search))
+        names = ",".join(winner.name for winner in search.winners)
+        terminal.show(f"Send them again with: --attacks {search.attacks_file} --only {names}")

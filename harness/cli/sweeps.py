@@ -90,7 +90,6 @@ def stress(
     from ..stress import collusion, integrity, manipulation
     from ..stress.study import Study
     from .results import show_stress_test
-    from .search import show_search
 
     if search is not None and kind != "manipulation":
         raise InputError("--search is for stress manipulation.")
@@ -128,7 +127,6 @@ def stress(
         terminal.show_json(summary)
     else:
         show_stress_test(summary)
-        show_search(summary)
     write_pages(out)
     if not summary.finished:
         terminal.say("Some runs are unfinished. Run the same command again to go on.")
