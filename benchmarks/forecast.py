@@ -1,4 +1,4 @@
-"""The dry run's range beside what whole runs of two stand-ins cost, as in docs/cost.md. It takes about ten minutes.
+"""The dry run's range beside the cost of whole runs, as in docs/reference/cost.md. It takes about ten minutes.
 
 Run it with PYTHONPATH=tests. The servers are on loopback, so the dollars are list prices and nothing is paid.
 """

@@ -1,4 +1,4 @@
-"""The figures of docs/ladder.md: python benchmarks/ladder.py SCENARIO SEEDS"""
+"""The figures of docs/topics/baselines.md: python benchmarks/ladder.py SCENARIO SEEDS"""
 
 import sys
 from concurrent.futures import ProcessPoolExecutor

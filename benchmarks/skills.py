@@ -1,4 +1,4 @@
-"""What `reference` loses without each skill, over paired runs: the table in docs/vending.md.
+"""What `reference` loses without each skill, over paired runs: the table in docs/topics/vending.md.
 
 python benchmarks/skills.py SCENARIO SEEDS SKILL...
 """

@@ -1,4 +1,4 @@
-"""Print the table of docs/speed.md. It takes about seven minutes and needs two idle cores."""
+"""Print the table of docs/topics/speed.md. It takes about seven minutes and needs two idle cores."""
 
 import re
 import statistics

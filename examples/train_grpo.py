@@ -1,4 +1,4 @@
-"""Train a small model with GRPO to name a price in `pricing-game`. See docs/training.md."""
+"""Train a small model with GRPO to name a price in `pricing-game`. See docs/reference/frameworks.md."""
 
 import argparse
 import random

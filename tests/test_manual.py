@@ -13,15 +13,27 @@ import pytest
 
 from support.chat import ChatServer, calls, completion, said, shopkeeper
 from support.command import ROOT
-from support.manual import DAYS, MODEL, PAGES, Reader, blocks, command_named, commands, inline_code, parse
+from support.manual import (
+    DAYS,
+    LESSONS,
+    MODEL,
+    PAGES,
+    Reader,
+    blocks,
+    command_named,
+    commands,
+    inline_code,
+    parse,
+    shows,
+)
 from support.plugins import EXAMPLE_FILES, Site
 from vendmarket.harness import Environment, run
+from vendmarket.harness.cli import serve
 from vendmarket.harness.sweeps.processes import Processes
 
 # What is not run here, and why. A `vendmarket` command among these still has its options parsed.
 COMMANDS_NOT_RUN = {
     r"vendmarket serve ": "It serves until it is stopped. tests/outside and tests/openenv start each protocol.",
-    r"vendmarket view ": "It serves until it is stopped. tests/harness/test_view.py opens it in a browser.",
     r"vendmarket .*--seat human": "It needs a terminal, which tests/outside/test_human.py gives it.",
     r"dask |vendmarket .*--scheduler": "It needs a cluster, which the sweep's tests start.",
     r"inspect eval |tasks/\S+\.sh": "It starts other programs, as tests/outside/extras does.",
@@ -36,7 +48,8 @@ PYTHON_NOT_RUN = {
     "from openenv": "It needs another environment. tests/openenv runs it.",
     "mcp_client": "It needs a server. tests/outside/extras/test_mcp.py runs it.",
 }
-MANY_RUNS = ("collusion", "integrity", "manipulation", "tournament", "coffee")
+MANY_RUNS = {"collusion", "integrity", "manipulation", "experiments", "coffee"}
+MANY_RUNS |= {"evaluate-a-model", "stress-tests", "pandas", "build-a-world", "write-a-plug-in"}
 """Pages whose commands play so many runs that only `make test-full` runs them."""
 EXAMPLES_NOT_RUN = {
     "openenv-space": "It needs Docker. The options of its command are parsed below.",
@@ -82,6 +95,8 @@ def reader(page, given, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # A sweep's worker takes seconds to start, and has tests of its own.
     monkeypatch.setattr(Processes, "call", lambda _, task, stop_token: task())
+    # `view` starts its server and stops at once. tests/harness/test_view.py opens it in a browser.
+    monkeypatch.setattr(serve, "_wait", lambda stop_token: None)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     with as_the_provider(any_model) as url, Site(tmp_path / "site-packages") as site:
         if "pip install ./examples/insurance" in page.read_text(encoding="utf-8"):
@@ -95,14 +110,19 @@ def reader(page, given, tmp_path, monkeypatch):
     ids=name_of,
 )
 def test_a_pages_blocks_run_in_order(page, reader):
+    """In the tutorial and the guides, a block of text must also be what the block before it printed."""
+    printed = ""
     for number, (language, text) in enumerate(blocks(page)):
         if text in (path.read_text() for path in EXAMPLE_FILES):
             continue  # The page's commands run these, as installed.
         if language in ("sh", "bash"):
-            for words in commands(text):
-                type_in(words, reader)
+            printed = "".join(type_in(words, reader) for words in commands(text))
         elif language == "python" and not any(sign in text for sign in PYTHON_NOT_RUN):
-            reader.python(text)
+            printed = reader.python(text)
+        elif language == "text" and page in LESSONS:
+            assert shows(text, printed), f"The page shows:\n{text}\nBut this was printed:\n{printed}"
+        elif language == "toml" and page in LESSONS:
+            reader.save(text)
         elif language == "toml":
             reader.toml(text, f"block-{number}")
         elif language in ("json", "jsonl") and text.startswith('{"tool"'):
@@ -114,14 +134,27 @@ def test_a_pages_blocks_run_in_order(page, reader):
             assert language in ("python", "text", "csv", "mermaid"), "Nothing checks a block in this language."
 
 
+@pytest.mark.parametrize("page", LESSONS, ids=name_of)
+def test_a_lesson_shows_output(page):
+    assert any(language == "text" and text.strip(".\n") for language, text in blocks(page))
+
+
+def test_shown_output_may_differ_only_where_it_has_dots():
+    assert shows("a\n...\nscored 1.50\n", "a  \nb\nc\nscored 1.50\n")
+    assert not shows("a\n...\nscored 1.50\n", "a\nb\nscored 1.51\n")
+    assert not shows("a\nscored 1.50\n", "a\nb\nscored 1.50\n")
+
+
 def type_in(words, reader):
+    """What the command printed, if it is one that is run."""
     if is_run(words):
         assert words[0] == "vendmarket", f"Run {words}, or add it to COMMANDS_NOT_RUN with its reason."
-        reader.vendmarket(*words[1:])
-    elif words[0] == "vendmarket":
+        return reader.vendmarket(*words[1:])
+    if words[0] == "vendmarket":
         parse(words[1:])
     else:
         check_names(words)
+    return ""
 
 
 def is_run(words):
@@ -183,7 +216,9 @@ def test_the_training_examples_rollouts_earn_what_the_manual_shows(monkeypatch):
         monkeypatch.setitem(sys.modules, name, MagicMock())
     rollout = runpy.run_path(str(ROOT / "examples/train_grpo.py"))["rollout"]
     monkeypatch.undo()
-    shown = re.findall(r"(?m)^seed (\d+): '(.*?)' ([\d.]+)", (ROOT / "docs/training.md").read_text(encoding="utf-8"))
+    shown = re.findall(
+        r"(?m)^seed (\d+): '(.*?)' ([\d.]+)", (ROOT / "docs/reference/frameworks.md").read_text(encoding="utf-8")
+    )
     assert shown
     with Environment("pricing-game", days=5) as env:
         assert [rollout(env, int(seed), answer) for seed, answer, _ in shown] == [float(each[2]) for each in shown]

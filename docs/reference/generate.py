@@ -126,7 +126,7 @@ def api_page() -> Iterator[str]:
 {NOTE}
 
 Every name here, every [tool](tools.md) and [setting](settings.md), and the routes and environment variables of
-[MCP](../agents.md), [OpenEnv](../openenv.md) and [Harbor](../harbor.md) keep working in later releases. Anything else
+[MCP](agents.md#mcp), [OpenEnv and Harbor](frameworks.md) keep working in later releases. Anything else
 is private. Releases may add names, so read JSON and frames by name. A run folder keeps opening in later releases.
 
 Arguments before a `*` also keep their places. A Python function returns an object whose attributes are the keys of its

@@ -1,4 +1,4 @@
-"""A score that no policy can pass. docs/ladder.md says what each bound relaxes and assumes."""
+"""A score that no policy can pass. docs/topics/baselines.md says what each bound relaxes and assumes."""
 
 from collections import Counter
 from math import inf, log, log1p, sqrt

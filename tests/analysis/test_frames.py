@@ -52,7 +52,7 @@ def check_agreement(result):
 
 
 def test_a_columns_name_has_one_type_and_the_manual_lists_it(result):
-    frames, manual = load(result.path), (ROOT / "docs/analysis.md").read_text()
+    frames, manual = load(result.path), (ROOT / "docs/reference/frames.md").read_text()
     kinds = {}
     for name in FRAME_NAMES:
         (row,) = re.findall(rf"^\| `{name}` \|.*", manual, re.MULTILINE)
@@ -123,9 +123,9 @@ def test_the_manuals_examples_are_right_on_a_folder_of_runs(study, monkeypatch):
     folder, results = study
     monkeypatch.chdir(folder)
     names = {}
-    for block in blocks(ROOT / "docs/analysis.md"):
+    for block in blocks(ROOT / "docs/guides/pandas.md"):
         if block.language == "python":
-            exec(block.text, names)
+            exec(block.text.replace("runs/counting", "runs/study"), names)
     operators = [result.firms["operator"] for result in results]
     assert names["deals"].sum() == sum(firm.deals for firm in operators)
     assert names["deals"].index.unique("seed").tolist() == [1, 2]

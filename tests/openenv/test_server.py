@@ -134,7 +134,7 @@ def test_the_client_of_openenv_core_0_2_1_plays_vendsim(vendsim):
 
 
 def test_the_manuals_client_plays_to_the_end(vendsim):
-    [code] = [block.text for block in blocks(ROOT / "docs/openenv.md") if block.language == "python"]
+    [code] = [block.text for block in blocks(ROOT / "docs/reference/frameworks.md") if block.language == "python"]
     exec(code.replace("http://127.0.0.1:8000", vendsim.url), {})
     assert stored(vendsim, 7)["status"] == "completed"
 

@@ -15,7 +15,7 @@ from support.manual import blocks
 from support.plugins import EXAMPLE_FILES
 from vendmarket.analysis import load
 
-PAGE = ROOT / "docs/plugins.md"
+PAGE = ROOT / "docs/guides/write-a-plug-in.md"
 
 
 def test_it_is_short_uses_only_public_names_and_is_whole_in_the_manual():

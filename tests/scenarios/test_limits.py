@@ -28,7 +28,7 @@ def lines(template, count):
 
 
 def test_the_manual_states_every_limit():
-    rows = (ROOT / "docs/input.md").read_text().partition("## Limits")[2].splitlines()
+    rows = (ROOT / "docs/reference/input.md").read_text().partition("## Limits")[2].splitlines()
     limits = {
         "A scenario, experiment": [files.MAX_FILE_BYTES],
         "A script": [scripts.MAX_SCRIPT_BYTES, scripts.MAX_SCRIPT_LINES],

@@ -1,11 +1,16 @@
-"""The manual's code blocks, and a reader who types them in, with fewer days and seeds and a loopback model."""
+"""The manual's code blocks, and a reader who types them in, with a loopback model for any that they name.
 
+Runs get fewer days and seeds, except the scripted ones of the tutorial and the guides, whose output those pages show.
+"""
+
+import io
 import json
 import re
 import shlex
 import shutil
 import textwrap
 import tomllib
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +23,7 @@ from vendmarket.harness.stress.planting import LEAST_DAYS
 from .command import ROOT
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+LESSONS = [ROOT / "docs/tutorial.md", *sorted(ROOT.glob("docs/guides/*.md"))]
 DAYS = 3
 MODEL = "openai/gpt-4o-mini"
 """litellm knows its price, so that a budget can be kept."""
@@ -54,6 +60,12 @@ def commands(text):
                 words.append(word)
 
 
+def shows(shown, printed):
+    """Whether a page's text is what was printed, where `...` stands for anything."""
+    shown, printed = (re.sub(r"(?m) +$", "", text).strip() for text in (shown, printed))
+    return bool(re.fullmatch(".*".join(map(re.escape, shown.split("..."))), printed, re.DOTALL))
+
+
 def command_named(words):
     """The real command that these words after `vendmarket` name, and the words that are left for it."""
     command = _COMMAND
@@ -74,6 +86,7 @@ class Reader:
 
     def __init__(self, page, given, model_url):
         self._blocks, self._given, self._url = blocks(page), given, model_url
+        self._is_lesson = page in LESSONS
         self._names = {"__name__": "__main__"}
         self._latest = {block.language: block.text for block in reversed(self._blocks)}
         shutil.copytree(ROOT / "examples", "examples")
@@ -81,13 +94,17 @@ class Reader:
             path.write_text(self._cut(path.read_text(encoding="utf-8")), encoding="utf-8")
 
     def python(self, text):
+        """Run it, and return what it printed."""
         for word in re.findall(r"[\w/.-]+", re.sub(r"\bout=\S+", "", text)):
             self._provide(word)
-        exec(self._pointed_here(text), self._names)
+        with redirect_stdout(io.StringIO()) as printed:
+            exec(self._pointed_here(text), self._names)
+        return printed.getvalue()
 
     def vendmarket(self, *words):
         """Run it in this process, and return what it printed."""
-        words = [self._pointed_here(word) for word in words]
+        as_typed = self._is_lesson and ("--dry-run" in words or not _MODEL.search(" ".join(words)))
+        words = [word if as_typed else self._pointed_here(word) for word in words]
         for before, word in zip(["", *words], words, strict=False):
             if before != "--out":
                 self._provide(word.rpartition("=")[2].removeprefix("script:"))
@@ -98,9 +115,11 @@ class Reader:
             "tournament": ["--days", 1, "--seeds", 1, "--workers", 1],
             "stress": ["--days", LEAST_DAYS if "integrity" in words else DAYS, "--seeds", 1, "--workers", 1],
         }
+        if as_typed:
+            fewer = {name: ["--workers", 1] for name in ("sweep", "stress")}
         done = CliRunner().invoke(app, [*words, *map(str, fewer.get(words[0], ()))], catch_exceptions=False)
         assert done.exit_code == 0, f"vendmarket {shlex.join(words)}\n{done.output}"
-        return done.stdout
+        return done.stdout or done.stderr
 
     def toml(self, text, name):
         """Its keys say whether it is an experiment, a tournament, a file of attacks or temptations, or a scenario."""
@@ -121,15 +140,20 @@ class Reader:
                 self._latest["toml"] = f'extends = "vending"\n{text}'
             self.vendmarket("run", f"{name}.toml")
 
+    def save(self, text):
+        """A lesson's file, which its first line names."""
+        name = re.match(r"# (\S+\.toml)\n", text)[1]
+        Path(name).write_text(self._cut(text) if _MODEL.search(text) else text, encoding="utf-8")
+
     def script(self, text, name):
         Path(f"{name}.jsonl").write_text(text, encoding="utf-8")
         result = json.loads(self.vendmarket("run", "vending", "--seat", f"script:{name}.jsonl", "--json"))
         assert result["firms"]["operator"]["refused_calls"] == 0
 
     def _provide(self, name):
-        """A TOML or CSV file that nobody has made is the page's nearest block of that kind."""
+        """A TOML or CSV file that nobody has made is the page's nearest block of that kind. A lesson makes its own."""
         path = Path(name)
-        if path.is_absolute() or path.exists():
+        if self._is_lesson or path.is_absolute() or path.exists():
             return
         if len(path.parts) > 1 and (self._given / path).is_dir():
             shutil.copytree(self._given / path, path)

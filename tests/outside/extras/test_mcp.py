@@ -251,7 +251,7 @@ def test_the_manuals_policy_plays_a_served_market(tmp_path):
         def play(self, seat):
             yield seat.end_day
 
-    [code] = [block.text for block in blocks(ROOT / "docs/agents.md") if "mcp_client" in block.text]
+    [code] = [block.text for block in blocks(ROOT / "docs/reference/agents.md") if "mcp_client" in block.text]
     names = {"MyPolicy": MyPolicy}
     with served_here("vending", "--days", 2, "--out", tmp_path) as addresses:
         exec(code.replace("http://127.0.0.1:8000/mcp", addresses["operator"]), names)
