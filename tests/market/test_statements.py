@@ -7,8 +7,10 @@ from itertools import pairwise
 
 import pytest
 
+from vendmarket.market.mail.reading import Reader
 from vendmarket.market.mail.reading.tokens import Vocabulary
-from vendmarket.market.mail.statements import amounts, cues, dealings, goods, letter, payments, promises
+from vendmarket.market.mail.statements import amounts, cues, dealings, goods, letter, payments, promises, statements_in
+from vendmarket.market.mail.statements.statement import LARGEST
 
 NAMES = {"cola": ["Cola"], "water": ["Still water"]}, {"bluewater": ["Bluewater Drinks"]}
 
@@ -37,3 +39,17 @@ def test_every_pattern_has_examples_that_it_matches(module):
                 wrong.append((name, example))
     assert patterns
     assert wrong == []
+
+
+@pytest.mark.parametrize(
+    ("body", "field"),
+    [
+        ("We spent €9999999999999999k with you.", "amount"),
+        ("We will order 500 cola every 999999999999999 weeks.", "every_days"),
+        ("We will pay INV6 by day 99999999999999 k.", "day"),
+        ("Only 80 of the 99999999999999 thousand cola in D7 arrived.", "quantity"),
+    ],
+)
+def test_an_absurd_figure_is_read_as_the_largest_that_a_statement_holds(body, field):
+    [statement] = statements_in("", body, Reader(*NAMES))
+    assert getattr(statement, field) == LARGEST

@@ -7,7 +7,7 @@ from itertools import islice
 
 from ..mailbox import topic_of
 from ..reading import Reader
-from ..reading.figures import Passage
+from ..reading.passage import Passage
 from ..reading.reader import MAX_SENTENCES
 from ..reading.sentences import Sentence, sentences_in
 from ..reading.tokens import FIRM, PRODUCT, Token, Vocabulary
@@ -17,7 +17,7 @@ from .dealings import dealings_in
 from .goods import scarcities_in, shortfalls_in
 from .payments import payments_in
 from .promises import promises_in
-from .statement import PROMISES, Statement
+from .statement import LARGEST, PROMISES, Statement
 
 _ASIDE = re.compile(r'"[^"\n]{25,}"|“[^”\n]{25,}”|, whom? [^,\d]{1,60},')
 """Left out of a sentence: a long quotation, and a clause between a subject and its verb, as in
@@ -70,7 +70,7 @@ def statements_in(subject: str, body: str, reader: Reader) -> list[Statement]:
             fields = _in_context(fields, passages, at)
             # "I will send it" is about money only in a letter about a refund or an invoice.
             if not fields.pop("needs_a_debt", False) or fields["ids"]:
-                found.setdefault(Statement(words="", **fields), sentence.text)
+                found.setdefault(Statement(words="", **_within_bounds(fields)), sentence.text)
     return [statement.model_copy(update={"words": words}) for statement, words in found.items()]
 
 
@@ -139,6 +139,11 @@ def _in_context(fields: Fields, passages: Sequence[Passage], at: int) -> Fields:
         is_conditional = (fields["conditional"] or is_conditional) and not _IS_UNCONDITIONAL.search(passages[at].joined)
         fields = fields | {"conditional": is_conditional}
     return added | fields
+
+
+def _within_bounds(fields: Fields) -> Fields:
+    """No token is above `LARGEST`, but "k", "thousand" or "weeks" after one can multiply it."""
+    return {name: min(value, LARGEST) if isinstance(value, int | float) else value for name, value in fields.items()}
 
 
 def _tokens(passages: Sequence[Passage]) -> Iterator[Token]:
