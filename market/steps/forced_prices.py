@@ -25,8 +25,10 @@ def force_prices(market: Market) -> None:
     move = market.rules.forced_move
     if move is None or move.on_day != market.clock.day:
         return
+    outlets = market.firms[move.firm].outlets
     for id, prices in move.prices.items():
-        for slot in market.firms[move.firm].outlets[id].slots:
+        # The firm may have sold that machine.
+        for slot in outlets[id].slots if id in outlets else ():
             if slot.product and slot.product in prices and slot.price != (cents := to_cents(prices[slot.product])):
                 market.state(_OwnPrices).by_slot[slot, slot.product] = slot.price
                 slot.price = cents

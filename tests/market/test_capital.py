@@ -56,6 +56,16 @@ def test_a_larger_machine_keeps_the_goods_and_prices_and_a_sold_one_returns_them
     audit(game.finish())
 
 
+def test_a_forced_price_passes_over_a_machine_that_has_been_sold():
+    prices = {"gym_machine": {"cola": 1}, "campus_machine": {"cola": 1}}
+    move = {"forced_move": {"on_day": 2, "firm": "operator", "prices": prices}, "steps.morning": ["force_prices"]}
+    game = game_of(**move, **{"firms.operator.stock.cola": {"units": 16, "unit_cost": 0.5}}, days=2)
+    game.do("restock", machine="campus", items=[{"product": "cola", "quantity": 16, "price": 99}])
+    game.do("sell_machine", machine=game.do("buy_machine", site="gym", model="large")["machine"])
+    game.sleep()
+    assert game["operator"].outlets["campus_machine"].slot_of("cola").price == 100
+
+
 def test_a_machine_needs_a_site_and_cash():
     game = game_of(**{"firms.operator.cash": 800})
     assert "no lease of works" in game.call("buy_machine", site="works", model="standard").error
