@@ -32,10 +32,7 @@ def last_token_bill(market: Market) -> None:
     for firm in market.active_firms:
         if due := to_cents(meter.unbilled(firm) * market.rules.thinking.token_price / 1e6):
             meter.mark_billed(firm)
-            paid = min(due, max(0, firm.books.cash))
-            market.ledger.post(
-                "token bill", None, (firm.books, "tokens", "cash", paid), (firm.books, "tokens", "arrears", due - paid)
-            )
+            firm.charge("tokens", due, "token bill")
 
 
 @step(*last_token_bill.reads, "thinking.bill_days")
