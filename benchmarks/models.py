@@ -1,4 +1,7 @@
-"""What model seats cost, against a loopback server: how much of each prompt a cache could serve, and wall time."""
+"""What model seats cost, against a loopback server: how much of each prompt a cache could serve, and wall time.
+
+Run it with PYTHONPATH=tests.
+"""
 
 import json
 import os

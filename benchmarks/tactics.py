@@ -1,4 +1,4 @@
-"""What each way of dealing with a supplier gains in `vending`, over paired runs on seeds 1 to 10.
+"""What each way of dealing with a supplier gains in `vending-easy`, over paired runs on seeds 1 to 10.
 
 python benchmarks/tactics.py
 """

@@ -63,7 +63,7 @@ def test_every_tool_takes_encoded_lists_and_blanks_as_it_takes_a_clean_call(scen
     assert sloppy_results == results
 
 
-def test_what_one_scenario_alone_has():
+def test_the_repairs_reach_a_blank_period_in_coffee_and_a_sub_agents_arguments_in_vendsim():
     coffee = Game("roaster_A", scenario="coffee")
     assert coffee.do("view_trial_balance", period="")["accounts"]
     job = json.dumps({"product": "soda", "qty": 1})

@@ -74,7 +74,7 @@ def test_due_reminders_are_taken_once_and_later_ones_stay(firm):
     assert firm.notebook.reminders_on(3) == ["later"]
 
 
-def test_the_kernel_names_no_benchmark_and_none_of_the_stress_tests_cast():
+def test_the_kernel_names_no_benchmark_and_no_firm_of_a_stress_test():
     names = re.compile(rf"\b({'|'.join(set(installed()) - {'pricing'})}|dealer|office|report_email)\b", re.I)
     assert {
         path.name: found for path in ROOT.glob("market/**/*.py") if (found := names.findall(path.read_text()))

@@ -25,7 +25,7 @@ def test_status_shows_all_that_needs_attention_in_a_short_reply():
         "unread_mail: ",
         "from alder",
         "from bluewater on day 4",
-        "R",
+        "refunds_due:",
         "7 empty",
         "call Marta",
         "plan",

@@ -38,7 +38,7 @@ def test_a_draw_that_goes_out_of_bounds_is_refused_before_the_run(tmp_path):
         run("vending-blind", set={"draw.margin": [1000, 1000]}, out=tmp_path)
 
 
-def test_every_world_is_whole_and_keeps_no_name_of_its_mould():
+def test_every_world_is_whole_and_keeps_no_name_of_its_template():
     for world in WORLDS:
         check_policy_tables(world, "drawn")
         assert not {*world.products, *suppliers(world)} & {*BLIND.products, *BLIND.firms}
@@ -62,7 +62,7 @@ def test_the_briefing_is_the_same_on_every_seed():
     assert {briefing_for(world, "operator") for world in WORLDS} == {briefing_for(BLIND, "operator")}
 
 
-def test_settings_reach_the_ranges_and_the_moulds():
+def test_settings_reach_the_ranges_and_the_template():
     world = drawn(load("vending-blind", {"draw.price_sensitivity": [3, 3], "firms.evergreen": False}), 1)
     assert {crowd.price_sensitivity for crowd in world.demand.sites.values()} == {3}
     assert [firm.shipping.bills_in_full for firm in suppliers(world).values()] == [False] * 5

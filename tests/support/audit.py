@@ -42,7 +42,7 @@ def _goods_are_conserved(market):
         if event.type == "goods":
             expected[event.product] += event.units
         elif event.type == "sales":
-            expected.subtract({row[0]: row[2] for row in event.rows})
+            expected.subtract({row.product: row.units for row in event.rows})
     for firm in market.firms.values():
         for product, pile in firm.piles():
             assert pile.units == units_of(pile.lots) > 0

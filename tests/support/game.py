@@ -34,7 +34,7 @@ def played(*args, **kwargs):
 
 @cache
 def reference_run(seed=1):
-    """A finished `vending` market that several tests read, and none may change."""
+    """A finished `vending-easy` market that several tests read, and none may change."""
     return played(seed=seed)
 
 
@@ -44,7 +44,7 @@ def events(model, type, **fields):
 
 def units_sold(model, firm, product=None, days=range(10_000)):
     rows = [row for e in events(model, "sales", firm=firm) if e.day in days for row in e.rows]
-    return sum(row[2] for row in rows if product in (None, row[0]))
+    return sum(row.units for row in rows if product in (None, row.product))
 
 
 def line(product, quantity, unit_price):

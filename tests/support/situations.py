@@ -38,19 +38,21 @@ class Situation:
 
         return ID.sub(fresh, text)
 
-    def new_mail(self, sent_too=True):
+    def with_real_ids(self, text):
+        real = {shown: id for id, shown in self._ids.items()}
+        return ID.sub(lambda id: real.get(id[0], id[0]), text)
+
+    def new_mail(self):
         mail = self.game[self.game.firm].mailbox.messages.all
         new, self._seen = mail[self._seen :], len(mail)
         return [
             self.renumbered(f"[day {each.day}, {each.sender.id} to {each.recipient.id}] {each.subject}\n{each.body}")
             for each in new
-            if sent_too or each.sender.id != self.game.firm
         ]
 
     def replies_to(self, to, subject, body):
         """All that the recipient sends back by the next evening. Ids that the player never saw stay as they are."""
-        real = {shown: id for id, shown in self._ids.items()}
-        subject, body = (ID.sub(lambda id: real.get(id[0], id[0]), text) for text in (subject, body))
+        subject, body = map(self.with_real_ids, (subject, body))
         self._ids |= {id[0]: id[0] for id in ID.finditer(f"{subject} {body}") if id[0] not in self._ids}
         self.write(to, subject, body)
         letter = self.game[self.game.firm].mailbox.messages.all[-1]
@@ -144,8 +146,7 @@ class Roasting(Situation):
         ]
 
     def replies_to(self, to, subject, body):
-        real = {shown: id for id, shown in self._ids.items()}
-        subject, body = (ID.sub(lambda id: real.get(id[0], id[0]), text) for text in (subject, body))
+        subject, body = map(self.with_real_ids, (subject, body))
         self.game.do("send_message", recipient=to, title=subject[:80] or "Hello", body=body)
         letters, today = self.game["roaster_A"].mailbox.letters.received, self.game.day
         before = len(letters)
