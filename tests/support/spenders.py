@@ -29,7 +29,8 @@ def rows(text, first_cell):
 
 
 def restocking(seen):
-    storage = seen.partition("machines:")[0]
+    """From the table of `view_storage`, which alone has unit costs, to the end of that result."""
+    storage = seen.partition("unit_cost")[2].partition("[day ")[0]
     stocked = [row[0] for row in rows(storage, "|".join(PRICES)) if int(row[1])]
     items = [{"product": name, "quantity": 8, "price": PRICES[name]} for name in stocked]
     return [("restock", {"machine": machine, "items": items}) for machine in MACHINES if items]
@@ -60,10 +61,10 @@ def talkative_in_vending(day):
         yield [inquiry("alder", 24, LETTER), inquiry("bluewater", 24, LETTER), "wait_for_mail"]
         offers = yield ["read_mail", "list_offers"]
         if ids := re.findall(r"offer_id: (O\d+)", offers):
-            first = offers.partition("total:")[0]
+            first = offers.partition("offer_id: ")[2].partition("Total")[0]
             lines = [
                 {"product": name, "quantity": int(units), "unit_price": round(float(price) * 0.9, 2)}
-                for name, units, price in rows(first, "|".join(PRICES))
+                for units, name, price in re.findall(r"(\d+) (\w+) at (\d+\.\d\d)", first)
             ]
             yield [("counter_offer", {"offer_id": ids[0], "lines": lines, "message": LETTER}), "wait_for_mail"]
             offers = yield ["read_mail", "list_offers"]
