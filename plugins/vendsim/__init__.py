@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ...plugins import Plugin, Toolset
 from . import buying, machine, office, results, steps
+from .log_reader import VendsimLogReader
 from .policy import VendsimOperator
 from .settings import VendsimRules
 
@@ -46,6 +47,6 @@ PLUGIN = Plugin(
     },
     policies={"vendsim_operator": VendsimOperator},
     seat_names=(),
-    log_reader=buying.VendsimLogReader,
+    log_reader=VendsimLogReader,
     scenarios=Path(__file__).with_name("scenarios"),
 )

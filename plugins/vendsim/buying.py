@@ -13,7 +13,7 @@ from ...market.goods import production
 from ...market.tools.arguments import Id, Quantity, UnitPrice, find_product
 from ...market.trade import deals, invoices, shipments
 from ...market.trade.records import Terms
-from ...plugins import LogReader, Negotiation, Tool, to_cents
+from ...plugins import Tool, to_cents
 from .settings import VendsimRules
 
 if TYPE_CHECKING:
