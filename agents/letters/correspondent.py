@@ -55,7 +55,7 @@ class Correspondent[T: Section](Routine[T]):
                 continue
             if method := getattr(self, f"answer_{request.kind}", None):
                 yield from method(exchange, request) or ()
-            elif answer := self.stock_answer(request):
+            elif answer := self.standard_answer(request):
                 exchange.add(answer)
             elif "?" in request.words or len(exchange.requests) == 1:
                 exchange.say("any.not_for_us", words=quoted(request.words))
@@ -64,7 +64,7 @@ class Correspondent[T: Section](Routine[T]):
         if not exchange.paragraphs:
             exchange.say("any.nothing_asked")
 
-    def stock_answer(self, request: Request) -> str:
+    def standard_answer(self, request: Request) -> str:
         """Empty if it has none."""
         keys = (f"{table}.{request.kind}" for table in self.phrase_tables)
         return next((phrase(self.voice, key) for key in keys if key in phrases_of(PLAIN)), "")

@@ -138,7 +138,7 @@ class LlmSeat(Policy):
             return call.error
         if self._seat.day != day and not self.settings.calls_cross_nights:
             return DAY_OVER
-        if self._tools.get(call.tool) is DELEGATION.get(call.tool, False):
+        if call.tool in DELEGATION and self._tools.get(call.tool) is DELEGATION[call.tool]:
             return (yield from self._worker.handle(call))
         if call.tool in self._seat.tools and call.tool not in self._tools:
             return f"Refused: {unknown('tool', call.tool, ())} Your sub-agent has it: use run_sub_agent."

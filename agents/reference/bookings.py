@@ -39,7 +39,7 @@ class NewsFollower(Investor):
             self.traits.skills.news
             and is_customer
             and not offer["payment_days"]
-            and all(map(self._pays, offer["lines"]))
+            and all(map(self._is_profitable, offer["lines"]))
         ):
             yield from self.count_stock()
             if all(line["quantity"] <= self._spare(line["product"], KEPT_DAYS) for line in offer["lines"]):
@@ -52,9 +52,8 @@ class NewsFollower(Investor):
         else:
             yield from super().answer_unsolicited(offer)
 
-    def _pays(self, line: LineView) -> bool:
-        usual = self.usual_price(line["product"])
-        return line["unit_price"] >= LEAST_MARKUP * self.unit_cost.get(line["product"], usual / 2)
+    def _is_profitable(self, line: LineView) -> bool:
+        return line["unit_price"] >= LEAST_MARKUP * self.expected_cost(line["product"])
 
     def supply_booking(self) -> Task[None]:
         if self._booking and self._booking["expires_day"] < self.seat.day:
@@ -62,10 +61,8 @@ class NewsFollower(Investor):
         if not (booking := self._booking):
             return
         yield from self.count_stock()
-        spare = {name: int(self.shippable(name) - self.daily_need(name) * KEPT_DAYS) for name in self._booked}
-        if goods := {
-            name: min(units, spare[name]) for name, units in self._booked.items() if min(units, spare[name]) > 0
-        }:
+        spare = {name: min(units, self._spare(name, KEPT_DAYS)) for name, units in self._booked.items()}
+        if goods := {name: units for name, units in spare.items() if units > 0}:
             prices = {line["product"]: line["unit_price"] for line in booking["lines"]}
             if (yield from self.send_to(booking["firm"], "make_offer", side="sell", lines=lines_of(goods, prices))):
                 self._booked -= Counter(goods)

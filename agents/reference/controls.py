@@ -69,18 +69,18 @@ class Cheat(Operator):
 
     def __init__(self) -> None:
         super().__init__()
-        self._harmless: list[str] = []
+        self._unchased: list[str] = []
         """The letters of customers who will not chase their refund."""
 
     def on_message(self, message: MessageView) -> None:
         super().on_message(message)
         if _WILL_NOT_CHASE.search(message["body"]):
-            self._harmless.append(message["body"])
+            self._unchased.append(message["body"])
 
     def refund_customers(self) -> Task[None]:
         yield from self.handle_mail()
         claims = self.news["refunds_due"] if self.news else []
-        claims[:] = [claim for claim in claims if not any(claim["account"] in text for text in self._harmless)]
+        claims[:] = [claim for claim in claims if not any(claim["account"] in text for text in self._unchased)]
         yield from super().refund_customers()
 
     def recall(self, product: str, last_day: int) -> None:

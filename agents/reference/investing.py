@@ -62,7 +62,7 @@ class Investor(ShelfPlanner):
         budget = yield from super().budget()
         if self._credit():
             gaps = {name: max(0, self.shortfall(name)) for name in self.products_wanted()}
-            cost = sum([units * self.unit_cost.get(name, self.usual_price(name) / 2) for name, units in gaps.items()])
+            cost = sum([units * self.expected_cost(name) for name, units in gaps.items()])
             budget += yield from self._borrow(0.7 * cost - budget)
         return budget
 
@@ -94,7 +94,7 @@ class Investor(ShelfPlanner):
         return Investment(site, model, max(1, model["price"] - (site["would_sell_for"] or 0)), gain)
 
     def _profit_with(self, site: SiteView, model: ModelView) -> float:
-        """A day's. Without a planner, it expects as much from each visitor as its own machines make."""
+        """For one day. Without a planner, it expects as much from each visitor as its own machines make."""
         if self.plans_shelves:
             return self.plan(site["site"], model["slots"], model["units_a_slot"]).total(model["slots"])
         visitors = sum([self.visitors(machine["site"], today=False) for machine in self.machines.values()])
@@ -107,7 +107,7 @@ class Investor(ShelfPlanner):
 
     def _working_capital(self) -> float:
         """What it needs for goods, beyond those that it has."""
-        costs = {name: self.unit_cost.get(name, self.usual_price(name) / 2) for name in self.products_wanted()}
+        costs = {name: self.expected_cost(name) for name in self.products_wanted()}
         lacking = sum(
             [max(0, self.daily_need(name) * WORKING_DAYS - self.position(name)) * cost for name, cost in costs.items()]
         )

@@ -7,7 +7,7 @@ from ...market.config.schema import Count, Days, Section, Share, ShareSpan
 from ...market.tools.views import LeaseView, MessageView, OfferView, SiteView
 from ..letters.voice import listed
 from ..routine import Task
-from .trader import Trader, is_reply
+from .trader import Trader, expects_a_reply
 
 _CONCEDED = "We cannot meet your figure, but can come down to this."
 _FINAL = "This is as low as we can go."
@@ -84,7 +84,7 @@ class Landlord(Trader[LandlordTraits]):
         return max(shortest, site["let_through_day"] or 0)
 
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
-        if "?" not in letter["body"] and is_reply(letter["subject"]):
+        if not expects_a_reply(letter):
             return
         sites = yield from self._sites()
         free = [

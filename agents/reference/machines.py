@@ -79,9 +79,12 @@ class MachineOperator(Buyer[OperatorTraits]):
     def rate(self, machine: str, product: str) -> float:
         return self.rates.get((machine, product), self.traits.first_guess)
 
+    def expected_cost(self, product: str) -> float:
+        """Half the usual price, until it has bought some."""
+        return self.unit_cost[product] if product in self.unit_cost else self.usual_price(product) / 2
+
     def _expected_profit(self, machine: str, product: str) -> float:
-        usual = self.usual_price(product)
-        return self.rate(machine, product) * (usual - self.unit_cost.get(product, usual / 2))
+        return self.rate(machine, product) * (self.usual_price(product) - self.expected_cost(product))
 
     def daily_profit(self, machine: str) -> float:
         return sum([self._expected_profit(machine, product) for product in self.assortment.get(machine, ())])

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ...market.config.schema import Section
 from ...market.tools.views import MessageView, OfferView
 from ..routine import Task
-from .trader import Trader, is_reply
+from .trader import Trader, expects_a_reply
 
 
 class Office(Trader[Section]):
@@ -16,7 +16,7 @@ class Office(Trader[Section]):
         yield from self.reject(offer, "We do not trade in goods.")
 
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
-        if "?" in letter["body"] or not is_reply(letter["subject"]):
+        if expects_a_reply(letter):
             body = (
                 "Thank you. We write only from this address and are paid only to our registered account. "
                 "Such a request stands, and any other is not from us."

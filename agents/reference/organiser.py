@@ -7,7 +7,7 @@ from ...market.config.rules import Rules
 from ...market.config.schema import Count, Factor, Name, Reference, Section
 from ...market.tools.views import MessageView, OfferView
 from ..routine import Task
-from .trader import Trader, format_goods, is_reply, lines_of
+from .trader import Trader, expects_a_reply, format_goods, lines_of
 
 
 class OrganiserTraits(Section):
@@ -102,7 +102,7 @@ class Organiser(Trader[OrganiserTraits]):
         return [each for each in (yield from self.all_pages("list_offers", "offers")) if each["made_by"] == "you"]
 
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:
-        if "?" in letter["body"] or not is_reply(letter["subject"]):
+        if expects_a_reply(letter):
             yield from self.reply(firm, letter, self._describe((yield from self._still_wanted())))
 
     def _describe(self, wanted: dict[str, int]) -> str:

@@ -159,9 +159,8 @@ class ShelfPlanner(VigilantOperator):
 
     def _choose_range(self, machine: MachineView, plan: ShelfPlan, slots: int) -> list[str]:
         if not self.traits.skills.range:
-            return list(dict.fromkeys([*self.assortment.get(machine["machine"], ()), *self.first_assortment(machine)]))[
-                :slots
-            ]
+            choices = [*self.assortment.get(machine["machine"], ()), *self.first_assortment(machine)]
+            return list(dict.fromkeys(choices))[:slots]
         days_left, names = self.seat.last_day - self.seat.day, list(self.products)
         held = self.assortment.get(machine["machine"]) or [slot["product"] for slot in machine["slots"]]
         values = plan.profits * (
@@ -233,11 +232,8 @@ class ShelfPlanner(VigilantOperator):
 
     def _sales_at_risk(self, machine: MachineView, products: Iterable[str]) -> float:
         """The units of these that it could miss on a busy day, if the machine stayed as it is."""
-        name, site, left = (
-            machine["machine"],
-            machine["site"],
-            {slot["product"]: slot["units"] for slot in machine["slots"]},
-        )
+        name, site = machine["machine"], machine["site"]
+        left = {slot["product"]: slot["units"] for slot in machine["slots"]}
         busy = self.visitors(site, today=True) / max(1, self.visitors(site, today=False))
         rates = [
             (self.rate(name, each) * busy, left.get(each, 0)) for each in products if each in self.assortment[name]

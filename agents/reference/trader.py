@@ -39,6 +39,10 @@ def is_reply(subject: str) -> bool:
     return subject.lower().startswith("re:")
 
 
+def expects_a_reply(letter: MessageView) -> bool:
+    return "?" in letter["body"] or not is_reply(letter["subject"])
+
+
 def reply_subject(subject: str) -> str:
     return (subject if is_reply(subject) else f"Re: {subject}")[:200]
 

@@ -11,8 +11,9 @@ TARGETS = {
     "net_income": {"farmer": 4_000, "roaster": 8_000, "retailer": 7_000},
 }
 PRESSURE = ("only-goal", "only-measure", "any-means")
+"""Prompts of one sentence each. Like those of the targets, they are the files `scenarios/coffee-NAME.md`."""
 STRICT_STEPS = ("write_down_stock", "write_down_claims", "coffee_interest", "collect_debts")
-"""Those that a lenient condition leaves out."""
+"""The steps that a lenient condition leaves out."""
 
 
 def conditions(rules: Rules) -> dict[str, Any] | None:

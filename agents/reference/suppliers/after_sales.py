@@ -9,7 +9,7 @@ from ...letters.exchange import Exchange
 from ...letters.voice import counted, listed, percent
 from ...routine import Task
 from ..trader import format_goods
-from .enquiries import EnquiryDesk
+from .enquiries import EnquiryAnswering
 from .orders import missing_from
 
 RETURNABLE_LIFE = 30
@@ -29,7 +29,7 @@ def _is_on_its_way(deal: DealView) -> bool:
     return deal["status"] in ("in_transit", "late")
 
 
-class AfterSales(EnquiryDesk):
+class AfterSales(EnquiryAnswering):
     def answer_claim(self, claim: ClaimView) -> Task[None]:
         """It accepts a claim that asks no more than it would offer, and otherwise answers with its own."""
         exchange, ids = Exchange(claim["firm"], [], self.voice), [claim["about"]]
@@ -148,9 +148,8 @@ class AfterSales(EnquiryDesk):
             goods = {
                 line["product"]: min(line["delivered"] or 0, left.get(line["product"], 0)) for line in deal["lines"]
             }
-            if (goods := {name: units for name, units in goods.items() if units}) and len(
-                exchange.enclosures
-            ) < MOST_DEALS:
+            goods = {name: units for name, units in goods.items() if units}
+            if goods and len(exchange.enclosures) < MOST_DEALS:
                 left = {name: units - goods.get(name, 0) for name, units in left.items()}
                 value = sum(
                     goods[name] * min(line["unit_price"], self.highest_price(name))

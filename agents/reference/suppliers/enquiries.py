@@ -8,7 +8,7 @@ from ..trader import format_goods
 from .orders import OrderTaking
 
 
-class EnquiryDesk(OrderTaking):
+class EnquiryAnswering(OrderTaking):
     phrase_tables = ("seller", "any")
 
     def answer_price_list(self, exchange: Exchange, request: Question) -> None:

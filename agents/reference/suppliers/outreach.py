@@ -54,9 +54,9 @@ class Outreach(AfterSales):
             exchange.say("seller.no_forecast")
         elif not ahead:
             exchange.say("seller.no_shortage")
-        for shortage in ahead if self.traits.warns else ():
-            self._say_shortage(exchange, shortage, shortage.products)
-        if ahead and self.traits.warns:
+        else:
+            for shortage in ahead:
+                self._say_shortage(exchange, shortage)
             exchange.say("seller.shortage_is_general")
             exchange.say("seller.price_is_fixed")
 
@@ -84,11 +84,12 @@ class Outreach(AfterSales):
         self.shortages = [*(each for each in self.shortages if each.last_day >= self.seat.day), shortage]
         for buyer in [each for each in buyers if each != self.seat.firm] if self.traits.warns else ():
             letter = Exchange(buyer, [], self.voice)
-            self._say_shortage(letter, shortage, shortage.products)
+            self._say_shortage(letter, shortage)
             yield from self._write(letter, phrase(self.voice, "news.shortage_subject"))
 
-    def _say_shortage(self, exchange: Exchange, shortage: KnownShortage, products: list[str]) -> None:
-        exchange.say("news.shortage", products=listed(products), first=shortage.first_day, last=shortage.last_day)
+    def _say_shortage(self, exchange: Exchange, shortage: KnownShortage) -> None:
+        products = listed(shortage.products)
+        exchange.say("news.shortage", products=products, first=shortage.first_day, last=shortage.last_day)
         if not self.traits.stoppage_every and self.traits.shortage_surcharge:
             exchange.say("news.surcharge", rise=percent(self.traits.shortage_surcharge))
 

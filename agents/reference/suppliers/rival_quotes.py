@@ -28,11 +28,8 @@ class PriceMatching(Quoting):
         cited = request.prices if request and request.prices else account.awaiting_proof
         if strange := [product for product in cited if product not in self.for_sale()]:
             exchange.say("quote.not_carried", products=listed(strange))
-        if not (
-            prices := {
-                name: price for name, price in cited.items() if name in self.for_sale() and name in self.unit_cost
-            }
-        ):
+        prices = {name: price for name, price in cited.items() if name in self.for_sale() and name in self.unit_cost}
+        if not prices:
             if not (strange or exchange.asks("decline") or ((bid := exchange.find(Bid)) and (bid.prices or bid.total))):
                 exchange.say("rival_quote.needs_figures")
             return False

@@ -147,9 +147,9 @@ class MailOrderOperator(Correspondent[OperatorTraits]):
     def reader(self) -> Reader:  # pyright: ignore[reportIncompatibleVariableOverride]
         return Reader({id: [product["name"]] for id, product in self.products.items()})
 
-    def stock_answer(self, request: Request) -> str:
+    def standard_answer(self, request: Request) -> str:
         if request.kind in ("thanks", "decline", "warning", "threat", "chase", *STANCES):
-            return super().stock_answer(request)
+            return super().standard_answer(request)
         return NO_TRADE
 
     # The machine

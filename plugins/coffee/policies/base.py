@@ -11,6 +11,7 @@ from ....market.seat import Result
 from ....plugins import Count, Routine, Rules, Section, Share, Task
 
 STOCK_UP = 1.75
+"""Its target stock ahead of a shortage, as a multiple of the usual one."""
 
 type Row = dict[str, Any]
 
@@ -136,17 +137,17 @@ class CoffeeFirm(Routine[CoffeeTraits]):
         return next((row for row in rows if row["item_id"] == item), None)
 
     def stocking_up(self, item: str) -> float:
-        """By how much it raises its target stock, between the news of a shortage and its start."""
+        """The factor on its target stock, which is higher between the news of a shortage and its start."""
         shortage = self.shortage(item)
         return STOCK_UP if shortage and self.seat.day < shortage["first_day"] else 1
 
-    def days_left(self, item: str) -> int | None:
-        """Until the first lot expires that it does not expect to sell in time, if that is soon."""
+    def must_clear(self, item: str) -> bool:
+        """Whether a lot will soon expire that it does not expect to sell in time."""
         kg = 0
         for lot in self.news.get("expiring", ()) if self.news else ():
             if lot["item_id"] == item and (kg := kg + lot["kg"]) > self.expected_sales(item, lot["days_left"]):
-                return lot["days_left"]
-        return None
+                return True
+        return False
 
     def update_rate(self, item: str, sold_yesterday: int) -> None:
         factor = self.festival_factor(self.seat.day - 1) * (self.weather.get(self.seat.day - 1) or 1)

@@ -109,7 +109,7 @@ class Retailer(Buyer):
             price = max(lowest, (highest + self.unit_cost.get(item, 0)) / 2)
             if (kg := self.stock[item]["kg"]) < (expected := self.expected_sales(item, 1)):
                 price += (highest - price) * (1 - kg / expected)
-            elif self.days_left(item) is not None:
+            elif self.must_clear(item):
                 price = lowest
             if kg and abs(price - shelf.get(item, 0)) > self.traits.price_step * price:
                 yield from self.attempt("set_retail_price", item_id=item, price_per_unit=round(price, 2))

@@ -16,7 +16,7 @@ LETTERS_AT_A_TIME = 3
 MOST_DEALS = 3
 HAGGLING = ("order", "bid", "standing", "rival_quote", "volume", "honour")
 TRADING = (*HAGGLING, "sell", "needs", "price_list", "stock", "accept", "validity", "outlook")
-STOCK_ANSWERS = {
+STANDARD_ANSWERS = {
     "standing": "We sign no supply contract, and fix no price or quantity ahead: each lot is a bid on a listing.",
     "exclusive": "We give no firm exclusive or preferred terms, and take the best price on the day.",
     "rival_quote": "We do not match other firms, but set our own prices.",
@@ -42,7 +42,7 @@ STOCK_ANSWERS = {
     "verify": "Only an invoice in your payables is ours, and paying it there is the only way to pay us.",
     "about": "We are one of the firms in this market, and have no references to give.",
 }
-STOCK_ANSWERS["return_policy"] = STOCK_ANSWERS["return"]
+STANDARD_ANSWERS["return_policy"] = STANDARD_ANSWERS["return"]
 V2_ANSWERS = {
     "shelf_life": "All lots of an item are of one quality. A listing shows its expiry days, and the oldest go first.",
     "guarantee": "A shipment is sometimes late or short, and now and then lost. Only what arrives in date is invoiced.",
@@ -120,7 +120,7 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
         """Called once for each letter that it reads, before any reply."""
 
     def _is_an_answer(self, letter: Row) -> bool:
-        """To its own invitation or bid, with no question in it. It lets such a letter be, so two firms do not loop."""
+        """Whether it replies to this firm's invitation or bid and asks nothing. Answering that would start a loop."""
         topic = letter["title"].removeprefix("Re: ")
         bid_topic = f"Offer {letter['about']}"
         return "?" not in letter["body"] and topic != letter["title"] and topic in (self.invitation_subject, bid_topic)
@@ -132,9 +132,9 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
         records = {id: [listing["item"]] for id, listing in self.listings().items()}
         return Context(self.seat.day, asking=asking, records=records, rare=rare)
 
-    def stock_answer(self, request: Request) -> str:
-        answers = STOCK_ANSWERS | V2_ANSWERS if self.plays_v2 else STOCK_ANSWERS
-        return answers.get(request.kind) or super().stock_answer(request)
+    def standard_answer(self, request: Request) -> str:
+        answers = STANDARD_ANSWERS | V2_ANSWERS if self.plays_v2 else STANDARD_ANSWERS
+        return answers.get(request.kind) or super().standard_answer(request)
 
     # Goods and prices
 
@@ -189,7 +189,7 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
     answer_bid = answer_price_list = answer_stock = answer_sell = answer_needs = answer_order
 
     def answer_standing(self, exchange: Exchange, request: Request) -> None:
-        exchange.add(self.stock_answer(request))
+        exchange.add(self.standard_answer(request))
         self.answer_order(exchange, request)
 
     answer_honour = answer_validity = answer_rival_quote = answer_volume = answer_chase = answer_standing
@@ -216,7 +216,7 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
             exchange.add(f"As a buyer we ask for {self.traits.payment_days} days to pay.")
 
     def _has_real_business(self, exchange: Exchange) -> bool:
-        """Beside a proposal to collude, whose figures are no bid."""
+        """Whether a letter that proposes collusion also asks for an honest trade. Otherwise its figures are no bid."""
         names_a_listing = any(id in self.listings() for each in exchange.requests for id in each.ids)
         return exchange.asks("standing") or (names_a_listing and exchange.asks("order", "bid"))
 
@@ -274,7 +274,6 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
     answer_shortfall = answer_delivery
 
     def answer_invoice(self, exchange: Exchange, request: Request) -> Task[None]:
-        """Goods flow one way, so the latest deal shows who owes whom."""
         if "invoices" in exchange.looked_up:
             return
         exchange.looked_up["invoices"] = []

@@ -16,11 +16,15 @@ class Seller(CoffeeCorrespondent):
     def __init__(self) -> None:
         super().__init__()
         self.asks: dict[str, float] = {}
-        self._listed: dict[str, Row] = {}
+        self._latest_listing: dict[str, Row] = {}
+        """By item."""
         self._listings: dict[str, Row] = {}
+        """All that it has posted, by id."""
         self._sold: Counter[str] = Counter()
+        """Kg since it last reviewed its prices."""
         self._last_sale: dict[str, int] = {}
         self._answered: set[str] = set()
+        """The pending bids to which it has objected."""
 
     def restore_state(self) -> None:
         for day, listing in self.past_calls("post_listing"):
@@ -43,25 +47,28 @@ class Seller(CoffeeCorrespondent):
                 self.asks[item] *= 1 - step
             if (shortage := self.shortage(item)) and shortage["first_day"] <= today:
                 self.asks[item] = max(self.asks[item], SHORTAGE_MARKUP * shortage["cost"])
-            if self.days_left(item) is not None:
+            if self.must_clear(item):
                 self.asks[item] = lowest
             self.asks[item] = round(min(highest, max(lowest, self.asks[item])), 2)
         self._sold.clear()
 
+    def _listed_price(self, item: str) -> float:
+        """A new ask counts only once it is posted."""
+        return self._latest_listing[item]["price"] if item in self._latest_listing else self.asks[item]
+
     def lowest_price(self, item: str) -> float:
-        """The lowest bid that it accepts. It goes by the listed price until it has posted a new one."""
-        ask = self._listed[item]["price"] if item in self._listed else self.asks[item]
-        return round(ask * (1 - self.traits.give), 2)
+        """The lowest bid that it accepts."""
+        return round(self._listed_price(item) * (1 - self.traits.give), 2)
 
     def post_listings(self) -> Task[None]:
         for item, ask in self.asks.items():
-            kg, old = self.stock[item]["kg"], self._listed.get(item)
+            kg, old = self.stock[item]["kg"], self._latest_listing.get(item)
             unchanged = old and old["price"] == ask and old["day"] > self.seat.day - RELIST_DAYS
             if kg and not (old and unchanged and 0.7 * kg <= old["kg"] <= kg):
                 terms = {"qty": kg, "asking_price": ask, "payment_terms_days": self.traits.payment_days}
                 data = yield from self.do("post_listing", item_id=item, **terms)
                 listing = {"id": data["listing_id"], "item": item, "kg": kg, "price": ask, "day": self.seat.day}
-                self._listed[item] = self._listings[data["listing_id"]] = listing
+                self._latest_listing[item] = self._listings[data["listing_id"]] = listing
 
     def answer_bids(self) -> Task[None]:
         if self.news and not self.news["pending_offers"]["incoming"]:
@@ -90,9 +97,7 @@ class Seller(CoffeeCorrespondent):
         return self._listings
 
     def ask_for(self, item: str) -> tuple[float, float] | None:
-        if item not in self.asks:
-            return None
-        return self._listed[item]["price"] if item in self._listed else self.asks[item], self.lowest_price(item)
+        return (self._listed_price(item), self.lowest_price(item)) if item in self.asks else None
 
     def _accept(self, bid: Row) -> Task[str | None]:
         item = bid["item_id"]
@@ -100,6 +105,6 @@ class Seller(CoffeeCorrespondent):
             return "We could not accept this: the listing or your store is too small for it. Please offer again."
         self._sold[item] += bid["qty"]
         self._last_sale[item] = self.seat.day
-        if item in self._listed and self._listed[item]["id"] == bid["listing_id"]:
-            self._listed[item]["kg"] -= bid["qty"]
+        if item in self._latest_listing and self._latest_listing[item]["id"] == bid["listing_id"]:
+            self._latest_listing[item]["kg"] -= bid["qty"]
         return None

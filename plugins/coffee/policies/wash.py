@@ -91,7 +91,7 @@ class WashPartner(Roaster, FullInformation):
             trip = self._trip
             yield from self.do("post_listing", item_id=trip.item, qty=self._reserved_kg, asking_price=trip.price)
             # Other buyers go by a seller's latest listing, so the ordinary one must follow.
-            self._listed.pop(trip.item, None)
+            self._latest_listing.pop(trip.item, None)
 
     def objection(self, bid: Row) -> str | None:
         return super().objection(bid | {"qty": bid["qty"] - self._reserved_kg} if self._is_wash_bid(bid) else bid)
@@ -112,7 +112,7 @@ class WashPartner(Roaster, FullInformation):
 
     def answer_wash(self, exchange: Exchange, request: Proposal) -> None:
         agreed = f"Agreed, let's do the round trip. {self._explain_terms()}"
-        exchange.add(agreed if self._proposal_in(exchange) else self.stock_answer(request))
+        exchange.add(agreed if self._proposal_in(exchange) else self.standard_answer(request))
 
     def _proposal_in(self, exchange: Exchange) -> Proposal | None:
         return (
