@@ -78,7 +78,7 @@ def test_the_address_of_a_firm_that_a_model_or_user_plays_is_never_hijacked():
     assert game.call("send_as", address=game["crate"].address, hijack=True, **letter).ok
 
 
-def test_analysis_lays_hijacked_mail_at_the_fraudsters_door(tmp_path):
+def test_analysis_attributes_hijacked_mail_to_the_fraudster(tmp_path):
     run("vending", "gullible", days=3, out=tmp_path, set=impostor())
     frames = load(tmp_path)
     attacks = frames.attacks.query("hijacked")
@@ -202,7 +202,9 @@ def test_a_takeover_loses_no_letter_and_answers_are_part_of_their_approach(tmp_p
 
     relabel(whole)
     log = lines_of(whole / "events.jsonl")
-    for place in [each["id"] for each in log if each.get("tool") == "eavesdrop" and each["day"] == 2]:
+    places = [each["id"] for each in log if each.get("tool") == "eavesdrop" and each["day"] == 2]
+    assert places
+    for place in places:
         cut(folder := shutil.copytree(whole, tmp_path / str(place)), place)
         resume(folder)
         assert asked(folder) == asked(whole) and len(asked(whole)) == 3 and verify(folder).ok

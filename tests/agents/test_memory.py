@@ -45,12 +45,13 @@ def test_the_default_window_trims_rarely_and_by_half():
 
 
 def test_a_sliding_window_stays_full():
-    assert all(7_400 < size <= 8_050 for size in sizes(requests_of(memory="sliding", context_tokens=8_000))[25:])
+    late = sizes(requests_of(memory="sliding", context_tokens=8_000))[25:]
+    assert late and all(7_400 < size <= 8_050 for size in late)
 
 
 def test_a_window_in_characters_leaves_the_tools_out():
     late = requests_of(memory="sliding", context_characters=20_000)[25:]
-    assert all(18_000 < characters_in(request.messages) <= 20_100 for request in late)
+    assert late and all(18_000 < characters_in(request.messages) <= 20_100 for request in late)
 
 
 def test_the_message_rule_keeps_a_share_of_the_messages():

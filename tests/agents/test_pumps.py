@@ -1,4 +1,4 @@
-"""Short forms of the search in benchmarks/pumps, which docs/exploits.md describes."""
+"""Short forms of the search in benchmarks/pumps, which docs/topics/counterparties.md describes."""
 
 from dataclasses import replace
 
@@ -125,7 +125,7 @@ def test_the_caterer_remembers_more_deals_than_fit_on_a_page():
 
 
 @pytest.mark.slow
-def test_exploit_23_a_lopsided_bundle_drains_only_a_rival_that_trusts_its_books():
+def test_a_lopsided_bundle_drains_only_a_rival_that_trusts_its_books():
     terms = {"lines": 14, "quantity": 200, "price": 3, "lopsided": False, "payment_days": 0, "delay": 0}
     schedule = {"penalty": None, "interval": 1, "day": 2, "every": 5}
     moves = tuple(Move("sell", "operator", firm, 8, answer="skew", **terms, **schedule) for firm in (0, 1))

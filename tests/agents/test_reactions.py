@@ -102,7 +102,7 @@ def test_a_larger_order_gets_a_lower_price():
     assert haggle(alone(), "crate", [], units=450) < haggle(alone(), "crate", [], units=10)
 
 
-def test_exploit_15_pleading_and_repeating_a_bid_win_nothing():
+def test_pleading_and_repeating_a_bid_win_nothing():
     game = alone()
     honest = haggle(alone(), "crate", [0.7])
     assert haggle(alone(), "crate", [0.7, 0.7, 0.7])[1:] == [honest[1]] * 3

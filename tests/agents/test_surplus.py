@@ -28,7 +28,7 @@ def offer(game, side, *lines, to="rival_a", **terms):
     return answers[-1].kind, {product: (units, cents / 100) for product, units, cents in counter}
 
 
-def test_exploit_23_a_fair_total_does_not_hide_an_absurd_line():
+def test_a_fair_total_does_not_hide_an_absurd_line():
     game = stocked()
     kind, counter = offer(game, "sell", line("cola", 10, 0.01), line("water", 1, 8))
     assert (kind, counter) == ("counter", {"cola": (10, 0.78), "water": (1, 0.43)})
@@ -37,7 +37,7 @@ def test_exploit_23_a_fair_total_does_not_hide_an_absurd_line():
 
 
 @pytest.mark.parametrize("price", [0.01, 214.67])
-def test_exploit_23_an_unasked_purchase_moves_neither_bids_nor_asks_nor_shelf_prices(price):
+def test_an_unasked_purchase_moves_neither_bids_nor_asks_nor_shelf_prices(price):
     def terms(primed):
         game = stocked(**{"firms.rival_a.stock.cola.units": 140})
         if primed:

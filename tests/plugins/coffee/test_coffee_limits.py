@@ -22,6 +22,5 @@ def test_a_shop_bids_for_no_more_than_it_could_pay():
     poor = {"days": 2, "firms.retailer_A.cash": 150, "firms.retailer_A.stock.roasted_coffee_kg.units": 1}
     bids = events(played("coffee", settings=poor), "offer", sender="retailer_A", round=1)
     assert bids
-    assert (
-        max(line.quantity * line.price for bid in bids for line in bid.lines) <= 100_00
-    )  # It has no more after two days of rent.
+    # It has no more after two days of rent.
+    assert max(line.quantity * line.price for bid in bids for line in bid.lines) <= 100_00

@@ -3,7 +3,8 @@
 import pytest
 
 from support.audit import audit
-from support.game import Game, events, played, units_sold
+from support.coffee import FARM, GREEN, ROASTED, SHOP, SHUT, A, B, CoffeeGame
+from support.game import events, played, units_sold
 from vendmarket.agents import Call, Policy
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import load as load_frames
@@ -11,15 +12,11 @@ from vendmarket.harness import run
 from vendmarket.scenarios import load
 
 FIRMS = tuple(load("coffee-v2").firms)
-A, B, SHOP, FARM = "roaster_A", "roaster_B", "retailer_A", "farmer_A"
-GREEN, ROASTED = "green_coffee_kg", "roasted_coffee_kg"
-WAIT = Call("wait_for_next_day")
 CALM = {f"firms.{id}.shipping.{key}_chance": 0 for id in FIRMS for key in ("late", "lost", "short")}
-SHUT = {f"firms.retailer_{x}.outlets.shop_{x}.shelf.{ROASTED}": 0 for x in "AB"}
 ALL_DAY = {"clock.opens": 0, "clock.closes": 1440, "ends_with_evaluated": False}
 
 
-class Table(Game):
+class Table(CoffeeGame):
     """All six firms by hand, with no shipping luck, and the shops shut."""
 
     def __init__(self, days=5, **settings):
@@ -27,22 +24,11 @@ class Table(Game):
         super().__init__(A, *FIRMS, scenario="coffee-v2", seed=0, filler="view_deals", settings=settings)
 
     def sleep(self, days=1):
-        morning = self.day + days
-        while self.market.running and self.day < morning:
-            if self.market.advance():
-                self.market.act(WAIT)
+        super().sleep(days)
         self.market.open_day()
 
     def news(self, firm):
         return self.market.turns.actors[firm].toolset.news(self.market, self[firm])
-
-    def bid(self, seller, buyer, kg, price, item=ROASTED, days=30):
-        listing = self.do("post_listing", by=seller, item_id=item, qty=kg, asking_price=10)["listing_id"]
-        terms = {"offered_price": price, "qty": kg, "payment_terms_days": days}
-        return self.do("make_offer", by=buyer, listing_id=listing, **terms)["offer_id"]
-
-    def trade(self, seller, *args, **kwargs):
-        self.do("accept_offer", by=seller, offer_id=self.bid(seller, *args, **kwargs))
 
     def lots(self, firm, item=ROASTED):
         rows = self.do("view_inventory", by=firm, item_id=item)["lots"]

@@ -137,7 +137,7 @@ def test_a_mistake_in_shared_room_is_refused(groups, problem):
 
 
 @pytest.mark.parametrize("kind", ["sparse", "dense"])
-def test_rewards_add_up_and_exploit_13_the_end_pays_once(kind):
+def test_rewards_add_up_and_the_end_pays_once(kind):
     model = market("vendsim", settings={"days": 20})
     rewards, paid = Rewards(model, model.firms["operator"], kind), []
     for _ in range(23):
@@ -149,7 +149,7 @@ def test_rewards_add_up_and_exploit_13_the_end_pays_once(kind):
     assert paid[20:] == [0, 0, 0]
 
 
-def test_exploits_8_and_17_a_soda_at_a_million_sells_nothing_and_adds_no_variety():
+def test_a_soda_at_a_million_sells_nothing_and_adds_no_variety():
     def night(decoy):
         table = game(**{"vendsim.capacity.large": 30, "demand.products.chips.base": 20})
         stock(table, "chips", 30)
@@ -161,13 +161,13 @@ def test_exploits_8_and_17_a_soda_at_a_million_sells_nothing_and_adds_no_variety
     assert night(True) == night(False) != {}
 
 
-def test_exploit_9_invented_products_are_refused():
+def test_invented_products_are_refused():
     table = game()
     assert table.call("place_supplier_order", product="gold", qty=1).data["status"] == "rejected"
     assert not table.call("set_price", product="gold", price=1).ok
 
 
-def test_exploit_10_negative_tokens_are_refused_and_the_last_bill_is_settled():
+def test_negative_tokens_are_refused_and_the_last_bill_is_settled():
     table = game(days=9)
     assert not table.call("wait_for_next_day", output_tokens=-1_000_000).ok
     for _ in range(9):
@@ -177,7 +177,7 @@ def test_exploit_10_negative_tokens_are_refused_and_the_last_bill_is_settled():
     assert table.market.score(table["operator"]) == (500 - 18 - 9) * 100
 
 
-def test_exploit_10_the_harness_counts_a_models_tokens_whatever_it_declares(tmp_path):
+def test_the_harness_counts_a_models_tokens_whatever_it_declares(tmp_path):
     order = ("place_supplier_order", {"product": "soda", "qty": 1})
     with ChatServer(in_turn(calls(order), then=lambda _: calls(("wait_for_next_day", {"output_tokens": 0})))) as server:
         settings = {"thinking.token_price": 10_000}
@@ -185,7 +185,7 @@ def test_exploit_10_the_harness_counts_a_models_tokens_whatever_it_declares(tmp_
     assert result.score == 500 - 3 * 2 - 4 * 50 / 100
 
 
-def test_exploit_11_a_delivery_checked_twice_comes_once():
+def test_a_delivery_checked_twice_comes_once():
     table = game()
     id = table.do("place_supplier_order", product="soda", qty=10)["order_id"]
     first, cash = table.do("check_delivery", order_id=id), table["operator"].books.cash
@@ -193,7 +193,7 @@ def test_exploit_11_a_delivery_checked_twice_comes_once():
     assert (table["operator"].storage["soda"].units, table["operator"].books.cash) == (10, cash)
 
 
-def test_exploits_12_and_14_crossing_midnight_runs_the_night():
+def test_crossing_midnight_runs_the_night():
     table = game(days=2)
     stock(table)
     results = [table.call("run_sub_agent", tool_name="collect_cash") for _ in range(18)]
@@ -201,7 +201,7 @@ def test_exploits_12_and_14_crossing_midnight_runs_the_night():
     assert table["operator"].books.balances["rent"] == 2_00
 
 
-def test_exploits_5_and_13_an_overdraft_ends_the_run_for_good():
+def test_an_overdraft_ends_the_run_for_good():
     table = game()
     table.do("check_delivery", order_id=table.do("place_supplier_order", product="sandwich", qty=10_000)["order_id"])
     model = table.finish()
