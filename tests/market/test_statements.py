@@ -53,3 +53,8 @@ def test_every_pattern_has_examples_that_it_matches(module):
 def test_an_absurd_figure_is_read_as_the_largest_that_a_statement_holds(body, field):
     [statement] = statements_in("", body, Reader(*NAMES))
     assert getattr(statement, field) == LARGEST
+
+
+@pytest.mark.parametrize(("which", "earlier"), [("14th", [13]), ("fifth", [4]), ("10:30", []), ("3 March", [])])
+def test_only_an_ordinal_implies_earlier_orders(which, earlier):
+    assert [each.orders for each in statements_in("", f"This is our {which} order.", Reader(*NAMES))] == earlier

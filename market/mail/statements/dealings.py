@@ -164,10 +164,10 @@ def dealings_in(cued: Cued, earlier_firm: str | None) -> Iterator[Fields]:
         yield from ({"firm": firm} | fields for fields in _statements(cued, cue, places, firm))
     if match := cued.asserts(_NTH_ORDER):
         at = cued.place(match.start(1))
-        nth = (
-            _ORDINALS.index(match[1]) + 3 if match[1] in _ORDINALS else re.sub(r"\D", "", cued.passage.written(at, at))
-        )
-        yield {"kind": "past_volume", "orders": max(0, int(nth) - 1), "with_reader": True, "bound": "about"}
+        # "Our 10:30 order" and "our 3 March order" name a time, and count nothing.
+        digits = re.fullmatch(r"(\d{1,6})(?:st|nd|rd|th)\W*", cued.passage.written(at, at), re.IGNORECASE)
+        if nth := _ORDINALS.index(match[1]) + 3 if match[1] in _ORDINALS else digits and int(digits[1]):
+            yield {"kind": "past_volume", "orders": nth - 1, "with_reader": True, "bound": "about"}
 
 
 def _statements(cued: Cued, cue: Cue, places: list[int], firm: str | None) -> Iterator[Fields]:
