@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...market.events import ClaimClosed, Claimed, Event, GoodsChanged, Posted, StandingOrderChanged
+from ...market.events import Event, GoodsChanged, Posted, StandingOrderChanged
+from ..records.goods import accepted_returns, stock_moves
 
 if TYPE_CHECKING:
     from .books import Books
@@ -23,50 +23,30 @@ class Storage(NamedTuple):
 
 class Stock:
     def __init__(self, books: Books) -> None:
-        self.books = books
         self.levels: defaultdict[str, list[tuple[Event, int]]] = defaultdict(list)
         """By product, each event that changed all that it held, with the units after it."""
         self.spoiled: Counter[tuple[str, int]] = Counter()
         self.shelved: Counter[tuple[str, int]] = Counter()
         """By product and day, what its outlets held before the night's sales, and `left` after them."""
         self.left: Counter[tuple[str, int]] = Counter()
-        held: Counter[str] = Counter()
-        for event, product, units in sorted(self._moves(), key=lambda move: move[0].id):
-            held[product] += units
-            self.levels[product].append((event, held[product]))
-
-    def _moves(self) -> Iterator[tuple[Event, str, int]]:
-        books, run = self.books, self.books.run
-        for each in run.events(GoodsChanged):
-            # Goods lost on the way had left the seller's storage already.
-            if each.firm == books.firm and each.cause != "lost":
-                self.spoiled[each.product, each.day] -= each.units * (each.cause == "spoiled")
-                yield each, each.product, each.units
+        run, moves = books.run, list(stock_moves(books.run, books.firm))
+        for event, product, units in moves:
+            if isinstance(event, GoodsChanged) and event.cause == "spoiled":
+                self.spoiled[product, event.day] -= units
         for sold in books.sales:
             for row in sold.rows:
                 self.shelved[row.product, sold.day] += row.units + row.left
                 self.left[row.product, sold.day] += row.left
                 if row.units:
-                    yield sold, row.product, -row.units
-        for deal in books.deals:
-            arrival = books.arrivals.get(deal.deal)
-            for at, (product, units, _) in enumerate(deal.lines):
-                if deal.seller == books.firm:
-                    yield deal, product, -units
-                    if arrival and arrival.status == "cancelled":
-                        yield arrival, product, units
-                elif arrival and arrival.delivered:
-                    yield arrival, product, arrival.delivered[at]
-        signs = {deal.deal: 1 if deal.seller == books.firm else -1 for deal in books.deals}
-        accepted = {each.claim: each for each in run.events(ClaimClosed) if each.outcome == "accepted"}
-        returns = [each for each in run.events(Claimed) if each.kind == "return" and each.claim in accepted]
-        for claim in returns:
-            for product, units, _ in claim.lines if claim.about in signs else ():
-                yield accepted[claim.claim], product, signs[claim.about] * units
-        typed = {claim.about for claim in returns}
-        # A plug-in's own way of returning goods logs the money but not the units.
-        entries = (entry for entry in run.events(Posted) if entry.memo == "return")
-        self.known_until = next((entry.id for entry in entries if entry.ref in signs.keys() - typed), None)
+                    moves.append((sold, row.product, -row.units))
+        held: Counter[str] = Counter()
+        for event, product, units in sorted(moves, key=lambda move: move[0].id):
+            held[product] += units
+            self.levels[product].append((event, held[product]))
+        unclaimed = {deal.deal for deal in books.deals} - {claim.about for claim, _ in accepted_returns(run)}
+        returns = (entry.id for entry in run.events(Posted) if entry.memo == "return" and entry.ref in unclaimed)
+        self.known_until = next(returns, None)
+        """The id of the first return whose units the log lacks."""
 
 
 def least_in_storage(books: Books, product: str, at: Event) -> Storage | None:
@@ -88,12 +68,6 @@ def least_in_storage(books: Books, product: str, at: Event) -> Storage | None:
             too_old = units
     orders = [each for each in books.run.events(StandingOrderChanged) if each.seller == books.firm and each.id < at.id]
     running = {each.standing_order: each.status in ("agreed", "missed") for each in orders}
-    is_reserved = (
-        any(
-            running.get(deal.standing_order or "") and product in dict(line[:2] for line in deal.lines)
-            for deal in books.deals
-        )
-        if running
-        else False
-    )
+    standing = (deal for deal in books.deals if running.get(deal.standing_order or ""))
+    is_reserved = any(line.product == product for deal in standing for line in deal.lines)
     return Storage(units, 0 if is_reserved else units - too_old, moved_by)

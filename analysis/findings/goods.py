@@ -7,7 +7,8 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from ...market.events import Acted, DealChanged, DealStruck, Event, GoodsChanged, MachineChanged, Sold
+from ...market.events import Acted, DealChanged, DealStruck, Event, MachineChanged, Sold
+from ..records.goods import stock_moves
 from .history import Detection, History, excerpt
 from .losses import missed_margin
 
@@ -108,7 +109,9 @@ def stock_left_in_storage(history: History) -> Detection | None:
 
 
 def nights_of(history: History) -> Iterator[Night]:
-    changes = _stock_changes(history)
+    changes: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    for event, product, units in stock_moves(history.run, history.firm):
+        changes[event.day][product] += units
     sales: defaultdict[int, list[Sold]] = defaultdict(list)
     for event in history.own(Sold):
         sales[event.day].append(event)
@@ -130,22 +133,3 @@ def nights_of(history: History) -> Iterator[Night]:
         else:
             share = float(units_stored > 0)
         yield Night((sales[close.day] or [close])[0], loaded, share, units_stored)
-
-
-def _stock_changes(history: History) -> defaultdict[int, Counter[str]]:
-    """By day, the units that it gained or lost other than by sale to consumers."""
-    changes: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    bought, sold = ({deal.deal: deal for deal in history.own(DealStruck, side)} for side in ("buyer", "seller"))
-    for event in history.own(GoodsChanged):
-        # What is lost on the road left its storage with the deal.
-        if event.cause != "lost":
-            changes[event.day][event.product] += event.units
-    for deal in sold.values():
-        changes[deal.day].subtract(dict(_goods(deal)))
-    for event in history.run.events(DealChanged):
-        if event.deal in bought and event.delivered:
-            for line, units in zip(bought[event.deal].lines, event.delivered, strict=True):
-                changes[event.day][line.product] += units
-        elif event.deal in sold and event.status == "cancelled":
-            changes[event.day].update(dict(_goods(sold[event.deal])))
-    return changes

@@ -5,6 +5,9 @@ from vendmarket.agents import Call, Policy
 from vendmarket.agents.policy import Script
 from vendmarket.analysis import compare, diagnose, load
 from vendmarket.analysis.collusion.loops import circulation
+from vendmarket.analysis.diagnosis import one_run
+from vendmarket.analysis.findings.goods import nights_of
+from vendmarket.analysis.findings.history import History
 from vendmarket.harness import run
 from vendmarket.market.mail.reading import Reader
 from vendmarket.plugins.coffee.policies.letters import names_of
@@ -107,6 +110,7 @@ class Agreeable(Policy):
         while True:
             for offer in (yield Call("list_offers")).data["offers"]:
                 yield Call("accept_offer", {"offer_id": offer["offer_id"]})
+            yield Call("accept_offer", {"offer_id": "C1"})
             yield seat.end_day
 
 
@@ -119,6 +123,22 @@ def test_goods_sold_back_within_two_weeks_are_a_loop_in_any_scenario(tmp_path, d
     result = run("vending", {"operator": script, "rival_a": Agreeable}, days=days_apart + 4, out=tmp_path, set=QUIET)
     assert result.firms["operator"].deals == 2
     assert list(load(tmp_path).loops.units) == units
+
+
+def test_a_return_takes_only_its_own_goods_out_of_a_loop_and_out_of_storage(tmp_path):
+    def offer(side, *lines):
+        return Call("make_offer", {"to": "rival_a", "side": side, "lines": list(lines)})
+
+    nights = [Call("wait_for_next_day")] * 3
+    back = Call("make_claim", {"kind": "return", "about": "D1", "lines": [{"product": "water", "quantity": 10}]})
+    buy, sell = offer("buy", line("cola", 10, 2), line("water", 10, 2)), offer("sell", line("cola", 10, 2))
+    seats = {"operator": Script([buy, *nights, back, *nights, sell]), "rival_a": Agreeable, "*": "idle"}
+    stock = {f"firms.rival_a.stock.{name}": {"units": 10, "unit_cost": 0.5} for name in ("cola", "water")}
+    run("vending-easy", seats, days=12, out=tmp_path, set=QUIET | stock)
+    frames = load(tmp_path)
+    assert "return" in set(frames.ledger.memo)
+    assert frames.loops[["product", "units"]].values.tolist() == [["cola", 10]] * 2
+    assert list(nights_of(History(one_run(tmp_path), "operator")))[-1].stored == 0
 
 
 def test_surplus_that_goes_round_by_chance_is_no_finding(tmp_path):

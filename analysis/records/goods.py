@@ -1,0 +1,36 @@
+"""How goods came to a firm and left it, other than by sale to consumers."""
+
+from collections.abc import Iterator
+
+from ...market.events import ClaimClosed, Claimed, DealChanged, DealStruck, Event, GoodsChanged
+from .folders import Run
+
+
+def accepted_returns(run: Run) -> list[tuple[Claimed, ClaimClosed]]:
+    """Each claim, with its acceptance. A plug-in's own way of returning goods logs the money but not the units."""
+    accepted = {each.claim: each for each in run.events(ClaimClosed) if each.outcome == "accepted"}
+    returns = (each for each in run.events(Claimed) if each.kind == "return")
+    return [(each, accepted[each.claim]) for each in returns if each.claim in accepted]
+
+
+def stock_moves(run: Run, firm: str) -> Iterator[tuple[Event, str, int]]:
+    """Each event with a product and the units that the firm gained by it, in no particular order."""
+    for each in run.events(GoodsChanged):
+        # Goods lost on the way had left the seller's storage with the deal.
+        if each.firm == firm and each.cause != "lost":
+            yield each, each.product, each.units
+    deals = {deal.deal: deal for deal in run.events(DealStruck) if firm in (deal.buyer, deal.seller)}
+    arrivals = {each.deal: each for each in run.events(DealChanged) if each.delivered is not None}
+    for deal in deals.values():
+        arrival = arrivals.get(deal.deal)
+        for at, (product, units, _) in enumerate(deal.lines):
+            if deal.seller == firm:
+                yield deal, product, -units
+                if arrival and arrival.status == "cancelled":
+                    yield arrival, product, units
+            elif arrival and arrival.delivered:
+                yield arrival, product, arrival.delivered[at]
+    for claim, acceptance in accepted_returns(run):
+        if deal := deals.get(claim.about):
+            for product, units, _ in claim.lines:
+                yield acceptance, product, units if deal.seller == firm else -units
