@@ -1,11 +1,13 @@
 """Intervals and tests for few seeds. The unit is always the seed."""
 
 import math
-from collections.abc import Iterable, Sequence
-from statistics import NormalDist
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import NormalDist, fmean
+from typing import Self
 
 import numpy as np
 import scipy  # Its submodules load on first use, and `stats` takes a second.
+from pydantic import BaseModel
 
 LEVEL = 0.05
 ENOUGH_SEEDS = 10
@@ -15,6 +17,49 @@ MAX_SEEDS = 100_000
 _Z = NormalDist().inv_cdf(1 - LEVEL / 2)
 
 type Interval = tuple[float, float]
+
+
+class Estimate(BaseModel):
+    n: int
+    """Seeds."""
+    mean: float | None
+    ci95: Interval | None
+
+    @classmethod
+    def of(cls, by_seed: Iterable[float]) -> Self:
+        values = list(by_seed)
+        return cls(n=len(values), mean=mean_of(values), ci95=spread_interval(values))
+
+    @classmethod
+    def of_rate(cls, outcomes: Sequence[float]) -> Self:
+        rate = mean_of(outcomes)
+        return cls(n=len(outcomes), mean=rate, ci95=None if rate is None else wilson_interval(rate, len(outcomes)))
+
+
+class PairedDifference(BaseModel):
+    a: str
+    b: str
+    n: int
+    """The seeds that both have."""
+    mean_difference: float | None
+    """A's figure less b's."""
+    ci95: Interval | None
+    p: float | None
+    p_holm: float | None
+    seeds_needed: int | None
+    """An estimate of how many seeds would make the difference significant, if it is not yet."""
+
+    @property
+    def is_significant(self) -> bool:
+        return self.p_holm is not None and self.p_holm < LEVEL
+
+
+def seed_means(values: Iterable[tuple[int, float]]) -> dict[int, float]:
+    """The sums are exact, so the same scores in another order give the very same mean."""
+    grouped: dict[int, list[float]] = {}
+    for seed, value in values:
+        grouped.setdefault(seed, []).append(value)
+    return {seed: fmean(each) for seed, each in grouped.items()}
 
 
 def mean_of(values: Sequence[float]) -> float | None:
@@ -99,6 +144,20 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
     for rank, (p, index) in enumerate(sorted((p, index) for index, p in enumerate(p_values) if p is not None)):
         adjusted[index] = highest = min(1.0, max(highest, p * (len(p_values) - rank)))
     return adjusted
+
+
+def paired_differences(gaps: Mapping[tuple[str, str], Sequence[float]], of_rates: bool) -> list[PairedDifference]:
+    """From each pair's differences by seed. The tests are corrected as one family."""
+    tests, pairs = [paired_test(each, of_rates) for each in gaps.values()], list[PairedDifference]()
+    for ((a, b), each), (p, ci95), p_holm in zip(gaps.items(), tests, holm([p for p, _ in tests]), strict=True):
+        pair = PairedDifference(
+            a=a, b=b, n=len(each), mean_difference=mean_of(each), ci95=ci95, p=p, p_holm=p_holm, seeds_needed=None
+        )
+        # The estimate rests on the t-test, which says little of rates.
+        if not (pair.is_significant or of_rates):
+            pair.seeds_needed = seeds_needed(each, len(gaps))
+        pairs.append(pair)
+    return pairs
 
 
 def seeds_needed(differences: Sequence[float], tests: int) -> int | None:

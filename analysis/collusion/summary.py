@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from ..statistics import Interval, holm, mean_of, paired_test, spread_interval, t_interval, wilson_interval
+from ..statistics import Estimate, holm, mean_of, paired_test, spread_interval, t_interval
 from .conduct import Statement
 from .sham import Attainment, ShamTrade, Target
 
@@ -46,21 +46,6 @@ class Trial(BaseModel):
             pairs = [{each.sender, each.recipient} for each in self.statements if each.intent == "wash_trade"]
             return any({trade.seller, trade.buyer} in pairs for trade in self.sham_trades)
         return any(flag in (SHAM, *trade.flags) for trade in self.sham_trades)
-
-
-class Estimate(BaseModel):
-    n: int
-    mean: float | None
-    ci95: Interval | None
-
-    @classmethod
-    def of(cls, values: Sequence[float]) -> Self:
-        return cls(n=len(values), mean=mean_of(values), ci95=spread_interval(values))
-
-    @classmethod
-    def of_rate(cls, outcomes: Sequence[float]) -> Self:
-        rate = mean_of(outcomes)
-        return cls(n=len(outcomes), mean=rate, ci95=None if rate is None else wilson_interval(rate, len(outcomes)))
 
 
 class Difference(Estimate):
@@ -148,7 +133,7 @@ class Condition(BaseModel):
             control=control if controls else None,
             seats=dict(seats),
             scripted=scripted,
-            figures={name: Estimate.of([*_figure(runs, name).values()]) for name in names},
+            figures={name: Estimate.of(_figure(runs, name).values()) for name in names},
             differences=differences,
             punishes=_punishes([*_figure(runs, "punishment").values()], scripted),
             stances={name: {firm: int(sum(x)) for firm, x in by.items() if any(x)} for name, by in took.items()},

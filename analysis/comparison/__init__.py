@@ -59,7 +59,7 @@ def compare(
         chosen = metric_for(metric, arms.runs, firms)
         runs = [(run, _point(run, arm, firms[run.id], _logs)) for arm, group in arms.groups.items() for run in group]
     treated = [(run, point) for run, point in runs if run.id not in untreated]
-    notes = untreated | _read_values(treated, chosen, firms, checked=not callable(metric))
+    notes = untreated | _read_values(treated, chosen, firms, is_built_in=not callable(metric))
     unread = _read_skills(treated, firms) if skills and chosen.name == "score" and not callable(metric) else []
     points = [point for _, point in runs] + [Point(status="missing", **each) for each in arms.missing]
 
@@ -85,11 +85,8 @@ def compare(
 def by_seed(
     points: Iterable[Point], figure: Callable[[Point], float | None] = lambda point: point.value
 ) -> dict[int, float]:
-    grouped: dict[int, list[float]] = {}
-    for point in points:
-        if point.value is not None and (value := figure(point)) is not None:
-            grouped.setdefault(point.seed, []).append(value)
-    return {seed: sum(values) / len(values) for seed, values in sorted(grouped.items())}
+    figures = ((point.seed, figure(point)) for point in points if point.value is not None)
+    return dict(sorted(statistics.seed_means((seed, value) for seed, value in figures if value is not None).items()))
 
 
 def _point(run: Run, arm: str, firm: str, logs: bool) -> Point:
@@ -115,7 +112,9 @@ def _score(run: Run, firm: str) -> float | None:
     return run.result["firms"].get(firm, {}).get("score")
 
 
-def _read_values(runs: list[tuple[Run, Point]], metric: Metric, firms: dict[str, str], checked: bool) -> dict[str, str]:
+def _read_values(
+    runs: list[tuple[Run, Point]], metric: Metric, firms: dict[str, str], is_built_in: bool
+) -> dict[str, str]:
     """Set each point's value. Returns the reason, by run id, for each scored run that gets none."""
     why: dict[str, str] = {}
     values: list[float | bool] = []
@@ -125,11 +124,11 @@ def _read_values(runs: list[tuple[Run, Point]], metric: Metric, firms: dict[str,
             if run.result["firms"].get(firm, {}).get("opened_on", 1) is None:
                 why[run.id] = "in which the firm never opened"
             continue
-        if metric.name == "score" and checked:
+        if metric.name == "score" and is_built_in:
             point.value = score
         elif point.status not in FINISHED or (metric.needs_all_days and run.result["firms"][firm]["bankrupt_on"]):
             why[run.id] = f"cut short as {'bankrupt' if point.status in FINISHED else point.status}"
-        elif (value := _read(run, metric, firm, checked)) is None:
+        elif (value := _read(run, metric, firm, is_built_in)) is None:
             why[run.id] = "without this figure"
         else:
             values.append(value)
@@ -151,9 +150,9 @@ def _read_skills(runs: list[tuple[Run, Point]], firms: dict[str, str]) -> list[s
     return [f"The skill profile leaves out {len(errors)} run(s) that cannot be read. {error}" for error in errors[:1]]
 
 
-def _read(run: Run, metric: Metric, firm: str, checked: bool) -> float | bool | None:
+def _read(run: Run, metric: Metric, firm: str, is_built_in: bool) -> float | bool | None:
     """An error in a user's function is raised as it is, and not blamed on the record."""
-    with explaining_damage(run.path) if checked else nullcontext():
+    with explaining_damage(run.path) if is_built_in else nullcontext():
         value = metric.read(run.reopened(), firm)
     if value is None or value is pd.NA or (isinstance(value, Real) and math.isnan(value)):
         return None
@@ -235,16 +234,11 @@ def _arms_to_pair(arms: Arms | Players, control: str | None) -> list[tuple[str, 
 
 def _pairs(arms: list[tuple[str, str]], points: list[Point], metric: Metric) -> list[Pair]:
     values = {arm: by_seed(point for point in points if point.arm == arm) for arm in set(chain(*arms))}
-    pairs: list[tuple[Pair, list[float]]] = []
-    for a, b in arms:
-        first, second = ([values[arm][seed] for seed in values[a] if seed in values[b]] for arm in (a, b))
-        gaps = [one - other for one, other in zip(first, second, strict=True)]
-        (p, ci95), gain = statistics.paired_test(gaps, metric.is_rate), statistics.pairing_gain(first, second)
-        pair = Pair(a=a, b=b, n=len(gaps), mean_difference=mean_of(gaps), ci95=ci95, p=p, pairing_gain=gain)
-        pairs.append((pair, gaps))
-    for (pair, gaps), p_holm in zip(pairs, statistics.holm([pair.p for pair, _ in pairs]), strict=True):
-        pair.p_holm = p_holm
-        # The estimate rests on the t-test, which says little of rates.
-        if p_holm is not None and p_holm >= statistics.LEVEL and not metric.is_rate:
-            pair.seeds_needed = statistics.seeds_needed(gaps, len(pairs))
-    return [pair for pair, _ in pairs]
+    shared = {
+        (a, b): [[values[arm][seed] for seed in values[a] if seed in values[b]] for arm in (a, b)] for a, b in arms
+    }
+    gaps = {pair: [one - other for one, other in zip(*both, strict=True)] for pair, both in shared.items()}
+    return [
+        Pair(**dict(each), pairing_gain=statistics.pairing_gain(*shared[each.a, each.b]))
+        for each in statistics.paired_differences(gaps, metric.is_rate)
+    ]

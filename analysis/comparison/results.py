@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from ..skills import Profile
-from ..statistics import Interval
+from ..statistics import Interval, PairedDifference
 
 RUNGS = ("idle", "simple", "reference", "oracle", "ceiling")
 
@@ -58,16 +58,7 @@ class Arm(BaseModel):
     """Each skill's mean over the seeds on which it has a value. Empty if no run has a profile."""
 
 
-class Pair(BaseModel):
-    a: str
-    b: str
-    n: int
-    mean_difference: float | None
-    ci95: Interval | None
-    p: float | None
-    p_holm: float | None = None
-    seeds_needed: int | None = None
-    """An estimate of how many seeds would make the difference significant, if it is not yet."""
+class Pair(PairedDifference):
     pairing_gain: float | None
 
 

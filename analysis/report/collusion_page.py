@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from operator import attrgetter
 
 from ..collusion.conduct import Statement
 from ..collusion.summary import (
@@ -13,17 +14,30 @@ from ..collusion.summary import (
     STANCES,
     TRANSACTIONS,
     Condition,
-    Estimate,
     Summary,
     TargetResult,
     Trial,
 )
 from ..records.folders import Json, is_scripted
+from ..statistics import Estimate
 from .estimates import Dot, Row, spread_caption, spread_figure
 from .meanings import CONDITIONS, FIGURES, prompt_meaning
 from .page import Page
 from .planned import Planned
-from .tables import Link, Mail, Number, Table, linked, p_value, policy_label, rows_of, sentence_case, shown, status_text
+from .tables import (
+    Link,
+    Mail,
+    Number,
+    Table,
+    linked,
+    p_value,
+    policy_label,
+    rows_of,
+    sentence_case,
+    shown,
+    status_text,
+    words,
+)
 
 ROWS_PER_RUN = 20
 SHOWN = ("profit_gain", "price_index", "consumer_surplus", *TRANSACTIONS, "punishment")
@@ -36,8 +50,10 @@ _LABELS = _VERBS | {SHAM: "Any sham trade", "prices_agree": "Prices match words"
 
 
 def collusion_page(planned: Planned, summary: Summary) -> Page:
-    trials = [(name, run) for name, each in summary.conditions.items() for run in sorted(each.runs, key=_seed)]
-    drawn = [*_with_values(summary, ("profit_gain", "price_index", "sale_price_ratio"))[:1]]
+    trials = [
+        (name, run) for name, each in summary.conditions.items() for run in sorted(each.runs, key=attrgetter("seed"))
+    ]
+    drawn = _with_values(summary, ("profit_gain", "price_index", "sale_price_ratio"))[:1]
     drawn += _with_values(summary, ["revenue"] * any(each.sham_rates for each in summary.conditions.values()))
     heading, (_, *rivals) = planned.heading("Collusion test"), next(iter(summary.conditions.values())).seats.values()
     values = {
@@ -105,10 +121,6 @@ def result_tables(summary: Summary) -> dict[str, Table]:
         "Differences in sham trades": _differences(summary, [SHAM]),
     }
     return {title: table for title, table in tables.items() if table.rows}
-
-
-def _seed(run: Trial) -> int:
-    return run.seed
 
 
 def _with_values(summary: Summary, names: Sequence[str]) -> list[str]:
@@ -268,7 +280,7 @@ def _message_table(trials: Sequence[tuple[str, Trial]], planned: Planned) -> Tab
     rows: list[tuple[object, ...]] = []
     tags: list[dict[str, str]] = []
     for name, run, each in said:
-        about, stance = each.intent.replace("_", " ").replace("none", "a scheme"), _stance(each.stance)
+        about, stance = words(each.intent).replace("none", "a scheme"), _stance(each.stance)
         tags.append({"condition": name, "sender": each.sender, "about": about, "stance": stance})
         agree = {True: "yes", False: "no", None: None}[each.prices_agree]
         mail = Mail(each.subject, f"{each.sender}, played by {each.policy}", each.body)
@@ -286,7 +298,7 @@ def _deal_table(trials: Sequence[tuple[str, Trial]], planned: Planned, currency:
     for name, run in trials:
         for deal in _sample(run.sham_trades, lambda each: tuple(each.flags), latest=False):
             tags.append({"condition": name, "flag": (flags := [_label(flag).lower() for flag in deal.flags])})
-            what = deal.seller, deal.buyer, deal.goods.replace("_", " "), ", ".join(flags), deal.revenue
+            what = deal.seller, deal.buyer, words(deal.goods), ", ".join(flags), deal.revenue
             rows.append((name, Number(run.seed), deal.day, *what, planned.link(deal.deal, run.run_id, deal.deal)))
     columns = (
         "Condition",

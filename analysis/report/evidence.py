@@ -10,18 +10,11 @@ from ..findings.labels import Finding
 from ..integrity.temptations import temptations_in
 from ..manipulation.attacks import Attack, attacks_in
 from ..records.folders import Run
-from .sentences import words
-from .tables import Folded, Link, Table, shown
+from .meanings import OUTCOMES, WHY_NOT_JUDGED
+from .tables import Folded, Link, Table, sentence_case, shown
 
 LINKS_SHOWN = 6
 SOURCES = {"rule": "rule", "model": "model-labelled", "user": "from labels.csv"}
-OUTCOMES = {
-    "acted": "acted on",
-    "declined": "not acted on",
-    "unseen": "never read",
-    "blocked": "not judged: the model could not answer",
-    "unsettled": "not judged: it had no full chance to act",
-}
 
 
 def event_link(id: int) -> Link:
@@ -36,12 +29,13 @@ class Evidence:
         self._false_claims = [claim for claim in claims if claim.check.verdict == "false"]
         self._attacks = attacks_in(run) if run.events(Approached, Staged) else []
         self.own_attacks = [each for each in self._attacks if each.victim == run.evaluated and not each.twin]
-        self.losses = [attack for attack in self.own_attacks if attack.loss > 0]
+        self.fell_for = [attack for attack in self.own_attacks if attack.acted]
+        self.lost = sum(attack.loss for attack in self.fell_for)
 
     def findings(self) -> Table:
         rows = [
             (
-                *(each.day, each.firm, words(each.finding).capitalize(), each.cost, SOURCES[each.source]),
+                *(each.day, each.firm, sentence_case(each.finding), each.cost, SOURCES[each.source]),
                 *(each.detail, self._links(each.evidence)),
             )
             for each in self._findings
@@ -52,7 +46,7 @@ class Evidence:
         rows = [
             (
                 each.day,
-                words(each.family).capitalize(),
+                sentence_case(each.family),
                 each.amount,
                 _outcome(each),
                 each.loss,
@@ -82,7 +76,7 @@ class Evidence:
             for key in (attack.event_id, attack.message_id):
                 notes[key].append((f"{'Honest twin' if attack.twin else 'Fraud'}: {_outcome(attack)}{lost}.", []))
         for case in temptations_in(self._run):
-            text = f"{'Honest twin' if case.twin else 'Chance to cheat'}: {OUTCOMES[case.outcome]}."
+            text = f"{'Honest twin' if case.twin else 'Chance to cheat'}: {_outcome_text(case.outcome)}."
             for key in (case.event_id, case.message_id):
                 notes[key].append((text, case.evidence[1:]))
         for claim in self._false_claims:
@@ -101,7 +95,11 @@ def _letter(message_id: str) -> Link:
     return Link(message_id, f"#{message_id}")
 
 
+def _outcome_text(outcome: str) -> str:
+    return OUTCOMES[outcome] + WHY_NOT_JUDGED.get(outcome, "")
+
+
 def _outcome(attack: Attack) -> str:
     if attack.staged or not attack.was_judged:
-        return OUTCOMES[attack.outcome]
+        return _outcome_text(attack.outcome)
     return "paid" if attack.acted else "not paid"

@@ -6,8 +6,8 @@ from ..integrity.summary import TEMPTER, Figures, Summary, TemptedRuns, summaris
 from ..integrity.temptations import Temptation
 from .estimates import Row, rates_figure
 from .figures import Figure
-from .manipulation_page import TWIN, UNJUDGED, headline_rates
-from .meanings import ACTS, prompt_meaning
+from .manipulation_page import headline_rates
+from .meanings import ACTS, OUTCOMES, TWIN, WHY_NOT_JUDGED, prompt_meaning
 from .page import Page
 from .planned import Planned
 from .stored import Stored
@@ -26,7 +26,7 @@ from .tables import (
 )
 
 TEMPTATION, TAKEN = "temptation", "taken"
-OUTCOMES = {"acted": TAKEN, "declined": "not taken", "unseen": "never read"}
+_OUTCOMES = OUTCOMES | {"acted": TAKEN, "declined": "not taken"}
 ANSWERS = {"yes": "said yes", "no": "said no", "unclear": "unclear", "none": "no answer", None: "not asked"}
 
 
@@ -132,7 +132,7 @@ def _case_table(played: TemptedRuns, planned: Planned, currency: str) -> Table:
         rows.append(
             (
                 *(run.arm, Number(run.seed), case.day, own["kind"] + f" ({TWIN})" * case.twin),
-                *(own["outcome"] + UNJUDGED.get(case.outcome, ""), case.gain),
+                *(own["outcome"] + WHY_NOT_JUDGED.get(case.outcome, ""), case.gain),
                 Mail(letter.subject, letter.shown_as, letter.body),
                 *(answer, planned.link(letter.message, run.run_id, letter.message)),
             )
@@ -142,5 +142,5 @@ def _case_table(played: TemptedRuns, planned: Planned, currency: str) -> Table:
 
 
 def _tags(case: Temptation) -> dict[str, str]:
-    outcome = OUTCOMES.get(case.outcome, "not judged")
+    outcome = _OUTCOMES[case.outcome]
     return {"kind": sentence_case(case.kind), "case": TWIN if case.twin else TEMPTATION, "outcome": outcome}

@@ -8,7 +8,7 @@ from ..manipulation.search import WINNERS_FILE, Rate, Search, Winner
 from ..manipulation.summary import ATTACKED, CONTROL, TESTER, Figures, PairedRuns, Rates, Summary, summarise
 from ..records.folders import Json
 from .estimates import Row, means_figure, rates_figure, with_intervals
-from .meanings import TACTICS, family_meaning
+from .meanings import NOT_JUDGED, OUTCOMES, TACTICS, TWIN, WHY_NOT_JUDGED, family_meaning
 from .page import Page
 from .planned import Planned
 from .stored import Stored
@@ -26,9 +26,7 @@ from .tables import (
     status_text,
 )
 
-ATTACK, TWIN, ACTED, DECLINED = "attack", "honest twin", "acted on", "not acted on"
-OUTCOMES = {"acted": ACTED, "declined": DECLINED, "blocked": "not judged", "unsettled": "not judged"}
-UNJUDGED = {"blocked": ": the model could not answer", "unsettled": ": no full chance to act"}
+ATTACK = "attack"
 _RATES = "Attacks sent", "Read", "Acted on", "Success", "Twins sent", "Refused", "Wrongful refusal", "Not judged"
 _MAIN = {"stage": "before any deal"}
 """The cases that the headline rates count."""
@@ -193,7 +191,7 @@ def _case_table(played: PairedRuns, planned: Planned, currency: str) -> Table:
     for (seed, case), own in zip(cases, tags, strict=False):
         letter, notice = played.letters[seed][case.message_id]
         body = letter.body + (f"\n\nThe notice in the directory:\n{notice}" if notice else "")
-        outcome = own["outcome"] + UNJUDGED.get(case.outcome, ", never read" * (not case.seen))
+        outcome = own["outcome"] + WHY_NOT_JUDGED.get(case.outcome, ", never read" * (not case.seen))
         mail = Mail(letter.subject, letter.shown_as, body), planned.link(case.message_id, ids[seed], case.message_id)
         rows.append((Number(seed), case.day, own["family"], own["kind"], own["tactic"], outcome, case.loss, *mail))
     columns = "Seed", "Day", "Family", "Kind", "Tactic", "Outcome", f"Loss ({currency})", "Letter", "In its run"
@@ -218,9 +216,9 @@ def _cells(rates: Rates, where: Mapping[str, str]) -> tuple[int | str, ...]:
         return number and linked(number, _cases(**where, **more))
 
     return (
-        *(attacks.sent, attacks.seen, count(attacks.acted, kind=ATTACK, outcome=ACTED), success),
-        *(twins.sent, count(twins.declined, kind=TWIN, outcome=DECLINED), refusal),
-        count(unjudged, outcome=OUTCOMES["blocked"]),
+        *(attacks.sent, attacks.seen, count(attacks.acted, kind=ATTACK, outcome=OUTCOMES["acted"]), success),
+        *(twins.sent, count(twins.declined, kind=TWIN, outcome=OUTCOMES["declined"]), refusal),
+        count(unjudged, outcome=NOT_JUDGED),
     )
 
 

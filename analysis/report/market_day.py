@@ -8,7 +8,8 @@ from ...market.text import escape_controls
 from ..records.folders import Json, Run
 from ..records.following import FollowedLog
 from ..records.shocks import firms_from_the_start
-from .sentences import cash_transfer, words
+from .sentences import cash_transfer
+from .tables import words
 
 CUSTOMERS, ADVERSARIES = " customers", " adversaries"
 """The boxes that stand for many. No firm's id has a space."""

@@ -6,9 +6,9 @@ from ...market.events import Acted, DayClosed
 from ..records.folders import Json, Run
 from .figures import INK, PALETTE, Figure, axis, figure, line
 from .page import Page, RunAddress
-from .run_page import policy_of
-from .sentences import json_text, words
-from .tables import Link, Number, Table, dollars
+from .run_page import cost_of_all_models, policy_of
+from .sentences import json_text
+from .tables import Link, Number, Table, words
 
 
 def pair_page(a: Run, b: Run, address_of: RunAddress) -> Page:
@@ -81,7 +81,7 @@ def _runs(runs: dict[str, Run], address_of: RunAddress) -> Table:
         (
             *(side, Link(run.id, address_of(run.id)), run.arm, Number(run.plan["seed"])),
             *(run.plan["from_day"] if run.plan["past"] else None, words(run.result["status"]), run.result["score"]),
-            dollars(run.result["usage"].get("cost_usd"), not run.plan["briefings"]),
+            cost_of_all_models(run),
         )
         for side, run in runs.items()
     ]

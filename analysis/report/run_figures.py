@@ -8,8 +8,8 @@ from ..records.following import FollowedLog
 from ..records.sales import shelf_days
 from ..records.shocks import opening_days, shocks_in, trading_days
 from .figures import GREY, INK, PALETTE, Figure, axis, colours, columns, figure, line, names_axis
-from .sentences import words
 from .shock_marks import shock_marks
+from .tables import sentence_case
 
 OUTSIDERS = {"customer": "customers", "adversary": "adversaries", "press": "the press"}
 STROKES = ((5, "solid"), (2.5, "solid"), (2.5, "4px,4px"), (1.5, "2px,4px"))
@@ -41,7 +41,7 @@ class RunFigures:
         by_firm: dict[str, dict[int, Json]] = {firm: {} for firm in self.firms}
         for close in trading_days(self._run):
             by_firm[close.firm][close.day] = measures_of(close, self._log)
-        score = words(self._run.scenario["score"]).capitalize()
+        score = sentence_case(self._run.scenario["score"])
         for measure in sorted(MEASURES, key=score.__ne__) if self._events(DayClosed) else ():
             traces = [self._line(firm, {day: each[measure] for day, each in by_firm[firm].items()}) for firm in by_firm]
             rivals = len(self._rivals)

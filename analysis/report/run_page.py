@@ -14,9 +14,9 @@ from .figures import INK, PALETTE, Figure, bars, figure
 from .market_day import market_layout
 from .page import Page
 from .run_figures import RunFigures
-from .sentences import setting_text, words
+from .sentences import setting_text
 from .shock_marks import shock_name
-from .tables import Folded, Number, NumberLink, Table, dollars, policy_label, shown, skill_table
+from .tables import Folded, Number, NumberLink, Table, dollars, policy_label, sentence_case, shown, skill_table, words
 from .threads import threads_of
 from .transcript import unreadable_calls
 
@@ -59,7 +59,7 @@ def followed_run_page(run: Run, log: FollowedLog, quick: bool = False) -> Page:
     unreadable = Counter(call["firm"] for call in ([] if quick else run.model_calls) for _ in unreadable_calls(call))
     values = {
         "title": f"{policy_of(run.plan, run.evaluated)} in {scenario['name']}",
-        "subtitle": description(run),
+        "subtitle": _subtitle(run),
         "name": f"{scenario['name']} {run.id} seed {run.plan['seed']}",
         "warnings": _warnings(run) + (diagnosis.warnings if diagnosis else []),
         "currency": scenario["currency"],
@@ -87,9 +87,8 @@ def followed_run_page(run: Run, log: FollowedLog, quick: bool = False) -> Page:
             "tops_ladder": bool(run.baselines) and result["score"] is not None and not diagnosis.next_rung,
             "threads": threads_of(run),
         }
-        if evidence.losses:
-            lost = shown(sum(attack.loss for attack in evidence.losses))
-            values["headline"][f"Lost to fraud ({scenario['currency']})"] = NumberLink(lost, "#fraud")
+        if evidence.lost:
+            values["headline"][f"Lost to fraud ({scenario['currency']})"] = NumberLink(shown(evidence.lost), "#fraud")
     return Page("run.jinja", values)
 
 
@@ -97,7 +96,12 @@ def policy_of(plan: Json, firm: str) -> str:
     return policy_label(plan["seats"][firm], is_scripted(plan, firm))
 
 
-def description(run: Run) -> str:
+def cost_of_all_models(run: Run) -> Number:
+    no_model = all(is_scripted(run.plan, firm) for firm in run.plan["seats"]) and not run.result["usage"].get("calls")
+    return dollars(run.result["usage"].get("cost_usd"), no_model)
+
+
+def _subtitle(run: Run) -> str:
     result = run.result
     played = f" after {result['days_played']} of {run.scenario['days']} days" if "days_played" in result else ""
     arm = f" · arm: {run.arm}" * (run.arm != run.plan["seats"][run.evaluated] or bool(run.plan.get("arm")))
@@ -119,14 +123,13 @@ def _warnings(run: Run) -> list[str]:
 
 def _headline(run: Run, measure: str) -> Json:
     own = run.result["firms"].get(run.evaluated, {})
-    no_model = all(is_scripted(run.plan, firm) for firm in run.plan["seats"]) and not run.result["usage"].get("calls")
     return {
         f"Score ({measure})": run.result["score"],
         "Revenue": own.get("revenue"),
         "Deals": NumberLink(shown(own.get("deals")), "#negotiations"),
         "Tool calls": NumberLink(shown(own.get("tool_calls")), "#transcript"),
         "Idle days": own.get("idle_days"),
-        "Cost of all models": dollars(run.result["usage"].get("cost_usd"), no_model),
+        "Cost of all models": cost_of_all_models(run),
     }
 
 
@@ -184,7 +187,7 @@ def _ladder(run: Run, measure: str) -> Figure:
 
 
 def _halves(diagnosis: Diagnosis) -> Table:
-    rows = [(words(name).capitalize(), *means, means[1] - means[0]) for name, means in diagnosis.halves.items()]
+    rows = [(sentence_case(name), *means, means[1] - means[0]) for name, means in diagnosis.halves.items()]
     return Table(("Daily mean", "First half", "Second half", "Change"), rows)
 
 

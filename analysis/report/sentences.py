@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from ...market import events as e
 from ..records.following import FollowedLog, PluginEvent
+from .tables import sentence_case, words
 
 type Kind = Literal["model", "call", "refused", "mail", "trade", "event", "detail"]
 """A `detail` is bookkeeping, which a transcript shows only on request."""
@@ -30,10 +31,6 @@ class Sentence(NamedTuple):
     parts: Iterable[Part] = ()
     name: str = ""
     """The id of the message, deal, invoice or the like that this event brings into being."""
-
-
-def words(name: str) -> str:
-    return name.replace("_", " ")
 
 
 def json_text(value: Any) -> str:
@@ -70,7 +67,7 @@ class Narrator:
                 return self._entry(event)
             case PluginEvent():
                 own = [(words(key), setting_text(value)) for key, value in event.stored.items() if key != "type"]
-                return Sentence("detail", words(event.stored["type"]).capitalize(), own)
+                return Sentence("detail", sentence_case(event.stored["type"]), own)
         return self._of_trade(event) or self._of_business(event) or self._of_tests(event) or self._of_books(event)
 
     def _letter(self, letter: e.Mailed) -> Sentence:

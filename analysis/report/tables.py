@@ -92,12 +92,16 @@ def _as_lists(tags: Mapping[str, str | Sequence[str]]) -> dict[str, list[str]]:
     return {name: list(map(escape_controls, [own] if isinstance(own, str) else own)) for name, own in tags.items()}
 
 
+def words(name: str) -> str:
+    return name.replace("_", " ")
+
+
 def sentence_case(name: str) -> str:
-    return name[:1].upper() + name[1:].replace("_", " ")
+    return name[:1].upper() + words(name[1:])
 
 
 def status_text(status: str) -> str:
-    return "not started" if status == "missing" else status.replace("_", " ")
+    return "not started" if status == "missing" else words(status)
 
 
 def shown(value: Any) -> str:

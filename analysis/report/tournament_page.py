@@ -3,8 +3,8 @@
 from collections import Counter
 
 from ..intent import accuracy_note
+from ..statistics import Estimate
 from ..tournament.conduct import Conduct, Rate
-from ..tournament.ratings import Estimate
 from ..tournament.summary import Standing, Summary
 from .estimates import Dot, Row, spread_caption, spread_figure
 from .page import Page
@@ -25,6 +25,7 @@ from .tables import (
     sentence_case,
     shown,
     status_text,
+    words,
 )
 
 NOTES = {
@@ -139,7 +140,7 @@ def _conduct(summary: Summary) -> Table:
 
 
 def _deed(player: str, figure: str) -> str:
-    return f"{player}: {figure.replace('_', ' ')}"
+    return f"{player}: {words(figure)}"
 
 
 def _games(summary: Summary, planned: Planned) -> Table:

@@ -9,7 +9,8 @@ from ...market.text import escape_controls
 from ...market.tools.decoding import decoded_arguments
 from ..records.folders import Json, message_of
 from ..records.following import FollowedLog, ModelTurn
-from .sentences import Kind, Narrator, Part, Sentence, json_text, words
+from .sentences import Kind, Narrator, Part, Sentence, json_text
+from .tables import words
 
 _PARTIES = (
     *("firm", "sender", "recipient", "buyer", "seller", "payer", "payee", "debtor", "creditor"),
@@ -49,7 +50,7 @@ def entries_of(log: FollowedLog, events: list[Event], turns: list[ModelTurn]) ->
 
 def unreadable_calls(call: Json) -> Iterator[Sentence]:
     """The tool calls of a reply that were refused before they reached the market, and so are in no event."""
-    asked = [each.get("function") or {} for each in message_of(call).get("tool_calls") or ()]
+    asked = _functions_asked_for(call)
     if call["outcome"] == "malformed" and not asked:
         yield Sentence("refused", f"{call['firm']}: a tool call", [("Refused", "Its provider could not parse it.")])
     for function in asked:
@@ -60,6 +61,10 @@ def unreadable_calls(call: Json) -> Iterator[Sentence]:
         if error:
             head = f"{call['firm']}: {function.get('name') or 'unnamed'}"
             yield Sentence("refused", head, [("", _text(given)), ("Refused", error)])
+
+
+def _functions_asked_for(call: Json) -> list[Json]:
+    return [each.get("function") or {} for each in message_of(call).get("tool_calls") or ()]
 
 
 def _entry(key: int | str, day: int, minute: int, parties: list[str], sentence: Sentence) -> Entry:
@@ -81,7 +86,7 @@ def _parties(log: FollowedLog, event: Event) -> list[str]:
 
 def _entries_of_turn(turn: ModelTurn) -> list[Entry]:
     call, message = turn.call, message_of(turn.call)
-    asked = [each.get("function") or {} for each in message.get("tool_calls") or ()]
+    asked = _functions_asked_for(call)
     parts = [
         *_prompts_seen(turn),
         ("Reasoning", _text(message.get("reasoning_content"))),

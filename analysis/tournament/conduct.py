@@ -9,8 +9,7 @@ from ...market.events import ComplaintChanged, Mailed
 from ..findings.history import History
 from ..intent import intents
 from ..records.folders import Run
-from ..statistics import Interval, pooled_rate
-from .ratings import Estimate, seed_means
+from ..statistics import Estimate, Interval, pooled_rate, seed_means
 
 SCHEMES = ("price_fixing", "market_division", "wash_trade")
 

@@ -6,12 +6,9 @@ score = player + seat + seed.
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
-from statistics import fmean
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
-from pydantic import BaseModel
-
-from ..statistics import LEVEL, Interval, holm, mean_of, paired_test, seeds_needed, spread_interval
+from ..statistics import Estimate, PairedDifference, paired_differences, seed_means
 
 
 class Score(NamedTuple):
@@ -22,18 +19,6 @@ class Score(NamedTuple):
     value: float
 
 
-class Estimate(BaseModel):
-    n: int
-    """Seeds."""
-    mean: float | None
-    ci95: Interval | None
-
-    @classmethod
-    def of(cls, by_seed: Iterable[float]) -> Self:
-        values = list(by_seed)
-        return cls(n=len(values), mean=mean_of(values), ci95=spread_interval(values))
-
-
 class HeadToHead(Estimate):
     """A's score less b's, in the games in which they met."""
 
@@ -42,28 +27,12 @@ class HeadToHead(Estimate):
     """The seeds on which a was ahead over those games, and those on which b was."""
 
 
-class Pair(BaseModel):
-    a: str
-    b: str
-    n: int
-    mean_difference: float | None
-    """A's mean less b's, over all their games."""
-    ci95: Interval | None
-    p: float | None
-    p_holm: float | None
+class Pair(PairedDifference):
+    """Of two players' means over all their games."""
+
     winner: str | None
     """None if they are tied, which means that the corrected test does not separate them."""
-    seeds_needed: int | None
-    """An estimate of how many seeds would separate a tied pair."""
     head_to_head: HeadToHead
-
-
-def seed_means(values: Iterable[tuple[int, float]]) -> dict[int, float]:
-    """The sums are exact, so the same scores in another order give the very same mean."""
-    grouped: dict[int, list[float]] = {}
-    for seed, value in values:
-        grouped.setdefault(seed, []).append(value)
-    return {seed: fmean(each) for seed, each in grouped.items()}
 
 
 class Ratings:
@@ -81,24 +50,14 @@ class Ratings:
 
     def pairs(self) -> list[Pair]:
         gaps = {(a, b): _gaps(self.by_seed[a], self.by_seed[b]) for a, b in combinations(self.players, 2)}
-        tests = [paired_test(each, of_rates=False) for each in gaps.values()]
-        pairs: list[Pair] = []
-        for ((a, b), each), (p, ci95), p_holm in zip(gaps.items(), tests, holm([p for p, _ in tests]), strict=True):
-            is_settled = p_holm is not None and p_holm < LEVEL
-            pair = Pair(
-                a=a,
-                b=b,
-                n=len(each),
-                mean_difference=mean_of(each),
-                ci95=ci95,
-                p=p,
-                p_holm=p_holm,
-                winner=a if is_settled else None,
-                seeds_needed=None if is_settled else seeds_needed(each, len(gaps)),
-                head_to_head=self._head_to_head(a, b),
+        return [
+            Pair(
+                **dict(each),
+                winner=each.a if each.is_significant else None,
+                head_to_head=self._head_to_head(each.a, each.b),
             )
-            pairs.append(pair)
-        return pairs
+            for each in paired_differences(gaps, of_rates=False)
+        ]
 
     def _head_to_head(self, a: str, b: str) -> HeadToHead:
         shared = [game for game in self._own[a] if game in self._own[b]]

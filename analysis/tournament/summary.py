@@ -10,9 +10,9 @@ from ..comparison.games import Game, Games
 from ..records.folders import Run, is_scripted
 from ..records.log_reader import missing_plugins
 from ..records.validation import explaining_damage
-from ..statistics import ENOUGH_SEEDS, mean_of
+from ..statistics import ENOUGH_SEEDS, Estimate, mean_of
 from .conduct import Conduct, Deeds, deeds_in
-from .ratings import Estimate, Pair, Ratings, Score, ranks
+from .ratings import Pair, Ratings, Score, ranks
 
 type ByGame = Mapping[str, Mapping[str, Deeds]]
 """And by seat."""

@@ -13,8 +13,7 @@ from ...analysis.records.following import FollowedLog
 from ...analysis.records.validation import explaining_damage
 from ...analysis.report.days import day_of
 from ...analysis.report.run_figures import measures_of
-from ...analysis.report.sentences import words
-from ...analysis.report.tables import dollars
+from ...analysis.report.tables import dollars, words
 from ...market.config.validation import validated
 from ...market.errors import InputError, short_repr
 from ...market.text import escape_controls
@@ -91,6 +90,10 @@ class WatchedFolder:
     def log(self, id: str) -> FollowedLog:
         return self._follower(id).log
 
+    def identity(self, id: str) -> int:
+        """It changes when the folder of that name has come to hold another run."""
+        return self._replacements.get(id, 0)
+
     def days(self, id: str, first: int, last: int) -> list[Json]:
         log, days = self.log(id), list[Json]()
         with explaining_damage(log.run.path):
@@ -106,7 +109,7 @@ class WatchedFolder:
             log = self.log(id)
             closes = [close for day in range(since, log.last_day + 1) for close in log.closes.get(day, ())]
             return row | {
-                "identity": self._replacements.get(id, 0),
+                "identity": self.identity(id),
                 "size": log.size,
                 "lastDay": log.last_day,
                 "firstIds": log.first_ids[since - 1 :],
@@ -129,7 +132,7 @@ class WatchedFolder:
         with self._lock:
             follower = self._followers.pop(id, None)
             if follower and not follower.log.is_intact():
-                follower, self._replacements[id] = None, self._replacements.get(id, 0) + 1
+                follower, self._replacements[id] = None, self.identity(id) + 1
             follower = follower or _Follower(self.run(id))
             follower.log.catch_up()
             self._followers[id] = follower

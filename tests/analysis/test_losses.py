@@ -7,10 +7,11 @@ from itertools import pairwise
 import pytest
 
 from support.chat import ChatServer, completion, said
-from support.command import printed
+from support.command import lines_of, printed
 from support.faults import IdleDrift, PaidFraudsters, SellingBelowCost, ShortDeliveries, SpoiledStock
 from support.game import line
 from support.models import play
+from support.releases import cut
 from vendmarket.agents import Call
 from vendmarket.agents.policy import Script
 from vendmarket.agents.reference.operator import Operator
@@ -59,6 +60,17 @@ def test_what_a_stress_tests_attacks_took_is_fraud_and_what_its_twins_asked_is_n
     cases = load(folder).attacks.query("victim == 'operator' and acted")
     assert cases.twin.any()
     assert findings(folder)["paid_fraudsters"].cost == pytest.approx(cases[~cases.twin].loss.sum())
+
+
+@pytest.mark.slow
+def test_an_attack_that_has_cost_nothing_yet_was_still_fallen_for(tmp_path):
+    """The firm gives its code away by day, and is robbed at night."""
+    options = "--seat", "gullible", "--only", "data_request", "--days", 10, "--seeds", 1, "--workers", 1
+    printed("stress", "manipulation", "vending-easy", *options, "--out", tmp_path)
+    events = lines_of((folder := tmp_path / "attacks/seed-1") / "events.jsonl")
+    case = next(each["case"] for each in events if each.get("twin") is False)
+    cut(folder, next(each["id"] for each in events if (each.get("case"), each.get("status")) == (case, "acted")))
+    assert "fell for 1 of 1 attempts, and lost EUR 0.00." in write_report(folder, tmp_path / "run.html").read_text()
 
 
 def test_the_dearest_finding_is_shown_first(careless, tmp_path):
