@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
+from threading import Lock
 from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
@@ -35,6 +36,8 @@ type Needs = Mapping[str, Any]
 """The keys that a record must have, with their types."""
 
 _EVENT: Needs = {"type": str, "day": int}
+_ONE_READER = Lock()
+"""Threads that tried a run's lock at once would take each other for its writer."""
 _TYPE_KEY = b'{"type":"'
 _REMEDY = f"To use what is left, move {RESULT} away."
 
@@ -308,7 +311,7 @@ def _is_being_written(folder: Path) -> bool:
     lock = folder / LOCK
     try:
         if lock.is_file() and not lock.is_symlink():
-            with FileLock(lock, timeout=0):
+            with _ONE_READER, FileLock(lock, timeout=0):
                 pass
     except Timeout:
         return True

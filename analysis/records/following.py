@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...market.errors import InputError
 from ...market.events import DayClosed, DealStruck, Event, Failed, Invoiced, Opened, Posted, Shocked
 from .events import KERNEL_EVENTS
 from .folders import (
@@ -58,9 +60,10 @@ class _Tail:
         return Place(self.offset, self.line)
 
     def is_intact(self) -> bool:
-        with opened(self.path) as file:
+        with suppress(InputError), opened(self.path) as file:
             file.seek(self.offset - len(self._last_line))
             return file.read(len(self._last_line)) == self._last_line
+        return False
 
     def new_lines(self) -> Iterator[bytes]:
         """While a line is given, `end` is its place. One that is still being written, or was cut short, is left."""
@@ -119,7 +122,7 @@ class FollowedLog:
         return Run(self.run.id, self.run.path, {kind: list(events) for kind, events in self.kept.items()})
 
     def is_intact(self) -> bool:
-        """False if the folder has come to hold other logs than those that were read."""
+        """False if the logs that were read have gone, or others have taken their place."""
         return self._events.is_intact() and self._calls.is_intact()
 
     def catch_up(self) -> None:

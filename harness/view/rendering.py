@@ -17,9 +17,9 @@ That takes reading all of them. At this rate the work of a whole run is five tim
 
 
 class Rendering:
-    def __init__(self, make: Callable[[bool], Page], survey: Callable[[], Survey], title: str) -> None:
-        """`make` is told whether the page must be quick."""
-        self._make, self._survey, self._title = make, survey, title
+    def __init__(self, make: Callable[[bool], Page], survey: Callable[[], Survey], bare: Page | None) -> None:
+        """`make` is told whether the page must be quick. If it fails, the last page or else `bare` shows why."""
+        self._make, self._survey, self._bare = make, survey, bare
         self._lock = Lock()
         self._latest: tuple[Page, str] | None = None
         self._whole_at: Survey | None = None
@@ -51,6 +51,7 @@ class Rendering:
         try:
             page = self._make(quick)
         except InputError as error:
-            before = self._latest[0] if self._latest else Page("page.jinja", {"title": self._title, "subtitle": ""})
+            if not (before := self._latest[0] if self._latest else self._bare):
+                raise
             page = Page(before.template, before.values | {"warnings": [str(error)]})
         return page, token_hex(8)

@@ -76,16 +76,16 @@ def _day(query: QueryParams, key: str) -> int:
 class _Viewer:
     def __init__(self, folder: WatchedFolder) -> None:
         self.folder = folder
-        self._rendering = lru_cache(MOST_PAGES_KEPT)(self._new_rendering)
+        self._renderings = lru_cache(MOST_PAGES_KEPT)(self._new_rendering)
 
     def page(self, query: QueryParams) -> str:
         ids = self._ids(query)
-        page, version = self._rendering(*ids).latest()
+        page, version = self._rendering(ids).latest()
         up = "/" if ids and ids != self._ids(QueryParams()) else None
         return page.html(f"/{PLOTLY}", up, {"runs": ids, "version": version, **self._choices(ids)})
 
     def version(self, query: QueryParams) -> Json:
-        return self._rendering(*self._ids(query)).check(refresh="refresh" in query)
+        return self._rendering(self._ids(query)).check(refresh="refresh" in query)
 
     def days(self, query: QueryParams) -> list[Json]:
         return self.folder.days(query.get("run", ""), _day(query, "first"), _day(query, "last"))
@@ -98,9 +98,13 @@ class _Viewer:
         ids = [query[key] for key in ("run", "beside") if key in query] or [self.folder.root.name] * self.folder.is_run
         return [self.folder.log(id).run.id for id in ids]
 
-    def _new_rendering(self, *ids: str) -> Rendering:
-        survey = partial(self.folder.survey, list(ids))
-        return Rendering(partial(self._page, ids), survey, " and ".join(ids) or self.folder.root.name)
+    def _rendering(self, ids: list[str]) -> Rendering:
+        return self._renderings(tuple(ids), tuple(map(self.folder.identity, ids)))
+
+    def _new_rendering(self, ids: tuple[str, ...], _identities: tuple[int, ...]) -> Rendering:
+        """A folder whose runs cannot be compared still has a page, which lists them."""
+        bare = None if ids else Page("page.jinja", {"title": self.folder.root.name, "subtitle": ""})
+        return Rendering(partial(self._page, ids), partial(self.folder.survey, list(ids)), bare)
 
     def _page(self, ids: tuple[str, ...], quick: bool) -> Page:
         runs = list(map(self.folder.run, ids))

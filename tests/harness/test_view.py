@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -16,7 +17,7 @@ from vendmarket.analysis import load
 from vendmarket.analysis.records.folders import Run
 from vendmarket.analysis.records.following import FollowedLog
 from vendmarket.analysis.report.days import all_days
-from vendmarket.harness import fork, run, verify
+from vendmarket.harness import InputError, fork, run, verify
 from vendmarket.harness.view.watched import WatchedFolder
 
 NASTY = "<!--<script></script><img src=x onerror=alert(1)>&lt;%{x}\x1b[31m"
@@ -224,11 +225,36 @@ def test_an_update_reads_only_what_is_new(week, tmp_path):
     assert [entry.key for entry in watched.days("run", 6, 6)[0]["entries"]] == list(range(sixth + 1, len(lines) + 1))
 
 
-def test_another_run_in_the_same_folder_is_read_afresh(week, tmp_path):
+@pytest.mark.parametrize("polled_meanwhile", [False, True])
+def test_another_run_in_the_same_folder_is_read_afresh(week, tmp_path, polled_meanwhile):
     folder = shutil.copytree(week, tmp_path / "run")
     watched = WatchedFolder(folder)
     before = watched.progress("run", since=1)
     shutil.rmtree(folder)
+    if polled_meanwhile:
+        with pytest.raises(InputError, match="No such file"):
+            watched.progress("run", since=1)
     run("vending-easy", days=2, seed=2, out=folder)
     after = watched.progress("run", since=1)
     assert (after["lastDay"], after["seed"]) == (2, "2") and after["identity"] != before["identity"]
+
+
+@pytest.mark.slow
+def test_a_replaced_run_gets_a_new_page_and_a_damaged_one_a_message(week, tmp_path):
+    folder = shutil.copytree(week, tmp_path / "run")
+    (shutil.copytree(week, tmp_path / "damaged") / "result.json").write_text("{")
+    with viewing(tmp_path) as url:
+        assert "in vending-easy</h1>" in get(url, "/?run=run")[1]
+        shutil.rmtree(folder)
+        run("pricing-game", days=2, out=folder)
+        assert "in pricing-game</h1>" in get(url, "/?run=run")[1]
+        status, text = get(url, "/?run=damaged")
+        assert status == 404 and "result.json: The file is damaged" in text
+        status, text = get(url, "/")
+        assert status == 200 and "result.json: The file is damaged" in text
+
+
+def test_readers_do_not_take_each_other_for_the_writer_of_a_killed_run(tmp_path):
+    (tmp_path / ".lock").touch()
+    with ThreadPoolExecutor(4) as threads:
+        assert set(threads.map(lambda _: Run("", tmp_path).result["status"], range(200))) == {"interrupted"}
