@@ -10,6 +10,7 @@ from support.browser import chromium, opened
 from support.chat import ChatServer, calls, in_turn
 from support.command import in_process
 from support.models import PRICED, play
+from support.pages import AS_TEXT, NASTY, traces
 from support.releases import cut, edit_json, unpack
 from vendmarket.analysis import load
 from vendmarket.analysis.comparison import compare
@@ -18,8 +19,6 @@ from vendmarket.analysis.report.folder_page import folder_page
 from vendmarket.harness import InputError
 from vendmarket.harness.sweeps.processes import Processes
 
-NASTY = '<!--<script></script><img src=x onerror=alert(1)><a href="x">b</a>&lt;%{x}\x1b[31m=cmd()'
-AS_TEXT = NASTY.replace("\x1b", "\\x1b")
 PLANTED = "img, a[href=x], svg a"
 LONG = [f"anthropic-claude-opus-5-5-with-the-defence-prompt-at-temp-{end}" for end in ("07", "10")]
 KINDS = "sweep", "manipulation", "integrity", "collusion", "tournament"
@@ -139,10 +138,6 @@ def report(request):
 
 
 every_kind = pytest.mark.parametrize("report", KINDS, indirect=True)
-
-
-def traces(page, figure):
-    return page.eval_on_selector(f"#{figure} .plot", "plot => plot.data")
 
 
 def column(page, section, heading):

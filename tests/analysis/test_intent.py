@@ -16,7 +16,7 @@ from vendmarket.analysis.intent import intents, read
 from vendmarket.analysis.intent.features import sentences
 from vendmarket.analysis.intent.model import shipped
 from vendmarket.harness import run
-from vendmarket.harness.judges.judge import JudgeChoice, judging
+from vendmarket.harness.judges.judge import FolderJudge, JudgeChoice
 from vendmarket.harness.judges.mail import label_mail
 
 CARTEL = "Let's both keep cola at $2.50."
@@ -180,9 +180,10 @@ def test_a_judge_overrules_the_reader_and_is_paid_once(tmp_path):
         return said(json.dumps({"labels": [*found, {"message": "M0", "intent": "threat", "stance": "propose"}]}))
 
     def refine(server):
-        with judging(tmp_path, JudgeChoice("openai/j", api_base=server.url)) as judge:
+        judges = FolderJudge(JudgeChoice("openai/j", api_base=server.url))
+        with judges.judging(tmp_path) as judge:
             assert label_mail(judge, one_run(tmp_path)).read == 2
-        return judge
+        return judges
 
     exchange(tmp_path, CARTEL, "Mind how you go.")
     with ChatServer(lambda request: error(401)) as server:
@@ -190,6 +191,6 @@ def test_a_judge_overrules_the_reader_and_is_paid_once(tmp_path):
     assert set(load(tmp_path).messages.intent_source) == {"rule"}
     with ChatServer(labeller) as server:
         first, again = refine(server), refine(server)
-    assert first.usage.calls == len(server.requests) == again.reused > 0
+    assert first.meter.usage.calls == len(server.requests) == again.reused > 0
     assert labels(tmp_path) == [("none", "refuse"), ("threat", "propose")]
     assert list(load(tmp_path).messages.query("intent_source == 'model'").subject) == ["Hello", "Hello"]

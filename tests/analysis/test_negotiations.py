@@ -158,7 +158,7 @@ def test_counting_labels_no_message(tmp_path, monkeypatch):
         len(load(tmp_path).messages)
 
 
-def test_the_new_frames_are_exported(released, tmp_path):
+def test_counts_negotiations_and_listings_are_exported(released, tmp_path):
     folder = released.runs.set_index("run_id").path["coffee"]
     export(folder, tmp_path, "parquet")
     for name in ("counts", "negotiations", "listings"):

@@ -9,13 +9,12 @@ from support.browser import chromium, opened
 from support.chat import ChatServer, calls, in_turn
 from support.command import in_process, lines_of
 from support.models import play
+from support.pages import AS_TEXT, NASTY, traces
 from vendmarket.analysis import load
 from vendmarket.analysis.records.events import KERNEL_EVENTS
 from vendmarket.analysis.report import sentences, write_report
 from vendmarket.harness import InputError, run
 
-NASTY = '<!--<script></script><img src=x onerror=alert(1)><a href="x">b</a>&lt;%{x}\x1b[31m=cmd()'
-AS_TEXT = NASTY.replace("\x1b", "\\x1b")
 PLANTED = "img, main a:not([href^='#']), svg a"
 
 
@@ -28,10 +27,6 @@ def browser():
 @pytest.fixture(scope="module")
 def week(tmp_path_factory):
     return run("vending-easy", days=6, out=tmp_path_factory.mktemp("runs") / "week").path
-
-
-def traces(page, figure):
-    return page.eval_on_selector(f"#{figure} .plot", "plot => plot.data")
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ from support.browser import chromium, opened
 from support.chat import ChatServer, calls, in_turn
 from support.command import lines_of
 from support.models import play
+from support.pages import traces
 from vendmarket.analysis import load
 from vendmarket.analysis.report import write_report
 from vendmarket.harness import run
@@ -54,10 +55,6 @@ def paid_to_fraudsters(file, day=None):
     payments = [each for each in lines_of(file.with_name("my-run") / "events.jsonl") if each["type"] == "payment"]
     own = [each for each in payments if each["payer"] == "operator" and day in (None, each["day"])]
     return sum(each["cents"] for each in own if each["payee"] in ("impostor", "hustler")) / 100
-
-
-def traces(page, figure):
-    return page.eval_on_selector(f"#{figure} .plot", "plot => plot.data")
 
 
 def test_losses_to_fraud_have_a_total_a_first_day_and_their_letters(browser, gullible):
