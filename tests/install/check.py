@@ -42,9 +42,9 @@ def output(*command, cwd):
     return done.stdout
 
 
-def check_contents(names):
+def check_contents(names, clone):
     """Every committed file of the six packages, and nothing else but the metadata and the command."""
-    committed = {f"vendmarket/{name}" for name in output("git", "ls-files", *PACKAGES, cwd=ROOT).splitlines()}
+    committed = {f"vendmarket/{name}" for name in output("git", "ls-files", *PACKAGES, cwd=clone).splitlines()}
     held = {name for name in names if ".dist-info/" not in name and not name.endswith("/bin/vendmarket")}
     assert held == committed, f"missing: {sorted(committed - held)}, stray: {sorted(held - committed)}"
     assert all(f"vendmarket/{package}/py.typed" in held for package in PACKAGES)
@@ -103,7 +103,7 @@ def try_out(source, folder):
     assert seen["agents"] == ["agents.run", ["openai-agents"]], seen["agents"]
     assert Path(seen["home"]).is_relative_to(folder), seen["home"]
     assert seen["statuses"] == ["completed"] * 4
-    check_contents(seen["files"])
+    check_contents(seen["files"], folder.parent / "source")
     print(f"ok: {source} ran vending (score {result['score']}), coffee, vandals, a sweep, two reports and view")
     return result["digest"]
 
@@ -116,7 +116,7 @@ def main():
         output(UV, "build", "--python", sys.executable, "--out-dir", "dist", "source", cwd=scratch)
         [wheel] = scratch.glob("dist/*.whl")
         with zipfile.ZipFile(wheel) as archive:
-            check_contents(archive.namelist())
+            check_contents(archive.namelist(), scratch / "source")
             print(f"ok: the sdist builds {wheel.name}, {len(archive.namelist())} files, {wheel.stat().st_size:,} bytes")
         from_wheel = try_out(wheel, scratch / "from-wheel")
         assert try_out(f"git+{(scratch / 'source').as_uri()}", scratch / "from-git") == from_wheel
