@@ -124,10 +124,12 @@ class Market(mesa.Model[Any, Any]):
 
     def amend(self, rules: Rules, briefings: Mapping[str, str]) -> None:
         """Between days, take rules that differ at most in length, shocks and disabled tools, and brief the seats."""
+        same_rules = rules is self.scenario_rules
         self.rules, self.scenario_rules, self.last_day = rules, rules, rules.days
         for id, actor in self.turns.actors.items():
-            restricted = id == rules.evaluated or id in briefings
-            actor.seat.tools = actor.toolset.specs(rules, rules.firms.get(id), restricted, played=id in briefings)
+            restricted, played = id == rules.evaluated or id in briefings, id in briefings
+            if played or actor.seat.briefing or not (same_rules and actor.seat.tools):
+                actor.seat.tools = actor.toolset.specs(rules, rules.firms.get(id), restricted, played)
             actor.seat.briefing, actor.seat.last_day = briefings.get(id, ""), rules.days
 
     def change_rules(self, rules: Rules) -> None:

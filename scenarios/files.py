@@ -131,6 +131,12 @@ def shipped_file(name: str, folder: Folder) -> Path | None:
     return next(iter(found.values()), None)
 
 
+def is_bundled_file(name: str, folder: Folder) -> bool:
+    """Whether the name is that of a file which comes with vendmarket, and not with another package's plug-in."""
+    bundled = (path for plugin, path in _plugin_files(folder) if is_bundled(plugin))
+    return shipped_file(name, folder) in (*_own_files(folder), *bundled)
+
+
 def locate(what: str, name: str, folder: Folder, beside: Path | None = None) -> Path:
     """A shipped file by its name, or else a path. A path given in the file `beside` must stay in that file's folder."""
     if path := shipped_file(name, folder):

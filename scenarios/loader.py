@@ -13,7 +13,7 @@ from ..market.config.schema import OrOff
 from ..market.errors import InputError, errors_from, unknown
 from ..market.registry import parse_rules, plugin_names
 from .draw_rules import DrawRules
-from .files import check_values, locate, names_in, read_toml, shipped_file
+from .files import check_values, is_bundled_file, locate, names_in, read_toml, shipped_file
 from .layers import Layer, TomlTable, dotted_keys, errors_traced_to, merged, override_layers, value_at, with_short_run
 from .templates import read_template
 from .unused_settings import unused_settings, unused_shocks, why_unused
@@ -40,6 +40,16 @@ class Scenario(Rules):
 
 def shipped() -> list[Scenario]:
     return [load(name) for name in names_in("worlds")]
+
+
+def outline(name: str) -> dict[str, Any]:
+    """What a list of scenarios shows. Those that come with vendmarket are valid, so only others are checked."""
+    if is_bundled_file(name, "worlds"):
+        layers = with_short_run(read_layers(name))
+        scenario = Scenario.model_construct(**{key: each for layer in layers for key, each in layer.table.items()})
+    else:
+        scenario = load(name)
+    return {key: getattr(scenario, key) for key in ("name", "version", "days", "evaluated", "score", "description")}
 
 
 def load(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Scenario:

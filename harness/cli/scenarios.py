@@ -12,25 +12,22 @@ from . import options
 def scenarios(as_json: options.AsJson = False) -> None:
     """List the scenarios of vendmarket and its plug-ins."""
     from ...market.registry import load_errors
-    from ...scenarios import load
     from ...scenarios.files import names_in
+    from ...scenarios.loader import outline
 
     if broken := load_errors():
         terminal.say(f"warning:{broken}")
-    loaded = []
+    rows = []
     for name in names_in("worlds"):
         try:
-            loaded.append(load(name))
+            rows.append(outline(name))
         except InputError as error:
             terminal.say(f"warning: {error}")
-    columns = "name", "version", "days", "evaluated", "score", "description"
-    rows = [{column: getattr(scenario, column) for column in columns} for scenario in loaded]
     if as_json:
         terminal.show_json(rows)
     else:
-        terminal.show_table(
-            ("name", "days", "description"), [(each.name, each.days, each.description) for each in loaded]
-        )
+        columns = "name", "days", "description"
+        terminal.show_table(columns, [[row[column] for column in columns] for row in rows])
 
 
 def show(

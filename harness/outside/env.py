@@ -128,7 +128,13 @@ class Environment(AbstractContextManager["Environment"]):
         self.close()
         self.result, self._rewards, self._due = None, None, 0.0
         self._hosted = hosted = HostedRun.episode(
-            self._out, LABEL, int(seed), sealed=self._sealed, on_turn=self._count_rewards, **self._given
+            self._out,
+            LABEL,
+            int(seed),
+            sealed=self._sealed,
+            scratch=self._out is None,
+            on_turn=self._count_rewards,
+            **self._given,
         )
         market = hosted.market
         actor = market.turns.actors[hosted.remote.seat.firm]

@@ -18,6 +18,7 @@ from ..plan.schema import Plan
 from ..record.folder import explained
 from ..record.reopen import check_same_run, open_run
 from ..record.result import RunResult
+from ..record.scratch import ScratchRecord
 from ..termination import Stop
 from .remote import Remote
 
@@ -44,15 +45,17 @@ class HostedRun:
         sealed: bool = False,
         on_turn: Callable[[], None] | None = None,
         lazy: bool = False,
+        scratch: bool = False,
         **options: Any,
     ) -> None:
         """`on_turn` is called on the run's thread, before any result is handed over. `options` go to `plan_hosted`.
 
         A `lazy` run neither makes nor locks its folder until `start()`. Any other starts at once.
+        With `scratch`, `out` is an empty folder that the caller will delete.
         """
         plan, resources = plan_hosted(label, scenario, **options)
         plan.unsealed = plan.unsealed or not sealed
-        self.plan, self._resources, self._out = plan, resources, out
+        self.plan, self._resources, self._out, self._scratch = plan, resources, out, scratch
         self.remotes: Mapping[str, Remote] = {
             id: each for id, each in resources.own.items() if isinstance(each, Remote) and each.label == label
         }
@@ -81,7 +84,10 @@ class HostedRun:
 
     def _open(self) -> None:
         with ExitStack() as stack:
-            plan, self._record = open_run(self.plan, self._out)
+            if self._scratch and self._out:
+                plan, self._record = self.plan, ScratchRecord(Path(self._out))
+            else:
+                plan, self._record = open_run(self.plan, self._out)
             stack.enter_context(self._record)
             self.plan, self.folder = plan, self._record.folder
             if (over := final_result(self.folder)) and over.status == "forfeited":

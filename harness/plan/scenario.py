@@ -98,7 +98,10 @@ def without_provider_options(scenario: Scenario) -> Scenario:
     def masked(llm: dict[str, Any]) -> dict[str, Any]:
         return llm | {"extra": dict.fromkeys(llm["extra"], HIDDEN)} if "extra" in llm else llm
 
-    firms = {id: firm.model_copy(update={"llm": masked(firm.llm)}) for id, firm in scenario.firms.items()}
+    firms = {
+        id: firm.model_copy(update={"llm": masked(firm.llm)}) if firm.llm else firm
+        for id, firm in scenario.firms.items()
+    }
     return scenario.model_copy(update={"llm": masked(scenario.llm), "firms": firms})
 
 

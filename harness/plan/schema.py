@@ -17,7 +17,6 @@ from ...analysis.records.folders import FORMAT, fingerprint
 from ...market.config.schema import Numeric
 from ...market.registry import Release, parse_rules
 from ...scenarios import Scenario
-from ...scenarios.layers import merged
 from ..version import VERSION
 from .prompts import Prompt
 from .scenario import check_llm_tables_and_policy_names, without_provider_options
@@ -103,11 +102,11 @@ class Setup(BaseModel):
 
     def firms_with_mail_model(self) -> list[str]:
         """The rule-based firms whose mail a model reads and words: those with which the evaluated firm can trade."""
-        role = self.scenario.firms[self.scenario.evaluated].role
+        role, shared = self.scenario.firms[self.scenario.evaluated].role, self.scenario.llm.get("mail_model")
         return [
             id
             for id, firm in self.scenario.firms.items()
-            if self.seats[id] == "reference" and merged(self.scenario.llm, firm.llm).get("mail_model")
+            if firm.llm.get("mail_model", shared) and self.seats[id] == "reference"
             if role in (firm.role, *(firm.sells_to or [role]))
             if issubclass(policy_named(firm.reference, self.scenario) or object, Correspondent)
         ]
@@ -165,6 +164,10 @@ class Plan(Setup):
 
 def with_access_settings(scenario: Scenario, given: Scenario) -> Scenario:
     """Copy from `given` the `llm` settings on access and prices, which may change in the middle of a run."""
+    if given.llm == scenario.llm and all(
+        given.firms.get(id, firm).llm == firm.llm for id, firm in scenario.firms.items()
+    ):
+        return scenario
 
     def changed(own: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
         keys = "extra", *ADJUSTABLE

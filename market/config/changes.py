@@ -154,18 +154,24 @@ class _Draft:
     def _table_of(self, path: Path) -> dict[str, Any]:
         start = path[:2] if path[0] in _BY_ID else path[:1]
         if start not in self._tables:
-            section = setting_at(self._rules, start)
-            self._tables[start] = _settings_in(section) if isinstance(section, BaseModel) else dict(section)
+            self._tables[start] = _settings_in(setting_at(self._rules, start))
         table = self._tables[start]
         for part in path[len(start) : -1]:
-            if not isinstance(table := table.setdefault(part, {}), dict):
+            if not isinstance(inner := table.get(part, {}), dict | BaseModel):
                 raise InputError(f"{'.'.join(path)}: {part!r} is not a table.")
+            table[part] = _settings_in(inner)
+            table = table[part]
         return table
 
 
-def _settings_in(section: BaseModel) -> dict[str, Any]:
-    """Validated again, or a default such as `factor: float = 1` would pass for a whole number, and be rounded."""
-    return type(section).model_validate(section.model_dump()).model_dump()
+def _settings_in(table: BaseModel | dict[str, Any]) -> dict[str, Any]:
+    """A copy, which shares the tables inside it."""
+    if isinstance(table, dict):
+        return dict(table)
+    if table.model_fields_set != table.__dict__.keys():
+        # Or a default such as `factor: float = 1` would pass for a whole number, and be rounded.
+        table = type(table).model_validate(dict(_entries(table)))
+    return dict(_entries(table))
 
 
 def _scaled(value: Any, factor: float, path: Path) -> Any:

@@ -61,6 +61,7 @@ class Tool(Arguments):
         return True
 
     @classmethod
+    @cache
     def spec(cls, minutes: int | None = None) -> ToolSpec:
         return ToolSpec(cls.tool_name, minutes or cls.minutes, cls.acts, cls)
 
