@@ -1,13 +1,13 @@
 BIN := .venv/bin
 RUNNABLE := .venv/runnable
 INSTALLED := .venv/installed
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python -c constraints.txt -e .
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python -c constraints.txt
 LOCAL := .local-model
 MODEL_PORT ?= 8081
 SERVE_MODEL := $(LOCAL)/llama/bin/llama-server -m $(LOCAL)/smol.gguf --jinja --chat-template-file tests/local_model/chat.jinja \
 	--host 127.0.0.1 -c 8192 -np 1 -t 2 --offline --no-webui
 # More workers than a small machine has cores, since many tests wait on a server.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal --durations 15
 
 .PHONY: install browser demo test test-full lint pytest test-openenv test-install test-llm local-model bench reference constraints
 
@@ -21,7 +21,7 @@ $(BIN)/uv:
 	.ci/venv
 
 $(RUNNABLE): pyproject.toml constraints.txt | $(BIN)/uv
-	$(INSTALL)
+	$(INSTALL) -e .
 	touch $@
 
 $(INSTALLED): $(RUNNABLE)
