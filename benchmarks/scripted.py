@@ -23,6 +23,7 @@ class Cost(NamedTuple):
     units: float
     """CPU from the end of day 1, which holds the start-up, to the stored result."""
     units_a_call: float
+    units_a_day: float
     megabytes: float
     """The peak of the whole process."""
 
@@ -80,4 +81,4 @@ def _cost_here(scenario: str, seed: int, days: int | None, settings: dict[str, A
         assert result.status == "completed", f"{scenario} ended early on seed {seed}, so its cost would be too low"
         with (result.path / "events.jsonl").open("rb") as log:
             calls = sum(event["type"] == "action" and event["day"] > 1 for event in map(json.loads, log))
-    return Cost(meter.units, meter.units / calls, megabytes)
+    return Cost(meter.units, meter.units / calls, meter.units / (result.days_played - 1), megabytes)

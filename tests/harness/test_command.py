@@ -151,16 +151,15 @@ def test_a_command_imports_only_what_it_needs():
     code = """if True:
         import sys
         from vendmarket.harness.cli import execute
+        slow = {"litellm", "mesa", "pandas", "scipy", "networkx", "pyarrow", "tokenizers", "filelock"}
         for line in ("--help", "run --help", "scenarios", "show vending --tools", "show coffee --briefing"):
             try:
                 execute(line.split())
             except SystemExit as ended:
-                print(line, ended.code, *sorted({"litellm", "mesa", "pandas"} & set(sys.modules)), file=sys.stderr)
+                print(line, ended.code, *sorted(slow & set(sys.modules)), file=sys.stderr)
     """
     said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stderr.splitlines()
-    assert said[:2] == ["--help 0", "run --help 0"]
-    assert len(said) == 5
-    assert all(" 0" in line and "litellm" not in line for line in said)
+    assert said == ["--help 0", "run --help 0", "scenarios 0", "show vending --tools 0", "show coffee --briefing 0"]
 
 
 def test_a_run_gives_the_callers_garbage_collector_back(tmp_path):
