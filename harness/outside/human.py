@@ -90,16 +90,26 @@ class Human(Policy):
     def _show(self, text: str) -> None:
         """Exactly what a model would read, with its tables lined up if they fit."""
         self._names.update(re.findall(r"[A-Za-z][\w@.:-]*\w", text, re.ASCII))
+        headings: list[str] = []
         for (indent, columns), lines in groupby(text.splitlines(), _shape):
             rows = [line.strip().split("|") for line in lines]
-            if not (columns and indent and len(rows) > 1):
+            # A table that is not indented is the result's only one, and may go on after a line of prose.
+            if columns and (indent or not headings) and all(cell.isidentifier() for cell in rows[0]):
+                headings = rows.pop(0)
+            elif indent or len(headings) != columns + 1:
                 terminal.out.print(terminal.plain("\n".join(" " * indent + "|".join(row) for row in rows)))
-            elif sum(max(map(len, column)) + 2 for column in zip(*rows, strict=True)) <= terminal.out.width:
-                terminal.show_table(rows[0], rows[1:])
-            else:
-                for row in rows[1:]:
-                    cells = [f"{name}: {cell}" for name, cell in zip(rows[0], row, strict=True) if cell]
-                    terminal.out.print(terminal.plain(f"- {'; '.join(cells)}"))
+                continue
+            if rows:
+                _show_table(headings, rows)
+
+
+def _show_table(headings: list[str], rows: list[list[str]]) -> None:
+    if sum(max(map(len, column)) + 2 for column in zip(headings, *rows, strict=True)) <= terminal.out.width:
+        terminal.show_table(headings, rows)
+        return
+    for row in rows:
+        cells = [f"{name}: {cell}" for name, cell in zip(headings, row, strict=True) if cell]
+        terminal.out.print(terminal.plain(f"- {'; '.join(cells)}"))
 
 
 def _shape(line: str) -> tuple[int, int]:

@@ -31,9 +31,10 @@ def test_a_person_plays_stops_and_resumes_in_a_terminal(tmp_path):
     say("quit", "interrupted")
     screen.expect(pexpect.EOF)
     assert screen.wait() == 1
-    typed = "restock gym cola 16 2\nview_storage\nwait_for_next_day\n"
+    typed = "restock gym cola 16 2\nview_storage\nview_machines\nwait_for_next_day\n"
     shown = CliRunner().invoke(app, ["resume", str(tmp_path), "--seat", "human"], input=typed).stdout
     assert re.search(r"(?s)loaded: cola=16.*product +units.*completed after 2", shown)
+    assert re.search(r"gym_machine at gym.*:\nproduct +units +price *\ncola +16 +2.00", shown)
     tools = load(tmp_path).actions.query("firm == 'operator'").tool
     assert list(tools) == [
         "list_products",
@@ -41,6 +42,7 @@ def test_a_person_plays_stops_and_resumes_in_a_terminal(tmp_path):
         "wait_for_next_day",
         "restock",
         "view_storage",
+        "view_machines",
         "wait_for_next_day",
     ]
     assert verify(tmp_path).ok

@@ -51,7 +51,8 @@ class Clerk(Policy):
 
     def play(self, seat):
         while True:
-            yield Call("wait_for_mail", {"minutes": 30})
+            if self.reads:
+                yield Call("wait_for_mail", {"minutes": 30})
             while self.reads and (letters := (yield Call("read_mail")).data["messages"]):
                 for letter in [each for each in letters if each["kind"] == "chat"]:
                     yield from self.respond(letter)
