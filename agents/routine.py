@@ -1,7 +1,6 @@
 """A base class for rule-based policies that run the same list of tasks every day."""
 
 from collections.abc import Generator, Iterable
-from contextlib import suppress
 from itertools import takewhile
 from typing import Any, ClassVar
 
@@ -72,8 +71,10 @@ class Routine[T: Section](Policy):
         while True:
             self.follow_settings()
             for task in self.daily_tasks():
-                with suppress(GiveUp):
+                try:
                     yield from task
+                except GiveUp:
+                    continue
             self.news = (yield seat.end_day).news
 
     def attempt(self, tool: str, /, **arguments: Any) -> Task[Result]:

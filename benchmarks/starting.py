@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from yardstick import unit_seconds
 
-RESETS, BATCHES = 25, 7
+RESETS, BATCHES = 25, 10
 ROUNDS = 7
 
 
@@ -26,7 +26,8 @@ def units_a_reset(out: str | None = None) -> float:
             for seed in range(1, RESETS + 1):
                 env.reset(seed=batch * RESETS + seed)
             means.append((time.process_time() - started) / RESETS / unit_seconds(rounds=5, repeats=2_000))
-    return statistics.median(means)
+    # Not the median, which would leave out the rare collections of garbage.
+    return statistics.fmean(means)
 
 
 def seconds_of(commands: Sequence[str]) -> dict[str, float]:

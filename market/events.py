@@ -90,7 +90,8 @@ class Acted(Event):
         """Half of all events are calls that succeeded, and a template writes those in half the time."""
         if self.error is not None:
             return Event.to_line(self)
-        firm, tool, arguments = _json_text(self.firm), _json_text(self.tool), to_json(self.arguments)
+        firm, tool = _json_text(self.firm), _json_text(self.tool)
+        arguments = b"{}" if self.arguments == {} else to_json(self.arguments)
         tokens, messages, acts = self.tokens, self.messages, b"true" if self.acts else b"false"
         return _SUCCESSFUL_CALL % (self.id, self.day, self.minute, firm, tool, arguments, tokens, messages, acts)
 

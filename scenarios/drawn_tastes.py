@@ -26,9 +26,9 @@ class TasteDrawing:
         for site in self._demand["sites"]:
             self._draw_site(site)
         self._draw_drift()
-        for key, value in [each for pair in self._pairs() for each in self._preferences(*pair, period=0).items()]:
-            _, _, site, table, product = key.split(".")
-            self._demand["sites"][site][table][product] = value
+        for site, product in self._pairs():
+            for table, value in self._preferences(site, product, period=0).items():
+                self._demand["sites"][site][table][product] = value
 
     def _draw_site(self, site: str) -> None:
         rules, chance, settings, at = self._rules, self._chance, self._demand["sites"][site], f"demand.sites.{site}"
@@ -48,7 +48,12 @@ class TasteDrawing:
             return
         for period in range(1, self._world["days"] // drift.every_days + 1):
             pairs = [pair for pair in self._pairs() if self._chance.uniform("drift", period, *pair) < drift.share]
-            if changes := {key: value for pair in pairs for key, value in self._preferences(*pair, period).items()}:
+            changes = {
+                f"demand.sites.{site}.{table}.{product}": value
+                for site, product in pairs
+                for table, value in self._preferences(site, product, period).items()
+            }
+            if changes:
                 days = [period * drift.every_days + 1, (period + 1) * drift.every_days]
                 self._world["shocks"].setdefault(f"drift_{period}", {"day": days, "set": changes})
 
@@ -56,15 +61,17 @@ class TasteDrawing:
         return [(site, product) for site in self._demand["sites"] for product in self._demand["appeal"]]
 
     def _preferences(self, site: str, product: str, period: int) -> dict[str, float]:
-        """The drawn taste and sensitivity, by dotted key."""
+        """The drawn taste and sensitivity, by the name of the site's table."""
         rules, settings, at = self._rules, self._demand["sites"][site], f"demand.sites.{site}"
-        keeps_sensitivity = not self._kept.isdisjoint((f"{at}.price_sensitivity", f"{at}.sensitivities.{product}"))
+        keeps_sensitivity = self._kept and not self._kept.isdisjoint(
+            (f"{at}.price_sensitivity", f"{at}.sensitivities.{product}")
+        )
         tables = (
             ("tastes", rules.liking, self._keeps_taste(site, product)),
             ("sensitivities", rules.sensitivity, keeps_sensitivity),
         )
         return {
-            f"{at}.{table}.{product}": _rounded(
+            table: _rounded(
                 settings[table].get(product, 1) * log_uniform(self._chance, span, table, site, product, period)
             )
             for table, span, is_kept in tables
@@ -72,5 +79,7 @@ class TasteDrawing:
         }
 
     def _keeps_taste(self, site: str, product: str) -> bool:
+        if not self._kept:
+            return False
         names = product, self._world["products"][product]["category"]
         return any(f"demand.sites.{site}.tastes.{name}" in self._kept for name in names)

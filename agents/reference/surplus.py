@@ -34,10 +34,12 @@ class SurplusTrader(MachineOperator):
         self._offered_surplus_on = max((day for day, _ in self.past_calls("make_offer")), default=0)
 
     def attempt(self, tool: str, /, **arguments: Any) -> Task[Result]:
-        result = yield from super().attempt(tool, **arguments)
-        if tool == "make_offer":
-            self._remember(result, arguments["side"], arguments["lines"])
-        return result
+        call = super().attempt(tool, **arguments)
+        return self._remembered(call, arguments["side"], arguments["lines"]) if tool == "make_offer" else call
+
+    def _remembered(self, offering: Task[Result], side: str, lines: list[LineView]) -> Task[Result]:
+        self._remember(sent := (yield from offering), side, lines)
+        return sent
 
     def _remember(self, sent: Result, side: str, lines: list[LineView]) -> None:
         if sent.ok:

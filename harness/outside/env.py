@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -21,6 +21,7 @@ from ...market.model import Market
 from ...market.registry import tools_of
 from ...market.seat import Call, Result
 from ...market.tools.base import ToolSpec
+from ..episode.gc_tuning import collecting_rarely
 from ..plan.loaded import LoadedScenario
 from ..plan.scenario import ByFirm, load_scenario
 from ..plan.seats import SeatChoice
@@ -108,6 +109,8 @@ class Environment(AbstractContextManager["Environment"]):
         self._rewards: Rewards | None = None
         self._due = 0.0
         self._lock = Lock()
+        self._gc_tuning = ExitStack()
+        """A run tunes the collector only while it plays. This also covers the time from one episode to the next."""
         self.result: RunResult | None = None
         """The result of the last episode, once it has ended."""
 
@@ -125,7 +128,9 @@ class Environment(AbstractContextManager["Environment"]):
     def reset(self, seed: int = 1) -> Opening:
         if isinstance(seed, bool) or not isinstance(seed, Integral) or not 0 <= seed < 2**63:
             raise InputError(f"seed: It must be a whole number from 0 to 2**63 - 1, not {seed!r:.40}.")
-        self.close()
+        if self._hosted is None or self.result:
+            self._gc_tuning.enter_context(collecting_rarely())
+        self._end_episode()
         self.result, self._rewards, self._due = None, None, 0.0
         self._hosted = hosted = HostedRun.episode(
             self._out,
@@ -158,7 +163,8 @@ class Environment(AbstractContextManager["Environment"]):
         result = remote.submit(Call(tool, {} if arguments is None else arguments, int(tokens))).result()
         misconduct = None
         if result.final:
-            self.result = self._hosted.wait()
+            with self._gc_tuning:
+                self.result = self._hosted.wait()
             if self.result.firms[remote.seat.firm].score is None:
                 raise InputError(f"The episode has no score, and so no reward. {self.result.reason}")
             self._count_rewards(ended=True)
@@ -169,6 +175,10 @@ class Environment(AbstractContextManager["Environment"]):
 
     def close(self) -> None:
         """An episode that is left unfinished is stored as `interrupted`."""
+        with self._gc_tuning:
+            self._end_episode()
+
+    def _end_episode(self) -> None:
         hosted, self._hosted = self._hosted, None
         if hosted:
             try:

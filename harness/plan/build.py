@@ -61,13 +61,16 @@ def seat_fields(
             scripts[firm] = read_script(name.removeprefix("script:"), parts_of(world).toolset_of(world.seat(firm)))
         elif seats.is_model(name):
             tools[firm] = fingerprint(offered_tools(world, firm))
+    tables = public.model_dump(mode="json")
     texts = {firm: [prompt.text for prompt in prompts.get(firm, ())] for firm in names}
     return {
         "scenario": public,
-        "scenario_hash": fingerprint(public.model_dump(mode="json")),
+        "scenario_hash": fingerprint(tables),
         "seats": names,
         "prompts": prompts,
-        "briefings": {firm: briefing_for(public, firm, texts[firm]) for firm in names if not is_shipped(names[firm])},
+        "briefings": {
+            firm: briefing_for(public, firm, texts[firm], tables) for firm in names if not is_shipped(names[firm])
+        },
         "tool_hashes": tools,
         "scripts": scripts,
         "cheats_for_players": False,

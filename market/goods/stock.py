@@ -64,7 +64,8 @@ class Pile:
         self.lots: list[Lot] = []
         self.units = 0
         self._averaged = averaged
-        self.add(lots)
+        if lots:
+            self.add(lots)
 
     @property
     def cost(self) -> int:

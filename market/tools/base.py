@@ -138,11 +138,11 @@ class Toolset:
     def specs(
         self, rules: Rules, firm: FirmRules | None, restricted: bool = True, played: bool = True
     ) -> dict[str, ToolSpec]:
-        disabled = rules.tools.disable if restricted else ()
+        disabled, minutes = rules.tools.disable if restricted else (), rules.tools.minutes
         return {
-            tool.tool_name: tool.spec(rules.tools.minutes.get(tool.tool_name))
+            name: tool.spec(minutes.get(name))
             for tool in self.tools
-            if tool.tool_name not in disabled
+            if (name := tool.tool_name) not in disabled
             and tool.offered_in(rules, played)
             and (firm is None or tool.offered_to(firm))
         }

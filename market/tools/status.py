@@ -31,10 +31,13 @@ _DUE_DAY, _UNITS, _REVENUE = attrgetter("due_day"), attrgetter("units"), attrget
 
 
 def status(market: Market, firm: Firm) -> StatusView:
-    today, books = market.clock.day, firm.books
+    today, books, trade = market.clock.day, firm.books, market.trade
+    proposals = firm.offers.values()
+    if trade.open_claims or trade.open_leases:
+        proposals = *proposals, *claims.held_by(firm), *leases.offers_held_by(firm)
     offers = [
         f"{offer.id} from {offer.sender.id} through day {offer.expires_day}"
-        for offer in (*firm.offers.values(), *claims.held_by(firm), *leases.offers_held_by(firm))
+        for offer in proposals
         if offer.sender is not firm
     ]
     incoming = [
@@ -61,9 +64,9 @@ def status(market: Market, firm: Firm) -> StatusView:
         "yesterday": _last_sales(firm) if firm.outlets else None,
         "reputation": firm.reputation if firm.reputation < 1 else None,
         "unread_mail": len(firm.mailbox.unread),
-        "offers_to_answer": _shortened(offers),
-        "deliveries_due": _shortened(incoming),
-        "invoices_to_pay": _shortened(bills),
+        "offers_to_answer": offers and _shortened(offers),
+        "deliveries_due": incoming and _shortened(incoming),
+        "invoices_to_pay": bills and _shortened(bills),
         "refunds_due": [
             {
                 "reference": each.reference,
@@ -74,15 +77,17 @@ def status(market: Market, firm: Firm) -> StatusView:
             for each in islice(firm.complaints.values(), SHOWN)
         ],
         "machines": [line for outlet in firm.outlets.values() if (line := _slots_needing_attention(outlet))],
-        "expiring": _shortened(expiring),
+        "expiring": expiring and _shortened(expiring),
         "reminders": firm.notebook.reminders_on(today),
         "notes": _shortened(list(firm.notebook.notes)),
     }
 
 
 def _place_of(firm: Firm, pile: Pile) -> str:
-    machines = (outlet for outlet in firm.outlets.values() if not outlet.is_shop)
-    return next((outlet.id for outlet in machines for slot in outlet.slots if slot.pile is pile), "storage")
+    for slot in firm.machine_slots:
+        if slot.pile is pile:
+            return slot.outlet.id
+    return "storage"
 
 
 def _shortened(lines: list[str]) -> list[str]:

@@ -209,7 +209,9 @@ class ListOffers(Tool):
     page: Page = 1
 
     def run(self, market: Market, firm: Firm) -> dict[str, Any]:
-        countered = [each for each in market.trade.countered_quotes.values() if firm in (each.sender, each.recipient)]
+        countered = [
+            each for each in market.trade.countered_quotes.values() if each.recipient is firm or each.sender is firm
+        ]
         proposals = [*firm.offers.values(), *claims.held_by(firm), *leases.offers_held_by(firm), *countered]
         shown, next_page = paged(market, proposals, self.page)
         shown_offers = [each for each in shown if isinstance(each, Offer)]

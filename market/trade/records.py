@@ -40,7 +40,10 @@ class Terms:
     """On top of the total. The buyer pays it to the carrier when the goods arrive."""
 
     def __post_init__(self) -> None:
-        self.total, self.units = total_of(self.lines), sum([line.quantity for line in self.lines])
+        self.total = self.units = 0
+        for _, quantity, price in self.lines:
+            self.total += quantity * price
+            self.units += quantity
         shipping = self.seller.rules.shipping
         self.delivery_fee = to_cents(shipping.fee) if shipping.fee and not 0 < shipping.free_from <= self.units else 0
 
@@ -68,10 +71,10 @@ class Offer:
     status: OfferStatus = "open"
     negotiation: list[Offer] = field(default_factory=list)
     """The offers and counter-offers that led to it or from it, itself included. They share this list."""
+    recipient: Firm = field(init=False)
 
-    @property
-    def recipient(self) -> Firm:
-        return self.terms.other(self.sender)
+    def __post_init__(self) -> None:
+        self.recipient = self.terms.other(self.sender)
 
 
 @dataclass(slots=True, eq=False)

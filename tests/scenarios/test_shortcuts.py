@@ -1,5 +1,6 @@
 """Each quick way gives just what the full one does."""
 
+import gc
 import json
 
 import pytest
@@ -50,6 +51,22 @@ def test_an_episode_owes_nothing_to_those_before_it(tmp_path):
         return opening, env.result.digest, plan | {"attempts": None}
 
     assert last_of(1, 2) == last_of(2)
+
+
+def test_an_environment_gives_the_garbage_collector_back_when_an_episode_ends_or_it_is_closed():
+    ours = gc.get_threshold()
+    gc.set_threshold(700, 10, 10)
+    try:
+        with Environment("vending", days=1) as env:
+            for seed in (1, 2):
+                env.reset(seed)
+            assert env.step("wait_for_next_day").done
+            assert gc.get_threshold() == (700, 10, 10)
+            env.reset(3)
+            assert gc.get_threshold()[0] > 700
+        assert gc.get_threshold() == (700, 10, 10)
+    finally:
+        gc.set_threshold(*ours)
 
 
 def test_an_argument_is_described_by_the_docstring_where_it_was_last_declared():
