@@ -9,13 +9,22 @@ import pytest
 from support.chat import ChatServer, calls, in_turn, said, shopkeeper
 from support.command import in_process, lines_of, printed
 from support.models import go_on
-from support.releases import cut, edit_json, forge, unpack, write_lines
+from support.releases import (
+    assert_it_is_viewed,
+    assert_it_opens,
+    checks,
+    cut,
+    edit_json,
+    forge,
+    runs_in,
+    unpack,
+    write_lines,
+)
 from vendmarket.agents import Policy
 from vendmarket.agents.reference.supplier import Supplier
 from vendmarket.agents.routine import Routine
 from vendmarket.agents.shipped import POLICIES
 from vendmarket.analysis import compare, load
-from vendmarket.analysis.frames import FRAME_NAMES
 from vendmarket.harness import export_chat, fork, resume, verify
 from vendmarket.harness.version import VERSION
 from vendmarket.market.mail.service import MailService
@@ -70,16 +79,6 @@ def copy(stored, tmp_path):
     return lambda name: shutil.copytree(stored / "runs" / name, tmp_path / name)
 
 
-def runs_in(folder):
-    return sorted(plan.parent for plan in folder.rglob("run.json"))
-
-
-def checks(folder):
-    verdict = verify(folder)
-    assert verdict.difference is None
-    return [(each.version, each.check) for each in verdict.stretches]
-
-
 SPANNING = [("0.1.0", "recorded_calls"), (VERSION, "exact")]
 
 
@@ -88,32 +87,14 @@ def test_every_stored_run_is_tested(stored):
 
 
 @pytest.mark.parametrize("name", SCORES)
-def test_it_loads_verifies_compares_reports_and_exports(name, stored, copy, tmp_path):
-    folder = copy(name)
-    frames = load(folder)
-    assert all("run_id" in getattr(frames, each) for each in FRAME_NAMES)
-    assert [None if score != score else score for score in frames.runs.score] == SCORES[name]
-    assert frames.ledger.cents.sum() == 0
-    for run in runs_in(folder):
-        assert checks(run) == [("0.1.0", "recorded_calls")]
-    assert Counter(run.value for run in compare(folder).runs) == Counter(SCORES[name])
-    printed("report", folder, "--out", tmp_path / "page.html", "--no-ladder")
-    assert all(f"{score:,.2f}" in (tmp_path / "page.html").read_text() for score in SCORES[name] if score)
-
-    export_chat(folder, tmp_path / "chat.jsonl")
-    found, expected = (lines_of(each) for each in (tmp_path / "chat.jsonl", stored / f"chat/{name}.jsonl"))
-    assert expected
-    if expected[0]["policy"].startswith("openai/"):
-        assert [(each["messages"], each["new_from"]) for each in found] == [
-            (each["messages"], each["new_from"]) for each in expected
-        ]
-    else:
-        # A scripted seat's results were never recorded, so they come in today's words.
-        assert new_calls(found) == new_calls(expected)
+def test_it_loads_verifies_compares_reports_and_exports(name, stored, tmp_path):
+    assert_it_opens(stored, name, SCORES[name], ("0.1.0", "recorded_calls"), tmp_path)
 
 
-def new_calls(transcripts):
-    return [message.get("tool_calls") for each in transcripts for message in each["messages"][each["new_from"] :]]
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SCORES)
+def test_it_is_viewed(name, stored):
+    assert_it_is_viewed(stored / "runs" / name)
 
 
 def test_no_policy_plays_and_no_trait_is_read(stored, monkeypatch):
