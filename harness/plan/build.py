@@ -52,7 +52,7 @@ def seat_fields(
     tools: dict[str, str] = {}
     for firm, name in names.items():
         if is_shipped(name):
-            seats.shipped_player(world, firm, name)
+            seats.shipped_policy(world, firm, name)
         elif firm in world.fraudsters and name in seats.OUTSIDERS:
             raise InputError(f"--seat: {firm} is a fraudster. Give it a model, script:FILE, py:module:Class or cmd:.")
         elif firm in world.firms and world.firms[firm].role in SENDERS["trader"] and stress_testers(world):
