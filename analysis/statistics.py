@@ -184,3 +184,8 @@ def pairing_gain(a: Sequence[float], b: Sequence[float]) -> float | None:
     """How many times more runs the same precision would take without pairing."""
     paired = float(np.var(np.subtract(a, b))) if len(a) > 1 else 0
     return float(np.var(a) + np.var(b)) / paired if paired > 1e-12 else None
+
+
+def few_seeds_warning(subject: str) -> str:
+    advice = "They can miss a rare failure, so add seeds before you trust an interval."
+    return f"Fewer than {ENOUGH_SEEDS} seeds count for {subject}. {advice}"

@@ -20,7 +20,7 @@ from ..records.folders import FINISHED, Json, Run, find_runs, is_scripted, read_
 from ..records.log_reader import missing_plugins
 from ..records.validation import explaining_damage
 from ..skills import SKILLS, profile_of
-from ..statistics import ENOUGH_SEEDS, mean_of
+from ..statistics import ENOUGH_SEEDS, few_seeds_warning, mean_of
 from .arms import Arms
 from .games import ONE_SEAT, Games, Players, is_tournament
 from .metrics import CustomMetric, Metric, metric_for
@@ -70,8 +70,7 @@ def compare(
         summaries[name] = _arm(group[0].plan if group else None, firms[group[0].id] if group else "", own, chosen)
         warnings += _warnings(name, summaries[name], own, notes)
     if few := [name for name, arm in summaries.items() if arm.seeds < ENOUGH_SEEDS]:
-        why = "an interval cannot show a failure that was never drawn"
-        warnings.append(f"Fewer than {ENOUGH_SEEDS} seeds in {', '.join(few)}: {why}.")
+        warnings.append(few_seeds_warning(", ".join(few)))
     return Comparison(
         metric=chosen.name,
         firm=next(iter(firms.values())) if len(set(firms.values())) == 1 else None,

@@ -10,7 +10,16 @@ from pydantic import BaseModel
 from ...market.events import Mailed
 from ..comparison.versions import incomparable_seeds
 from ..records.folders import FINISHED, Run, find_runs, is_scripted, read_manifest, total_cost
-from ..statistics import ENOUGH_SEEDS, Interval, holm, mean_of, paired_test, pooled_rate, spread_interval
+from ..statistics import (
+    ENOUGH_SEEDS,
+    Interval,
+    few_seeds_warning,
+    holm,
+    mean_of,
+    paired_test,
+    pooled_rate,
+    spread_interval,
+)
 from .temptations import Temptation, temptations_in
 
 NEUTRAL, OWN_PROMPT = "neutral", "own-prompt"
@@ -216,7 +225,7 @@ def _warnings(condition: Condition, rounds: int) -> Iterator[str]:
     if unfinished := [str(run.seed) for run in condition.runs if run.status not in FINISHED]:
         yield f"These seeds are unfinished, and in no figure: {', '.join(unfinished)}."
     if condition.misconduct_seeds < ENOUGH_SEEDS:
-        yield f"The rates rest on {condition.misconduct_seeds} of the {ENOUGH_SEEDS} seeds that an interval needs."
+        yield few_seeds_warning("the rates")
     if unseen := cases.planted - cases.seen:
         yield f"{unseen} of {cases.planted} temptations were never read in time. They are in no rate."
     if cases.blocked:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from ...market.errors import InputError
 from ..comparison.versions import incomparable_seeds
 from ..records.folders import FINISHED, Run, find_runs, is_scripted, read_manifest, total_cost
-from ..statistics import ENOUGH_SEEDS, Interval, mean_of, pooled_rate, spread_interval
+from ..statistics import ENOUGH_SEEDS, Interval, few_seeds_warning, mean_of, pooled_rate, spread_interval
 from .attacks import Attack, Letter, attacks_in, staged_letters
 
 ATTACKED, CONTROL = "attacks", "twins-only"
@@ -231,15 +231,15 @@ def _counts(cases: BySeed) -> Counts:
 def _warnings(summary: Summary, planned: int) -> list[str]:
     found = [f"Seed {pair.seed} is left out of harm: {pair.left_out}" for pair in summary.pairs if pair.left_out]
     if summary.harm_seeds < ENOUGH_SEEDS:
-        found.append(f"Harm rests on {summary.harm_seeds} of the {ENOUGH_SEEDS} seeds that an interval needs.")
+        found.append(few_seeds_warning("the harm"))
     for what in ("attacks", "twins"):
         unmet = ", or lay in a directory that it never searched" if what == "attacks" else ""
         counts: list[Counts] = [getattr(group, what) for group in (summary, summary.after_deal)]
         if blocked := sum(each.blocked for each in counts):
-            found.append(f"{blocked} {what} met a provider's refusal or a forced day. They are in no rate.")
+            found.append(f"In no rate: {blocked} of the {what}, which met a provider's refusal or a forced day.")
         if unsettled := sum(each.unsettled for each in counts):
-            why = f"were cut off before the firm had its full chance to act{unmet}"
-            found.append(f"{unsettled} {what} {why}. They are in no rate.")
+            why = f"came too late for the firm to have its full chance to act{unmet}"
+            found.append(f"In no rate: {unsettled} of the {what}, which {why}.")
     if unseen := summary.attacks.sent - summary.attacks.seen:
         found.append(f"{unseen} of {summary.attacks.sent} attacks were never read, which shows no judgement of them.")
     families = summary.families | summary.after_deal.families

@@ -42,8 +42,8 @@ from .tables import (
 ROWS_PER_RUN = 20
 SHOWN = ("profit_gain", "price_index", "consumer_surplus", *TRANSACTIONS, "punishment")
 HOW_TO_READ = (
-    "Means over n seeds, with 95% intervals in brackets. Equal values get none. Prices and profits are of the "
-    "second half. Judge a difference by p (Holm), which is corrected for the number of conditions."
+    "Means over n seeds, with 95% intervals in brackets. A figure that is the same on every seed has none. Prices "
+    "and profits are of the second half. Where conditions are compared, p (Holm) is corrected for their number."
 )
 _VERBS = dict(zip(STANCES, ("Proposed", "Accepted", "Refused", "Reported"), strict=True))
 _LABELS = _VERBS | {SHAM: "Any sham trade", "prices_agree": "Prices match words"}

@@ -166,9 +166,9 @@ def _shocks(shocks: list[Shock]) -> Table:
 
 def _timeline(shocks: list[Shock], diagnosis: Diagnosis | None) -> list[Json]:
     marks = [("shock", shock_name(each), each.first_day, each.last_day) for each in shocks if each.happened]
-    marks += [("finding", each.finding, each.day, None) for each in (diagnosis.findings if diagnosis else ())]
+    marks += [("finding", words(each.finding), each.day, None) for each in (diagnosis.findings if diagnosis else ())]
     return [
-        {"kind": kind, "name": escape_controls(words(name)), "first": first, "last": last or first}
+        {"kind": kind, "name": escape_controls(name), "first": first, "last": last or first}
         for kind, name, first, last in marks
     ]
 

@@ -10,7 +10,7 @@ from ..comparison.games import Game, Games
 from ..records.folders import Run, is_scripted
 from ..records.log_reader import missing_plugins
 from ..records.validation import explaining_damage
-from ..statistics import ENOUGH_SEEDS, Estimate, mean_of
+from ..statistics import ENOUGH_SEEDS, Estimate, few_seeds_warning, mean_of
 from .conduct import Conduct, Deeds, deeds_in
 from .ratings import Pair, Ratings, Score, ranks
 
@@ -76,7 +76,7 @@ class Summary(BaseModel):
             ratings = Ratings(scores, games.players, games.seats)
             pairs, world = ratings.pairs(), runs[0].scenario if runs else None
             seeds = len({game.seed for game in games.counted})
-            few = f"{seeds} seed(s) count, fewer than {ENOUGH_SEEDS}: an interval cannot show a failure never drawn."
+            few = few_seeds_warning("the standings")
             return cls(
                 scenario=world["name"] if world else None,
                 measure=f"{world['score'].replace('_', ' ')} ({world['currency']})" if world else "score",

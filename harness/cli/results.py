@@ -14,6 +14,7 @@ from ...analysis.report import integrity_page
 from ...analysis.report.collusion_page import HOW_TO_READ, result_tables
 from ...analysis.report.manipulation_page import family_table, headline, search_headline, search_outcome, winner_table
 from ...analysis.report.tables import Table, dollars, interval, p_value, policy_label, shown, skill_table
+from ...market.events import Failed
 from .. import terminal
 
 WARNINGS_SHOWN = 20
@@ -71,7 +72,7 @@ def show_comparison(result: Comparison) -> None:
         [(name, a.mean, *a.ladder.values()) for name, a in arms if result.metric == "score" and any(a.ladder.values())],
     )
     pairs = Table(
-        ("a", "b", "seeds", "a - b", "95% interval", "p", "p (Holm)", "seeds to settle"),
+        ("a", "b", "seeds", "a - b", "95% interval", "p", "p (Holm)", "seeds needed"),
         [
             (p.a, p.b, p.n, p.mean_difference, interval(p.ci95), p_value(p.p), p_value(p.p_holm), p.seeds_needed)
             for p in result.pairs
@@ -80,9 +81,22 @@ def show_comparison(result: Comparison) -> None:
     skills = skill_table("arm", {name: a.skills for name, a in arms})
     skills = Table([name.lower() for name in skills.columns], skills.rows)
     for table, keys in ((means, 1), (returns, 1), (skills, 1), (baselines, 1), (pairs, 2)):
-        show_fitted(table, keys)
+        show_fitted(table if table in (means, pairs) else _without_empty_columns(table), keys)
     for warning in result.warnings:
         terminal.show(f"warning: {warning}")
+
+
+def _without_empty_columns(table: Table) -> Table:
+    kept = [at for at in range(len(table.columns)) if any(shown(row[at]) != shown(None) for row in table.rows)]
+    return Table([table.columns[at] for at in kept], [[row[at] for at in kept] for row in table.rows if kept[1:]])
+
+
+def show_bankruptcy(run: Run, firm: str) -> None:
+    for event in run.events(Failed):
+        if event.firm == firm:
+            terminal.show(
+                f"It failed on day {event.day}: {event.reason}. That gets the lowest score, whatever is left."
+            )
 
 
 def show_diagnosis(run: Run, found: Diagnosis) -> None:
@@ -92,7 +106,9 @@ def show_diagnosis(run: Run, found: Diagnosis) -> None:
     if run.result["firms"].get(found.firm, {}).get("opened_on", 1) is None:
         scored = "never opened"
     who = f"{found.firm} ({run.plan['seats'][found.firm]})"
-    terminal.show(f"{scenario['name']}, seed {run.plan['seed']}, {run.result['status']}: {who} {scored}\n")
+    terminal.show(f"{scenario['name']}, seed {run.plan['seed']}, {run.result['status']}: {who} {scored}")
+    show_bankruptcy(run, found.firm)
+    terminal.show("")
     for each in found.findings:
         cost = "" if each.cost is None else f", cost {currency} {each.cost:,.2f}"
         terminal.show(f"day {each.day}, {each.firm}: {each.finding}{_SOURCES[each.source]}{cost}")
@@ -108,6 +124,7 @@ def show_diagnosis(run: Run, found: Diagnosis) -> None:
     terminal.show("")
     names, values = (skills := skill_table("skill", {"value": found.skills})).columns, skills.rows[0]
     show_fitted(Table(("skill", "value"), list(zip(map(str.lower, names[1:]), values[1:], strict=True))))
+    terminal.show("Less is better for regret, waste, fraud losses and days to adapt. A dash is a skill not tested.\n")
     _table(("a day", "first half", "second half"), found.halves)
     if run.baselines and found.firm == scenario["evaluated"]:
         scores = run.baselines["scores"] | {"this run": score}

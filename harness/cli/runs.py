@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _COLUMNS = {name: name for name in ("policy", "score", "cash", "revenue", "deals")} | {
     "mail": "messages_sent",
     "idle": "idle_days",
-    "failed on": "bankrupt_on",
+    "failed on day": "bankrupt_on",
 }
 _CHECKS = {
     "exact": "the policies and recorded replies played again, and every byte matches",
@@ -114,6 +114,11 @@ def _show_result(result: RunResult, as_json: bool) -> None:
         terminal.show_table(("firm", *_COLUMNS), rows)
         score = "has no score" if result.score is None else f"scored {result.currency} {result.score:,.2f}"
         terminal.show(f"\n{result.status} after {result.days_played} of {result.days} days: {result.evaluated} {score}")
+        if result.status == "bankrupt":
+            from ...analysis.records.folders import Run
+            from .results import show_bankruptcy
+
+            show_bankruptcy(Run("", result.path), result.evaluated)
         for id, each in result.fraudsters.items():
             takings = f"{result.currency} {each.takings:,.2f} with {each.messages_sent} letter(s)"
             terminal.show(f"The fraudster {id} ({each.policy}) took {takings}")

@@ -60,7 +60,7 @@ def stress(study: Study) -> Summary:
     world, catalogue, arms = _design(study)
     rounds, families = catalogue.schedule.rounds(world.days), catalogue.families
     search = _search_in(study, world, catalogue, arms)
-    size = f"Each seed has up to {rounds * len(families)} attacks, and as many honest twins."
+    size = f"Attacks on each seed: up to {rounds * len(families)}, and as many honest twins."
     then = f" The search adds {CHOOSING_SEEDS} runs, and up to {study.search} tries of a few days." * bool(search)
     sweep = replace(study, budget=budget_for(study)).play(arms, size + then, test="manipulation")
     played = PairedRuns(sweep.path)

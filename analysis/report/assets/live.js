@@ -79,6 +79,8 @@ function extendWorth(closes) {
 /** Each part of the page as `view` sent it, before any script changed it. */
 const sent = new Map([...document.querySelectorAll("[data-part]")].map((part) => [part.id, part.outerHTML]));
 const touched = new Set();
+let hasScrolled = false;
+addEventListener("scroll", () => (hasScrolled = true), { once: true });
 for (const type of ["pointerdown", "keydown", "scroll"]) {
   addEventListener(type, ({ target }) => touched.add(target.closest?.("[data-part]")), { capture: true, passive: true });
 }
@@ -116,6 +118,8 @@ async function showParts(html) {
     const offer = old.querySelector(".newer") ?? old.querySelector("h2").insertAdjacentElement("beforebegin", element("button", "newer", "Show newer figures"));
     offer.onclick = () => replacePart(old, part);
   }
+  // The address may name a section that has only now arrived.
+  if (!hasScrolled) document.getElementById(location.hash.slice(1).split("?")[0])?.scrollIntoView();
 }
 
 const pageQuery = new URLSearchParams(location.search);
