@@ -212,6 +212,7 @@ def test_a_fork_can_add_or_remove_a_shock_but_not_change_the_past(tmp_path):
         harness.fork(run.path, 13, set={"shocks.frost.days": 3}, out=tmp_path / "late")
 
 
+@pytest.mark.slow
 def test_the_example_sweeps_over_a_shock(tmp_path):
     experiment = tmp_path / "study.toml"
     arms = "[arms.frost]\n[arms.calm]\nset = { 'shocks.frost' = false }"

@@ -10,6 +10,7 @@ from support.chat import ChatServer, calls, in_turn, said, shopkeeper
 from support.command import in_process, lines_of, printed
 from support.models import go_on
 from support.releases import (
+    as_recorded,
     assert_it_is_viewed,
     assert_it_opens,
     checks,
@@ -205,7 +206,8 @@ def test_a_run_stopped_in_mid_morning_goes_on_with_its_conversation(stored, copy
     with ChatServer(shopkeeper) as server:
         result = go_on(server, folder)
     # It is asked what 0.1.0 was asking when it stopped.
-    assert server.requests[0]["messages"] == json.loads((stored / "prompts/mid-morning.json").read_text())
+    asked = json.loads((stored / "prompts/mid-morning.json").read_text())
+    assert as_recorded(server.requests[0]["messages"]) == as_recorded(asked)
     assert all((folder / name).read_bytes().startswith(old) for name, old in before.items())
     assert (result.status, result.usage.calls) == ("completed", 18 + len(server.requests))
     assert result.firms["operator"].forced_days == [3]
@@ -315,8 +317,8 @@ def test_a_fork_takes_up_the_conversation(stored, tmp_path, parent, day):
         for end in range(each["new_from"], len(each["messages"]))
         if each["messages"][end]["role"] == "assistant" and f"[day {day}," in each["messages"][end - 1]["content"]
     )
-    assert [each.get("content") for each in server.requests[0]["messages"][2:]][-6:] == [
-        each.get("content") for each in asked[2:]
+    assert [each.get("content") for each in as_recorded(server.requests[0]["messages"])[2:]][-6:] == [
+        each.get("content") for each in as_recorded(asked)[2:]
     ][-6:]
     assert (server.requests[0]["model"], result.status) == ("third", "completed")
     assert result.usage.calls == result.usage.inherited.calls + len(server.requests)

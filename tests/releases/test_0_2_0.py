@@ -13,7 +13,17 @@ import pytest
 from support.chat import ChatServer, in_turn, said, shopkeeper
 from support.command import in_process, lines_of
 from support.models import go_on
-from support.releases import assert_it_is_viewed, assert_it_opens, checks, cut, paths_in, relabel, runs_in, unpack
+from support.releases import (
+    as_recorded,
+    assert_it_is_viewed,
+    assert_it_opens,
+    checks,
+    cut,
+    paths_in,
+    relabel,
+    runs_in,
+    unpack,
+)
 from support.suites import slow
 from vendmarket.analysis.records.folders import find_runs
 from vendmarket.harness import fork, verify
@@ -105,7 +115,8 @@ def test_a_stopped_run_goes_on_and_buys_no_reply_twice(name, stored, copy):
     assert all(log.read_bytes().startswith(old) for log, old in before.items())
     assert checks(folder) == GONE_ON
     if STOPPED[name] == "provider_error":
-        assert server.requests[0]["messages"][1:] == json.loads((stored / f"prompts/{name}.json").read_text())[1:]
+        asked = json.loads((stored / f"prompts/{name}.json").read_text())
+        assert as_recorded(server.requests[0]["messages"])[1:] == as_recorded(asked)[1:]
 
 
 @pytest.mark.slow

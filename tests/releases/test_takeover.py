@@ -190,6 +190,7 @@ def test_a_reply_of_the_mail_model_that_was_not_yet_used_is_not_bought_again(tmp
     assert verify(folder).difference is None
 
 
+@pytest.mark.slow
 def test_a_sweep_goes_on_under_its_own_scenario_when_a_release_has_changed_that(tmp_path):
     def experiment(settings):
         (file := tmp_path / "e.toml").write_text(f'scenario = "vending"\nseeds = 1\ndays = 3\n{settings}\n[arms.a]')

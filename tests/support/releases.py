@@ -44,6 +44,14 @@ def checks(folder):
     return [(each.version, each.check) for each in verdict.stretches]
 
 
+def as_recorded(messages):
+    """The results of the last reply's calls were not yet recorded, so they come in today's words. Their times stay."""
+    last = max(index for index, message in enumerate(messages) if message["role"] == "assistant")
+    return messages[: last + 1] + [
+        each | {"content": each["content"].splitlines()[-1]} for each in messages[last + 1 :]
+    ]
+
+
 def assert_it_opens(stored, name, scores, check, scratch, compared=None, shown=None):
     """A folder of an unpacked archive loads, verifies, compares, reports and exports.
 

@@ -44,6 +44,7 @@ async def play(server, calls):
         return [await client.call_tool(*call) for call in calls]
 
 
+@pytest.mark.slow
 def test_the_reference_calls_score_the_same_over_http_across_a_kill_and_then_over_stdio(tmp_path):
     expected, out = run("prosus-30", days=6, out=tmp_path / "reference"), tmp_path / "run"
     calls = calls_in(expected.path)
