@@ -20,7 +20,7 @@ def Rivals(model: MarketModel) -> None:
     """The net worth of the evaluated firm, and of the others in its role."""
     update_counter.get()  # Draws again after each step.
     rows = model.datacollector.get_agent_vars_dataframe().reset_index()
-    figure = Figure()
+    figure = Figure(figsize=(5, 4))
     axes = figure.subplots()
     for firm, days in rows[rows.role == model.evaluated.role].groupby("firm"):
         axes.plot(days.Step, days.net_worth, marker=".", label=firm)

@@ -11,5 +11,5 @@ def require(module: str, extra: str) -> Any:
         return import_module(module)
     except ImportError:
         raise InputError(
-            f"This needs the {extra} extra. In the vendmarket checkout, run: pip install '.[{extra}]'"
+            f"This needs the {extra} extra. In the vendmarket checkout, run: pip install -e '.[{extra}]'"
         ) from None

@@ -149,7 +149,7 @@ def locate(what: str, name: str, folder: Folder, beside: Path | None = None) -> 
         raise InputError(
             f"There is no file {short_repr(str(path), 300)}."
             if path.suffix
-            else unknown(what, name, names_in(folder)) + load_errors()
+            else f"{load_errors()} {unknown(what, name, names_in(folder))}".lstrip()
         )
     return path
 

@@ -99,7 +99,7 @@ def reader(page, given, tmp_path, monkeypatch):
     monkeypatch.setattr(serve, "_wait", lambda stop_token: None)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     with as_the_provider(any_model) as url, Site(tmp_path / "site-packages") as site:
-        if "pip install ./examples/insurance" in page.read_text(encoding="utf-8"):
+        if "pip install -e ./examples/insurance" in page.read_text(encoding="utf-8"):
             site.install_example()
         yield Reader(page, given, url)
 
