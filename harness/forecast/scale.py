@@ -36,7 +36,9 @@ class Scale:
 def scales_of(world: Scenario) -> dict[str, Scale]:
     world = with_all_tools(world)
     players = shipped_players(world, {})
-    counters = {id: _CountingPlayer(players[id]) for id in (*world.firms, *world.fraudsters)}
+    counters = {
+        id: _CountingPlayer(players[id], world.tools.wait_shows_mail) for id in (*world.firms, *world.fraudsters)
+    }
     market = Market(world, parts_of(world), 1, players | counters)
     while market.running and market.clock.day <= DAYS:
         market.step()
@@ -47,8 +49,8 @@ def scales_of(world: Scenario) -> dict[str, Scale]:
 class _CountingPlayer:
     """Plays as the policy does, and counts what a model in its seat or at its mail would be sent."""
 
-    def __init__(self, policy: Player) -> None:
-        self._policy = policy
+    def __init__(self, policy: Player, wait_shows_mail: bool) -> None:
+        self._policy, self._wait_shows_mail = policy, wait_shows_mail
         self._days = 1
         self._calls = self._physical = self._characters = self._letters = self._letter_tokens = 0
 
@@ -61,12 +63,15 @@ class _CountingPlayer:
         while True:
             self._days = seat.day
             result = yield call
-            function = {"name": call.tool, "arguments": json.dumps(call.arguments, default=str)}
+            made, call = call, play.send(result)
+            # A model's wait returns the mail, so these two calls of the policy are one of a model's.
+            if self._wait_shows_mail and (made.tool, call.tool) == ("wait_for_mail", "read_mail"):
+                continue
+            function = {"name": made.tool, "arguments": json.dumps(made.arguments, default=str)}
             self._characters += visible_characters({"role": "assistant", "tool_calls": [{"function": function}]})
             self._characters += visible_characters({"role": "tool", "tool_call_id": "", "content": result.text})
             self._calls += 1
-            self._physical += call.tool in seat.tools and seat.tools[call.tool].model.held_by == "worker"
-            call = play.send(result)
+            self._physical += made.tool in seat.tools and seat.tools[made.tool].model.held_by == "worker"
 
     def _count_letter(self, request: Request) -> Reply:
         """An empty reply leaves the letter as it is."""

@@ -47,6 +47,14 @@ def files_in(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
+def painted_top(element):
+    """Where the reader sees it. The page makes up for a change in height only just before a frame is painted."""
+    return element.evaluate(
+        """element => new Promise(resolve => requestAnimationFrame(() =>
+            new ResizeObserver(() => resolve(element.getBoundingClientRect().top)).observe(document.body)))"""
+    )
+
+
 def letter(words):
     return calls(("send_message", {"to": "alder", "subject": words, "body": words})) | {"reasoning_content": words}
 
@@ -85,13 +93,13 @@ def test_a_playing_run_is_followed_through_a_kill_and_keeps_its_digest(browser, 
             # A reader who has opened something stays there, while the days go by.
             page.click("#transcript .model summary")
             reading = page.locator("#transcript details[open]")
-            place = reading.bounding_box()["y"]
+            place = painted_top(reading)
             model.say(*replies[2:8])
             for shown in (page, table):
                 shown.wait_for_selector("#now .warning:has-text('operator has done no business on days 3 to 7.')")
             page.wait_for_function("() => document.querySelector('#worth .plot')?.data?.[0].x.length === 7")
             page.wait_for_selector("#latest:has-text('day 8')")
-            assert reading.bounding_box()["y"] == pytest.approx(place, abs=2)
+            assert painted_top(reading) == pytest.approx(place, abs=2)
             worth = load(folder).daily.query("firm == 'operator'").net_worth.iloc[-1]
             spent = lines_of(folder / "llm.jsonl")[-1]["spent_usd"]
             table.wait_for_selector(
@@ -136,10 +144,10 @@ def test_the_transcript_follows_until_the_reader_scrolls_back(browser, start, tm
                 shown.evaluate("entry => entry.style.paddingBottom = '200px'")
             page.eval_on_selector("#transcript .list", "list => list.scrollTop -= 300")
             page.wait_for_function("list => !list.wasAtEnd", arg=page.query_selector("#transcript .list"))
-            place = shown.bounding_box()["y"]
+            place = painted_top(shown)
             model.say(*[calls(WAIT)] * 5)
             page.wait_for_selector("#latest:has-text('day 12')")
-            assert shown.bounding_box()["y"] == pytest.approx(place, abs=2)
+            assert painted_top(shown) == pytest.approx(place, abs=2)
 
 
 @pytest.mark.slow
