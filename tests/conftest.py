@@ -18,3 +18,12 @@ def pytest_runtest_setup(item):
 def no_real_keys(monkeypatch):
     for name in [name for name in os.environ if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL"))]:
         monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    # Imported here, since the environment of the OpenEnv tests has no Playwright.
+    from support.browser import chromium
+
+    with chromium() as started:
+        yield started

@@ -120,7 +120,7 @@ class _Viewer:
     def _choices(self, shown: list[str]) -> Json:
         """The runs that can be put side by side. Beside a fork it suggests its parent, or else a run on its seed."""
         ids = sorted(self.folder.ids(), key=lambda id: re.sub(r"\d+", lambda number: number[0].zfill(20), id))
-        first, second = [*shown, *ids, None, None][0], shown[1] if shown[1:] else None
+        first, second = next(iter(shown or ids), None), shown[1] if shown[1:] else None
         with suppress(InputError):
             if first and not second:
                 plan, others = self.folder.run(first).plan, [id for id in ids if id != first]

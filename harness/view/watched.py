@@ -83,7 +83,7 @@ class WatchedFolder:
         """Of these runs or, with none, of the whole folder."""
         runs = [self.run(id) for id in ids] or find_runs(self.root, required=False)
         files = [_files_in(folder) for folder in [run.path for run in runs] + [self.root] * (not ids)]
-        playing = [run.id for run in runs if not (run.path / RESULT).exists() and _status(run) == "running"]
+        playing = [run.id for run in runs if _is_playing(run)]
         size = sum(each[name][0] for each in files for name in (EVENTS, CALLS) if name in each)
         return Survey((files, playing), size, bool(playing))
 
@@ -142,7 +142,7 @@ class WatchedFolder:
 
     def _row(self, run: Run) -> Json:
         """A run that cannot be read says so in its row, and hides no other."""
-        stamp = _files_in(run.path), not (run.path / RESULT).exists() and _status(run)
+        stamp = _files_in(run.path), _is_playing(run)
         if run.id not in self._rows or self._rows[run.id][0] != stamp:
             try:
                 with explaining_damage(run.path):
@@ -204,9 +204,11 @@ def _idle_limit(scenario: Json, firm: str) -> int:
     return settings.get("warn_idle_days", LlmSettings.model_fields["warn_idle_days"].default)
 
 
-def _status(run: Run) -> str | None:
+def _is_playing(run: Run) -> bool:
+    """A stored result is not read, since this is asked of every run twice a second."""
     with suppress(InputError):
-        return run.result["status"]
+        return not (run.path / RESULT).exists() and run.result["status"] == "running"
+    return False
 
 
 def _files_in(folder: Path) -> dict[str, tuple[int, int]]:

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from support.browser import chromium, opened
+from support.browser import opened
 from support.chat import ChatServer, calls, in_turn
 from support.command import in_process
 from support.models import PRICED, play
@@ -43,12 +43,6 @@ def command(*words, expect=0):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Processes, "call", lambda _, task, stop_token: task())
         return in_process(*words, "--workers", 1, expect=expect)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.browser import chromium, opened
+from support.browser import opened
 from support.chat import ChatServer, calls, in_turn
 from support.command import in_process, lines_of
 from support.models import play
@@ -16,12 +16,6 @@ from vendmarket.analysis.report import sentences, write_report
 from vendmarket.harness import InputError, run
 
 PLANTED = "img, main a:not([href^='#']), svg a"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.browser import chromium, opened
+from support.browser import opened
 from support.chat import ChatServer, calls, in_turn
 from support.command import lines_of
 from support.models import play
@@ -16,12 +16,6 @@ from vendmarket.harness import run
 from vendmarket.harness.ladder import store_baselines
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
 
 
 def reported(folder, scenario, **options):

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from support.browser import chromium, opened, viewing
+from support.browser import opened, viewing
 from support.chat import ChatServer, Puppet, calls, in_turn
 from support.command import COMMAND, environment, lines_of, refusal
 from support.models import PRICED, play
@@ -23,12 +23,6 @@ from vendmarket.harness.view.watched import WatchedFolder
 NASTY = "<!--<script></script><img src=x onerror=alert(1)>&lt;%{x}\x1b[31m"
 AS_TEXT = NASTY.replace("\x1b", "\\x1b")
 WAIT = "wait_for_next_day"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
 
 
 @pytest.fixture(scope="module")
