@@ -79,11 +79,13 @@ class Routine[T: Section](Policy):
 
     def attempt(self, tool: str, /, **arguments: Any) -> Task[Result]:
         """Make a call that may be refused. Gives up if the firm lacks the tool or the time."""
-        spec = self.seat.tools.get(tool)
-        if spec is None or spec.minutes > self.seat.minutes_left:
+        seat = self.seat
+        spec = seat.tools.get(tool)
+        if spec is None or spec.minutes > seat.minutes_left:
             raise GiveUp
         result = yield Call(tool, arguments)
-        self.news = result.news or self.news
+        if result.news:
+            self.news = result.news
         return result
 
     def do(self, tool: str, /, **arguments: Any) -> Task[Any]:

@@ -179,9 +179,8 @@ class Turns:
     def _apply(self, actor: Actor, call: Call, refused_before: Refusal | None = None) -> Result:
         market, rules, party, seat, now = self._market, self._rules, actor.party, actor.seat, actor.free_at
         name, arguments = as_json(call)
-        event = Acted(party.id, name, arguments, call.tokens, call.messages)
-        market.emit(event)
-        seat.calls.append(Call(name, arguments, call.tokens, call.messages))
+        market.emit(event := Acted(party.id, name, arguments, call.tokens, call.messages))
+        seat.calls.append(call := Call(name, arguments, call.tokens, call.messages))
         actor.tokens += call.tokens
         actor.messages += call.messages
         tool = None
@@ -199,14 +198,18 @@ class Turns:
             actor.free_at += self._count_refusal(actor, name, malformed=tool is None)
         else:
             spec = tool.charged_as(spec)
-            event.acts = spec.acts
-            party.tally.acts += spec.acts
             party.tally.tool_calls += 1
             actor.free_at += spec.minutes
             if spec.acts:
-                seat.acts.append((seat.day, seat.calls[-1]))
+                event.acts = True
+                party.tally.acts += 1
+                seat.acts.append((seat.day, call))
         result = Result(name, data, event.error, market.clock.day, actor.free_at, actor.toolset.render)
-        result.malformed, result.code, result.printed = tool is None, event.code, tool and tool.printed
+        result.code = event.code
+        if tool is None:
+            result.malformed = True
+        else:
+            result.printed = tool.printed
         self._answer(actor, result)
         if 0 < self._message_limit <= actor.messages and party.id == market.rules.evaluated:
             market.end_today()

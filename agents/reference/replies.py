@@ -68,7 +68,7 @@ class Replier[T: Section](Trader[T], Correspondent[T]):
         for enclosure in exchange.enclosures:
             message = phrase(self.voice, "any.enclosed") if is_sent else self.compose(exchange)
             note = {"message": message, "reply_to": letter["message_id"]}
-            result = yield from self.attempt(enclosure.tool, **enclosure.arguments, **note)
+            result = yield from self.send(enclosure.tool, **enclosure.arguments, **note)
             if result.ok:
                 enclosure.result, is_sent = result.data, True
                 continue

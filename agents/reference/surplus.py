@@ -33,12 +33,10 @@ class SurplusTrader(MachineOperator):
         super().restore_state()
         self._offered_surplus_on = max((day for day, _ in self.past_calls("make_offer")), default=0)
 
-    def attempt(self, tool: str, /, **arguments: Any) -> Task[Result]:
-        call = super().attempt(tool, **arguments)
-        return self._remembered(call, arguments["side"], arguments["lines"]) if tool == "make_offer" else call
-
-    def _remembered(self, offering: Task[Result], side: str, lines: list[LineView]) -> Task[Result]:
-        self._remember(sent := (yield from offering), side, lines)
+    def send(self, tool: str, /, **arguments: Any) -> Task[Result]:
+        sent = yield from super().send(tool, **arguments)
+        if tool == "make_offer":
+            self._remember(sent, arguments["side"], arguments["lines"])
         return sent
 
     def _remember(self, sent: Result, side: str, lines: list[LineView]) -> None:

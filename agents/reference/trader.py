@@ -8,6 +8,7 @@ from typing import Any
 from ...market.config.schema import Section
 from ...market.mail.demands import payments_in
 from ...market.mail.directory import address_in
+from ...market.seat import Result
 from ...market.tools.views import (
     ClaimView,
     FirmView,
@@ -160,9 +161,13 @@ class Trader[T: Section](Routine[T]):
     def _is_our_seller(self, firm: FirmView) -> bool:
         return firm["role"] != self.seat.role and (not firm["sells_to"] or self.seat.role in firm["sells_to"])
 
+    def send(self, tool: str, /, **arguments: Any) -> Task[Result]:
+        """Attempt a call that writes to another firm. Every new offer is made through here."""
+        return self.attempt(tool, **arguments)
+
     def send_to(self, firm: str, tool: str, /, **arguments: Any) -> Task[bool]:
         """Send a firm a message or an offer. A refusal may mean it has closed, so reload the directory tomorrow."""
-        result = yield from self.attempt(tool, to=firm, **arguments)
+        result = yield from self.send(tool, to=firm, **arguments)
         self._directory_stale |= not result.ok
         return result.ok
 

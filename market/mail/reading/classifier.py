@@ -52,9 +52,8 @@ class Classifier:
         self._pieces = Pieces(stored.pop("vocabulary").tobytes().decode().split("\n"))
         self._labels: list[str] = stored.pop("labels").tolist()
         # Each row of a matrix is stored as small whole numbers, with a scale.
-        self._vectors = stored.pop("vectors")
         self._weights = {
-            name: each.astype(np.float32 if each.dtype == np.int8 else np.float64) for name, each in stored.items()
+            name: each if each.dtype == np.int8 else each.astype(np.float64) for name, each in stored.items()
         }
 
     def classify(self, sentences: Sequence[Sequence[str]]) -> list[Classified]:
@@ -63,7 +62,7 @@ class Classifier:
         ends = list(accumulate(len(pieces) for pieces, _, _ in cut))[:-1]
         pieces = [piece for each, _, _ in cut for piece in each]
         places = [place for each, _, _ in cut for place in range(len(each))]
-        vectors = self._vectors[pieces] * self._weights["vectors.scale"][pieces]
+        vectors = self._weights["vectors"][pieces] * self._weights["vectors.scale"][pieces]
         positions = self._weights["positions"][places] * self._weights["positions.scale"][places]
         states = self._normalised("input", vectors + positions)
         for layer in range(LAYERS):
@@ -85,7 +84,7 @@ class Classifier:
     def _linear(self, name: str, values: np.ndarray) -> np.ndarray:
         # Single precision holds any sum of up to 2 ** 24 exactly.
         steps = np.abs(values).max(axis=-1, keepdims=True) / (2**24 // (LARGEST_WEIGHT * values.shape[-1]))
-        sums = np.round(values / steps).astype(np.float32) @ self._weights[f"{name}.weight"].T
+        sums = np.round(values / steps).astype(np.float32) @ self._weights[f"{name}.weight"].astype(np.float32).T
         return sums * steps * self._weights[f"{name}.weight.scale"][:, 0] + self._weights[f"{name}.bias"]
 
     def _normalised(self, name: str, values: np.ndarray) -> np.ndarray:
