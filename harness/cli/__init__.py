@@ -1,6 +1,5 @@
 """The `vendmarket` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
-import os
 import sys
 from collections.abc import Callable
 from io import TextIOWrapper
@@ -9,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ...market.errors import InputError
-from ..episode.gc_tuning import collect_rarely
+from ..episode.tuning import tune_own_process
 from ..terminal import say, show
 from ..version import VERSION
 from . import analyse, ask, check, export, options, runs, scenarios, serve, sweeps, tournament
@@ -60,9 +59,7 @@ _command_line = typer.main.get_command(app)
 
 
 def main() -> None:
-    collect_rarely()
-    # Our matrices are tiny. A thread for each core would cost start-up time, and 80 MB of address space each.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_own_process()
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     execute(sys.argv[1:])

@@ -25,9 +25,9 @@ from ..record.folder import Diverged, Record, model_calls
 from ..record.result import RunResult, result_of
 from ..termination import Stop, StopToken
 from ..version import VERSION
-from .gc_tuning import collecting_rarely
 from .log_replay import LogReplay
 from .players import Players
+from .tuning import collecting_rarely
 
 SECONDS_FOR_LATE_REPLIES = {"interrupted": 2, "timeout": 2}
 """By status, how long a stopping run waits for replies in flight. With any other status it waits for all of them."""

@@ -21,7 +21,7 @@ from ...market.model import Market
 from ...market.registry import tools_of
 from ...market.seat import Call, Result
 from ...market.tools.base import ToolSpec
-from ..episode.gc_tuning import collecting_rarely
+from ..episode.tuning import collecting_rarely
 from ..plan.loaded import LoadedScenario
 from ..plan.scenario import ByFirm, load_scenario
 from ..plan.seats import SeatChoice

@@ -16,7 +16,7 @@ from multiprocessing.connection import Connection
 from queue import Empty, SimpleQueue
 
 from ...market.errors import InputError
-from ..episode.gc_tuning import collect_rarely
+from ..episode.tuning import tune_own_process
 from ..termination import STOP_SIGNALS, StopToken
 
 type _Worker = tuple[ProcessPoolExecutor, Callable[[], None]]
@@ -80,7 +80,7 @@ def _blocking_stop_signals() -> Iterator[None]:
 
 
 def _set_up(interrupts: Connection) -> None:
-    collect_rarely()
+    tune_own_process()
     # A run handles signals itself, and between runs there is nothing to stop.
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)

@@ -2,14 +2,17 @@
 
 import atexit
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 THRESHOLDS = 250_000, 20
 
 
-def collect_rarely() -> None:
-    """For a process that vendmarket started. It also skips the collection at exit."""
+def tune_own_process() -> None:
+    """For a process that vendmarket started, before it imports numpy. It also skips the collection at exit."""
+    # Our matrices are tiny. A thread for each core would cost start-up time, and 80 MB of address space each.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(*THRESHOLDS)
     atexit.register(gc.freeze)
 
