@@ -51,9 +51,10 @@ def result_text() -> Iterator[Row]:
 
 
 def starts() -> Iterator[Row]:
+    units = starting.units_a_reset()
     with tempfile.TemporaryDirectory() as folder:
         kept = f"{starting.units_a_reset(out=folder):,.0f} with `out`, which stores every episode"
-    yield at_most("`Environment.reset` in `vending`", starting.units_a_reset(), 2_000, "units", kept)
+    yield at_most("`Environment.reset` in `vending`", units, 2_000, "units", kept)
     seconds = starting.seconds_of(["--help", "scenarios", "show vending"])
     helping = seconds.pop("--help")
     for words, spent in seconds.items():

@@ -142,6 +142,8 @@ class Logit(Demand):
             customers, luck = self.footfall(market, site)
             market.emit(Visited(site, customers))
             market.visitors[site] = customers
+            if not outlets:
+                continue
             shelves = _SiteDay(self, market, site, outlets)
             shelves.serve(customers, luck.random)
             for outlet in outlets:

@@ -64,6 +64,8 @@ class Outlet:
         self.value = self.wear = 0
         """What it would sell for, and the fall in that each night, in cents."""
         self.history: deque[SalesDay] = deque(maxlen=HISTORY_DAYS)
+        self.last_totals: tuple[int, int] | None = None
+        """The units and revenue of its latest night, if anything had a price then."""
 
     def slot_of(self, product: str) -> Slot | None:
         for slot in self.slots:
@@ -117,20 +119,22 @@ class Outlet:
         firm, market = self.firm, self.firm.market
         # A product in several slots is one row, at its lowest price.
         rows: dict[str, tuple[str, int, int, int, int, int]] = {}
-        revenue = cost = 0
+        all_units = revenue = cost = 0
         for slot in self.slots:
             if (product := slot.product) is None or (price := slot.price) is None:
                 continue
             units = sold.get(slot, 0)
             taken, spent = units * price, cost_of(slot.pile.take(units)) if units else 0
             revenue, cost, left = revenue + taken, cost + spent, slot.pile.units
-            firm.tally.units_sold += units
+            all_units += units
             if product in rows:
                 _, other_price, other_units, other_taken, other_spent, other_left = rows[product]
                 price, units, left = min(price, other_price), units + other_units, left + other_left
                 taken, spent = taken + other_taken, spent + other_spent
             rows[product] = product, price, units, taken, spent, left
         self.history.append(today := SalesDay(market.clock.day, list(map(SalesRow._make, rows.values()))))
+        self.last_totals = (all_units, revenue) if rows else None
+        firm.tally.units_sold += all_units
         if rows:
             market.emit(Sold(firm.id, self.id, self.site, today.rows))
             market.ledger.post(

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from ..model import Market
 
 SHOWN = 6
-_DUE_DAY, _UNITS, _REVENUE = attrgetter("due_day"), attrgetter("units"), attrgetter("revenue")
+_DUE_DAY = attrgetter("due_day")
 
 
 def status(market: Market, firm: Firm) -> StatusView:
@@ -100,9 +100,10 @@ def _arrears(market: Market, firm: Firm) -> str:
 
 
 def _last_sales(firm: Firm) -> str | None:
-    if not (rows := firm.last_sales()):
+    if not (totals := [outlet.last_totals for outlet in firm.outlets.values() if outlet.last_totals]):
         return None
-    return f"sold {sum(map(_UNITS, rows))} units for {format_cents(sum(map(_REVENUE, rows)))}"
+    units, revenue = map(sum, zip(*totals, strict=True))
+    return f"sold {units} units for {format_cents(revenue)}"
 
 
 def _slots_needing_attention(outlet: Outlet) -> str | None:

@@ -39,8 +39,8 @@ def counter(market: Market, offer: Offer, terms: Terms, note: str = "") -> Offer
         market.trade.countered_quotes[offer.id] = offer
     else:
         for earlier in offer.negotiation:
-            if _is_improved_on(earlier.terms, terms):
-                market.trade.countered_quotes.pop(earlier.id, None)
+            if earlier.id in market.trade.countered_quotes and _is_improved_on(earlier.terms, terms):
+                del market.trade.countered_quotes[earlier.id]
     answer = send(market, offer.recipient, terms, note, offer.thread, latest.round + 1)
     answer.negotiation = offer.negotiation
     answer.negotiation.append(answer)
