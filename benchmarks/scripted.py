@@ -28,10 +28,10 @@ class Cost(NamedTuple):
     """The peak of the whole process."""
 
 
-def cost(scenario: str, days: int | None = None, settings: dict[str, Any] | None = None) -> Cost:
-    """The median over the seeds."""
+def cost(scenario: str, days: int | None = None, settings: dict[str, Any] | None = None, rounds: int = 1) -> Cost:
+    """The median over the seeds, each played `rounds` times. On a shared machine, one run can be 5% off."""
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        costs = [pool.submit(_cost_here, scenario, seed, days, settings or {}).result() for seed in SEEDS]
+        costs = [pool.submit(_cost_here, scenario, seed, days, settings or {}).result() for seed in SEEDS * rounds]
     return Cost(*map(statistics.median, zip(*costs, strict=True)))
 
 

@@ -1,4 +1,4 @@
-"""Print the table of docs/topics/speed.md. It takes about seven minutes and needs two idle cores."""
+"""Print the table of docs/topics/speed.md. It takes about ten minutes and needs two idle cores."""
 
 import re
 import statistics
@@ -28,7 +28,7 @@ def at_most(measure: str, figure: float, limit: float, unit: str, detail: str = 
 
 
 def scripted_runs() -> Iterator[Row]:
-    costs = {name: scripted.cost(name) for name in ("coffee", "vending-year", "prosus-365", "vending")}
+    costs = {name: scripted.cost(name, rounds=3) for name in ("coffee", "vending-year", "prosus-365", "vending")}
     for name in ("coffee", "vending-year", "prosus-365"):
         a_day = f"{costs[name].units_a_day:,.0f} a simulated day"
         yield at_most(f"A tool call in `{name}`", costs[name].units_a_call, 14, "units", a_day)
