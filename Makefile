@@ -67,6 +67,8 @@ test-openenv: .venv-openenv/installed
 test-install: $(INSTALLED)
 	$(BIN)/python tests/install/check.py
 
+# One BLAS thread, as the command has. A spinning thread would count as CPU time, in the unit too.
+bench: export OPENBLAS_NUM_THREADS = 1
 bench: install
 	$(BIN)/python benchmarks/speed.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/models.py

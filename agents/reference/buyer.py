@@ -133,21 +133,23 @@ class Buyer[T: BuyerTraits](Purchaser[T]):
 
     def _shortlist(self, wanted: Mapping[str, int], explore: Mapping[str, bool]) -> list[str]:
         """A few suppliers that would fill the order most cheaply between them, since each costs time and a fee."""
+        usual = {product: self.usual_price(product) for product in wanted}
+        expected = {
+            product: {
+                id: (not explore[id] and self.expected_price(id, product)) or usual[product] * UNTRIED_PRICE
+                for id in [firm["id"] for firm in self.sellers_of(product)]
+            }
+            for product in wanted
+        }
 
         def cost(suppliers: list[str]) -> float:
             total = sum([self.firms[id]["delivery_fee"] or 0 for id in suppliers]) / 2
-            for product, units in wanted.items():
-                usual, sellers = self.usual_price(product), [each["id"] for each in self.sellers_of(product)]
-                prices = [
-                    (not explore[id] and self.expected_price(id, product)) or usual * UNTRIED_PRICE
-                    for id in suppliers
-                    if id in sellers
-                ]
-                total += units * min(prices, default=usual)
+            for product, prices in expected.items():
+                total += wanted[product] * min([prices[id] for id in suppliers if id in prices], default=usual[product])
             return total
 
         chosen: list[str] = []
-        candidates = list(dict.fromkeys(firm["id"] for product in wanted for firm in self.sellers_of(product)))
+        candidates = list(dict.fromkeys(id for prices in expected.values() for id in prices))
         while len(chosen) < min(MOST_ASKED, len(candidates)):
             best = min((id for id in candidates if id not in chosen), key=lambda id: cost([*chosen, id]))
             if len(chosen) >= self.traits.quotes and cost([*chosen, best]) >= cost(chosen):

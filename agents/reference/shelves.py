@@ -113,7 +113,7 @@ class ShelfPlanner(VigilantOperator):
     # What it plans
 
     def plan(self, site: str, slots: int, capacity: float, today: bool = False) -> ShelfPlan:
-        guesses = zip(self.products, self._usual_prices * USUAL_COST, strict=True)
+        guesses = zip(self.products, (self._usual_prices * USUAL_COST).tolist(), strict=True)
         costs = np.array([self.unit_cost.get(name, guess) for name, guess in guesses])
         fixed = None if self.traits.skills.prices else np.full(len(costs), self.traits.pricing.level)
         demand, visitors = self.demand_at(site, today), max(1, self.visitors(site, today))

@@ -1,5 +1,7 @@
 """Money is whole cents inside the market, and currency units wherever a person or a model sees it."""
 
+from functools import lru_cache
+
 
 def to_cents(amount: float) -> int:
     """Rounds half up. The small addend keeps 1.005, which floats store as 1.00499..., from rounding down."""
@@ -11,5 +13,6 @@ def share(cents: int, part: int, whole: int) -> int:
     return (2 * cents * part + whole) // (2 * whole)
 
 
+@lru_cache(maxsize=4096)
 def format_cents(cents: int) -> str:
     return f"{cents / 100:.2f}"
