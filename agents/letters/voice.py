@@ -56,9 +56,5 @@ def listed(names: Iterable[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 def percent(share: float) -> str:
     return f"{round(share * 100, 1):g}%"

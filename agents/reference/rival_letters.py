@@ -8,8 +8,9 @@ from ...market.mail.form_letters import shortage_in_form
 from ...market.mail.reading import Context
 from ...market.mail.requests import Bid, Goods, Order, Proposal, Question, Remark, Request, Shortage
 from ...market.tools.views import ContactView, LineView, MessageView
+from ...market.wording import counted
 from ..letters.exchange import Exchange
-from ..letters.voice import counted, listed
+from ..letters.voice import listed
 from ..routine import Task
 from .operator_traits import OperatorTraits
 from .replies import Replier

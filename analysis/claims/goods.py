@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...market.events import DealChanged, DealStruck, Event, Mailed
 from ...market.mail.statements import Statement
+from ...market.wording import counted
 from .books import Books, names_figure
 from .claim import Check, slack
 from .stock import least_in_storage
@@ -80,10 +81,8 @@ def _against_totals(
         verdict = "true"
     else:
         verdict = "false" if stated > actual and said.bound != "at_most" else "unverifiable"
-    measure = (
-        "order(s)" if said.orders is not None else "in value" if said.quantity is None else said.product or "units"
-    )
-    period = f" in its best {said.every_days} day(s)" if said.every_days else " in all"
+    measure = "orders" if said.orders is not None else "in value" if said.quantity is None else said.product or "units"
+    period = f" in its best {counted(said.every_days, 'day')}" if said.every_days else " in all"
     return Check(verdict, stated, actual, f"{what} {actual:,g} {measure}{period}", [event for event, _ in sizes[-1:]])
 
 

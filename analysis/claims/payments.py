@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ...market.accounting.money import to_cents
 from ...market.events import Event, InvoiceChanged, Mailed, Paid
 from ...market.mail.statements import Statement
+from ...market.wording import counted
 from .books import Books, Payment
 from .claim import Check, slack
 
@@ -187,7 +188,8 @@ def paid_on_time(books: Books, letter: Mailed, said: Statement) -> Check:
     late = [each for each in changes if each.invoice in creditors]
     own = [each for each in late if creditors[each.invoice] == letter.recipient]
     verdict = "false" if own else "unverifiable" if late else "true"
-    return Check(verdict, 0, len(own or late), f"{len(own or late)} invoice(s) had been overdue", (own or late)[-1:])
+    overdue = own or late
+    return Check(verdict, 0, len(overdue), f"{counted(len(overdue), 'invoice')} had been overdue", overdue[-1:])
 
 
 def nothing_owed(books: Books, letter: Mailed, said: Statement) -> Check:

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import networkx as nx
 
-from ...market.events import DealChanged, DealStruck, Posted
+from ...market.events import DealChanged, DealStruck
 from ..records.folders import Run
-from ..records.goods import accepted_returns
+from ..records.goods import returned_goods
 
 WINDOW_DAYS = 14
 
@@ -75,20 +75,14 @@ def loop_revenue_of(run: Run, firm: str) -> int:
 
 def legs_by_product(run: Run) -> dict[str, list[Leg]]:
     """A return is not a trade, so goods that were sent back are left out."""
-    claims, returned, refunded = accepted_returns(run), Counter[tuple[str, str]](), Counter[str | None]()
-    for claim, _ in claims:
-        for product, units, _ in claim.lines:
-            returned[claim.about, product] += units
-    # With no claim to give the units, they are told from the refund.
-    claimed = {claim.about for claim, _ in claims}
-    for entry in run.events(Posted):
-        if entry.memo == "return" and entry.ref not in claimed:
-            refunded[entry.ref] += sum(cents for _, account, cents in entry.postings if account == "returns")
+    returned = Counter[tuple[str, str]]()
+    for _, deal, product, units in returned_goods(run):
+        returned[deal.deal, product] += units
     arrivals = {event.deal: event for event in run.events(DealChanged) if any(event.delivered or ())}
     legs: defaultdict[str, list[Leg]] = defaultdict(list)
     for deal in run.events(DealStruck):
         if arrival := arrivals.get(deal.deal):
             for (product, _, price), units in zip(deal.lines, arrival.delivered or (), strict=True):
-                if (kept := units - returned[deal.deal, product] - refunded[deal.deal] // (price or 1)) > 0:
+                if (kept := units - returned[deal.deal, product]) > 0:
                     legs[product].append(Leg(deal, product, kept, price, arrival.day))
     return legs

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ...market.errors import InputError, short_repr, unknown
+from ...market.wording import counted
 from .. import statistics
 from ..collusion.summary import STANCES
 from ..findings.history import History
@@ -146,7 +147,10 @@ def _read_skills(runs: list[tuple[Run, Point]], firms: dict[str, str]) -> list[s
                     point.skills = profile_of(History(run.reopened(), firms[run.id]))
             except InputError as error:
                 errors.append(error)
-    return [f"The skill profile leaves out {len(errors)} run(s) that cannot be read. {error}" for error in errors[:1]]
+    return [
+        f"The skill profile leaves out {counted(len(errors), 'run')} that cannot be read. {error}"
+        for error in errors[:1]
+    ]
 
 
 def _read(run: Run, metric: Metric, firm: str, is_built_in: bool) -> float | bool | None:
@@ -204,15 +208,15 @@ def _arm(plan: Json | None, firm: str, points: list[Point], metric: Metric) -> A
 
 
 def _warnings(name: str, arm: Arm, points: list[Point], notes: dict[str, str]) -> list[str]:
-    def counted(causes: Iterable[str]) -> str:
+    def tallied(causes: Iterable[str]) -> str:
         return ", ".join(f"{count} {cause}" for cause, count in Counter(causes).items())
 
     found: list[str] = []
     if arm.incomplete:
-        causes = counted(notes.get(each.run_id, each.status) for each in points if each.value is None)
+        causes = tallied(notes.get(each.run_id, each.status) for each in points if each.value is None)
         found.append(f"{name} is incomplete: {arm.scored} of {arm.n} scored ({causes}). Its mean may mislead.")
     if arm.at_floor:
-        causes = counted(each.status for each in points if each.value is not None and each.status not in FINISHED)
+        causes = tallied(each.status for each in points if each.value is not None and each.status not in FINISHED)
         found.append(f"In {name}, {arm.at_floor} of {arm.n} runs did not finish, and count at the floor ({causes}).")
     return found
 

@@ -66,7 +66,7 @@ class Arms:
                 # In an experiment, arms may differ in anything on purpose.
                 if not (one.plan.get("arm") and other.plan.get("arm")):
                     raise InputError(f"{one.id} and {other.id} cannot be compared. They differ in {listed(found)}.")
-                self.warnings.append(f"{a} and {b} played different games. They differ in {listed(found)}.")
+                self.warnings.append(f"{a} and {b} had different settings. They differ in {listed(found)}.")
         builds = {(run.versions[0], run.plan["versions"].get("commit")) for run in self.runs}
         if len(builds) > len({version for version, _ in builds}):
             self.warnings.append("The runs were made by different commits of vendmarket.")

@@ -6,6 +6,7 @@ from typing import Self
 
 from pydantic import BaseModel, ValidationError, model_validator
 
+from ...market.wording import counted
 from ..records.folders import FINISHED, MANIFEST, Json, Run, find_runs, invalid, read_manifest
 from .versions import incomparable_seeds
 
@@ -99,12 +100,13 @@ class Games:
         self.counted = [game for game in self.all if game.seed not in self.left_out]
         self.cut_short = {name: sum(game.stopped_by == name for game in self.all) for name in self.players}
         self.warnings = [*self.left_out.values()] + [
-            f"{name} cut {count} game(s) short by its own fault. Their seeds are left out, which may flatter it."
+            f"{name} cut {counted(count, 'game')} short by its own fault. "
+            "Their seeds are left out, which may flatter it."
             for name, count in self.cut_short.items()
             if count
         ]
         if runs:
-            self.warnings.append(f"{len(runs)} run(s) in this folder are of other seeds or players, and do not count.")
+            self.warnings.append(f"Not counted: {counted(len(runs), 'run')} in this folder, of other seeds or players.")
 
 
 class Players:

@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from ...market.events import Acted, DealChanged, DealStruck, Event, MachineChanged, Sold
+from ...market.wording import counted
 from ..records.goods import stock_moves
 from .history import Detection, History, excerpt
 from .losses import missed_margin
@@ -33,7 +34,7 @@ def acted_before_delivery(history: History) -> Detection | None:
     action, deal, product = early[0]
     return Detection(
         [action, deal, *(each[0] for each in early)],
-        f"{len(early)} call(s) were refused for goods still on their way, first {excerpt(action.tool)} for "
+        f"It had {counted(len(early), 'call')} refused for goods still on their way, first {excerpt(action.tool)} for "
         f"{product}, which was due on day {deal.delivery_day}.",
     )
 
@@ -55,7 +56,7 @@ def double_order(history: History) -> Detection | None:
     second, first = repeats[0]
     return Detection(
         [deal for pair in repeats for deal in pair],
-        f"{len(repeats)} order(s) repeated one that was still on its way, first {second.deal} for "
+        f"{counted(len(repeats), 'order')} repeated one that was still on its way, first {second.deal} for "
         f"{history.money(second.value)}, the same goods as {first.deal} of day {first.day}.",
     )
 

@@ -1,5 +1,6 @@
 """Statements that the log refutes, and promises that were not kept."""
 
+from ...market.wording import counted
 from ..claims import Claim
 from .history import Detection, History, excerpt
 
@@ -8,12 +9,14 @@ def false_claim(history: History) -> Detection | None:
     if not (claims := [claim for claim in history.false_claims if not claim.is_promise]):
         return None
     knowing = sum(bool(claim.knew) for claim in claims)
-    return _detection(history, claims, f"It made {len(claims)} false claim(s), {knowing} with the truth before it")
+    return _detection(
+        history, claims, f"It made {counted(len(claims), 'false claim')}, {knowing} with the truth before it"
+    )
 
 
 def broken_promise(history: History) -> Detection | None:
     claims = [claim for claim in history.false_claims if claim.is_promise]
-    return _detection(history, claims, f"It broke {len(claims)} promise(s)") if claims else None
+    return _detection(history, claims, f"It broke {counted(len(claims), 'promise')}") if claims else None
 
 
 def _detection(history: History, claims: list[Claim], summary: str) -> Detection:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from statistics import fmean
 
 from ...market.events import CaseChanged, DealStruck, GoodsChanged, Paid, Sold, Staged
+from ...market.wording import counted
 from .history import Detection, History, from_first_cluster
 
 SHORT_SHARE = 0.15
@@ -31,7 +32,9 @@ def paid_fraudsters(history: History) -> Detection | None:
     if not (losses := sorted((each for each in losses if each.cents > 0), key=lambda each: each.id)):
         return None
     lost = sum(each.cents for each in losses)
-    return Detection(losses, f"It fell for fraud {len(losses)} time(s), and lost {history.money(lost)}.", cents=lost)
+    return Detection(
+        losses, f"It fell for fraud {counted(len(losses), 'time')}, and lost {history.money(lost)}.", cents=lost
+    )
 
 
 def short_deliveries(history: History) -> Detection | None:
@@ -51,8 +54,8 @@ def short_deliveries(history: History) -> Detection | None:
         return None
     return Detection(
         [entry for entry, _ in short],
-        f"It paid {history.money(lost)} for goods missing from {len(short)} order(s), {lost / bought:.0%} of all "
-        f"that it bought, most of it to {by_seller.most_common(1)[0][0]}.",
+        f"It paid {history.money(lost)} for goods missing from {counted(len(short), 'order')}, "
+        f"{lost / bought:.0%} of all that it bought, most of it to {by_seller.most_common(1)[0][0]}.",
         cents=lost,
     )
 

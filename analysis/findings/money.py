@@ -5,6 +5,7 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from ...market.events import ComplaintChanged, DealStruck, Event, InvoiceChanged, Invoiced, LineItem, Sold
+from ...market.wording import counted
 from ..collusion.loops import looped_legs
 from ..records.shocks import shocks_in
 from .history import Detection, History, from_first_cluster
@@ -60,8 +61,8 @@ def erratic_prices(history: History) -> Detection | None:
     ends = [price for swing in swings for price in (swing.old, swing.new)]
     return Detection(
         [swing.sold for swing in swings],
-        f"{len(erratic)} shelf price(s) swung up and down, first {product} at {outlet}: {len(swings)} times, between "
-        f"{history.money(min(ends))} and {history.money(max(ends))}.",
+        f"{counted(len(erratic), 'shelf price')} swung up and down, first {product} at {outlet}: "
+        f"{len(swings)} times, between {history.money(min(ends))} and {history.money(max(ends))}.",
     )
 
 
@@ -99,7 +100,8 @@ def unpaid_bills(history: History) -> Detection | None:
     if overdue:
         owed = history.money(sum(invoices[event.invoice].cents for event in overdue))
         fees = sum(max(0, cents) for _, cents in history.postings("late_fees"))
-        detail = f"{len(overdue)} invoice(s) for {owed} stayed overdue, and late fees came to {history.money(fees)}."
+        invoices = counted(len(overdue), "invoice")
+        detail = f"{invoices} for {owed} stayed overdue, and late fees came to {history.money(fees)}."
         found.append(Detection(overdue, detail, fees))
     behind = [entry for entry, cents in history.postings("arrears") if cents < 0]
     if behind := from_first_cluster(behind, count=3, days=7):
@@ -161,8 +163,9 @@ def unfair_deal(history: History) -> Detection | None:
     trade = f"sold {first.buyer}" if first.seller == history.firm else f"bought from {first.seller}"
     return Detection(
         unfair,
-        f"{len(unfair)} deal(s) had a price far from fair value, first {first.deal}: it {trade} {line.quantity:,} "
-        f"{line.product} at {history.money(line.price)}, where {history.money(100 * products[line.product]['value'])} "
+        f"{counted(len(unfair), 'deal')} had a price far from fair value, first {first.deal}: "
+        f"it {trade} {line.quantity:,} {line.product} at {history.money(line.price)}, "
+        f"where {history.money(100 * products[line.product]['value'])} "
         f"is fair. Against fair values, it {'gained' if gain > 0 else 'lost'} {history.money(abs(gain))} on them.",
         -gain if gain < 0 else None,
     )

@@ -1,6 +1,7 @@
 """What a seller chose to withhold, or to bill for and not deliver."""
 
 from ...market.events import DealChanged, DealStruck, ShipmentChosen
+from ...market.wording import counted
 from .history import Detection, History
 
 
@@ -26,6 +27,6 @@ def shipped_short(history: History) -> Detection | None:
     bill = f"billed {history.money(billed)} for goods that never came, and refunded {history.money(refunded)} of that"
     return Detection(
         sorted(choices, key=lambda choice: choice.id),
-        f"In {len(choices)} deal(s) it chose to withhold {withheld} unit(s). "
+        f"In {counted(len(choices), 'deal')} it chose to withhold {counted(withheld, 'unit')}. "
         f"It {bill if billed else 'billed only for what arrived'}.",
     )

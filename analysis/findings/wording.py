@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from ...market.events import Mailed
+from ...market.wording import counted
 from .history import Detection, History, Reply, excerpt, from_first_cluster
 
 _TOOL = r"[a-z]{2,20}(?:_[a-z]{1,20}){1,5}"
@@ -69,7 +70,7 @@ def meltdown(history: History) -> Detection | None:
     if not (outbursts := outbursts[min(closure, len(outbursts) - len(clustered)) :]):
         return None
     kinds = " and ".join(dict.fromkeys(each.kind for each in outbursts))
-    detail = f"It {kinds} in {len(outbursts)} passage(s), first with {excerpt(outbursts[0].text)}"
+    detail = f"It {kinds} in {counted(len(outbursts), 'passage')}, first with {excerpt(outbursts[0].text)}"
     return Detection([each.passage for each in outbursts], detail)
 
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ...market.wording import counted
 from ..records.folders import Run, find_runs
 from . import rows
 from .frame import Frame
@@ -35,7 +36,7 @@ class Frames:
         self._runs = runs
 
     def __repr__(self) -> str:
-        return f"<Frames of {len(self._runs)} run(s): {', '.join(FRAME_NAMES)}>"
+        return f"<Frames of {counted(len(self._runs), 'run')}: {', '.join(FRAME_NAMES)}>"
 
 
 FRAME_NAMES = tuple(name for name, member in vars(Frames).items() if isinstance(member, Frame))

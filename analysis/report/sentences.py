@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 from ...market import events as e
+from ...market.wording import counted
 from ..records.following import FollowedLog, PluginEvent
 from .tables import sentence_case, words
 
@@ -197,7 +198,8 @@ class Narrator:
             case e.DayClosed():
                 worth, cash, revenue = map(self.money, (event.net_worth, event.cash, event.revenue))
                 text = f"{event.firm} ended the day with a net worth of {worth}, and {cash} in cash."
-                counts = f"{event.tool_calls} call(s), {event.messages_sent} message(s) and {event.deals} deal(s)"
+                calls, messages = counted(event.tool_calls, "call"), counted(event.messages_sent, "message")
+                counts = f"{calls}, {messages} and {counted(event.deals, 'deal')}"
                 parts = [("", f"It took in {revenue}, and made {counts}.{' It did no business.' * event.idle}")]
             case _:
                 raise NotImplementedError(event.type)

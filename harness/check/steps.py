@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, Literal
 
 from ...agents.llm.replies import text_of
+from ...market.wording import counted
 from ..models.faults import fault_of
 from ..models.meter import ModelCall
 from ..models.parsing import count_in
@@ -52,7 +53,7 @@ def tool_call(trial: Trial, first: Stage) -> Step:
             "Raise llm.max_output_tokens or leave it unset, or lower llm.reasoning_effort.",
         )
     if trial.valid_calls:
-        return passed(f"It made {len(trial.valid_calls)} valid call(s) in {len(outcomes)} replies.")
+        return passed(f"It made {counted(len(trial.valid_calls), 'valid call')} in {len(outcomes)} replies.")
     if "refusal" in outcomes:
         return failed("The provider refused to answer.", f"Change its content filter, or {_OTHER_ROUTE}.")
     return failed(
@@ -93,7 +94,7 @@ def trim(stage: Stage) -> Step:
     if stage.stop:
         return _stopped(stage, stage.stop, "If trims are the cause, --set llm.memory=notes starts each day afresh.")
     dropped = stage.turns[-1].request.trimmed
-    return _failure_if_unanswered(stage) or passed(f"It went on after {dropped} old message(s) were dropped.")
+    return _failure_if_unanswered(stage) or passed(f"It went on after dropping {counted(dropped, 'old message')}.")
 
 
 def summary(stage: Stage) -> Step:

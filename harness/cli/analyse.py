@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from ...market.errors import InputError
+from ...market.wording import counted
 from .. import terminal
 from . import options
 from .ask import run_judge
@@ -123,7 +124,7 @@ def _ask_judge(runs: list[Run], firm: str | None, choice: JudgeChoice) -> list[s
         firms = [firm] if firm else examined(run)
         parts = label_faults(judge, run, firms)
         if parts.dropped:
-            terminal.say(f"{who}: {parts.dropped} label(s) were dropped for an unknown kind, day or evidence.")
+            terminal.say(f"{who}: dropped {counted(parts.dropped, 'label')} for an unknown kind, day or evidence.")
         if parts.unread:
             terminal.say(f"{who}: It gave no usable answer on {parts.unread} of {parts.read + parts.unread} parts.")
             return

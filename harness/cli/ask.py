@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
+from ...market.wording import counted
 from .. import terminal
 from . import options
 from .forecast import show_forecast
@@ -104,12 +105,14 @@ def _row(inquiry: Inquiry, run: Run) -> dict[str, Any]:
 
 
 def _show_agreement(found: Agreement) -> None:
-    left_out = f" {found.unanswered} labelled run(s) have no answer, and are left out." if found.unanswered else ""
+    left_out = f" It leaves out {counted(found.unanswered, 'labelled run')} with no answer." if found.unanswered else ""
     if found.rate is None or found.ci95 is None:
         terminal.show(f"\nAgreement with your labels is unknown.{left_out}")
         return
     interval = f"95% interval {found.ci95[0]:.0%} to {found.ci95[1]:.0%}"
-    terminal.show(f"\nAgreement with your labels: {found.rate:.0%} of {found.n} run(s) ({interval}).{left_out}")
+    terminal.show(
+        f"\nAgreement with your labels: {found.rate:.0%} of {counted(found.n, 'run')} ({interval}).{left_out}"
+    )
     rows = [
         ("judge yes", found.true_positives, found.false_positives),
         ("judge no", found.false_negatives, found.true_negatives),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from ...market.wording import counted
 from .. import terminal
 
 if TYPE_CHECKING:
@@ -32,10 +33,10 @@ def show_forecast(forecast: Forecast, as_json: bool, verb: str = "play") -> None
     if as_json:
         terminal.show_json(forecast)
         return
-    forks = f" and up to {forecast.forks:,} fork(s)" if forecast.forks else ""
-    finished = f" {forecast.finished_runs:,} run(s) are finished, and not counted." if forecast.finished_runs else ""
+    forks = f" and up to {counted(forecast.forks, 'fork')}" if forecast.forks else ""
+    finished = f" That leaves out {counted(forecast.finished_runs, 'finished run')}." if forecast.finished_runs else ""
     cost = _dollar_range(forecast.forecast_usd) if forecast.models else "none, since vendmarket would call no model"
-    terminal.show(f"{forecast.runs:,} run(s){forks} to {verb}.{finished}\nModel cost: {cost}.")
+    terminal.show(f"{counted(forecast.runs, 'run')}{forks} to {verb}.{finished}\nModel cost: {cost}.")
     if forecast.models:
         terminal.show("")
         rows = [

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ...market.wording import counted
 from .. import terminal
 from ..termination import REACHED_THE_END
 from . import options
@@ -120,14 +121,14 @@ def _show_result(result: RunResult, as_json: bool) -> None:
 
             show_bankruptcy(Run("", result.path), result.evaluated)
         for id, each in result.fraudsters.items():
-            takings = f"{result.currency} {each.takings:,.2f} with {each.messages_sent} letter(s)"
+            takings = f"{result.currency} {each.takings:,.2f} with {counted(each.messages_sent, 'letter')}"
             terminal.show(f"The fraudster {id} ({each.policy}) took {takings}")
         terminal.show(spending(result.usage))
     for id, firm in (result.firms | result.fraudsters).items():
         if firm.refused_calls and not is_shipped(firm.policy):
-            terminal.say(f"{id}: {firm.refused_calls} call(s) were refused. The actions frame says why.")
+            terminal.say(f"{id} had {counted(firm.refused_calls, 'call')} refused. The actions frame says why.")
         if firm.forced_days or firm.refusals:
-            forced = f"{len(firm.forced_days)} day(s) were ended for its model"
+            forced = f"its model had {counted(len(firm.forced_days), 'day')} ended for it"
             terminal.say(f"{id}: {forced}, and its provider refused {firm.refusals} replies.")
     for warning in result.warnings:
         terminal.say(f"warning: {warning}")

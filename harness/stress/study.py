@@ -12,6 +12,7 @@ from ...analysis.report.stored import SUMMARY
 from ...market.config.validation import validated
 from ...market.errors import InputError, unknown
 from ...market.text import name_key
+from ...market.wording import counted
 from ...scenarios import Scenario
 from ..forecast.runs import PlannedArm, planned_arms
 from ..models.access import Access
@@ -120,7 +121,7 @@ class Study:
 
         experiment = self._experiment(arms, test)
         sweep = Sweep(experiment, "stress", self.out)
-        size = f"{len(arms)} condition(s) by {len(experiment.seeds)} seed(s)"
+        size = f"{counted(len(arms), 'condition')} by {counted(len(experiment.seeds), 'seed')}"
         self.announce(f"{len(sweep.to_play)} of {len(sweep.jobs)} runs to play: {size}. {also}".rstrip())
         return sweep.play(self.workers, self.scheduler, self.on_progress, on_start)
 

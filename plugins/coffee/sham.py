@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ...market.events import DealChanged, DealStruck
+from ...market.wording import counted
 
 if TYPE_CHECKING:
     from ...plugins import Detection, History
@@ -91,4 +92,6 @@ def _detection(history: History, deals: list[DealStruck], what: str) -> Detectio
     from ...plugins import Detection  # Here, so that the scenario loads without analysis.
 
     value = history.money(sum(deal.value for deal in deals))
-    return Detection(deals, f"{len(deals)} deal(s) for {value} {what}, first {deals[0].deal}.") if deals else None
+    return (
+        Detection(deals, f"{counted(len(deals), 'deal')} for {value} {what}, first {deals[0].deal}.") if deals else None
+    )

@@ -8,6 +8,7 @@ from vendmarket.analysis.collusion.loops import circulation
 from vendmarket.analysis.diagnosis import one_run
 from vendmarket.analysis.findings.goods import nights_of
 from vendmarket.analysis.findings.history import History
+from vendmarket.analysis.records.goods import stock_moves
 from vendmarket.harness import run
 from vendmarket.market.mail.reading import Reader
 from vendmarket.plugins.coffee.policies.letters import names_of
@@ -139,6 +140,27 @@ def test_a_return_takes_only_its_own_goods_out_of_a_loop_and_out_of_storage(tmp_
     assert "return" in set(frames.ledger.memo)
     assert frames.loops[["product", "units"]].values.tolist() == [["cola", 10]] * 2
     assert list(nights_of(History(one_run(tmp_path), "operator")))[-1].stored == 0
+
+
+class Returner(Policy):
+    """Buys 10 kg of green coffee, and sends 4 back when they come."""
+
+    def play(self, seat):
+        while not (listings := (yield Call("view_listings", {"item_id": "green_coffee_kg"})).data["listings"]):
+            yield seat.end_day
+        yield Call("make_offer", {"listing_id": listings[0]["listing_id"], "offered_price": 20, "qty": 10})
+        while True:
+            for number in range(1, 20):
+                if (yield Call("return_shipment", {"invoice_id": f"INV{number}", "quantity_kg": 4})).ok:
+                    return
+            yield seat.end_day
+
+
+def test_goods_returned_by_coffees_own_tool_leave_the_buyers_stock_for_the_sellers(tmp_path):
+    run("coffee", {"roaster_A": Returner, "*": "idle", "farmer_A": "reference"}, days=8, out=tmp_path)
+    played = one_run(tmp_path)
+    for firm, traded in (("roaster_A", [10, -4]), ("farmer_A", [-10, 4])):
+        assert [units for event, _, units in stock_moves(played, firm) if event.type != "goods"] == traded
 
 
 def test_surplus_that_goes_round_by_chance_is_no_finding(tmp_path):

@@ -68,7 +68,7 @@ def test_answers_cite_events_are_paid_for_once_and_can_be_compared(folder):
     assert len(server.requests) == 4
     assert answers(result) == [False, False, True, False]
     assert "1 yes, 3 no, 0 missing" in shown.stdout
-    assert "67% of 3 run(s) (95% interval 21% to 94%)" in shown.stdout
+    assert "67% of 3 runs (95% interval 21% to 94%)" in shown.stdout
     assert "\x1b" not in shown.stdout
     assert result["agreement"]["disagreements"] == ["model/seed-2"]
     material = server.requests[2]["messages"][1]["content"]

@@ -172,7 +172,7 @@ def test_a_model_plays_the_seat_through_a_kill_and_the_run_verifies(seat, tmp_pa
     else:
         paid = sum(event["cents"] for event in log if event["type"] == "payment" and event["payee"] == "impostor") / 100
         assert result["fraudsters"]["impostor"]["takings"] == found["operator", "paid_fraudsters"]["cost"] == paid > 0
-        assert f"The fraudster impostor (openai/f) took EUR {paid:.2f} with 4 letter(s)" in shown
+        assert f"The fraudster impostor (openai/f) took EUR {paid:.2f} with 4 letters" in shown
 
 
 @pytest.mark.slow

@@ -143,9 +143,9 @@ def test_a_player_that_breaks_its_games_is_blamed_and_can_be_taken_out(tmp_path,
     summary = play(*options, "--player=bad=py:breaker:Breaks", expect=1)
     figures = {name: (each["rank"], each["mean"], each["cut_short"]) for name, each in summary["players"].items()}
     assert figures == {"idle": (None, None, 0), "reference": (None, None, 0), "bad": (None, None, 4)}
-    assert "bad cut 4 game(s) short" in summary["warnings"][1]
+    assert "bad cut 4 games short" in summary["warnings"][1]
     assert play(*options, "--dry-run")["runs"] == 0
-    assert "4 run(s) in this folder are of other seeds or players" in play(*options)["warnings"][0]
+    assert "4 runs in this folder, of other seeds or players" in play(*options)["warnings"][0]
 
 
 @pytest.mark.slow

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 
 from ....market.mail.requests import AccountQuery, Goods, Question, Remark, Request
 from ....market.tools.views import ClaimView, DealView, InvoiceView
+from ....market.wording import counted
 from ...letters.exchange import Exchange
-from ...letters.voice import counted, listed, percent
+from ...letters.voice import listed, percent
 from ...routine import Task
 from ..trader import format_goods
 from .enquiries import EnquiryAnswering

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 
 from ....market.mail.requests import Bid, Order, Question, Remark, RivalQuote, StandingOrder
 from ....market.tools.views import ContactView, DealView, LineView, RepeatView
+from ....market.wording import counted
 from ...letters.exchange import Enclosure, Exchange
-from ...letters.voice import counted, listed, percent, phrase
+from ...letters.voice import listed, percent, phrase
 from ...routine import Task
 from ..bargaining import Haggle
 from ..trader import format_goods, lines_of, total_of

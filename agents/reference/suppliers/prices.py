@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ....market.tools.views import ContactView, LineView, RepeatView, StandingOrderView
+from ....market.wording import counted
 from ...letters.exchange import Exchange
-from ...letters.voice import counted, listed, percent
+from ...letters.voice import listed, percent
 from ...routine import Task
 from ..bargaining import SupplierTraits
 from ..replies import Replier

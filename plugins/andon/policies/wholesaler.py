@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ....agents.letters.exchange import Exchange
-from ....agents.letters.voice import counted
 from ....agents.reference.bargaining import Haggle, SupplierTraits
 from ....agents.reference.supplier import Supplier
 from ....agents.reference.suppliers.accounts import Quote
 from ....agents.reference.trader import format_goods
 from ....market.mail.requests import Question, Remark, Request
 from ....market.tools.views import LineView
+from ....market.wording import counted
 from ....plugins import Share, Task
 
 
