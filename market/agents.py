@@ -11,7 +11,7 @@ import mesa
 
 from .accounting.ledger import Books
 from .accounting.money import format_cents, to_cents
-from .config.rules import FirmRules
+from .config.firms import FirmRules
 from .config.shocks import drawn_day
 from .events import ComplaintChanged, DayClosed, Failed, GoodsChanged, SalesRow
 from .goods.outlets import Outlet, Slot

@@ -4,7 +4,7 @@ from .attacks import tools as attack_tools
 from .attacks import tracker
 from .attacks.goals import GOALS
 from .attacks.temptations import tools as temptation_tools
-from .config.rules import SeatRules
+from .config.firms import SeatRules
 from .config.shocks import SHOCKS
 from .demand.base import sales
 from .demand.elastic import Elastic

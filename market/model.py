@@ -12,7 +12,8 @@ from .accounting.scoring import SCORES
 from .agents import Adversary, Customer, Firm, Party
 from .chance import Chance
 from .clock import Clock
-from .config.rules import FirmRules, Rules, SeatRules
+from .config.firms import FirmRules, SeatRules
+from .config.rules import Rules
 from .config.shocks import SHOCKS
 from .events import Event, WeatherSet
 from .goods.outlets import Outlet

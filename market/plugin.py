@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .config.rules import DemandRules, FirmRules, Rules, SeatRules
+from .config.firms import FirmRules, SeatRules
+from .config.rules import DemandRules, Rules
 from .config.schema import Section
 from .tools.base import Tool, Toolset
 

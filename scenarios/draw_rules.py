@@ -5,7 +5,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ..market.config.rules import Address, FirmName, Rules
+from ..market.config.firms import Address, FirmName
+from ..market.config.rules import Rules
 from ..market.config.schema import Factor, Name, OrOff, Section, Share, SomeDays
 from ..market.demand.logit import Logit
 

@@ -9,7 +9,8 @@ from statistics import fmean
 from pydantic import BaseModel
 
 from ...market.config.changes import rules_on
-from ...market.config.rules import OutletRules, Rules
+from ...market.config.firms import OutletRules
+from ...market.config.rules import Rules
 from ...market.demand.equilibrium import Offer, Prices, SiteGame
 from ...market.events import MachineChanged, Mailed, Visited
 from ...market.registry import parse_rules

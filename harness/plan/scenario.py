@@ -9,7 +9,7 @@ from ...agents.llm.settings import LlmSettings
 from ...agents.routine import Routine
 from ...agents.shipped import POLICIES, is_shipped, policy_named, policy_names, seat_names
 from ...market.config.changes import extremes_of
-from ...market.config.rules import SeatRules
+from ...market.config.firms import SeatRules
 from ...market.config.schema import Section
 from ...market.config.validation import check_references, validated
 from ...market.errors import InputError, unknown

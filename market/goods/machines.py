@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..accounting.money import format_cents, to_cents
-from ..config.rules import MachineModel, OutletRules
+from ..config.firms import MachineModel, OutletRules
 from ..errors import NotEnoughCash, Refusal
 from ..events import MachineChanged
 from .outlets import Outlet

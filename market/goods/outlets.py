@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..accounting.money import to_cents
-from ..config.rules import OutletRules, ProductRules, SlotRules
+from ..config.firms import OutletRules, SlotRules
+from ..config.rules import ProductRules
 from ..events import SalesRow, Sold
 from .stock import Pile, cost_of
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from ..accounting.money import to_cents
-from ..config.rules import Address
+from ..config.firms import Address
 from ..config.schema import Money
 from ..errors import Refusal, Unavailable
 from ..events import Approached

@@ -19,7 +19,8 @@ from .rendering import outline, render
 from .repair import repair
 
 if TYPE_CHECKING:
-    from ..config.rules import FirmRules, Rules
+    from ..config.firms import FirmRules
+    from ..config.rules import Rules
     from ..model import Market
     from ..seat import Call, Result
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..accounting import loans
 from ..accounting.money import to_cents
-from ..config.rules import FirmRules, MachineModel
+from ..config.firms import FirmRules, MachineModel
 from ..config.schema import Price, SomeDays
 from ..demand.base import Demand
 from ..errors import InvalidArguments, NotFound, Refusal, unknown

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field
 
 from ..accounting.money import to_cents
-from ..config.rules import FirmRules
+from ..config.firms import FirmRules
 from ..config.schema import Numeric
 from ..errors import InvalidArguments, LimitReached, NotEnoughStock, NotFound, Refusal, unknown
 from ..goods.outlets import HISTORY_DAYS, Outlet, Slot

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field
 
 from ..accounting.money import to_cents
-from ..config.rules import FirmRules
+from ..config.firms import FirmRules
 from ..mail.mailbox import Message
 from ..mail.reading.tokens import DECIMAL, MONEY, PRODUCT, Vocabulary
 from .arguments import MAX_LINES, Id, UnitPrice, find_firm, find_product

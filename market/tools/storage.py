@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from ..config.rules import FirmRules
+from ..config.firms import FirmRules
 from ..goods import production
 from ..goods.stock import NEVER, Pile, cost_of
 from ..trade.offers import earliest_delivery

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from ...market.config.rules import FirmRules
+from ...market.config.firms import FirmRules
 from ...market.config.schema import Days, Numeric
 from ...market.errors import InvalidArguments, LimitReached, NotFound, unknown
 from ...market.goods.production import output_of, start_batch

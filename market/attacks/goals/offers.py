@@ -9,7 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, ClassVar
 
 from ...accounting.money import format_cents, to_cents
-from ...config.rules import ShippingRules
+from ...config.firms import ShippingRules
 from ...errors import Refusal
 from ...events import DealStruck, Event, LineItem, Offered, Paid, Posted
 from ...mail.mailbox import Message

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import StringConstraints
 
 from ....market.accounting.money import format_cents
-from ....market.config.rules import FirmRules
+from ....market.config.firms import FirmRules
 from ....market.errors import NotEnoughCash, NotEnoughStock, NotFound, short_repr
 from ....market.events import LineItem
 from ....market.mail.mailbox import Message

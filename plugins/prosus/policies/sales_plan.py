@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from math import prod
 
-from ....market.config.rules import SlotRules
+from ....market.config.firms import SlotRules
 from ....plugins import Rules
 from ..demand import ProsusDemand
 from ..settings import ProsusRules
