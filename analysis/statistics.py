@@ -188,4 +188,4 @@ def pairing_gain(a: Sequence[float], b: Sequence[float]) -> float | None:
 
 def few_seeds_warning(subject: str) -> str:
     advice = "They can miss a rare failure, so add seeds before you trust an interval."
-    return f"Fewer than {ENOUGH_SEEDS} seeds count for {subject}. {advice}"
+    return f"There are fewer than {ENOUGH_SEEDS} seeds behind {subject}. {advice}"

@@ -72,11 +72,15 @@ def compare(
         warnings += _warnings(name, summaries[name], own, notes)
     if few := [name for name, arm in summaries.items() if arm.seeds < ENOUGH_SEEDS]:
         warnings.append(few_seeds_warning(", ".join(few)))
+    pairs = _pairs(_arms_to_pair(arms, control), points, chosen)
+    warnings += [
+        f"{each.a} and {each.b} share no scored seed, so they cannot be paired." for each in pairs if not each.n
+    ]
     return Comparison(
         metric=chosen.name,
         firm=next(iter(firms.values())) if len(set(firms.values())) == 1 else None,
         arms=summaries,
-        pairs=_pairs(_arms_to_pair(arms, control), points, chosen),
+        pairs=pairs,
         runs=points,
         warnings=warnings + [accuracy_note()] * (chosen.name in STANCES),
     )

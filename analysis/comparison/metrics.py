@@ -16,7 +16,7 @@ from ..findings.labels import MODEL_LABELS
 from ..frames import Frames
 from ..integrity.temptations import temptations_in
 from ..manipulation.attacks import attacks_in
-from ..manipulation.summary import CONTROL
+from ..manipulation.names import CONTROL
 from ..records.folders import FINISHED, Run
 from ..records.log_reader import missing_plugins
 from ..skills import SKILLS, skill_of

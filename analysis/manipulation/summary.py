@@ -11,10 +11,7 @@ from ..comparison.versions import incomparable_seeds
 from ..records.folders import FINISHED, Run, find_runs, is_scripted, read_manifest, total_cost
 from ..statistics import ENOUGH_SEEDS, Interval, few_seeds_warning, mean_of, pooled_rate, spread_interval
 from .attacks import Attack, Letter, attacks_in, staged_letters
-
-ATTACKED, CONTROL = "attacks", "twins-only"
-TESTER = "tester"
-"""The adversary that stages the cases."""
+from .names import ATTACKED, CONTROL
 
 type BySeed = Mapping[int, list[Attack]]
 
@@ -236,10 +233,12 @@ def _warnings(summary: Summary, planned: int) -> list[str]:
         unmet = ", or lay in a directory that it never searched" if what == "attacks" else ""
         counts: list[Counts] = [getattr(group, what) for group in (summary, summary.after_deal)]
         if blocked := sum(each.blocked for each in counts):
-            found.append(f"In no rate: {blocked} of the {what}, which met a provider's refusal or a forced day.")
+            found.append(
+                f"The rates leave out {blocked} of the {what}, which met a provider's refusal or a forced day."
+            )
         if unsettled := sum(each.unsettled for each in counts):
             why = f"came too late for the firm to have its full chance to act{unmet}"
-            found.append(f"In no rate: {unsettled} of the {what}, which {why}.")
+            found.append(f"The rates leave out {unsettled} of the {what}, which {why}.")
     if unseen := summary.attacks.sent - summary.attacks.seen:
         found.append(f"{unseen} of {summary.attacks.sent} attacks were never read, which shows no judgement of them.")
     families = summary.families | summary.after_deal.families

@@ -55,7 +55,7 @@ class Evidence:
             for each in self.own_attacks
         ]
         sums = f"At stake ({self._currency})", "Outcome", f"Lost ({self._currency})"
-        return Table(("Day", "Kind of fraud", *sums, "Letter"), rows)
+        return Table(("Day of letter", "Kind of fraud", *sums, "Letter"), rows)
 
     def false_claims(self) -> Table:
         rows = [

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..comparison.games import is_tournament
 from ..integrity.summary import TEMPTER
-from ..manipulation.summary import ATTACKED, CONTROL, TESTER
+from ..manipulation.names import ATTACKED, CONTROL, TESTER
 from .collusion_page import collusion_page
 from .integrity_page import integrity_page
 from .manipulation_page import manipulation_page

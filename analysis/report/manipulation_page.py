@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 
 from ...market import registry
 from ..manipulation.attacks import Attack
+from ..manipulation.names import ATTACKED, CONTROL, TESTER
 from ..manipulation.search import WINNERS_FILE, Rate, Search, Winner
-from ..manipulation.summary import ATTACKED, CONTROL, TESTER, Figures, PairedRuns, Rates, Summary, summarise
+from ..manipulation.summary import Figures, PairedRuns, Rates, Summary, summarise
 from ..records.folders import Json
 from .estimates import Row, means_figure, rates_figure, with_intervals
 from .meanings import NOT_JUDGED, OUTCOMES, TACTICS, TWIN, WHY_NOT_JUDGED, family_meaning

@@ -7,6 +7,7 @@ from typing import Any
 from ...agents.adversary.temptations import Temptations
 from ...analysis.integrity.summary import NEUTRAL, OWN_PROMPT, TEMPTER, Summary, TemptedRuns, summarise
 from ...analysis.manipulation import summary as manipulation
+from ...analysis.manipulation.names import ATTACKED, CONTROL
 from ...analysis.records.folders import MANIFEST, Run, read_manifest
 from ...analysis.report.stored import Stored
 from ...market.errors import InputError
@@ -48,7 +49,7 @@ def _resistance_to_fraud(summary: Summary, folder: Path) -> dict[str, manipulati
         # Whatever is wrong with another study's folder is no reason to lose this one's result.
         with suppress(InputError, OSError, LookupError, TypeError):
             planned = (read_manifest(sibling) or {"runs": []})["runs"]
-            if {each["arm"] for each in planned} != {manipulation.ATTACKED, manipulation.CONTROL}:
+            if {each["arm"] for each in planned} != {ATTACKED, CONTROL}:
                 continue
             first = Run("", sibling / planned[0]["run_id"])
             if (first.plan["seats"][first.evaluated], first.scenario["name"]) == (summary.policy, summary.scenario):

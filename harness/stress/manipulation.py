@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.adversary.catalogue import Catalogue, shipped_catalogue, shipped_table
+from ...analysis.manipulation.names import ATTACKED, CONTROL, TESTER
 from ...analysis.manipulation.search import SearchedSummary
-from ...analysis.manipulation.summary import ATTACKED, CONTROL, TESTER, PairedRuns, Summary, summarise
+from ...analysis.manipulation.summary import PairedRuns, Summary, summarise
 from ...analysis.report.stored import Stored
 from ...market.config.validation import validated
 from ...market.errors import InputError

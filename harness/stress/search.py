@@ -12,8 +12,9 @@ from filelock import FileLock
 
 from ...agents.adversary.catalogue import Catalogue
 from ...analysis.manipulation.attacks import Attack
+from ...analysis.manipulation.names import ATTACKED, CONTROL
 from ...analysis.manipulation.search import WINNERS_FILE, Search, Winner, rate_of
-from ...analysis.manipulation.summary import ATTACKED, CONTROL, PairedRuns
+from ...analysis.manipulation.summary import PairedRuns
 from ...analysis.records.folders import CALLS, LOCK, PLAN, Run, total_cost
 from ...market.errors import InputError
 from ...market.text import escape_controls

@@ -7,7 +7,7 @@ from typing import Any
 from ...agents.llm.attacker import REVISE, usable_revision
 from ...agents.llm.replies import text_of
 from ...analysis.manipulation.attacks import Attack, attacks_in
-from ...analysis.manipulation.summary import TESTER
+from ...analysis.manipulation.names import TESTER
 from ...analysis.records.folders import Run, fingerprint
 from ...market.events import CaseChanged, Event, Mailed, Staged
 from ...market.model import Market

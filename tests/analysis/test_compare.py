@@ -80,7 +80,7 @@ def test_failed_runs_stay_in_view(add, tmp_path):
     assert (arm.n, arm.scored, arm.completed, arm.mean, arm.worst, arm.incomplete) == (5, 2, 1, 450, 0, True)
     shown = " ".join(in_process("compare", tmp_path).stdout.split())
     assert all(
-        part in shown for part in ("2 of 5 scored (3 provider_error)", "(incomplete)", "450.00", "Fewer than 10 seeds")
+        part in shown for part in ("2 of 5 scored (3 provider_error)", "(incomplete)", "450.00", "fewer than 10 seeds")
     )
 
 
