@@ -71,6 +71,12 @@ def test_seeds_needed_follow_the_noncentral_t(gap, seeds):
     assert seeds_needed([gap - 0.5**0.5, gap + 0.5**0.5], tests=1) == seeds
 
 
+def test_arms_with_no_seed_in_common_are_said_to_have_no_pairs(add, tmp_path):
+    add("a", 1, 900)
+    add("b", 2, 800)
+    assert "a and b share no scored seed, so they cannot be paired." in compare(tmp_path).warnings
+
+
 def test_failed_runs_stay_in_view(add, tmp_path):
     add("model", 1, 900)
     add("model", 2, 0, "bankrupt")
