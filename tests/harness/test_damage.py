@@ -131,6 +131,8 @@ def test_a_read_only_folder_can_be_read_in_every_way_and_says_why_it_cannot_be_w
         user = os.geteuid()
         os.seteuid(user or 65534)  # Root may write anywhere.
         try:
+            if not os.access(__file__, os.R_OK, effective_ids=True):
+                pytest.skip("only root can read this checkout, and no folder is read-only to root")
             assert (verify(whole).ok, resume(whole).score, len(load(shelf).runs)) == (True, clean.score, 2)
             for write in (
                 lambda: go_on(server, killed),
