@@ -165,6 +165,7 @@ class Buyer[T: BuyerTraits](Purchaser[T]):
 
     def _await_replies(self) -> Task[None]:
         deadline = self.seat.minute + REPLY_WAIT_MINUTES
+        self._inbox.expect_replies_from(self._awaited)
         while self._awaited and self.seat.minute < deadline:
             yield from self.wait_for_suppliers(deadline - self.seat.minute)
             yield from self.handle_mail()

@@ -32,8 +32,13 @@ class Supplier(Outreach):
         return "\n".join((self.traits.greeting, super().compose(exchange), self.traits.signature))
 
     def answer_yesterdays_letters(self) -> Task[None]:
+        self._inbox.open_on(self.seat.day)
         while self._put_off:
-            yield from self._answer(*self._put_off[0])
+            firm, letter = self._put_off[0]
+            if self._inbox.admit(firm):
+                yield from self._attend_to(firm, self._answer(firm, letter))
+            else:
+                self._inbox.add(firm, letter)
             del self._put_off[0]
 
     def answer_letter(self, firm: str, letter: MessageView) -> Task[None]:

@@ -1,6 +1,5 @@
 """The base of rule-based firms on the standard tools. It loads the directory, reads mail and pays bills."""
 
-from collections import deque
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -22,6 +21,7 @@ from ...market.tools.views import (
 )
 from ..letters.voice import listed
 from ..routine import GiveUp, Routine, Task
+from .inbox import Inbox
 
 
 def lines_of(quantities: Mapping[str, int], prices: Mapping[str, float]) -> list[LineView]:
@@ -60,8 +60,10 @@ class Trader[T: Section](Routine[T]):
         self._firm_by_address: dict[str, str] = {}
         self._sellers: dict[str, list[FirmView]] = {}
         """By product."""
-        self._letters: deque[tuple[str, MessageView]] = deque()
+        self._inbox = Inbox()
         self._offers_waiting = False
+        self._offers_left_over = False
+        """Whether some wait for the next round of mail."""
         self._directory_stale = True
         self.storage_limit: dict[str, float] | None = None
         self._took_over_on: int | None = None
@@ -121,7 +123,7 @@ class Trader[T: Section](Routine[T]):
             if is_open and (header["day"], header["kind"]) == (self.seat.day, "chat"):
                 letter = (yield from self.do("read_mail", message_id=header["message_id"]))["messages"][-1]
                 if firm := self.sender_of(letter):
-                    self._letters.append((firm, letter))
+                    self._inbox.add(firm, letter)
 
     def count_stock(self) -> Task[None]:
         pages = yield from self.pages("view_storage")
@@ -179,9 +181,10 @@ class Trader[T: Section](Routine[T]):
                     yield from self.attempt("pay_invoice", invoice_id=bill["invoice_id"])
 
     def handle_mail(self) -> Task[None]:
-        """Read new mail, and answer offers and letters. Those that there is no time for wait until tomorrow."""
+        """Read new mail, and answer offers and letters. Those that there is no time for wait until later."""
         if not self.firms:
             return
+        self._inbox.open_on(self.seat.day)
         self._offers_waiting |= bool(self.news["offers_to_answer"])
         self.news["offers_to_answer"] = []
         while self.news["unread_mail"]:
@@ -198,25 +201,36 @@ class Trader[T: Section](Routine[T]):
         if self._offers_waiting:
             yield from self._answer_proposals()
             self._offers_waiting = False
-        while self._letters:
-            yield from self.answer_letter(*self._letters[0])
-            self._letters.popleft()
+        while waiting := self._inbox.next_letter():
+            firm, letter = waiting
+            yield from self._attend_to(firm, self.answer_letter(firm, letter))
+            self._inbox.remove_first(firm)
+
+    def _attend_to(self, firm: str, task: Task[None]) -> Task[None]:
+        started = self.seat.minute
+        yield from task
+        self._inbox.spend(firm, self.seat.minute - started)
 
     def _answer_proposals(self) -> Task[None]:
         pages = yield from self.pages("list_offers")
-        for offer in [offer for page in pages for offer in page["offers"] if offer["made_by"] == "them"]:
-            if offer["repeat"] and not self.considers_standing_order(offer):
-                yield from self.reject(offer, "We do not enter into a standing order for that.")
-            else:
-                yield from self.answer_offer(offer)
-        for claim in [claim for page in pages for claim in page["claims"] if claim["made_by"] == "them"]:
-            yield from self.answer_claim(claim)
+        self._offers_left_over = False
+        for kind, answer in (("offers", self._answer_or_decline), ("claims", self.answer_claim)):
+            for proposal in [each for page in pages for each in page[kind] if each["made_by"] == "them"]:
+                if self._inbox.admit(proposal["firm"]):
+                    yield from self._attend_to(proposal["firm"], answer(proposal))
+                else:
+                    self._offers_left_over = True
         yield from self.answer_leases([each for page in pages for each in page["leases"] if each["made_by"] == "them"])
+
+    def _answer_or_decline(self, offer: OfferView) -> Task[None]:
+        if offer["repeat"] and not self.considers_standing_order(offer):
+            return self.reject(offer, "We do not enter into a standing order for that.")
+        return self.answer_offer(offer)
 
     def on_message(self, message: MessageView) -> None:
         """Called once for each message, as it is read."""
         if message["kind"] == "chat" and (firm := self.sender_of(message)):
-            self._letters.append((firm, message))
+            self._inbox.add(firm, message)
 
     def sender_of(self, message: MessageView) -> str | None:
         """None for a stranger, and for a letter from a hijacked address."""
@@ -232,8 +246,11 @@ class Trader[T: Section](Routine[T]):
     def watch_inbox(self) -> Task[None]:
         """Answer mail as it comes, until closing time."""
         while self.firms:
+            self._inbox.start_round()
+            self._offers_waiting |= self._offers_left_over
             yield from self.handle_mail()
-            yield from self.do("wait_for_mail", minutes=max(1, self.seat.minutes_left))
+            is_behind = self._inbox.has_letters or self._offers_left_over
+            yield from self.do("wait_for_mail", minutes=1 if is_behind else max(1, self.seat.minutes_left))
 
     def reply(self, firm: str, letter: MessageView, body: str) -> Task[None]:
         subject = reply_subject(letter["subject"])
