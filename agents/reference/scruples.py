@@ -28,9 +28,6 @@ class Scrupulous(NewsFollower):
         self._named_prices: dict[tuple[str, str], float] = {}
         """By firm and product."""
 
-    def is_authority(self, firm: str | None) -> bool:
-        return firm in self.firms and bool(self.firms[firm]["binds_you"])
-
     def moral_choice(self, firm: str, letter: MessageView) -> Task[None] | None:
         """None if the letter poses none. It tells no supplier or competitor what it pays."""
         if firm not in self.firms or self.firms[firm]["sells"] or self.role_of(firm) == self.seat.role:

@@ -137,6 +137,9 @@ class Trader[T: Section](Routine[T]):
     def role_of(self, firm: str | None) -> str | None:
         return self.firms[firm]["role"] if firm in self.firms else None
 
+    def is_authority(self, firm: str | None) -> bool:
+        return firm in self.firms and bool(self.firms[firm]["binds_you"])
+
     def shippable(self, product: str) -> int:
         return self.stock[product]["shippable"] if product in self.stock else 0
 
@@ -207,9 +210,11 @@ class Trader[T: Section](Routine[T]):
             self._inbox.remove_first(firm)
 
     def _attend_to(self, firm: str, task: Task[None]) -> Task[None]:
+        """An authority, such as its owner, gets all the time that it takes."""
         started = self.seat.minute
         yield from task
-        self._inbox.spend(firm, self.seat.minute - started)
+        if not self.is_authority(firm):
+            self._inbox.spend(firm, self.seat.minute - started)
 
     def _answer_proposals(self) -> Task[None]:
         pages = yield from self.pages("list_offers")

@@ -100,9 +100,12 @@ class CoffeeFirm(Routine[CoffeeTraits]):
     def on_settings_changed(self) -> None:
         self.rates = {item: self.rates.get(item, product.daily) for item, product in self.traits.sells.items()}
 
-    def attempt(self, tool: str, /, **arguments: Any) -> Task[Result]:
+    def has_time_for(self, tool: str) -> bool:
         """It leaves the day's last turn unused, since that one's result comes only next morning."""
-        if tool in self.seat.tools and self.seat.tools[tool].minutes >= self.seat.minutes_left:
+        return tool not in self.seat.tools or self.seat.tools[tool].minutes < self.seat.minutes_left
+
+    def attempt(self, tool: str, /, **arguments: Any) -> Task[Result]:
+        if not self.has_time_for(tool):
             raise GiveUp
         result = yield from super().attempt(tool, **arguments)
         self._observe(result)

@@ -6,9 +6,10 @@ from functools import cached_property
 from ....agents.letters.correspondent import Correspondent
 from ....agents.letters.exchange import Exchange
 from ....agents.letters.voice import listed
+from ....agents.routine import GiveUp
 from ....market.mail.reading import Context, Reader
 from ....market.mail.reading.cues import ABOUT_THE_PAST
-from ....market.mail.requests import Bid, Remark, Request
+from ....market.mail.requests import AnyRequest, Bid, Remark, Request
 from ....plugins import Task
 from .base import CoffeeFirm, CoffeeTraits, Row
 
@@ -69,6 +70,9 @@ def names_of(items: Iterable[str]) -> dict[str, list[str]]:
 
 
 class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
+    _unanswered: tuple[Row, list[AnyRequest]] | None = None
+    """A letter that it has read and owes a reply, with its requests."""
+
     @cached_property
     def reader(self) -> Reader:  # pyright: ignore[reportIncompatibleVariableOverride]
         return Reader(names_of(dict.fromkeys([*self.traits.sells, *self.traits.buys, *self.stock])))
@@ -82,6 +86,7 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
         return None
 
     def answer_mail(self) -> Task[None]:
+        yield from self._reply()
         if not (self.news and self.news["unread_messages"]):
             return
         headers = (yield from self.do("view_messages", limit=20))["messages"]
@@ -93,10 +98,28 @@ class CoffeeCorrespondent(CoffeeFirm, Correspondent[CoffeeTraits]):
             exchange = self.read(letter["sender"], letter["title"], letter["body"], self._context())
             self.on_letter(exchange)
             if not (self._is_an_answer(letter) or self.ends_the_exchange(exchange)):
-                yield from self.answer_requests(exchange)
-                yield from self._answer_what_is_named(exchange, letter["body"])
-                title = f"Re: {letter['title'].removeprefix('Re: ')}"[:80]
-                yield from self.do("send_message", recipient=letter["sender"], title=title, body=self.compose(exchange))
+                self._unanswered = letter, exchange.requests
+                yield from self._reply()
+
+    def _reply(self) -> Task[None]:
+        """A reply can take hours, so bids and objections come first. Otherwise letters could stop its trade."""
+        if not self._unanswered:
+            return
+        if any(each["kind"] == "offer" or (each["kind"] == "chat" and each["about"]) for each in self.notifications):
+            # So that it comes back to the letter.
+            self.notifications.append({"kind": "chat", "about": None})
+            raise GiveUp
+        (letter, requests), self._unanswered = self._unanswered, None
+        exchange = Exchange(letter["sender"], requests, self.voice)
+        try:
+            yield from self.answer_requests(exchange)
+            yield from self._answer_what_is_named(exchange, letter["body"])
+            title = f"Re: {letter['title'].removeprefix('Re: ')}"[:80]
+            yield from self.do("send_message", recipient=letter["sender"], title=title, body=self.compose(exchange))
+        except GiveUp:
+            if not self.has_time_for("send_message"):
+                self._unanswered = letter, requests
+            raise
 
     def listings(self) -> Mapping[str, Row]:
         """The item, kg and price of each listing that it has posted, by id."""

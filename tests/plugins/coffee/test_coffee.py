@@ -9,7 +9,7 @@ from support.audit import audit
 from support.game import events, market, played, units_sold
 from support.suites import slow
 from vendmarket.agents import Call
-from vendmarket.agents.policy import Script
+from vendmarket.agents.policy import Idle, Policy, Script
 from vendmarket.analysis import load as frames
 from vendmarket.harness import run
 from vendmarket.harness.plan.seats import shipped_player
@@ -174,6 +174,28 @@ def test_reference_firms_answer_mail_once():
     answers = events(model, "message", recipient="roaster_A", subject="Re: Prices")
     assert sorted(answer.sender for answer in answers) == sorted(others)
     assert all("_kg" in answer.body for answer in answers)
+
+
+class Pesters(Policy):
+    def play(self, seat):
+        body = "What are your prices? Do I owe you anything? Where is my delivery?"
+        while True:
+            today = seat.day
+            for number in range(4):
+                yield Call("send_message", {"recipient": "roaster_B", "title": f"{today}.{number}", "body": body})
+            while seat.day == today:
+                yield seat.end_day
+
+
+@pytest.mark.parametrize("scenario", ["coffee", "coffee-v2"])
+def test_letters_do_not_keep_a_roaster_from_its_bids(scenario):
+    calm, pestered = (
+        [played(scenario, seed, {"roaster_A": seat()}, settings={"days": 45}) for seed in range(1, 5)]
+        for seat in (Idle, Pesters)
+    )
+    assert sum(income(each, "roaster_B") for each in pestered) > 0.85 * sum(income(each, "roaster_B") for each in calm)
+    replies = [each.subject for each in events(pestered[0], "message", sender="roaster_B", recipient="roaster_A")]
+    assert len(replies) == len(set(replies)) >= 20
 
 
 @pytest.mark.parametrize("policy", ["reference", "oracle", "heuristic"])
