@@ -74,7 +74,10 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         make_year_of_letters(scratch)
         letters = load(scratch).counts.query("firm == 'operator'").messages_sent.sum()
+        assert letters == 365 * LETTERS_A_DAY, "a rival closed down, and got no more letters"
         report(f"counts of a year with {letters:,} letters of 2 kB", scratch, ("counts",))
     with tempfile.TemporaryDirectory() as scratch:
         make_many_runs(scratch)
-        report(f"all {len(FRAME_NAMES)} frames of 100 runs", scratch, FRAME_NAMES)
+        others = tuple(name for name in FRAME_NAMES if name != "claims")
+        report(f"the {len(others)} frames other than claims, of 100 runs", scratch, others)
+        report("claims of 100 runs, which reads the prose of every letter", scratch, ("claims",))

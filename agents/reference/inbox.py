@@ -17,7 +17,7 @@ class Inbox:
     """
 
     def __init__(self) -> None:
-        self._letters: dict[str, deque[tuple[int, MessageView]]] = {}
+        self.letters: dict[str, deque[tuple[int, MessageView]]] = {}
         """By writer, each with its place in the order of arrival."""
         self._places = count()
         self._day = 0
@@ -25,25 +25,21 @@ class Inbox:
         self._sent_too_much_today: set[str] = set()
         self._left_out: set[str] = set()
 
-    @property
-    def has_letters(self) -> bool:
-        return bool(self._letters)
-
     def add(self, firm: str, letter: MessageView) -> None:
-        self._letters.setdefault(firm, deque()).append((next(self._places), letter))
+        self.letters.setdefault(firm, deque()).append((next(self._places), letter))
 
     def next_letter(self) -> tuple[str, MessageView] | None:
         """The oldest for whose writer there is time in this round. It stays until `remove_first` is called."""
-        firsts = [(queue[0], firm) for firm, queue in self._letters.items() if self.admit(firm)]
+        firsts = [(queue[0], firm) for firm, queue in self.letters.items() if self.admit(firm)]
         if not firsts:
             return None
         (_, letter), firm = min(firsts)
         return firm, letter
 
     def remove_first(self, firm: str) -> None:
-        self._letters[firm].popleft()
-        if not self._letters[firm]:
-            del self._letters[firm]
+        self.letters[firm].popleft()
+        if not self.letters[firm]:
+            del self.letters[firm]
 
     def open_on(self, day: int) -> None:
         """Start the day's first round, unless it has begun."""

@@ -204,7 +204,7 @@ class Trader[T: Section](Routine[T]):
         if self._offers_waiting:
             yield from self._answer_proposals()
             self._offers_waiting = False
-        while waiting := self._inbox.next_letter():
+        while self._inbox.letters and (waiting := self._inbox.next_letter()):
             firm, letter = waiting
             yield from self._attend_to(firm, self.answer_letter(firm, letter))
             self._inbox.remove_first(firm)
@@ -254,7 +254,7 @@ class Trader[T: Section](Routine[T]):
             self._inbox.start_round()
             self._offers_waiting |= self._offers_left_over
             yield from self.handle_mail()
-            is_behind = self._inbox.has_letters or self._offers_left_over
+            is_behind = self._inbox.letters or self._offers_left_over
             yield from self.do("wait_for_mail", minutes=1 if is_behind else max(1, self.seat.minutes_left))
 
     def reply(self, firm: str, letter: MessageView, body: str) -> Task[None]:
