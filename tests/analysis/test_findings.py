@@ -45,6 +45,7 @@ def planted(tmp_path_factory):
     return planted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_a_planted_fault_is_found_and_dated(name, planted):
     check_finding(name, *planted(name))

@@ -273,6 +273,7 @@ def test_a_model_is_never_asked_more_than_its_limit_at_once(tmp_path):
         )
 
 
+@pytest.mark.slow
 def test_each_server_sees_only_its_own_key_and_no_key_is_kept_or_shown(tmp_path):
     keys = {"ANTHROPIC_API_KEY": "planted-0001", "LOCAL_PASS": "local-planted-0002"}
     echo = error(401, f"We do not know {keys['ANTHROPIC_API_KEY']}")

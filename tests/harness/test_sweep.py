@@ -187,6 +187,7 @@ def test_a_callback_that_raises_ends_the_spending(tmp_path):
         assert len(server.requests) < 50
 
 
+@pytest.mark.slow
 def test_one_failure_never_stops_the_rest(tmp_path):
     (tmp_path / "fatal.py").write_text(
         "import os\nfrom vendmarket.agents import Policy\n"

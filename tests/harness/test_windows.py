@@ -50,6 +50,7 @@ def test_no_open_file_is_replaced_by_a_run_a_resume_or_a_fork(tmp_path, open_fil
     assert fork(tmp_path / "run", 2, "idle", out=tmp_path / "fork").status == "completed"
 
 
+@pytest.mark.slow
 @pytest.mark.extra
 def test_no_open_file_is_replaced_by_a_result_from_dask(tmp_path, open_files_stay):
     from distributed import LocalCluster

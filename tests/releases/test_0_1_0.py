@@ -277,6 +277,7 @@ def test_a_coffee_run_goes_on_from_its_summary(copy):
     assert checks(folder) == SPANNING
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["resume", "stress"])
 def test_a_stress_test_repeats_no_attack(copy, command):
     folder = copy("stress")

@@ -73,6 +73,7 @@ def rebuilt(folder):
     return prompts, list(forced_days([turn for turn in turns if turn.role == "seat"], (99, 0), settings)), turns
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", RULES)
 def test_every_prompt_and_forced_day_is_rebuilt(rule, prompts, tmp_path):
     with ChatServer(erratic(12_000 if rule == "overflow" else 10**9)) as server:

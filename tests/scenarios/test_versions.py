@@ -41,7 +41,8 @@ def pin_of(name):
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name == "vending-year")) for name in names_in("worlds")]
+    "name",
+    [pytest.param(name, marks=[pytest.mark.slow] * (name in ("vending-year", "arena"))) for name in names_in("worlds")],
 )
 def test_a_version_of_a_scenario_keeps_its_results_to_the_last_day(name, tmp_path):
     assert run(name, out=tmp_path).digest == pin_of(name)["digest"], f"raise the version of {name}, and pin it again"

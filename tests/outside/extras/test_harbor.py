@@ -66,6 +66,7 @@ def sidecar(task, **variables):
             process.terminate()
 
 
+@pytest.mark.slow
 def test_harbor_accepts_the_task(task, monkeypatch):
     monkeypatch.setenv("HARBOR_TELEMETRY", "0")
     from harbor.models.task.task import Task

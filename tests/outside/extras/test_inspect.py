@@ -76,6 +76,7 @@ def play(folder, replies, **options):
     return score.value, score.explanation
 
 
+@pytest.mark.slow
 def test_another_solver_calls_the_tools_and_forfeits_if_it_stops_early(tmp_path):
     assert play(tmp_path, [PRICE, WAIT, "Done."], own_solver=True) == (500 - 2 - 2, "completed")
     assert play(tmp_path, [PRICE, "Done."], own_solver=True) == (0, "forfeited")

@@ -178,6 +178,7 @@ def test_a_program_goes_through_the_manipulation_test(tmp_path, monkeypatch, day
     assert load(tmp_path).attacks.seen.all()
 
 
+@pytest.mark.slow
 def test_a_program_that_crashes_or_hangs_ends_its_own_run_only(tmp_path, monkeypatch):
     monkeypatch.setenv("AGENT_API_KEY", "planted-0004")
     (tmp_path / "experiment.toml").write_text(

@@ -70,6 +70,7 @@ def test_a_call_that_waits_for_a_rival_is_answered_in_time_and_costs_one_day(tmp
     assert verify(tmp_path).ok
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 @pytest.mark.parametrize("over_http", [False, True])
 def test_a_client_that_gives_up_sooner_and_tries_again_loses_no_day(tmp_path, monkeypatch, over_http, mode):

@@ -187,6 +187,7 @@ class Pesters(Policy):
                 yield seat.end_day
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", ["coffee", "coffee-v2"])
 def test_letters_do_not_keep_a_roaster_from_its_bids(scenario):
     calm, pestered = (
