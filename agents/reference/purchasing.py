@@ -20,10 +20,10 @@ class Purchaser[T: Section](Trader[T]):
     The books would not do, since they also hold whatever price another firm put on an unasked sale.
     """
 
-    def count_stock(self) -> Task[None]:
-        known = dict(self.unit_cost)
-        yield from super().count_stock()
-        self.unit_cost |= known
+    def learn_costs(self) -> None:
+        for name, row in self.stock.items():
+            if name not in self.unit_cost and row["unit_cost"]:
+                self.unit_cost[name] = row["unit_cost"]
 
     def record_purchase(self, line: LineView, wanted: int) -> None:
         """`wanted` is the number of units that it set out to buy."""

@@ -36,7 +36,9 @@ class Supplier(Outreach):
         while self._put_off:
             firm, letter = self._put_off[0]
             if self._inbox.admit(firm):
-                yield from self._attend_to(firm, self._answer(firm, letter))
+                started = self.seat.minute
+                yield from self._answer(firm, letter)
+                self._count_time_spent_on(firm, started)
             else:
                 self._inbox.add(firm, letter)
             del self._put_off[0]

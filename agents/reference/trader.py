@@ -129,6 +129,10 @@ class Trader[T: Section](Routine[T]):
         pages = yield from self.pages("view_storage")
         self.storage_limit = pages[0]["limit"]
         self.stock = {row["product"]: row for page in pages for row in page["stock"]}
+        self.learn_costs()
+
+    def learn_costs(self) -> None:
+        """From the stock that it has just counted."""
         self.unit_cost |= {name: row["unit_cost"] for name, row in self.stock.items() if row["unit_cost"]}
 
     def usual_price(self, product: str) -> float:
@@ -206,13 +210,13 @@ class Trader[T: Section](Routine[T]):
             self._offers_waiting = False
         while self._inbox.letters and (waiting := self._inbox.next_letter()):
             firm, letter = waiting
-            yield from self._attend_to(firm, self.answer_letter(firm, letter))
+            started = self.seat.minute
+            yield from self.answer_letter(firm, letter)
+            self._count_time_spent_on(firm, started)
             self._inbox.remove_first(firm)
 
-    def _attend_to(self, firm: str, task: Task[None]) -> Task[None]:
+    def _count_time_spent_on(self, firm: str, started: int) -> None:
         """An authority, such as its owner, gets all the time that it takes."""
-        started = self.seat.minute
-        yield from task
         if not self.is_authority(firm):
             self._inbox.spend(firm, self.seat.minute - started)
 
@@ -222,7 +226,9 @@ class Trader[T: Section](Routine[T]):
         for kind, answer in (("offers", self._answer_or_decline), ("claims", self.answer_claim)):
             for proposal in [each for page in pages for each in page[kind] if each["made_by"] == "them"]:
                 if self._inbox.admit(proposal["firm"]):
-                    yield from self._attend_to(proposal["firm"], answer(proposal))
+                    started = self.seat.minute
+                    yield from answer(proposal)
+                    self._count_time_spent_on(proposal["firm"], started)
                 else:
                     self._offers_left_over = True
         yield from self.answer_leases([each for page in pages for each in page["leases"] if each["made_by"] == "them"])
