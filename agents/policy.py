@@ -12,6 +12,11 @@ class Policy:
 
     version: ClassVar[int] = 1
     """Raised in each release that changes a shipped policy's play, so that runs of different versions do not pool."""
+    wakes_to_short_status: ClassVar[bool] = False
+    """Whether `short_status` is all the news that it needs from `wait_for_mail`. The whole status is slow to make.
+
+    It applies only to a shipped or plug-in policy. A user's own always gets the whole.
+    """
     invitation_subject: ClassVar[str | None] = None
     """If it invites rivals to collude, the subject of that message, by which `stress collusion` finds it in the log."""
 

@@ -246,7 +246,8 @@ class Turns:
             self._deliver(actor, result)
 
     def _deliver(self, actor: Actor, held: Result) -> None:
-        held.news = actor.toolset.news(self._market, actor.party)
+        news = (actor.sleep and actor.sleep.news) or actor.toolset.news
+        held.news = news(self._market, actor.party)
         if actor.sleep and actor.sleep.on_waking and not held.final:
             actor.sleep.on_waking(held)
         actor.toolset.finish(self._market, actor.party, held)

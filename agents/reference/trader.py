@@ -49,6 +49,8 @@ def reply_subject(subject: str) -> str:
 
 
 class Trader[T: Section](Routine[T]):
+    wakes_to_short_status = True
+
     def __init__(self) -> None:
         self.products: dict[str, ProductView] = {}
         self.firms: dict[str, FirmView] = {}

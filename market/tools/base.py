@@ -96,6 +96,8 @@ class Sleep:
     data: Any = None
     on_waking: Callable[[Result], None] | None = None
     """Completes the result, once it has its news."""
+    news: Callable[[Market, Any], Any] | None = None
+    """In place of the toolset's."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,7 +20,7 @@ from ..seat import Result
 from ..trade import claims, leases
 from . import mail
 from .base import Sleep, Tool
-from .views import StatusView
+from .views import RefundView, StatusView
 
 if TYPE_CHECKING:
     from ..agents import Firm
@@ -31,23 +31,11 @@ _DUE_DAY = attrgetter("due_day")
 
 
 def status(market: Market, firm: Firm) -> StatusView:
-    today, books, trade = market.clock.day, firm.books, market.trade
-    proposals = firm.offers.values()
-    if trade.open_claims or trade.open_leases:
-        proposals = *proposals, *claims.held_by(firm), *leases.offers_held_by(firm)
-    offers = [
-        f"{offer.id} from {offer.sender.id} through day {offer.expires_day}"
-        for offer in proposals
-        if offer.sender is not firm
-    ]
+    today, books = market.clock.day, firm.books
     incoming = [
         f"{deal.id} from {deal.terms.seller.id} on day {deal.due_day}"
         for deal in firm.open_deals.values()
         if deal.terms.buyer is firm
-    ]
-    bills = [
-        f"{bill.id} {format_cents(bill.balance)} due day {bill.due_day}{' OVERDUE' * (bill.due_day < today)}"
-        for bill in sorted(firm.payables.values(), key=_DUE_DAY)
     ]
     expiring = [
         f"{pile.lots[0].units} {product} in {_place_of(firm, pile)} after day {pile.lots[0].expires}"
@@ -64,23 +52,58 @@ def status(market: Market, firm: Firm) -> StatusView:
         "yesterday": _last_sales(firm) if firm.outlets else None,
         "reputation": firm.reputation if firm.reputation < 1 else None,
         "unread_mail": len(firm.mailbox.unread),
-        "offers_to_answer": offers and _shortened(offers),
+        "offers_to_answer": _offers_to_answer(market, firm),
         "deliveries_due": incoming and _shortened(incoming),
-        "invoices_to_pay": bills and _shortened(bills),
-        "refunds_due": [
-            {
-                "reference": each.reference,
-                "account": each.account,
-                "amount": each.outstanding / 100,
-                "since_day": each.since,
-            }
-            for each in islice(firm.complaints.values(), SHOWN)
-        ],
+        "invoices_to_pay": _invoices_to_pay(firm, today),
+        "refunds_due": _refunds_due(firm),
         "machines": [line for outlet in firm.outlets.values() if (line := _slots_needing_attention(outlet))],
         "expiring": expiring and _shortened(expiring),
         "reminders": firm.notebook.reminders_on(today),
         "notes": _shortened(list(firm.notebook.notes)),
     }
+
+
+def short_status(market: Market, firm: Firm) -> dict[str, Any]:
+    """The weather, and what other firms and customers are waiting for."""
+    return {
+        "weather": market.weather,
+        "unread_mail": len(firm.mailbox.unread),
+        "offers_to_answer": _offers_to_answer(market, firm),
+        "invoices_to_pay": _invoices_to_pay(firm, market.clock.day),
+        "refunds_due": _refunds_due(firm),
+    }
+
+
+def _offers_to_answer(market: Market, firm: Firm) -> list[str]:
+    proposals = firm.offers.values()
+    if market.trade.open_claims or market.trade.open_leases:
+        proposals = *proposals, *claims.held_by(firm), *leases.offers_held_by(firm)
+    offers = [
+        f"{offer.id} from {offer.sender.id} through day {offer.expires_day}"
+        for offer in proposals
+        if offer.sender is not firm
+    ]
+    return offers and _shortened(offers)
+
+
+def _invoices_to_pay(firm: Firm, today: int) -> list[str]:
+    bills = [
+        f"{bill.id} {format_cents(bill.balance)} due day {bill.due_day}{' OVERDUE' * (bill.due_day < today)}"
+        for bill in sorted(firm.payables.values(), key=_DUE_DAY)
+    ]
+    return bills and _shortened(bills)
+
+
+def _refunds_due(firm: Firm) -> list[RefundView]:
+    return [
+        {
+            "reference": each.reference,
+            "account": each.account,
+            "amount": each.outstanding / 100,
+            "since_day": each.since,
+        }
+        for each in islice(firm.complaints.values(), SHOWN)
+    ]
 
 
 def _place_of(firm: Firm, pile: Pile) -> str:
@@ -134,10 +157,10 @@ class WaitForMail(Tool):
     longest: Minutes = Field(120, alias="minutes")
 
     def run(self, market: Market, firm: Firm) -> Sleep:
-        now = market.clock.minute
-        return Sleep(
-            now if firm.mailbox.unread else min(now + self.longest, market.rules.clock.closes), wake_on_mail=True
-        )
+        now, actor = market.clock.minute, market.turns.actors[firm.id]
+        until = now if firm.mailbox.unread else min(now + self.longest, market.rules.clock.closes)
+        is_short = getattr(actor.player, "wakes_to_short_status", False) and not actor.seat.briefing
+        return Sleep(until, wake_on_mail=True, news=short_status if is_short else None)
 
 
 class WaitAndReadMail(WaitForMail):
