@@ -29,9 +29,13 @@ class Cost(NamedTuple):
 
 
 def cost(scenario: str, days: int | None = None, settings: dict[str, Any] | None = None, rounds: int = 1) -> Cost:
-    """The median over the seeds, each played `rounds` times. On a shared machine, one run can be 5% off."""
+    """The median over the seeds, of each seed's median over `rounds` runs. On a shared machine, one can be 5% off."""
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         costs = [pool.submit(_cost_here, scenario, seed, days, settings or {}).result() for seed in SEEDS * rounds]
+    return _median([_median(costs[place :: len(SEEDS)]) for place in range(len(SEEDS))])
+
+
+def _median(costs: list[Cost]) -> Cost:
     return Cost(*map(statistics.median, zip(*costs, strict=True)))
 
 
