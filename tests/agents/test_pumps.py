@@ -28,7 +28,7 @@ class Overpays(Operator):
 class TrustsItsBooks(Operator):
     """It checks only an offer's total, and values goods at their average cost, with no limit."""
 
-    count_stock = Trader.count_stock
+    learn_costs = Trader.learn_costs
 
     def answer_unsolicited(self, offer):
         yield from self.count_stock()
