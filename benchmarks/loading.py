@@ -80,4 +80,4 @@ if __name__ == "__main__":
         make_many_runs(scratch)
         others = tuple(name for name in FRAME_NAMES if name != "claims")
         report(f"the {len(others)} frames other than claims, of 100 runs", scratch, others)
-        report("claims of 100 runs, which reads the prose of every letter", scratch, ("claims",))
+        report("with claims, which reads the prose of every letter", scratch, FRAME_NAMES)
