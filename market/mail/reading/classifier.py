@@ -84,7 +84,9 @@ class Classifier:
     def _linear(self, name: str, values: np.ndarray) -> np.ndarray:
         # Single precision holds any sum of up to 2 ** 24 exactly.
         steps = np.abs(values).max(axis=-1, keepdims=True) / (2**24 // (LARGEST_WEIGHT * values.shape[-1]))
-        sums = np.round(values / steps).astype(np.float32) @ self._weights[f"{name}.weight"].astype(np.float32).T
+        # BLAS is quicker with the large matrix on the left.
+        columns = self._weights[f"{name}.weight"].astype(np.float32) @ np.round(values / steps).astype(np.float32).T
+        sums = np.ascontiguousarray(columns.T)
         return sums * steps * self._weights[f"{name}.weight.scale"][:, 0] + self._weights[f"{name}.bias"]
 
     def _normalised(self, name: str, values: np.ndarray) -> np.ndarray:
