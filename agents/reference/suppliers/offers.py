@@ -164,12 +164,7 @@ class OfferAnswering(PriceMatching):
         ask = self.no_dearer_than_quoted(
             exchange, self.quote(record, goods, haggle.rounds, offer["repeat"]), offer["repeat"]
         )
-        lowest = self.priced_for(exchange.firm, goods, 1, is_standing=bool(offer["repeat"]))
-        each_will_do = all(
-            bids[line["product"]] >= min(line["unit_price"], own["unit_price"])
-            for line, own in zip(lowest, ask, strict=True)
-        )
-        if each_will_do and bid >= total_of(ask) - 1e-6:
+        if bid >= total_of(ask) - 1e-6 and self._will_do_for_each(exchange.firm, bids, ask, bool(offer["repeat"])):
             # Its penalty for a missed delivery is a share of the price, so the buyer must not be free to raise that.
             overbids = offer["repeat"] and any(price > self.highest_price(name) for name, price in bids.items())
             return ask if overbids else lines_of(goods, bids)
@@ -179,6 +174,14 @@ class OfferAnswering(PriceMatching):
         else:
             self.say_no_concession(exchange, unmet, share)
         return ask
+
+    def _will_do_for_each(self, buyer: str, bids: dict[str, float], ask: list[LineView], is_standing: bool) -> bool:
+        """Whether no bid is under both its asking price and the lowest that it would ever give this buyer."""
+        lowest = self.priced_for(buyer, {line["product"]: line["quantity"] for line in ask}, 1, is_standing)
+        return all(
+            bids[line["product"]] >= min(line["unit_price"], own["unit_price"])
+            for line, own in zip(lowest, ask, strict=True)
+        )
 
     def no_dearer_than_quoted(self, exchange: Exchange, lines: list[LineView], repeat: object) -> list[LineView]:
         """An open quote caps the prices of any order that is as large, unless the buyer has since been caught lying."""

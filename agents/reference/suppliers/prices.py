@@ -144,9 +144,10 @@ class Quoting(Stockist, Replier[SupplierTraits]):
         kept = 1 - (traits.standing_discount if is_standing else traits.goodwill * account.is_owed_goodwill)
         lines = self.priced(goods, conceded)
         for line in lines:
-            price = line["unit_price"] * kept * (1 - traits.break_for(line["quantity"]))
-            wanted = min(price, matched.get(line["product"], math.inf))
-            line["unit_price"] = min(line["unit_price"], max(round(wanted, 2), self.lowest_price(line["product"])))
+            product, price = line["product"], line["unit_price"]
+            wanted = min(price * kept * (1 - traits.break_for(line["quantity"])), matched.get(product, math.inf))
+            if wanted < price:
+                line["unit_price"] = min(price, max(round(wanted, 2), self.lowest_price(product)))
         return lines
 
     def quote(
