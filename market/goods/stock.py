@@ -91,7 +91,8 @@ class Pile:
 
     def take(self, units: int, good_through: int = 0, deal: str | None = None) -> list[Lot]:
         """Remove units, oldest first, passing over lots that expire before `good_through` or are not from `deal`."""
-        if not 0 <= units <= (held := self.good_through(good_through, deal)):
+        held = self.good_through(good_through, deal) if good_through or deal else self.units
+        if not 0 <= units <= held:
             raise ValueError(f"Cannot take {units} units from a pile of {held}")
         self.units -= units
         taken: list[Lot] = []
