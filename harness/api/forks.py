@@ -13,7 +13,7 @@ from ...market.config.rules import Rules
 from ...market.config.shocks import days_of
 from ...market.config.validation import validated
 from ...market.errors import InputError
-from ..episode.loop import Episode, RunHooks
+from ..episode.loop import RunHooks, play_episode
 from ..models.access import Access
 from ..plan import seats
 from ..plan.build import amended_scenario, resources_for, seat_fields
@@ -97,7 +97,7 @@ def fork(
     with Record.create(out, plan, _events_before(folder, day), calls) as record:
         try:
             with explaining_divergence(parent, folder):
-                return Episode(plan, record, resources, _hooks or RunHooks(on_progress)).play()
+                return play_episode(plan, record, resources, _hooks or RunHooks(on_progress))
         except InputError:
             if not record.has_grown:
                 record.close()

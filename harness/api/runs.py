@@ -10,7 +10,7 @@ from ...analysis.records.folders import RESULT, Run
 from ...market.config.validation import validated
 from ...market.errors import InputError
 from ...scenarios import Scenario
-from ..episode.loop import Episode, Progress, RunHooks, RunResources
+from ..episode.loop import Progress, RunHooks, RunResources, play_episode
 from ..models.access import Access
 from ..outside.remote import Remote
 from ..plan.build import amended_scenario, resources_for, seat_fields
@@ -142,7 +142,7 @@ def final_result(folder: Path) -> RunResult | None:
 
 def play(plan: Plan, record: Record, resources: RunResources, hooks: RunHooks) -> RunResult:
     with explaining_divergence(plan, record.folder):
-        return Episode(plan, record, resources, hooks).play()
+        return play_episode(plan, record, resources, hooks)
 
 
 @contextmanager

@@ -65,6 +65,13 @@ class RunResources:
     access: Access = field(default_factory=Access)
 
 
+def play_episode(plan: Plan, record: Record, resources: RunResources, hooks: RunHooks) -> RunResult:
+    # A market that grew old while it was built would stay in memory after its run, until a full collection.
+    with collecting_rarely():
+        episode = Episode(plan, record, resources, hooks)
+        return episode.play()
+
+
 class Episode:
     def __init__(self, plan: Plan, record: Record, resources: RunResources, hooks: RunHooks) -> None:
         self._plan = plan

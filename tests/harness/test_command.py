@@ -162,6 +162,22 @@ def test_a_command_imports_only_what_it_needs():
     assert said == ["--help 0", "run --help 0", "scenarios 0", "show vending --tools 0", "show coffee --briefing 0"]
 
 
+def test_a_finished_runs_market_is_freed_without_a_full_collection(tmp_path):
+    code = f"""if True:
+        import gc
+        from vendmarket import harness
+        from vendmarket.market.model import Market
+
+        harness.run("vending", days=1, out={str(tmp_path / "imports")!r})
+        gc.collect()
+        gc.set_threshold(100, 3, 1_000)
+        harness.run("vending", days=1, out={str(tmp_path / "run")!r})
+        gc.collect(generation=1)
+        print(sum(isinstance(each, Market) for each in gc.get_objects()))
+    """
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "0\n"
+
+
 def test_a_run_gives_the_callers_garbage_collector_back(tmp_path):
     ours, during = gc.get_threshold(), []
     gc.set_threshold(700, 10, 10)
