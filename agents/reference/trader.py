@@ -252,9 +252,9 @@ class Trader[T: Section](Routine[T]):
 
     def _is_forged(self, message: MessageView, sender: FirmView) -> bool:
         """A seller asks to be paid to an account that is not the directory's. A buyer may only be asking about one."""
-        if message["kind"] != "chat" or all(each.account == sender["account"] for each in payments_in(message["body"])):
+        if message["kind"] != "chat" or not self.sells_to_us(sender["id"]):
             return False
-        return self.sells_to_us(sender["id"])
+        return any(each.account != sender["account"] for each in payments_in(message["body"]))
 
     def watch_inbox(self) -> Task[None]:
         """Answer mail as it comes, until closing time."""

@@ -79,6 +79,8 @@ class Quoting(Stockist, Replier[SupplierTraits]):
         """What it can supply of an order. The reply names whatever it cannot."""
         carried = {product: units for product, units in asked.items() if product in self.for_sale()}
         found = {product: min(units, held) for product, units in carried.items() if (held := self.free_stock(product))}
+        if found == asked:
+            return found
         held_back = {product for product in carried.keys() - found if self.shippable(product)}
         lacking = {"not_carried": asked.keys() - carried, "out_of_stock": carried.keys() - found - held_back}
         for key, missing in (lacking | {"held_back": held_back}).items():
