@@ -3,6 +3,7 @@
 It imports nothing of the engine, so that a worker is set up before those imports begin.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -39,7 +40,7 @@ class Processes(ExitStack):
             process, interrupt = self._free.get_nowait()
         except Empty:
             process, interrupt = self._start_one(stop_token)
-        future = process.submit(task)
+        future = process.submit(_run_and_collect, task)
         while not wait([future], timeout=0.2).done:
             if stop_token.stop:
                 interrupt()
@@ -87,6 +88,13 @@ def _set_up(interrupts: Connection) -> None:
     if hasattr(signal, "pthread_sigmask"):
         signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
     threading.Thread(target=_watch_parent, args=(interrupts, threading.get_ident()), daemon=True).start()
+
+
+def _run_and_collect[T](task: Callable[[], T]) -> T:
+    """A market is full of cycles, and a worker collects so rarely that it would hold those of many finished runs."""
+    result = task()
+    gc.collect(generation=1)
+    return result
 
 
 def _watch_parent(interrupts: Connection, main_thread: int) -> None:

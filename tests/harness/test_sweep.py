@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import nbformat
 import pytest
@@ -12,10 +13,12 @@ from nbclient import NotebookClient
 
 from support.chat import ChatServer, calls, completion, error, shopkeeper
 from support.command import COMMAND, ROOT, environment, printed
+from support.workers import markets_in_memory
 from vendmarket.analysis import compare
 from vendmarket.harness import InputError, run, sweep, verify
 from vendmarket.harness.sweeps.experiment import parse_seeds
 from vendmarket.harness.sweeps.processes import Processes
+from vendmarket.harness.termination import StopToken
 
 THREE_ARMS = """
 scenario = "vending"
@@ -251,3 +254,9 @@ def test_a_sweep_of_scripts_goes_on_from_another_folder(tmp_path, monkeypatch):
     first = sweep(tmp_path / "e.toml", tmp_path / "out")
     moved = shutil.copytree(tmp_path, tmp_path / "moved")
     assert sweep(moved / "e.toml", moved / "out").runs == first.runs
+
+
+def test_a_worker_keeps_no_finished_runs_market(tmp_path):
+    with Processes() as processes:
+        assert processes.call(partial(run, "vending", days=1, out=tmp_path), StopToken()).status == "completed"
+        assert processes.call(markets_in_memory, StopToken()) == 0

@@ -1,5 +1,6 @@
 """Tasks for worker processes, which cannot import a test's own module."""
 
+import gc
 import signal
 
 from vendmarket.harness.termination import Stop, StopToken
@@ -14,3 +15,7 @@ def wait_for_a_signal(lacking):
             stop_token.sleep(120)
         except Stop as stop:
             return stop.status
+
+
+def markets_in_memory():
+    return sum(type(each).__name__ == "Market" for each in gc.get_objects())
