@@ -86,6 +86,7 @@ class Classifier:
         steps = np.abs(values).max(axis=-1, keepdims=True) / (2**24 // (LARGEST_WEIGHT * values.shape[-1]))
         # BLAS is quicker with the large matrix on the left.
         columns = self._weights[f"{name}.weight"].astype(np.float32) @ np.round(values / steps).astype(np.float32).T
+        # Back in row order, since the layout decides the order of later sums, and so their last bits.
         sums = np.ascontiguousarray(columns.T)
         return sums * steps * self._weights[f"{name}.weight.scale"][:, 0] + self._weights[f"{name}.bias"]
 
